@@ -1,0 +1,77 @@
+import { type ChildProcess, execFile, spawn } from "node:child_process";
+
+/** A shell command together with everything that it starts. */
+export interface ProcessTree {
+  shell: ChildProcess;
+  /** Ends every process. The shell emits `close` once they have let go of its output. */
+  end(): void;
+  /** The last resort when `close` doesn't follow `end`. */
+  kill(): void;
+}
+
+// Reads `pid ppid pgid` rows and prints the process groups that descend from `root`:
+// `timeout`, browsers and dev servers move to groups of their own.
+const DESCENDANT_GROUPS = `
+  { parent[$1] = $2; group[$1] = $3 }
+  END {
+    ours[root] = 1
+    do {
+      found = 0
+      for (pid in parent)
+        if (!(group[pid] in ours) && (parent[pid] in group) && (group[parent[pid]] in ours)) {
+          ours[group[pid]] = found = 1
+          print "-" group[pid]
+        }
+    } while (found)
+  }`;
+
+// The watchdog waits for our end of stdin to close, which the kernel does even after a SIGKILL.
+// It is written in sh because process.execPath is the host's binary, it is forked twice so that
+// the command has no child to wait for, and it ignores the `kill 0` of a script that cleans up.
+const LAUNCHER = `
+exec 3<&0 </dev/null 2>&1
+(
+  trap '' HUP INT TERM
+  {
+    read -r _ <&3
+    groups=$(command -p ps -A -o pid= -o ppid= -o pgid= | command -p awk -v root=$$ '${DESCENDANT_GROUPS}')
+    kill -s KILL -- $groups 0
+  } 2>/dev/null &
+)
+exec /bin/sh -c "$1" 3<&-`;
+
+function startOnPosix(command: string, cwd: string, env: NodeJS.ProcessEnv): ProcessTree {
+  const shell = spawn("/bin/sh", ["-c", LAUNCHER, "sh", command], {
+    cwd,
+    env,
+    detached: true,
+    stdio: ["pipe", "pipe", "ignore"],
+  });
+  shell.stdin?.on("error", () => {});
+  return {
+    shell,
+    end: () => shell.stdin?.end(),
+    kill: () => {
+      try {
+        if (shell.pid) process.kill(-shell.pid, "SIGKILL");
+      } catch {
+        // The group is gone already.
+      }
+    },
+  };
+}
+
+function startOnWindows(command: string, cwd: string, env: NodeJS.ProcessEnv): ProcessTree {
+  const shell = spawn(command, { cwd, env, shell: true, windowsHide: true, stdio: ["ignore", "pipe", "pipe"] });
+  return {
+    shell,
+    end: () => {
+      // Once the shell has exited, its id may belong to another process.
+      if (shell.exitCode !== null) return;
+      execFile("taskkill", ["/pid", String(shell.pid), "/T", "/F"], { windowsHide: true }, () => {});
+    },
+    kill: () => shell.kill(),
+  };
+}
+
+export const startProcessTree = process.platform === "win32" ? startOnWindows : startOnPosix;
