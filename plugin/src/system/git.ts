@@ -1,0 +1,48 @@
+import { execFile } from "node:child_process";
+
+export interface GitOptions {
+  input?: string;
+  env?: NodeJS.ProcessEnv;
+  /** Stops git once it has printed this much, and returns what it printed. */
+  maxBytes?: number;
+}
+
+/** Long enough to store a huge workspace; it is there for a filter that hangs. */
+const TIMEOUT_MS = 10 * 60_000;
+
+/** The GIT_ variables that describe the installation. The others can point at another repository or index. */
+const INSTALLATION = /^GIT_(CONFIG_|EXEC_PATH|CEILING_DIRECTORIES|DISCOVERY_ACROSS_FILESYSTEM)/;
+
+const QUIET = ["--no-optional-locks", "-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false"];
+
+/** Runs git in `cwd`, without hooks, and returns its output. A failure rejects, with the exit code in `code`. */
+export function git(cwd: string, args: string[], options: GitOptions = {}): Promise<string> {
+  const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith("GIT_") || INSTALLATION.test(name));
+  const env = { ...Object.fromEntries(inherited), ...options.env };
+  const maxBuffer = options.maxBytes ?? Number.POSITIVE_INFINITY;
+  return new Promise((resolve, reject) => {
+    const child = execFile(
+      "git",
+      [...QUIET, ...args],
+      { cwd, env, maxBuffer, encoding: "buffer", timeout: TIMEOUT_MS, windowsHide: true },
+      (error, stdout) => (error && stdout.length < maxBuffer ? reject(error) : resolve(stdout.toString())),
+    );
+    // When git exits before reading its input, the exit code tells why.
+    child.stdin?.on("error", () => {}).end(options.input);
+  });
+}
+
+/** The records in the output of a `-z` command. */
+export const fromRecords = (output: string): string[] => output.split("\0").slice(0, -1);
+
+/** The input of a `-z --stdin` command. */
+export const toRecords = (records: string[]): string => records.map((record) => `${record}\0`).join("");
+
+/** The top of the work tree that holds `directory`. None if git is absent, or the repository ignores the folder. */
+export async function repositoryRoot(directory: string): Promise<string | undefined> {
+  const output = await git(directory, ["rev-parse", "--show-toplevel", "--show-prefix"]).catch(() => "");
+  const [root, prefix] = output.split("\n");
+  if (!root) return undefined;
+  const ignored = prefix && (await git(directory, ["check-ignore", "."]).catch(() => ""));
+  return ignored ? undefined : root;
+}
