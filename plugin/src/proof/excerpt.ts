@@ -6,6 +6,7 @@ const GAP_BYTES = Buffer.byteLength(`${GAP}\n`);
 const LINES_BEFORE = 3;
 const LINES_AFTER = 15;
 const SUMMARY_LINES = 10;
+const FAILURES_PER_KIND = 200;
 
 /** The kinds take turns, so that a flood of one (test names, logged errors) can't crowd out the others. */
 const FAILURE_KINDS = [
@@ -88,7 +89,10 @@ function choose(lines: string[], maxBytes: number): Set<number> {
 /** The failing lines among `indexes`: the first of each kind, then the second of each, and so on. */
 function failures(lines: string[], indexes: number[]): number[] {
   return FAILURE_KINDS.flatMap((kind) =>
-    indexes.filter((index) => kind.test(lines[index] ?? "")).map((index, turn) => ({ index, turn })),
+    indexes
+      .filter((index) => kind.test(lines[index] ?? ""))
+      .slice(0, FAILURES_PER_KIND)
+      .map((index, turn) => ({ index, turn })),
   )
     .sort((a, b) => a.turn - b.turn)
     .map(({ index }) => index);
