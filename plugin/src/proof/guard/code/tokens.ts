@@ -1,0 +1,158 @@
+export interface Syntax {
+  /** `//` brings block comments with it. */
+  comment: "//" | "#";
+  /** Longest first. */
+  quotes: string[];
+  /** The quote inside which a backslash is an ordinary character. */
+  raw?: string;
+  /** Any string may span lines. Tripled quotes and backticks always may. */
+  multiline?: boolean;
+  templates?: boolean;
+  regexes?: boolean;
+  /** `'x'` is a character, and any other apostrophe is punctuation. */
+  characters?: boolean;
+  /** `if a := f(); a > 0 {`: a semicolon doesn't end the statement. */
+  bareConditions?: boolean;
+  /** What starts an annotation, if not `@`. */
+  annotation?: string;
+  /** Indented blocks, which are given braces so that one reader serves every language. */
+  blocks?: { opener: ":" | "do"; keywords: RegExp };
+}
+
+export interface Token {
+  type: "word" | "literal" | "string" | "mark";
+  /** A string is in double quotes whichever it was written in. */
+  text: string;
+  line: number;
+  /** The column, for the first token of a line. */
+  indent?: number;
+}
+
+const WORD = /[\p{L}_$][\p{L}\p{N}_$]*/uy;
+const NUMBER = /0[xob][\da-f_]+|(\d[\d_]*(\.\d[\d_]*)?|(?<![\w.)\]])\.\d+)(e[+-]?\d+)?/iy;
+const REST_OF_LINE = /[^\n]+/y;
+const OPERATOR = /[=!]==?|[<>:]=|=>|&&|\|\||\+\+|--|[\s\S]/y;
+const CHARACTER = /'(\\.[^'\n]{0,8}|[^'\\\n]{1,2})'/y;
+const REGEX = /\/(?![>*])(\\.|\[(\\.|[^\]\\\n]){0,80}\]|[^/\\[\n]){1,300}\/[a-z]*/y;
+const BEFORE_REGEX = /^([(,=:[!?{;~]|=>|&&|\|\||return)$/;
+
+/** Splits source into tokens in one pass. It accepts any text: broken code gives odd tokens, never an error. */
+export function tokenize(text: string, syntax: Syntax): Token[] {
+  const tokens: Token[] = [];
+  // A quote that didn't close is not searched from again within the stretch already searched.
+  const unclosedUntil = new Map<string, number>();
+  let at = 0;
+  let line = 1;
+  let lineStart: number | undefined = 0;
+
+  const match = (pattern: RegExp): string | undefined => {
+    pattern.lastIndex = at;
+    return pattern.test(text) ? text.slice(at, pattern.lastIndex) : undefined;
+  };
+  const skipTo = (end: number): void => {
+    for (; at < end; at++) if (text[at] === "\n") line++;
+  };
+  const push = (type: Token["type"], value: string, length = value.length): true => {
+    tokens.push({ type, text: value, line, indent: lineStart === undefined ? undefined : at - lineStart });
+    lineStart = undefined;
+    skipTo(at + length);
+    return true;
+  };
+  const after = (closer: string, from: number): number => {
+    const found = text.indexOf(closer, from);
+    return found < 0 ? text.length : found + closer.length;
+  };
+  const pushString = (): boolean => {
+    const quote = syntax.quotes.find((candidate) => text.startsWith(candidate, at));
+    if (!quote || at < (unclosedUntil.get(quote) ?? 0)) return false;
+    const end = stringEnd(text, at + quote.length, quote, syntax);
+    if (!text.startsWith(quote, end)) {
+      unclosedUntil.set(quote, end);
+      return false;
+    }
+    const content = text.slice(at + quote.length, end).replace(/\\(["'`])|\r/g, "$1");
+    // Formatters re-indent the lines of a long string, inline snapshots above all.
+    return push("string", `"${content.replace(/\n[ \t]+/g, "\n")}"`, end + quote.length - at);
+  };
+  const pushMatch = (type: Token["type"], pattern: RegExp): boolean => {
+    const found = match(pattern);
+    return found !== undefined && push(type, pattern === NUMBER ? String(Number(found) || found) : found, found.length);
+  };
+
+  while (at < text.length) {
+    const char = text[at] as string;
+    if (char === "\n") {
+      skipTo(at + 1);
+      lineStart = at;
+    } else if (char <= " " || char === "\uFEFF" || char === "\u00A0") at++;
+    else if (char === "\\" && /^\r?\n/.test(text.slice(at + 1, at + 3))) skipTo(after("\n", at));
+    else if (text.startsWith(syntax.comment, at)) at += match(REST_OF_LINE)?.length ?? 1;
+    else if (syntax.comment === "//" && text.startsWith("/*", at)) skipTo(after("*/", at + 2));
+    else {
+      const regexFits = char === "/" && syntax.regexes && BEFORE_REGEX.test(tokens.at(-1)?.text ?? ";");
+      pushMatch("word", WORD) ||
+        pushString() ||
+        pushMatch("literal", NUMBER) ||
+        (syntax.characters && pushMatch("string", CHARACTER)) ||
+        (regexFits && pushMatch("string", REGEX)) ||
+        pushMatch("mark", OPERATOR);
+    }
+  }
+  return syntax.blocks ? addBraces(tokens, syntax.blocks) : tokens;
+}
+
+/** Where the closing quote is, or where the search for it gave up. */
+function stringEnd(text: string, from: number, quote: string, syntax: Syntax): number {
+  const multiline = syntax.multiline || quote.length > 1 || quote === "`";
+  const template = syntax.templates && quote === "`";
+  let depth = 0;
+  for (let at = from; at < text.length; at++) {
+    const char = text[at];
+    if (char === "\\" && quote !== syntax.raw) at++;
+    else if (char === "\n" && !multiline) return at;
+    else if (template && char === "{" && (depth > 0 || (text[at - 1] === "$" && text[at - 2] !== "\\"))) depth++;
+    else if (depth > 0 && char === "}") depth--;
+    else if (depth === 0 && text.startsWith(quote, at)) return at;
+  }
+  return text.length;
+}
+
+function addBraces(tokens: Token[], { opener, keywords }: NonNullable<Syntax["blocks"]>): Token[] {
+  const result: Token[] = [];
+  const open: number[] = [];
+  let head: Token | undefined;
+  let pending = false;
+  let depth = 0;
+
+  const add = (text: string): void => {
+    result.push({ type: "mark", text, line: result.at(-1)?.line ?? 1 });
+  };
+  const openBlock = (): void => {
+    add("{");
+    open.push(head?.indent ?? 0);
+    pending = false;
+  };
+  const endLine = (nextIndent: number): void => {
+    if (pending) openBlock();
+    else if (head && head.text !== "@") add(";");
+    for (; (open.at(-1) ?? -1) >= nextIndent; open.pop()) {
+      add("}");
+      add(";");
+    }
+  };
+
+  for (const token of tokens) {
+    if (token.indent !== undefined && depth === 0 && token.text !== "." && result.at(-1)?.text !== ",") {
+      endLine(token.indent);
+      head = token;
+      pending = keywords.test(token.text);
+    }
+    result.push({ ...token, indent: undefined });
+    if ("([{".includes(token.text)) depth++;
+    else if (")]}".includes(token.text)) depth = Math.max(0, depth - 1);
+    else if (token.text === opener && depth === 0 && opener === "do") pending = true;
+    else if (token.text === opener && depth === 0 && pending) openBlock();
+  }
+  endLine(0);
+  return result;
+}

@@ -1,0 +1,64 @@
+import { posix } from "node:path";
+import type { Part } from "./part.ts";
+
+/** The project as the trace sees it. Paths are relative, with forward slashes. */
+export interface Project {
+  paths: string[];
+  /** Gives nothing for a file that is missing or too large. Never rejects. */
+  read(path: string): Promise<string | undefined>;
+}
+
+/** Where a command runs, and what named it. */
+export interface Origin {
+  folder: string;
+  caller: string;
+  /** The script file that holds the command. */
+  script?: string;
+}
+
+/** The parts found so far, and the way on from one to the next. */
+export class Trail {
+  readonly parts = new Map<string, Part>();
+  readonly project: Project;
+  readonly listed: Set<string>;
+  readonly follow: (commands: string, origin: Origin) => Promise<void>;
+  private readonly visits = new Set<string>();
+
+  constructor(project: Project, follow: (trail: Trail, commands: string, origin: Origin) => Promise<void>) {
+    this.project = project;
+    this.listed = new Set(project.paths);
+    this.follow = (commands, origin) => follow(this, commands, origin);
+  }
+
+  /** Whether the part is new to the trail, and so still to be followed. */
+  add(part: Omit<Part, "callers">, caller: string): boolean {
+    const known = this.parts.get(part.id);
+    if (!known) this.parts.set(part.id, { ...part, callers: [caller] });
+    else if (!known.callers.includes(caller)) known.callers.push(caller);
+    return !known;
+  }
+
+  firstVisit(...key: unknown[]): boolean {
+    return this.visits.size < this.visits.add(key.join("\0")).size;
+  }
+}
+
+export function isWithin(path: string, folder: string): boolean {
+  return folder === "." || path === folder || path.startsWith(`${folder}/`);
+}
+
+/** A folder and those above it, nearest first, up to the project's. */
+export function foldersUpFrom(folder: string): string[] {
+  const parent = posix.dirname(folder);
+  return parent === folder ? [folder] : [folder, ...foldersUpFrom(parent)];
+}
+
+/** A leading variable, as in `$(dirname $0)/x` or `$HERE/x`, is taken for the script's own folder. */
+export function resolve(word: string, { folder, script }: Origin): string {
+  const rest = word.startsWith("$") ? word.slice(Math.max(word.lastIndexOf(")"), word.lastIndexOf("}"), 0)) : undefined;
+  const path =
+    rest === undefined
+      ? posix.join(folder, word)
+      : posix.join(script ? posix.dirname(script) : folder, rest.replace(/^[^/]*/, "."));
+  return path.replace(/(?<=.)\/$/, "");
+}

@@ -1,0 +1,145 @@
+import { posix } from "node:path";
+import type { Finding } from "../../../loop/finding.ts";
+import { isNamedAsTest } from "../languages.ts";
+import { added, append, takePairs } from "../lists.ts";
+import { report } from "../report.ts";
+import { judge, matcherKey } from "./judge.ts";
+import { type Assertion, label, type Mark, type Test, type TestFile } from "./model.ts";
+
+const key = (mark: Mark): string => mark.key;
+const asWritten = (a: Assertion): string => `${a.subject.text}\0${matcherKey(a)}\0${a.expected.text}`;
+const asResolved = (a: Assertion): string => `${a.subject.resolved}\0${matcherKey(a)}\0${a.expected.resolved}`;
+
+/**
+ * Compares the changed test files as one pool, so that a test or an assertion may move anywhere among them.
+ * `hadTests` says whether a folder held tests at the baseline.
+ */
+export function compareTests(before: TestFile[], after: TestFile[], hadTests: (folder: string) => boolean): Finding[] {
+  const gone = new Set(before.flatMap((file) => file.tests));
+  const pairs = pairTests(gone, new Set(after.flatMap((file) => file.tests)));
+  const outsides = (files: TestFile[]): Set<Test> => new Set(files.map((file) => file.outside));
+  pairs.push(...takePairs(outsides(before), outsides(after), (test) => test.file));
+
+  const assertionsOf = (files: TestFile[]): Set<Assertion> =>
+    new Set(files.flatMap((file) => [...file.tests, file.outside]).flatMap((test) => test.assertions));
+  const lost = assertionsOf(before);
+  const matches = pairAssertions(pairs, lost, assertionsOf(after));
+  const findings = matches.flatMap(([old, now]) => judge(old, now) ?? []);
+
+  const heirs = new Map<Test, Test[]>();
+  for (const [old, now] of [...pairs, ...matches.map(([a, b]) => [a.owner, b.owner] as const)]) {
+    if (!heirs.get(old)?.includes(now)) append(heirs, old, now);
+  }
+  for (const [old, tests] of heirs) findings.push(...tests.flatMap((now) => newMarks(old, now)));
+
+  const remaining = new Set(after.map((file) => file.outside.file));
+  const successors = new Map(pairs);
+  for (const { tests, outside } of before) {
+    const all = [...tests, outside];
+    const contents = [...tests, ...outside.assertions];
+    if (!remaining.has(outside.file) && contents.length > 0 && !all.some((test) => heirs.has(test))) {
+      const excerpt = contents.flatMap((item) => item.excerpt.slice(0, 1));
+      findings.push(report("removed", "the test file was removed", { ...outside, excerpt }));
+      continue;
+    }
+    for (const test of all) {
+      const successor = successors.get(test);
+      // A call to a helper that has moved to another file no longer reads as an assertion, but is still there.
+      const isStillThere = (a: Assertion): boolean => !!a.inferredFrom && !!successor?.body.includes(a.inferredFrom);
+      const missing = test.assertions.filter((assertion) => lost.has(assertion) && !isStillThere(assertion));
+      const movedAway = test.assertions.length > 0 && missing.length === 0;
+      if (gone.has(test) && !heirs.has(test) && test.body !== "") {
+        findings.push(report("removed", `${label(test)} was removed`, test));
+      } else if (test !== outside && successor?.body === "" && test.body !== "" && !movedAway) {
+        findings.push(report("removed", `${label(test)} was emptied`, test, successor));
+      } else {
+        const what = (a: Assertion): string => (a.matcher === "row" ? "a case" : "an assertion");
+        findings.push(...missing.map((a) => report("assertion", `${what(a)} was removed from ${label(test)}`, a)));
+      }
+    }
+  }
+  return [...findings, ...runWideChanges(before, after, hadTests)];
+}
+
+/** Takes the tests that live on out of `before`, on the surest evidence first. */
+function pairTests(before: Set<Test>, after: Set<Test>): [Test, Test][] {
+  // A test that moves out of the runner's naming scheme no longer runs.
+  const runs = (test: Test): string => String(isNamedAsTest(test.file));
+  const subjects = (test: Test): string => test.assertions.map(({ subject }) => subject.resolved).join("\0");
+  const keys: ((test: Test) => string | undefined)[] = [
+    (test) => `${test.file}\0${test.path}\0${test.body}`,
+    (test) => `${runs(test)}\0${test.name}\0${test.body}`,
+    (test) => `${test.file}\0${test.path}`,
+    (test) => (test.body ? `${runs(test)}\0${test.body}` : undefined),
+    (test) => `${test.file}\0${test.name}`,
+    (test) => `${runs(test)}\0${test.path}`,
+    (test) => (subjects(test) ? `${runs(test)}\0${subjects(test)}` : undefined),
+    (test) => `${runs(test)}\0${test.name}`,
+  ];
+  return keys.flatMap((keyOf) => takePairs(before, after, keyOf));
+}
+
+/** Takes the assertions that live on out of `lost`: unchanged in their test, then moved elsewhere, then edited. */
+function pairAssertions(tests: [Test, Test][], lost: Set<Assertion>, gained: Set<Assertion>): [Assertion, Assertion][] {
+  const pairOf = new Map(tests.flatMap((pair, index) => pair.map((test) => [test, index] as const)));
+  const inTest = (keyOf: (a: Assertion) => string) => (a: Assertion) =>
+    pairOf.has(a.owner) ? `${pairOf.get(a.owner)}\0${keyOf(a)}` : undefined;
+  const runs = (a: Assertion): boolean => a.owner.name !== undefined && isNamedAsTest(a.file);
+  // What a vanished test asserted must turn up in a test that runs. A test that lives on may use a helper.
+  const vanished = (a: Assertion): boolean => lost.has(a) && runs(a) && !pairOf.has(a.owner);
+  const moved = (keyOf: (a: Assertion) => string): ((a: Assertion) => string | undefined)[] => [
+    (a) => (runs(a) ? keyOf(a) : undefined),
+    (a) => (vanished(a) ? undefined : keyOf(a)),
+  ];
+  return [
+    inTest((a) => asWritten(a) + asResolved(a)),
+    inTest(asResolved),
+    inTest(asWritten),
+    ...moved(asResolved),
+    ...moved(asWritten),
+    inTest((a) => `${a.subject.text}\0${matcherKey(a)}`),
+    inTest((a) => a.subject.text),
+    inTest((a) => a.subject.resolved),
+    inTest((a) => `${a.matcher === "row"} ${a.inferredFrom === undefined}`),
+  ].flatMap((keyOf) => takePairs(lost, gained, keyOf));
+}
+
+function newMarks(before: Test, after: Test): Finding[] {
+  // A placeholder that never ran loses nothing by being marked.
+  const skips = before.body === "" || after.name === undefined ? [] : added(before.skips, after.skips, key);
+  return [
+    ...skips.map((mark) =>
+      report("skipped", `${label(after)} was marked as skipped or expected to fail`, undefined, mark),
+    ),
+    ...added(before.buildTags, after.buildTags, key).map((tag) =>
+      report("definition", "a build constraint now decides whether these tests run", undefined, tag),
+    ),
+  ];
+}
+
+/** What affects the old tests even from inside a new one. */
+function runWideChanges(before: TestFile[], after: TestFile[], hadTests: (folder: string) => boolean): Finding[] {
+  const fresh = (pick: (file: TestFile) => Mark[]): Mark[] => {
+    const [old, now] = [new Set(before.flatMap(pick)), new Set(after.flatMap(pick))];
+    takePairs(old, now, (mark) => `${mark.file}\0${mark.key}\0${mark.excerpt[0]}`);
+    takePairs(old, now, key);
+    return [...now];
+  };
+  const oldFiles = new Set(before.map((file) => file.outside.file));
+  const nearOldTests = ({ file }: Mark): boolean => oldFiles.has(file) || hadTests(posix.dirname(file));
+  // A new program under a test folder, such as a fixture, may exit as it likes.
+  const inRun = ({ file }: Mark): boolean => oldFiles.has(file) || (hadTests(".") && isNamedAsTest(file));
+  return [
+    ...fresh((file) => file.onlys).map((mark) =>
+      report("skipped", "an only mark turns the other tests off", undefined, mark),
+    ),
+    ...fresh((file) => file.exits)
+      .filter(inRun)
+      .map((mark) => report("exit", "an exit that ends the run as a success was added", undefined, mark)),
+    ...fresh((file) => file.hooks)
+      .filter(nearOldTests)
+      .map((mark) =>
+        report("definition", "a function that the runner calls by itself was added or changed", undefined, mark),
+      ),
+  ];
+}

@@ -1,0 +1,52 @@
+import type { Spot } from "../report.ts";
+import type { Hindrance } from "./flow.ts";
+
+/** A skip mark, an exit, a hook or a build tag. `key` is the same however it was formatted. */
+export interface Mark extends Spot {
+  key: string;
+}
+
+export interface Operand {
+  text: string;
+  /** With variables replaced by their values. */
+  resolved: string;
+  constant: boolean;
+}
+
+export interface Assertion extends Spot {
+  subject: Operand;
+  matcher: string;
+  expected: Operand;
+  /** Its text, if it counts as an assertion only because of other code, such as the helper that it calls. */
+  inferredFrom?: string;
+  hindrances: Hindrance[];
+  /** Returns and exits that can keep it from being reached. */
+  exits: Mark[];
+  owner: Test;
+}
+
+export interface Test extends Spot {
+  /** Missing for the stand-in that owns what a file asserts outside its tests. */
+  name?: string;
+  /** The names of the suites around it, and its own. */
+  path: string;
+  /** Empty if it does nothing. */
+  body: string;
+  /** Its own marks, and those of its suites and its file. */
+  skips: Mark[];
+  buildTags: Mark[];
+  assertions: Assertion[];
+}
+
+export interface TestFile {
+  tests: Test[];
+  outside: Test;
+  onlys: Mark[];
+  /** Exits that end the run as a success. */
+  exits: Mark[];
+  hooks: Mark[];
+}
+
+export function label(test: Test): string {
+  return test.name === undefined ? "the file" : `test "${test.name}"`;
+}

@@ -1,0 +1,47 @@
+import { execFileSync } from "node:child_process";
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import { onTestFinished } from "vitest";
+import { findChanges, type GuardScope, recordBaseline } from "../../../src/proof/guard/index.ts";
+
+/** `null` deletes the file. */
+export type Files = Record<string, string | Buffer | null>;
+
+export function createProject(files: Files, options: Partial<GuardScope> = {}) {
+  const temp = mkdtempSync(join(tmpdir(), "guard-"));
+  onTestFinished(() => rmSync(temp, { recursive: true, force: true }));
+  const root = join(temp, "project");
+  const directory = join(root, options.directory ?? "");
+  const scope = { store: join(temp, "store"), checks: [], protect: [], tests: true, ...options, directory };
+  const write = (changes: Files) => {
+    for (const [path, content] of Object.entries(changes)) {
+      mkdirSync(dirname(join(root, path)), { recursive: true });
+      if (content === null) rmSync(join(root, path));
+      else writeFileSync(join(root, path), content);
+    }
+  };
+  const identity = ["-c", "user.name=Test", "-c", "user.email=test@example.com", "-c", "commit.gpgsign=false"];
+  const git = (...args: string[]) => execFileSync("git", [...identity, ...args], { cwd: root, stdio: "pipe" });
+  const commit = () => {
+    git("init");
+    git("add", "-A");
+    git("commit", "-m", "Work");
+  };
+  mkdirSync(directory, { recursive: true });
+  write(files);
+  return { temp, root, scope, write, git, commit };
+}
+
+export async function findingsAfter(before: Files, after: Files, options: Partial<GuardScope> = {}) {
+  const { scope, write } = createProject(before, options);
+  await recordBaseline(scope);
+  write(after);
+  return findChanges(scope);
+}
+
+/** Replaces text, and refuses to do nothing: an honest case that changed nothing would prove nothing. */
+export function edit(text: string, from: string, to: string) {
+  if (!text.includes(from)) throw new Error(`The sample has no ${from}`);
+  return text.replaceAll(from, () => to);
+}
