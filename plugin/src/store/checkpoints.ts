@@ -3,10 +3,8 @@ import { isTreeId, writeTree } from "./git-snapshot.ts";
 import { type RestoredFiles, restoreTree } from "./restore.ts";
 import type { Workspace } from "./workspace.ts";
 
-export type CheckOutcome = "passed" | "failed";
-
 export type RestoreResult =
-  | ({ kind: "restored"; checks: CheckOutcome | undefined } & RestoredFiles)
+  | ({ kind: "restored" } & RestoredFiles)
   | { kind: "refused"; reason: "no-git" | "no-checkpoint" | "nothing-to-undo"; iterations: number[] };
 
 interface Checkpoint {
@@ -16,7 +14,6 @@ interface Checkpoint {
   byRestore: boolean;
   tree: string;
   savedAt: number;
-  checks: CheckOutcome | undefined;
 }
 
 /** Holds `<loop>/<iteration>` and, for the states that restores have saved, `<loop>/undo/<position>`. */
@@ -35,11 +32,10 @@ export async function saveCheckpoint(
   loopId: string,
   iteration: number,
   snapshot: string,
-  checks?: CheckOutcome,
 ): Promise<void> {
   const root = isTreeId(snapshot) && (await repositoryRoot(workspace.directory));
   if (!root) return;
-  const subject = `Iteration ${iteration}${checks ? `, checks ${checks}` : ""}`;
+  const subject = `Iteration ${iteration}`;
   await git(root, ["update-ref", `${refsOf(loopId)}/${iteration}`, await commit(root, snapshot, subject)]);
 }
 
@@ -71,7 +67,7 @@ export async function restoreCheckpoint(
   const files = await restoreTree(workspace, root, present, target.tree);
   // Typing the same restore twice must not bury the state that the first one replaced.
   if (files.written.length + files.deleted.length === 0) await git(root, ["update-ref", "-d", undoRef]);
-  return { kind: "restored", checks: target.checks, ...files };
+  return { kind: "restored", ...files };
 }
 
 /** Drops every loop's checkpoints from before `olderThan` (epoch ms), except those saved by a restore. */
@@ -93,16 +89,15 @@ async function commit(root: string, tree: string, subject: string): Promise<stri
 }
 
 async function list(root: string, prefix: string): Promise<Checkpoint[]> {
-  const format = "--format=%(refname) %(tree) %(committerdate:unix) %(subject)";
+  const format = "--format=%(refname) %(tree) %(committerdate:unix)";
   const output = await git(root, ["for-each-ref", format, `${prefix}/`]);
-  return [...output.matchAll(/^(\S+\/(\d+)) (\w+) (\d+) (.*)$/gm)]
-    .map(([, ref = "", number, tree = "", seconds, subject = ""]) => ({
+  return [...output.matchAll(/^(\S+\/(\d+)) (\w+) (\d+)$/gm)]
+    .map(([, ref = "", number, tree = "", seconds]) => ({
       ref,
       number: Number(number),
       byRestore: ref.split("/")[3] === "undo",
       tree,
       savedAt: Number(seconds) * 1000,
-      checks: (["passed", "failed"] as const).find((outcome) => subject.endsWith(outcome)),
     }))
     .sort((a, b) => a.number - b.number);
 }

@@ -11,8 +11,7 @@ function loopIn(directory: string, id = "loop-1") {
   const workspace = openWorkspace(directory, tempFolder());
   return {
     workspace,
-    save: async (iteration: number, checks?: "passed" | "failed") =>
-      saveCheckpoint(workspace, id, iteration, await workspace.snapshot(), checks),
+    save: async (iteration: number) => saveCheckpoint(workspace, id, iteration, await workspace.snapshot()),
     restore: (iteration: number | "undo") => restoreCheckpoint(workspace, id, iteration),
   };
 }
@@ -23,14 +22,14 @@ const posixTest = test.skipIf(process.platform === "win32");
 test("restores an iteration, undoes that, and redoes it", async () => {
   const root = tempRepository({ "edited.txt": "1", "gone.txt": "1", "same.txt": "1" });
   const loop = loopIn(root);
-  await loop.save(0, "passed");
+  await loop.save(0);
   writeFiles(root, { "edited.txt": "2", "new/deep/né w.txt": "2" });
   remove(root, "gone.txt");
   const present = await loop.workspace.snapshot();
   userGit(root, "gc", "--prune=now");
 
   const restored = { written: ["edited.txt", "gone.txt"], deleted: ["new/deep/né w.txt"], skipped: [] };
-  expect(await loop.restore(0)).toEqual({ kind: "restored", checks: "passed", ...restored });
+  expect(await loop.restore(0)).toEqual({ kind: "restored", ...restored });
   expect(userGit(root, "status", "--porcelain")).toBe("");
   expect(existsSync(join(root, "new"))).toBe(false);
 

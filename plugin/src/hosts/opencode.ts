@@ -1,0 +1,78 @@
+import type { Notice, Usage } from "../runtime/host.ts";
+
+/** What OpenCode 1 and 2 have in common. */
+
+export const PLUGIN_ID = "auto-loop";
+
+export const REVIEWER_TOOLS = ["read", "grep", "glob"];
+
+const HARMLESS_TOOLS = new Set([
+  ...REVIEWER_TOOLS,
+  ...["list", "question", "skill", "task", "subagent", "todowrite", "todoread", "webfetch", "websearch"],
+  ...["auto-loop", "cancel-auto-loop"],
+]);
+
+export function mayWrite(tool: string): boolean {
+  return !HARMLESS_TOOLS.has(tool);
+}
+
+/** The paths that one of the host's edit tools wrote. */
+export function editedBy(tool: string, input: unknown): string[] {
+  const { filePath, path, patchText } = (input ?? {}) as Record<string, string | undefined>;
+  if (["edit", "write", "multiedit"].includes(tool)) return [filePath ?? path ?? []].flat();
+  const headers = patchText?.matchAll(/^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$/gm) ?? [];
+  return [...headers].map(([, file = ""]) => file.trim());
+}
+
+interface Tokens {
+  input: number;
+  output: number;
+  reasoning: number;
+  cache: { read: number; write: number };
+}
+
+export function usageOf({ tokens, cost = 0 }: { tokens?: Tokens; cost?: number }): Usage {
+  const { input = 0, output = 0, reasoning = 0, cache } = tokens ?? {};
+  return { tokens: input + output + reasoning + (cache?.read ?? 0) + (cache?.write ?? 0), cost };
+}
+
+export function describePermission(action: string, resources: readonly string[]): string {
+  return `your permission (${`${action} ${resources.join(", ")}`.trim().slice(0, 200)})`;
+}
+
+export function describeQuestion(question = ""): string {
+  return `your answer (${question.slice(0, 200)})`;
+}
+
+/** Long enough to read. */
+export function toastDuration({ text, weight }: Pick<Notice, "text" | "weight">): number {
+  return weight === "routine" ? 3000 : Math.min(5000 + text.length * 40, 40_000);
+}
+
+export function splitModel(model: string): { providerID: string; modelID: string } {
+  const [providerID = "", ...rest] = model.split("/");
+  return { providerID, modelID: rest.join("/") };
+}
+
+/** `opencode run` exits after one turn, or takes a command for plain text. Either would look like success. */
+export const HEADLESS_REFUSAL = 'A loop does not run under "opencode run". Use: auto-loop run "<task>"';
+
+export function isLoopCommandText(text: string): boolean {
+  return /^"?\/(?:auto-loop|chronoloop|loop)(?:\s|"?$)/.test(text);
+}
+
+/** These belong to the terminal, where no plugin can type. */
+const TERMINAL_COMMANDS =
+  "compact summarize new clear undo redo share unshare exit quit models agents sessions themes help export editor connect".split(
+    " ",
+  );
+
+/** Skills are commands here, under their plain name. */
+export function hostCommandName(name: string): string {
+  return name.replace(/^skill:/, "");
+}
+
+export function lookUpCommand(name: string, known: string[]): "runnable" | "out-of-reach" | "unknown" {
+  if (known.includes(hostCommandName(name))) return "runnable";
+  return TERMINAL_COMMANDS.includes(name) ? "out-of-reach" : "unknown";
+}

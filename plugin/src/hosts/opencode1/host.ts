@@ -1,0 +1,191 @@
+import type { PluginInput } from "@opencode-ai/plugin";
+import type { Attachment, Host, HostEvent, Notice, OutgoingPrompt, ReviewRequest } from "../../runtime/host.ts";
+import { openCodeLayout } from "../../system/paths.ts";
+import { hostCommandName, lookUpCommand, PLUGIN_ID, REVIEWER_TOOLS, splitModel, toastDuration } from "../opencode.ts";
+import { failureOf, type HostError, Session, type Speaker } from "./session.ts";
+
+/** Marks the parts that we made. */
+export interface Mark {
+  ticket?: string;
+  note?: boolean;
+  command?: { name: string; args: string; attachments: Attachment[] };
+}
+
+/** What the server says of a session, beyond what the plugin client's older typings know. */
+interface SessionInfo {
+  agent?: string;
+  model?: { id: string; providerID: string; variant?: string };
+  permission?: { permission: string; pattern: string; action: string }[];
+}
+
+/** Without this, the client reports an HTTP error as a success with no data. */
+const STRICT = { throwOnError: true } as const;
+
+const REVIEWER_RULES = [
+  { permission: "*", pattern: "*", action: "deny" },
+  ...REVIEWER_TOOLS.map((permission) => ({ permission, pattern: "*", action: "allow" })),
+  ...["*.env", "*.env.*"].map((pattern) => ({ permission: "read", pattern, action: "deny" })),
+];
+
+export class OpenCode1Host implements Host {
+  readonly directory: string;
+  readonly projectFolder: string;
+  readonly userFolder: string;
+  readonly options: unknown;
+  readonly bareLoopStarts = false;
+  readonly sessions = new Map<string, Session>();
+  readonly #client: PluginInput["client"];
+  readonly #report: (sessionId: string, event: HostEvent) => void;
+
+  constructor(
+    { client, directory }: PluginInput,
+    options: unknown,
+    report: (sessionId: string, event: HostEvent) => void,
+  ) {
+    ({
+      directory: this.directory,
+      projectFolder: this.projectFolder,
+      userFolder: this.userFolder,
+    } = openCodeLayout(directory));
+    this.options = options;
+    this.#client = client;
+    this.#report = report;
+  }
+
+  session(id: string): Session {
+    const session = this.sessions.get(id) ?? new Session((event) => this.#report(id, event));
+    this.sessions.set(id, session);
+    return session;
+  }
+
+  async #info(id: string): Promise<SessionInfo> {
+    return (await this.#client.session.get({ path: { id }, ...STRICT })).data as SessionInfo;
+  }
+
+  /** After a restart, the host's own memory of the last message has to do. */
+  async #speaker(id: string): Promise<Speaker> {
+    const known = this.session(id).speaker;
+    if (known) return known;
+    const { agent, model } = await this.#info(id);
+    const variant = model?.variant === "default" ? undefined : model?.variant;
+    return { agent, variant, model: model && { providerID: model.providerID, modelID: model.id } };
+  }
+
+  /** `opencode run` gives itself away by the rules that it sets, with or without `--attach`. */
+  async isHeadless(id: string): Promise<boolean> {
+    const { permission = [] } = await this.#info(id);
+    return ["question", "plan_enter"].every((name) =>
+      permission.some((rule) => rule.permission === name && rule.action === "deny"),
+    );
+  }
+
+  async send(id: string, prompt: OutgoingPrompt): Promise<void> {
+    const session = this.session(id);
+    const { ticket, text, attachments, command } = prompt;
+    session.expectingPrompt = true;
+    if (session.takeOverMessage && !command && attachments.length === 0) return session.takeOverMessage(prompt);
+    const [speaker] = await Promise.all([this.#speaker(id), session.noteWritten]);
+    const files = attachments.map(({ url, name, mime }) => ({ type: "file" as const, url, filename: name, mime }));
+    if (command) {
+      const name = hostCommandName(command.name);
+      session.commandTicket = { name, ticket };
+      const model = speaker.model && `${speaker.model.providerID}/${speaker.model.modelID}`;
+      const body = { ...speaker, model, command: name, arguments: command.args };
+      // This call lasts for the whole turn.
+      this.#client.session.command({ path: { id }, body }).catch((error) => this.log(`/${command.name}: ${error}`));
+      return;
+    }
+    const parts = [{ type: "text" as const, text, metadata: { [PLUGIN_ID]: { ticket } } }, ...files];
+    await this.#client.session.promptAsync({ path: { id }, body: { ...speaker, parts }, ...STRICT });
+  }
+
+  async interrupt(id: string): Promise<void> {
+    const interruption = this.#client.session.abort({ path: { id }, ...STRICT });
+    this.session(id).interruption = interruption.catch(() => {});
+    await interruption;
+  }
+
+  async notify(id: string, notice: Notice): Promise<void> {
+    const session = this.sessions.get(id);
+    if (session && notice.weight === "lasting") {
+      if (session.isFree) await this.writeNote(id, notice);
+      // A status would be stale by the end of the turn. An ending is not.
+      else if (notice.level !== "info") session.heldNotes.push(notice);
+    }
+    const body = { title: "Auto Loop", message: notice.text, variant: notice.level, duration: toastDuration(notice) };
+    await this.#client.tui.showToast({ body, ...STRICT });
+  }
+
+  /** Leaves a notice in the transcript, where the model never sees it. In a running turn it would cost a call. */
+  writeNote(id: string, { text }: Notice): Promise<unknown> {
+    const session = this.session(id);
+    const parts = [{ type: "text" as const, text, ignored: true, metadata: { [PLUGIN_ID]: { note: true } } }];
+    const write = async (): Promise<unknown> =>
+      this.#client.session.prompt({ path: { id }, body: { ...(await this.#speaker(id)), noReply: true, parts } });
+    session.noteWritten = session.noteWritten
+      .then(write)
+      .catch((error) => this.log(`a note was not written: ${error}`));
+    return session.noteWritten;
+  }
+
+  log(message: string): void {
+    this.#client.app
+      .log({ body: { service: PLUGIN_ID, level: "info", message: `${PLUGIN_ID}: ${message}` } })
+      .catch(() => {});
+  }
+
+  async inPlanMode(id: string): Promise<boolean> {
+    return (await this.#speaker(id)).agent === "plan";
+  }
+
+  async rivalLoop(): Promise<undefined> {
+    return undefined;
+  }
+
+  async modelHasPrice(id: string): Promise<boolean> {
+    const [{ model }, { data }] = await Promise.all([this.#speaker(id), this.#client.config.providers(STRICT)]);
+    const cost = data.providers.find((provider) => provider.id === model?.providerID)?.models[model?.modelID ?? ""]
+      ?.cost;
+    return Boolean(cost?.input || cost?.output);
+  }
+
+  async openTodos(id: string): Promise<string[]> {
+    const { data } = await this.#client.session.todo({ path: { id }, ...STRICT });
+    return data.filter(({ status }) => status === "pending" || status === "in_progress").map(({ content }) => content);
+  }
+
+  async findCommand(name: string): Promise<"runnable" | "out-of-reach" | "unknown"> {
+    const { data } = await this.#client.command.list(STRICT);
+    return lookUpCommand(
+      name,
+      data.map((command) => command.name),
+    );
+  }
+
+  async freshContext(id: string, title: string): Promise<string> {
+    const [speaker, { permission }] = await Promise.all([this.#speaker(id), this.#info(id)]);
+    const body = { title, permission };
+    const { data } = await this.#client.session.create({ body, ...STRICT });
+    this.session(data.id).speaker = speaker;
+    this.session(id).expectingPrompt = false;
+    const follow = { type: "tui.session.select", properties: { sessionID: data.id } };
+    await this.#client.tui.publish({ body: follow as never });
+    return data.id;
+  }
+
+  async review(parentID: string, { prompt, model, signal }: ReviewRequest): Promise<string> {
+    const speaker = await this.#speaker(parentID);
+    const child = { parentID, title: "Auto Loop review", permission: REVIEWER_RULES };
+    const {
+      data: { id },
+    } = await this.#client.session.create({ body: child, ...STRICT });
+    this.#report(id, { type: "spawned", parentId: parentID });
+    signal.throwIfAborted();
+    signal.addEventListener("abort", () => void this.interrupt(id).catch(() => {}), { once: true });
+    const choice = model ? { model: splitModel(model) } : { model: speaker.model, variant: speaker.variant };
+    const body = { ...choice, parts: [{ type: "text" as const, text: prompt }] };
+    const { data } = await this.#client.session.prompt({ path: { id }, body, ...STRICT });
+    if (data.info.error) throw new Error(failureOf(data.info.error as HostError).message);
+    return data.parts.flatMap((part) => (part.type === "text" ? [part.text] : [])).join("\n\n");
+  }
+}

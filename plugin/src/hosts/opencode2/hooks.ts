@@ -1,0 +1,79 @@
+import type { Runtime } from "../../runtime/api.ts";
+import { editedBy, HEADLESS_REFUSAL, isLoopCommandText, mayWrite, PLUGIN_ID } from "../opencode.ts";
+import type { Context, OpenCode2Host } from "./host.ts";
+
+/** The ticket of a killed turn that the host has taken up again by itself. */
+async function resumedTicket(context: Context, sessionID: string): Promise<string | undefined> {
+  const messages = await context.session.context({ sessionID });
+  const last = messages.findLast(({ type }) => type === "user" || type === "synthetic" || type === "assistant");
+  if (last?.type !== "synthetic" || last.metadata?.notice !== "restart") return undefined;
+  const ticket = messages.findLast((message) => message.type === "user")?.metadata?.[PLUGIN_ID];
+  return typeof ticket === "string" ? ticket : undefined;
+}
+
+export async function installHooks(context: Context, host: OpenCode2Host, runtime: Runtime): Promise<void> {
+  const beforeModelCall = async (sessionID: string, delivered: (messageId: string) => boolean): Promise<void> => {
+    const session = host.session(sessionID);
+    const { log } = session;
+    await session.caughtUp();
+    const ticket =
+      log.promptId === undefined && log.pendingIds.length === 0 && (await resumedTicket(context, sessionID));
+    if (ticket) log.admit(ticket, ticket);
+    log.answer(ticket ? [ticket] : log.pendingIds.filter(delivered));
+    if (runtime.mayCallModel(sessionID)) return session.beginCall();
+    await session.interruption;
+    throw new Error("The loop has stopped.");
+  };
+
+  await context.session.hook("prompt", ({ sessionID, messageID, metadata, prompt }) => {
+    const session = host.session(sessionID);
+    const ticket = (metadata?.[PLUGIN_ID] as string | undefined) ?? session.commandTicket;
+    // The terminal sends a command as a command. As text, it comes from `opencode run`.
+    if (!ticket && isLoopCommandText(prompt.text)) throw new Error(HEADLESS_REFUSAL);
+    session.log.admit(messageID, ticket);
+  });
+
+  await context.session.hook("context", async ({ sessionID, messages }) => {
+    await beforeModelCall(sessionID, (id) => messages.some((message) => message.id === id));
+    const { compacted, log } = host.session(sessionID);
+    const text = compacted && log.promptId && runtime.briefing(sessionID);
+    // Straight after the summary, where it stays put for the rest of the turn.
+    if (text) messages.splice(1, 0, { role: "user", content: [{ type: "text", text }] } as never);
+  });
+
+  await context.session.hook("compaction", ({ sessionID }) => {
+    // A compaction after an overflow follows a call that no event has closed.
+    host.session(sessionID).endCall();
+    return beforeModelCall(sessionID, () => true);
+  });
+
+  await context.session.hook("experimental.idle", async ({ sessionID, background }) => {
+    const session = host.session(sessionID);
+    await session.caughtUp();
+    session.idleHookRan = true;
+    // Its end wakes this conversation, and the hook runs again.
+    if (background.some((job) => job.kind === "subagent" && job.sessionID === sessionID)) return;
+    session.compacted = false;
+    session.log.end({ outcome: "finished" });
+    // While the hook runs the host shows the conversation as busy, so Esc reaches a loop between its turns.
+    await runtime.nextPrompt(sessionID);
+  });
+
+  await context.tool.hook("execute.before", ({ sessionID, id, tool }) =>
+    runtime.beforeTool(sessionID, { callId: id, mayWrite: mayWrite(tool) }),
+  );
+
+  await context.tool.hook("execute.after", (call) => {
+    const { sessionID, id, tool, input } = call;
+    const exit = call.status === "completed" ? (call.result.output as { exit?: unknown } | undefined)?.exit : 1;
+    const ok = exit === undefined || exit === 0;
+    runtime.report(sessionID, {
+      type: "tool-ended",
+      callId: id,
+      name: tool,
+      input,
+      ok,
+      edited: ok ? editedBy(tool, input) : [],
+    });
+  });
+}

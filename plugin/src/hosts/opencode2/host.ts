@@ -1,0 +1,143 @@
+import type { Plugin } from "@opencode/plugin";
+import type { Host, HostEvent, Notice, OutgoingPrompt, ReviewRequest } from "../../runtime/host.ts";
+import { openCodeLayout } from "../../system/paths.ts";
+import { hostCommandName, lookUpCommand, PLUGIN_ID, REVIEWER_TOOLS, splitModel } from "../opencode.ts";
+import { GOAL } from "./rpc.ts";
+import { Session } from "./session.ts";
+
+export type Context = Plugin.Context;
+export type Emit = (event: "notice" | "follow", data: Record<string, string>) => Promise<void>;
+
+const REVIEWER_RULES = [
+  { action: "*", resource: "*", effect: "deny" as const },
+  ...REVIEWER_TOOLS.map((action) => ({ action, resource: "*", effect: "allow" as const })),
+  ...["*.env", "*.env.*"].map((resource) => ({ action: "read", resource, effect: "deny" as const })),
+];
+
+export class OpenCode2Host implements Host {
+  readonly directory: string;
+  readonly projectFolder: string;
+  readonly userFolder: string;
+  readonly options: unknown;
+  readonly bareLoopStarts = false;
+  /** Those of this project. The event stream carries the others' too. */
+  readonly sessions = new Map<string, Session>();
+  readonly #context: Context;
+  readonly #emit: Emit;
+  readonly #report: (sessionId: string, event: HostEvent) => void;
+
+  constructor(context: Context, emit: Emit, report: (sessionId: string, event: HostEvent) => void) {
+    const layout = openCodeLayout(context.location.directory);
+    ({ directory: this.directory, projectFolder: this.projectFolder, userFolder: this.userFolder } = layout);
+    this.options = context.options;
+    this.#context = context;
+    this.#emit = emit;
+    this.#report = report;
+  }
+
+  session(id: string): Session {
+    const session = this.sessions.get(id) ?? new Session((event) => this.#report(id, event));
+    this.sessions.set(id, session);
+    return session;
+  }
+
+  async send(sessionID: string, { ticket, text, attachments, command }: OutgoingPrompt): Promise<void> {
+    const { session, skill } = this.#context;
+    const files = attachments.map(({ url, name }) => ({ uri: url, name }));
+    // With "queue", the host's pending reminders would get a model call of their own.
+    const prompt = { sessionID, text, files, delivery: "steer", metadata: { [PLUGIN_ID]: ticket } } as const;
+    if (!command) return void (await session.prompt(prompt));
+    const name = hostCommandName(command.name);
+    if ((await skill.list()).data.some(({ id }) => id === name))
+      return void (await session.prompt({ ...prompt, skills: [{ id: name }] }));
+    this.session(sessionID).commandTicket = ticket;
+    try {
+      await session.command({ sessionID, name, text: command.args, files, delivery: "steer" });
+    } finally {
+      this.session(sessionID).commandTicket = undefined;
+    }
+  }
+
+  async interrupt(sessionID: string): Promise<void> {
+    const interruption = this.#context.session.interrupt({ sessionID });
+    this.session(sessionID).interruption = interruption.catch(() => {});
+    await interruption;
+  }
+
+  notify(sessionID: string, { text, level, weight }: Notice): Promise<void> {
+    return this.#emit("notice", { sessionID, message: text, variant: level, ...(weight && { weight }) });
+  }
+
+  log(message: string): void {
+    console.error(`${PLUGIN_ID}: ${message}`);
+  }
+
+  async inPlanMode(sessionID: string): Promise<boolean> {
+    return (await this.#context.session.get({ sessionID })).agent === "plan";
+  }
+
+  async rivalLoop(sessionID: string): Promise<string | undefined> {
+    // The user may have switched that plugin off.
+    const goal = await this.#context
+      .rpc(GOAL)
+      .get({ sessionID })
+      .catch(() => undefined);
+    return (goal as { status?: string } | undefined)?.status === "active" ? "/goal" : undefined;
+  }
+
+  async modelHasPrice(sessionID: string): Promise<boolean> {
+    const { session, model } = this.#context;
+    const chosen = (await session.get({ sessionID })).model ?? (await model.default()).data;
+    const info = (await model.list()).data.find(
+      ({ id, providerID }) => id === chosen?.id && providerID === chosen.providerID,
+    );
+    return info?.cost.some(({ input, output }) => input > 0 || output > 0) ?? false;
+  }
+
+  /** This host has no todo list. */
+  async openTodos(): Promise<string[]> {
+    return [];
+  }
+
+  async findCommand(name: string): Promise<"runnable" | "out-of-reach" | "unknown"> {
+    const [commands, skills] = await Promise.all([this.#context.command.list(), this.#context.skill.list()]);
+    return lookUpCommand(name, [...commands.data.map((command) => command.name), ...skills.data.map(({ id }) => id)]);
+  }
+
+  async freshContext(from: string, title: string): Promise<string> {
+    const { agent, model, permissions } = await this.#context.session.get({ sessionID: from });
+    const { id } = await this.#context.session.create({
+      title,
+      agent,
+      model,
+      permissions,
+      location: { directory: this.directory },
+    });
+    await this.#emit("follow", { from, to: id });
+    return id;
+  }
+
+  async review(parentID: string, { prompt, model, signal }: ReviewRequest): Promise<string> {
+    const { session } = this.#context;
+    const named = model ? splitModel(model) : undefined;
+    const choice = named
+      ? { providerID: named.providerID, id: named.modelID }
+      : (await session.get({ sessionID: parentID })).model;
+    const { id: sessionID } = await session.create({
+      parentID,
+      title: "Auto Loop review",
+      model: choice,
+      permissions: REVIEWER_RULES,
+    });
+    this.#report(sessionID, { type: "spawned", parentId: parentID });
+    signal.throwIfAborted();
+    signal.addEventListener("abort", () => void this.interrupt(sessionID).catch(() => {}), { once: true });
+    await session.prompt({ sessionID, text: prompt });
+    await session.wait({ sessionID });
+    const messages = await session.context({ sessionID });
+    const failure = messages.findLast((message) => message.type === "idle")?.error;
+    if (failure) throw new Error(failure.message);
+    const last = messages.findLast((message) => message.type === "assistant");
+    return last?.content.flatMap((part) => (part.type === "text" ? [part.text] : [])).join("\n\n") ?? "";
+  }
+}

@@ -1,0 +1,120 @@
+import type { GoalDefinition, Limits, Proof } from "./definition.ts";
+import { labelOf } from "./describe.ts";
+import { type Draft, journal, notify } from "./draft.ts";
+import { ALL_MEASURES } from "./limits.ts";
+import { stop } from "./pace.ts";
+import { isActive, type Loop } from "./state.ts";
+import { distinct, type Steps, without } from "./steps.ts";
+
+/** The part of a goal loop that its state file lets the user change. */
+export interface Editable {
+  active: boolean;
+  iteration: number;
+  task: string;
+  limits: Limits;
+  force: boolean;
+  delayMs: number;
+  proof: Omit<Proof, "verifyTimeoutMs" | "reviewModel">;
+  steps: Omit<Steps, "challenged">;
+  notes?: string;
+}
+
+export type StateEdit =
+  { type: "changed"; file: Editable } | { type: "deleted" } | { type: "unreadable"; problem: string };
+
+type GoalDraft = Draft<GoalDefinition>;
+
+export function editableOf(loop: Loop<GoalDefinition>): Editable {
+  const { text: task, limits, force, delayMs, proof } = loop.definition;
+  const { steps } = loop;
+  return {
+    active: isActive(loop),
+    iteration: loop.iteration,
+    task,
+    limits,
+    force,
+    delayMs,
+    proof,
+    steps,
+    notes: loop.notes,
+  };
+}
+
+function sameProof(one: Editable["proof"], other: Editable["proof"]): boolean {
+  const keys = ["verify", "protect", "plan", "review", "allowTestChanges"] as const;
+  return keys.every((key) => JSON.stringify(one[key]) === JSON.stringify(other[key]));
+}
+
+function takeUserEdit({ loop }: GoalDraft, file: Editable): void {
+  const { definition, steps } = loop;
+  // Every loop has a finite limit, so that one cannot be edited away.
+  const limits = { ...file.limits, iterations: file.limits.iterations ?? definition.limits.iterations };
+  for (const measure of ALL_MEASURES) {
+    if (limits[measure] !== definition.limits[measure])
+      loop.allowance = { ...loop.allowance, [measure]: limits[measure] };
+  }
+  // The agent has to hear of new checks.
+  if (!sameProof(file.proof, definition.proof)) loop.briefed = false;
+  const proof = { ...definition.proof, plan: undefined, ...file.proof };
+  loop.definition = { ...definition, text: file.task, limits, force: file.force, delayMs: file.delayMs, proof };
+  loop.notes = file.notes;
+  loop.steps = file.iteration >= loop.iteration ? { ...steps, ...file.steps } : mergeStale(steps, file.steps);
+  const { added = [], removed = [] } = loop.stepEdits ?? {};
+  const { open } = loop.steps;
+  const gone = without([...removed, ...steps.open], open);
+  loop.stepEdits = { added: without([...added, ...without(open, steps.open)], gone), removed: gone };
+}
+
+/** A save from an editor that opened the file some turns ago adds to the steps, and takes none away. */
+function mergeStale(steps: Steps, saved: Editable["steps"]): Steps {
+  const completed = distinct([...steps.completed, ...saved.completed]);
+  return { ...steps, completed, open: without(distinct([...saved.open, ...steps.open]), completed) };
+}
+
+/** Lower limits hold, whoever wrote them. Gives the names of the changes that don't. */
+function screenAgentEdit({ loop }: GoalDraft, file: Editable): string[] {
+  const { definition } = loop;
+  const limits = { ...definition.limits };
+  let raised = file.force !== definition.force || file.delayMs !== definition.delayMs;
+  for (const measure of ALL_MEASURES) {
+    const [written = Number.POSITIVE_INFINITY, standing = Number.POSITIVE_INFINITY] = [
+      file.limits[measure],
+      limits[measure],
+    ];
+    if (written < standing) limits[measure] = written;
+    raised ||= written > standing;
+  }
+  loop.definition = { ...definition, limits };
+  const changed = {
+    task: file.task !== definition.text,
+    limits: raised,
+    checks: !sameProof(file.proof, definition.proof),
+  };
+  return Object.entries(changed).flatMap(([part, differs]) => (differs ? [`changed the ${part} in`] : []));
+}
+
+function undo(draft: GoalDraft, what: string[]): void {
+  const { loop } = draft;
+  if (what.length === 0) return;
+  loop.undone = distinct([...(loop.undone ?? []), ...what]);
+  journal(draft, { type: "undone", iteration: loop.iteration, what });
+  notify(
+    draft,
+    "warning",
+    `${labelOf(loop)}: a tool call of the agent's ${what.join(" and ")} the state file. That was undone.`,
+  );
+}
+
+export function onEdit(draft: GoalDraft, edit: StateEdit, byAgent: boolean): void {
+  if (edit.type === "changed") {
+    if (byAgent) undo(draft, screenAgentEdit(draft, edit.file));
+    else takeUserEdit(draft, edit.file);
+    if (!edit.file.active && isActive(draft.loop)) {
+      stop(draft, { status: "paused", reason: "its state file says active: false" }, "let-finish");
+    }
+  } else if (byAgent) undo(draft, [edit.type === "deleted" ? "deleted" : "broke"]);
+  else if (!isActive(draft.loop)) return;
+  else if (edit.type === "deleted")
+    stop(draft, { status: "cancelled", reason: "its state file was deleted" }, "interrupt");
+  else stop(draft, { status: "paused", reason: edit.problem }, "let-finish");
+}

@@ -1,0 +1,91 @@
+import { needsBaseline } from "./baseline.ts";
+import { isWorklist } from "./definition.ts";
+import { type Draft, journal, notify } from "./draft.ts";
+import { type Claim, passed } from "./evidence.ts";
+import { elapsedMs, expiry, reachedLimit } from "./limits.ts";
+import { endingNotice } from "./notices.ts";
+import { type Ending, hasTurnOut, isActive, type Loop } from "./state.ts";
+
+/** A prompt that did not become a whole turn is no iteration. */
+export function refundTurn({ loop }: Draft): void {
+  if (loop.turn?.role === "iteration") loop.iteration -= 1;
+}
+
+export function stop(
+  draft: Draft,
+  { status, reason }: Ending,
+  turn: "interrupt" | "let-finish" | "over" = "over",
+): void {
+  const { loop, now } = draft;
+  if (hasTurnOut(loop) && loop.turn) {
+    loop.turn = { ...loop.turn, mayFinish: turn === "let-finish" };
+    if (turn === "interrupt") draft.effects.push({ type: "interrupt" });
+    if (turn === "interrupt" && loop.phase.name === "sent") refundTurn(draft);
+  }
+  loop.spentMs = elapsedMs(loop, now);
+  Object.assign(loop, { status, reason, phase: { name: "stopped" }, activeSince: undefined, asking: undefined });
+  const text = endingNotice(loop);
+  notify(draft, status === "completed" ? "success" : status === "error" ? "error" : "warning", text, "lasting");
+  journal(draft, { type: "stopped", iteration: loop.iteration, status, reason, notice: text });
+  draft.effects.push({ type: "stopped" });
+}
+
+/** A loop that nothing but its turns or its clock was ever going to end. */
+function ranItsCourse({ definition, checks }: Loop, { status }: Ending): boolean {
+  if (status === "out-of-budget" || !checks.every(passed)) return false;
+  if (definition.kind === "timebox") return true;
+  if (definition.kind === "rule") return definition.doneWhen.length === 0;
+  return status === "max-iterations" && (definition.kind === "schedule" ? !isWorklist(definition) : definition.force);
+}
+
+export function stopAtLimit(draft: Draft, ending: Ending): void {
+  stop(draft, ranItsCourse(draft.loop, ending) && !draft.loop.outage ? { ...ending, status: "completed" } : ending);
+}
+
+/** Ends the loop at a limit, after one more run of its checks unless they have only just run. */
+export function close(draft: Draft, ending: Ending): void {
+  const { loop } = draft;
+  if (hasTurnOut(loop)) draft.effects.push({ type: "interrupt" });
+  const justChecked =
+    loop.phase.name === "reviewing" || (loop.phase.name === "proving" && loop.phase.claim.flaws.length === 0);
+  if (loop.definition.proof.verify.length === 0 || isWorklist(loop.definition) || justChecked) {
+    stopAtLimit(draft, ending);
+    return;
+  }
+  loop.phase = { name: "closing", ending };
+  draft.effects.push({ type: "run-final-checks" });
+}
+
+/** The limit that forbids another prompt. A rule loop that is out of turns or time still owes its wrap-up. */
+export function barrier(loop: Loop, now: number): Ending | undefined {
+  const ending = reachedLimit(loop, now) ?? expiry(loop, now);
+  const owesWrapUp = loop.definition.kind === "rule" && !loop.wrappedUp && ending?.status !== "out-of-budget";
+  return owesWrapUp && !(loop.outage && ending?.status === "out-of-time") ? undefined : ending;
+}
+
+/** Heads for the next prompt at `until`, or on a trigger without one, unless a limit comes first. */
+export function proceed(draft: Draft, until: number | undefined): void {
+  const { loop, now } = draft;
+  const ending = barrier(loop, now);
+  if (ending) close(draft, ending);
+  else if (needsBaseline(loop)) {
+    loop.phase = { name: "baseline" };
+    draft.effects.push({ type: "take-baseline" });
+  } else loop.phase = until !== undefined && until <= now ? { name: "ready", since: now } : { name: "sleeping", until };
+}
+
+export function beginProof(draft: Draft, claim: Claim): void {
+  draft.loop.phase = { name: "proving", claim };
+  draft.effects.push({ type: "gather-evidence", runChecks: claim.flaws.length === 0 });
+}
+
+/** `status` and `reason` of an active loop follow from the rest of it. */
+export function settleStatus(loop: Loop): void {
+  if (!isActive(loop)) return;
+  const { phase, outage, asking } = loop;
+  if (asking) loop.reason = `it waits for ${asking}`;
+  else if (phase.name === "baseline") loop.reason = "it is taking a baseline";
+  else if (phase.name === "sleeping" && outage) loop.reason = `it will retry after a provider error: ${outage.message}`;
+  else loop.reason = undefined;
+  loop.status = loop.reason || phase.name === "sleeping" ? "waiting" : "running";
+}

@@ -1,0 +1,157 @@
+import { readReview } from "../protocol/review.ts";
+import { isWorklist } from "./definition.ts";
+import { describeObjections, labelOf } from "./describe.ts";
+import { type Draft, journal, notify } from "./draft.ts";
+import { type Claim, type Evidence, type Objection, passed } from "./evidence.ts";
+import type { Finding } from "./finding.ts";
+import { kindOf } from "./kinds/index.ts";
+import { reachedLimit } from "./limits.ts";
+import { close, stop } from "./pace.ts";
+import type { Loop } from "./state.ts";
+import { challenge, reopen, without } from "./steps.ts";
+
+const SAME_REFUSALS = 3;
+const REVIEW_TRIES = 2;
+const LONGEST_EXPLANATION = 1500;
+const EXPLAINS =
+  /explanation\W*[:：]\s*\S|\b(?:because|since|on purpose|intentional|deliberate|expect|snapshot|assert)/i;
+
+/** Without its line, which moves as the file is edited. */
+function identify({ kind, file, summary }: Finding): string {
+  return `${kind} ${file} ${summary}`;
+}
+
+function ledgerObjections({ loop }: Draft, todos: string[]): Objection[] {
+  const leftOut = challenge(loop.steps, loop.steps.unaccounted);
+  const undone = challenge(leftOut.steps, without(todos, loop.steps.completed));
+  loop.steps = undone.steps;
+  return [
+    { type: "steps-left-out", steps: leftOut.challenged },
+    { type: "todos-open", steps: undone.challenged },
+  ];
+}
+
+function planObjections({ baseline, definition }: Loop, plan: Evidence["plan"]): Objection[] {
+  // A note added after a box's text, such as "(done)", does not make it another box.
+  const texts = new Set(plan.map(({ text }) => text));
+  const gone = (baseline?.plan?.path === definition.proof.plan ? (baseline?.plan?.boxes ?? []) : []).filter(
+    (box) => !texts.has(box) && !plan.some(({ text }) => text.startsWith(`${box} `)),
+  );
+  return [
+    { type: "plan-open", steps: plan.filter((box) => !box.ticked).map(({ text }) => text) },
+    { type: "plan-removed", steps: without(gone, [...texts]) },
+  ];
+}
+
+/** Behaviour does change on purpose, but a check that failed before must not be met halfway. */
+function isExcused({ findings, baseline }: Loop, { prose }: Claim): boolean {
+  const explained = EXPLAINS.test(prose) || findings.some(({ file }) => prose.includes(file));
+  const newValuesOnly = findings.every(({ kind }) => kind === "expectation" || kind === "snapshot");
+  return (
+    explained &&
+    newValuesOnly &&
+    Boolean(baseline?.checks.length) &&
+    Boolean(baseline?.checks.every((check) => check.passed))
+  );
+}
+
+function recordVerdict(draft: Draft, objections: Objection[], ranChecks = true): void {
+  const { iteration, checks, findings } = draft.loop;
+  journal(draft, {
+    type: "verdict",
+    iteration,
+    objections,
+    checks: ranChecks ? checks : [],
+    findings: ranChecks ? findings : [],
+  });
+}
+
+function refuse(draft: Draft, objections: Objection[], workspace: string): void {
+  const { loop } = draft;
+  const why = describeObjections(objections);
+  const key = `${workspace} ${why}`;
+  const times = loop.refusal?.key === key ? loop.refusal.times + 1 : 1;
+  loop.refusal = { key, times };
+  loop.feedback = { ...loop.feedback, objections };
+  if (times >= SAME_REFUSALS && !isWorklist(loop.definition)) {
+    stop(draft, {
+      status: "blocked",
+      reason: `the same claim was refused ${times} times with nothing changed: ${why}`,
+    });
+    return;
+  }
+  notify(draft, "warning", `${labelOf(loop)} refused a claim of completion: ${why}.`);
+  kindOf(loop).afterRefusal(draft);
+}
+
+function accept(draft: Draft): void {
+  const { afterProof } = kindOf(draft.loop);
+  recordVerdict(draft, []);
+  Object.assign(draft.loop, { refusal: undefined, claimed: true });
+  if (afterProof) afterProof(draft);
+  else stop(draft, { status: "completed", reason: "" });
+}
+
+function beginReview(draft: Draft, workspace: string, tries: number): void {
+  const overspent = reachedLimit(draft.loop, draft.now, ["cost", "tokens"]);
+  if (overspent) close(draft, { ...overspent, reason: `${overspent.reason} before the review` });
+  else {
+    draft.loop.phase = { name: "reviewing", workspace, tries };
+    draft.effects.push({ type: "review" });
+  }
+}
+
+export function onEvidence(draft: Draft, claim: Claim, evidence: Evidence): void {
+  const { loop } = draft;
+  if (claim.flaws.length > 0) {
+    recordVerdict(draft, claim.flaws, false);
+    refuse(draft, claim.flaws, evidence.workspace);
+    return;
+  }
+  const { checks, findings } = evidence;
+  const toldOf = new Set(loop.findings.map(identify));
+  Object.assign(loop, { checks, findings });
+  loop.explanation = findings.length > 0 ? claim.prose.slice(0, LONGEST_EXPLANATION) : undefined;
+  const failures = checks
+    .filter((check) => !passed(check))
+    .map((check): Objection => ({ type: "check-failed", check }));
+  const objections = [
+    ...ledgerObjections(draft, evidence.todos),
+    ...planObjections(loop, evidence.plan),
+    ...failures,
+  ].filter((objection) => !("steps" in objection) || objection.steps.length > 0);
+  const changes: Objection = { type: "tests-changed", findings };
+  if (findings.length > 0 && (objections.length > 0 || !findings.every((finding) => toldOf.has(identify(finding))))) {
+    objections.push(changes);
+  }
+
+  if (objections.length > 0) {
+    recordVerdict(draft, objections);
+    refuse(draft, objections, evidence.workspace);
+  } else if (findings.length > 0 && !isExcused(loop, claim)) {
+    recordVerdict(draft, [changes]);
+    stop(draft, {
+      status: "needs-review",
+      reason: "the agent changed tests or protected files, and stands by the change",
+    });
+  } else if (loop.definition.proof.review) beginReview(draft, evidence.workspace, 1);
+  else accept(draft);
+}
+
+export function onReview(
+  draft: Draft,
+  { workspace, tries }: { workspace: string; tries: number },
+  reply: string,
+): void {
+  const { loop } = draft;
+  const { verdict, missing } = readReview(reply);
+  journal(draft, { type: "review", iteration: loop.iteration, verdict, missing });
+  if (verdict === "approved") accept(draft);
+  else if (verdict === "incomplete") {
+    const objections: Objection[] = [{ type: "review", steps: missing }];
+    loop.steps = reopen(loop.steps, missing);
+    recordVerdict(draft, objections);
+    refuse(draft, objections, workspace);
+  } else if (tries < REVIEW_TRIES) beginReview(draft, workspace, tries + 1);
+  else stop(draft, { status: "needs-review", reason: "the reviewer gave no usable verdict, twice" });
+}

@@ -1,0 +1,72 @@
+import { type Line, readLines, withoutReasoning } from "./lines.ts";
+import { type Lists, readLists } from "./lists.ts";
+import { readSignal } from "./signals.ts";
+
+export const MAX_REPLY_BYTES = 256 * 1024;
+const LONGEST_NEED = 600;
+
+/** Why a claim contradicts itself or is half made. */
+export type Flaw =
+  | { type: "open-steps"; steps: string[] }
+  | { type: "still-in-progress" }
+  | { type: "no-status" }
+  | { type: "no-tag" }
+  | { type: "in-code-block" };
+
+export type Stance =
+  /** The reply says nothing about where the work stands. */
+  { type: "silent" } | { type: "working" } | { type: "claim"; flaws: Flaw[] } | { type: "blocked"; need: string };
+
+export interface Reading extends Lists {
+  stance: Stance;
+}
+
+/** Whether the reply ends in a code block that holds a completion signal. */
+function endsInFencedSignal(lines: Line[]): boolean {
+  const filled = lines.filter((line) => line.text.trim());
+  const block = filled.slice(filled.findLastIndex((line) => line.place !== "code") + 1);
+  return block.map((line) => readSignal(line.text)).some((signal) => signal?.tag || signal?.status === "complete");
+}
+
+function readStance(lines: Line[], lists: Lists): Stance {
+  const signals = lines.map((line) => (line.place === "text" ? readSignal(line.text) : undefined));
+  const statusAt = signals.findLastIndex((signal) => signal?.status);
+  const { status, remark = "" } = signals[statusAt] ?? {};
+  const tag = signals.some((signal) => signal?.tag);
+
+  if (status === "blocked") {
+    const after = readLists(lines.slice(statusAt + 1)).prose;
+    const need = `${remark}\n${after}`.trim() || lists.prose.split("\n\n").at(-1) || "";
+    return { type: "blocked", need: need.slice(0, LONGEST_NEED) };
+  }
+  const fenced = status !== "in-progress" && !(tag && status) && endsInFencedSignal(lines);
+  if (!tag && status !== "complete" && !fenced) return { type: status || lists.open?.length ? "working" : "silent" };
+
+  const flaws: Flaw[] = [];
+  if (lists.open?.length) flaws.push({ type: "open-steps", steps: lists.open });
+  if (fenced) flaws.push({ type: "in-code-block" });
+  else if (status === "in-progress") flaws.push({ type: "still-in-progress" });
+  else if (!status) flaws.push({ type: "no-status" });
+  else if (!tag) flaws.push({ type: "no-tag" });
+  return { type: "claim", flaws };
+}
+
+export function readReply(reply: string): Reading {
+  const lines = readLines(withoutReasoning(reply));
+  const lists = readLists(lines);
+  return { ...lists, stance: readStance(lines, lists) };
+}
+
+/** The last of a turn's replies that fit the parsing limit together. One is never cut: a cut can open a code block. */
+export function parsable(replies: string[]): { replies: string[]; oversized: boolean } {
+  const filled = replies.filter((reply) => reply.trim());
+  let bytes = 0;
+  const lastTooMany = filled.findLastIndex((reply) => {
+    bytes += Buffer.byteLength(reply);
+    return bytes > MAX_REPLY_BYTES;
+  });
+  return {
+    replies: filled.slice(lastTooMany + 1),
+    oversized: filled.length > 0 && lastTooMany === filled.length - 1,
+  };
+}

@@ -1,0 +1,55 @@
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { z } from "zod";
+import { type Layout, projectFolders } from "../system/paths.ts";
+
+export const PACKAGE_ROOT = fileURLToPath(new URL("../../..", import.meta.url));
+
+export interface Page {
+  name: string;
+  description: string;
+  path: string;
+  body: string;
+}
+
+// These files are our own, so their front matter is known to be plain, and no YAML parser has to load at start-up.
+function readPage(name: string, path: string): Page {
+  const [, head = "", body = ""] = readFileSync(path, "utf8").match(/^---\r?\n(.*?)\n---\r?\n(.*)$/s) ?? [];
+  return { name, path, description: head.match(/^description: (.*)$/m)?.[1] ?? "", body: body.trim() };
+}
+
+/** The slash commands. Each body is the command's help. */
+export function commands(): Page[] {
+  const folder = join(PACKAGE_ROOT, "commands");
+  return readdirSync(folder)
+    .filter((file) => file.endsWith(".md"))
+    .map((file) => readPage(file.slice(0, -".md".length), join(folder, file)));
+}
+
+/** Our skill, unless the team or the user has a copy where the host looks for one: theirs wins. */
+export function skill(layout: Layout): Page | undefined {
+  const file = join("skills", "auto-loop", "SKILL.md");
+  const shared = projectFolders(layout).flatMap((folder) =>
+    [".agents", ".claude"].map((name) => join(dirname(folder), name)),
+  );
+  const theirs = [...projectFolders(layout), ...shared, layout.userFolder].some((folder) =>
+    existsSync(join(folder, file)),
+  );
+  return theirs ? undefined : readPage("auto-loop", join(PACKAGE_ROOT, file));
+}
+
+/** Every request carries these, loop or no loop, so each word counts. */
+export const TOOLS = {
+  "auto-loop": {
+    description: "Start a loop that re-prompts you until the task is done. Only when the user asks for one.",
+    input: z.object({
+      task: z.string(),
+      maxIterations: z.number().optional().describe("Default 25"),
+      forceLoop: z.boolean().optional().describe("Run every iteration"),
+      debounceMs: z.number().optional(),
+      verify: z.array(z.string()).optional().describe("Commands that must pass"),
+    }),
+  },
+  "cancel-auto-loop": { description: "Cancel the loop, when the user asks.", input: z.object({}) },
+} as const;

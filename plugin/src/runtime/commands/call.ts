@@ -1,0 +1,85 @@
+import type { Definition } from "../../loop/definition.ts";
+import { handleOf, labelOf } from "../../loop/describe.ts";
+import { statusNotice } from "../../loop/notices.ts";
+import { isActive, isPaused, type Loop } from "../../loop/state.ts";
+import type { Order } from "../../store/owners.ts";
+import { Refusal } from "../../syntax/refusal.ts";
+import { didYouMean } from "../../syntax/spelling.ts";
+import type { CommandCall } from "../api.ts";
+import { commands } from "../catalog.ts";
+import type { Notice } from "../host.ts";
+import type { Project } from "../project.ts";
+
+export interface Call extends CommandCall {
+  project: Project;
+}
+
+export function answer({ project, sessionId }: Call, text: string, weight?: Notice["weight"]): void {
+  project.notify(sessionId, { level: "info", text, weight });
+}
+
+export function helpFor(...names: string[]): string {
+  const pages = commands();
+  return names.map((name) => pages.find((page) => page.name === name)?.body).join("\n\n");
+}
+
+/** The conversation's loops that are active or wait for the user. */
+export function liveLoops({ project, sessionId }: Call): Loop[] {
+  return project.loopsOf(sessionId).filter((loop) => isActive(loop) || isPaused(loop));
+}
+
+export function ofKind(loops: Loop[], kind: Definition["kind"]): Loop[] {
+  return loops.filter(({ definition }) => definition.kind === kind);
+}
+
+/** Of these loops, the active one, else the one that stopped last. */
+export function latestOf(loops: Loop[]): Loop | undefined {
+  return loops.findLast(isActive) ?? loops.toSorted((one, other) => one.updatedAt - other.updatedAt).at(-1);
+}
+
+/** An id names a loop anywhere in the project; a schedule's name, one in this conversation. */
+export function findLoop({ project, sessionId }: Call, target: string): Loop {
+  const here = project.loopsOf(sessionId);
+  const named = latestOf(here.filter((loop) => handleOf(loop) === target));
+  const found = named ?? project.records().find(({ loop }) => loop.id === target)?.loop;
+  if (found) return found;
+  throw new Refusal(
+    `There is no loop "${target}".${didYouMean(target, here.map(handleOf)) || " /loop-list shows the loops."}`,
+  );
+}
+
+/** The loops that `<id|all>` means among `candidates`. No id is needed where there is one. */
+export function select(call: Call, target: string, candidates: Loop[], command: string): Loop[] {
+  if (target && target.toLowerCase() !== "all") return [findLoop(call, target)];
+  if (target || candidates.length <= 1) return candidates;
+  throw new Refusal(
+    `Which loop? ${[...candidates.map(handleOf), "all"].map((handle) => `${command} ${handle}`).join(", ")}`,
+  );
+}
+
+export function sayNoLoop(call: Call, what = "No loop is running in this conversation."): void {
+  const elsewhere = call.project.records().filter(({ loop }) => isActive(loop) && loop.sessionId !== call.sessionId);
+  const ids = elsewhere.map(({ loop }) => loop.id).join(", ");
+  answer(call, ids ? `${what} Other conversations run: ${ids} (/loop-stop <id> stops one).` : what);
+}
+
+export function showStatus(call: Call, loop: Loop): void {
+  call.project
+    .runners()
+    .find((runner) => runner.loop.id === loop.id)
+    ?.takeEdits();
+  answer(call, statusNotice(findLoop(call, loop.id), Date.now()), "lasting");
+}
+
+export function give(call: Call, loops: Loop[], order: Order): void {
+  if (loops.length === 0) sayNoLoop(call);
+  for (const loop of loops) {
+    if (!isActive(loop) && !(order === "cancel" && isPaused(loop)))
+      answer(call, `${labelOf(loop)} is not running (${loop.status}).`);
+    else if (!call.project.order(loop.id, order))
+      answer(call, `${labelOf(loop)} runs in another process, which has been told.`);
+    else if (order === "now") answer(call, `${labelOf(loop)} runs as soon as the conversation is free.`);
+    // The loop's own notice went to its own conversation.
+    else if (loop.sessionId !== call.sessionId) showStatus(call, loop);
+  }
+}

@@ -1,0 +1,44 @@
+import { listLine } from "../../loop/notices.ts";
+import { isActive, isPaused } from "../../loop/state.ts";
+import { answer, type Call, give, latestOf, liveLoops, sayNoLoop, select } from "./call.ts";
+import { resume as resumeLoop } from "./launch.ts";
+
+export function list(call: Call): void {
+  const lines = liveLoops(call).map((loop) => listLine(loop, Date.now()));
+  if (lines.length > 0) answer(call, lines.join("\n"), "lasting");
+  else sayNoLoop(call);
+}
+
+export function stop(call: Call, target: string): void {
+  const live = liveLoops(call);
+  // Without an id, a loop that is running is more plainly meant than one that was left paused.
+  give(
+    call,
+    select(call, target, target || !live.some(isActive) ? live : live.filter(isActive), "/loop-stop"),
+    "cancel",
+  );
+}
+
+export function pause(call: Call, target: string): void {
+  give(call, select(call, target, liveLoops(call).filter(isActive), "/loop-pause"), "pause");
+}
+
+export function now(call: Call, target: string): void {
+  give(call, select(call, target, liveLoops(call).filter(isActive), "/loop-now"), "now");
+}
+
+export async function resume(call: Call, target: string): Promise<void> {
+  const stopped = call.project.loopsOf(call.sessionId).filter((loop) => !isActive(loop));
+  const paused = stopped.filter(isPaused);
+  const last = target ? undefined : latestOf(stopped.filter(({ status }) => status !== "completed"));
+  const loops = select(call, target, paused.length === 0 && last ? [last] : paused, "/loop-resume");
+  if (loops.length === 0) answer(call, "No loop is paused in this conversation.");
+  // Newest first: only one of the idle-triggered loops can run, and a refusal ends the round.
+  for (const loop of loops.toSorted(
+    (one, other) =>
+      Number(other.definition.kind === "schedule") - Number(one.definition.kind === "schedule") ||
+      other.updatedAt - one.updatedAt,
+  )) {
+    await resumeLoop(call, loop);
+  }
+}

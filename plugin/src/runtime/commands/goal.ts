@@ -1,0 +1,87 @@
+import { isIdleTriggered } from "../../loop/definition.ts";
+import { isActive, type Loop } from "../../loop/state.ts";
+import { findRule } from "../../store/rules.ts";
+import { readSettings } from "../../store/settings.ts";
+import { MAIN_STATE_FILE } from "../../store/state-files.ts";
+import { defineGoal } from "../../syntax/define.ts";
+import { parseGoalCommand } from "../../syntax/goal.ts";
+import { clip } from "../../syntax/quantities.ts";
+import { Refusal } from "../../syntax/refusal.ts";
+import { adoptStranger, inspectMainFile } from "../state-file-handover.ts";
+import {
+  answer,
+  type Call,
+  findLoop,
+  give,
+  helpFor,
+  latestOf,
+  liveLoops,
+  ofKind,
+  sayNoLoop,
+  showStatus,
+} from "./call.ts";
+import { resume, start } from "./launch.ts";
+
+export function showHelp(call: Call): void {
+  answer(call, helpFor("auto-loop", "auto-loop-help"), "lasting");
+}
+
+export function cancel(call: Call): void {
+  const loop = latestOf(liveLoops(call).filter(({ definition }) => isIdleTriggered(definition)));
+  if (loop) give(call, [loop], "cancel");
+  else if (liveLoops(call).length > 0)
+    answer(call, "This conversation has only scheduled loops. /loop-stop all stops them.");
+  else sayNoLoop(call);
+}
+
+function status(call: Call): void {
+  const { project, sessionId } = call;
+  const { holder, stranger } = inspectMainFile(project);
+  const own = latestOf(ofKind(project.loopsOf(sessionId), "goal"));
+  const loop = own ?? (stranger || !holder || isActive(holder.loop) ? undefined : holder.loop);
+  if (loop) showStatus(call, loop);
+  else if (stranger?.type === "unreadable") throw new Refusal(stranger.problem);
+  else if (stranger?.type === "changed") {
+    const { task, iteration, proof } = stranger.file;
+    const checks =
+      proof.verify.length > 0 ? `\nIts checks, which you would have to type again: ${proof.verify.join("; ")}` : "";
+    const file = project.store.files.label(MAIN_STATE_FILE);
+    answer(
+      call,
+      `No loop is running. ${file} holds one from elsewhere, at iteration ${iteration}: ${clip(task, 100)}${checks}\nTo continue it: /auto-loop --resume`,
+      "lasting",
+    );
+  } else sayNoLoop(call, "No loop is running in this conversation. Start one with /auto-loop <task>.");
+}
+
+/** This conversation's unfinished loop, else the one in the state file, else the one that stopped last. */
+function toResume(call: Call): Loop {
+  const { project, sessionId } = call;
+  const { holder, stranger } = inspectMainFile(project);
+  const own = latestOf(ofKind(project.loopsOf(sessionId), "goal"));
+  if (own && own.status !== "completed" && !(stranger && own.id === holder?.loop.id)) return own;
+  if (stranger?.type === "unreadable") throw new Refusal(stranger.problem);
+  if (stranger?.type === "changed") return adoptStranger(project, stranger, sessionId).loop;
+  const stopped = ofKind(
+    project.records().map(({ loop }) => loop),
+    "goal",
+  ).filter((loop) => !isActive(loop));
+  const loop =
+    own ??
+    stopped.find(({ id }) => id === holder?.loop.id) ??
+    latestOf(stopped.filter(({ status }) => status !== "completed"));
+  if (!loop) throw new Refusal("There is no stopped loop to resume. Start one with /auto-loop <task>.");
+  return loop;
+}
+
+export async function autoLoop(call: Call, args: string): Promise<void> {
+  const { host } = call.project;
+  const command = parseGoalCommand(args);
+  if (command.type === "start") {
+    const { task, flags, remarks } = command;
+    const rule = flags.rule === undefined ? undefined : findRule(host, flags.rule);
+    await start(call, defineGoal(task, flags, readSettings(host), rule), { remarks });
+  } else if (command.type === "resume")
+    await resume(call, command.id ? findLoop(call, command.id) : toResume(call), command.flags);
+  else ({ status, cancel, help: showHelp })[command.type](call);
+}

@@ -1,0 +1,43 @@
+import { messageOf, Refusal } from "../../syntax/refusal.ts";
+import { greet } from "../recovery.ts";
+import { answer, type Call, helpFor } from "./call.ts";
+import { list, now, pause, resume, stop } from "./control.ts";
+import { autoLoop, cancel, showHelp } from "./goal.ts";
+import { report, restore } from "./history.ts";
+import { loop } from "./loop.ts";
+import { chronoloop } from "./timebox.ts";
+
+/** One for each file in commands/. */
+export const HANDLERS: Record<string, (call: Call, args: string) => void | Promise<void>> = {
+  "auto-loop": autoLoop,
+  "auto-loop-help": showHelp,
+  "cancel-auto-loop": cancel,
+  chronoloop,
+  loop,
+  "loop-list": list,
+  "loop-now": now,
+  "loop-pause": pause,
+  "loop-report": report,
+  "loop-restore": restore,
+  "loop-resume": resume,
+  "loop-stop": stop,
+};
+
+export async function runCommand(call: Call, name: string, args: string): Promise<"answered" | "refused"> {
+  const { project, sessionId } = call;
+  const conversation = project.conversation(sessionId);
+  try {
+    project.attempt(() => greet(project, conversation.id));
+    if (args.trim() === "--help" && !name.startsWith("auto-loop")) answer(call, helpFor(name), "lasting");
+    else await HANDLERS[name]?.(call, args.trim());
+    return "answered";
+  } catch (error) {
+    project.notify(sessionId, {
+      level: "error",
+      text: error instanceof Refusal ? error.message : `/${name} failed: ${messageOf(error)}`,
+    });
+    return "refused";
+  } finally {
+    await project.noticesShown();
+  }
+}

@@ -1,0 +1,58 @@
+import { isActive } from "../../loop/state.ts";
+import { findRule, listRules } from "../../store/rules.ts";
+import { readSettings } from "../../store/settings.ts";
+import { defineRule } from "../../syntax/define.ts";
+import { parseLoopCommand } from "../../syntax/loop.ts";
+import { clip } from "../../syntax/quantities.ts";
+import { answer, type Call, give, helpFor, latestOf, liveLoops, ofKind, sayNoLoop, showStatus } from "./call.ts";
+import { list, stop } from "./control.ts";
+import { start } from "./launch.ts";
+import { startSchedule } from "./schedule.ts";
+
+function showRules(call: Call): void {
+  const { host } = call.project;
+  const lines = listRules(host).map((found) => {
+    if ("problem" in found) return `${found.name} (broken): ${found.problem}`;
+    const { description, objective = "", enabled } = found.rule;
+    return `${found.name}${enabled === false ? " (disabled)" : ""}: ${clip(description ?? objective, 80)}\n  from ${found.origin}`;
+  });
+  const none = `There are no rules. Save one as ${host.projectFolder}/agent-loop/rule_<name>.json. /loop-list shows the running loops.`;
+  answer(call, lines.join("\n") || none, "lasting");
+}
+
+function status(call: Call): void {
+  const live = liveLoops(call);
+  const main =
+    latestOf(ofKind(live, "rule")) ??
+    (live.length > 1 ? undefined : (live[0] ?? latestOf(call.project.loopsOf(call.sessionId))));
+  if (main) showStatus(call, main);
+  if (live.length > 1) list(call);
+  else if (!main) sayNoLoop(call);
+}
+
+export async function loop(call: Call, args: string): Promise<void> {
+  const { host } = call.project;
+  const command = parseLoopCommand(args);
+  switch (command.type) {
+    case "help":
+      return answer(call, helpFor("loop"), "lasting");
+    case "list":
+      return showRules(call);
+    case "status":
+      return status(call);
+    case "stop": {
+      const ruleLoops = ofKind(liveLoops(call), "rule").filter(isActive);
+      if (command.target || ruleLoops.length === 0) return stop(call, command.target);
+      give(call, ruleLoops, "cancel");
+      if (liveLoops(call).some(isActive)) answer(call, "Scheduled loops are still running. /loop stop all stops them.");
+      return;
+    }
+    case "rule": {
+      const rule = command.flags.rule === undefined ? undefined : findRule(host, command.flags.rule);
+      await start(call, defineRule(command, readSettings(host), rule), { remarks: command.remarks });
+      return;
+    }
+    case "schedule":
+      return startSchedule(call, command, args.trim() === "");
+  }
+}

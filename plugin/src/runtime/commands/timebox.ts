@@ -1,0 +1,19 @@
+import { readSettings } from "../../store/settings.ts";
+import { defineTimebox } from "../../syntax/define.ts";
+import { parseTimeboxCommand } from "../../syntax/timebox.ts";
+import { answer, type Call, give, helpFor, latestOf, liveLoops, ofKind, showStatus } from "./call.ts";
+import { start } from "./launch.ts";
+
+export async function chronoloop(call: Call, args: string): Promise<void> {
+  const command = parseTimeboxCommand(args);
+  if (command.type === "start") {
+    const { message, durationMs, flags, remarks } = command;
+    await start(call, defineTimebox(message, durationMs, flags, readSettings(call.project.host)), { remarks });
+    return;
+  }
+  const loop = latestOf(ofKind(liveLoops(call), "timebox"));
+  if (command.type === "help") answer(call, helpFor("chronoloop"), "lasting");
+  else if (!loop) answer(call, "No chronoloop is running in this conversation. Usage: /chronoloop <minutes> [message]");
+  else if (command.type === "cancel") give(call, [loop], "cancel");
+  else showStatus(call, loop);
+}

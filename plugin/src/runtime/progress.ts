@@ -1,0 +1,93 @@
+import { saveCheckpoint } from "../store/checkpoints.ts";
+import { appendJournal, readJournal } from "../store/journal.ts";
+import type { Workspace } from "../store/workspace.ts";
+import { digest } from "../system/text.ts";
+import type { ToolCall } from "./host.ts";
+
+/** Arguments in which the agent only talks about a call. */
+const COMMENTARY = new Set(["description", "timeout"]);
+
+/** What the plugin has seen a loop do: the workspace's contents, and the tool calls that worked. */
+export class Progress {
+  readonly #workspace: Workspace;
+  readonly #id: string;
+  readonly #folder: string;
+  readonly #seen = new Set<string>();
+  #newCall = false;
+  #first?: string;
+  #latest?: string;
+  #snapshotTaken: Promise<unknown> = Promise.resolve();
+  #recorded: Promise<unknown> = Promise.resolve();
+
+  constructor(workspace: Workspace, id: string, folder: string) {
+    this.#workspace = workspace;
+    this.#id = id;
+    this.#folder = folder;
+  }
+
+  #isNew(thing: string): boolean {
+    return !this.#seen.has(thing) && Boolean(this.#seen.add(thing));
+  }
+
+  /** Picks up where an earlier run of the loop left off. */
+  #recall(): void {
+    if (this.#first) return;
+    const snapshots = readJournal(this.#folder).flatMap((entry) =>
+      entry.type === "checkpoint" ? [entry.snapshot] : [],
+    );
+    for (const snapshot of snapshots) this.#seen.add(snapshot);
+    [this.#first, this.#latest] = [snapshots[0], snapshots.at(-1)];
+  }
+
+  noteCall({ name, input, ok }: ToolCall): void {
+    if (!ok || name.startsWith("todo")) return;
+    const call = JSON.stringify([name, input], (key, value) => (COMMENTARY.has(key) ? undefined : value));
+    if (this.#isNew(digest(call))) this.#newCall = true;
+  }
+
+  /** The workspace is looked at only when the tool calls don't settle it, as the next prompt waits for the answer. */
+  async madeSinceLastAsked(): Promise<boolean> {
+    const newCall = this.#newCall;
+    this.#newCall = false;
+    if (newCall) return true;
+    this.#recall();
+    await this.settled();
+    return this.#isNew(await this.#workspace.snapshot());
+  }
+
+  /** Resolves once the workspace may change again. Never rejects. */
+  async settled(): Promise<void> {
+    await this.#snapshotTaken;
+  }
+
+  /** The workspace as it was at the loop's start. */
+  async origin(): Promise<string | undefined> {
+    await this.#recorded;
+    this.#recall();
+    return this.#first;
+  }
+
+  checkpoint(iteration: number): Promise<void> {
+    this.#recall();
+    const taken = this.#snapshotTaken.then(async () => {
+      const snapshot = await this.#workspace.snapshot();
+      this.#seen.add(snapshot);
+      return snapshot;
+    });
+    this.#snapshotTaken = taken.catch(() => {});
+    const recorded = this.#recorded.then(async () => this.#record(iteration, await taken));
+    this.#recorded = recorded.catch(() => {});
+    return recorded;
+  }
+
+  async #record(iteration: number, snapshot: string): Promise<void> {
+    this.#first ??= snapshot;
+    const before = this.#latest ?? snapshot;
+    this.#latest = snapshot;
+    await saveCheckpoint(this.#workspace, this.#id, iteration, snapshot);
+    const changes = await this.#workspace.changes(before, snapshot);
+    const total = before === this.#first ? changes : await this.#workspace.changes(this.#first, snapshot);
+    const size = { files: total.files.length, added: total.added, removed: total.removed };
+    appendJournal(this.#folder, { type: "checkpoint", iteration, snapshot, changes, total: size });
+  }
+}

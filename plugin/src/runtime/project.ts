@@ -1,0 +1,222 @@
+import { type Definition, isIdleTriggered } from "../loop/definition.ts";
+import type { LoopEvent } from "../loop/events.ts";
+import { belongsTo, createLoop, isActive, type Loop } from "../loop/state.ts";
+import { openStore, type Store } from "../store/index.ts";
+import type { Order } from "../store/owners.ts";
+import type { LoopRecord } from "../store/records.ts";
+import { SECOND } from "../syntax/quantities.ts";
+import { messageOf } from "../syntax/refusal.ts";
+import { Conversation } from "./conversation.ts";
+import type { Host, Notice } from "./host.ts";
+import { offerTurn } from "./queue.ts";
+import { takeOver } from "./recovery.ts";
+import { Runner } from "./runner.ts";
+
+export const ORDER_EVENTS: Record<Order, LoopEvent> = {
+  cancel: { type: "stop", status: "cancelled", reason: "", interrupt: true },
+  pause: { type: "stop", status: "paused", reason: "you asked for a pause", interrupt: false },
+  now: { type: "triggered" },
+};
+
+/** The loops and conversations of one project in this process. */
+export class Project {
+  host: Host;
+  readonly store: Store;
+  readonly #runners = new Map<string, Runner>();
+  readonly #conversations = new Map<string, Conversation>();
+  readonly #parents = new Map<string, string>();
+  readonly #background = new Set<Promise<void>>();
+  readonly #waiters = new Set<() => void>();
+  #notices: Promise<void> = Promise.resolve();
+  #checkpoints: Promise<void> = Promise.resolve();
+  /** Runs only while a loop is active. */
+  #pulse?: NodeJS.Timeout;
+
+  constructor(host: Host) {
+    this.host = host;
+    this.store = openStore(host);
+  }
+
+  /** For a subagent, the conversation that it works for. */
+  conversation(sessionId: string): Conversation {
+    const parent = this.#parents.get(sessionId);
+    if (parent) return this.conversation(parent);
+    const conversation = this.#conversations.get(sessionId) ?? new Conversation(sessionId);
+    this.#conversations.set(sessionId, conversation);
+    return conversation;
+  }
+
+  adoptChild(sessionId: string, parentId: string): void {
+    this.#parents.set(sessionId, parentId);
+  }
+
+  forget(sessionId: string): void {
+    this.#parents.delete(sessionId);
+    this.#conversations.delete(sessionId);
+  }
+
+  runners(): Runner[] {
+    return [...this.#runners.values()];
+  }
+
+  runnersIn(sessionId: string): Runner[] {
+    return this.runners().filter(({ loop }) => loop.sessionId === sessionId);
+  }
+
+  /** Every loop of the project, whoever runs it, oldest first. */
+  records(): LoopRecord[] {
+    return this.store.records.list().map((record) => {
+      const runner = this.#runners.get(record.loop.id);
+      return runner && this.owns(runner) ? runner.record : record;
+    });
+  }
+
+  loopsOf(sessionId: string): Loop[] {
+    return this.records().flatMap(({ loop }) => (belongsTo(loop, sessionId) ? [loop] : []));
+  }
+
+  /** The conversation's idle-triggered loop: the active one, else the one that stopped last. */
+  idleLoopOf(sessionId: string): Loop | undefined {
+    const loops = this.loopsOf(sessionId).filter(({ definition }) => isIdleTriggered(definition));
+    return loops.find(isActive) ?? loops.toSorted((one, other) => one.updatedAt - other.updatedAt).at(-1);
+  }
+
+  /** A loop that has not started, and is not stored until it does. */
+  create(definition: Definition, sessionId: string, planMode: boolean): Runner {
+    const id = this.store.records.reserve();
+    this.store.owners.claim(id, false);
+    return this.#track({ loop: createLoop(definition, { id, sessionId, planMode, now: Date.now() }) });
+  }
+
+  /** Takes a loop in hand, unless another live process is running it. */
+  open(id: string): Runner | undefined {
+    const running = this.#runners.get(id);
+    if (running && this.owns(running)) return running;
+    const stored = this.store.records.load(id);
+    if (!stored || !this.store.owners.claim(id, isActive(stored.loop))) return undefined;
+    const runner = this.#track(stored);
+    // Its owner died. Whatever comes next, it starts from a state in which no turn or check is thought to be running.
+    if (isActive(stored.loop)) takeOver(runner);
+    return runner;
+  }
+
+  #track(record: LoopRecord): Runner {
+    const runner = new Runner(this, record);
+    this.#runners.set(record.loop.id, runner);
+    return runner;
+  }
+
+  owns(runner: Runner): boolean {
+    const { id } = runner.loop;
+    if (this.#runners.get(id) !== runner) return false;
+    if (this.store.owners.holds(id)) return true;
+    this.#drop(runner);
+    return false;
+  }
+
+  #drop(runner: Runner): void {
+    runner.halt();
+    this.#runners.delete(runner.loop.id);
+  }
+
+  /** False if the order had to be left for another process. */
+  order(id: string, order: Order): boolean {
+    const runner = this.open(id);
+    if (runner) runner.dispatch(ORDER_EVENTS[order]);
+    else this.store.owners.order(id, order);
+    return Boolean(runner);
+  }
+
+  obeyOrders(): void {
+    for (const { id, order } of this.store.owners.takeOrders()) this.#runners.get(id)?.dispatch(ORDER_EVENTS[order]);
+  }
+
+  isRunning(): boolean {
+    return this.runners().some(({ loop }) => isActive(loop));
+  }
+
+  /** Call after anything that may let a loop speak, or that somebody may be waiting for. */
+  changed(conversation: Conversation): void {
+    void offerTurn(this, conversation);
+    for (const waiter of [...this.#waiters]) waiter();
+    if (this.isRunning()) this.#pulse ??= setInterval(() => this.attempt(() => this.#beat()), SECOND);
+    else this.#rest();
+  }
+
+  #beat(): void {
+    this.store.owners.renew();
+    this.obeyOrders();
+  }
+
+  #rest(): void {
+    if (!this.#pulse) return;
+    clearInterval(this.#pulse);
+    this.#pulse = undefined;
+    this.attempt(() => this.store.owners.release());
+  }
+
+  /** Stopped loops are on disk, and need no memory once their last turn is over. */
+  sweep(conversation: Conversation): void {
+    for (const runner of this.runnersIn(conversation.id)) {
+      if (!isActive(runner.loop) && runner.loop.prompts > 0 && !runner.watcher) this.#drop(runner);
+    }
+  }
+
+  until(condition: () => boolean): Promise<void> {
+    return new Promise((resolve) => {
+      const waiter = (): void => {
+        if (!condition()) return;
+        this.#waiters.delete(waiter);
+        resolve();
+      };
+      this.#waiters.add(waiter);
+      waiter();
+    });
+  }
+
+  /** Notices are shown in order. */
+  notify(sessionId: string, notice: Notice): void {
+    this.#notices = this.inBackground(this.#notices.then(() => this.host.notify(sessionId, notice)));
+  }
+
+  noticesShown(): Promise<void> {
+    return this.#notices;
+  }
+
+  /** Notes a checkpoint that is being saved. */
+  saving(checkpoint: Promise<void>): void {
+    this.#checkpoints = Promise.all([this.#checkpoints, this.inBackground(checkpoint)]).then(() => {});
+  }
+
+  checkpointsSaved(): Promise<void> {
+    return this.#checkpoints;
+  }
+
+  /** A fault of ours is logged, and never takes the host down. */
+  attempt(action: () => unknown): void {
+    try {
+      action();
+    } catch (error) {
+      this.host.log(messageOf(error));
+    }
+  }
+
+  /** Never rejects. */
+  inBackground(work: Promise<unknown>): Promise<void> {
+    const done: Promise<void> = work
+      .catch((error) => this.host.log(messageOf(error)))
+      .then(() => void this.#background.delete(done));
+    this.#background.add(done);
+    return done;
+  }
+
+  async quiet(): Promise<void> {
+    while (this.#background.size > 0) await Promise.all(this.#background);
+  }
+
+  close(): void {
+    for (const runner of this.runners()) this.#drop(runner);
+    for (const waiter of [...this.#waiters]) waiter();
+    this.#rest();
+  }
+}

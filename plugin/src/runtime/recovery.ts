@@ -1,0 +1,62 @@
+import { isIdleTriggered } from "../loop/definition.ts";
+import { endingNotice } from "../loop/notices.ts";
+import { isActive } from "../loop/state.ts";
+import { pruneCheckpoints } from "../store/checkpoints.ts";
+import { readSettings } from "../store/settings.ts";
+import { DEFAULTS, daysToMs, type Settings } from "../syntax/settings.ts";
+import type { Project } from "./project.ts";
+import type { Runner } from "./runner.ts";
+
+/** Broken settings are reported by the next command. Until then the defaults hold, and they resume nothing. */
+function settingsOrDefaults({ host }: Project): Settings {
+  try {
+    return readSettings(host);
+  } catch {
+    return DEFAULTS;
+  }
+}
+
+/** For an active loop whose process is gone. A schedule goes on; any other loop waits for the user, unless told not to. */
+export function takeOver(runner: Runner): void {
+  const resume = !isIdleTriggered(runner.loop.definition) || settingsOrDefaults(runner.project).resumeOnStart === true;
+  // At the host's start there may be no terminal yet to show a notice.
+  if (!resume) runner.note({ untold: true });
+  runner.dispatch({ type: "restarted", resume });
+  if (isActive(runner.loop)) void runner.watch();
+}
+
+/** Takes over the loops that have lost their process. Schedules sleep on until their conversation is used. */
+export function recover(project: Project, sessionId?: string): void {
+  const orphans = project.records().filter(({ loop }) => isActive(loop) && !project.store.owners.isDriven(loop.id));
+  for (const { loop } of orphans) {
+    const wanted =
+      isIdleTriggered(loop.definition) || loop.sessionId === sessionId || settingsOrDefaults(project).resumeOnStart;
+    if (wanted) project.open(loop.id);
+  }
+}
+
+/** The user is here: wakes this conversation's schedules, and tells once of each loop that stopped unseen. */
+export function greet(project: Project, sessionId: string): void {
+  recover(project, sessionId);
+  for (const { loop } of project.records().filter(({ untold }) => untold)) {
+    project.open(loop.id)?.note({ untold: undefined });
+    project.notify(sessionId, { level: "warning", text: `${endingNotice(loop)} (id ${loop.id})`, weight: "lasting" });
+  }
+}
+
+/** Before the host closes. Under `resumeOnStart` loops stay active, for the next start to take over. */
+export function shelve(project: Project): void {
+  if (!project.isRunning() || settingsOrDefaults(project).resumeOnStart) return;
+  for (const runner of project.runners().filter(({ loop }) => isActive(loop) && isIdleTriggered(loop.definition))) {
+    runner.note({ untold: true });
+    runner.dispatch({ type: "stop", status: "paused", reason: "the host was closed", interrupt: false });
+  }
+}
+
+/** Removes old journals and checkpoints. A loop that still holds a state file stays resumable. */
+export async function prune(project: Project): Promise<void> {
+  const olderThan = Date.now() - daysToMs(settingsOrDefaults(project).keepDays);
+  const old = project.records().filter(({ loop, file }) => !isActive(loop) && !file && loop.updatedAt < olderThan);
+  for (const { loop } of old) project.store.records.remove(loop.id);
+  await pruneCheckpoints(project.store.workspace, olderThan);
+}

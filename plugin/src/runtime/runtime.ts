@@ -1,0 +1,114 @@
+import { isIdleTriggered } from "../loop/definition.ts";
+import { goalPrompt } from "../loop/kinds/goal.ts";
+import { belongsTo, hasTurnOut, isActive, isKind, type Loop } from "../loop/state.ts";
+import type { CommandCall, Runtime, ToolContext } from "./api.ts";
+import { runCommand } from "./commands/index.ts";
+import type { Host, HostEvent } from "./host.ts";
+import { onHostEvent, payerOf } from "./host-events.ts";
+import { Project } from "./project.ts";
+import { render } from "./prompts.ts";
+import { recover, shelve } from "./recovery.ts";
+import { runTool } from "./tools.ts";
+
+/** The runtime as adapters see it. `Runtime` states each method's contract. */
+export class ProjectRuntime implements Runtime {
+  readonly #project: Project;
+  readonly #onDispose: () => void;
+
+  constructor(host: Host, onDispose: () => void) {
+    const project = new Project(host);
+    this.#project = project;
+    this.#onDispose = onDispose;
+    // Later, so that the adapter holds the runtime before the runtime first calls it.
+    queueMicrotask(() => project.attempt(() => recover(project)));
+  }
+
+  attach(host: Host): Runtime {
+    this.#project.host = host;
+    return this;
+  }
+
+  command(name: string, args: string, call: CommandCall): Promise<"answered" | "refused"> {
+    return runCommand({ ...call, project: this.#project }, name, args);
+  }
+
+  tool(name: string, input: unknown, context: ToolContext): Promise<string> {
+    return runTool(this.#project, name, input, context);
+  }
+
+  report(sessionId: string, event: HostEvent): void {
+    this.#project.attempt(() => onHostEvent(this.#project, sessionId, event));
+  }
+
+  mayCallModel(sessionId: string): boolean {
+    let refused = false;
+    this.#project.attempt(() => {
+      const payer = payerOf(this.#project, sessionId);
+      const effects = payer?.runner.dispatch({ type: "model-call", ticket: payer.ticket });
+      refused = effects?.some(({ type }) => type === "interrupt") ?? false;
+    });
+    return !refused;
+  }
+
+  async beforeTool(sessionId: string, { callId, mayWrite }: { callId: string; mayWrite: boolean }): Promise<void> {
+    if (!mayWrite) return;
+    const project = this.#project;
+    const conversation = project.conversation(sessionId);
+    const runners = project.runnersIn(conversation.id);
+    // What has changed up to here is not this call's doing.
+    await Promise.all(
+      runners.flatMap(({ progress, watcher }) => [progress.settled(), !conversation.isAgentWriting && watcher?.poll()]),
+    );
+    for (const runner of runners) project.attempt(() => runner.takeEdits());
+    conversation.writing.add(callId);
+  }
+
+  #speaker(sessionId: string): Loop | undefined {
+    const { promptId } = this.#project.conversation(sessionId);
+    return this.#project.runnersIn(sessionId).find(({ loop }) => hasTurnOut(loop) && loop.turn?.ticket === promptId)
+      ?.loop;
+  }
+
+  isLoopTurn(sessionId: string): boolean {
+    return this.#speaker(sessionId) !== undefined;
+  }
+
+  briefing(sessionId: string): string | undefined {
+    const loop = this.#speaker(sessionId);
+    if (!loop?.turn || !isKind(loop, "goal")) return undefined;
+    // As of the turn's start, so that the text holds still for the provider's cache.
+    return render(goalPrompt({ ...loop, usage: loop.turn.usageBefore }, loop.turn.sentAt, true));
+  }
+
+  async nextPrompt(sessionId: string): Promise<void> {
+    const project = this.#project;
+    const conversation = project.conversation(sessionId);
+    await project.until(() => {
+      const loops = project.runnersIn(sessionId).map(({ loop }) => loop);
+      const atWork = loops.some((loop) => isActive(loop) && isIdleTriggered(loop.definition));
+      return conversation.busy || !atWork || loops.some(({ phase }) => phase.name === "sent");
+    });
+    await Promise.all(project.runnersIn(sessionId).map(({ sending }) => sending));
+  }
+
+  async finished(sessionId: string): Promise<Loop[]> {
+    const project = this.#project;
+    await project.until(() => !project.runners().some(({ loop }) => isActive(loop) && belongsTo(loop, sessionId)));
+    await project.quiet();
+    return this.loops(sessionId);
+  }
+
+  loops(sessionId: string): Loop[] {
+    return this.#project.loopsOf(sessionId);
+  }
+
+  isRunning(): boolean {
+    return this.#project.isRunning();
+  }
+
+  dispose(): void {
+    this.#project.attempt(() => shelve(this.#project));
+    this.#project.close();
+    this.#onDispose();
+  }
+}

@@ -1,0 +1,76 @@
+import { isIdleTriggered } from "../loop/definition.ts";
+import { goalPrompt } from "../loop/kinds/goal.ts";
+import { isActive, isKind, isPaused, senderOf } from "../loop/state.ts";
+import { readSettings } from "../store/settings.ts";
+import { defineGoal } from "../syntax/define.ts";
+import { Refusal, refuseOversized } from "../syntax/refusal.ts";
+import { value } from "../syntax/settings.ts";
+import { validate } from "../syntax/validate.ts";
+import type { ToolContext } from "./api.ts";
+import { TOOLS } from "./catalog.ts";
+import { refuseSecondLoop, start } from "./commands/launch.ts";
+import type { Project } from "./project.ts";
+import { render } from "./prompts.ts";
+
+/** Stricter than what the model is shown, which is kept small. */
+const startInput = TOOLS["auto-loop"].input.extend({
+  task: value.text,
+  maxIterations: value.count.optional(),
+  debounceMs: value.countOrZero.optional(),
+  verify: value.texts.optional(),
+});
+
+/** A rule that allows `npm *` must not allow what is chained behind npm. */
+function withItsParts(command: string): string[] {
+  const parts = command.split(/(?<!>)&|[;|\n`)]|[$<>]?\(/).map((part) => part.trim());
+  return [command, ...parts.filter(Boolean)];
+}
+
+function result(outcome: "refused" | "not-the-user" | "cancelled" | "no-loop" | "stopped", why = ""): string {
+  return render({ template: "tool-result", values: { outcome, why } });
+}
+
+async function startLoop(
+  project: Project,
+  input: unknown,
+  { sessionId, approve }: ToolContext,
+  promptId: string,
+): Promise<string> {
+  const { task, verify = [], ...flags } = validate(startInput, input, "auto-loop");
+  refuseOversized(task);
+  const settings = readSettings(project.host);
+  const standing = settings.verify ?? [];
+  // The agent may add to the user's checks, and never replace them.
+  const proposed = verify.filter((command) => !standing.includes(command));
+  const definition = defineGoal(task.trim(), { ...flags, verify: [...standing, ...proposed] }, settings);
+  const call = { project, sessionId };
+  refuseSecondLoop(call, definition);
+  if (proposed.length > 0) await approve([...new Set(proposed.flatMap(withItsParts))]);
+  const runner = await start(call, definition, { promptId });
+  await project.until(() => runner.loop.phase.name !== "baseline" || !project.owns(runner));
+  const { loop } = runner;
+  return isActive(loop) && isKind(loop, "goal")
+    ? render(goalPrompt(loop, Date.now(), true))
+    : result("stopped", loop.reason);
+}
+
+function cancelLoop(project: Project, sessionId: string): string {
+  const runner = project.runnersIn(sessionId).find(({ loop }) => isActive(loop) && isIdleTriggered(loop.definition));
+  const loop = runner?.loop ?? project.idleLoopOf(sessionId);
+  if (!loop || !(isActive(loop) || isPaused(loop))) return result("no-loop");
+  // The turn in progress is the user's, and is not interrupted.
+  if (runner) runner.dispatch({ type: "stop", status: "cancelled", reason: "", interrupt: false });
+  else project.order(loop.id, "cancel");
+  return result("cancelled");
+}
+
+export async function runTool(project: Project, name: string, input: unknown, context: ToolContext): Promise<string> {
+  const { id, promptId } = project.conversation(context.sessionId);
+  if (id !== context.sessionId || promptId === undefined || senderOf(promptId)) return result("not-the-user");
+  try {
+    return name === "auto-loop" ? await startLoop(project, input, context, promptId) : cancelLoop(project, id);
+  } catch (error) {
+    if (error instanceof Refusal) return result("refused", error.message);
+    throw error;
+  }
+}

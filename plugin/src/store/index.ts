@@ -1,0 +1,19 @@
+import type { Layout } from "../system/paths.ts";
+import { Owners } from "./owners.ts";
+import { Records } from "./records.ts";
+import { StateFiles } from "./state-files.ts";
+import { openWorkspace, type Workspace } from "./workspace.ts";
+
+/** All that is stored about one project's loops. */
+export interface Store {
+  records: Records;
+  owners: Owners;
+  files: StateFiles;
+  workspace: Workspace;
+}
+
+export function openStore(layout: Layout): Store {
+  const records = new Records(layout);
+  const workspace = openWorkspace(layout.directory, records.root);
+  return { records, owners: new Owners(records), files: new StateFiles(layout), workspace };
+}

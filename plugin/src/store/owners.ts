@@ -1,0 +1,110 @@
+import { randomBytes } from "node:crypto";
+import { existsSync, mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { MINUTE } from "../syntax/quantities.ts";
+import { namesIn } from "../system/paths.ts";
+import type { Records } from "./records.ts";
+
+/** A process id alone proves little after a reboot, so an owner also has to have shown itself this recently. */
+const LEASE_MS = MINUTE;
+
+export const ORDERS = ["cancel", "pause", "now"] as const;
+export type Order = (typeof ORDERS)[number];
+
+function isAlive(pid: number): boolean {
+  try {
+    return process.kill(pid, 0);
+  } catch (error) {
+    return (error as NodeJS.ErrnoException).code === "EPERM";
+  }
+}
+
+/**
+ * Which process drives which loop. A loop belongs to whoever created its highest `owner.<n>` file, so of two that
+ * claim it at once one wins, and an owner that was thought dead finds out before it acts again.
+ */
+export class Owners {
+  readonly #records: Records;
+  readonly #token = `${process.pid}-${randomBytes(4).toString("hex")}`;
+  readonly #held = new Map<string, number>();
+  #shownAt = 0;
+
+  constructor(records: Records) {
+    this.#records = records;
+  }
+
+  #path(id: string, generation: number): string {
+    return join(this.#records.folderOf(id), `owner.${generation}`);
+  }
+
+  #lease(token: string): string {
+    return join(this.#records.root, "processes", token);
+  }
+
+  #current(id: string): { generation: number; token?: string } {
+    let generation = 0;
+    while (existsSync(this.#path(id, generation + 1))) generation += 1;
+    return { generation, token: generation > 0 ? readFileSync(this.#path(id, generation), "utf8") : undefined };
+  }
+
+  /** Whether a live process, this one or another, owns the loop. */
+  isDriven(id: string): boolean {
+    const { token } = this.#current(id);
+    if (!token || token === this.#token) return Boolean(token);
+    const shownAt = statSync(this.#lease(token), { throwIfNoEntry: false })?.mtimeMs ?? 0;
+    const pid = Number.parseInt(token, 10);
+    // In a container, a restarted host often has the same id as the dead one.
+    return Date.now() - shownAt < LEASE_MS && pid !== process.pid && isAlive(pid);
+  }
+
+  /** Takes a loop, unless it is active in the hands of another live process. */
+  claim(id: string, active: boolean): boolean {
+    const { generation, token } = this.#current(id);
+    if (token !== this.#token && active && this.isDriven(id)) return false;
+    this.renew();
+    try {
+      if (token !== this.#token) writeFileSync(this.#path(id, generation + 1), this.#token, { flag: "wx" });
+    } catch (error) {
+      if ((error as NodeJS.ErrnoException).code === "EEXIST") return false;
+      throw error;
+    }
+    this.#held.set(id, token === this.#token ? generation : generation + 1);
+    return true;
+  }
+
+  holds(id: string): boolean {
+    const generation = this.#held.get(id);
+    return generation !== undefined && !existsSync(this.#path(id, generation + 1));
+  }
+
+  /** Call at least every few seconds while a loop is active. */
+  renew(): void {
+    if (Math.abs(Date.now() - this.#shownAt) < LEASE_MS / 6) return;
+    mkdirSync(join(this.#records.root, "processes"), { recursive: true });
+    writeFileSync(this.#lease(this.#token), `${Date.now()}`);
+    this.#shownAt = Date.now();
+  }
+
+  release(): void {
+    rmSync(this.#lease(this.#token), { force: true });
+    this.#shownAt = 0;
+  }
+
+  /** Leaves an order for the loop's owner. */
+  order(id: string, order: Order): void {
+    mkdirSync(join(this.#records.root, "orders"), { recursive: true });
+    writeFileSync(join(this.#records.root, "orders", `${id}.${order}`), "");
+  }
+
+  /** Collects the orders for the loops that this process holds. */
+  takeOrders(): { id: string; order: Order }[] {
+    const folder = join(this.#records.root, "orders");
+    return namesIn(folder).flatMap((name) => {
+      const [id = "", written] = name.split(".");
+      const order = ORDERS.find((known) => known === written);
+      if (!order || !this.holds(id)) return [];
+      rmSync(join(folder, name), { force: true });
+      return [{ id, order }];
+    });
+  }
+}

@@ -1,0 +1,102 @@
+import { randomBytes } from "node:crypto";
+import { mkdirSync, readFileSync, realpathSync, rmSync, statSync } from "node:fs";
+import { homedir } from "node:os";
+import { basename, join } from "node:path";
+import writeFileAtomic from "write-file-atomic";
+import type { Loop } from "../loop/state.ts";
+import { type Layout, namesIn } from "../system/paths.ts";
+import { digest } from "../system/text.ts";
+
+const VERSION = 1;
+
+/** The state file that a goal loop holds. */
+export interface HeldFile {
+  name: string;
+  /** Of the text that the loop last wrote or took in. Any other text is somebody's edit. */
+  digest?: string;
+}
+
+/** What only the plugin writes about a loop. */
+export interface LoopRecord {
+  loop: Loop;
+  file?: HeldFile;
+  /** The state file's unknown keys. */
+  extra?: Record<string, unknown>;
+  /** Checks from a state file of unknown origin. They run only once the user has typed them. */
+  unconfirmed?: string[];
+  /** It stopped while nobody was there to be told. */
+  untold?: boolean;
+}
+
+export function stateHome(): string {
+  const usual = (process.platform === "win32" && process.env.LOCALAPPDATA) || join(homedir(), ".local", "state");
+  return join(process.env.XDG_STATE_HOME || usual, "auto-loop");
+}
+
+/** The private folder of one host's loops in one project. */
+export function privateFolder({ directory, projectFolder }: Layout): string {
+  const real = realpathSync.native(directory);
+  return join(
+    stateHome(),
+    `${basename(real)
+      .replace(/[^\w-]/g, "")
+      .slice(0, 40)}-${digest(join(real, projectFolder))}`,
+  );
+}
+
+/** The private records of a project. Reading creates nothing. */
+export class Records {
+  readonly root: string;
+  readonly #directory: string;
+  readonly #cache = new Map<string, { stamp: string; record: LoopRecord }>();
+
+  constructor(layout: Layout) {
+    this.root = privateFolder(layout);
+    this.#directory = layout.directory;
+  }
+
+  folderOf(id: string): string {
+    return join(this.root, "loops", id);
+  }
+
+  /** Makes the folder of a new loop, and gives its id. */
+  reserve(): string {
+    // It starts with a letter, so that it is never taken for a number.
+    const id = `${"abcdef"[Date.now() % 6]}${randomBytes(3).toString("hex").slice(1)}`;
+    return mkdirSync(this.folderOf(id), { recursive: true, mode: 0o700 }) ? id : this.reserve();
+  }
+
+  save(record: LoopRecord): void {
+    const text = JSON.stringify({ version: VERSION, directory: this.#directory, ...record });
+    writeFileAtomic.sync(join(this.folderOf(record.loop.id), "record.json"), text);
+  }
+
+  /** Nothing for a record that is missing, damaged or from a later release; those are left as they are. */
+  load(id: string): LoopRecord | undefined {
+    const path = join(this.folderOf(id), "record.json");
+    try {
+      const { ino, mtimeMs, size } = statSync(path);
+      const stamp = `${ino} ${mtimeMs} ${size}`;
+      const cached = this.#cache.get(id);
+      if (cached?.stamp === stamp) return cached.record;
+      const { version, directory: _, ...record } = JSON.parse(readFileSync(path, "utf8"));
+      if (version !== VERSION) return undefined;
+      this.#cache.set(id, { stamp, record });
+      return record;
+    } catch {
+      return undefined;
+    }
+  }
+
+  /** Oldest first. */
+  list(): LoopRecord[] {
+    return namesIn(join(this.root, "loops"))
+      .flatMap((id) => this.load(id) ?? [])
+      .sort((one, other) => one.loop.startedAt - other.loop.startedAt);
+  }
+
+  remove(id: string): void {
+    this.#cache.delete(id);
+    rmSync(this.folderOf(id), { recursive: true, force: true });
+  }
+}

@@ -1,0 +1,60 @@
+import { join } from "node:path";
+import { messageOf, Refusal } from "../syntax/refusal.ts";
+import { type Rule, ruleSchema } from "../syntax/rule.ts";
+import { didYouMean } from "../syntax/spelling.ts";
+import { validate } from "../syntax/validate.ts";
+import { namesIn, projectFolders } from "../system/paths.ts";
+import { readJsonFile, readLayers, type SettingsSource } from "./settings.ts";
+
+export type FoundRule = { name: string; origin: string } & ({ rule: Rule } | { problem: string });
+
+function found(name: string, origin: string, read: () => unknown): FoundRule {
+  try {
+    return { name, origin, rule: { ...validate(ruleSchema, read(), origin), name } };
+  } catch (error) {
+    return { name, origin, problem: messageOf(error) };
+  }
+}
+
+function rulesIn(hostFolder: string): FoundRule[] {
+  const folder = join(hostFolder, "agent-loop");
+  return namesIn(folder).flatMap((file) => {
+    const name = file.match(/^rule_(.+)\.jsonc?$/i)?.[1];
+    return name ? [found(name, join(folder, file), () => readJsonFile(join(folder, file)))] : [];
+  });
+}
+
+function inlineRules(source: SettingsSource): FoundRule[] {
+  return readLayers(source)
+    .toReversed()
+    .flatMap(({ origin, settings }) =>
+      (settings.rules ?? []).map((data, index): FoundRule => {
+        const where = `${origin}, rules[${index}]`;
+        const name = (data as Rule | null)?.name;
+        if (typeof name === "string") return found(name, where, () => data);
+        return { name: `rules[${index}]`, origin: where, problem: `${where}: name is missing.` };
+      }),
+    );
+}
+
+/** One for each name: the team's file, else an inline rule, else the user's file. */
+export function listRules(source: SettingsSource): FoundRule[] {
+  const all = [...projectFolders(source).flatMap(rulesIn), ...inlineRules(source), ...rulesIn(source.userFolder)];
+  return all.filter(({ name }, index) => all.findIndex((other) => other.name === name) === index);
+}
+
+export function findRule(source: SettingsSource, name: string): Rule {
+  const rules = listRules(source);
+  const match = rules.find((rule) => rule.name === name);
+  if (!match) {
+    const hint =
+      didYouMean(
+        name,
+        rules.map((rule) => rule.name),
+      ) || " /loop list shows the rules.";
+    throw new Refusal(`There is no rule "${name}".${hint}`);
+  }
+  if ("problem" in match) throw new Refusal(match.problem);
+  if (match.rule.enabled === false) throw new Refusal(`The rule "${name}" is disabled in ${match.origin}.`);
+  return match.rule;
+}

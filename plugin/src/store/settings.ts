@@ -1,0 +1,40 @@
+import { join } from "node:path";
+import { DEFAULTS, type Settings, type SettingsLayer, settingsSchema } from "../syntax/settings.ts";
+import { parseJson, validate } from "../syntax/validate.ts";
+import { type Layout, projectFolders } from "../system/paths.ts";
+import { MB, readText } from "../system/text.ts";
+
+export interface SettingsSource extends Layout {
+  options: unknown;
+}
+
+export interface Layer {
+  origin: string;
+  settings: SettingsLayer;
+}
+
+export function readJsonFile(path: string): unknown {
+  const text = readText(path, MB);
+  return text === undefined ? undefined : parseJson(text, path);
+}
+
+/** Weakest first. A broken layer is refused, never skipped: it may hold a limit. */
+export function readLayers(source: SettingsSource): Layer[] {
+  const layer = (origin: string, data: unknown): Layer => ({
+    origin,
+    settings: validate(settingsSchema, data ?? {}, origin),
+  });
+  const file = (path: string): Layer => layer(path, readJsonFile(path));
+  return [
+    file(join(source.userFolder, "agent-loop", "config.json")),
+    file(join(source.userFolder, "auto-loop.json")),
+    layer("the plugin's options", source.options),
+    ...projectFolders(source)
+      .toReversed()
+      .map((folder) => file(join(folder, "auto-loop.json"))),
+  ];
+}
+
+export function readSettings(source: SettingsSource): Settings {
+  return Object.assign({}, DEFAULTS, ...readLayers(source).map(({ settings }) => settings));
+}

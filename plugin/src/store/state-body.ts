@@ -1,0 +1,70 @@
+import type { Editable } from "../loop/edits.ts";
+import { readBox } from "../protocol/lines.ts";
+
+export type StateBody = Pick<Editable, "task" | "steps" | "notes">;
+
+/** In the order written. The first two always are, so a task's own `## Completed` is never the last one. */
+const SECTIONS = ["Completed", "Next Steps", "Dropped", "Unaccounted", "Notes"] as const;
+type Section = (typeof SECTIONS)[number];
+
+export function formatBody({ task, steps, notes }: StateBody): string {
+  const boxes = (mark: string, items: string[]): string[] => items.map((item) => `- [${mark}] ${item}`);
+  const contents: Record<Section, string[]> = {
+    Completed: boxes("x", steps.completed),
+    "Next Steps": boxes(" ", steps.open),
+    Dropped: boxes("-", steps.dropped),
+    Unaccounted: boxes(" ", steps.unaccounted),
+    // Quoted, so that a heading in the agent's notes is not taken for one of ours.
+    Notes: notes?.split("\n").map((line) => `> ${line}`.trimEnd()) ?? [],
+  };
+  const sections = SECTIONS.filter((section, index) => index < 2 || contents[section].length > 0);
+  return `\n${[task, ...sections.map((section) => [`## ${section}`, ...contents[section]].join("\n"))].join("\n\n")}\n`;
+}
+
+function sectionOf(line: string): Section | undefined {
+  const title = line
+    .match(/^ {0,3}#{1,3}\s*(\w[\w\s]{0,30}?)[\s:#]*$/)?.[1]
+    ?.replace(/\s+/g, " ")
+    .toLowerCase();
+  return SECTIONS.find((section) => section.toLowerCase() === title);
+}
+
+/** Our part starts at the last `## Completed` or `## Next Steps`, whichever of the two comes first. */
+function findLists(sections: (Section | undefined)[]): number {
+  const starts = [sections.lastIndexOf("Completed"), sections.lastIndexOf("Next Steps")].filter((index) => index >= 0);
+  return starts.length > 0 ? Math.min(...starts) : sections.length;
+}
+
+export function parseBody(body: string): StateBody {
+  const lines = body.split("\n");
+  const sections = lines.map(sectionOf);
+  const start = findLists(sections);
+  const steps: StateBody["steps"] = { completed: [], open: [], dropped: [], unaccounted: [] };
+  const notes: string[] = [];
+  /** What the user wrote among the lists that is no step. It joins the task, so that the agent gets it. */
+  const remarks: string[] = [];
+  let section: Section | undefined;
+  let last: string[] | undefined;
+
+  for (const [offset, line] of lines.slice(start).entries()) {
+    const item = line.match(/^\s*(?:[-*+•–]|\d+[.)])(?:\s+|(?=\[))(.*)$/s)?.[1]?.trim();
+    if (sections[start + offset] || /^#+\s/.test(line)) [section, last] = [sections[start + offset], undefined];
+    if (sections[start + offset]) continue;
+    if (section === "Notes") notes.push(line.replace(/^> ?/, ""));
+    else if (section && item !== undefined) {
+      const { mark, text } = readBox(item);
+      const unticked = section === "Unaccounted" ? steps.unaccounted : steps.open;
+      const unmarked = section === "Completed" ? steps.completed : section === "Dropped" ? steps.dropped : unticked;
+      last = text
+        ? { ticked: steps.completed, dropped: steps.dropped, open: unticked, none: unmarked }[mark]
+        : undefined;
+      last?.push(text);
+    } else if (last && /^\s+\S/.test(line)) last.push(`${last.pop()} ${line.trim()}`);
+    else remarks.push(line);
+  }
+  const task = [lines.slice(0, start), remarks]
+    .map((part) => part.join("\n").trim())
+    .filter(Boolean)
+    .join("\n\n");
+  return { task, steps, notes: notes.join("\n").trim() || undefined };
+}

@@ -1,0 +1,157 @@
+import matter from "gray-matter";
+import { isMap, isScalar, LineCounter, parseDocument, stringify } from "yaml";
+import { z } from "zod";
+import type { GoalDefinition } from "../loop/definition.ts";
+import type { Editable } from "../loop/edits.ts";
+import type { Loop } from "../loop/state.ts";
+import { isActive } from "../loop/state.ts";
+import { parseCount } from "../syntax/quantities.ts";
+import { MAX_TEXT_BYTES, Refusal } from "../syntax/refusal.ts";
+import { value } from "../syntax/settings.ts";
+import { nearMiss } from "../syntax/spelling.ts";
+import { formatBody, parseBody } from "./state-body.ts";
+
+export interface StateFile extends Editable {
+  sessionId?: string;
+  extra: Record<string, unknown>;
+}
+
+const LONGEST_FRONT_MATTER = 64 * 1024;
+
+const flag = z.union([z.boolean(), z.stringbool()], { error: "must be true or false" });
+const number = (kind: z.ZodType<number>): z.ZodType<number> =>
+  z.preprocess((written) => (typeof written === "string" ? (parseCount(written.trim()) ?? written) : written), kind);
+
+const frontMatter = z
+  .object({
+    active: flag,
+    iteration: number(value.countOrZero),
+    maxIterations: number(value.count),
+    sessionId: z.coerce.string(),
+    forceLoop: flag,
+    debounceMs: number(value.countOrZero),
+    for: value.duration,
+    maxTokens: value.tokens,
+    maxCost: value.dollars,
+    verify: value.texts,
+    protect: value.texts,
+    plan: value.text,
+    review: flag,
+    allowTestChanges: flag,
+    // Written for the reader, and never read back.
+    status: z.unknown(),
+    reason: z.unknown(),
+    tokens: z.unknown(),
+    cost: z.unknown(),
+  })
+  .partial()
+  .required({ active: true });
+
+const KEYS = Object.keys(frontMatter.shape);
+const LIMIT_KEYS = ["maxIterations", "maxTokens", "maxCost", "verify"];
+
+/** Exact, unlike the rounded durations of notices, so that reading it back changes nothing. */
+function exactDuration(ms: number): string {
+  const [unit, size] = Object.entries({ h: 3_600_000, m: 60_000, s: 1000 }).find(([, size]) => ms % size === 0) ?? [
+    "ms",
+    1,
+  ];
+  return `${ms / size}${unit}`;
+}
+
+export function formatState(loop: Loop<GoalDefinition>, extra: Record<string, unknown> = {}): string {
+  const { text, limits, proof, force, delayMs } = loop.definition;
+  const inUse = {
+    reason: loop.reason,
+    forceLoop: force,
+    debounceMs: delayMs,
+    for: limits.durationMs && exactDuration(limits.durationMs),
+    maxTokens: limits.tokens,
+    maxCost: limits.cost,
+    verify: proof.verify.length > 0 && proof.verify,
+    protect: proof.protect.length > 0 && proof.protect,
+    plan: proof.plan,
+    review: proof.review,
+    allowTestChanges: proof.allowTestChanges,
+    tokens: loop.usage.tokens,
+    cost: Number(loop.usage.cost.toFixed(4)),
+  };
+  const data = {
+    active: isActive(loop),
+    status: loop.status,
+    iteration: loop.iteration,
+    maxIterations: limits.iterations,
+    sessionId: loop.sessionId,
+    ...Object.fromEntries(Object.entries(inUse).filter(([, written]) => written)),
+    ...extra,
+  };
+  return `---\n${stringify(data, { lineWidth: 0 })}---\n${formatBody({ task: text, steps: loop.steps, notes: loop.notes })}`;
+}
+
+type Fail = (line: number, problem: string) => never;
+
+/** The known keys, however they are capitalised, apart from the unknown ones. */
+function readFrontMatter(
+  source: string,
+  fail: Fail,
+): { known: z.output<typeof frontMatter>; extra: Record<string, unknown> } {
+  if (source.length > LONGEST_FRONT_MATTER) fail(1, "the front matter is over 64 KB, or has no closing ---");
+  const lineCounter = new LineCounter();
+  const document = parseDocument(source, { lineCounter, prettyErrors: false, logLevel: "error" });
+  const lineAt = (offset = 0): number => lineCounter.linePos(offset).line;
+  const [error] = document.errors;
+  if (error) fail(lineAt(error.pos[0]), `${error.message.replace(/^./, (letter) => letter.toLowerCase())}`);
+  if (!isMap(document.contents)) fail(2, "the front matter must be lines of key: value");
+
+  const lines = new Map(
+    document.contents.items.map(({ key }) => (isScalar(key) ? [`${key.value}`, lineAt(key.range?.[0])] : ["", 1])),
+  );
+  const known: Record<string, unknown> = {};
+  const extra: [string, unknown][] = [];
+  for (const [written, data] of Object.entries(document.toJS())) {
+    const key = KEYS.find((name) => name.toLowerCase() === written.replace(/[\s_-]/g, "").toLowerCase());
+    const line = lines.get(written) ?? 1;
+    const meant = key ? undefined : nearMiss(written, LIMIT_KEYS);
+    if (meant && !lines.has(meant)) fail(line, `unknown key "${written}". Did you mean ${meant}?`);
+    if (key && key in known) fail(line, `${key} is given twice`);
+    if (key) lines.set(key, line);
+    if (key && data !== null) known[key] = data;
+    else if (!key) extra.push([written, data]);
+  }
+  const result = frontMatter.safeParse(known);
+  if (result.success) return { known: result.data, extra: Object.fromEntries(extra) };
+  const key = String(result.error.issues[0]?.path[0]);
+  return fail(lines.get(key) ?? 1, key in known ? `${key} ${result.error.issues[0]?.message}` : `${key} is missing`);
+}
+
+/** Refuses with the line and the problem. */
+export function parseState(saved: string, name: string): StateFile {
+  // A task may hold carriage returns of its own, so they go only where an editor has put them on every line.
+  const text = (/^[^\n]*\r/.test(saved) ? saved.replace(/\r\n?/g, "\n") : saved).replace(/^\s+/, "");
+  const skipped = saved.slice(0, saved.length - saved.trimStart().length).split("\n").length - 1;
+  const fail: Fail = (line, problem) => {
+    throw new Refusal(`${name}, line ${line + skipped}: ${problem}`);
+  };
+  // gray-matter runs `---js` front matter, so nothing may follow the dashes. Ours is the only engine that it gets to use.
+  if (!/^---[^\S\n]*(?:ya?ml)?[^\S\n]*\n/.test(text)) fail(1, "the file must start with a line of ---, then YAML");
+  const keepAsText = (source: string): object => ({ source });
+  const { data, content } = matter(text, { engines: { yaml: keepAsText, yml: keepAsText } });
+  const { known, extra } = readFrontMatter(data.source ?? "", fail);
+
+  const body = parseBody(content);
+  const firstBodyLine = text.slice(0, text.length - content.length).split("\n").length;
+  if (!body.task) fail(firstBodyLine, "the task is missing, or the front matter has no closing ---");
+  if (Buffer.byteLength(body.task) > MAX_TEXT_BYTES) fail(firstBodyLine, "the task is over the limit of 256 KB");
+  const { verify = [], protect = [], plan, review = false, allowTestChanges = false } = known;
+  return {
+    ...body,
+    active: known.active,
+    iteration: known.iteration ?? 0,
+    sessionId: known.sessionId,
+    limits: { iterations: known.maxIterations, durationMs: known.for, tokens: known.maxTokens, cost: known.maxCost },
+    force: known.forceLoop ?? false,
+    delayMs: known.debounceMs ?? 0,
+    proof: { verify, protect, plan, review, allowTestChanges },
+    extra,
+  };
+}

@@ -1,0 +1,83 @@
+export const SECOND = 1000;
+export const MINUTE = 60 * SECOND;
+export const HOUR = 60 * MINUTE;
+export const DAY = 24 * HOUR;
+
+const UNIT_MS: Record<string, number> = { ms: 1, s: SECOND, m: MINUTE, h: HOUR, d: DAY };
+const UNIT = "ms|s(?:ec(?:ond)?s?)?|m(?:in(?:ute)?s?)?|h(?:(?:ou)?rs?)?|d(?:ays?)?";
+const PART = String.raw`(\d{1,9}(?:\.\d+)?) ?(${UNIT})(?![a-z])`;
+
+/** Matches `90s`, `1h30m` or `10 minutes`, for use inside a case-insensitive pattern. */
+export const DURATION_PATTERN = `(?:${PART.replace(/\((?!\?)/g, "(?:")} ??){1,4}`;
+
+/** A whole text that is a duration with units. `ms` refuses `1h30m`, and `parse-duration` finds one inside prose. */
+export function parseDuration(text: string): number | undefined {
+  if (!new RegExp(`^${DURATION_PATTERN}$`, "i").test(text.trim())) return undefined;
+  let total = 0;
+  for (const [, amount, unit = ""] of text.toLowerCase().matchAll(new RegExp(PART, "g"))) {
+    total += Number(amount) * (UNIT_MS[unit === "ms" ? unit : unit.charAt(0)] ?? 0);
+  }
+  return Math.round(total);
+}
+
+/** A whole number, with or without thousands separators. */
+export function parseCount(text: string): number | undefined {
+  return /^(?:\d{1,12}|\d{1,3}(?:[,_]\d{3}){1,3})$/.test(text) ? Number(text.replace(/[,_]/g, "")) : undefined;
+}
+
+export function parseDecimal(text: string): number | undefined {
+  return /^(?:\d{1,9}(?:\.\d+)?|\.\d+)$/.test(text) ? Number(text) : undefined;
+}
+
+export function parseTokens(text: string): number | undefined {
+  const scale = { k: 1e3, m: 1e6, b: 1e9 }[text.slice(-1).toLowerCase()];
+  if (!scale) return parseCount(text);
+  const amount = parseDecimal(text.slice(0, -1));
+  return amount && Math.round(amount * scale);
+}
+
+export function parseDollars(text: string): number | undefined {
+  return parseDecimal(text.replace(/^\$|\$$/, ""));
+}
+
+/** The largest `parts` units, such as `1h 30m`. */
+export function formatDuration(ms: number, parts = 2): string {
+  if (ms > 0 && ms < SECOND) return `${Math.round(ms)}ms`;
+  let left = Math.max(0, Math.round(ms / SECOND) * SECOND);
+  const amounts = Object.entries({ d: DAY, h: HOUR, m: MINUTE, s: SECOND }).map(([unit, size]) => {
+    const amount = Math.floor(left / size);
+    left -= amount * size;
+    return amount > 0 ? `${amount}${unit}` : "";
+  });
+  const first = Math.max(0, amounts.findIndex(Boolean));
+  return (
+    amounts
+      .slice(first, first + parts)
+      .filter(Boolean)
+      .join(" ") || "0s"
+  );
+}
+
+export function formatTokens(tokens: number): string {
+  return new Intl.NumberFormat("en", { notation: "compact", maximumFractionDigits: 1 }).format(tokens);
+}
+
+export function formatDollars(cost: number): string {
+  return `$${cost > 0 && cost < 0.01 ? Number(cost.toPrecision(2)) : cost.toFixed(2)}`;
+}
+
+export function plural(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+/** One line of at most `length` characters. */
+export function clip(text: string, length: number): string {
+  const characters = [
+    ...text
+      .trimStart()
+      .slice(0, length * 4)
+      .replace(/\s+/g, " ")
+      .trimEnd(),
+  ];
+  return characters.length > length ? `${characters.slice(0, length - 1).join("")}…` : characters.join("");
+}

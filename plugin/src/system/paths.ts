@@ -1,0 +1,48 @@
+import { existsSync, readdirSync } from "node:fs";
+import { homedir } from "node:os";
+import { dirname, join, resolve } from "node:path";
+
+/** Where a host keeps its files. */
+export interface Layout {
+  /** The folder that the host was opened in. */
+  directory: string;
+  /** The name of the host's folder inside a project, such as `.opencode`. */
+  projectFolder: string;
+  /** The user's own folder for this host, such as `~/.config/opencode`. */
+  userFolder: string;
+}
+
+export function openCodeLayout(directory: string): Layout {
+  const configHome = process.env.XDG_CONFIG_HOME || join(homedir(), ".config");
+  return { directory, projectFolder: ".opencode", userFolder: join(configHome, "opencode") };
+}
+
+/** A path as the user typed it, which may start with `~` or with the `@` of a file mention. */
+export function resolveTyped(directory: string, typed: string): string {
+  const literal = resolve(directory, typed);
+  return existsSync(literal)
+    ? literal
+    : resolve(
+        directory,
+        typed.replace(/^@/, "").replace(/^~(?=$|[\\/])/, () => homedir()),
+      );
+}
+
+export function gitRoot(directory: string): string | undefined {
+  if (existsSync(join(directory, ".git"))) return directory;
+  return dirname(directory) === directory ? undefined : gitRoot(dirname(directory));
+}
+
+/** The host's folders in the project, from the one that it was opened in up to the repository's root. */
+export function projectFolders({ directory, projectFolder }: Layout): string[] {
+  const root = gitRoot(directory) ?? directory;
+  const folders = [join(directory, projectFolder)];
+  for (let folder = directory; folder !== root; folder = dirname(folder))
+    folders.push(join(dirname(folder), projectFolder));
+  return folders;
+}
+
+/** The names in a folder that may not exist. */
+export function namesIn(folder: string): string[] {
+  return existsSync(folder) ? readdirSync(folder).sort() : [];
+}

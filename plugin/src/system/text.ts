@@ -1,0 +1,29 @@
+import { createHash } from "node:crypto";
+import { readFileSync, statSync } from "node:fs";
+import { Refusal } from "../syntax/refusal.ts";
+
+export const KB = 1024;
+export const MB = 1024 * KB;
+
+function formatBytes(bytes: number): string {
+  return bytes >= MB ? `${Math.ceil((bytes / MB) * 10) / 10} MB` : `${Math.ceil(bytes / KB)} KB`;
+}
+
+/** A file that the user writes, without its BOM; nothing if it is not there. `name` is what a refusal calls it. */
+export function readText(path: string, maxBytes: number, name = path): string | undefined {
+  const stats = statSync(path, { throwIfNoEntry: false });
+  if (!stats) return undefined;
+  if (!stats.isFile()) throw new Refusal(`${name} is not a file.`);
+  if (stats.size > maxBytes)
+    throw new Refusal(`${name} is ${formatBytes(stats.size)}, and the limit is ${formatBytes(maxBytes)}.`);
+  const bytes = readFileSync(path);
+  try {
+    return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
+  } catch {
+    throw new Refusal(`${name} is not UTF-8 text. Save it as UTF-8.`);
+  }
+}
+
+export function digest(text: string): string {
+  return createHash("sha256").update(text).digest("hex").slice(0, 16);
+}
