@@ -5,7 +5,7 @@ import { PACKAGE_ROOT } from "./catalog.ts";
 
 const liquid = new Liquid({
   root: join(PACKAGE_ROOT, "templates", "prompts"),
-  extname: ".md",
+  extname: ".liquid",
   cache: true,
   strictVariables: true,
   strictFilters: true,
