@@ -6,25 +6,32 @@ import { clip, formatDollars, formatDuration, formatTokens, plural } from "../sy
 import type { IterationSummary, Summary } from "./summary.ts";
 
 const LONGEST_LINE = 400;
+const LOCAL_TIME = new Intl.DateTimeFormat("sv", { dateStyle: "short", timeStyle: "medium" });
 
 export function describeDiff({ files, added, removed }: NonNullable<Summary["diff"]>): string {
   return `${plural(files, "file")} changed${added + removed > 0 ? ` (+${added} −${removed})` : ""}`;
 }
 
-export function describeIteration({
-  outcome,
-  durationMs,
-  usage,
-  changes,
-  objections,
-  checks,
-  items,
-}: IterationSummary): string {
+/** In local time, as `2025-03-01 14:05:09`. */
+export function formatTime(at: number): string {
+  return LOCAL_TIME.format(at);
+}
+
+/** What an iteration took and what it changed. */
+export function describeEffort({ durationMs, usage, changes }: IterationSummary): string {
   const parts = [
     formatDuration(durationMs),
     `${formatTokens(usage.tokens)} tokens`,
     usage.cost > 0 && formatDollars(usage.cost),
     changes && describeDiff({ ...changes, files: changes.files.length }),
+  ];
+  return parts.filter(Boolean).join(" · ");
+}
+
+export function describeIteration(iteration: IterationSummary): string {
+  const { outcome, objections, checks, items } = iteration;
+  const parts = [
+    describeEffort(iteration),
     outcome === "interrupted" && "interrupted",
     items && `${clip(items.items.join(", "), 80)}: ${items.outcome}`,
     objections && (objections.length > 0 ? "claim refused" : "claim accepted"),
@@ -49,7 +56,6 @@ export function markdownReport(loop: Loop, summary: Summary, now: number): strin
   const refused = summary.iterations.flatMap(({ iteration, objections = [] }) =>
     objections.length > 0 ? [`Iteration ${iteration}: ${describeObjections(objections)}`] : [],
   );
-  const time = (at: number): string => new Date(at).toLocaleString("sv");
   return [
     `# Loop ${loop.id}: ${purposeOf(loop)}`,
     headline(loop, summary, now)
@@ -77,7 +83,7 @@ export function markdownReport(loop: Loop, summary: Summary, now: number): strin
     ),
     ...section(
       "Pauses and incidents",
-      summary.incidents.map(({ at, text }) => `${time(at)} ${text}`),
+      summary.incidents.map(({ at, text }) => `${formatTime(at)} ${text}`),
     ),
   ].join("\n\n");
 }

@@ -1,4 +1,5 @@
 import type { CheckResult, Objection } from "../loop/evidence.ts";
+import type { Finding } from "../loop/finding.ts";
 import type { DatedEntry, WorkspaceChanges } from "../loop/journal.ts";
 import type { Usage } from "../loop/state.ts";
 
@@ -15,6 +16,8 @@ export interface IterationSummary {
   /** Present if the agent claimed completion, and empty if the claim was accepted. */
   objections?: Objection[];
   checks: CheckResult[];
+  /** What the test guard saw when it judged this iteration's claim. */
+  findings: Finding[];
   items?: { items: string[]; outcome: "done" | "failed" };
 }
 
@@ -47,14 +50,14 @@ export function summarise(journal: DatedEntry[]): Summary {
     if (entry.type === "checkpoint") summary.diff = entry.total;
     if (entry.type === "iteration") {
       const { type: _, ...facts } = entry;
-      const iteration = { ...facts, checks: [] };
+      const iteration = { ...facts, checks: [], findings: [] };
       summary.iterations.push(iteration);
       byNumber.set(entry.iteration, iteration);
     }
     const iteration = "iteration" in entry ? byNumber.get(entry.iteration) : undefined;
     if (!iteration) continue;
     if (entry.type === "checkpoint") iteration.changes = entry.changes;
-    if (entry.type === "verdict") iteration.objections = entry.objections;
+    if (entry.type === "verdict") Object.assign(iteration, { objections: entry.objections, findings: entry.findings });
     if (entry.type === "verdict" || entry.type === "final-checks") iteration.checks = entry.checks;
     if (entry.type === "items") iteration.items = { items: entry.items, outcome: entry.outcome };
   }

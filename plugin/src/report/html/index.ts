@@ -1,0 +1,30 @@
+import { fileURLToPath } from "node:url";
+import { Liquid } from "liquidjs";
+import type { Loop } from "../../loop/state.ts";
+import { plainText } from "../../system/terminal.ts";
+import type { Summary } from "../summary.ts";
+import { pageOf } from "./page.ts";
+
+const escapeHtml = (value: unknown): string =>
+  plainText(`${value}`).replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);
+
+const liquid = new Liquid({
+  root: fileURLToPath(new URL("../../../../templates/report", import.meta.url)),
+  extname: ".liquid",
+  cache: true,
+  strictVariables: true,
+  strictFilters: true,
+  lenientIf: true,
+  outputEscape: escapeHtml,
+});
+
+// Our own sentences put commands in backticks, which suits a terminal and not a page.
+liquid.registerFilter("sentence", {
+  raw: true,
+  handler: (text: string) => escapeHtml(text).replace(/`([^`]+)`/g, "<code>$1</code>"),
+});
+
+/** One page that needs no other file, no network and no script. */
+export function htmlReport(loop: Loop, summary: Summary, now: number): string {
+  return liquid.renderFileSync("page", pageOf(loop, summary, now));
+}
