@@ -1,0 +1,36 @@
+import { existsSync, mkdirSync, readFileSync, rmSync } from "node:fs";
+import { dirname, relative } from "node:path";
+import writeFileAtomic from "write-file-atomic";
+
+/** What `init` does to one file. It plans every change before it makes the first. */
+export type Change =
+  { action: "create" | "update"; path: string; text: string } | { action: "remove" | "keep"; path: string };
+
+/** With its BOM, so that an edit can put it back. */
+export function textAt(path: string): string | undefined {
+  return existsSync(path) ? readFileSync(path, "utf8") : undefined;
+}
+
+/** The same on every platform, for files that are committed. */
+export function portablePath(from: string, to: string): string {
+  return relative(from, to).replaceAll("\\", "/");
+}
+
+/** Git may check a file out with CRLF, and an editor may add a BOM. Neither is an edit. */
+export function plain(text: string): string {
+  return text.replace(/^\uFEFF/, "").replaceAll("\r\n", "\n");
+}
+
+/** No change if the file says this already. */
+export function write(path: string, text: string): Change[] {
+  const present = textAt(path);
+  if (present === undefined) return [{ action: "create", path, text }];
+  return plain(present) === plain(text) ? [] : [{ action: "update", path, text }];
+}
+
+export function apply(change: Change): void {
+  if (change.action === "remove") rmSync(change.path);
+  if (!("text" in change)) return;
+  mkdirSync(dirname(change.path), { recursive: true });
+  writeFileAtomic.sync(change.path, change.text);
+}

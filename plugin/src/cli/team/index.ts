@@ -1,0 +1,16 @@
+import type { Command } from "commander";
+import type { InitOptions } from "./init.ts";
+
+export function addTeamCommands(program: Command): void {
+  program
+    .command("init")
+    .description("set this repository up, so that every clone has /auto-loop; run it again to upgrade")
+    .option("--from <url>", "name the plugin by this git URL, instead of copying it")
+    .option("--global", "set up your own OpenCode folder, for every project")
+    .option("--skills-dir <folder>", "also put the skills where another agent looks, such as .agents/skills")
+    .option("--dry-run", "show what would change, and change nothing")
+    .action(async (options: InitOptions) => {
+      const { init } = await import("./init.ts");
+      console.log(await init(process.cwd(), options));
+    });
+}

@@ -1,0 +1,82 @@
+import { join } from "node:path";
+import { readJsonFile } from "../../store/settings.ts";
+import { plural } from "../../syntax/quantities.ts";
+import { Refusal } from "../../syntax/refusal.ts";
+import { fromRecords, git, toRecords } from "../../system/git.ts";
+import { gitRoot, resolveTyped } from "../../system/paths.ts";
+import { apply, type Change, portablePath } from "./changes.ts";
+import { type Place, placeOf } from "./place.ts";
+import { type Plan, planSetUp, type Wanted } from "./plan.ts";
+import { gitSpec } from "./specs.ts";
+import { detectTestCommand } from "./test-command.ts";
+import { VERSION } from "./version.ts";
+
+export interface InitOptions {
+  from?: string;
+  global?: boolean;
+  skillsDir?: string;
+  dryRun?: boolean;
+}
+
+function readOptions(directory: string, place: Place, { from, skillsDir }: InitOptions): Wanted {
+  const skillsFolder = skillsDir === undefined ? undefined : resolveTyped(directory, skillsDir);
+  if (skillsDir?.trim() === "" || skillsFolder === join(place.hostFolder, "skills"))
+    throw new Refusal("--skills-dir needs the folder of an agent other than OpenCode, such as .agents/skills.");
+  return { skillsFolder, gitSpec: from === undefined ? undefined : gitSpec(from) };
+}
+
+/** One line for each file, and one for all that happens to the copy. */
+function listChanges(place: Place, changes: Change[]): string[] {
+  const inCopy = changes.filter(({ action, path }) => action !== "keep" && path.startsWith(place.copy));
+  const line = (action: string, path: string, note?: string): string =>
+    `  ${action.padEnd(7)}${portablePath(place.root, path)}${note ? ` (${note})` : ""}`;
+  const [first] = inCopy;
+  const overall = first && inCopy.every(({ action }) => action === first.action) ? first.action : "update";
+  return [
+    ...(first ? [line(overall, place.copy, plural(inCopy.length, "file"))] : []),
+    ...changes
+      .filter((change) => !inCopy.includes(change))
+      .map(({ action, path }) => line(action, path, action === "keep" ? "edited; delete it to get ours" : undefined)),
+  ];
+}
+
+function remarkOnChecks(place: Place, verify: string | undefined): string[] {
+  const saved = readJsonFile(join(place.hostFolder, "auto-loop.json")) as { verify?: unknown } | undefined;
+  if (saved?.verify !== undefined) return [];
+  if (verify && !saved) return [`A loop here is done only when "${verify}" passes.`];
+  const example = JSON.stringify(verify ?? "<your test command>");
+  return [`No check proves a loop's work yet. Add "verify": ${example} to .opencode/auto-loop.json.`];
+}
+
+/** A file that git ignores would be missing from every clone. */
+async function remarkOnGit(place: Place, changes: Change[]): Promise<string[]> {
+  if (!gitRoot(place.root)) return ["This folder is not in a git repository, so nothing here is shared yet."];
+  const written = changes.filter((change) => "text" in change).map(({ path }) => portablePath(place.root, path));
+  const copy = portablePath(place.root, place.copy);
+  // The copy has a .gitignore that takes in all its files, so only the folder itself can be lost.
+  const paths = new Set(written.map((path) => (path.startsWith(copy) ? copy : path)));
+  const input = toRecords([...paths].filter((path) => !path.startsWith("../")));
+  // Git exits with 1 when it ignores none of them.
+  const ignored = fromRecords(await git(place.root, ["check-ignore", "-z", "--stdin"], { input }).catch(() => ""));
+  if (ignored.length > 0) return [`Git ignores some of this. To share it: git add --force ${ignored.join(" ")}`];
+  return written.length > 0 ? ["Commit these files, and every clone has /auto-loop."] : [];
+}
+
+function headline({ changes, frozen }: Plan, place: Place, dryRun = false): string {
+  if (frozen) return `The plugin in ${place.root} stays as it is, because its code was edited.`;
+  if (changes.every(({ action }) => action === "keep")) return `Auto Loop ${VERSION} is up to date in ${place.root}.`;
+  return `${dryRun ? "Would set" : "Set"} up Auto Loop ${VERSION} in ${place.root}:`;
+}
+
+/** Sets a repository up, or the user's own folder, and returns what to tell the user. */
+export async function init(directory: string, options: InitOptions = {}): Promise<string> {
+  const place = placeOf(directory, options.global);
+  const verify = options.global ? undefined : detectTestCommand(place.root);
+  const settings = options.global ? undefined : { verify };
+  const plan = await planSetUp(place, { ...readOptions(directory, place, options), settings });
+  const remarks = options.global ? [] : [...remarkOnChecks(place, verify), ...(await remarkOnGit(place, plan.changes))];
+  if (options.dryRun) remarks.push("This was a dry run: nothing was written.");
+  else for (const change of plan.changes) apply(change);
+  const summary = [headline(plan, place, options.dryRun), ...listChanges(place, plan.changes)];
+  return [summary, remarks].flatMap((lines) => (lines.length > 0 ? lines.join("\n") : [])).join("\n\n");
+}

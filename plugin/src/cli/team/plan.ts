@@ -1,0 +1,88 @@
+import { existsSync, readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { PACKAGE_ROOT } from "../../runtime/catalog.ts";
+import { listFiles } from "../../system/files.ts";
+import { bundlePlugin, CODE_FOLDER } from "./bundle.ts";
+import { type Change, portablePath } from "./changes.ts";
+import { ConfigFile, readConfigs } from "./config.ts";
+import { Manifest } from "./manifest.ts";
+import { configPaths, type Place } from "./place.ts";
+import { isOurs, localPath } from "./specs.ts";
+
+export interface Wanted {
+  /** Stands in for the copy. */
+  gitSpec?: string;
+  /** Where another agent looks. */
+  skillsFolder?: string;
+  /** None in the user's own folder, whose settings hold for every project. */
+  settings?: object;
+}
+
+export interface Plan {
+  changes: Change[];
+  /** The copy's code was edited, so the whole copy stays: new parts would not fit the old ones. */
+  frozen: boolean;
+}
+
+/** OpenCode 1 rewrites a config that names no schema. */
+const SCHEMAS = { opencode: "https://opencode.ai/config.json", tui: "https://opencode.ai/tui.json" };
+
+async function planCopy(place: Place, manifest: Manifest, { gitSpec }: Wanted): Promise<Plan> {
+  const bundle = gitSpec ? [] : [...(await bundlePlugin())];
+  const files = new Map(bundle.map(([path, text]) => [join(place.copy, path), text]));
+  const ours = (await listFiles(place.copy, new Set(["node_modules"]))).filter((path) => manifest.wrote(path));
+  const editedCode = ours.filter((path) => dirname(path) === join(place.copy, CODE_FOLDER) && manifest.isEdited(path));
+  if (editedCode.length > 0) return { frozen: true, changes: editedCode.map((path) => ({ action: "keep", path })) };
+  const written = [...files].flatMap(([path, text]) => manifest.write(path, text));
+  const removed = ours.filter((path) => !files.has(path)).map((path) => manifest.remove(path));
+  return { frozen: false, changes: [...written, ...removed] };
+}
+
+function planSkill(manifest: Manifest, folder: string, name: string): Change[] {
+  const text = readFileSync(join(PACKAGE_ROOT, "skills", name, "SKILL.md"), "utf8");
+  return manifest.write(join(folder, name, "SKILL.md"), text);
+}
+
+/** The config file that names the plugin from now on. An entry that is there already keeps its place and options. */
+function namePlugin(place: Place, name: keyof typeof SCHEMAS, { gitSpec }: Wanted): ConfigFile {
+  const files = readConfigs(configPaths([place.root, place.hostFolder], name));
+  const entry = files.flatMap(({ plugins }) => plugins).findLast((one) => one.at[0] === "plugin" && isOurs(one));
+  const file =
+    entry?.file ??
+    files.findLast(({ data }) => data.plugin) ??
+    files.at(-1) ??
+    new ConfigFile(join(place.hostFolder, `${name}.json`), { $schema: SCHEMAS[name] });
+  if (entry && !gitSpec && localPath(entry) === place.copy && entry.spec.startsWith(".")) return file;
+  file.set(entry?.at ?? ["plugin", -1], gitSpec ?? `./${portablePath(dirname(file.path), place.copy)}`);
+  return file;
+}
+
+/** OpenCode reads other agents' skill folders too, and has the real /loop. */
+function denyLoopSkill(config: ConfigFile): void {
+  const { permission } = config.data as { permission?: string | { skill?: string | { loop?: string } } };
+  // A single word stands for a rule about everything. Of several rules, the last that fits wins.
+  if (typeof permission === "string") config.set(["permission"], { "*": permission });
+  const skill = typeof permission === "string" ? undefined : permission?.skill;
+  if (typeof skill === "string") config.set(["permission", "skill"], { "*": skill });
+  if (typeof skill === "string" || !skill?.loop) config.set(["permission", "skill", "loop"], "deny");
+}
+
+/** Writes nothing, so a refusal leaves every file as it was. */
+export async function planSetUp(place: Place, wanted: Wanted): Promise<Plan> {
+  const { skillsFolder, settings } = wanted;
+  const manifest = new Manifest(place);
+  manifest.refuseDowngrade();
+  const [config, terminalConfig] = [namePlugin(place, "opencode", wanted), namePlugin(place, "tui", wanted)];
+  const { changes, frozen } = await planCopy(place, manifest, wanted);
+  changes.push(...planSkill(manifest, join(place.hostFolder, "skills"), "auto-loop"));
+  if (skillsFolder) {
+    changes.push(...["auto-loop", "loop"].flatMap((name) => planSkill(manifest, skillsFolder, name)));
+    denyLoopSkill(config);
+  }
+  const settingsPath = join(place.hostFolder, "auto-loop.json");
+  // Settings are the team's from the first day, so they are written once.
+  if (settings && !existsSync(settingsPath))
+    changes.push({ action: "create", path: settingsPath, text: `${JSON.stringify(settings, null, 2)}\n` });
+  changes.push(...manifest.save(frozen), ...config.changes(), ...terminalConfig.changes());
+  return { changes, frozen };
+}
