@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import type { DoctorOptions } from "./doctor/index.ts";
 import type { InitOptions } from "./init.ts";
 
 export function addTeamCommands(program: Command): void {
@@ -12,5 +13,16 @@ export function addTeamCommands(program: Command): void {
     .action(async (options: InitOptions) => {
       const { init } = await import("./init.ts");
       console.log(await init(process.cwd(), options));
+    });
+
+  program
+    .command("doctor")
+    .description("check that the plugin works here, and say how to mend what does not")
+    .option("--opencode <path>", "the OpenCode to try (default: the one on PATH)")
+    .action(async (options: DoctorOptions) => {
+      const { describeFindings, diagnose } = await import("./doctor/index.ts");
+      const findings = await diagnose(process.cwd(), options);
+      console.log(describeFindings(findings));
+      if (findings.some(({ level }) => level === "problem")) process.exitCode = 1;
     });
 }

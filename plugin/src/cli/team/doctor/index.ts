@@ -1,0 +1,71 @@
+import { dirname } from "node:path";
+import { plural } from "../../../syntax/quantities.ts";
+import { messageOf } from "../../../syntax/refusal.ts";
+import { openCodeLayout, projectFolders } from "../../../system/paths.ts";
+import { plainText } from "../../../system/terminal.ts";
+import { findOpenCode } from "../../server/index.ts";
+import type { PluginEntry } from "../config.ts";
+import { configPaths } from "../place.ts";
+import { checkCopies, checkPanel, checkSettingsAndRules, openConfigs, ourEntries } from "./files.ts";
+import { type Finding, problem } from "./finding.ts";
+import { checkLoading, checkVersion, type ListedCommand, listCommands } from "./host.ts";
+import { checkRivals } from "./rivals.ts";
+
+export interface DoctorOptions {
+  opencode?: string;
+}
+
+interface HostReport {
+  findings: Finding[];
+  major: 1 | 2 | undefined;
+  listed: ListedCommand[];
+}
+
+async function askHost(directory: string, entries: PluginEntry[], path: string | undefined): Promise<HostReport> {
+  const report: HostReport = { findings: [], major: undefined, listed: [] };
+  try {
+    const openCode = await findOpenCode(path);
+    report.major = openCode.major;
+    report.findings.push(checkVersion(openCode));
+    report.listed = await listCommands(openCode, directory);
+    report.findings.push(checkLoading(report.listed, entries));
+  } catch (error) {
+    const cause = messageOf(error);
+    report.findings.push(
+      report.major
+        ? problem(`OpenCode does not open this folder: ${cause}`, 'Run "opencode --print-logs" here to see why.')
+        : problem("Without OpenCode, the plugin cannot be tried.", cause),
+    );
+  }
+  return report;
+}
+
+export async function diagnose(directory: string, options: DoctorOptions = {}): Promise<Finding[]> {
+  const layout = openCodeLayout(directory);
+  const hostFolders = projectFolders(layout).toReversed();
+  const configFolders = [layout.userFolder, ...hostFolders.map((folder) => dirname(folder)), ...hostFolders];
+  const { configs, broken } = openConfigs(configPaths(configFolders, "opencode"));
+  const entries = ourEntries(configs);
+  const { findings, major, listed } = await askHost(directory, entries, options.opencode);
+  const terminal = major === 1 && entries.length > 0 ? openConfigs(configPaths(configFolders, "tui")) : undefined;
+  return [
+    ...broken,
+    ...findings,
+    ...checkCopies(directory, entries),
+    ...(terminal ? [...terminal.broken, checkPanel(terminal.configs)] : []),
+    ...checkSettingsAndRules({ ...layout, options: entries[0]?.options }),
+    ...checkRivals({ folders: [layout.userFolder, ...hostFolders], configs, major, listed }),
+  ];
+}
+
+export function describeFindings(findings: Finding[]): string {
+  const lines = findings.flatMap((finding) => [
+    finding.level.padEnd(9) + finding.text,
+    ...("fix" in finding ? [`${" ".repeat(9)}Fix: ${finding.fix}`] : []),
+  ]);
+  const counts = ["problem", "warning"].flatMap((level) => {
+    const { length } = findings.filter((finding) => finding.level === level);
+    return length > 0 ? [plural(length, level)] : [];
+  });
+  return plainText(`${lines.join("\n")}\n\n${counts.join(", ") || "All is well"}.`);
+}
