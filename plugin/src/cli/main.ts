@@ -1,0 +1,29 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { Command, CommanderError } from "commander";
+import { EXIT_CODES, USAGE_EXIT_CODE } from "../loop/state.ts";
+import { PACKAGE_ROOT } from "../runtime/catalog.ts";
+import { messageOf, Refusal } from "../syntax/refusal.ts";
+import { plainText } from "../system/terminal.ts";
+
+function createProgram(): Command {
+  const { version, description } = JSON.parse(readFileSync(join(PACKAGE_ROOT, "package.json"), "utf8"));
+  // Subcommands made with `program.command()` inherit these settings.
+  const program = new Command("auto-loop").description(description).version(version).exitOverride();
+  program.enablePositionalOptions().configureOutput({ outputError: (text, write) => write(plainText(text)) });
+  return program;
+}
+
+/** Leaves the outcome in `process.exitCode`, as the commands do. Never rejects. */
+export async function main(args: string[]): Promise<void> {
+  try {
+    await createProgram().parseAsync(args, { from: "user" });
+  } catch (error) {
+    if (error instanceof CommanderError) {
+      process.exitCode = error.exitCode === 0 ? 0 : USAGE_EXIT_CODE;
+      return;
+    }
+    process.stderr.write(`${plainText(messageOf(error))}\n`);
+    process.exitCode = error instanceof Refusal ? USAGE_EXIT_CODE : EXIT_CODES.error;
+  }
+}

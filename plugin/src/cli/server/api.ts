@@ -1,0 +1,53 @@
+import type { Notice } from "../../runtime/host.ts";
+
+/** A conversation. */
+export interface Address {
+  directory: string;
+  id: string;
+}
+
+export interface Speaker {
+  agent?: string;
+  /** `provider/model`. */
+  model?: string;
+}
+
+export interface Choices {
+  models: string[];
+  /** The model that the configuration names, where the server tells. */
+  defaultModel?: string;
+  agents: string[];
+}
+
+export type ServerEvent =
+  /** OpenCode 1 names only the folder that a notice is for, and OpenCode 2 the conversation. */
+  | { type: "notice"; text: string; level: Notice["level"]; directory?: string; sessionId?: string }
+  | { type: "spawned"; sessionId: string; parentId: string }
+  | { type: "permission" | "question"; sessionId: string; requestId: string; what: string };
+
+/** The routes that the command line needs, whichever OpenCode serves them. */
+export interface Api {
+  /** The slash commands in a folder, once its plugins have loaded. */
+  commands(directory: string): Promise<{ name: string; description?: string }[]>;
+  /** Complete only after `commands`. */
+  choices(directory: string): Promise<Choices>;
+  create(directory: string, title: string): Promise<Address>;
+  exists(at: Address): Promise<boolean>;
+  /** May last until the end of the turn that the command starts. */
+  command(at: Address, name: string, args: string, speaker?: Speaker): Promise<void>;
+  isBusy(at: Address): Promise<boolean>;
+  interrupt(at: Address): Promise<void>;
+  approve(at: Address, requestId: string): Promise<void>;
+  /** Frees what the server holds for a folder, such as its language servers. */
+  unload(directory: string): Promise<void>;
+  listen(onEvent: (event: ServerEvent) => void, onEnd: () => void): Promise<void>;
+}
+
+export interface Server extends Omit<Api, "listen"> {
+  /** Why the server can't be reached any more, if it can't. */
+  loss(): string | undefined;
+  /** Gives the function that unsubscribes. */
+  subscribe(listener: (event: ServerEvent) => void): () => void;
+  /** Ends a private server with all that it started, and leaves an attached one running. Never rejects. */
+  close(): Promise<void>;
+}
