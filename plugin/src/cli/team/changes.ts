@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readFileSync, rmSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmdirSync, rmSync } from "node:fs";
 import { dirname, relative } from "node:path";
 import writeFileAtomic from "write-file-atomic";
 
@@ -28,8 +28,13 @@ export function write(path: string, text: string): Change[] {
   return plain(present) === plain(text) ? [] : [{ action: "update", path, text }];
 }
 
+function remove(path: string): void {
+  rmSync(path);
+  for (let folder = dirname(path); readdirSync(folder).length === 0; folder = dirname(folder)) rmdirSync(folder);
+}
+
 export function apply(change: Change): void {
-  if (change.action === "remove") rmSync(change.path);
+  if (change.action === "remove") remove(change.path);
   if (!("text" in change)) return;
   mkdirSync(dirname(change.path), { recursive: true });
   writeFileAtomic.sync(change.path, change.text);

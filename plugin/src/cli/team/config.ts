@@ -55,7 +55,14 @@ export class ConfigFile {
     const options: ModificationOptions = {
       formattingOptions: { insertSpaces: !indent.includes("\t"), tabSize: indent.length },
     };
-    this.#text = applyEdits(this.#text, modify(this.#text, at, value, options));
+    // `modify` appends right behind the last value, which would carry that line's comment off to the new one.
+    const { offset = 0, content = "" } = modify(this.#text, at, value, {})[0] ?? {};
+    const [before, after] = [this.#text.slice(0, offset), this.#text.slice(offset)];
+    const comment = (content.startsWith(",") && after.match(/^,?([ \t]*\/\/.*)/)?.[1]) || "";
+    const bare = before + after.replace(comment, "");
+    const edited = applyEdits(bare, modify(bare, at, value, options));
+    const line = before.lastIndexOf("\n") + 1;
+    this.#text = edited.slice(0, line) + edited.slice(line).replace(/$/m, () => comment);
   }
 
   changes(): Change[] {

@@ -1,0 +1,74 @@
+import { join } from "node:path";
+import { afterEach, expect, test, vi } from "vitest";
+import { checkLoading, checkVersion } from "../../../src/cli/team/doctor/host.ts";
+import { describeFindings, diagnose } from "../../../src/cli/team/doctor/index.ts";
+import { checkRivals } from "../../../src/cli/team/doctor/rivals.ts";
+import { commands } from "../../../src/runtime/catalog.ts";
+import { tempFolder } from "../../support/folders.ts";
+
+afterEach(() => void vi.unstubAllEnvs());
+
+/** What doctor says with no OpenCode to ask. The user's own folder is `home/opencode`. */
+async function report(files) {
+  const root = tempFolder(files);
+  vi.stubEnv("XDG_CONFIG_HOME", join(root, "home"));
+  const text = describeFindings(await diagnose(root, { opencode: join(root, "absent") }));
+  return text.replaceAll(root, "").replaceAll("\\", "/");
+}
+
+test("a missing OpenCode is a problem, and the files are still checked", async () => {
+  const text = await report({
+    ".opencode/auto-loop.json": '{"verify":"npm test"}',
+    ".opencode/agent-loop/rule_green.json": "{}",
+    "opencode.json": '{"plugin":["loopback-auth","./loop-project/tools/lint/index.js"]}',
+  });
+  expect(text).toMatch(/^problem +Without OpenCode.*\n +Fix: .*Install OpenCode/);
+  expect(text).toContain("done is proved by: npm test");
+  expect(text).toContain("1 rule: green");
+  expect(text).toMatch(/\n1 problem\.$/);
+});
+
+test.each([
+  [{ ".opencode/auto-loop.json": '{"maxIteration":3}' }, /problem .*auto-loop\.json: unknown key.*maxIterations/],
+  [{ "opencode.json": '{"plugin":[["./auto-loop/plugin",{"stall":-1}]]}' }, /problem +the plugin's options: stall/],
+  [{ ".opencode/agent-loop/rule_a.json": '{"budget":{"maxTurns":0}}' }, /problem .*rule_a\.json: budget\.maxTurns/],
+  [{ "opencode.jsonc": "{\n,}" }, /problem +\/opencode\.jsonc, line 2/],
+  [{ "home/opencode/command/loop.md": "" }, /problem +\/home\/opencode\/command\/loop\.md replaces our \/loop\./],
+  [{ "opencode.json": '{"command":{"chronoloop":{}}}' }, /problem +"command\.chronoloop" in \/opencode\.json/],
+  [{ "opencode.json": '{"plugin":["auto-loop"]}' }, /warning +"auto-loop" in .* another loop plugin/],
+  [{ "opencode.json": '{"plugins":[{"package":"ralph@1"}]}' }, /warning +"ralph@1" in .* another loop plugin/],
+  [{ ".opencode/plugins/agent-loop.js": "" }, /warning .*agent-loop\.js looks like another loop plugin/],
+  [
+    {
+      "home/opencode/opencode.json": '{"plugin":["./auto-loop/plugin"]}',
+      ".opencode/opencode.json": '{"plugin":["./auto-loop/plugin"]}',
+    },
+    /warning +The plugin is named more than once/,
+  ],
+  [
+    { ".opencode/auto-loop/manifest.json": '{"version":"0.0.1"}', ".opencode/auto-loop/plugin/package.json": "{}" },
+    /warning .* is Auto Loop 0\.0\.1/,
+  ],
+])("names the fault in %j, with a fix", async (files, finding) => {
+  expect(await report(files)).toMatch(new RegExp(`${finding.source}.*\n +Fix: \\S`));
+});
+
+test.each([
+  ["1.19.5", "ok"],
+  ["1.100.0", "ok"],
+  ["1.9.9", "warning"],
+  ["2.1.2", "problem"],
+  ["2.2.0", "warning"],
+  ["2.10.0", "ok"],
+])("OpenCode %s is %s", (version, level) => {
+  expect(checkVersion({ binary: "opencode", version, major: Number(version[0]) }).level).toBe(level);
+});
+
+test("somebody else's command of our name is not taken for the plugin, and is named when it wins", () => {
+  const theirs = { name: "loop", description: "Their loop" };
+  expect(checkLoading([theirs], []).level).toBe("problem");
+  const listed = [theirs, ...commands().filter(({ name }) => name !== "loop")];
+  expect(checkRivals({ folders: [], configs: [], major: 2, listed })).toMatchObject([
+    { level: "warning", text: expect.stringContaining("Their loop") },
+  ]);
+});
