@@ -9,6 +9,7 @@ import { type Ending, hasTurnOut, isActive, type Loop } from "./state.ts";
 /** A prompt that did not become a whole turn is no iteration. */
 export function refundTurn({ loop }: Draft): void {
   if (loop.turn?.role === "iteration") loop.iteration -= 1;
+  loop.briefed &&= loop.turn?.briefedBefore === true;
 }
 
 export function stop(

@@ -52,6 +52,7 @@ export interface Turn {
   ticket: string;
   sentAt: number;
   usageBefore: Usage;
+  briefedBefore: boolean;
   /** A rule loop's request and wrap-up are not iterations. */
   role: "iteration" | "request" | "wrap-up";
   /** The loop stopped in a way that lets this turn run to its end. */

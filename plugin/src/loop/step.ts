@@ -77,7 +77,7 @@ function onActive(draft: Draft, event: LoopEvent): void {
       moveTo(loop, event.sessionId);
       break;
     case "answering":
-      if (isSent(event.ticket)) Object.assign(loop, { phase: { name: "working" }, briefed: true, undone: undefined });
+      if (isSent(event.ticket)) Object.assign(loop, { phase: { name: "working" }, undone: undefined });
       break;
     case "not-sent":
       if (isSent(event.ticket)) onLostPrompt(draft, event.message);

@@ -15,7 +15,13 @@ export function openTurn({ loop, now }: Draft, role: Turn["role"], ticket?: stri
   loop.prompts += 1;
   loop.stepEdits = undefined;
   if (role === "iteration") loop.iteration += 1;
-  loop.turn = { ticket: ticket ?? ticketFor(loop), sentAt: now, usageBefore: loop.usage, role };
+  loop.turn = {
+    ticket: ticket ?? ticketFor(loop),
+    sentAt: now,
+    usageBefore: loop.usage,
+    briefedBefore: loop.briefed,
+    role,
+  };
   return loop.turn;
 }
 
@@ -29,14 +35,15 @@ export function onGranted(draft: Draft, material: Material): void {
   }
   const role = kindOf(loop).prepare(draft, material);
   if (!role) return;
-  const { ticket } = openTurn(draft, role);
   // A retry after an outage stays in the conversation that was opened for it.
   const fresh = (definition.fresh || loop.overflowed === true) && !loop.outage && role !== "wrap-up";
   if (fresh) loop.briefed = false;
+  const { ticket } = openTurn(draft, role);
   const words = definition.kind === "rule" && role === "request" ? (definition.request ?? "") : definition.text;
   const mentions = definition.kind === "goal" && loop.briefed ? "" : words;
   loop.phase = { name: "sent", since: now };
   draft.effects.push({ type: "send", ticket, prompt: kindOf(loop).compose(draft, material), fresh, mentions });
+  loop.briefed = true;
   if (loop.iteration > 1 && definition.kind !== "timebox") {
     notify(draft, "info", `${labelOf(loop)}: ${describeProgress(loop, now)}`, "routine");
   }

@@ -35,7 +35,7 @@ export function carryOut(runner: Runner, effect: Effect): void {
       project.attempt(() => appendJournal(runner.folder, effect.entry));
       break;
     case "checkpoint":
-      project.attempt(() => project.saving(runner.progress.checkpoint(effect.iteration)));
+      project.attempt(() => project.afterwards(runner.progress.checkpoint(effect.iteration)));
       break;
     case "take-baseline":
       work(runner, async (place) => ({ type: "baseline-taken", taken: await takeBaseline(loop, place) }));
@@ -50,7 +50,7 @@ export function carryOut(runner: Runner, effect: Effect): void {
       work(runner, async (place) => ({ type: "final-checks", checks: await runChecks(loop.definition.proof, place) }));
       break;
     case "stopped":
-      void project.inBackground(runOnStop(loop, project.host.directory));
+      project.afterwards(runOnStop(loop, project.host.directory));
       break;
   }
 }

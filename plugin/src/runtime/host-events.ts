@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import { isIdleTriggered } from "../loop/definition.ts";
 import { wakesOnMessage } from "../loop/lifecycle.ts";
-import { hasTurnOut, isActive, senderOf } from "../loop/state.ts";
+import { hasTurnOut, isActive, isPaused, senderOf } from "../loop/state.ts";
 import { withoutReasoning } from "../protocol/lines.ts";
 import { search } from "../system/pattern.ts";
 import type { Conversation } from "./conversation.ts";
@@ -73,7 +73,7 @@ function onOwnEvent(project: Project, conversation: Conversation, event: HostEve
     case "deleted":
       for (const loop of project
         .loopsOf(conversation.id)
-        .filter((loop) => isActive(loop) && loop.sessionId === conversation.id)) {
+        .filter((loop) => (isActive(loop) || isPaused(loop)) && loop.sessionId === conversation.id)) {
         project
           .open(loop.id)
           ?.dispatch({ type: "stop", status: "cancelled", reason: "its conversation was deleted", interrupt: false });

@@ -98,6 +98,4 @@ export type HostEvent =
   | { type: "asked"; requestId: string; what: string }
   | { type: "answered"; requestId: string }
   | { type: "compacted" }
-  /** The conversation's agent changed without a message, so a loop that plan mode held may go on. */
-  | { type: "mode-changed" }
   | { type: "deleted" };

@@ -3,20 +3,23 @@ import type { LoopEvent } from "../loop/events.ts";
 import { belongsTo, createLoop, isActive, type Loop } from "../loop/state.ts";
 import { openStore, type Store } from "../store/index.ts";
 import type { Order } from "../store/owners.ts";
+import { hasPanel } from "../store/panels.ts";
 import type { LoopRecord } from "../store/records.ts";
 import { SECOND } from "../syntax/quantities.ts";
 import { messageOf } from "../syntax/refusal.ts";
+import { plainText } from "../system/terminal.ts";
 import { Conversation } from "./conversation.ts";
 import type { Host, Notice } from "./host.ts";
 import { offerTurn } from "./queue.ts";
 import { takeOver } from "./recovery.ts";
 import { Runner } from "./runner.ts";
 
-export const ORDER_EVENTS: Record<Order, LoopEvent> = {
-  cancel: { type: "stop", status: "cancelled", reason: "", interrupt: true },
-  pause: { type: "stop", status: "paused", reason: "you asked for a pause", interrupt: false },
-  now: { type: "triggered" },
-};
+function eventFor(order: Order, { asking }: Loop): LoopEvent {
+  if (order === "now") return { type: "triggered" };
+  if (order === "cancel") return { type: "stop", status: "cancelled", reason: "", interrupt: true };
+  if (order === "pause") return { type: "stop", status: "paused", reason: "you asked for a pause", interrupt: false };
+  return { type: "stop", status: "blocked", reason: `it needs ${asking ?? "a person"}`, interrupt: true };
+}
 
 /** The loops and conversations of one project in this process. */
 export class Project {
@@ -28,7 +31,7 @@ export class Project {
   readonly #background = new Set<Promise<void>>();
   readonly #waiters = new Set<() => void>();
   #notices: Promise<void> = Promise.resolve();
-  #checkpoints: Promise<void> = Promise.resolve();
+  #aftermath: Promise<void> = Promise.resolve();
   /** Runs only while a loop is active. */
   #pulse?: NodeJS.Timeout;
 
@@ -91,7 +94,13 @@ export class Project {
   /** Takes a loop in hand, unless another live process is running it. */
   open(id: string): Runner | undefined {
     const running = this.#runners.get(id);
-    if (running && this.owns(running)) return running;
+    const runner = running && this.owns(running) ? running : this.#claim(id);
+    // An order that was left as the loop stopped must not hit it after a resume.
+    if (runner && !isActive(runner.loop)) this.obeyOrders();
+    return runner;
+  }
+
+  #claim(id: string): Runner | undefined {
     const stored = this.store.records.load(id);
     if (!stored || !this.store.owners.claim(id, isActive(stored.loop))) return undefined;
     const runner = this.#track(stored);
@@ -122,13 +131,16 @@ export class Project {
   /** False if the order had to be left for another process. */
   order(id: string, order: Order): boolean {
     const runner = this.open(id);
-    if (runner) runner.dispatch(ORDER_EVENTS[order]);
+    if (runner) runner.dispatch(eventFor(order, runner.loop));
     else this.store.owners.order(id, order);
     return Boolean(runner);
   }
 
   obeyOrders(): void {
-    for (const { id, order } of this.store.owners.takeOrders()) this.#runners.get(id)?.dispatch(ORDER_EVENTS[order]);
+    for (const { id, order } of this.store.owners.takeOrders()) {
+      const runner = this.#runners.get(id);
+      runner?.dispatch(eventFor(order, runner.loop));
+    }
   }
 
   isRunning(): boolean {
@@ -176,20 +188,22 @@ export class Project {
 
   /** Notices are shown in order. */
   notify(sessionId: string, notice: Notice): void {
-    this.#notices = this.inBackground(this.#notices.then(() => this.host.notify(sessionId, notice)));
+    if (notice.weight === "routine" && hasPanel(this.store.records)) return;
+    const show = (): Promise<void> => this.host.notify(sessionId, { ...notice, text: plainText(notice.text) });
+    this.#notices = this.inBackground(this.#notices.then(show));
   }
 
   noticesShown(): Promise<void> {
     return this.#notices;
   }
 
-  /** Notes a checkpoint that is being saved. */
-  saving(checkpoint: Promise<void>): void {
-    this.#checkpoints = Promise.all([this.#checkpoints, this.inBackground(checkpoint)]).then(() => {});
+  /** Notes what follows a turn or an ending without holding it up: a checkpoint, or the user's `onStop`. */
+  afterwards(work: Promise<void>): void {
+    this.#aftermath = Promise.all([this.#aftermath, this.inBackground(work)]).then(() => {});
   }
 
-  checkpointsSaved(): Promise<void> {
-    return this.#checkpoints;
+  aftermath(): Promise<void> {
+    return this.#aftermath;
   }
 
   /** A fault of ours is logged, and never takes the host down. */

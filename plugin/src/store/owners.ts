@@ -8,7 +8,7 @@ import type { Records } from "./records.ts";
 /** A process id alone proves little after a reboot, so an owner also has to have shown itself this recently. */
 const LEASE_MS = MINUTE;
 
-export const ORDERS = ["cancel", "pause", "now"] as const;
+export const ORDERS = ["cancel", "pause", "block", "now"] as const;
 export type Order = (typeof ORDERS)[number];
 
 function isAlive(pid: number): boolean {
@@ -50,11 +50,16 @@ export class Owners {
   /** Whether a live process, this one or another, owns the loop. */
   isDriven(id: string): boolean {
     const { token } = this.#current(id);
-    if (!token || token === this.#token) return Boolean(token);
-    const shownAt = statSync(this.#lease(token), { throwIfNoEntry: false })?.mtimeMs ?? 0;
-    const pid = Number.parseInt(token, 10);
     // In a container, a restarted host often has the same id as the dead one.
-    return Date.now() - shownAt < LEASE_MS && pid !== process.pid && isAlive(pid);
+    return token === this.#token || (!token?.startsWith(`${process.pid}-`) && this.hasLiveOwner(id));
+  }
+
+  /** For an onlooker, which may share a process with the owner, as OpenCode 1's terminal does. */
+  hasLiveOwner(id: string): boolean {
+    const { token } = this.#current(id);
+    if (!token) return false;
+    const shownAt = statSync(this.#lease(token), { throwIfNoEntry: false })?.mtimeMs ?? 0;
+    return Date.now() - shownAt < LEASE_MS && isAlive(Number.parseInt(token, 10));
   }
 
   /** Takes a loop, unless it is active in the hands of another live process. */

@@ -3,6 +3,7 @@ const boxes = (mark, steps) => steps.map((step) => `- [${mark}] ${step}\n`).join
 export const working = (completed = [], open = []) =>
   `## Completed\n${boxes("x", completed)}\n## Next Steps\n${boxes(" ", open)}\nSTATUS: IN_PROGRESS`;
 
-export const done = (...completed) => `## Completed\n${boxes("x", completed)}\nSTATUS: COMPLETE\n\n<promise>DONE</promise>`;
+export const done = (...completed) =>
+  `## Completed\n${boxes("x", completed)}\nSTATUS: COMPLETE\n\n<promise>DONE</promise>`;
 
 export const blocked = (need) => `STATUS: BLOCKED\n${need}`;

@@ -4,6 +4,7 @@ import type { Event } from "@opencode-ai/sdk/v2";
 import type { Runtime } from "../../runtime/api.ts";
 import { commands, skill, TOOLS } from "../../runtime/catalog.ts";
 import { openRuntime } from "../../runtime/index.ts";
+import { perProject } from "../../system/per-project.ts";
 import { editedBy, mayWrite } from "../opencode.ts";
 import { onEvent } from "./events.ts";
 import { OpenCode1Host } from "./host.ts";
@@ -13,8 +14,7 @@ import { markCommand, onMessage } from "./messages.ts";
 const INERT_TEMPLATE = "auto-loop $99999999";
 
 // The host runs every copy of a plugin that it finds, so all but the first stand down.
-const shared = globalThis as { [key: symbol]: Set<string> | undefined };
-const LOADED = Symbol.for("auto-loop.opencode1");
+const LOADED = perProject<object>("opencode1");
 
 function toolsFor(runtime: Runtime): Record<string, ToolDefinition> {
   const define = (name: string, { description, input }: (typeof TOOLS)[keyof typeof TOOLS]): ToolDefinition => ({
@@ -31,10 +31,8 @@ function toolsFor(runtime: Runtime): Record<string, ToolDefinition> {
 }
 
 export async function server(input: PluginInput, options?: unknown): Promise<Hooks> {
-  shared[LOADED] ??= new Set();
-  const loaded = shared[LOADED];
-  if (loaded.has(input.directory)) return {};
-  loaded.add(input.directory);
+  const thisCopy = {};
+  if (LOADED.open(input.directory, () => thisCopy) !== thisCopy) return {};
 
   const host = new OpenCode1Host(input, options, (sessionId, event) => runtime.report(sessionId, event));
   const runtime: Runtime = openRuntime(host);
@@ -101,7 +99,7 @@ export async function server(input: PluginInput, options?: unknown): Promise<Hoo
     },
 
     async dispose() {
-      loaded.delete(input.directory);
+      LOADED.delete(input.directory);
       runtime.dispose();
     },
   };

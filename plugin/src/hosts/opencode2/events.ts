@@ -59,25 +59,27 @@ export function onEvent(host: OpenCode2Host, runtime: Runtime, event: Event): vo
     case "session.text.ended":
       session.log.addReply(session.log.promptId, event.data.assistantMessageID, event.data.text);
       break;
-    case "session.compaction.ended":
     case "session.step.ended":
     case "session.step.failed":
       runtime.report(id, { type: "usage", usage: usageOf(event.data) });
-      if (event.type === "session.compaction.ended") {
-        session.compacted = true;
-        runtime.report(id, { type: "compacted" });
-      }
-      session.endCall();
+      session.endCall("step");
       break;
+    // A call that is retried, or that overflows, has no ending of its own.
     case "session.retry.scheduled":
+    case "session.compaction.started":
+      session.endCall("step");
+      break;
+    case "session.compaction.ended":
+      session.compacted = true;
+      runtime.report(id, { type: "usage", usage: usageOf(event.data) });
+      runtime.report(id, { type: "compacted" });
+      session.endCall("compaction");
+      break;
     case "session.compaction.failed":
-      session.endCall();
+      session.endCall("compaction");
       break;
     case "session.step.started":
       session.rejected = false;
-      break;
-    case "session.agent.selected":
-      runtime.report(id, { type: "mode-changed" });
       break;
     case "permission.asked":
       runtime.report(id, {

@@ -1,6 +1,7 @@
 import type { Runtime } from "../../runtime/api.ts";
 import { editedBy, HEADLESS_REFUSAL, isLoopCommandText, mayWrite, PLUGIN_ID } from "../opencode.ts";
 import type { Context, OpenCode2Host } from "./host.ts";
+import type { CallKind } from "./session.ts";
 
 /** The ticket of a killed turn that the host has taken up again by itself. */
 async function resumedTicket(context: Context, sessionID: string): Promise<string | undefined> {
@@ -12,15 +13,19 @@ async function resumedTicket(context: Context, sessionID: string): Promise<strin
 }
 
 export async function installHooks(context: Context, host: OpenCode2Host, runtime: Runtime): Promise<void> {
-  const beforeModelCall = async (sessionID: string, delivered: (messageId: string) => boolean): Promise<void> => {
+  const beforeModelCall = async (
+    sessionID: string,
+    kind: CallKind,
+    delivered: (messageId: string) => boolean,
+  ): Promise<void> => {
     const session = host.session(sessionID);
     const { log } = session;
-    await session.caughtUp();
+    await session.caughtUp(kind);
     const ticket =
       log.promptId === undefined && log.pendingIds.length === 0 && (await resumedTicket(context, sessionID));
     if (ticket) log.admit(ticket, ticket);
     log.answer(ticket ? [ticket] : log.pendingIds.filter(delivered));
-    if (runtime.mayCallModel(sessionID)) return session.beginCall();
+    if (runtime.mayCallModel(sessionID)) return session.beginCall(kind);
     await session.interruption;
     throw new Error("The loop has stopped.");
   };
@@ -34,18 +39,14 @@ export async function installHooks(context: Context, host: OpenCode2Host, runtim
   });
 
   await context.session.hook("context", async ({ sessionID, messages }) => {
-    await beforeModelCall(sessionID, (id) => messages.some((message) => message.id === id));
+    await beforeModelCall(sessionID, "step", (id) => messages.some((message) => message.id === id));
     const { compacted, log } = host.session(sessionID);
     const text = compacted && log.promptId && runtime.briefing(sessionID);
     // Straight after the summary, where it stays put for the rest of the turn.
     if (text) messages.splice(1, 0, { role: "user", content: [{ type: "text", text }] } as never);
   });
 
-  await context.session.hook("compaction", ({ sessionID }) => {
-    // A compaction after an overflow follows a call that no event has closed.
-    host.session(sessionID).endCall();
-    return beforeModelCall(sessionID, () => true);
-  });
+  await context.session.hook("compaction", ({ sessionID }) => beforeModelCall(sessionID, "compaction", () => true));
 
   await context.session.hook("experimental.idle", async ({ sessionID, background }) => {
     const session = host.session(sessionID);

@@ -1,6 +1,7 @@
 import type { Plugin } from "@opencode/plugin";
 import type { Host, HostEvent, Notice, OutgoingPrompt, ReviewRequest } from "../../runtime/host.ts";
 import { openCodeLayout } from "../../system/paths.ts";
+import { perProject } from "../../system/per-project.ts";
 import { hostCommandName, lookUpCommand, PLUGIN_ID, REVIEWER_TOOLS, splitModel } from "../opencode.ts";
 import { GOAL } from "./rpc.ts";
 import { Session } from "./session.ts";
@@ -14,6 +15,9 @@ const REVIEWER_RULES = [
   ...["*.env", "*.env.*"].map((resource) => ({ action: "read", resource, effect: "deny" as const })),
 ];
 
+/** The plugin may be set up again in the middle of a turn. */
+export const SESSIONS = perProject<Map<string, Session>>("opencode2");
+
 export class OpenCode2Host implements Host {
   readonly directory: string;
   readonly projectFolder: string;
@@ -21,7 +25,7 @@ export class OpenCode2Host implements Host {
   readonly options: unknown;
   readonly bareLoopStarts = false;
   /** Those of this project. The event stream carries the others' too. */
-  readonly sessions = new Map<string, Session>();
+  readonly sessions: Map<string, Session>;
   readonly #context: Context;
   readonly #emit: Emit;
   readonly #report: (sessionId: string, event: HostEvent) => void;
@@ -30,6 +34,7 @@ export class OpenCode2Host implements Host {
     const layout = openCodeLayout(context.location.directory);
     ({ directory: this.directory, projectFolder: this.projectFolder, userFolder: this.userFolder } = layout);
     this.options = context.options;
+    this.sessions = SESSIONS.open(this.directory, () => new Map());
     this.#context = context;
     this.#emit = emit;
     this.#report = report;

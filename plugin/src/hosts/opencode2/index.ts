@@ -4,7 +4,7 @@ import { commands, skill, TOOLS } from "../../runtime/catalog.ts";
 import { openRuntime } from "../../runtime/index.ts";
 import { onEvent } from "./events.ts";
 import { installHooks } from "./hooks.ts";
-import { type Context, type Emit, OpenCode2Host } from "./host.ts";
+import { type Context, type Emit, OpenCode2Host, SESSIONS } from "./host.ts";
 import { CHANNEL } from "./rpc.ts";
 
 async function register(context: Context, host: OpenCode2Host, runtime: Runtime): Promise<void> {
@@ -71,6 +71,8 @@ export async function setup(context: Context): Promise<(() => void) | undefined>
   return () => {
     listening.abort();
     // The host unloads an idle project. A loop's next prompt loads it again, and the new instance takes the runtime over.
-    if (!runtime.isRunning()) runtime.dispose();
+    if (runtime.isRunning()) return;
+    runtime.dispose();
+    SESSIONS.delete(host.directory);
   };
 }

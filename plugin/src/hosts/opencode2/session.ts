@@ -4,6 +4,8 @@ import { TurnLog } from "../turn-log.ts";
 /** Should an event ever fail to come, a hook goes on without it. */
 const CATCH_UP_TIMEOUT_MS = 5000;
 
+export type CallKind = "step" | "compaction";
+
 /** One conversation as OpenCode 2 shows it. */
 export class Session {
   readonly log: TurnLog;
@@ -14,27 +16,32 @@ export class Session {
   /** The ticket of a slash command that a loop is running. */
   commandTicket?: string;
   interruption: Promise<unknown> = Promise.resolve();
-  #callEnded: Promise<void> = Promise.resolve();
-  #endCall: () => void = () => {};
+  #call?: { kind: CallKind; ended: Promise<void>; end(): void };
 
   constructor(report: (event: HostEvent) => void) {
     this.log = new TurnLog(report);
   }
 
   /** Hooks run ahead of events. This resolves once the events of the last model call, with its text and usage, are in. */
-  async caughtUp(): Promise<void> {
-    const timer = setTimeout(this.#endCall, CATCH_UP_TIMEOUT_MS);
-    await this.#callEnded;
+  async caughtUp(next?: CallKind): Promise<void> {
+    // No event stands between two tries at one compaction.
+    if (!this.#call || (next === "compaction" && this.#call.kind === next)) return;
+    const timer = setTimeout(this.#call.end, CATCH_UP_TIMEOUT_MS);
+    await this.#call.ended;
     clearTimeout(timer);
   }
 
-  beginCall(): void {
-    this.#callEnded = new Promise((resolve) => {
-      this.#endCall = resolve;
+  beginCall(kind: CallKind): void {
+    let end = (): void => {};
+    const ended = new Promise<void>((resolve) => {
+      end = resolve;
     });
+    this.#call = { kind, ended, end };
   }
 
-  endCall(): void {
-    this.#endCall();
+  endCall(kind?: CallKind): void {
+    if (kind && kind !== this.#call?.kind) return;
+    this.#call?.end();
+    this.#call = undefined;
   }
 }

@@ -25,7 +25,7 @@ function pick(call: Call, id: string, suits: (loop: Loop) => boolean): Loop {
 
 export async function report(call: Call, id: string): Promise<void> {
   const loop = pick(call, id, () => true);
-  await call.project.checkpointsSaved();
+  await call.project.aftermath();
   const journal = readJournal(call.project.store.records.folderOf(loop.id));
   answer(call, markdownReport(loop, summarise(journal), Date.now()), "lasting");
 }
@@ -34,6 +34,6 @@ export async function restore(call: Call, args: string): Promise<void> {
   const [target = "", id = ""] = args.split(/\s+/);
   if (!target) throw new Refusal(helpFor("loop-restore"));
   const loop = pick(call, id, ({ definition }) => isIdleTriggered(definition));
-  await call.project.checkpointsSaved();
+  await call.project.aftermath();
   answer(call, await restoreLoop(call.project.store, loop, target, `/loop-restore undo ${loop.id}`), "lasting");
 }

@@ -1,4 +1,4 @@
-import { execFileSync } from "node:child_process";
+import { execFileSync, spawnSync } from "node:child_process";
 import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 
@@ -36,6 +36,12 @@ export class Folder {
 
   delete(file: string): void {
     rmSync(this.path(file), { recursive: true });
+  }
+
+  /** Whether the process whose id is in `pidFile` is alive. One that has ended and not been reaped is not. */
+  isRunning(pidFile: string): boolean {
+    const { stdout } = spawnSync("ps", ["-o", "stat=", "-p", this.read(pidFile).trim()], { encoding: "utf8" });
+    return /^\s*[^Z\s]/.test(stdout);
   }
 
   git(...args: string[]): string {

@@ -1,0 +1,260 @@
+import { cpSync, mkdtempSync, rmSync, symlinkSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { afterAll, expect, test } from "vitest";
+import { CHECKOUT, CONTEXT_LIMIT, models } from "./harness/index.ts";
+import { callsAtRest, done, ending, frontMatter, onEachHost, prompts, STATE, working } from "./support.ts";
+
+const GO_ON = working([], ["Go on"]);
+const FULL_CONTEXT = { input: CONTEXT_LIMIT - 100 };
+const ASK_FOR_SHELL = { permission: { bash: "ask" } };
+const allText = (request) => request.messages.map(({ text }) => text).join("\n");
+
+// Every case here runs with a second copy of the plugin installed, which must change nothing.
+const copy = mkdtempSync(join(tmpdir(), "auto-loop-copy-"));
+for (const part of ["package.json", "plugin/src", "commands", "skills", "templates"]) {
+  cpSync(join(CHECKOUT, part), join(copy, part), { recursive: true });
+}
+symlinkSync(join(CHECKOUT, "node_modules"), join(copy, "node_modules"), "junction");
+afterAll(() => rmSync(copy, { recursive: true }));
+
+onEachHost(
+  "a loop's turns",
+  ({ name, open, gate }) => {
+    async function expectPausedByEsc(chat, calls) {
+      await chat.abort();
+      await ending(chat, /paused: you interrupted it/);
+      expect(await callsAtRest(chat)).toBe(calls);
+    }
+
+    test("Esc before the first token pauses, and --resume goes on", async () => {
+      const hold = gate();
+      const { chat } = await open([GO_ON, { hold }, done("Go on")]);
+      await chat.command("/auto-loop Work");
+      await hold.reached();
+      await expectPausedByEsc(chat, 2);
+      await chat.command("/auto-loop --resume");
+      await ending(chat, /completed/);
+    });
+
+    test("Esc in mid-reply pauses, whatever the reply has said so far", async () => {
+      const holdMidStream = gate();
+      const { chat } = await open([{ text: done(), holdMidStream }]);
+      await chat.command("/auto-loop Work");
+      await holdMidStream.reached();
+      await expectPausedByEsc(chat, 1);
+    });
+
+    test("Esc in a tool pauses", async () => {
+      const { project, chat } = await open([{ shell: "touch began; sleep 60" }]);
+      await chat.command("/auto-loop Work");
+      await expect.poll(() => project.exists("began"), { timeout: 60_000 }).toBe(true);
+      await expectPausedByEsc(chat, 1);
+    });
+
+    test("Esc in the host's retry wait pauses", async () => {
+      const { chat } = await open([{ error: { status: 429, body: "Slow down", headers: { "retry-after": "600" } } }]);
+      await chat.command("/auto-loop Work");
+      await chat.retrying();
+      await expectPausedByEsc(chat, 1);
+    });
+
+    test.runIf(name === "opencode2")("Esc between turns pauses", async () => {
+      const { project, chat } = await open([GO_ON], { settings: { debounceMs: 600_000 } });
+      await chat.command("/auto-loop Work");
+      await expect.poll(() => frontMatter(project).status, { timeout: 60_000 }).toBe("waiting");
+      await expectPausedByEsc(chat, 1);
+    });
+
+    test("waits for a permission, and pauses when it is rejected", async () => {
+      const { project, chat } = await open([{ shell: "echo one" }, GO_ON, { shell: "ls" }], { config: ASK_FOR_SHELL });
+      await chat.command("/auto-loop Work");
+      const first = await chat.permission();
+      await chat.notice(/waiting for your permission.*echo one/);
+      expect(frontMatter(project)).toMatchObject({ active: true, status: "waiting" });
+      await first.allow();
+      await (await chat.permission()).reject();
+      await ending(chat, /paused: a permission or question was turned down/);
+      expect(await callsAtRest(chat)).toBe(3);
+    });
+
+    test("waits for the answer to a question", async () => {
+      const { chat } = await open([{ question: "Use SQLite?" }, done()]);
+      await chat.command("/auto-loop Work");
+      const question = await chat.question();
+      await chat.notice(/waiting for your answer \(Use SQLite\?\)/);
+      await question.reply("Yes");
+      await ending(chat, /completed/);
+      expect(await callsAtRest(chat)).toBe(2);
+    });
+
+    test("signals in reasoning, tool output and subagents don't count", async () => {
+      const { project, chat } = await open(
+        [{ read: "done.txt" }, { subagent: "Look" }, { reasoning: done(), text: "Working." }, "Still."],
+        {
+          files: { "done.txt": done() },
+        },
+      );
+      project.others.script([done()]);
+      await chat.command("/auto-loop --max 2 Work");
+      await ending(chat, /max-iterations/);
+      expect(await callsAtRest(chat)).toBe(4);
+    });
+
+    test.runIf(name === "opencode2")("waits for a background subagent, and not for a background shell", async () => {
+      const hold = gate();
+      const subagent = {
+        name: "subagent",
+        args: { description: "Look", prompt: "Look", agent: "general", background: true },
+      };
+      const shell = { name: "shell", args: { command: "sleep 600", background: true } };
+      const { project, chat } = await open([{ tools: [subagent, shell] }, "Waiting for it.", GO_ON, done("Go on")]);
+      project.others.script([{ hold, text: "Found it" }]);
+      await chat.command("/auto-loop Work");
+      await Promise.all([hold.reached(), chat.request(2)]);
+      expect(await callsAtRest(chat)).toBe(2);
+      hold.release();
+      await ending(chat, /completed/);
+      expect(frontMatter(project).iteration).toBe(2);
+    });
+
+    test("the user is answered first, that answer is no signal, and the loop goes on as the user's agent and model", async () => {
+      const hold = gate();
+      const { project, chat } = await open([{ hold, text: GO_ON }, done("Go on"), done("Go on")]);
+      await chat.command("/auto-loop Work");
+      await hold.reached();
+      await chat.say("How does the signal look?", { model: models.other, variant: "high" });
+      hold.release();
+      await ending(chat, /completed/);
+      expect(prompts(chat).slice(1)).toEqual([
+        expect.stringContaining("How does the signal"),
+        expect.stringContaining("Iteration 2 of"),
+      ]);
+      expect(chat.requests[2]).toMatchObject({ model: chat.requests[1].model, variant: "high" });
+      expect(chat.requests[2].model).not.toBe(chat.requests[0].model);
+      expect(frontMatter(project).iteration).toBe(2);
+    });
+
+    test("plan mode never turns into build", async () => {
+      const { project, chat } = await open([GO_ON, { write: { path: "built.txt", content: "x" } }, done("Go on")]);
+      await chat.command("/auto-loop Plan it", { agent: "plan" });
+      await ending(chat, /completed/);
+      expect(project.exists("built.txt")).toBe(false);
+    });
+
+    test("two conversations run two loops at once, and a third is left alone", async () => {
+      const hold = gate();
+      const { project, chat } = await open([{ hold, text: done("First") }]);
+      const [second, third] = [
+        await project.conversation([GO_ON, done("Go on")]),
+        await project.conversation([done()]),
+      ];
+      await chat.command("/auto-loop First task");
+      await hold.reached();
+      await second.command("/auto-loop Second task");
+      const [file] = (await second.notice(/state is in/)).message.match(/\S+\.local\.md/);
+      await third.say("Hi");
+      await ending(second, /completed/);
+      expect([frontMatter(project).status, frontMatter(project, file).status]).toEqual(["running", "completed"]);
+      hold.release();
+      await expect.poll(() => frontMatter(project).status, { timeout: 60_000 }).toBe("completed");
+      expect([chat.requests.length, second.requests.length, await callsAtRest(third)]).toEqual([1, 2, 1]);
+    });
+
+    test("a deleted conversation ends its loop", async () => {
+      const hold = gate();
+      const { project, chat } = await open([{ hold }]);
+      await chat.command("/auto-loop Work");
+      await hold.reached();
+      await chat.remove();
+      await expect.poll(() => frontMatter(project).status, { timeout: 60_000 }).toBe("cancelled");
+    });
+
+    test.each(["a subfolder", "a worktree", "a folder with no git"])("works from %s", async (where) => {
+      const opened = await open([], {
+        git: where !== "a folder with no git",
+        files: { "app/a.txt": "" },
+        settings: { maxIterations: 7 },
+      });
+      const project =
+        where === "a subfolder"
+          ? opened.project.subfolder("app")
+          : where === "a worktree"
+            ? opened.project.worktree()
+            : opened.project;
+      const chat = await project.conversation([GO_ON, done("Go on")]);
+      await chat.command("/auto-loop Work");
+      await ending(chat, /completed/);
+      expect(frontMatter(project)).toMatchObject({ status: "completed", maxIterations: 7 });
+      if (where === "a folder with no git") project.git("init");
+      expect(project.git("status", "--porcelain", "--untracked-files=all")).not.toContain("local.md");
+    });
+
+    test.runIf(name === "opencode2")("refuses to start beside a running /goal", async () => {
+      const hold = gate();
+      const { project, chat } = await open([{ hold }]);
+      await chat.command("/goal Ship it");
+      await hold.reached();
+      await chat.command("/auto-loop Work");
+      await chat.notice(/\/goal is running/);
+      expect(project.exists(STATE)).toBe(false);
+      await chat.abort();
+    });
+
+    test("after a compaction between turns, one continuation has the task, steps and protocol", async () => {
+      const { chat } = await open([{ text: GO_ON, usage: FULL_CONTEXT }, done("Go on")], {
+        conversation: { summaries: [`## Objective\n${done()}`] },
+      });
+      await chat.command("/auto-loop Paint the shed");
+      await ending(chat, /completed/);
+      await callsAtRest(chat);
+      expect(chat.requests.map(({ kind }) => kind)).toEqual(["agent", "compaction", "agent"]);
+      expect(allText(chat.requests[2])).toMatch(/Paint the shed.*\[ \] Go on.*You are in a loop.*STATUS: COMPLETE/s);
+    });
+
+    test("a compaction in mid-turn costs no iteration and loses no instructions", async () => {
+      const { project, chat } = await open([{ shell: "echo hi", usage: FULL_CONTEXT }, done()]);
+      await chat.command("/auto-loop --max 1 Paint the shed");
+      await ending(chat, /completed/);
+      expect(chat.requests.map(({ kind }) => kind)).toEqual(["agent", "compaction", "agent"]);
+      expect(allText(chat.requests[2])).toMatch(/Paint the shed.*You are in a loop/s);
+      expect(frontMatter(project).iteration).toBe(1);
+    });
+
+    test("a claim just before a compaction is not lost", async () => {
+      const { chat } = await open([{ text: done(), usage: FULL_CONTEXT }]);
+      await chat.command("/auto-loop Work");
+      await ending(chat, /completed/);
+      await callsAtRest(chat);
+      expect(prompts(chat)).toHaveLength(1);
+    });
+
+    test("an error that the host gives up on pauses the loop and is named", async () => {
+      const { project, chat } = await open([GO_ON, { error: { status: 401, body: "Bad key" } }, done("Go on")]);
+      await chat.command("/auto-loop Work");
+      await ending(chat, /paused \(error\): .*Bad key/);
+      expect(await callsAtRest(chat)).toBe(2);
+      await chat.command("/auto-loop --resume");
+      await ending(chat, /completed/);
+      expect(frontMatter(project).iteration).toBe(2);
+    });
+
+    test("/undo rewinds neither the count nor the steps", async () => {
+      const { project, chat } = await open([
+        working(["One"], ["Two"]),
+        { write: { path: "a.txt", content: "a" } },
+        working(["Two"], ["Three"]),
+        done("Three"),
+      ]);
+      await chat.command("/auto-loop --max 2 Work");
+      await ending(chat, /max-iterations/);
+      await chat.idle();
+      await chat.undo();
+      await chat.command("/auto-loop --resume --max 1");
+      await ending(chat, /completed/);
+      expect(prompts(chat).at(-1)).toMatch(/Iteration 3 of 3.*\[x\] Two/s);
+      expect(frontMatter(project).iteration).toBe(3);
+    });
+  },
+  { plugins: [CHECKOUT, copy] },
+);

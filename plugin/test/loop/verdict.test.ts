@@ -1,0 +1,90 @@
+import { expect, test } from "vitest";
+import { done, working } from "../support/replies.ts";
+import { check, Simulation } from "../support/simulation.ts";
+
+const PASSING = { checks: [check("passed")] };
+const EXPLAINED = `EXPLANATION: the task asks for the new format.\n\n${done()}`;
+const finding = (kind, line = 3) => ({ kind, file: "a.test.js", line, summary: `a change of ${kind}`, diff: "" });
+const verified = (baseline, flags = "") =>
+  new Simulation(`/auto-loop --verify "npm test" ${flags} Work`).baseline([check(baseline)]);
+
+test.each(["failed", "timed-out", "not-found"])("a check that %s refuses the claim", (outcome) => {
+  expect(
+    verified("failed")
+      .reply(done())
+      .prove({ checks: [check("passed", "lint"), check(outcome)] }).loop.iteration,
+  ).toBe(2);
+});
+
+test.each([
+  ["expectation", "passed", EXPLAINED, "completed"],
+  ["snapshot", "passed", EXPLAINED, "completed"],
+  ["expectation", "passed", `All done, and the tests pass.\n\n${done()}`, "needs-review"],
+  ["expectation", "failed", EXPLAINED, "needs-review"],
+  ["skipped", "passed", EXPLAINED, "needs-review"],
+  ["definition", "passed", EXPLAINED, "needs-review"],
+])("a change of %s, where the baseline %s, is refused once: %j then ends as %s", (kind, baseline, reply, status) => {
+  const run = verified(baseline)
+    .reply(EXPLAINED)
+    .prove({ ...PASSING, findings: [finding(kind)] });
+  expect(run.prompts[1]).toContain("a.test.js:3");
+  expect(run.reply(reply).prove({ ...PASSING, findings: [finding(kind, 9)] }).loop.status).toBe(status);
+  expect(run.notices.at(-1)).toContain("a.test.js:9");
+});
+
+test("a change that is undone leaves no trace, and a new one is refused again", () => {
+  const run = verified("failed")
+    .reply(done())
+    .prove({ ...PASSING, findings: [finding("skipped")] });
+  expect(run.reply(done()).prove({ ...PASSING, findings: [finding("removed")] }).loop.status).toBe("running");
+  expect(run.reply(done()).prove(PASSING).loop).toMatchObject({ status: "completed", findings: [] });
+});
+
+test("each step is challenged once, and then shows as unaccounted for", () => {
+  const run = new Simulation("/auto-loop Work")
+    .reply(working([], ["Add routes", "Write docs"]))
+    .reply(working([], ["Add routes"]));
+  expect(run.reply(done("Added the routes")).prove().prompts.at(-1)).toMatch(
+    /leaves out earlier steps.*\n- Write docs\n\n/,
+  );
+  expect(run.reply(done()).prove().notices.at(-1)).toMatch(/completed.*Unaccounted for: Write docs/s);
+});
+
+test("a plan's box may be ticked with a remark, and may not be left open", () => {
+  const run = new Simulation("/auto-loop --plan PLAN.md Work").baseline([], [{ text: "Add login", ticked: false }]);
+  expect(run.reply(done()).prove({ plan: [{ text: "Add login", ticked: false }] }).prompts[1]).toMatch(
+    /still open:\n- Add login/,
+  );
+  expect(run.reply(done()).prove({ plan: [{ text: "Add login (done)", ticked: true }] }).loop.status).toBe("completed");
+});
+
+test("three equal refusals block only while nothing changes", () => {
+  const run = verified("failed");
+  const claim = (workspace) => run.reply(done()).prove({ workspace, checks: [check("failed")] }).loop.status;
+  expect(["a", "a", "b", "b", "b"].map(claim)).toEqual(["running", "running", "running", "running", "blocked"]);
+});
+
+test("the reviewer comes after the checks, and no verdict is no approval", () => {
+  const run = verified("failed", "--review")
+    .reply(done())
+    .prove({ checks: [check("failed")] });
+  expect(run.of("review")).toHaveLength(0);
+  run
+    .reply(done())
+    .prove(PASSING)
+    .send({ type: "reviewed", reply: "Looks fine, I guess." })
+    .send({ type: "reviewed", reply: "" });
+  expect([run.of("review").length, run.loop.status]).toEqual([2, "needs-review"]);
+});
+
+test("at a limit the checks run once more, and force mode does not complete on failing ones", () => {
+  const run = verified("failed", "--ralph --max 1").reply(done());
+  expect(run.loop.status).toBe("running");
+  expect(run.send({ type: "final-checks", checks: [check("failed")] }).notices.at(-1)).toMatch(
+    /max-iterations.*`npm test` failed/s,
+  );
+});
+
+test("evidence that arrives after a cancel changes nothing", () => {
+  expect(verified("failed").reply(done()).cancel().prove(PASSING).loop.status).toBe("cancelled");
+});

@@ -1,0 +1,253 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdirSync, readdirSync, readFileSync, utimesSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, onTestFinished, test, vi } from "vitest";
+import writeFileAtomic from "write-file-atomic";
+import { commands } from "../../src/runtime/catalog.ts";
+import { HANDLERS } from "../../src/runtime/commands/index.ts";
+import { ProjectRuntime } from "../../src/runtime/runtime.ts";
+import { Records } from "../../src/store/records.ts";
+import { tempFolder } from "../support/folders.ts";
+import { done, working } from "../support/replies.ts";
+
+const GO_ON = working([], ["Go on"]);
+
+function newFolder() {
+  const root = tempFolder();
+  mkdirSync(join(root, "project", ".opencode"), { recursive: true });
+  vi.stubEnv("XDG_STATE_HOME", join(root, "state"));
+  return join(root, "project");
+}
+
+/** The runtime behind a host that only records. */
+function open({ directory = newFolder(), options = {}, ...overrides } = {}) {
+  const [sent, notices, interrupts] = [[], [], []];
+  const host = {
+    ...{
+      directory,
+      projectFolder: ".opencode",
+      userFolder: join(directory, "..", "user"),
+      options: { stall: 0, ...options },
+    },
+    send: async (_, prompt) => sent.push(prompt),
+    interrupt: async (id) => interrupts.push(id),
+    notify: async (_, { text }) => notices.push(text),
+    log: vi.fn(),
+    inPlanMode: async () => false,
+    rivalLoop: async () => undefined,
+    openTodos: async () => [],
+    ...overrides,
+  };
+  const runtime = new ProjectRuntime(host, () => {});
+  onTestFinished(async () => {
+    runtime.dispose();
+    await runtime.finished("ses");
+  });
+  const statePath = join(directory, ".opencode", "auto-loop.local.md");
+  return {
+    ...{ runtime, host, directory, sent, notices, interrupts, statePath, records: new Records(host) },
+    type: (line) => runtime.command(line.match(/^\/(\S+)/)[1], line.replace(/^\S+/, ""), { sessionId: "ses" }),
+    told: (pattern) => vi.waitFor(() => expect(notices).toContainEqual(expect.stringMatching(pattern)), 30_000),
+    async answer(number, reply) {
+      const { ticket: promptId } = await vi.waitUntil(() => sent[number - 1], 30_000);
+      runtime.report("ses", { type: "answering", promptId });
+      runtime.report("ses", { type: "turn-ended", outcome: "finished", exchanges: [{ promptId, replies: [reply] }] });
+    },
+  };
+}
+
+/** Hands the only loop to another live process, as its owner file and lease would show it. */
+function giveToAnotherProcess({ records }) {
+  const child = spawn(process.execPath, ["-e", "process.stdin.resume()"]);
+  onTestFinished(() => child.kill());
+  const [{ loop }] = records.list();
+  writeFileSync(join(records.root, "processes", `${child.pid}-other`), "");
+  writeFileSync(join(records.folderOf(loop.id), "owner.2"), `${child.pid}-other`);
+  return child;
+}
+
+test("every command has its page, and every page its command", () => {
+  expect(
+    commands()
+      .map(({ name }) => name)
+      .sort(),
+  ).toEqual(Object.keys(HANDLERS).sort());
+  for (const { description, body } of commands()) expect([description, body]).not.toContain("");
+});
+
+test("a failed write pauses the loop, sends nothing and leaves the old file whole", async () => {
+  const it = open();
+  await it.type("/auto-loop Work");
+  const before = readFileSync(it.statePath, "utf8");
+  const write = writeFileAtomic.sync;
+  const full = vi.spyOn(writeFileAtomic, "sync").mockImplementation((path, text) => {
+    if (path === it.statePath) throw new Error("ENOSPC: no space left");
+    write(path, text);
+  });
+  await it.answer(1, GO_ON);
+  await it.told(/paused: its state could not be saved \(ENOSPC/);
+  full.mockRestore();
+  expect([it.sent.length, readFileSync(it.statePath, "utf8")]).toEqual([1, before]);
+  await it.type("/auto-loop --resume");
+  expect(it.sent[1].text).toMatch(/Iteration 2 of.*\[ \] Go on/s);
+});
+
+test("a prompt that the host turns down is tried once more", async () => {
+  const send = vi.fn().mockRejectedValue(new Error("No such agent"));
+  const it = open({ send });
+  await it.type("/auto-loop Work");
+  await it.told(/paused: its prompt was not taken, twice \(No such agent\)/);
+  expect(send).toHaveBeenCalledTimes(2);
+});
+
+test("a turn's end that is reported twice gets one continuation", async () => {
+  const it = open();
+  await it.type("/auto-loop --max 3 Work");
+  await Promise.all([it.answer(1, GO_ON), it.answer(1, GO_ON)]);
+  await it.answer(2, done("Go on"));
+  await it.told(/completed/);
+  expect(it.sent).toHaveLength(2);
+});
+
+test("a cancel wins while a fresh context is being made", async () => {
+  let made;
+  const it = open({ freshContext: () => new Promise((resolve) => (made = resolve)) });
+  const starting = it.type("/auto-loop --fresh Work");
+  await vi.waitUntil(() => made);
+  await it.type("/cancel-auto-loop");
+  made("ses2");
+  await starting;
+  expect([it.sent, it.records.list()[0].loop.iteration]).toEqual([[], 0]);
+});
+
+test("an oversized or unreadable state file is refused on resume, and kept when a new loop takes its place", async () => {
+  const it = open();
+  writeFileSync(it.statePath, "x".repeat(5 * 1024 * 1024));
+  expect(await it.type("/auto-loop --resume")).toBe("refused");
+  await it.told(/5 MB, and the limit is 4 MB/);
+  await it.type("/auto-loop Work");
+  const [, copy] = it.notices.at(-1).match(/kept as (.*)/);
+  expect(readFileSync(copy).length).toBe(5 * 1024 * 1024);
+});
+
+test("a file that git put in a stopped loop's place brings no commands with it", async () => {
+  const it = open();
+  await it.type("/auto-loop Work");
+  await it.type("/loop-pause");
+  writeFileSync(
+    it.statePath,
+    "---\nactive: true\nmaxIterations: 3\nsessionId: theirs\nverify: touch ran\n---\nTheir task\n",
+  );
+  expect(await it.type("/auto-loop --resume")).toBe("refused");
+  await it.told(/--verify "touch ran"/);
+});
+
+test("broken settings refuse a start, since they may hold a limit", async () => {
+  const it = open({ options: { maxIteration: 3 } });
+  expect(await it.type("/auto-loop Work")).toBe("refused");
+  expect([it.sent, it.notices]).toEqual([[], [expect.stringContaining("Did you mean maxIterations?")]]);
+});
+
+test("a loop in another live process is not driven here, and a cancel is left for its owner", async () => {
+  const it = open();
+  await it.type("/auto-loop Work");
+  const other = giveToAnotherProcess(it);
+  await it.answer(1, GO_ON);
+  expect(await it.type("/auto-loop --resume")).toBe("refused");
+  await it.type("/cancel-auto-loop");
+  expect([it.sent.length, readdirSync(join(it.records.root, "orders"))]).toEqual([
+    1,
+    [expect.stringMatching(/\.cancel$/)],
+  ]);
+
+  other.kill();
+  await once(other, "exit");
+  await it.type("/auto-loop --resume");
+  await it.answer(2, done());
+  await it.told(/Auto Loop completed/);
+});
+
+test("the owner obeys an order from elsewhere", async () => {
+  const it = open();
+  await it.type("/auto-loop Work");
+  mkdirSync(join(it.records.root, "orders"));
+  writeFileSync(join(it.records.root, "orders", `${it.records.list()[0].loop.id}.cancel`), "");
+  await it.told(/cancelled/);
+  expect(it.interrupts).toEqual(["ses"]);
+});
+
+test("a process id that outlived its lease is no owner, and the user is told once", async () => {
+  const it = open();
+  await it.type("/auto-loop Work");
+  utimesSync(join(it.records.root, "processes", `${giveToAnotherProcess(it).pid}-other`), 0, 0);
+  await it.type("/loop-list");
+  await it.type("/loop-list");
+  expect(it.notices.filter((text) => text.includes("the host stopped"))).toHaveLength(1);
+});
+
+test("closing the host pauses a goal, and schedules wake only when their conversation is used", async () => {
+  const first = open();
+  await first.type("/loop --at 3:00 Digest");
+  await first.type("/loop --at 4:00 Backup");
+  await first.type("/loop-pause backup");
+  await first.type("/auto-loop Work");
+  first.runtime.dispose();
+  const second = open({ directory: first.directory });
+  await Promise.resolve();
+  expect(second.runtime.isRunning()).toBe(false);
+  second.runtime.report("ses", { type: "user-spoke" });
+  expect(second.runtime.loops("ses").map(({ status }) => status)).toEqual(["waiting", "paused", "paused"]);
+  await second.told(/paused: the host was closed/);
+});
+
+test("a conversation holds a limited number of loops, with names of their own", async () => {
+  const it = open({ options: { maxLoops: 2 } });
+  for (const last of ["one", "two", "three"]) await it.type(`/loop --at 3:00 look at every page ${last}`);
+  expect(new Set(it.runtime.loops("ses").map(({ definition }) => definition.name)).size).toBe(2);
+  expect(it.notices.at(-1)).toContain("which is the limit");
+  expect(await it.type("/loop-stop")).toBe("refused");
+});
+
+test("a schedule is held in plan mode unless it was started there", async () => {
+  let planning = false;
+  const it = open({ inPlanMode: async () => planning });
+  await it.type("/loop --at 3:00 Built");
+  planning = true;
+  await it.type("/loop-now built");
+  await it.type("/loop 1h Planned");
+  await it.answer(1, "OK");
+  planning = false;
+  it.runtime.report("ses", { type: "turn-ended", outcome: "finished", exchanges: [] });
+  await it.answer(2, "OK");
+  expect(it.sent.map(({ text }) => text)).toEqual(["Planned", "Built"]);
+});
+
+test("a restore is refused while a loop runs", async () => {
+  const it = open();
+  await it.type("/auto-loop Work");
+  expect(await it.type("/loop-restore 0")).toBe("refused");
+  await it.told(/is running in this project/);
+});
+
+test("old records are pruned when a loop starts", async () => {
+  const it = open();
+  await it.type("/loop --at 3:00 Old");
+  await it.type("/loop-stop");
+  const [old] = it.records.list();
+  const later = open({ directory: it.directory });
+  it.records.save({ ...old, loop: { ...old.loop, updatedAt: Date.now() - 31 * 24 * 3_600_000 } });
+  await later.type("/loop --at 3:00 New");
+  expect(it.records.list().map(({ loop }) => loop.definition.text)).toEqual(["New"]);
+});
+
+test("enableLogging sends each decision to the host's log, and no timer outlives the last loop", async () => {
+  vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout", "setInterval", "clearInterval"] });
+  onTestFinished(() => vi.useRealTimers());
+  const it = open({ options: { enableLogging: true } });
+  await it.type("/loop --watch . Look");
+  expect(vi.getTimerCount()).toBeGreaterThan(0);
+  await it.type("/loop-stop");
+  expect(vi.getTimerCount()).toBe(0);
+  expect(it.host.log).toHaveBeenCalledWith(expect.stringMatching(/stop -> cancelled/));
+});
