@@ -5,12 +5,17 @@ import { EXIT_CODES, USAGE_EXIT_CODE } from "../loop/state.ts";
 import { PACKAGE_ROOT } from "../runtime/catalog.ts";
 import { messageOf, Refusal } from "../syntax/refusal.ts";
 import { plainText } from "../system/terminal.ts";
+import { addLoopCommands } from "./loops/index.ts";
+import { addRunCommand } from "./run/index.ts";
+import { addTeamCommands } from "./team/index.ts";
+import { addTickCommand } from "./tick/index.ts";
 
 function createProgram(): Command {
   const { version, description } = JSON.parse(readFileSync(join(PACKAGE_ROOT, "package.json"), "utf8"));
   // Subcommands made with `program.command()` inherit these settings.
   const program = new Command("auto-loop").description(description).version(version).exitOverride();
   program.enablePositionalOptions().configureOutput({ outputError: (text, write) => write(plainText(text)) });
+  for (const add of [addRunCommand, addLoopCommands, addTeamCommands, addTickCommand]) add(program);
   return program;
 }
 

@@ -1,0 +1,136 @@
+import { mkdirSync, realpathSync } from "node:fs";
+import { join } from "node:path";
+import { reachedLimit } from "../../loop/limits.ts";
+import { describeOutcome, describeProof } from "../../loop/notices.ts";
+import type { Loop, StopStatus, Usage } from "../../loop/state.ts";
+import { markdownReport } from "../../report/markdown.ts";
+import { openStore, type Store } from "../../store/index.ts";
+import { GOAL_FLAGS } from "../../syntax/flags.ts";
+import { clip, HOUR } from "../../syntax/quantities.ts";
+import { openCodeLayout } from "../../system/paths.ts";
+import { runShell } from "../../system/shell.ts";
+import { summaryOf } from "../loops/describe.ts";
+import { goalArguments, type TypedFlag } from "../run/arguments.ts";
+import type { Run } from "../run/context.ts";
+import { drive } from "../run/drive.ts";
+import { type Share, shareFlags } from "./budget.ts";
+import type { Item, Plan } from "./plan.ts";
+import { Worktree } from "./worktree.ts";
+
+export type ItemOutcome = StopStatus | "finished-earlier" | "not-started";
+
+const SHARED = ["maxCost", "maxTokens"];
+const FIXED_AT_START = ["forceLoop", "fresh", "rule", "stall"];
+
+const without = (flags: TypedFlag[], keys: string[]): TypedFlag[] =>
+  flags.filter(({ name }) => !keys.includes(GOAL_FLAGS[name]?.key ?? ""));
+
+/** Takes one item from an empty worktree to a commit. */
+export class Worker {
+  readonly item: Item;
+  readonly worktree: Worktree;
+  outcome: ItemOutcome;
+  reason?: string;
+  loop?: Loop;
+  /** In this run. */
+  spent: Usage = { tokens: 0, cost: 0 };
+  readonly #run: Run;
+  readonly #plan: Plan;
+
+  constructor(run: Run, plan: Plan, item: Item) {
+    this.item = item;
+    this.worktree = new Worktree(plan.root, item.name);
+    this.outcome = this.worktree.progress.finished ? "finished-earlier" : "not-started";
+    this.#run = run;
+    this.#plan = plan;
+  }
+
+  /** Made if missing: a loop's record is found by its folder, also once the worktree is gone. */
+  #directory(): string {
+    const directory = join(this.worktree.path, this.#plan.subfolder);
+    mkdirSync(directory, { recursive: true });
+    return realpathSync.native(directory);
+  }
+
+  #store(): Store {
+    return openStore(openCodeLayout(this.#directory()));
+  }
+
+  #storedLoop(): Loop | undefined {
+    const { loopId } = this.worktree.progress;
+    return loopId ? this.#store().records.load(loopId)?.loop : undefined;
+  }
+
+  /** Only its share of the budget stopped it. A resume would also renew any other limit that is spent. */
+  get wantsMore(): boolean {
+    const { loop, outcome } = this;
+    return outcome === "out-of-budget" && !!loop && !reachedLimit(loop, Date.now(), ["iterations", "durationMs"]);
+  }
+
+  async prepare(): Promise<void> {
+    const { base, setup } = this.#plan;
+    const { signal, output } = this.#run;
+    await this.worktree.open(base);
+    if (!setup || this.worktree.progress.prepared) return;
+    output.event({ type: "notice", item: this.item.text, text: `Setting up: ${setup}` });
+    const env = { AUTO_LOOP_ITEM: this.item.text };
+    const result = await runShell(setup, { cwd: this.#directory(), env, signal, timeoutMs: HOUR });
+    signal.throwIfAborted();
+    if (result.exitCode !== 0) {
+      const how = result.outcome === "timeout" ? "took over an hour" : `failed (exit code ${result.exitCode})`;
+      throw new Error(`--setup ${how}:\n${result.output.slice(-2000)}`.trim());
+    }
+    this.worktree.note({ prepared: true });
+  }
+
+  /** Starts the item's loop or resumes it, and commits the work of one that completes. */
+  async work(share: Share): Promise<void> {
+    const before = this.#storedLoop();
+    const loop = before?.status === "completed" ? before : await this.#drive(share, before);
+    this.loop = loop;
+    this.outcome = loop.status as StopStatus;
+    this.reason = loop.reason;
+    if (loop.status !== "completed") return;
+    // The branch of a resumed item may end in a commit that calls it unfinished.
+    await this.worktree.commit(this.#message("", loop), before !== undefined);
+    this.worktree.note({ finished: true });
+    await this.worktree.remove();
+    this.#directory();
+  }
+
+  async #drive(share: Share, before?: Loop): Promise<Loop> {
+    const { task, text } = this.item;
+    const directory = this.#directory();
+    const own = without(this.#plan.flags, SHARED);
+    // A new share within one run grants nothing else anew.
+    const resuming = [{ name: "resume" }, ...(this.loop ? [] : without(own, FIXED_AT_START))];
+    const args = goalArguments([...(before ? resuming : own), ...shareFlags(share)], before?.id ?? task);
+    const onLaunch = ({ id }: Loop): void => this.worktree.note({ loopId: id });
+    try {
+      const job = { directory, args, title: task, item: text, sessionId: before?.sessionId, onLaunch };
+      const loop = await drive(this.#run, job);
+      await (await this.#run.server()).unload(directory).catch(() => {});
+      return loop;
+    } finally {
+      const { tokens = 0, cost = 0 } = this.#storedLoop()?.usage ?? {};
+      this.spent = {
+        tokens: this.spent.tokens + tokens - (before?.usage.tokens ?? 0),
+        cost: this.spent.cost + cost - (before?.usage.cost ?? 0),
+      };
+    }
+  }
+
+  /** The worktree stays, for the next run to go on in. */
+  async commitUnfinished(): Promise<void> {
+    const { loop } = this;
+    if (loop && loop.status !== "completed") await this.worktree.commit(this.#message("Unfinished: ", loop), false);
+  }
+
+  #message(prefix: string, loop: Loop): string {
+    return [clip(prefix + this.item.task, 72), "", describeOutcome(loop), describeProof(loop)].join("\n");
+  }
+
+  report(): string | undefined {
+    return this.loop && markdownReport(this.loop, summaryOf(this.#store(), this.loop), Date.now());
+  }
+}

@@ -1,0 +1,88 @@
+import { existsSync, readFileSync, realpathSync } from "node:fs";
+import { homedir } from "node:os";
+import { join, sep } from "node:path";
+import { handleOf } from "../../loop/describe.ts";
+import { isActive, type Loop } from "../../loop/state.ts";
+import { step } from "../../loop/step.ts";
+import { latestOf } from "../../runtime/commands/call.ts";
+import { openStore, type Store } from "../../store/index.ts";
+import { privateFolder, stateHome } from "../../store/records.ts";
+import { Refusal } from "../../syntax/refusal.ts";
+import { didYouMean } from "../../syntax/spelling.ts";
+import { gitRoot, type Layout, namesIn, openCodeLayout } from "../../system/paths.ts";
+import { worktreesFolder } from "../each/worktree.ts";
+
+export interface Found {
+  /** As it really stands: a loop whose process is gone is paused, whatever its record says. */
+  loop: Loop;
+  layout: Layout;
+  store: Store;
+  /** It belongs to an item of `auto-loop run --each`. */
+  isItem: boolean;
+}
+
+const isWithin = (folder: string, path: string): boolean => join(path, sep).startsWith(join(folder, sep));
+
+function piLayout(directory: string): Layout {
+  return {
+    directory,
+    projectFolder: ".pi",
+    userFolder: process.env.PI_CODING_AGENT_DIR || join(homedir(), ".pi", "agent"),
+  };
+}
+
+/** The place that one of the private folders is about, if it still exists. */
+function layoutOf(folder: string): Layout | undefined {
+  for (const id of namesIn(join(folder, "loops"))) {
+    try {
+      const { directory } = JSON.parse(readFileSync(join(folder, "loops", id, "record.json"), "utf8"));
+      const real = realpathSync.native(directory);
+      return [openCodeLayout(real), piLayout(real)].find((layout) => privateFolder(layout) === folder);
+    } catch {
+      // The next record may be whole.
+    }
+  }
+  return undefined;
+}
+
+/** In a repository, all its folders and the worktrees of its items. Elsewhere, the nearest folder that has loops. */
+function placesOf(directory: string): Pick<Found, "layout" | "isItem">[] {
+  const all = namesIn(stateHome()).flatMap((name) => layoutOf(join(stateHome(), name)) ?? []);
+  const root = gitRoot(directory);
+  if (!root) {
+    const above = all.filter((layout) => isWithin(layout.directory, directory));
+    const nearest = Math.max(...above.map((layout) => layout.directory.length));
+    return above.flatMap((layout) => (layout.directory.length === nearest ? [{ layout, isItem: false }] : []));
+  }
+  const worktrees = existsSync(worktreesFolder(root)) && realpathSync.native(worktreesFolder(root));
+  return all.flatMap((layout) => {
+    const isItem = worktrees !== false && isWithin(worktrees, layout.directory);
+    return isItem || gitRoot(layout.directory) === root ? [{ layout, isItem }] : [];
+  });
+}
+
+export function asItStands(store: Store, loop: Loop): Loop {
+  if (!isActive(loop) || store.owners.isDriven(loop.id)) return loop;
+  return { ...step(loop, { type: "restarted", resume: false }, Date.now()).loop, updatedAt: loop.updatedAt };
+}
+
+/** The loops of the project that `directory` lies in, whichever host runs them, oldest first. Changes nothing. */
+export function findLoops(directory: string): Found[] {
+  return placesOf(realpathSync.native(directory))
+    .flatMap((place) => {
+      const store = openStore(place.layout);
+      return store.records.list().map(({ loop }) => ({ ...place, store, loop: asItStands(store, loop) }));
+    })
+    .sort((one, other) => one.loop.startedAt - other.loop.startedAt);
+}
+
+/** The loop with this id or name. With neither, the active one, else the one that stopped last. */
+export function pick(all: Found[], target?: string): Found {
+  const loops = all.map(({ loop }) => loop);
+  const latest = latestOf(loops.filter((loop) => !target || loop.id === target || handleOf(loop) === target));
+  const found = all.find(({ loop }) => loop === latest);
+  if (found) return found;
+  if (!target) throw new Refusal("No loop has run in this project yet.");
+  const hint = didYouMean(target, loops.map(handleOf)) || ' "auto-loop status" shows the loops.';
+  throw new Refusal(`There is no loop "${target}" in this project.${hint}`);
+}

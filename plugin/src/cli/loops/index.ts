@@ -1,0 +1,99 @@
+import { writeFileSync } from "node:fs";
+import { resolve } from "node:path";
+import type { Command } from "commander";
+import { isIdleTriggered } from "../../loop/definition.ts";
+import { statusNotice } from "../../loop/notices.ts";
+import { isActive, isKind, isPaused } from "../../loop/state.ts";
+import { htmlReport } from "../../report/html/index.ts";
+import { markdownReport } from "../../report/markdown.ts";
+import { restore } from "../../runtime/restore.ts";
+import { Refusal } from "../../syntax/refusal.ts";
+import { plainText } from "../../system/terminal.ts";
+import { jsonLine, print, withoutAdvice } from "../print.ts";
+import { control } from "./control.ts";
+import { factsOf, nextMove, summaryOf } from "./describe.ts";
+import { type Found, findLoops, pick } from "./find.ts";
+
+const hostOf = ({ layout }: Found): string => layout.projectFolder.slice(1);
+
+function describe(found: Found): string {
+  const { loop, layout, isItem } = found;
+  const waitsForItsRun = isItem && !isActive(loop) && loop.status !== "completed";
+  const lines = [
+    withoutAdvice(statusNotice(loop, Date.now())),
+    layout.directory !== process.cwd() && `Folder: ${layout.directory}`,
+    waitsForItsRun
+      ? 'To continue: repeat its "auto-loop run --each" command.'
+      : nextMove(loop, hostOf(found) === "opencode" && isKind(loop, "goal")),
+  ];
+  return lines.filter(Boolean).join("\n");
+}
+
+function status(target: string | undefined, { json }: { json?: boolean }): void {
+  const everything = findLoops(process.cwd());
+  const all = target ? [pick(everything, target)] : everything;
+  if (json) {
+    const facts = all.map((found) => ({
+      ...factsOf(found.loop),
+      host: hostOf(found),
+      directory: found.layout.directory,
+    }));
+    process.stdout.write(jsonLine(facts));
+  } else if (all.length === 0) print("No loop has run in this project yet.");
+  else {
+    const latest = pick(all);
+    const shown = all.filter((found) => found === latest || isActive(found.loop) || isPaused(found.loop));
+    print(shown.map(describe).join("\n\n"));
+  }
+}
+
+function report(target: string | undefined, { html, out }: { html?: boolean; out?: string }): void {
+  const { loop, store } = pick(findLoops(process.cwd()), target);
+  const text = (html ? htmlReport : markdownReport)(loop, summaryOf(store, loop), Date.now());
+  if (out !== undefined) writeFileSync(out, `${plainText(text)}\n`);
+  print(out === undefined ? text : `Wrote ${resolve(out)}`);
+}
+
+async function restoreIteration(iteration: string, target?: string): Promise<void> {
+  const meant = ({ loop, isItem }: Found): boolean => Boolean(target) || (isIdleTriggered(loop.definition) && !isItem);
+  const all = findLoops(process.cwd());
+  const { loop, store, isItem } = pick(all.filter(meant), target);
+  // The store knows only of its own folder and host.
+  const running = !isItem && all.find((other) => !other.isItem && isActive(other.loop));
+  if (running)
+    throw new Refusal(`Loop ${running.loop.id} is running in this project. Stop or pause it before a restore.`);
+  print(await restore(store, loop, iteration, `auto-loop restore undo ${loop.id}`));
+}
+
+/** The commands that act on a project's loops, whichever process runs them. */
+export function addLoopCommands(program: Command): void {
+  program
+    .command("status")
+    .description("show where the project's loops stand")
+    .argument("[id]", "one loop; otherwise the latest, and all that run or wait for you")
+    .option("--json", "print every loop of the project as JSON")
+    .action(status);
+  program
+    .command("stop")
+    .description("cancel a loop, and interrupt its turn")
+    .argument("[id]", 'which loop, or "all"; not needed where there is one')
+    .action((target?: string) => control("cancel", target));
+  program
+    .command("pause")
+    .description("pause a loop, and let its turn finish")
+    .argument("[id]", 'which loop, or "all"; not needed where there is one')
+    .action((target?: string) => control("pause", target));
+  program
+    .command("report")
+    .description("print what a loop did, proved and cost")
+    .argument("[id]", "which loop; the latest if left out")
+    .option("--html", "as one self-contained page in place of Markdown")
+    .option("--out <file>", "write it to a file")
+    .action(report);
+  program
+    .command("restore")
+    .description("bring the files back to how an iteration left them")
+    .argument("<iteration>", 'its number, 0 for the start, or "undo"')
+    .argument("[id]", "which loop; the latest if left out")
+    .action(restoreIteration);
+}

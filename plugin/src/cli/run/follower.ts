@@ -1,0 +1,127 @@
+import { setTimeout as delay } from "node:timers/promises";
+import { describeProgress } from "../../loop/describe.ts";
+import { isActive, type Loop } from "../../loop/state.ts";
+import { readJournal } from "../../store/journal.ts";
+import type { Order } from "../../store/owners.ts";
+import { clip, SECOND } from "../../syntax/quantities.ts";
+import { allow } from "../server/http.ts";
+import type { Run } from "./context.ts";
+import { type Launch, type Launched, POLL_MS } from "./launch.ts";
+
+/** How long the plugin may take over what it does within a second. */
+const PATIENCE_MS = 15 * SECOND;
+/** A journal's entries follow a change of the record closely, so a quiet loop's journal is not read over and over. */
+const JOURNAL_LAG_MS = 5 * SECOND;
+
+/** Watches a loop that the server runs, until it has stopped and its conversation is at rest. */
+export class Follower {
+  loop: Loop;
+  readonly #run: Run;
+  readonly #place: Launch;
+  readonly #item?: string;
+  #told: number;
+  #orderedAt?: number;
+
+  constructor(run: Run, place: Launch, { loop, told }: Launched, item?: string) {
+    this.loop = loop;
+    this.#run = run;
+    this.#place = place;
+    this.#told = told;
+    this.#item = item;
+  }
+
+  /** Rejects if the server or the plugin is lost while the loop is active. */
+  async follow(): Promise<Loop> {
+    try {
+      await this.#untilStopped();
+      // The loop has its outcome, whatever becomes of the server now.
+      await this.#untilAtRest().catch(() => {});
+      return this.#read();
+    } finally {
+      this.#showJournal();
+      this.#run.output.progress(this.loop.id);
+    }
+  }
+
+  #read(): Loop {
+    this.loop = this.#place.store.records.load(this.loop.id)?.loop ?? this.loop;
+    return this.loop;
+  }
+
+  async #untilStopped(): Promise<void> {
+    const { server, store } = this.#place;
+    let drivenAt = Date.now();
+    while (isActive(this.#read())) {
+      if (server.loss()) throw new Error(server.loss());
+      if (store.owners.isDriven(this.loop.id)) drivenAt = Date.now();
+      else if (Date.now() - drivenAt > PATIENCE_MS) throw new Error("The server no longer runs the loop.");
+      if (Date.now() - (this.#orderedAt ?? Date.now()) > PATIENCE_MS) throw new Error("The server does not respond.");
+      if (this.#run.signal.aborted) this.#order("pause");
+      this.#showProgress();
+      if (await this.#needsPerson()) this.#order("block");
+      await delay(POLL_MS);
+    }
+  }
+
+  /** A pause from another terminal lets the turn finish. One from here does not. */
+  async #untilAtRest(): Promise<void> {
+    const { server } = this.#place;
+    const at = { ...this.#place.at, id: this.loop.sessionId };
+    let giveUpAt = Date.now() + (this.loop.turn?.mayFinish ? Number.POSITIVE_INFINITY : PATIENCE_MS);
+    let interrupted = false;
+    while (Date.now() < giveUpAt && (await server.isBusy(at))) {
+      if (!interrupted && (this.#run.signal.aborted || this.#orderedAt || (await this.#needsPerson()))) {
+        interrupted = true;
+        giveUpAt = Date.now() + PATIENCE_MS;
+        await server.interrupt(at);
+      }
+      await delay(POLL_MS);
+    }
+    // The plugin answers this once the last checkpoint is saved and `onStop` has run.
+    await server.command(at, "loop-report", this.loop.id);
+  }
+
+  #order(order: Order): void {
+    if (this.#orderedAt) return;
+    this.#orderedAt = Date.now();
+    this.#place.store.owners.order(this.loop.id, order);
+  }
+
+  /** Approves what `--auto` allows, and tells whether any request is left. */
+  async #needsPerson(): Promise<boolean> {
+    const { server, inbox, at } = this.#place;
+    for (const { type, sessionId, requestId, what } of inbox.takeRequests(this.#read())) {
+      if (type === "question" || !this.#run.auto) {
+        this.#say(`Nobody is here to give ${what}.${type === "permission" ? " --auto approves permissions." : ""}`);
+        return true;
+      }
+      // Somebody at an attached server may have answered first.
+      await server.approve({ ...at, id: sessionId }, requestId).catch(allow(404));
+      this.#say(`--auto gave ${what}.`);
+    }
+    return false;
+  }
+
+  #say(text: string): void {
+    this.#run.output.event({ type: "notice", text, loop: this.loop.id, item: this.#item });
+  }
+
+  #showJournal(): void {
+    const entries = readJournal(this.#place.store.records.folderOf(this.loop.id)).slice(this.#told);
+    this.#told += entries.length;
+    for (const entry of entries) this.#run.output.event({ ...entry, loop: this.loop.id, item: this.#item });
+  }
+
+  #showProgress(): void {
+    const { loop } = this;
+    const { inbox, store } = this.#place;
+    if (Date.now() - loop.updatedAt < JOURNAL_LAG_MS) this.#showJournal();
+    const isAlone = (): boolean => store.records.list().filter((record) => isActive(record.loop)).length === 1;
+    // The journal tells of all that goes as planned. A notice that names no conversation could be another loop's.
+    for (const { text, level, sessionId } of inbox.takeNotices(loop))
+      if (level !== "info" && !text.includes("\n") && (sessionId || isAlone())) this.#say(text);
+    const state = this.#orderedAt ? "stopping" : (loop.reason ?? loop.status);
+    const label = this.#item === undefined ? state : clip(this.#item, 20);
+    this.#run.output.progress(loop.id, `${label} · ${describeProgress(loop, Date.now())}`);
+  }
+}

@@ -1,0 +1,75 @@
+import { setTimeout as delay } from "node:timers/promises";
+import { belongsTo, type Loop } from "../../loop/state.ts";
+import type { Store } from "../../store/index.ts";
+import { readJournal } from "../../store/journal.ts";
+import { stateHome } from "../../store/records.ts";
+import { SECOND } from "../../syntax/quantities.ts";
+import { Refusal } from "../../syntax/refusal.ts";
+import type { Address, Server, Speaker } from "../server/index.ts";
+import type { Inbox } from "./inbox.ts";
+
+export const POLL_MS = 100;
+
+/** How far the event stream may lag behind the answer to a command. */
+const NOTICE_LAG_MS = 10 * SECOND;
+
+export interface Launch {
+  server: Server;
+  store: Store;
+  inbox: Inbox;
+  at: Address;
+  /** From before the server opened the folder, when `resumeOnStart` resumes a loop by itself. */
+  since: number;
+}
+
+export interface Launched {
+  loop: Loop;
+  /** How many entries of its journal are from before this launch. */
+  told: number;
+}
+
+function findLaunched({ store: { records }, at, since }: Launch): Launched | undefined {
+  const loop = records.list().findLast(({ loop }) => belongsTo(loop, at.id) && loop.updatedAt >= since)?.loop;
+  const told = (loop ? readJournal(records.folderOf(loop.id)) : []).findIndex(
+    (entry) => entry.at >= since && (entry.type === "started" || entry.type === "resumed"),
+  );
+  return loop && told >= 0 ? { loop, told } : undefined;
+}
+
+/** Sends `/auto-loop`, and resolves once the plugin has started or resumed a loop. Its refusal is thrown. */
+export async function launch(place: Launch, args: string, speaker: Speaker): Promise<Launched> {
+  const { server, store, inbox, at } = place;
+  let answeredAt = Number.POSITIVE_INFINITY;
+  let failure: unknown;
+  server.command(at, "auto-loop", args, speaker).then(
+    () => {
+      answeredAt = Date.now();
+    },
+    (error) => {
+      failure = error;
+    },
+  );
+
+  while (!server.loss()) {
+    const launched = findLaunched(place);
+    if (launched) return launched;
+    for (const { text, level } of inbox.takeNotices()) {
+      if (level === "error") throw new Refusal(text.replaceAll("/auto-loop ", "auto-loop run "));
+      // A loop is saved before it is announced.
+      const id = text.match(/^Auto Loop (?:started|resumed) \(id (\w+)\)/)?.[1];
+      if (!id || store.records.load(id)) continue;
+      await server.command(at, "loop-stop", id);
+      throw new Refusal(
+        `The server's loop was cancelled, because its record is not under ${stateHome()}, where this command follows it. The server has to run on this machine, as this user, with the same XDG_STATE_HOME and the same release of Auto Loop.`,
+      );
+    }
+    if (failure) throw failure;
+    if (Date.now() - answeredAt > NOTICE_LAG_MS) {
+      throw new Error(
+        'The server took /auto-loop but started no loop. "auto-loop doctor" finds what stands in its way.',
+      );
+    }
+    await delay(POLL_MS);
+  }
+  throw new Error(server.loss());
+}

@@ -1,0 +1,91 @@
+import { describeCheck, describeObjections } from "../../loop/describe.ts";
+import type { DatedEntry } from "../../loop/journal.ts";
+import { describeDiff } from "../../report/markdown.ts";
+import { clip, formatDollars, formatDuration, formatTokens } from "../../syntax/quantities.ts";
+import { plainText } from "../../system/terminal.ts";
+import { jsonLine, withoutAdvice } from "../print.ts";
+
+export type RunEvent = (DatedEntry | { type: "notice"; text: string }) & { loop?: string; item?: string };
+
+export interface Screen {
+  write(text: string): unknown;
+  isTTY?: boolean;
+}
+
+const ERASE_LINE = "\r\x1b[2K";
+/** A line that wrapped could not be erased. */
+const unwrapped = (text: string): string => `\x1b[?7l${text}\x1b[?7h`;
+
+function describe(event: RunEvent): string | undefined {
+  switch (event.type) {
+    case "notice":
+      return event.text;
+    case "started":
+    case "resumed":
+      return withoutAdvice(event.notice);
+    case "baseline":
+      return event.checks.length > 0 ? `Before the work: ${event.checks.map(describeCheck).join("; ")}.` : undefined;
+    case "iteration": {
+      const { iteration, outcome, durationMs, usage, stepsDone, stepsOpen } = event;
+      const facts = [
+        formatDuration(durationMs),
+        `${formatTokens(usage.tokens)} tokens`,
+        usage.cost > 0 && formatDollars(usage.cost),
+        stepsDone + stepsOpen > 0 && `${stepsDone} of ${stepsDone + stepsOpen} steps`,
+      ];
+      return `Iteration ${iteration} ${outcome}: ${facts.filter(Boolean).join(" · ")}`;
+    }
+    case "checkpoint": {
+      const { iteration, changes } = event;
+      const files = changes.files.length;
+      return files > 0 ? `Checkpoint ${iteration}: ${describeDiff({ ...changes, files })}` : undefined;
+    }
+    case "verdict":
+      return event.objections.length > 0 ? `Claim refused: ${describeObjections(event.objections)}.` : undefined;
+    case "outage":
+      return `Provider error: ${clip(event.message, 300)}. Next try in ${formatDuration(event.retryAt - event.at)}.`;
+    default:
+      return undefined;
+  }
+}
+
+/** What a run shows: JSON Lines, or plain lines, under which a terminal also gets a line that keeps changing. */
+export class Output {
+  readonly #screen: Screen;
+  readonly #json: boolean;
+  readonly #progress = new Map<string, string>();
+  #live = "";
+
+  constructor(screen: Screen, json: boolean) {
+    this.#screen = screen;
+    this.#json = json;
+  }
+
+  event(event: RunEvent): void {
+    const label = event.item === undefined ? "" : `[${clip(event.item, 40)}] `;
+    this.show(
+      event,
+      describe(event)?.replace(/^/gm, () => label),
+    );
+  }
+
+  /** `facts` is for `--json`, and `text` for people. */
+  show(facts: object, text?: string): void {
+    if (this.#json) this.#screen.write(jsonLine({ at: Date.now(), ...facts }));
+    else if (text) {
+      // A CI runner obeys lines such as `::error::` and `##[error]`.
+      const lines = plainText(text).replace(/(?<=^\s*:)(?=:)|(?<=##)(?=\[)/gm, " ");
+      this.#screen.write(this.#live ? `${ERASE_LINE}${lines}\n${unwrapped(this.#live)}` : `${lines}\n`);
+    }
+  }
+
+  /** Sets where one of the run's loops stands, or with no `text` takes it off the live line. */
+  progress(key: string, text?: string): void {
+    if (this.#json || !this.#screen.isTTY) return;
+    if (text) this.#progress.set(key, text);
+    else this.#progress.delete(key);
+    const live = clip(plainText([...this.#progress.values()].join(" | ")), 500);
+    if (live !== this.#live) this.#screen.write(ERASE_LINE + (live && unwrapped(live)));
+    this.#live = live;
+  }
+}

@@ -1,0 +1,35 @@
+import { aborted } from "node:util";
+import { listOf } from "../../loop/describe.ts";
+import { Refusal } from "../../syntax/refusal.ts";
+import { didYouMean } from "../../syntax/spelling.ts";
+import type { Server, Speaker } from "../server/index.ts";
+
+/** Refuses a run that could only fail, with what to do about it. */
+export async function checkReadiness(server: Server, directory: string, { model, agent }: Speaker): Promise<void> {
+  if (!(await server.commands(directory)).some(({ name }) => name === "auto-loop")) {
+    throw new Refusal(
+      `The server has not loaded Auto Loop in ${directory}. With --attach, run "auto-loop init" there and restart the server; otherwise "auto-loop doctor" finds the cause.`,
+    );
+  }
+  const { models, defaultModel, agents } = await server.choices(directory);
+  if (models.length === 0) {
+    throw new Refusal(
+      `OpenCode has no model to use. Sign in with "opencode auth login", or put a provider's API key in the environment.`,
+    );
+  }
+  const wanted = model ?? defaultModel;
+  if (wanted !== undefined && !models.includes(wanted)) {
+    throw new Refusal(
+      `OpenCode has no model "${wanted}".${didYouMean(wanted, models)} Choose one of "opencode models" with --model, or sign in with "opencode auth login".`,
+    );
+  }
+  if (agent !== undefined && !agents.includes(agent))
+    throw new Refusal(`OpenCode has no agent "${agent}". It has: ${listOf(agents, 20)}.`);
+}
+
+/** Ends the wait for `work`, though not the work, when `signal` aborts. */
+export async function unlessAborted<T>(signal: AbortSignal, work: Promise<T>): Promise<T> {
+  await Promise.race([work, aborted(signal, work)]);
+  signal.throwIfAborted();
+  return work;
+}
