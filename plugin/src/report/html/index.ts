@@ -1,6 +1,7 @@
-import { fileURLToPath } from "node:url";
+import { join } from "node:path";
 import { Liquid } from "liquidjs";
 import type { Loop } from "../../loop/state.ts";
+import { PACKAGE_ROOT } from "../../runtime/catalog.ts";
 import { plainText } from "../../system/terminal.ts";
 import type { Summary } from "../summary.ts";
 import { pageOf } from "./page.ts";
@@ -9,7 +10,7 @@ const escapeHtml = (value: unknown): string =>
   plainText(`${value}`).replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);
 
 const liquid = new Liquid({
-  root: fileURLToPath(new URL("../../../../templates/report", import.meta.url)),
+  root: join(PACKAGE_ROOT, "templates", "report"),
   extname: ".liquid",
   cache: true,
   strictVariables: true,

@@ -1,0 +1,60 @@
+import type { TuiPluginApi } from "@opencode-ai/plugin/tui";
+import { loadDrawing } from "./drawing.ts";
+import { PALETTE_ENTRY } from "./menu.ts";
+import type { Terminal } from "./panel.ts";
+
+function terminalOf(api: TuiPluginApi): Terminal {
+  const { state, ui } = api;
+  return {
+    conversation() {
+      const route = api.route.current;
+      const session = route.name === "session" && state.session.get(`${route.params?.sessionID}`);
+      if (!session) return undefined;
+      const { id, directory } = session;
+      const busy = (state.session.status(id)?.type ?? "idle") !== "idle";
+      // Here an ending is written into the transcript.
+      return { id, directory, busy, seenAt: Number.POSITIVE_INFINITY };
+    },
+
+    choose: (title, options) =>
+      new Promise((resolve) => {
+        const onSelect = ({ value }: Pick<(typeof options)[number], "value">): void => {
+          resolve(value);
+          ui.dialog.clear();
+        };
+        ui.dialog.replace(
+          () => ui.DialogSelect({ title, options, onSelect }),
+          () => resolve(undefined),
+        );
+      }),
+
+    run(sessionID, { command, loopId }) {
+      // A command that names no agent would turn plan into build.
+      const last = state.session.messages(sessionID).findLast((message) => message.role === "user");
+      const model = last && `${last.model.providerID}/${last.model.modelID}`;
+      const speaker = { agent: last?.agent, model, variant: last?.model.variant };
+      // The host answers with an error whenever a plugin has dealt with a command, so the answer says nothing.
+      return api.client.session.command({ sessionID, command, arguments: loopId, ...speaker });
+    },
+
+    toast: (message) => ui.toast({ title: "Auto Loop", message, variant: "info" }),
+  };
+}
+
+export async function tui(api: TuiPluginApi): Promise<void> {
+  const { panel, line, sidebar } = await loadDrawing(
+    terminalOf(api),
+    (tone) => api.theme.current[tone === "muted" ? "textMuted" : tone],
+  );
+  api.lifecycle.onDispose(() => panel.close());
+  api.event.on("tui.toast.show", () => panel.refresh());
+  api.slots.register({
+    // Among the sidebar's own sections, the lowest comes first.
+    order: 150,
+    slots: { app_bottom: () => line({ paddingLeft: 3, paddingBottom: 1 }), sidebar_content: sidebar },
+  });
+  const { id: name, title, group: category } = PALETTE_ENTRY;
+  api.keymap.registerLayer({
+    commands: [{ name, title, category, namespace: "palette", run: () => void panel.openMenu() }],
+  });
+}
