@@ -13,19 +13,15 @@ import { runTool } from "./tools.ts";
 /** The runtime as adapters see it. `Runtime` states each method's contract. */
 export class ProjectRuntime implements Runtime {
   readonly #project: Project;
-  readonly #onDispose: () => void;
 
-  constructor(host: Host, onDispose: () => void) {
+  constructor(host: Host) {
     const project = new Project(host);
     this.#project = project;
-    this.#onDispose = onDispose;
-    // Later, so that the adapter holds the runtime before the runtime first calls it.
-    queueMicrotask(() => project.attempt(() => recover(project)));
+    project.attempt(() => recover(project));
   }
 
-  attach(host: Host): Runtime {
+  attach(host: Host): void {
     this.#project.host = host;
-    return this;
   }
 
   command(name: string, args: string, call: CommandCall): Promise<"answered" | "refused"> {
@@ -109,6 +105,5 @@ export class ProjectRuntime implements Runtime {
   dispose(): void {
     this.#project.attempt(() => shelve(this.#project));
     this.#project.close();
-    this.#onDispose();
   }
 }

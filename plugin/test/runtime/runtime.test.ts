@@ -6,7 +6,7 @@ import { expect, onTestFinished, test, vi } from "vitest";
 import writeFileAtomic from "write-file-atomic";
 import { commands } from "../../src/runtime/catalog.ts";
 import { HANDLERS } from "../../src/runtime/commands/index.ts";
-import { ProjectRuntime } from "../../src/runtime/runtime.ts";
+import { openRuntime } from "../../src/runtime/index.ts";
 import { Records } from "../../src/store/records.ts";
 import { tempFolder } from "../support/folders.ts";
 import { done, working } from "../support/replies.ts";
@@ -39,7 +39,7 @@ function open({ directory = newFolder(), options = {}, ...overrides } = {}) {
     openTodos: async () => [],
     ...overrides,
   };
-  const runtime = new ProjectRuntime(host, () => {});
+  const runtime = openRuntime(host);
   onTestFinished(async () => {
     runtime.dispose();
     await runtime.finished("ses");
@@ -111,10 +111,10 @@ test("a turn's end that is reported twice gets one continuation", async () => {
 });
 
 test("a cancel wins while a fresh context is being made", async () => {
-  let made;
-  const it = open({ freshContext: () => new Promise((resolve) => (made = resolve)) });
+  const asked = [];
+  const it = open({ freshContext: () => new Promise((resolve) => asked.push(resolve)) });
   const starting = it.type("/auto-loop --fresh Work");
-  await vi.waitUntil(() => made);
+  const made = await vi.waitUntil(() => asked[0], 30_000);
   await it.type("/cancel-auto-loop");
   made("ses2");
   await starting;
@@ -194,7 +194,7 @@ test("closing the host pauses a goal, and schedules wake only when their convers
   await first.type("/auto-loop Work");
   first.runtime.dispose();
   const second = open({ directory: first.directory });
-  await Promise.resolve();
+  await second.runtime.finished("ses");
   expect(second.runtime.isRunning()).toBe(false);
   second.runtime.report("ses", { type: "user-spoke" });
   expect(second.runtime.loops("ses").map(({ status }) => status)).toEqual(["waiting", "paused", "paused"]);
@@ -235,6 +235,7 @@ test("old records are pruned when a loop starts", async () => {
   await it.type("/loop --at 3:00 Old");
   await it.type("/loop-stop");
   const [old] = it.records.list();
+  it.runtime.dispose();
   const later = open({ directory: it.directory });
   it.records.save({ ...old, loop: { ...old.loop, updatedAt: Date.now() - 31 * 24 * 3_600_000 } });
   await later.type("/loop --at 3:00 New");
@@ -250,4 +251,14 @@ test("enableLogging sends each decision to the host's log, and no timer outlives
   await it.type("/loop-stop");
   expect(vi.getTimerCount()).toBe(0);
   expect(it.host.log).toHaveBeenCalledWith(expect.stringMatching(/stop -> cancelled/));
+});
+
+test("a turn that began before the runtime was loaded is waited for", async () => {
+  const it = open();
+  it.runtime.report("ses", { type: "user-spoke" });
+  await it.type("/auto-loop Work");
+  expect(it.sent).toEqual([]);
+  it.runtime.report("ses", { type: "turn-ended", outcome: "finished", exchanges: [] });
+  await it.answer(1, done());
+  await it.told(/completed/);
 });
