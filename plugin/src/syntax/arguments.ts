@@ -8,13 +8,15 @@ const FLAG = String.raw`(--|[—–]-?|-)([a-z][\w-]*)(?=[=:\s]|$)`;
 const FLAG_AHEAD = new RegExp(`^${FLAG}`, "i");
 const FLAG_ANYWHERE = new RegExp(String.raw`(?<=\s)${FLAG}`, "gi");
 const QUOTED = /^(?:"((?:\\"|[^"])*)"|'([^']*)'|[“„”]([^“”]*)[“”"]|[‘’]([^‘’]*)[’'])(?=\s|$)/;
-const SPACED_DURATION = new RegExp(String.raw`^${DURATION_PATTERN}(?=\s|$)`, "i");
+/** Values that need no quotes for their spaces: `2 hours`, `9 pm`. */
+const SPACED_TIME = new RegExp(String.raw`^(?:${DURATION_PATTERN}|\d[\d:.]{0,4} [ap]\.?m\.?)(?=\s|$)`, "i");
 const END_OF_FLAGS = /^(?:--|—)(?:\s|$)/;
 /** Commands that do nothing useful alone: after one of these, unquoted, the rest of the command was read as the task. */
 const NEEDS_ARGUMENTS =
   /^(?:npm|npx|pnpm|yarn|bun|deno|node|go|cargo|python3?|uv|poetry|bundle|dotnet|mvn|git|gh|sh|bash)$/;
 /** Flags after the task are looked for this far from the end. */
 const TRAILING_REACH = 8192;
+const MOST_FLAGS = 100;
 
 interface Written {
   typed: string;
@@ -58,7 +60,7 @@ function takeFlag(text: string, table: FlagTable, guess?: (name: string) => stri
   const spec = exact ? shape : undefined;
   if (!shape?.value && !/^[=:]/.test(after)) return { typed, name, spec, rest: after.trimStart() };
   const ahead = after.replace(/^(?:\s*=|:)?\s*/, "");
-  const spaced = ahead.match(SPACED_DURATION)?.[0];
+  const spaced = ahead.match(SPACED_TIME)?.[0];
   if (spaced && shape?.value?.read(spaced)) {
     return { typed, name, spec, value: spaced, rest: ahead.slice(spaced.length).trimStart() };
   }
@@ -85,7 +87,11 @@ function apply(flags: Flags, { typed, name, spec, value, quoted, rest }: Written
     throw new Refusal(`Put the whole command in quotes: --${name} "${read} ${rest.match(/^\S+/)?.[0]}"`);
   }
   const earlier = flags[spec.key];
-  if (spec.repeats) return { ...flags, [spec.key]: [...((earlier as string[] | undefined) ?? []), read] };
+  if (spec.repeats) {
+    const values = [...((earlier as string[] | undefined) ?? []), read];
+    if (values.length > MOST_FLAGS) throw new Refusal(`--${name} is given more than ${MOST_FLAGS} times.`);
+    return { ...flags, [spec.key]: values };
+  }
   if (earlier !== undefined && earlier !== read) throw new Refusal(`--${name} is given twice, with different values.`);
   return { ...flags, [spec.key]: read };
 }
@@ -135,8 +141,10 @@ function isShielded(before: string, after: string): boolean {
 /** Splits off the flags that end `text`. */
 export function takeTrailingFlags(text: string, table: FlagTable, earlier: Flags): { flags: Flags; rest: string } {
   const offset = Math.max(0, text.length - TRAILING_REACH);
-  for (const { index } of text.slice(offset).matchAll(FLAG_ANYWHERE)) {
+  for (const { index } of [...text.slice(offset).matchAll(FLAG_ANYWHERE)].slice(-MOST_FLAGS)) {
     const [before, after] = [text.slice(0, offset + index), text.slice(offset + index)];
+    // "Document the --verify flag" speaks of a flag, and gives none.
+    if (/\bthe $/i.test(before.slice(-5))) continue;
     const run = asOnlyFlags(after, table);
     if (!run) continue;
     if (isShielded(before, after)) break;

@@ -15,7 +15,9 @@ const DAYS: Record<string, string> = {
 };
 const DAY = `(?:${Object.keys(DAYS).join("|")})s?`;
 const TIME = String.raw`noon|midnight|\d{1,2}(?:[:.]\d\d)? ?(?:[ap]\.?m)?`;
-const TRAILING = new RegExp(String.raw`(?:^|\s)every (${DAY}(?:(?:,? and |, ?)${DAY})*) at (${TIME})\.?$`, "i");
+const EVERY = `every (${DAY}(?:(?:,? and |, ?)${DAY})*) at (${TIME})`;
+const LEADING = new RegExp(String.raw`^${EVERY}[.,:]?(?:\s|$)`, "i");
+const TRAILING = new RegExp(String.raw`\s${EVERY}\.?$`, "i");
 
 /** The first slot after `after`, in local time. */
 export function nextSlot(cron: string, after: number): number | undefined {
@@ -52,9 +54,10 @@ export function fromTimeOfDay(time: string, days = "day"): Calendar {
   };
 }
 
-/** Splits off a closing `every weekday at 9am`. */
-export function takeTrailingCalendar(text: string): { calendar: Calendar; rest: string } | undefined {
-  const match = text.match(TRAILING);
+/** Splits off an `every weekday at 9am` that opens or closes the text. */
+export function takeCalendar(text: string): { calendar: Calendar; rest: string } | undefined {
+  const pattern = LEADING.test(text) ? LEADING : TRAILING;
+  const match = text.match(pattern);
   if (!match) return undefined;
-  return { calendar: fromTimeOfDay(match[2] ?? "", match[1]), rest: text.slice(0, match.index).trimEnd() };
+  return { calendar: fromTimeOfDay(match[2] ?? "", match[1]), rest: text.replace(pattern, "").trim() };
 }

@@ -4,11 +4,15 @@ export const HOUR = 60 * MINUTE;
 export const DAY = 24 * HOUR;
 
 const UNIT_MS: Record<string, number> = { ms: 1, s: SECOND, m: MINUTE, h: HOUR, d: DAY };
-const UNIT = "ms|s(?:ec(?:ond)?s?)?|m(?:in(?:ute)?s?)?|h(?:(?:ou)?rs?)?|d(?:ays?)?";
-const PART = String.raw`(\d{1,9}(?:\.\d+)?) ?(${UNIT})(?![a-z])`;
+const AMOUNT = String.raw`\d{1,12}(?:\.\d+)?`;
+const UNITS = ["d(?:ays?)?", "h(?:(?:ou)?rs?)?", "m(?:in(?:ute)?s?)?", "s(?:ec(?:ond)?s?)?", "ms"];
+const PART = `(${AMOUNT}) ?(${UNITS.join("|")})(?![a-z])`;
 
-/** Matches `90s`, `1h30m` or `10 minutes`, for use inside a case-insensitive pattern. */
-export const DURATION_PATTERN = `(?:${PART.replace(/\((?!\?)/g, "(?:")} ??){1,4}`;
+/**
+ * Matches `90s`, `1h30m` or `10 minutes`, for use inside a case-insensitive pattern, before a space or the end.
+ * Larger units come first, so `45m 3d models` is 45 minutes.
+ */
+export const DURATION_PATTERN = `(?=\\d)${UNITS.map((unit) => `(?:${AMOUNT} ?${unit}(?![a-z])(?: (?=\\d))?)?`).join("")}`;
 
 /** A whole text that is a duration with units. `ms` refuses `1h30m`, and `parse-duration` finds one inside prose. */
 export function parseDuration(text: string): number | undefined {

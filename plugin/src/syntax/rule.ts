@@ -11,7 +11,11 @@ const marker = z.strictObject({
 });
 
 const regex = z
-  .strictObject({ type: z.literal("regex"), pattern: value.text, flags: z.string().default("") })
+  .strictObject({
+    type: z.literal("regex"),
+    pattern: value.text,
+    flags: z.string({ error: "must be a text" }).default(""),
+  })
   .superRefine(({ pattern, flags }, context) => {
     try {
       new RegExp(pattern, flags);
@@ -24,18 +28,23 @@ export const ruleSchema = z
   .strictObject({
     $schema: z.string(),
     name: value.text.describe("Needed for a rule under `rules`. A rule file is named by its file name."),
-    description: z.string(),
+    description: z.string({ error: "must be a text" }),
     objective: value.text.describe("What the nudges ask for."),
     doneWhen: z
-      .array(z.discriminatedUnion("type", [marker, regex], { error: 'must be "marker" or "regex"' }))
+      .array(z.discriminatedUnion("type", [marker, regex], { error: 'must be "marker" or "regex"' }), {
+        error: "must be a list of conditions in [ ]",
+      })
       .describe("Any one condition ends the loop. The default is the marker [GOAL_COMPLETE]; [] means budget only."),
     budget: z
-      .strictObject({
-        maxTurns: value.count,
-        maxMinutes: value.positive,
-        maxCost: value.dollars,
-        maxTokens: value.tokens,
-      })
+      .strictObject(
+        {
+          maxTurns: value.count,
+          maxMinutes: value.positive,
+          maxCost: value.dollars,
+          maxTokens: value.tokens,
+        },
+        { error: "must be an object in { }" },
+      )
       .partial(),
     idleDelayMs: value.countOrZero.describe("The wait between the end of a turn and a nudge."),
     cooldownMs: value.countOrZero.describe("The least time between two nudges."),

@@ -1,5 +1,5 @@
 import { remarkOnStrayFlags, takeLeadingFlags } from "./arguments.ts";
-import { type Calendar, fromCron, fromTimeOfDay, takeTrailingCalendar } from "./calendar.ts";
+import { type Calendar, fromCron, fromTimeOfDay, takeCalendar } from "./calendar.ts";
 import { type Flags, SCHEDULE_FLAGS } from "./flags.ts";
 import { DURATION_PATTERN, parseDuration, SECOND } from "./quantities.ts";
 import { Refusal } from "./refusal.ts";
@@ -14,7 +14,10 @@ export interface ScheduleCommand {
 }
 
 const EVERY = `every (?:(${DURATION_PATTERN})|(second|minute|hour|day))`;
-const LEADING_INTERVAL = new RegExp(String.raw`^(?:(${DURATION_PATTERN})|${EVERY})(?:\s+|$)(?!at \d)`, "i");
+const LEADING_INTERVAL = new RegExp(
+  String.raw`^(?:(${DURATION_PATTERN})|${EVERY})(?:\s+|$)(?!at (?:\d|noon|midnight))`,
+  "i",
+);
 const TRAILING_INTERVAL = new RegExp(String.raw`\s${EVERY}\.?$`, "i");
 const SOURCES = ["watch", "file", "cmd", "each"] as const;
 
@@ -40,14 +43,12 @@ export function parseSchedule(args: string): ScheduleCommand {
   let prompt = rest;
   // With a schedule in front, or with a worklist, a closing "every hour" is part of the prompt.
   if (!intervalMs && !calendar && !ended && !flags.each) {
-    const trailing = takeTrailingCalendar(rest);
-    calendar = trailing?.calendar;
-    ({ intervalMs, rest: prompt } = trailing
-      ? { intervalMs, rest: trailing.rest }
-      : takeInterval(rest, TRAILING_INTERVAL));
+    const worded = takeCalendar(rest);
+    calendar = worded?.calendar;
+    ({ intervalMs, rest: prompt } = worded ? { intervalMs, rest: worded.rest } : takeInterval(rest, TRAILING_INTERVAL));
   }
   const remarks = remarkOnStrayFlags(prompt, SCHEDULE_FLAGS, "before the prompt");
-  if (!intervalMs && !calendar && /^\d+\s/.test(prompt)) remarks.push("An interval needs its unit, as in 5m.");
+  if (!intervalMs && !calendar && /^\d+(?:\s|$)/.test(prompt)) remarks.push("An interval needs its unit, as in 5m.");
   const command: ScheduleCommand = { type: "schedule", prompt, intervalMs, calendar, flags, remarks };
   refuseSenseless(command);
   return command;

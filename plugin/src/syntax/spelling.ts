@@ -7,7 +7,7 @@ export function nearMiss(word: string, names: readonly string[]): string | undef
   const typed = word.toLowerCase();
   return names.find((name) => {
     const right = name.toLowerCase();
-    return distance(typed, right) <= (right.length > 7 ? 2 : 1) || letters(typed) === letters(right);
+    return distance(typed, right) <= (right.length > 8 ? 2 : 1) || letters(typed) === letters(right);
   });
 }
 

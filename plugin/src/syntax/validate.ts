@@ -1,7 +1,10 @@
 import { type ParseError, parse, printParseErrorCode } from "jsonc-parser";
 import { z } from "zod";
+import { clip } from "./quantities.ts";
 import { Refusal } from "./refusal.ts";
 import { didYouMean } from "./spelling.ts";
+
+const MOST_PROBLEMS = 5;
 
 /** JSON as editors save it: comments and trailing commas are fine, and an empty file is an empty object. */
 export function parseJson(text: string, origin: string): unknown {
@@ -10,34 +13,42 @@ export function parseJson(text: string, origin: string): unknown {
   const [first] = errors;
   if (!first) return data ?? {};
   const line = text.slice(0, first.offset).split("\n").length;
-  const curly = /[“”]/.test(text.slice(first.offset, first.offset + first.length));
-  const problem = printParseErrorCode(first.error)
-    .replace(/\B[A-Z]/g, " $&")
-    .toLowerCase();
-  throw new Refusal(`${origin}, line ${line}: ${curly ? "curly quotes; JSON needs straight ones" : problem}.`);
+  const found = text.slice(first.offset, first.offset + first.length);
+  const code = printParseErrorCode(first.error).replace(/\B[A-Z]/g, " $&");
+  const problem = `${code.toLowerCase()}${found && ` at ${clip(found, 30)}`}`;
+  throw new Refusal(
+    `${origin}, line ${line}: ${/^[“”]/.test(found) ? "curly quotes; JSON needs straight ones" : problem}.`,
+  );
 }
 
-/** Every key that the schema knows, at any depth. */
-function keysOf(schema: z.ZodType): string[] {
-  const keys: string[] = [];
-  JSON.stringify(z.toJSONSchema(schema, { io: "input" }), (key, value) => {
-    if (key === "properties") keys.push(...Object.keys(value));
-    return value;
-  });
-  return keys;
+/** Every key that the schema knows, with the name of the field that holds it. */
+function homesOf(schema: z.core.JSONSchema._JSONSchema | undefined, home = ""): [string, string][] {
+  if (typeof schema !== "object") return [];
+  const own = Object.entries(schema.properties ?? {});
+  return [
+    ...own.flatMap(([key, inner]): [string, string][] => [[key, home], ...homesOf(inner, key)]),
+    ...[schema.items ?? [], schema.anyOf ?? []].flat().flatMap((inner) => homesOf(inner, home)),
+  ];
+}
+
+function describeUnknown(schema: z.ZodType, key: string, field: string): string {
+  const homes = new Map(homesOf(z.toJSONSchema(schema, { io: "input" })));
+  const home = homes.get(key);
+  const misplaced = home !== undefined && home !== field.replace(/\[.*/, "");
+  const others = [...homes.keys()].filter((known) => known !== key);
+  const hint = misplaced ? ` It belongs ${home ? `in ${home}` : "at the top level"}.` : didYouMean(key, others);
+  return `unknown key "${key}"${field && ` in ${field}`}.${hint}`;
 }
 
 /** Refuses with the origin, the field and the problem. */
 export function validate<Schema extends z.ZodType>(schema: Schema, data: unknown, origin: string): z.output<Schema> {
   const result = schema.safeParse(data);
   if (result.success) return result.data;
-  const problems = result.error.issues.map((issue) => {
+  const problems = result.error.issues.slice(0, MOST_PROBLEMS).flatMap((issue) => {
     const field = z.core.toDotPath(issue.path);
-    if (issue.code !== "unrecognized_keys")
-      return field ? `${field} ${issue.message}.` : "it must be an object in { }.";
-    const others = (key: string): string[] => keysOf(schema).filter((known) => known !== key);
-    const where = field ? ` in ${field}` : "";
-    return issue.keys.map((key) => `unknown key "${key}"${where}.${didYouMean(key, others(key))}`).join(" ");
+    if (issue.code === "unrecognized_keys")
+      return issue.keys.slice(0, MOST_PROBLEMS).map((key) => describeUnknown(schema, key, field));
+    return field ? `${field} ${issue.message}.` : "it must be an object in { }.";
   });
   throw new Refusal(`${origin}: ${problems.join(" ")}`);
 }
