@@ -25,7 +25,7 @@ const TOPICS: [Topic, RegExp][] = [
 ];
 
 const PLACEHOLDER =
-  /^\(?(?:none|n\/a|nothing(?: else| more)?|no (?:\w+ ){0,2}(?:steps?|work|tasks?|items?|actions?)|all (?:\w+ ){0,2}(?:done|completed?|finished)|无|なし|[-–—]+)(?: (?:left|remains?|remaining|needed|required|outstanding|to do|for now|at this (?:time|point)))*\s*(?:$|[.!,;:()–—-])/i;
+  /^\(?(?:none|n\/a|nothing(?: else| more)?|no (?:\w+ ){0,2}(?:steps?|work|tasks?|items?|actions?)|all (?:\w+ ){0,2}(?:done|completed?|finished)|无|なし|[-–—]+$)(?: (?:left|remains?|remaining|needed|required|outstanding|to do|for now|at this (?:time|point)))*(?:$|[.!,;:](?!\w)|。|\s*[()–—]|\s-)/i;
 const EXCEPTION = /\b(?:except|but|other than|apart from|besides)\b/i;
 const MARKED_OPTIONAL = /^(?:[([]optional[)\]]|optional(?:ly)?[:,])|[([]optional[)\]]\.?$/i;
 /** Deeper than any heading, so that a bold label never ends a heading's section. */
@@ -66,7 +66,8 @@ export function readLists(lines: Line[]): Lists {
     else if (ticked) lists.completed.push(...(isPlaceholder(text) ? [] : [text]));
     else {
       lists.open ??= [];
-      const optional = titles.some((title) => title.topic === "optional") || MARKED_OPTIONAL.test(undecorated(text));
+      const section = titles.findLast((title) => title.topic !== "other");
+      const optional = section?.topic === "optional" || MARKED_OPTIONAL.test(undecorated(text));
       if (!optional && !isPlaceholder(text)) lists.open.push(text);
     }
     return true;
