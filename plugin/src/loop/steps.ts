@@ -16,6 +16,10 @@ export const NO_STEPS: Steps = { open: [], completed: [], dropped: [], unaccount
 
 const REASON = /\S(?:[:：]|\s[–—-]\s|—|\s\(|,?\sbecause\s)\s*\S/;
 
+function withoutReason(dropped: string): string {
+  return dropped.slice(0, dropped.search(REASON) + 1) || dropped;
+}
+
 /** Keeps the first spelling of each step. */
 export function distinct(steps: string[]): string[] {
   const seen = new Set<string>();
@@ -36,16 +40,16 @@ export function mergeSteps(steps: Steps, lists: Lists, isClaim: boolean): Steps 
   const earlier = [...steps.open, ...steps.unaccounted];
   const listed = lists.open ?? (isClaim ? [] : undefined);
   const dropped = lists.dropped.filter((step) => REASON.test(step) && !earlier.includes(step));
-  const droppedNames = dropped.map((step) => step.slice(0, step.search(REASON) + 1));
-  const reported = [...lists.completed, ...droppedNames, ...(listed ?? [])];
+  const reported = [...lists.completed, ...dropped.map(withoutReason), ...(listed ?? [])];
   // A line that is plainly another step, or old news, is no rewording of this one.
   const isReworded = coveredBy([...without(reported, [...earlier, ...steps.completed]), ...dropped]);
   const unmentioned = (group: string[]): string[] => without(group, reported).filter((step) => !isReworded(step));
   const open = listed ? distinct(listed) : unmentioned(steps.open);
+  const takenUp = new Set([...lists.completed, ...open].map(keyOf));
   return {
     open,
     completed: without(distinct([...steps.completed, ...lists.completed]), open),
-    dropped: distinct([...steps.dropped, ...dropped]),
+    dropped: distinct([...steps.dropped.filter((step) => !takenUp.has(keyOf(withoutReason(step)))), ...dropped]),
     unaccounted: unmentioned(listed ? earlier : steps.unaccounted),
     challenged: steps.challenged,
   };

@@ -27,12 +27,25 @@ export function wordsOf(step: string): string[] {
   return words.length > 0 ? words.map((word) => (Object.hasOwn(SYNONYMS, word) ? `${SYNONYMS[word]}` : word)) : [step];
 }
 
+/** Every turn asks again for the key of every completed step. */
+const keys = new Map<string, string>();
+const MOST_KEYS = 5000;
+const LONGEST_KEPT = 500;
+
 /** Equal for two spellings of one step. */
 export function keyOf(step: string): string {
-  return wordsOf(step).join(" ");
+  const known = keys.get(step);
+  if (known !== undefined) return known;
+  const key = wordsOf(step).join(" ");
+  if (keys.size >= MOST_KEYS) keys.clear();
+  // A copy, since a slice would keep the whole reply that it came from in memory.
+  if (step.length <= LONGEST_KEPT) keys.set(structuredClone(step), key);
+  return key;
 }
 
 const MOST_OF = 0.75;
+/** Leaving one of these out names other work: the API is not its tests, and phase 2 is not any phase. */
+const ESSENTIAL = /^(?:test|doc|document)$|\d/;
 
 /**
  * A test for whether one of `reports` is about a step: it has all the step's words, or only words of the step and
@@ -41,11 +54,10 @@ const MOST_OF = 0.75;
 export function coveredBy(reports: string[]): (step: string) => boolean {
   const byWord = new Map<string, Set<string>[]>();
   for (const report of reports.map((text) => new Set(wordsOf(text)))) {
-    for (const word of report)
-      byWord
-        .set(word, byWord.get(word) ?? [])
-        .get(word)
-        ?.push(report);
+    for (const word of report) {
+      if (!byWord.has(word)) byWord.set(word, []);
+      byWord.get(word)?.push(report);
+    }
   }
   return (step) => {
     const words = [...new Set(wordsOf(step))];
@@ -54,7 +66,9 @@ export function coveredBy(reports: string[]): (step: string) => boolean {
     return rarest.slice(0, Math.floor(words.length * (1 - MOST_OF)) + 1).some((candidates) =>
       candidates.some((report) => {
         const shared = words.filter((word) => report.has(word)).length;
-        return shared === words.length || (shared === report.size && shared >= words.length * MOST_OF);
+        if (shared === words.length) return true;
+        const isShorter = shared === report.size && shared >= words.length * MOST_OF;
+        return isShorter && words.every((word) => report.has(word) || !ESSENTIAL.test(word));
       }),
     );
   };
