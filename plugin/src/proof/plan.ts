@@ -1,3 +1,4 @@
+import { stripVTControlCharacters } from "node:util";
 import type { PlanBox } from "../loop/evidence.ts";
 import { readBox, readLines } from "../protocol/lines.ts";
 import { Refusal } from "../syntax/refusal.ts";
@@ -5,10 +6,13 @@ import { resolveTyped } from "../system/paths.ts";
 import { KB, readText } from "../system/text.ts";
 
 const MAX_BYTES = 256 * KB;
+/** Only one that starts a line hides boxes. Elsewhere, or unclosed, `<!--` is part of a requirement. */
+const COMMENT = /^[ \t]*<!--(?:(?!<!--).)*?-->/gms;
 
 /** A box that is marked as dropped is still open: the plan is the user's, and only a tick meets it. */
 export function parsePlan(markdown: string): PlanBox[] {
-  return readLines(markdown.replace(/<!--.*?(?:-->|$)/gs, "").replaceAll("\u00A0", " ")).flatMap(({ item }) => {
+  const visible = stripVTControlCharacters(markdown).replace(COMMENT, "").replaceAll("\u00A0", " ");
+  return readLines(visible).flatMap(({ item }) => {
     const { mark, text } = readBox(item?.text ?? "");
     return mark === "none" || text === "" ? [] : [{ text, ticked: mark === "ticked" }];
   });

@@ -27,8 +27,9 @@ const IMAGE_TYPES = new Map([
 /** The files that `@path` mentions in the user's own text name. A mention of no file is just text. */
 export function findMentions(text: string, directory: string): Attachment[] {
   const mentions = [...text.matchAll(/(?<![\w`/])@([^\s`,]{1,500})/g)].map(([, mention = ""]) => mention);
-  return [...new Set(mentions)].slice(0, MOST_MENTIONS).flatMap((mention) => {
-    const bare = mention.replace(/[.;:!?)\]"']+$/, "");
+  const found = [...new Set(mentions)].slice(0, MOST_MENTIONS).flatMap((mention) => {
+    const bare = mention.replace(/[.;:!?)\]"'”’]+$/, "");
     return (bare && (attachmentFor(directory, bare) ?? attachmentFor(directory, mention))) || [];
   });
+  return [...new Map(found.map((attachment) => [attachment.url, attachment])).values()];
 }

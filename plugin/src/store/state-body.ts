@@ -8,14 +8,16 @@ const SECTIONS = ["Completed", "Next Steps", "Dropped", "Unaccounted", "Notes"] 
 type Section = (typeof SECTIONS)[number];
 
 export function formatBody({ task, steps, notes }: StateBody): string {
-  const boxes = (mark: string, items: string[]): string[] => items.map((item) => `- [${mark}] ${item}`);
+  // A step from the host's todo list may span lines, and its second line would be read back as part of the task.
+  const boxes = (mark: string, items: string[]): string[] =>
+    items.map((item) => `- [${mark}] ${item.replace(/[\r\n]+/g, " ")}`);
   const contents: Record<Section, string[]> = {
     Completed: boxes("x", steps.completed),
     "Next Steps": boxes(" ", steps.open),
     Dropped: boxes("-", steps.dropped),
     Unaccounted: boxes(" ", steps.unaccounted),
     // Quoted, so that a heading in the agent's notes is not taken for one of ours.
-    Notes: notes?.split("\n").map((line) => `> ${line}`.trimEnd()) ?? [],
+    Notes: notes?.split("\n").map((line) => (line ? `> ${line}` : ">")) ?? [],
   };
   const sections = SECTIONS.filter((section, index) => index < 2 || contents[section].length > 0);
   return `\n${[task, ...sections.map((section) => [`## ${section}`, ...contents[section]].join("\n"))].join("\n\n")}\n`;

@@ -1,5 +1,5 @@
 import matter from "gray-matter";
-import { isMap, isScalar, LineCounter, parseDocument, stringify } from "yaml";
+import { isMap, isScalar, LineCounter, parseDocument, stringify, visit } from "yaml";
 import { z } from "zod";
 import type { GoalDefinition } from "../loop/definition.ts";
 import type { Editable } from "../loop/edits.ts";
@@ -16,7 +16,8 @@ export interface StateFile extends Editable {
   extra: Record<string, unknown>;
 }
 
-const LONGEST_FRONT_MATTER = 64 * 1024;
+// gray-matter takes quadratic time over blank lines, and yaml over keys.
+const FRONT_MATTER_LIMIT = { characters: 64 * 1024, lines: 1000 };
 
 const flag = z.union([z.boolean(), z.stringbool()], { error: "must be true or false" });
 const number = (kind: z.ZodType<number>): z.ZodType<number> =>
@@ -95,13 +96,15 @@ function readFrontMatter(
   source: string,
   fail: Fail,
 ): { known: z.output<typeof frontMatter>; extra: Record<string, unknown> } {
-  if (source.length > LONGEST_FRONT_MATTER) fail(1, "the front matter is over 64 KB, or has no closing ---");
   const lineCounter = new LineCounter();
   const document = parseDocument(source, { lineCounter, prettyErrors: false, logLevel: "error" });
   const lineAt = (offset = 0): number => lineCounter.linePos(offset).line;
   const [error] = document.errors;
   if (error) fail(lineAt(error.pos[0]), `${error.message.replace(/^./, (letter) => letter.toLowerCase())}`);
   if (!isMap(document.contents)) fail(2, "the front matter must be lines of key: value");
+  visit(document, {
+    Alias: (_, { source, range }) => fail(lineAt(range?.[0]), `a value that starts with * needs quotes: "*${source}"`),
+  });
 
   const lines = new Map(
     document.contents.items.map(({ key }) => (isScalar(key) ? [`${key.value}`, lineAt(key.range?.[0])] : ["", 1])),
@@ -134,13 +137,17 @@ export function parseState(saved: string, name: string): StateFile {
   };
   // gray-matter runs `---js` front matter, so nothing may follow the dashes. Ours is the only engine that it gets to use.
   if (!/^---[^\S\n]*(?:ya?ml)?[^\S\n]*\n/.test(text)) fail(1, "the file must start with a line of ---, then YAML");
+  const closing = text.search(/\n---[^\S\n]*(?:\n|$)/);
+  if (closing < 0) fail(1, "the front matter has no closing ---");
+  if (closing > FRONT_MATTER_LIMIT.characters || text.slice(0, closing).split("\n").length > FRONT_MATTER_LIMIT.lines)
+    fail(1, "the front matter is over the limit of 64 KB or 1,000 lines");
   const keepAsText = (source: string): object => ({ source });
   const { data, content } = matter(text, { engines: { yaml: keepAsText, yml: keepAsText } });
-  const { known, extra } = readFrontMatter(data.source ?? "", fail);
+  const { known, extra } = readFrontMatter(`${data.source ?? ""}\n`, fail);
 
   const body = parseBody(content);
   const firstBodyLine = text.slice(0, text.length - content.length).split("\n").length;
-  if (!body.task) fail(firstBodyLine, "the task is missing, or the front matter has no closing ---");
+  if (!body.task) fail(firstBodyLine, "the task is missing");
   if (Buffer.byteLength(body.task) > MAX_TEXT_BYTES) fail(firstBodyLine, "the task is over the limit of 256 KB");
   const { verify = [], protect = [], plan, review = false, allowTestChanges = false } = known;
   return {
