@@ -90,6 +90,8 @@ export class Worker {
     this.loop = loop;
     this.outcome = loop.status as StopStatus;
     this.reason = loop.reason;
+    // OpenCode 1 unloads after it has answered, which would cut a resume short.
+    if (!this.wantsMore) await (await this.#run.server()).unload(this.#directory()).catch(() => {});
     if (loop.status !== "completed") return;
     // The branch of a resumed item may end in a commit that calls it unfinished.
     await this.worktree.commit(this.#message("", loop), before !== undefined);
@@ -108,9 +110,7 @@ export class Worker {
     const onLaunch = ({ id }: Loop): void => this.worktree.note({ loopId: id });
     try {
       const job = { directory, args, title: task, item: text, sessionId: before?.sessionId, onLaunch };
-      const loop = await drive(this.#run, job);
-      await (await this.#run.server()).unload(directory).catch(() => {});
-      return loop;
+      return await drive(this.#run, job);
     } finally {
       const { tokens = 0, cost = 0 } = this.#storedLoop()?.usage ?? {};
       this.spent = {

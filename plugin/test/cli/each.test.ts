@@ -1,0 +1,120 @@
+import { existsSync, rmSync } from "node:fs";
+import { beforeEach, describe, expect, test } from "vitest";
+import { Budget } from "../../src/cli/each/budget.ts";
+import { runEach } from "../../src/cli/each/index.ts";
+import { planEach } from "../../src/cli/each/plan.ts";
+import { markdownTable } from "../../src/cli/each/table.ts";
+import { Worktree } from "../../src/cli/each/worktree.ts";
+import { Output } from "../../src/cli/run/output.ts";
+import { readText, tempRepository, userGit, writeFiles } from "../support/folders.ts";
+import { isolate } from "./support.ts";
+
+beforeEach(isolate);
+
+const plan = (root, task, options = {}, flags = []) => planEach(root, task, flags, { each: "list", ...options });
+
+describe("the plan", () => {
+  test.each([
+    ["Fix {item}, then test {item}", "Fix $& {item}, then test $& {item}"],
+    ["Fix this", "Fix this\n\n$& {item}"],
+    ["", "$& {item}"],
+  ])("the task %j gets the item as text, once for each distinct line", async (task, expected) => {
+    const root = tempRepository({ list: "\ufeff# note\r\n$& {item}\r\n\r\n$& {item}\r\n" });
+    expect((await plan(root, task)).items.map((item) => item.task)).toEqual([expected]);
+  });
+
+  test("items that look alike get branches of their own that git accepts", async () => {
+    const root = tempRepository({ list: "a/b\na..b\nA B\n日本\n-x.lock\n" });
+    const names = (await plan(root, "Fix {item}")).items.map(({ name }) => name);
+    expect(new Set(names).size).toBe(5);
+    for (const name of names) expect(userGit(root, "check-ref-format", "--branch", name)).toBe(name);
+  });
+
+  test("shards cover the list once, and hold still when it is edited", async () => {
+    const lines = Array.from({ length: 30 }, (_, i) => `item ${i}`);
+    const root = tempRepository({ list: lines.join("\n") });
+    const shards = () =>
+      Promise.all(
+        [1, 2, 3].map(async (k) => (await plan(root, "", { shard: `${k}/3` })).items.map(({ text }) => text)),
+      );
+    const before = await shards();
+    expect(before.flat().sort()).toEqual(lines.toSorted());
+    expect(before.every((shard) => shard.length > 0)).toBe(true);
+    writeFiles(root, { list: lines.slice(1).join("\n") });
+    expect(await shards()).toEqual(before.map((shard) => shard.filter((text) => text !== "item 0")));
+  });
+
+  test("a limit in the settings is the whole run's too", async () => {
+    const root = tempRepository({ list: "a", ".opencode/auto-loop.json": '{"maxCost": 3}' });
+    expect((await plan(root, "", {}, [{ name: "max-tokens", value: "2k" }])).budget).toEqual({ cost: 3, tokens: 2000 });
+  });
+});
+
+test("the budget hands out no more than is left, and takes back what was not spent", () => {
+  const budget = new Budget({ cost: 1, tokens: 1000 });
+  const shares = [budget.take(2), budget.take(1)];
+  expect(shares).toEqual(Array(2).fill({ cost: 0.5, tokens: 500 }));
+  expect(budget.take(1)).toBeUndefined();
+  budget.giveBack(shares[0], { cost: 0.625, tokens: 100 });
+  expect(budget.take(1)).toBeUndefined();
+  budget.giveBack(shares[1], { cost: 0.125, tokens: 100 });
+  expect(budget.take(1)).toEqual({ cost: 0.25, tokens: 800 });
+  expect(new Budget({}).take(4)).toEqual({});
+});
+
+describe("a worktree", () => {
+  async function open() {
+    const root = tempRepository({ file: "one" });
+    const worktree = new Worktree(root, "item");
+    await worktree.open("HEAD");
+    return { root, worktree };
+  }
+
+  test("stays while it has unsaved work, even if git is told not to show it", async () => {
+    const { root, worktree } = await open();
+    userGit(root, "config", "status.showUntrackedFiles", "no");
+    writeFiles(worktree.path, { fresh: "work" });
+    await worktree.remove();
+    expect(readText(worktree.path, "fresh")).toBe("work");
+    await worktree.commit("Save", false);
+    await worktree.remove();
+    expect([existsSync(worktree.path), userGit(root, "show", "auto-loop/item:fresh")]).toEqual([false, "work"]);
+  });
+
+  test("commits nothing once the agent has left its branch", async () => {
+    const { worktree } = await open();
+    userGit(worktree.path, "checkout", "--detach");
+    await expect(worktree.commit("Save", true)).rejects.toThrow("no longer on auto-loop/item");
+  });
+
+  test("comes back with its branch's work after its folder was deleted, and needs its set-up again", async () => {
+    const { worktree } = await open();
+    writeFiles(worktree.path, { file: "two" });
+    await worktree.commit("Save", false);
+    worktree.note({ prepared: true, loopId: "a1" });
+    rmSync(worktree.path, { recursive: true });
+    await worktree.open("HEAD");
+    expect([readText(worktree.path, "file"), worktree.progress]).toEqual(["two", {}]);
+  });
+});
+
+test.skipIf(process.platform === "win32")("a failed set-up fails its item, and the next item is tried", async () => {
+  const root = tempRepository({ list: "a; echo\nb" });
+  let written = "";
+  const write = (text) => {
+    written += text;
+  };
+  const server = async () => ({ loss: () => undefined });
+  const run = { server, signal: new AbortController().signal, output: new Output({ write }, true) };
+  const { exitCode } = await runEach(run, await plan(root, "", { setup: 'echo "no $AUTO_LOOP_ITEM"; exit 9' }));
+  expect(exitCode).toBe(1);
+  expect(JSON.parse(written.trim().split("\n").at(-1)).items).toMatchObject([
+    { outcome: "error", reason: "--setup failed (exit code 9):\nno a; echo" },
+    { outcome: "error", reason: "--setup failed (exit code 9):\nno b" },
+  ]);
+});
+
+test("an item can't break out of its cell", () => {
+  const row = { item: "a|b\u001b[2J", outcome: "completed", branch: "x", cost: 1 };
+  expect(markdownTable([row]).split("\n")[2]).toBe("| a\\|b | completed | x | $1.00 |");
+});

@@ -1,0 +1,105 @@
+import { mkdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { beforeEach, expect, test } from "vitest";
+import { createLoop } from "../../src/loop/state.ts";
+import { step } from "../../src/loop/step.ts";
+import { Progress } from "../../src/runtime/progress.ts";
+import { openStore } from "../../src/store/index.ts";
+import { defineGoal } from "../../src/syntax/define.ts";
+import { DEFAULTS } from "../../src/syntax/settings.ts";
+import { openCodeLayout } from "../../src/system/paths.ts";
+import { readText, tempFolder, tempRepository, writeFiles } from "../support/folders.ts";
+import { cli, isolate } from "./support.ts";
+
+beforeEach(isolate);
+
+/** The record of a running loop. Unless `driven`, its process is gone. */
+function leaveLoop(directory, { task = "Count", projectFolder = ".opencode", driven = false } = {}) {
+  const store = openStore({ ...openCodeLayout(directory), projectFolder });
+  const id = store.records.reserve();
+  const now = Date.now();
+  const created = createLoop(defineGoal(task, {}, DEFAULTS), { id, sessionId: "ses", planMode: false, now });
+  store.records.save({ loop: step(created, { type: "started", remarks: [] }, now).loop });
+  if (driven) {
+    const token = `${process.ppid}-0`;
+    writeFiles(store.records.root, { [`processes/${token}`]: "", [`loops/${id}/owner.1`]: token });
+  }
+  return { id, store, stored: () => store.records.load(id).loop };
+}
+
+const statusOf = async (directory) => JSON.parse((await cli(directory, "status", "--json")).stdout);
+
+test("status covers both hosts and every folder of the repository, and calls no dead loop running", async () => {
+  const root = tempRepository({ "a/file": "", "b/file": "" });
+  const dead = leaveLoop(root, { task: "Ring \u0007\u001b[2Jit" });
+  const live = leaveLoop(join(root, "a"), { projectFolder: ".pi", driven: true });
+  leaveLoop(tempRepository({ other: "" }));
+
+  const loops = await statusOf(join(root, "b"));
+  expect(Object.fromEntries(loops.map(({ id, host, status }) => [id, `${host} ${status}`]))).toEqual({
+    [dead.id]: "opencode paused",
+    [live.id]: "pi running",
+  });
+  const { stdout } = await cli(root, "status");
+  expect(stdout).toContain(`(id ${dead.id}): Ring it\n`);
+  expect(stdout).toContain(`To continue: auto-loop run --resume ${dead.id}`);
+  expect(stdout).toContain(`Folder: ${join(root, "a")}\nTo stop it: auto-loop stop ${live.id}`);
+  expect(dead.stored().status).toBe("running");
+});
+
+test("outside git, the project is the nearest folder that has loops", async () => {
+  const outer = tempFolder({ "inner/deep/file": "" });
+  leaveLoop(outer);
+  const { id } = leaveLoop(join(outer, "inner"));
+  expect(await statusOf(join(outer, "inner/deep"))).toMatchObject([{ id }]);
+});
+
+test("stop asks which of two loops is meant, and cancels one that has no process", async () => {
+  const root = tempFolder();
+  const [one, other] = [leaveLoop(root), leaveLoop(root)];
+  expect(await cli(root, "stop")).toMatchObject({ code: 2, stderr: expect.stringContaining(other.id) });
+  expect(await cli(root, "stop", one.id)).toMatchObject({ code: 0, stdout: `Auto Loop cancelled. (id ${one.id})\n` });
+  expect([one.stored().status, other.stored().status]).toEqual(["cancelled", "running"]);
+  await cli(root, "pause", "all");
+  expect([one.stored().status, other.stored().status]).toEqual(["cancelled", "paused"]);
+});
+
+test("with no loop, each command says so", async () => {
+  const root = tempFolder();
+  expect(await statusOf(root)).toEqual([]);
+  expect(await cli(root, "stop")).toMatchObject({ code: 0, stdout: "No loop is running in this project.\n" });
+  expect(await cli(root, "report")).toMatchObject({ code: 2, stderr: "No loop has run in this project yet.\n" });
+  expect(await cli(root, "pause", "abc")).toMatchObject({ code: 2, stderr: expect.stringContaining('no loop "abc"') });
+});
+
+test("a damaged record hides no other", async () => {
+  const root = tempFolder();
+  const { id, store } = leaveLoop(root);
+  mkdirSync(store.records.folderOf("0"));
+  writeFileSync(join(store.records.folderOf("0"), "record.json"), "{");
+  expect(await statusOf(root)).toMatchObject([{ id }]);
+});
+
+test("report prints Markdown, or writes a page", async () => {
+  const root = tempFolder();
+  const { id } = leaveLoop(root);
+  expect((await cli(root, "report")).stdout).toContain(`# Loop ${id}: Count\n\n- Auto Loop paused`);
+  expect((await cli(root, "report", id, "--html", "--out", "page.html")).stdout).toContain("Wrote ");
+  expect(readText(root, "page.html")).toMatch(/^<!doctype html>/i);
+});
+
+test("restore brings a checkpoint back and takes that back, but not under a loop of either host", async () => {
+  const root = tempRepository({ "src/file": "before" });
+  const { id, store } = leaveLoop(root);
+  await new Progress(store.workspace, id, store.records.folderOf(id)).checkpoint(0);
+  writeFiles(root, { "src/file": "after" });
+
+  expect((await cli(join(root, "src"), "restore", "0")).stdout).toContain(`auto-loop restore undo ${id}`);
+  expect(readText(root, "src/file")).toBe("before");
+  await cli(root, "restore", "undo", id);
+  expect(readText(root, "src/file")).toBe("after");
+
+  leaveLoop(root, { projectFolder: ".pi", driven: true });
+  expect(await cli(root, "restore", "0", id)).toMatchObject({ code: 2, stderr: expect.stringContaining("is running") });
+  expect(readText(root, "src/file")).toBe("after");
+});
