@@ -1,4 +1,4 @@
-import type { TuiPluginApi } from "@opencode-ai/plugin/tui";
+import type { TuiPluginApi, TuiToast } from "@opencode-ai/plugin/tui";
 import { loadDrawing } from "./drawing.ts";
 import { PALETTE_ENTRY } from "./menu.ts";
 import type { Terminal } from "./panel.ts";
@@ -41,6 +41,22 @@ function terminalOf(api: TuiPluginApi): Terminal {
   };
 }
 
+/**
+ * The host paints a toast that is older than the transcript underneath it, and so every toast that replaces that one.
+ * This befalls a loop started from the home screen. Gives a function that takes the toast down and puts it up again.
+ */
+function toastRaiser({ event, ui }: TuiPluginApi): () => void {
+  let latest: { toast: TuiToast; until: number } | undefined;
+  event.on("tui.toast.show", ({ properties: toast }) => {
+    latest = { toast, until: Date.now() + (toast.duration ?? 0) };
+  });
+  return () => {
+    if (!latest || latest.until < Date.now()) return;
+    ui.toast({ ...latest.toast, duration: 1 });
+    setTimeout(() => latest && ui.toast(latest.toast), 10).unref();
+  };
+}
+
 export async function tui(api: TuiPluginApi): Promise<void> {
   const { panel, line, sidebar } = await loadDrawing(
     terminalOf(api),
@@ -48,10 +64,16 @@ export async function tui(api: TuiPluginApi): Promise<void> {
   );
   api.lifecycle.onDispose(() => panel.close());
   api.event.on("tui.toast.show", () => panel.refresh());
+  const raiseToast = toastRaiser(api);
   api.slots.register({
     // Among the sidebar's own sections, the lowest comes first.
     order: 150,
-    slots: { app_bottom: () => line({ paddingLeft: 3, paddingBottom: 1 }), sidebar_content: sidebar },
+    slots: {
+      app_bottom: () => line({ paddingLeft: 3, paddingBottom: 1 }),
+      sidebar_content: sidebar,
+      // This slot is filled just as a transcript appears.
+      session_prompt_right: () => void setTimeout(raiseToast).unref(),
+    },
   });
   const { id: name, title, group: category } = PALETTE_ENTRY;
   api.keymap.registerLayer({
