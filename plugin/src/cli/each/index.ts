@@ -53,8 +53,8 @@ class Batch {
     } catch (error) {
       if (this.#run.signal.aborted) return;
       Object.assign(worker, { outcome: "error", reason: messageOf(error) });
-      // What is refused for one item would be refused for all.
-      if (error instanceof Refusal) this.#halt ??= USAGE_EXIT_CODE;
+      // What is refused for one new loop would be refused for all.
+      if (error instanceof Refusal && !worker.worktree.progress.loopId) this.#halt ??= USAGE_EXIT_CODE;
     }
     const { item, outcome, reason, spent } = worker;
     this.#budget.giveBack(share, { tokens: spent.tokens - before.tokens, cost: spent.cost - before.cost });

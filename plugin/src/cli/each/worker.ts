@@ -20,7 +20,8 @@ import { Worktree } from "./worktree.ts";
 export type ItemOutcome = StopStatus | "finished-earlier" | "not-started";
 
 const SHARED = ["maxCost", "maxTokens"];
-const FIXED_AT_START = ["forceLoop", "fresh", "rule", "stall"];
+/** A resume refuses these, and a plan too once all its boxes are ticked. The loop remembers them. */
+const FIXED_AT_START = ["forceLoop", "fresh", "rule", "stall", "plan"];
 
 const without = (flags: TypedFlag[], keys: string[]): TypedFlag[] =>
   flags.filter(({ name }) => !keys.includes(GOAL_FLAGS[name]?.key ?? ""));

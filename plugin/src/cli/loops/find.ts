@@ -27,7 +27,7 @@ function piLayout(directory: string): Layout {
   return {
     directory,
     projectFolder: ".pi",
-    userFolder: process.env.PI_CODING_AGENT_DIR || join(homedir(), ".pi", "agent"),
+    userFolder: join(homedir(), ".pi"),
   };
 }
 

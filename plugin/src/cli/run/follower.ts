@@ -10,8 +10,8 @@ import { type Launch, type Launched, POLL_MS } from "./launch.ts";
 
 /** How long the plugin may take over what it does within a second. */
 const PATIENCE_MS = 15 * SECOND;
-/** A journal's entries follow a change of the record closely, so a quiet loop's journal is not read over and over. */
-const JOURNAL_LAG_MS = 5 * SECOND;
+/** How far the record and the journal may trail what they tell of. A quiet loop's journal is not read again. */
+const RECORD_LAG_MS = 5 * SECOND;
 
 /** Watches a loop that the server runs, until it has stopped and its conversation is at rest. */
 export class Follower {
@@ -77,6 +77,9 @@ export class Follower {
       }
       await delay(POLL_MS);
     }
+    // The plugin takes in a turn that outlasted its loop a moment after the conversation has come to rest.
+    giveUpAt = Date.now() + RECORD_LAG_MS;
+    while (!interrupted && this.#read().turn?.mayFinish && Date.now() < giveUpAt) await delay(POLL_MS);
     // The plugin answers this once the last checkpoint is saved and `onStop` has run.
     await server.command(at, "loop-report", this.loop.id);
   }
@@ -115,7 +118,7 @@ export class Follower {
   #showProgress(): void {
     const { loop } = this;
     const { inbox, store } = this.#place;
-    if (Date.now() - loop.updatedAt < JOURNAL_LAG_MS) this.#showJournal();
+    if (Date.now() - loop.updatedAt < RECORD_LAG_MS) this.#showJournal();
     const isAlone = (): boolean => store.records.list().filter((record) => isActive(record.loop)).length === 1;
     // The journal tells of all that goes as planned. A notice that names no conversation could be another loop's.
     for (const { text, level, sessionId } of inbox.takeNotices(loop))

@@ -1,0 +1,58 @@
+import { execFileSync, spawn } from "node:child_process";
+import { createRequire } from "node:module";
+import { dirname, join } from "node:path";
+import { onTestFinished } from "vitest";
+import { CHECKOUT, type Host } from "./harness/index.ts";
+
+const BIN = join(CHECKOUT, "plugin/src/cli/bin.js");
+const PACKAGES = { opencode1: "opencode-ai", opencode2: "@opencode/cli" };
+const SWITCHED_OFF = ["AUTOUPDATE", "MODELS_FETCH", "FREE_MODELS", "DEFAULT_PLUGINS", "LSP_DOWNLOAD", "CLAUDE_CODE"];
+
+export function binaryOf(host: Host) {
+  const require = createRequire(import.meta.url);
+  const manifest = require.resolve(`${PACKAGES[host.name]}/package.json`);
+  return join(dirname(manifest), require(manifest).bin.opencode);
+}
+
+/** Starts a program in the host's throwaway home. Awaiting `ended` gives its exit code and output. */
+export function start(host: Host, cwd: string, [program, ...args]: string[], { input = "", env = {} } = {}) {
+  const offline = Object.fromEntries(SWITCHED_OFF.map((feature) => [`OPENCODE_DISABLE_${feature}`, "1"]));
+  const child = spawn(program, args, { cwd, env: { ...host.env, ...offline, PWD: cwd, ...env } });
+  onTestFinished(() => void child.kill("SIGKILL"));
+  child.stdin.end(input);
+  const output = { stdout: "", stderr: "" };
+  for (const name of ["stdout", "stderr"]) {
+    child[name].setEncoding("utf8").on("data", (text) => {
+      output[name] += text;
+    });
+  }
+  const ended = new Promise<typeof output & { code: number }>((resolve) =>
+    child.once("close", (code) => resolve({ code, ...output })),
+  );
+  return { child, ended };
+}
+
+export const autoLoop = (host: Host, cwd: string, args: string[], options?) =>
+  start(host, cwd, [process.execPath, BIN, ...args], options);
+
+export const jsonLines = (text: string) =>
+  text
+    .trim()
+    .split("\n")
+    .map((line) => JSON.parse(line));
+
+function processes() {
+  return execFileSync("ps", ["-A", "-o", "pid=,ppid=,stat="], { encoding: "utf8" })
+    .split("\n")
+    .map((line) => line.trim().split(/\s+/))
+    .filter(([pid, , state]) => pid && !state.startsWith("Z"))
+    .map(([pid, parent]) => ({ pid: Number(pid), parent: Number(parent) }));
+}
+
+/** Children first. */
+export function descendantsOf(root: number, all = processes()): number[] {
+  const children = all.filter(({ parent }) => parent === root).map(({ pid }) => pid);
+  return [...children, ...children.flatMap((pid) => descendantsOf(pid, all))];
+}
+
+export const stillAlive = (pids: number[]) => processes().filter(({ pid }) => pids.includes(pid));
