@@ -74,6 +74,7 @@ test("text from the task, the agent and commands stays text", async () => {
     verdictEntry(1, [check], [finding]),
     { type: "items", at: START, iteration: 1, items: [text], outcome: "failed" },
     { type: "outage", at: START, message: text },
+    { type: "stopped", at: START, iteration: 1, status: "blocked", reason: text },
   ];
   const { page, strays, unfold, overflow } = await open({ loop, journal }, PHONE);
   await unfold();

@@ -59,7 +59,7 @@ describe.each(hosts)("the terminal interface of $name", ({ name, start }) => {
 
     await choose("Resume");
     await third.reached();
-    await terminal.shows("auto-loop 3/25 · 1 of 3 steps");
+    expect(await terminal.shows("auto-loop 3/25 · 1 of 3 steps")).not.toContain("Auto Loop: iteration");
     await terminal.submit("/cancel-auto-loop");
     await terminal.shows("Auto Loop cancelled");
     await terminal.hides(PANEL_LINE);

@@ -32,6 +32,12 @@ test("tells a test change that stands from one that was taken back", () => {
   expect(headings(page(moved, PROVED.journal))).toEqual(["Changes to look over"]);
 });
 
+test("does not call a test change undone that the user came to allow", () => {
+  const allowing = sampleLoop({ ...stopped("completed"), proof: { ...verify, allowTestChanges: true } });
+  expect(page(PROVED.loop, PROVED.journal)).toContain("that was undone");
+  expect(page(allowing, PROVED.journal)).not.toMatch(/undone|gone at/);
+});
+
 test("the chart puts each run of the checks in its column and lane", () => {
   const { shapes } = chart(PROVED.journal).strips.find(({ name }) => name === "checks");
   const columns = shapes.map(({ name, path }) => [name, path.match(/(?<=M)\d+/g)]);

@@ -79,6 +79,8 @@ export async function loadDrawing(terminal: Terminal, colourOf: Colours): Promis
         const heading = [text(title, "none", true), text([{ text: "↑↓ scroll · esc close", tone: "muted" }])];
         const page = element("scrollbox", {
           maxHeight: rows,
+          // Or a short text would get all the rows too.
+          contentOptions: { minHeight: 0 },
           focused: true,
           children: text([{ text: body, tone: "text" }]),
         });

@@ -88,7 +88,10 @@ function reasonOf({ loop, orphaned }: Sight): string | undefined {
 
 function nextMoveOf({ loop, orphaned }: Sight): Part {
   if (isActive(loop) && !orphaned) return undefined;
-  return span(["completed", "needs-review"].includes(loop.status) ? "/loop-report" : resumeCommand(loop), "text");
+  return span(
+    ["completed", "needs-review"].includes(loop.status) ? `/loop-report ${loop.id}` : resumeCommand(loop),
+    "text",
+  );
 }
 
 /** How much of the work, or of a time-box's time, lies behind. */

@@ -3,7 +3,7 @@ import { type CheckResult, passed } from "../../loop/evidence.ts";
 import type { Finding } from "../../loop/finding.ts";
 import { elapsedMs } from "../../loop/limits.ts";
 import { purposeOf } from "../../loop/notices.ts";
-import type { Loop } from "../../loop/state.ts";
+import { isActive, type Loop } from "../../loop/state.ts";
 import { formatDollars, formatDuration, formatTokens } from "../../syntax/quantities.ts";
 import { describeDiff, describeEffort, formatTime } from "../markdown.ts";
 import type { IterationSummary, Summary } from "../summary.ts";
@@ -26,13 +26,15 @@ function findingView({ file, line, summary, diff }: Finding): object {
 }
 
 /** The findings that stand, and those that a claim was refused for and that were gone at the last check. */
-function guardView({ findings, explanation }: Loop, { iterations }: Summary): object | undefined {
+function guardView({ findings, explanation, definition }: Loop, { iterations }: Summary): object | undefined {
   // Not by line: an edit above a finding moves it.
   const keyOf = ({ file, summary }: Finding): string => `${file} ${summary}`;
   const past = new Map(iterations.flatMap((iteration) => iteration.findings).map((found) => [keyOf(found), found]));
   for (const finding of findings) past.delete(keyOf(finding));
   if (findings.length + past.size === 0) return undefined;
-  return { standing: findings.map(findingView), undone: [...past.values()].map(findingView), explanation };
+  // After a resume that allows them, the guard no longer looks.
+  const allowed = definition.proof.allowTestChanges;
+  return { standing: findings.map(findingView), past: [...past.values()].map(findingView), allowed, explanation };
 }
 
 function badgesOf({ outcome, objections, checks, findings, items }: IterationSummary): object[] {
@@ -105,6 +107,10 @@ export function pageOf(loop: Loop, summary: Summary, now: number): object {
     lists: lists.filter(({ items }) => items.length > 0),
     baseline: summary.baseline.map(checkView),
     iterations: summary.iterations.map(iterationView),
-    incidents: summary.incidents.map(({ at, text }) => ({ time: formatTime(at), text })),
+    // The last one of a stopped loop is its ending, which the verdict tells.
+    incidents: (isActive(loop) || summary.incidents.length > 1 ? summary.incidents : []).map(({ at, text }) => ({
+      time: formatTime(at),
+      text,
+    })),
   };
 }
