@@ -4,6 +4,7 @@ export default defineConfig({
   test: {
     // Generous on purpose: tests wait on events, so a timeout only ever reports a hang.
     testTimeout: 60_000,
+    maxConcurrency: 2,
     projects: [
       { extends: true, test: { name: "unit", include: ["plugin/test/**/*.test.ts"], exclude: ["plugin/test/e2e/**"] } },
       {

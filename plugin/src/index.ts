@@ -1,4 +1,4 @@
-import { PLUGIN_ID } from "./hosts/opencode.ts";
+import { PLUGIN_ID } from "./hosts/common.ts";
 import { server } from "./hosts/opencode1/index.ts";
 import { setup } from "./hosts/opencode2/index.ts";
 

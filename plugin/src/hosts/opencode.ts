@@ -1,8 +1,6 @@
 import type { Notice, Usage } from "../runtime/host.ts";
 
-/** What OpenCode 1 and 2 have in common. */
-
-export const PLUGIN_ID = "auto-loop";
+// What OpenCode 1 and 2 have in common.
 
 export const REVIEWER_TOOLS = ["read", "grep", "glob"];
 
@@ -36,22 +34,9 @@ export function usageOf({ tokens, cost = 0 }: { tokens?: Tokens; cost?: number }
   return { tokens: input + output + reasoning + (cache?.read ?? 0) + (cache?.write ?? 0), cost };
 }
 
-export function describePermission(action: string, resources: readonly string[]): string {
-  return `your permission (${`${action} ${resources.join(", ")}`.trim().slice(0, 200)})`;
-}
-
-export function describeQuestion(question = ""): string {
-  return `your answer (${question.slice(0, 200)})`;
-}
-
 /** Long enough to read. */
 export function toastDuration({ text, weight }: Pick<Notice, "text" | "weight">): number {
   return weight === "routine" ? 3000 : Math.min(5000 + text.length * 40, 40_000);
-}
-
-export function splitModel(model: string): { providerID: string; modelID: string } {
-  const [providerID = "", ...rest] = model.split("/");
-  return { providerID, modelID: rest.join("/") };
 }
 
 /** `opencode run` exits after one turn, or takes a command for plain text. Either would look like success. */

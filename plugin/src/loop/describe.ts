@@ -15,10 +15,10 @@ export function labelOf(loop: Loop): string {
   return labels[loop.definition.kind];
 }
 
-export function listOf(items: string[], most = 5): string {
+export function listOf(items: string[], most = 5, longest = 80): string {
   const shown = items
     .slice(0, most)
-    .map((item) => clip(item, 80))
+    .map((item) => clip(item, longest))
     .join("; ");
   return items.length > most ? `${shown}; and ${items.length - most} more` : shown;
 }
@@ -103,7 +103,7 @@ function describeObjection(objection: Objection): string {
     case "check-failed":
       return describeCheck(objection.check);
     case "tests-changed":
-      return `tests or protected files were changed (${listOf(objection.findings.map(describeFinding), 3)})`;
+      return `tests or protected files were changed (${listOf(objection.findings.map(describeFinding), 3, 200)})`;
     case "review":
       return `the reviewer found work missing (${listOf(objection.steps)})`;
   }

@@ -90,7 +90,8 @@ function screenAgentEdit({ loop }: GoalDraft, file: Editable): string[] {
     limits: raised,
     checks: !sameProof(file.proof, definition.proof),
   };
-  return Object.entries(changed).flatMap(([part, differs]) => (differs ? [`changed the ${part} in`] : []));
+  const parts = Object.entries(changed).flatMap(([part, differs]) => (differs ? [part] : []));
+  return parts.length > 0 ? [`changed the ${parts.join(" and ")} in`] : [];
 }
 
 function undo(draft: GoalDraft, what: string[]): void {

@@ -178,6 +178,11 @@ export function createLoop<D extends Definition>(definition: D, { id, sessionId,
   };
 }
 
+/** A loop that has not stopped counts as paused: the process that asks is leaving it. */
+export function exitCodeOf({ status }: Loop): number {
+  return EXIT_CODES[status as StopStatus] ?? EXIT_CODES.paused;
+}
+
 export function isActive(loop: Loop): boolean {
   return loop.phase.name !== "stopped";
 }

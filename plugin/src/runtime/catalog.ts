@@ -53,3 +53,8 @@ export const TOOLS = {
   },
   "cancel-auto-loop": { description: "Cancel the loop, when the user asks.", input: z.object({}) },
 } as const;
+
+export function jsonSchemaOf(input: z.ZodType): Record<string, unknown> {
+  const { $schema: _, ...schema } = z.toJSONSchema(input, { io: "input" });
+  return schema;
+}

@@ -1,6 +1,6 @@
 import type { Effect, LoopEvent } from "../loop/events.ts";
 import { endingNotice } from "../loop/notices.ts";
-import { EXIT_CODES, type Loop, type StopStatus } from "../loop/state.ts";
+import { exitCodeOf, type Loop } from "../loop/state.ts";
 import { runChecks } from "../proof/checks.ts";
 import { gatherProof, type ProofPlace, takeBaseline } from "../proof/evidence.ts";
 import { appendJournal } from "../store/journal.ts";
@@ -50,6 +50,7 @@ export function carryOut(runner: Runner, effect: Effect): void {
       work(runner, async (place) => ({ type: "final-checks", checks: await runChecks(loop.definition.proof, place) }));
       break;
     case "stopped":
+      project.afterwards(runner.progress.settled());
       project.afterwards(runOnStop(loop, project.host.directory));
       break;
   }
@@ -140,7 +141,7 @@ async function runOnStop(loop: Loop, cwd: string): Promise<void> {
   if (!onStop) return;
   const facts = {
     ...{ ID: loop.id, KIND: kind, TASK: clip(text, 1000), SESSION: loop.sessionId, DIRECTORY: cwd },
-    ...{ STATUS: loop.status, REASON: loop.reason ?? "", EXIT_CODE: EXIT_CODES[loop.status as StopStatus] },
+    ...{ STATUS: loop.status, REASON: loop.reason ?? "", EXIT_CODE: exitCodeOf(loop) },
     ...{
       ITERATION: loop.iteration,
       TOKENS: loop.usage.tokens,

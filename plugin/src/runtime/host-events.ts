@@ -47,6 +47,9 @@ export function onHostEvent(project: Project, sessionId: string, event: HostEven
 /** Events that count only in the conversation itself, and not in its subagents. */
 function onOwnEvent(project: Project, conversation: Conversation, event: HostEvent): void {
   switch (event.type) {
+    case "opened":
+      greet(project, conversation.id);
+      break;
     case "user-spoke": {
       if (!conversation.busy) conversation.interrupting = false;
       conversation.busy = true;

@@ -35,6 +35,8 @@ export interface Host extends Layout {
   options: unknown;
   /** Whether bare `/loop` starts the built-in maintenance prompt where there is no loop.md. */
   bareLoopStarts: boolean;
+  /** False for a conversation that this process can't prompt. Without it, every one is in reach. */
+  reaches?(sessionId: string): boolean;
   /** Hands a prompt over under the agent, model and variant of the user's latest message. Does not wait for the turn. */
   send(sessionId: string, prompt: OutgoingPrompt): Promise<void>;
   interrupt(sessionId: string): Promise<void>;
@@ -83,6 +85,8 @@ export interface ToolCall {
 /** What an adapter reports. Events of subagents and reviewers go under their own id, after their `spawned`. */
 export type HostEvent =
   | { type: "spawned"; parentId: string }
+  /** The user opened the conversation, and can see notices. */
+  | { type: "opened" }
   /** The user sent a message. The conversation is taken until the `turn-ended` that covers it. */
   | { type: "user-spoke" }
   /** The host began work that is no prompt's, such as a manual compaction. A `turn-ended` must follow. */

@@ -66,7 +66,7 @@ export class LazyRuntime implements Runtime {
       this.#runtime.report(sessionId, event);
       return;
     }
-    if (event.type === "user-spoke" || event.type === "deleted") {
+    if (["opened", "user-spoke", "deleted"].includes(event.type)) {
       const concerned = this.#records
         .list()
         .some(({ loop, untold }) => untold || isActive(loop) || belongsTo(loop, sessionId));

@@ -7,6 +7,9 @@ import type { ToolCall } from "./host.ts";
 /** Arguments in which the agent only talks about a call. */
 const COMMENTARY = new Set(["description", "timeout"]);
 
+/** A checkpoint's git processes would slow the host while it builds the next request, so they start this much later. */
+const HEAD_START_MS = 500;
+
 /** What the plugin has seen a loop do: the workspace's contents, and the tool calls that worked. */
 export class Progress {
   readonly #workspace: Workspace;
@@ -16,6 +19,7 @@ export class Progress {
   #newCall = false;
   #first?: string;
   #latest?: string;
+  #startSnapshot: () => void = () => {};
   #snapshotTaken: Promise<unknown> = Promise.resolve();
   #recorded: Promise<unknown> = Promise.resolve();
 
@@ -57,11 +61,13 @@ export class Progress {
 
   /** Resolves once the workspace may change again. Never rejects. */
   async settled(): Promise<void> {
+    this.#startSnapshot();
     await this.#snapshotTaken;
   }
 
   /** The workspace as it was at the loop's start. */
   async origin(): Promise<string | undefined> {
+    await this.settled();
     await this.#recorded;
     this.#recall();
     return this.#first;
@@ -69,7 +75,12 @@ export class Progress {
 
   checkpoint(iteration: number): Promise<void> {
     this.#recall();
-    const taken = this.#snapshotTaken.then(async () => {
+    const earlier = this.settled();
+    const due = new Promise<void>((resolve) => {
+      const timer = setTimeout(resolve, HEAD_START_MS);
+      this.#startSnapshot = () => resolve(clearTimeout(timer));
+    });
+    const taken = Promise.all([earlier, due]).then(async () => {
       const snapshot = await this.#workspace.snapshot();
       this.#seen.add(snapshot);
       return snapshot;

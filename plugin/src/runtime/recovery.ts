@@ -29,9 +29,10 @@ export function takeOver(runner: Runner): void {
 export function recover(project: Project, sessionId?: string): void {
   const orphans = project.records().filter(({ loop }) => isActive(loop) && !project.store.owners.isDriven(loop.id));
   for (const { loop } of orphans) {
-    const wanted =
-      isIdleTriggered(loop.definition) || loop.sessionId === sessionId || settingsOrDefaults(project).resumeOnStart;
-    if (wanted) project.open(loop.id);
+    const { resumeOnStart = false } = settingsOrDefaults(project);
+    const pauses = isIdleTriggered(loop.definition) && !resumeOnStart;
+    const wakes = (resumeOnStart || loop.sessionId === sessionId) && project.host.reaches?.(loop.sessionId) !== false;
+    if (pauses || wakes) project.open(loop.id);
   }
 }
 

@@ -60,6 +60,7 @@ export function openWorkspace(directory: string, store: string): Workspace {
     },
 
     async changes(from, to) {
+      if (from === to) return { files: [], added: 0, removed: 0 };
       const counts = await compare(from, to, ["-z", "--numstat", "--no-renames"]);
       if (counts === undefined) return { files: plain.changedFiles(from, to), added: 0, removed: 0 };
       const changes: Changes = { files: [], added: 0, removed: 0 };

@@ -1,4 +1,5 @@
 import { execFile } from "node:child_process";
+import { gitRoot } from "./paths.ts";
 
 export interface GitOptions {
   input?: string;
@@ -38,11 +39,19 @@ export const fromRecords = (output: string): string[] => output.split("\0").slic
 /** The input of a `-z --stdin` command. */
 export const toRecords = (records: string[]): string => records.map((record) => `${record}\0`).join("");
 
+/** By directory. A root is asked for several times in each checkpoint, and each asking is a process. */
+const knownRoots = new Map<string, { nearest: string | undefined; root: string }>();
+
 /** The top of the work tree that holds `directory`. None if git is absent, or the repository ignores the folder. */
 export async function repositoryRoot(directory: string): Promise<string | undefined> {
+  const nearest = gitRoot(directory);
+  const known = knownRoots.get(directory);
+  if (nearest && known?.nearest === nearest) return known.root;
   const output = await git(directory, ["rev-parse", "--show-toplevel", "--show-prefix"]).catch(() => "");
   const [root, prefix] = output.split("\n");
   if (!root) return undefined;
   const ignored = prefix && (await git(directory, ["check-ignore", "."]).catch(() => ""));
-  return ignored ? undefined : root;
+  if (ignored) return undefined;
+  knownRoots.set(directory, { nearest, root });
+  return root;
 }

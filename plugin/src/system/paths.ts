@@ -17,6 +17,10 @@ export function openCodeLayout(directory: string): Layout {
   return { directory, projectFolder: ".opencode", userFolder: join(configHome, "opencode") };
 }
 
+export function piLayout(directory: string): Layout {
+  return { directory, projectFolder: ".pi", userFolder: join(homedir(), ".pi") };
+}
+
 /** A path as the user typed it, which may start with `~` or with the `@` of a file mention. */
 export function resolveTyped(directory: string, typed: string): string {
   const literal = resolve(directory, typed);

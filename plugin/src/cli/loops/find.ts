@@ -1,5 +1,4 @@
 import { existsSync, readFileSync, realpathSync } from "node:fs";
-import { homedir } from "node:os";
 import { join, sep } from "node:path";
 import { handleOf } from "../../loop/describe.ts";
 import { isActive, type Loop } from "../../loop/state.ts";
@@ -9,7 +8,7 @@ import { openStore, type Store } from "../../store/index.ts";
 import { privateFolder, stateHome } from "../../store/records.ts";
 import { Refusal } from "../../syntax/refusal.ts";
 import { didYouMean } from "../../syntax/spelling.ts";
-import { gitRoot, type Layout, namesIn, openCodeLayout } from "../../system/paths.ts";
+import { gitRoot, type Layout, namesIn, openCodeLayout, piLayout } from "../../system/paths.ts";
 import { worktreesFolder } from "../each/worktree.ts";
 
 export interface Found {
@@ -22,14 +21,6 @@ export interface Found {
 }
 
 const isWithin = (folder: string, path: string): boolean => join(path, sep).startsWith(join(folder, sep));
-
-function piLayout(directory: string): Layout {
-  return {
-    directory,
-    projectFolder: ".pi",
-    userFolder: join(homedir(), ".pi"),
-  };
-}
 
 /** The place that one of the private folders is about, if it still exists. */
 function layoutOf(folder: string): Layout | undefined {

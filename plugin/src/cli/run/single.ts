@@ -1,4 +1,4 @@
-import { EXIT_CODES, isKind, type Loop, type StopStatus } from "../../loop/state.ts";
+import { exitCodeOf, isKind, type Loop } from "../../loop/state.ts";
 import { headline, markdownReport } from "../../report/markdown.ts";
 import { openStore, type Store } from "../../store/index.ts";
 import type { GoalCommand } from "../../syntax/goal.ts";
@@ -7,11 +7,6 @@ import { openCodeLayout } from "../../system/paths.ts";
 import { factsOf, nextMove, summaryOf } from "../loops/describe.ts";
 import type { Outcome, Run } from "./context.ts";
 import { drive } from "./drive.ts";
-
-export function exitCodeOf({ status }: Loop): number {
-  // Somebody at an attached server may have resumed it since it stopped.
-  return EXIT_CODES[status as StopStatus] ?? EXIT_CODES.paused;
-}
 
 /** A loop goes on where it left off, with that conversation's context, agent and model. The plugin picks the loop. */
 function conversationToResume({ records, owners }: Store, id?: string): string | undefined {

@@ -1,5 +1,5 @@
 import type { Event } from "@opencode-ai/sdk/v2";
-import { describePermission, describeQuestion } from "../../hosts/opencode.ts";
+import { describePermission, describeQuestion } from "../../hosts/common.ts";
 import type { Address, Api, ServerEvent } from "./api.ts";
 import { allow, type Http } from "./http.ts";
 

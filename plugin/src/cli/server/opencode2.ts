@@ -1,4 +1,4 @@
-import { describePermission, describeQuestion, PLUGIN_ID, splitModel } from "../../hosts/opencode.ts";
+import { describePermission, describeQuestion, PLUGIN_ID, splitModel } from "../../hosts/common.ts";
 import type { Notice } from "../../runtime/host.ts";
 import type { Address, Api, ServerEvent } from "./api.ts";
 import { allow, type Http } from "./http.ts";

@@ -1,6 +1,6 @@
 import { dirname, isAbsolute, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
-import { PLUGIN_ID } from "../../hosts/opencode.ts";
+import { PLUGIN_ID } from "../../hosts/common.ts";
 import { Refusal } from "../../syntax/refusal.ts";
 import { textAt } from "./changes.ts";
 import type { PluginEntry } from "./config.ts";

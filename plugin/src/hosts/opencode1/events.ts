@@ -1,6 +1,7 @@
 import type { Event, Part } from "@opencode-ai/sdk/v2";
 import type { Runtime } from "../../runtime/api.ts";
-import { describePermission, describeQuestion, usageOf } from "../opencode.ts";
+import { describePermission, describeQuestion } from "../common.ts";
+import { usageOf } from "../opencode.ts";
 import type { OpenCode1Host } from "./host.ts";
 
 export function onEvent(host: OpenCode1Host, runtime: Runtime, event: Event): void {

@@ -1,7 +1,8 @@
 import type { PluginInput } from "@opencode-ai/plugin";
 import type { Attachment, Host, HostEvent, Notice, OutgoingPrompt, ReviewRequest } from "../../runtime/host.ts";
 import { openCodeLayout } from "../../system/paths.ts";
-import { hostCommandName, lookUpCommand, PLUGIN_ID, REVIEWER_TOOLS, splitModel, toastDuration } from "../opencode.ts";
+import { PLUGIN_ID, splitModel } from "../common.ts";
+import { hostCommandName, lookUpCommand, REVIEWER_TOOLS, toastDuration } from "../opencode.ts";
 import { failureOf, type HostError, Session, type Speaker } from "./session.ts";
 
 /** Marks the parts that we made. */
@@ -20,6 +21,8 @@ interface SessionInfo {
 
 /** Without this, the client reports an HTTP error as a success with no data. */
 const STRICT = { throwOnError: true } as const;
+
+const TOAST_LINES = 10;
 
 const REVIEWER_RULES = [
   { permission: "*", pattern: "*", action: "deny" },
@@ -82,9 +85,10 @@ export class OpenCode1Host implements Host {
   async send(id: string, prompt: OutgoingPrompt): Promise<void> {
     const session = this.session(id);
     const { ticket, text, attachments, command } = prompt;
+    await session.noteWritten;
     session.expectingPrompt = true;
     if (session.takeOverMessage && !command && attachments.length === 0) return session.takeOverMessage(prompt);
-    const [speaker] = await Promise.all([this.#speaker(id), session.noteWritten]);
+    const speaker = await this.#speaker(id);
     const files = attachments.map(({ url, name, mime }) => ({ type: "file" as const, url, filename: name, mime }));
     if (command) {
       const name = hostCommandName(command.name);
@@ -106,13 +110,15 @@ export class OpenCode1Host implements Host {
   }
 
   async notify(id: string, notice: Notice): Promise<void> {
-    const session = this.sessions.get(id);
-    if (session && notice.weight === "lasting") {
-      if (session.isFree) await this.writeNote(id, notice);
-      // A status would be stale by the end of the turn. An ending is not.
-      else if (notice.level !== "info") session.heldNotes.push(notice);
-    }
-    const body = { title: "Auto Loop", message: notice.text, variant: notice.level, duration: toastDuration(notice) };
+    // A status would be stale by the end of a turn. An ending is not, and help or a report is too long for a toast.
+    const keeps = notice.level !== "info" || notice.text.split("\n").length > TOAST_LINES;
+    const session = notice.weight === "lasting" ? this.sessions.get(id) : undefined;
+    const noted = session?.isFree === true;
+    if (noted) await this.writeNote(id, notice);
+    else if (keeps) session?.heldNotes.push(notice);
+    // A toast would cover its own note.
+    const duration = toastDuration(noted ? { ...notice, weight: "routine" } : notice);
+    const body = { title: "Auto Loop", message: notice.text, variant: notice.level, duration };
     await this.#client.tui.showToast({ body, ...STRICT });
   }
 

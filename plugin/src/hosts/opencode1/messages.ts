@@ -1,6 +1,7 @@
 import type { Hooks } from "@opencode-ai/plugin";
 import type { Runtime } from "../../runtime/api.ts";
-import { HEADLESS_REFUSAL, isLoopCommandText, PLUGIN_ID } from "../opencode.ts";
+import { PLUGIN_ID } from "../common.ts";
+import { HEADLESS_REFUSAL, isLoopCommandText } from "../opencode.ts";
 import type { Mark, OpenCode1Host } from "./host.ts";
 import type { Speaker } from "./session.ts";
 

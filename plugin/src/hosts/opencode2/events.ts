@@ -1,6 +1,7 @@
 import type { Runtime } from "../../runtime/api.ts";
 import type { Failure, TurnOutcome } from "../../runtime/host.ts";
-import { describePermission, describeQuestion, usageOf } from "../opencode.ts";
+import { describePermission, describeQuestion } from "../common.ts";
+import { usageOf } from "../opencode.ts";
 import type { Context, OpenCode2Host } from "./host.ts";
 
 type Event = ReturnType<Context["event"]["subscribe"]> extends AsyncIterable<infer Each> ? Each : never;

@@ -1,5 +1,6 @@
 import type { Runtime } from "../../runtime/api.ts";
-import { editedBy, HEADLESS_REFUSAL, isLoopCommandText, mayWrite, PLUGIN_ID } from "../opencode.ts";
+import { PLUGIN_ID } from "../common.ts";
+import { editedBy, HEADLESS_REFUSAL, isLoopCommandText, mayWrite } from "../opencode.ts";
 import type { Context, OpenCode2Host } from "./host.ts";
 import type { CallKind } from "./session.ts";
 
@@ -30,15 +31,23 @@ export async function installHooks(context: Context, host: OpenCode2Host, runtim
     throw new Error("The loop has stopped.");
   };
 
+  // A throw from the prompt hook reaches `opencode run` as a bare 500. One before the model call is printed.
+  const headless = new Set<string>();
+  await context.session.hook("title", (request) => {
+    if (headless.has(request.sessionID)) request.result = "Auto Loop";
+  });
+
   await context.session.hook("prompt", ({ sessionID, messageID, metadata, prompt }) => {
     const session = host.session(sessionID);
     const ticket = (metadata?.[PLUGIN_ID] as string | undefined) ?? session.commandTicket;
     // The terminal sends a command as a command. As text, it comes from `opencode run`.
-    if (!ticket && isLoopCommandText(prompt.text)) throw new Error(HEADLESS_REFUSAL);
+    if (!ticket && isLoopCommandText(prompt.text)) return void headless.add(sessionID);
+    headless.delete(sessionID);
     session.log.admit(messageID, ticket);
   });
 
   await context.session.hook("context", async ({ sessionID, messages }) => {
+    if (headless.has(sessionID)) throw new Error(HEADLESS_REFUSAL);
     await beforeModelCall(sessionID, "step", (id) => messages.some((message) => message.id === id));
     const { compacted, log } = host.session(sessionID);
     const text = compacted && log.promptId && runtime.briefing(sessionID);

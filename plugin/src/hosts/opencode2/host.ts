@@ -2,7 +2,8 @@ import type { Plugin } from "@opencode/plugin";
 import type { Host, HostEvent, Notice, OutgoingPrompt, ReviewRequest } from "../../runtime/host.ts";
 import { openCodeLayout } from "../../system/paths.ts";
 import { perProject } from "../../system/per-project.ts";
-import { hostCommandName, lookUpCommand, PLUGIN_ID, REVIEWER_TOOLS, splitModel } from "../opencode.ts";
+import { PLUGIN_ID, splitModel } from "../common.ts";
+import { hostCommandName, lookUpCommand, REVIEWER_TOOLS } from "../opencode.ts";
 import { GOAL } from "./rpc.ts";
 import { Session } from "./session.ts";
 

@@ -1,6 +1,5 @@
-import { z } from "zod";
 import type { Runtime } from "../../runtime/api.ts";
-import { commands, skill, TOOLS } from "../../runtime/catalog.ts";
+import { commands, jsonSchemaOf, skill, TOOLS } from "../../runtime/catalog.ts";
 import { openRuntime } from "../../runtime/index.ts";
 import { onEvent } from "./events.ts";
 import { installHooks } from "./hooks.ts";
@@ -24,11 +23,10 @@ async function register(context: Context, host: OpenCode2Host, runtime: Runtime)
 
   await context.tool.transform((editor) => {
     for (const [name, { description, input }] of Object.entries(TOOLS)) {
-      const { $schema: _, ...schema } = z.toJSONSchema(input, { io: "input" });
       editor.add({
         name,
         description,
-        input: schema as Record<string, unknown>,
+        input: jsonSchemaOf(input),
         // Otherwise the model could reach the tool only from inside the code tool.
         options: { codemode: false },
         async execute(args, { sessionID }) {

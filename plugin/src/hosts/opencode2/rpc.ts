@@ -1,4 +1,4 @@
-import { PLUGIN_ID } from "../opencode.ts";
+import { PLUGIN_ID } from "../common.ts";
 
 const text = { type: "string" } as const;
 

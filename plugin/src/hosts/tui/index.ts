@@ -1,4 +1,4 @@
-import { PLUGIN_ID } from "../opencode.ts";
+import { PLUGIN_ID } from "../common.ts";
 import { tui } from "./opencode1.ts";
 import { setup } from "./opencode2.ts";
 

@@ -1,0 +1,41 @@
+import { mkdtempSync, realpathSync, rmSync } from "node:fs";
+import { cpus, tmpdir } from "node:os";
+import { join } from "node:path";
+import { Folder } from "../plugin/test/e2e/harness/folder.ts";
+import { hosts } from "../plugin/test/e2e/harness/index.ts";
+import { measureHost } from "./bench/hosts.ts";
+import type { Figure } from "./bench/measure.ts";
+import { measureRuntime } from "./bench/runtime.ts";
+import { measureScale } from "./bench/scale.ts";
+
+const root = realpathSync(mkdtempSync(join(tmpdir(), "auto-loop-bench-")));
+process.env.XDG_STATE_HOME = join(root, "state");
+
+function newRepository(): Folder {
+  const folder = new Folder(mkdtempSync(join(root, "project-")), { PATH: process.env.PATH ?? "", HOME: root });
+  folder.git("init");
+  folder.git("config", "user.name", "Bench");
+  folder.git("config", "user.email", "bench@example.com");
+  return folder;
+}
+
+const PARTS: Record<string, () => Promise<Figure[]>> = {
+  ...Object.fromEntries(hosts.map((driver) => [driver.name, () => measureHost(driver)])),
+  runtime: () => measureRuntime(newRepository),
+  scale: () => measureScale(newRepository),
+};
+
+const chosen = process.argv.slice(2);
+console.log(
+  `${cpus().length} × ${cpus()[0]?.model}, ${process.platform}, Node ${process.version}. The model is scripted.\n`,
+);
+console.log("| Figure | Measured | Target | Met |\n|---|---|---|---|");
+try {
+  for (const [part, measure] of Object.entries(PARTS)) {
+    if (chosen.length > 0 && !chosen.includes(part)) continue;
+    for (const { name, value, target, met } of await measure())
+      console.log(`| ${name} | ${value} | ${target} | ${met ? "yes" : "no"} |`);
+  }
+} finally {
+  rmSync(root, { recursive: true, force: true, maxRetries: 5 });
+}

@@ -1,0 +1,103 @@
+import { getHeapStatistics } from "node:v8";
+import { pendingItems } from "../../plugin/src/loop/kinds/worklist.ts";
+import { mergeSteps, NO_STEPS } from "../../plugin/src/loop/steps.ts";
+import { findChanges, recordBaseline } from "../../plugin/src/proof/guard/index.ts";
+import { readReply } from "../../plugin/src/protocol/reply.ts";
+import { openWorkspace } from "../../plugin/src/store/workspace.ts";
+import { scan } from "../../plugin/src/triggers/watch.ts";
+import { parseWorklist } from "../../plugin/src/triggers/worklist.ts";
+import type { Folder } from "../../plugin/test/e2e/harness/folder.ts";
+import { type Figure, heapInUse, median, ms, timed } from "./measure.ts";
+
+/** Ten times the input may cost this much more before it counts as worse than linear: caches and timing are noisy. */
+const LINEAR = 15;
+const RUNS = 7;
+
+const range = (count: number): number[] => Array.from({ length: count }, (_, index) => index);
+
+/** The median time of a run, and how far the heap grows during one. */
+async function cost(work: () => unknown): Promise<{ time: number; bytes: number }> {
+  await work();
+  const runs: { time: number; bytes: number }[] = [];
+  for (const _ of range(RUNS)) {
+    const before = heapInUse();
+    let peak = 0;
+    const sample = (): void => {
+      peak = Math.max(peak, getHeapStatistics().used_heap_size - before);
+    };
+    const sampler = setInterval(sample, 5);
+    const time = await timed(work);
+    clearInterval(sampler);
+    sample();
+    runs.push({ time, bytes: peak });
+  }
+  return { time: median(runs.map(({ time }) => time)), bytes: median(runs.map(({ bytes }) => bytes)) };
+}
+
+async function compare(
+  name: string,
+  usual: number,
+  prepare: (size: number) => Promise<() => unknown>,
+): Promise<Figure> {
+  const [small, large] = [await cost(await prepare(usual)), await cost(await prepare(usual * 10))];
+  const megabytes = (bytes: number): string => `${(bytes / 2 ** 20).toFixed(1)} MB`;
+  return {
+    name: `${name}: ${usual.toLocaleString("en")} and ${(usual * 10).toLocaleString("en")}`,
+    value: `${ms(small.time)} and ${ms(large.time)}; ${megabytes(small.bytes)} and ${megabytes(large.bytes)}`,
+    target: "linear",
+    met: large.time <= small.time * LINEAR && large.bytes <= Math.max(small.bytes, 2 ** 20) * LINEAR,
+  };
+}
+
+/** One file in ten is a test. */
+function fill(folder: Folder, count: number): Folder {
+  for (const index of range(count)) {
+    const test = `test("case ${index}", () => {\n  expect(run(${index})).toBe(${index});\n});\n`;
+    folder.write(
+      `src/${index % 100}/${index}.${index % 10 ? "js" : "test.js"}`,
+      index % 10 ? `export default ${index};\n` : test,
+    );
+  }
+  folder.git("add", "--all");
+  folder.git("commit", "--quiet", "--message", "Fill");
+  return folder;
+}
+
+export async function measureScale(newRepository: () => Folder): Promise<Figure[]> {
+  const repositories = new Map([2000, 20_000].map((count) => [count, fill(newRepository(), count)]));
+  const repository = (count: number): Folder => repositories.get(count) as Folder;
+  let edits = 0;
+  return [
+    await compare("a reply's KB", 20, async (kilobytes) => {
+      const passage =
+        "## Part\n\nSome **prose** with `code` in it.\n\n- [x] A finished step\n\n```js\nconst x = 1;\n```\n\n";
+      const text = passage.repeat((kilobytes * 1024) / passage.length);
+      return () => readReply(text);
+    }),
+    await compare("steps, half of them reworded", 100, async (count) => {
+      const open = range(count).map((index) => `Add the route for page ${index}`);
+      const completed = range(count / 2).map((index) => `Added the new route for page ${index}`);
+      return () =>
+        mergeSteps({ ...NO_STEPS, open }, { completed, open: open.slice(count / 2), dropped: [], prose: "" }, false);
+    }),
+    await compare("a worklist's items", 1000, async (count) => {
+      const items = range(count).map((index) => `src/file-${index}.js`);
+      return () => pendingItems(parseWorklist(items.join("\n")), items.slice(0, count / 2));
+    }),
+    await compare("a checkpoint's files", 2000, async (count) => {
+      const workspace = openWorkspace(repository(count).directory, newRepository().directory);
+      return () => {
+        repository(count).write("edited.txt", `${edits++}`);
+        return workspace.snapshot();
+      };
+    }),
+    await compare("the test guard's files", 2000, async (count) => {
+      const { directory } = repository(count);
+      const scope = { directory, store: newRepository().directory, checks: ["npm test"], protect: [], tests: true };
+      await recordBaseline(scope);
+      repository(count).write("src/0/0.test.js", "");
+      return () => findChanges(scope);
+    }),
+    await compare("a watched folder's files", 2000, async (count) => () => scan(repository(count).directory)),
+  ];
+}

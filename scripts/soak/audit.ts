@@ -1,0 +1,49 @@
+import { join } from "node:path";
+import { readJournal } from "../../plugin/src/store/journal.ts";
+import { Records } from "../../plugin/src/store/records.ts";
+import { StateFiles } from "../../plugin/src/store/state-files.ts";
+import { namesIn, openCodeLayout } from "../../plugin/src/system/paths.ts";
+import type { Project } from "../../plugin/test/e2e/harness/index.ts";
+
+/** What is wrong with a project's stored loops. Call it while no host is running. */
+export function auditFiles(project: Project): string[] {
+  const layout = openCodeLayout(project.directory);
+  const records = new Records(layout);
+  const problems: string[] = [];
+  for (const name of namesIn(project.path(".opencode")).filter((name) => name.endsWith(".local.md"))) {
+    const reading = new StateFiles(layout).read({ name });
+    if (reading.type === "unreadable") problems.push(`an unreadable file: ${reading.problem}`);
+  }
+  for (const id of namesIn(join(records.root, "loops"))) {
+    const { loop } = records.load(id) ?? {};
+    if (!loop && namesIn(records.folderOf(id)).includes("record.json")) problems.push(`an unreadable record: ${id}`);
+    if (!loop) continue;
+    const { text, limits, proof, kind } = loop.definition;
+    const job = text.match(/job-\d+-\d+/)?.[0];
+    const problem = (what: string): number => problems.push(`${job} (${id}): ${what}`);
+    const journal = readJournal(records.folderOf(id));
+    const finished = journal.flatMap((entry) =>
+      entry.type === "iteration" && entry.outcome === "finished" ? [entry] : [],
+    );
+
+    if (loop.iteration > (limits.iterations ?? Number.POSITIVE_INFINITY)) problem("a limit passed");
+    if (loop.status === "completed" && proof.verify.length > 0 && !project.exists(`${job}.done`))
+      problem("a false completion");
+    if (finished.some(({ iteration }) => iteration > loop.iteration)) problem("a finished iteration was lost");
+    if (kind !== "rule" && new Set(finished.map(({ iteration }) => iteration)).size < finished.length)
+      problem("an iteration counted twice");
+    const ticked = kind === "goal" ? finished.flatMap(({ reply }) => reply.match(/Finish part \d+\./g) ?? []) : [];
+    for (const step of ticked) if (!loop.steps.completed.includes(step)) problem(`a lost step: ${step}`);
+    for (const entry of journal) {
+      if (entry.type === "stopped" && /line \d|could not|not taken/.test(entry.reason))
+        problem(`it stopped on a fault: ${entry.reason}`);
+    }
+  }
+  return problems;
+}
+
+export function leftoverProcesses(project: Project): string[] {
+  return namesIn(project.directory)
+    .filter((name) => name.endsWith(".pids") && project.isRunning(name))
+    .map((name) => `a leftover process of ${name}`);
+}
