@@ -1,3 +1,4 @@
+import { statSync } from "node:fs";
 import { join } from "node:path";
 import { readJsonFile } from "../../store/settings.ts";
 import { plural } from "../../syntax/quantities.ts";
@@ -22,6 +23,8 @@ function readOptions(directory: string, place: Place, { from, skillsDir }: InitO
   const skillsFolder = skillsDir === undefined ? undefined : resolveTyped(directory, skillsDir);
   if (skillsDir?.trim() === "" || skillsFolder === join(place.hostFolder, "skills"))
     throw new Refusal("--skills-dir needs the folder of an agent other than OpenCode, such as .agents/skills.");
+  if (skillsFolder && statSync(skillsFolder, { throwIfNoEntry: false })?.isFile())
+    throw new Refusal(`--skills-dir needs a folder, and ${skillsFolder} is a file.`);
   return { skillsFolder, gitSpec: from === undefined ? undefined : gitSpec(from) };
 }
 

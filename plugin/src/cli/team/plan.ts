@@ -38,9 +38,19 @@ async function planCopy(place: Place, manifest: Manifest, { gitSpec }: Wanted): 
   return { frozen: false, changes: [...written, ...removed] };
 }
 
-function planSkill(manifest: Manifest, folder: string, name: string): Change[] {
-  const text = readFileSync(join(PACKAGE_ROOT, "skills", name, "SKILL.md"), "utf8");
-  return manifest.write(join(folder, name, "SKILL.md"), text);
+function planSkills(place: Place, manifest: Manifest, { skillsFolder }: Wanted): Change[] {
+  const file = (folder: string, name: string): string => join(folder, name, "SKILL.md");
+  const ours = (name: string): string => readFileSync(file(join(PACKAGE_ROOT, "skills"), name), "utf8");
+  const teams = file(join(place.hostFolder, "skills"), "auto-loop");
+  const changes = manifest.write(teams, ours("auto-loop"));
+  if (!skillsFolder) return changes;
+  // Of two skills with one name OpenCode 1 takes whichever it has read last, so both have to be the team's.
+  const protocol = changes[0]?.action === "keep" ? readFileSync(teams, "utf8") : ours("auto-loop");
+  return [
+    ...changes,
+    ...manifest.write(file(skillsFolder, "auto-loop"), protocol),
+    ...manifest.write(file(skillsFolder, "loop"), ours("loop")),
+  ];
 }
 
 /** The config file that names the plugin from now on. An entry that is there already keeps its place and options. */
@@ -74,11 +84,8 @@ export async function planSetUp(place: Place, wanted: Wanted): Promise<Plan> {
   manifest.refuseDowngrade();
   const [config, terminalConfig] = [namePlugin(place, "opencode", wanted), namePlugin(place, "tui", wanted)];
   const { changes, frozen } = await planCopy(place, manifest, wanted);
-  changes.push(...planSkill(manifest, join(place.hostFolder, "skills"), "auto-loop"));
-  if (skillsFolder) {
-    changes.push(...["auto-loop", "loop"].flatMap((name) => planSkill(manifest, skillsFolder, name)));
-    denyLoopSkill(config);
-  }
+  changes.push(...planSkills(place, manifest, wanted));
+  if (skillsFolder) denyLoopSkill(config);
   const settingsPath = join(place.hostFolder, "auto-loop.json");
   // Settings are the team's from the first day, so they are written once.
   if (settings && !existsSync(settingsPath))

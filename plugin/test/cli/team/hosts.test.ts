@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { autoLoop, binaryOf } from "../../e2e/cli-support.ts";
 import { hosts } from "../../e2e/harness/index.ts";
-import { autoLoop, offlineEnv, openCodeBinary } from "./support.ts";
 
 const SKILL = ".opencode/skills/auto-loop/SKILL.md";
 
@@ -11,8 +11,8 @@ describe.each(hosts)("a team's set-up on $name", { timeout: 180_000 }, ({ name, 
   }, 180_000);
   afterAll(() => host?.stop());
 
-  const command = (project, ...args) => autoLoop(args, { cwd: project.directory, env: offlineEnv(host) });
-  const doctor = (project) => command(project, "doctor", "--opencode", openCodeBinary(host));
+  const command = (project, ...args) => autoLoop(host, project.directory, args).ended;
+  const doctor = (project) => command(project, "doctor", "--opencode", binaryOf(host));
 
   /** The request that follows the model's call for the skill. */
   async function askForSkill(project) {
@@ -44,8 +44,9 @@ describe.each(hosts)("a team's set-up on $name", { timeout: 180_000 }, ({ name, 
       config: { permission: "allow" },
       files: { ".agents/skills/deploy/SKILL.md": other },
     });
+    project.write(SKILL, "---\nname: auto-loop\ndescription: Use in a loop.\n---\n# The team's way\n");
     await command(project, "init", "--skills-dir", ".agents/skills");
-    project.write(SKILL, project.read(SKILL).replace("# Working in an auto-loop", "# The team's way"));
+    expect(project.read(".agents/skills/auto-loop/SKILL.md")).toBe(project.read(SKILL));
     const request = await askForSkill(project);
     expect(request.raw).toContain("Use when shipping.");
     expect(request.raw).not.toContain("Use when the user types /loop");

@@ -178,7 +178,8 @@ describe("--skills-dir", () => {
     expect(JSON.stringify(json(root, "opencode.json").permission)).toBe(JSON.stringify(expected));
   });
 
-  test("refuses OpenCode's own folder", async () => {
+  test("refuses OpenCode's own folder, and a file", async () => {
+    await expect(init(tempFolder({ "AGENTS.md": "" }), { skillsDir: "AGENTS.md" })).rejects.toThrow(/is a file/);
     await expect(init(tempFolder(), { skillsDir: ".opencode/skills/" })).rejects.toThrow(/other than OpenCode/);
   });
 });

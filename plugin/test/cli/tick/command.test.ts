@@ -1,20 +1,31 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { join } from "node:path";
+import { text } from "node:stream/consumers";
 import { expect, onTestFinished, test } from "vitest";
+import { CHECKOUT } from "../../e2e/harness/index.ts";
 import { tempFolder, tempRepository } from "../../support/folders.ts";
-import { autoLoop, BIN } from "../team/support.ts";
+
+const BIN = join(CHECKOUT, "plugin/src/cli/bin.js");
 
 function project() {
   const root = tempRepository({ "web/index.html": "" });
   const env = { ...process.env, XDG_STATE_HOME: tempFolder() };
+  function start(args, cwd = root) {
+    const child = spawn(process.execPath, [BIN, "tick", ...args], { cwd, env });
+    onTestFinished(() => void child.kill("SIGKILL"));
+    return child;
+  }
   return {
     root,
-    tick: (args, cwd = root) => autoLoop(["tick", ...args], { cwd, env }),
+    async tick(args, cwd = root) {
+      const child = start(args, cwd);
+      const [[code], stdout, stderr] = await Promise.all([once(child, "exit"), text(child.stdout), text(child.stderr)]);
+      return { code, stdout, stderr };
+    },
     /** Resolves at the first wake. */
     async background(name) {
-      const child = spawn(process.execPath, [BIN, "tick", "1s", "--name", name, "check"], { cwd: root, env });
-      onTestFinished(() => void child.kill("SIGKILL"));
+      const child = start(["1s", "--name", name, "check"]);
       const exited = once(child, "exit");
       await once(child.stdout, "data");
       return { child, exited };
