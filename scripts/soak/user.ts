@@ -99,18 +99,22 @@ export class User {
   }
 
   async #interfere(loop: Loop, agent: Agent): Promise<void> {
+    if (loop.definition.kind === "goal" && this.#random.chance(0.15)) {
+      count(this.#tally, "edits to a state file");
+      return this.#edit(loop);
+    }
     const ways: Record<string, () => unknown> = {
       aborts: () => this.#chat.abort(),
       "user messages": () => this.#chat.say("Hello there"),
       cancels: () => this.cancel(),
-      "edits to a state file": () => this.#edit(loop),
     };
     const way = Object.keys(ways)[this.#random.below(60)];
-    if (!way || (way.startsWith("edits") && loop.definition.kind !== "goal")) return;
+    if (!way) return;
     count(this.#tally, way);
-    if (!way.startsWith("edits")) agent.disturbed = true;
+    agent.disturbed = true;
     await ways[way]();
-    if (!way.startsWith("edits")) agent.disturbed = true;
+    // A prompt that came in the meantime has cleared it.
+    agent.disturbed = true;
   }
 
   /** As an editor saves: CRLF, a key of its own, and all at once. */

@@ -88,6 +88,9 @@ export function describeProof(loop: Loop): string | undefined {
   const { proof } = definition;
   const claimed = loop.status === "completed" && loop.claimed;
   if (isWorklist(definition)) return undefined;
+  if (!claimed && checks.length === 0 && loop.status === "completed" && definition.kind === "goal") {
+    return "Nothing was proved: it ran its turns; add --verify to have the work checked.";
+  }
   if (!claimed) return checks.length > 0 ? `Checks when last run: ${checks.map(describeCheck).join("; ")}.` : undefined;
   const proved = [
     ...checks.filter(({ command }) => proof.verify.includes(command)).map(describeCheck),

@@ -192,6 +192,11 @@ export function isPaused(loop: Loop): boolean {
   return ["paused", "blocked", "stalled", "error"].includes(loop.status);
 }
 
+/** Of these loops, the active one, else the one that stopped last. */
+export function latestOf(loops: Loop[]): Loop | undefined {
+  return loops.findLast(isActive) ?? loops.toSorted((one, other) => one.updatedAt - other.updatedAt).at(-1);
+}
+
 export function hasTurnOut(loop: Loop): boolean {
   return loop.phase.name === "sent" || loop.phase.name === "working";
 }

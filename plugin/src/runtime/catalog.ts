@@ -1,10 +1,9 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { homedir } from "node:os";
 import { dirname, join } from "node:path";
-import { fileURLToPath } from "node:url";
 import { z } from "zod";
+import { PACKAGE_ROOT } from "../system/package.ts";
 import { type Layout, projectFolders } from "../system/paths.ts";
-
-export const PACKAGE_ROOT = fileURLToPath(new URL("../../..", import.meta.url));
 
 export interface Page {
   name: string;
@@ -30,8 +29,8 @@ export function commands(): Page[] {
 /** Our skill, unless the team or the user has a copy where the host looks for one: theirs wins. */
 export function skill(layout: Layout): Page | undefined {
   const file = join("skills", "auto-loop", "SKILL.md");
-  const shared = projectFolders(layout).flatMap((folder) =>
-    [".agents", ".claude"].map((name) => join(dirname(folder), name)),
+  const shared = [...projectFolders(layout).map((folder) => dirname(folder)), homedir()].flatMap((folder) =>
+    [".agents", ".claude"].map((name) => join(folder, name)),
   );
   const theirs = [...projectFolders(layout), ...shared, layout.userFolder].some((folder) =>
     existsSync(join(folder, file)),

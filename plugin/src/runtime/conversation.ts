@@ -10,6 +10,8 @@ export class Conversation {
   /** A loop asked for the interruption under way, so it is not the user's Esc. */
   interrupting = false;
   interruption: Promise<void> = Promise.resolve();
+  /** Every loop that wants to speak is held back by plan mode, until the user's next turn. */
+  heldInPlanMode = false;
   /** Pending permissions and questions, by their id. */
   readonly asking = new Map<string, string>();
   /** The running tool calls that can change files. */
@@ -30,6 +32,7 @@ export class Conversation {
 
   rest(): void {
     this.busy = false;
+    this.heldInPlanMode = false;
     this.promptId = undefined;
     this.interrupting = false;
     this.asking.clear();

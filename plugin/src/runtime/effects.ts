@@ -26,16 +26,16 @@ export function carryOut(runner: Runner, effect: Effect): void {
       break;
     case "interrupt":
       conversation.interrupting = true;
-      conversation.interruption = project.inBackground(project.host.interrupt(conversation.id));
+      conversation.interruption = project.tasks.run(project.host.interrupt(conversation.id));
       break;
     case "notify":
       if (!runner.record.untold) project.notify(loop.sessionId, effect.notice);
       break;
     case "journal":
-      project.attempt(() => appendJournal(runner.folder, effect.entry));
+      project.tasks.attempt(() => appendJournal(runner.folder, effect.entry));
       break;
     case "checkpoint":
-      project.attempt(() => project.afterwards(runner.progress.checkpoint(effect.iteration)));
+      project.tasks.attempt(() => project.tasks.afterwards(runner.progress.checkpoint(effect.iteration)));
       break;
     case "take-baseline":
       work(runner, async (place) => ({ type: "baseline-taken", taken: await takeBaseline(loop, place) }));
@@ -50,8 +50,8 @@ export function carryOut(runner: Runner, effect: Effect): void {
       work(runner, async (place) => ({ type: "final-checks", checks: await runChecks(loop.definition.proof, place) }));
       break;
     case "stopped":
-      project.afterwards(runner.progress.settled());
-      project.afterwards(runOnStop(loop, project.host.directory));
+      project.tasks.afterwards(runner.progress.settled());
+      project.tasks.afterwards(runOnStop(loop, project.host.directory));
       break;
   }
 }
@@ -71,7 +71,7 @@ function work(runner: Runner, task: (place: ProofPlace) => Promise<LoopEvent>): 
     );
     if (!signal.aborted) runner.dispatch(event);
   };
-  void project.inBackground(run());
+  void project.tasks.run(run());
 }
 
 async function send(

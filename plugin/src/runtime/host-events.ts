@@ -133,7 +133,7 @@ function onTurnEnded(
     const unheard =
       ticket && !event.exchanges.some(({ promptId }) => promptId === ticket) ? [{ promptId: ticket, replies: [] }] : [];
     const judged = [...event.exchanges, ...unheard].map((exchange) => judge(project, exchange));
-    void project.inBackground(Promise.all(judged).then(() => project.sweep(conversation)));
+    void project.tasks.run(Promise.all(judged).then(() => project.sweep(conversation)));
   }
 }
 
@@ -158,6 +158,6 @@ async function judge(project: Project, { promptId: ticket, replies }: Exchange):
 function reviveOnMessage(project: Project, id: string): void {
   const runner = project.open(id);
   if (!runner) return;
-  project.attempt(() => holdStateFile(runner));
+  project.tasks.attempt(() => holdStateFile(runner));
   runner.dispatch({ type: "user-spoke" });
 }

@@ -1,18 +1,18 @@
 import { type Definition, isIdleTriggered } from "../loop/definition.ts";
 import type { LoopEvent } from "../loop/events.ts";
-import { belongsTo, createLoop, isActive, type Loop } from "../loop/state.ts";
+import { belongsTo, createLoop, isActive, type Loop, latestOf } from "../loop/state.ts";
 import { openStore, type Store } from "../store/index.ts";
 import type { Order } from "../store/owners.ts";
 import { hasPanel } from "../store/panels.ts";
 import type { LoopRecord } from "../store/records.ts";
 import { SECOND } from "../syntax/quantities.ts";
-import { messageOf } from "../syntax/refusal.ts";
 import { plainText } from "../system/terminal.ts";
 import { Conversation } from "./conversation.ts";
 import type { Host, Notice } from "./host.ts";
 import { offerTurn } from "./queue.ts";
 import { takeOver } from "./recovery.ts";
 import { Runner } from "./runner.ts";
+import { Tasks } from "./tasks.ts";
 
 function eventFor(order: Order, { asking }: Loop): LoopEvent {
   if (order === "now") return { type: "triggered" };
@@ -25,13 +25,11 @@ function eventFor(order: Order, { asking }: Loop): LoopEvent {
 export class Project {
   host: Host;
   readonly store: Store;
+  readonly tasks = new Tasks((message) => this.host.log(message));
   readonly #runners = new Map<string, Runner>();
   readonly #conversations = new Map<string, Conversation>();
   readonly #parents = new Map<string, string>();
-  readonly #background = new Set<Promise<void>>();
-  readonly #waiters = new Set<() => void>();
   #notices: Promise<void> = Promise.resolve();
-  #aftermath: Promise<void> = Promise.resolve();
   /** Runs only while a loop is active. */
   #pulse?: NodeJS.Timeout;
 
@@ -80,8 +78,7 @@ export class Project {
 
   /** The conversation's idle-triggered loop: the active one, else the one that stopped last. */
   idleLoopOf(sessionId: string): Loop | undefined {
-    const loops = this.loopsOf(sessionId).filter(({ definition }) => isIdleTriggered(definition));
-    return loops.find(isActive) ?? loops.toSorted((one, other) => one.updatedAt - other.updatedAt).at(-1);
+    return latestOf(this.loopsOf(sessionId).filter(({ definition }) => isIdleTriggered(definition)));
   }
 
   /** A loop that has not started, and is not stored until it does. */
@@ -103,9 +100,10 @@ export class Project {
   #claim(id: string): Runner | undefined {
     const stored = this.store.records.load(id);
     if (!stored || !this.store.owners.claim(id, isActive(stored.loop))) return undefined;
-    const runner = this.#track(stored);
+    // Read again: the last owner may have written once more before the claim.
+    const runner = this.#track(this.store.records.load(id) ?? stored);
     // Its owner died. Whatever comes next, it starts from a state in which no turn or check is thought to be running.
-    if (isActive(stored.loop)) takeOver(runner);
+    if (isActive(runner.loop)) takeOver(runner);
     return runner;
   }
 
@@ -150,87 +148,48 @@ export class Project {
   /** Call after anything that may let a loop speak, or that somebody may be waiting for. */
   changed(conversation: Conversation): void {
     void offerTurn(this, conversation);
-    for (const waiter of [...this.#waiters]) waiter();
-    if (this.isRunning()) this.#pulse ??= setInterval(() => this.attempt(() => this.#beat()), SECOND);
-    else this.#rest();
+    this.tasks.recheck();
+    if (!this.isRunning()) this.#rest();
   }
 
-  #beat(): void {
-    this.store.owners.renew();
-    this.obeyOrders();
+  /** Shows other processes that this one lives, and listens to them, until no loop is active. */
+  keepAlive(): void {
+    if (this.#pulse) return;
+    const beat = (): void => {
+      this.store.owners.renew();
+      this.obeyOrders();
+    };
+    this.#pulse = setInterval(() => this.tasks.attempt(beat), SECOND);
+    this.tasks.attempt(() => this.store.owners.renew());
   }
 
   #rest(): void {
-    if (!this.#pulse) return;
     clearInterval(this.#pulse);
     this.#pulse = undefined;
-    this.attempt(() => this.store.owners.release());
+    this.tasks.attempt(() => this.store.owners.release());
   }
 
   /** Stopped loops are on disk, and need no memory once their last turn is over. */
   sweep(conversation: Conversation): void {
     for (const runner of this.runnersIn(conversation.id)) {
-      if (!isActive(runner.loop) && runner.loop.prompts > 0 && !runner.watcher) this.#drop(runner);
+      if (!isActive(runner.loop) && runner.loop.prompts > 0) this.#drop(runner);
     }
-  }
-
-  until(condition: () => boolean): Promise<void> {
-    return new Promise((resolve) => {
-      const waiter = (): void => {
-        if (!condition()) return;
-        this.#waiters.delete(waiter);
-        resolve();
-      };
-      this.#waiters.add(waiter);
-      waiter();
-    });
   }
 
   /** Notices are shown in order. */
   notify(sessionId: string, notice: Notice): void {
     if (notice.weight === "routine" && hasPanel(this.store.records)) return;
     const show = (): Promise<void> => this.host.notify(sessionId, { ...notice, text: plainText(notice.text) });
-    this.#notices = this.inBackground(this.#notices.then(show));
+    this.#notices = this.tasks.run(this.#notices.then(show));
   }
 
   noticesShown(): Promise<void> {
     return this.#notices;
   }
 
-  /** Notes what follows a turn or an ending without holding it up: a checkpoint, or the user's `onStop`. */
-  afterwards(work: Promise<void>): void {
-    this.#aftermath = Promise.all([this.#aftermath, this.inBackground(work)]).then(() => {});
-  }
-
-  aftermath(): Promise<void> {
-    return this.#aftermath;
-  }
-
-  /** A fault of ours is logged, and never takes the host down. */
-  attempt(action: () => unknown): void {
-    try {
-      action();
-    } catch (error) {
-      this.host.log(messageOf(error));
-    }
-  }
-
-  /** Never rejects. */
-  inBackground(work: Promise<unknown>): Promise<void> {
-    const done: Promise<void> = work
-      .catch((error) => this.host.log(messageOf(error)))
-      .then(() => void this.#background.delete(done));
-    this.#background.add(done);
-    return done;
-  }
-
-  async quiet(): Promise<void> {
-    while (this.#background.size > 0) await Promise.all(this.#background);
-  }
-
   close(): void {
     for (const runner of this.runners()) this.#drop(runner);
-    for (const waiter of [...this.#waiters]) waiter();
+    this.tasks.recheck();
     this.#rest();
   }
 }

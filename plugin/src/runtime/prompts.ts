@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { Liquid } from "liquidjs";
 import type { Prompt } from "../loop/events.ts";
-import { PACKAGE_ROOT } from "./catalog.ts";
+import { PACKAGE_ROOT } from "../system/package.ts";
 
 const liquid = new Liquid({
   root: join(PACKAGE_ROOT, "templates", "prompts"),

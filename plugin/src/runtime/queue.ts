@@ -16,6 +16,8 @@ async function grantTurn(project: Project, conversation: Conversation): Promise<
   const planMode =
     candidates.some(({ loop }) => isHeldInPlanMode(loop)) && (await project.host.inPlanMode(conversation.id));
   const runner = candidates.find(({ loop }) => !planMode || !isHeldInPlanMode(loop));
+  conversation.heldInPlanMode = planMode && !runner;
+  project.tasks.recheck();
   if (!runner) return;
   const { signal } = runner;
   try {
@@ -35,7 +37,7 @@ async function grantTurn(project: Project, conversation: Conversation): Promise<
 /** Gives a free conversation to the loop that has waited longest. Resolves once its prompt is with the host. */
 export function offerTurn(project: Project, conversation: Conversation): Promise<void> {
   if (waiting(project, conversation).length > 0) {
-    conversation.queue = conversation.queue.then(() => project.inBackground(grantTurn(project, conversation)));
+    conversation.queue = conversation.queue.then(() => project.tasks.run(grantTurn(project, conversation)));
   }
   return conversation.queue;
 }

@@ -1,9 +1,9 @@
 import { nextWake } from "../loop/clock.ts";
 import type { Effect, LoopEvent } from "../loop/events.ts";
-import { belongsTo, isActive, isKind, type Loop } from "../loop/state.ts";
+import { isActive, isKind, type Loop } from "../loop/state.ts";
 import { step } from "../loop/step.ts";
 import type { LoopRecord } from "../store/records.ts";
-import type { Reading } from "../store/state-files.ts";
+import { isForeign, type Reading } from "../store/state-files.ts";
 import { formatState } from "../store/state-format.ts";
 import { SECOND } from "../syntax/quantities.ts";
 import { messageOf } from "../syntax/refusal.ts";
@@ -17,6 +17,7 @@ import type { Project } from "./project.ts";
 
 /** Timers stand still while a laptop sleeps, so a long wait is checked against the clock now and then. */
 const LONGEST_TIMER = 30 * SECOND;
+const NOT_SAVED = "its state could not be saved";
 
 /** Runs one loop that this process owns: feeds the engine, stores what it says, then acts on it. */
 export class Runner {
@@ -67,7 +68,7 @@ export class Runner {
     if (!file || reading.type === "unchanged") return true;
     const byAgent = this.conversation.isAgentWriting && (isActive(this.loop) || this.loop.turn?.mayFinish === true);
     if (byAgent && reading.type !== "deleted")
-      this.project.attempt(() => this.project.store.files.keepCopy(file.name, this.folder));
+      this.project.tasks.attempt(() => this.project.store.files.keepCopy(file.name, this.folder));
     this.#fileOffLimits = !byAgent && reading.type !== "changed";
     if (byAgent) this.record = { ...this.record, file: { name: file.name } };
     else if (reading.type === "changed") {
@@ -77,15 +78,13 @@ export class Runner {
     return true;
   }
 
-  /** A file that names another conversation came from elsewhere, and so may its commands. */
   readFile(): Reading {
     const { file } = this.record;
     if (!file?.digest) return { type: "unchanged" };
     const { files } = this.project.store;
     const reading = files.read(file);
-    if (reading.type !== "changed" || !reading.file.sessionId || belongsTo(this.loop, reading.file.sessionId))
-      return reading;
-    return { type: "unreadable", problem: `${files.label(file.name)} has the sessionId of another conversation` };
+    if (reading.type !== "changed" || !isForeign(reading.file, this.loop)) return reading;
+    return { type: "unreadable", problem: `${files.label(file.name)} does not have this conversation's sessionId` };
   }
 
   /** Changes what the record holds beside the loop. */
@@ -120,13 +119,15 @@ export class Runner {
     if (loop === before && (event.type !== "file-edited" || this.#fileOffLimits)) return effects;
     this.record = { ...this.record, loop };
     this.#log(event, effects);
-    // The file is not rewritten for each model call, as the user may have it open.
-    const failure = this.#save(event.type !== "usage" && (event.type !== "answering" || loop.status !== before.status));
+    // The lease comes first, or another process could take an active loop for an orphan.
+    if (isActive(loop)) this.project.keepAlive();
+    // The file is not rewritten for each model call, as the user may have it open. A turn's start is not worth a write.
+    const failure = event.type === "answering" ? undefined : this.#save(event.type !== "usage");
     if (isActive(before) && !isActive(loop)) this.halt();
     for (const effect of effects) if (!failure || effect.type !== "send") carryOut(this, effect);
     if (failure && isActive(loop)) {
       this.#apply({ type: "stop", status: "paused", reason: failure, interrupt: loop.phase.name === "sent" });
-    } else if (failure && !loop.reason?.startsWith(failure.slice(0, 20))) {
+    } else if (failure && !loop.reason?.startsWith(NOT_SAVED)) {
       this.project.notify(loop.sessionId, { level: "error", text: `Loop ${loop.id}: ${failure}` });
     }
     this.#arm();
@@ -153,7 +154,7 @@ export class Runner {
     } catch (error) {
       problem ??= error;
     }
-    return problem === undefined ? undefined : `its state could not be saved (${messageOf(problem)})`;
+    return problem === undefined ? undefined : `${NOT_SAVED} (${messageOf(problem)})`;
   }
 
   #arm(): void {
@@ -164,7 +165,10 @@ export class Runner {
       if (Date.now() >= wake) this.dispatch({ type: "tick", busy: this.conversation.busy });
       if (this.project.owns(this)) this.#arm();
     };
-    this.#timer = setTimeout(() => this.project.attempt(tick), Math.min(Math.max(0, wake - Date.now()), LONGEST_TIMER));
+    this.#timer = setTimeout(
+      () => this.project.tasks.attempt(tick),
+      Math.min(Math.max(0, wake - Date.now()), LONGEST_TIMER),
+    );
   }
 
   #log(event: LoopEvent, effects: Effect[]): void {

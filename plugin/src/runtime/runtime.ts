@@ -17,7 +17,7 @@ export class ProjectRuntime implements Runtime {
   constructor(host: Host) {
     const project = new Project(host);
     this.#project = project;
-    project.attempt(() => recover(project));
+    project.tasks.attempt(() => recover(project));
   }
 
   attach(host: Host): void {
@@ -33,12 +33,12 @@ export class ProjectRuntime implements Runtime {
   }
 
   report(sessionId: string, event: HostEvent): void {
-    this.#project.attempt(() => onHostEvent(this.#project, sessionId, event));
+    this.#project.tasks.attempt(() => onHostEvent(this.#project, sessionId, event));
   }
 
   mayCallModel(sessionId: string): boolean {
     let refused = false;
-    this.#project.attempt(() => {
+    this.#project.tasks.attempt(() => {
       const payer = payerOf(this.#project, sessionId);
       const effects = payer?.runner.dispatch({ type: "model-call", ticket: payer.ticket });
       refused = effects?.some(({ type }) => type === "interrupt") ?? false;
@@ -55,7 +55,7 @@ export class ProjectRuntime implements Runtime {
     await Promise.all(
       runners.flatMap(({ progress, watcher }) => [progress.settled(), !conversation.isAgentWriting && watcher?.poll()]),
     );
-    for (const runner of runners) project.attempt(() => runner.takeEdits());
+    for (const runner of runners) project.tasks.attempt(() => runner.takeEdits());
     conversation.writing.add(callId);
   }
 
@@ -79,18 +79,22 @@ export class ProjectRuntime implements Runtime {
   async nextPrompt(sessionId: string): Promise<void> {
     const project = this.#project;
     const conversation = project.conversation(sessionId);
-    await project.until(() => {
+    await project.tasks.until(() => {
       const loops = project.runnersIn(sessionId).map(({ loop }) => loop);
       const atWork = loops.some((loop) => isActive(loop) && isIdleTriggered(loop.definition));
-      return conversation.busy || !atWork || loops.some(({ phase }) => phase.name === "sent");
+      return (
+        conversation.busy || conversation.heldInPlanMode || !atWork || loops.some(({ phase }) => phase.name === "sent")
+      );
     });
     await Promise.all(project.runnersIn(sessionId).map(({ sending }) => sending));
   }
 
   async finished(sessionId: string): Promise<Loop[]> {
     const project = this.#project;
-    await project.until(() => !project.runners().some(({ loop }) => isActive(loop) && belongsTo(loop, sessionId)));
-    await project.quiet();
+    await project.tasks.until(
+      () => !project.runners().some(({ loop }) => isActive(loop) && belongsTo(loop, sessionId)),
+    );
+    await project.tasks.quiet();
     return this.loops(sessionId);
   }
 
@@ -103,7 +107,7 @@ export class ProjectRuntime implements Runtime {
   }
 
   dispose(): void {
-    this.#project.attempt(() => shelve(this.#project));
+    this.#project.tasks.attempt(() => shelve(this.#project));
     this.#project.close();
   }
 }

@@ -1,8 +1,8 @@
 import { join } from "node:path";
-import { belongsTo, isActive, isKind, isPaused } from "../loop/state.ts";
+import { isActive, isKind, isPaused } from "../loop/state.ts";
 import type { LoopRecord } from "../store/records.ts";
 import { readSettings } from "../store/settings.ts";
-import { MAIN_STATE_FILE, type Reading } from "../store/state-files.ts";
+import { isForeign, MAIN_STATE_FILE, type Reading } from "../store/state-files.ts";
 import type { StateFile } from "../store/state-format.ts";
 import { defineGoal } from "../syntax/define.ts";
 import { clip } from "../syntax/quantities.ts";
@@ -14,17 +14,12 @@ export function inspectMainFile(project: Project): { holder?: LoopRecord; strang
   const holder = project.records().find(({ file }) => file?.name === MAIN_STATE_FILE);
   const reading = project.store.files.read(holder?.file ?? { name: MAIN_STATE_FILE });
   if (!holder) return reading.type === "deleted" ? {} : { stranger: reading };
-  const foreign =
-    reading.type === "changed" && !belongsTo(holder.loop, reading.file.sessionId ?? holder.loop.sessionId);
+  const foreign = reading.type === "changed" && isForeign(reading.file, holder.loop);
   return foreign && !isActive(holder.loop) ? { holder, stranger: reading } : { holder };
 }
 
 /** Gives a stranger's file a paused loop of its own. Its checks are set aside: nobody here has typed them. */
-export function adoptStranger(
-  project: Project,
-  { file, digest }: { file: StateFile; digest: string },
-  sessionId: string,
-): Runner {
+export function adoptStranger(project: Project, { file, digest }: { file: StateFile; digest: string }): Runner {
   const { holder } = inspectMainFile(project);
   if (holder) project.open(holder.loop.id)?.note({ file: undefined });
   const { verify, ...proof } = file.proof;
@@ -33,7 +28,8 @@ export function adoptStranger(
   const definition = defineGoal(file.task, { ...flags, plan: proof.plan }, readSettings(project.host));
   definition.proof.review ||= proof.review;
   definition.proof.protect = [...definition.proof.protect, ...proof.protect];
-  const runner = project.create(definition, file.sessionId ?? sessionId, false);
+  // It has no conversation until it is resumed. With the file's own, a later checkout of that file would pass as an edit.
+  const runner = project.create(definition, "", false);
   const { loop } = runner;
   runner.record = {
     loop: { ...loop, iteration: file.iteration, notes: file.notes, steps: { ...loop.steps, ...file.steps } },
@@ -49,7 +45,7 @@ function archive(runner: Runner | undefined): string[] {
   if (!runner || !file) return [];
   const { files } = runner.project.store;
   const reading = runner.readFile();
-  if (!runner.record.unconfirmed?.length) runner.takeEdits();
+  runner.takeEdits();
   const copy = files.exists(file.name) ? files.archive(file.name, runner.folder) : undefined;
   runner.note({ file: undefined });
   const { id, status, definition } = runner.loop;
@@ -61,9 +57,9 @@ function archive(runner: Runner | undefined): string[] {
   ];
 }
 
-function vacateMainFile(project: Project, sessionId: string): string[] {
+function vacateMainFile(project: Project): string[] {
   const { holder, stranger } = inspectMainFile(project);
-  if (stranger?.type === "changed") return archive(adoptStranger(project, stranger, sessionId));
+  if (stranger?.type === "changed") return archive(adoptStranger(project, stranger));
   if (!stranger) return archive(holder && project.open(holder.loop.id));
   const copy = project.store.files.archive(MAIN_STATE_FILE, join(project.store.records.root, "unreadable"));
   return [`The old state file could not be read, and is kept as ${copy}`];
@@ -89,7 +85,7 @@ export function holdStateFile(runner: Runner): string[] {
   });
   const remarks = leftovers.flatMap((other) => archive(project.open(other.loop.id)));
   const taken = holder !== undefined && isActive(holder.loop);
-  if (!taken) remarks.push(...vacateMainFile(project, loop.sessionId));
+  if (!taken) remarks.push(...vacateMainFile(project));
   const name = taken ? `auto-loop.${loop.id}.local.md` : MAIN_STATE_FILE;
   runner.note({ file: { name } });
   return taken

@@ -47,7 +47,7 @@ async function startLoop(
   refuseSecondLoop(call, definition);
   if (proposed.length > 0) await approve([...new Set(proposed.flatMap(withItsParts))]);
   const runner = await start(call, definition, { promptId });
-  await project.until(() => runner.loop.phase.name !== "baseline" || !project.owns(runner));
+  await project.tasks.until(() => runner.loop.phase.name !== "baseline" || !project.owns(runner));
   const { loop } = runner;
   return isActive(loop) && isKind(loop, "goal")
     ? render(goalPrompt(loop, Date.now(), true))

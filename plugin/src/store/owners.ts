@@ -68,7 +68,7 @@ export class Owners {
   claim(id: string, active: boolean): boolean {
     const { generation, token } = this.#current(id);
     if (token !== this.#token && active && this.isDriven(id)) return false;
-    this.renew();
+    if (active) this.renew();
     try {
       if (token !== this.#token) writeFileSync(this.#path(id, generation + 1), this.#token, { flag: "wx" });
     } catch (error) {
@@ -93,6 +93,7 @@ export class Owners {
   }
 
   release(): void {
+    if (this.#shownAt === 0) return;
     rmSync(this.#lease(this.#token), { force: true });
     this.#shownAt = 0;
   }

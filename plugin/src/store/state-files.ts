@@ -1,6 +1,7 @@
 import { copyFileSync, existsSync, mkdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import writeFileAtomic from "write-file-atomic";
+import { belongsTo, type Loop } from "../loop/state.ts";
 import { messageOf } from "../syntax/refusal.ts";
 import type { Layout } from "../system/paths.ts";
 import { digest, MB, readText } from "../system/text.ts";
@@ -16,6 +17,12 @@ export type Reading =
   | { type: "deleted" }
   | { type: "changed"; file: StateFile; digest: string }
   | { type: "unreadable"; problem: string };
+
+/** Whether a file came from elsewhere, as by a `git checkout`, so that its commands are not the user's. */
+export function isForeign({ sessionId, proof }: StateFile, loop: Loop): boolean {
+  if (sessionId !== undefined) return !belongsTo(loop, sessionId);
+  return proof.verify.some((command) => !loop.definition.proof.verify.includes(command));
+}
 
 /** The state files in a project. */
 export class StateFiles {

@@ -111,6 +111,11 @@ describe("stalls", () => {
     expect(run.loop).toMatchObject({ iteration, status });
   });
 
+  test("an agent that answers the warning with BLOCKED has its need shown", () => {
+    const run = new Simulation("/auto-loop Work").reply(GO_ON, NO_PROGRESS).reply(GO_ON, NO_PROGRESS);
+    expect(run.reply(blocked("A key"), NO_PROGRESS).loop).toMatchObject({ status: "blocked", reason: "A key" });
+  });
+
   test("the third prompt warns, and progress starts the count again", () => {
     const run = new Simulation("/auto-loop Work")
       .reply(GO_ON, NO_PROGRESS)

@@ -262,3 +262,26 @@ test("a turn that began before the runtime was loaded is waited for", async () =
   await it.answer(1, done());
   await it.told(/completed/);
 });
+
+test.each(["sessionId: theirs\n", ""])(
+  "a cloned file (%j) that is checked out again still brings no commands",
+  async (owner) => {
+    const it = open();
+    const cloned = `---\nactive: true\nmaxIterations: 3\n${owner}verify: touch ran\n---\nTheir task\n`;
+    writeFileSync(it.statePath, cloned);
+    await it.type("/auto-loop --resume --verify true");
+    await vi.waitUntil(() => it.sent[0], 30_000);
+    writeFileSync(it.statePath, cloned);
+    await it.answer(1, done());
+    await it.told(/paused: .* does not have this conversation's sessionId/);
+    expect(it.records.list()[0].loop.definition.proof.verify).toEqual(["true"]);
+  },
+);
+
+test("a loop that plan mode holds does not keep the host waiting for a prompt", async () => {
+  const it = open({ inPlanMode: async () => true });
+  await it.type("/chronoloop 5");
+  it.runtime.report("ses", { type: "turn-ended", outcome: "finished", exchanges: [] });
+  await it.runtime.nextPrompt("ses");
+  expect([it.sent, it.runtime.isRunning()]).toEqual([[], true]);
+});

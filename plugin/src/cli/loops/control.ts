@@ -33,7 +33,7 @@ async function give({ loop, layout, store }: Found, order: Order): Promise<Loop>
   // Not a whole runtime, which would also take over the project's other loops.
   const project = new Project(hostWithoutConversations(layout));
   if (project.order(loop.id, order)) project.open(loop.id)?.note({ untold: undefined });
-  await project.quiet();
+  await project.tasks.quiet();
   project.close();
   project.store.owners.release();
 

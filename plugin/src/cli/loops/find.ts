@@ -1,9 +1,8 @@
 import { existsSync, readFileSync, realpathSync } from "node:fs";
 import { join, sep } from "node:path";
 import { handleOf } from "../../loop/describe.ts";
-import { isActive, type Loop } from "../../loop/state.ts";
+import { isActive, type Loop, latestOf } from "../../loop/state.ts";
 import { step } from "../../loop/step.ts";
-import { latestOf } from "../../runtime/commands/call.ts";
 import { openStore, type Store } from "../../store/index.ts";
 import { privateFolder, stateHome } from "../../store/records.ts";
 import { Refusal } from "../../syntax/refusal.ts";

@@ -1,12 +1,12 @@
 import { readFileSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
 import { type BuildOptions, type BuildResult, build } from "esbuild";
-import { PACKAGE_ROOT } from "../../runtime/catalog.ts";
 import { listFiles } from "../../system/files.ts";
+import { PACKAGE_ROOT } from "../../system/package.ts";
 import { namesIn } from "../../system/paths.ts";
 import { portablePath } from "./changes.ts";
 
-/** As deep as runtime/catalog.ts, which finds the package's root from its own place. */
+/** As deep as system/package.ts, which finds the package's root from its own place. */
 export const CODE_FOLDER = "plugin/src/bundle";
 
 const READ_AT_RUN_TIME = ["commands", "templates", "skills/auto-loop"];

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { PACKAGE_ROOT } from "../../runtime/catalog.ts";
 import { listFiles } from "../../system/files.ts";
+import { PACKAGE_ROOT } from "../../system/package.ts";
 import { bundlePlugin, CODE_FOLDER } from "./bundle.ts";
 import { type Change, portablePath } from "./changes.ts";
 import { ConfigFile, readConfigs } from "./config.ts";

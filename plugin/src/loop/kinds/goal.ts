@@ -48,15 +48,18 @@ function absorb({ loop }: Draft<GoalDefinition>, turn: FinishedTurn): Reading | 
   return deciding;
 }
 
+function hasStalled({ definition: { stall }, idleTurns }: Loop<GoalDefinition>): boolean {
+  return stall > 0 && idleTurns >= stall;
+}
+
 function goOn(draft: Draft<GoalDefinition>): void {
   const { loop, now } = draft;
-  const { stall, delayMs } = loop.definition;
-  if (stall > 0 && loop.idleTurns >= stall && !barrier(loop, now)) {
+  if (hasStalled(loop) && !barrier(loop, now)) {
     stop(draft, {
       status: "stalled",
       reason: `${plural(loop.idleTurns, "turn")} in a row changed nothing and tried nothing new`,
     });
-  } else proceed(draft, now + delayMs);
+  } else proceed(draft, now + loop.definition.delayMs);
 }
 
 export const goal: Kind<GoalDefinition> = {
@@ -66,7 +69,8 @@ export const goal: Kind<GoalDefinition> = {
 
   afterTurn(draft, turn) {
     const { loop } = draft;
-    const wasBlocked = loop.feedback.blocked;
+    // An agent that has stalled is not asked again whether anything else can be done.
+    const wasBlocked = loop.feedback.blocked || hasStalled(loop);
     const reading = absorb(draft, turn);
     const stance = loop.definition.force ? undefined : reading?.stance;
     if (stance?.type === "claim") beginProof(draft, { flaws: stance.flaws, prose: reading?.prose ?? "" });

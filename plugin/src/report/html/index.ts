@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { Liquid } from "liquidjs";
 import type { Loop } from "../../loop/state.ts";
-import { PACKAGE_ROOT } from "../../runtime/catalog.ts";
+import { PACKAGE_ROOT } from "../../system/package.ts";
 import { plainText } from "../../system/terminal.ts";
 import type { Summary } from "../summary.ts";
 import { pageOf } from "./page.ts";

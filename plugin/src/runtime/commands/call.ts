@@ -1,7 +1,7 @@
 import type { Definition } from "../../loop/definition.ts";
 import { handleOf, labelOf } from "../../loop/describe.ts";
 import { statusNotice } from "../../loop/notices.ts";
-import { isActive, isPaused, type Loop } from "../../loop/state.ts";
+import { isActive, isPaused, type Loop, latestOf } from "../../loop/state.ts";
 import type { Order } from "../../store/owners.ts";
 import { Refusal } from "../../syntax/refusal.ts";
 import { didYouMean } from "../../syntax/spelling.ts";
@@ -30,11 +30,6 @@ export function liveLoops({ project, sessionId }: Call): Loop[] {
 
 export function ofKind(loops: Loop[], kind: Definition["kind"]): Loop[] {
   return loops.filter(({ definition }) => definition.kind === kind);
-}
-
-/** Of these loops, the active one, else the one that stopped last. */
-export function latestOf(loops: Loop[]): Loop | undefined {
-  return loops.findLast(isActive) ?? loops.toSorted((one, other) => one.updatedAt - other.updatedAt).at(-1);
 }
 
 /** An id names a loop anywhere in the project; a schedule's name, one in this conversation. */

@@ -1,6 +1,6 @@
 import { listLine } from "../../loop/notices.ts";
-import { isActive, isPaused } from "../../loop/state.ts";
-import { answer, type Call, give, latestOf, liveLoops, sayNoLoop, select } from "./call.ts";
+import { isActive, isPaused, latestOf } from "../../loop/state.ts";
+import { answer, type Call, give, liveLoops, sayNoLoop, select } from "./call.ts";
 import { resume as resumeLoop } from "./launch.ts";
 
 export function list(call: Call): void {

@@ -1,5 +1,5 @@
 import { isIdleTriggered } from "../../loop/definition.ts";
-import { isActive, type Loop } from "../../loop/state.ts";
+import { isActive, type Loop, latestOf } from "../../loop/state.ts";
 import { findRule } from "../../store/rules.ts";
 import { readSettings } from "../../store/settings.ts";
 import { MAIN_STATE_FILE } from "../../store/state-files.ts";
@@ -8,18 +8,7 @@ import { parseGoalCommand } from "../../syntax/goal.ts";
 import { clip } from "../../syntax/quantities.ts";
 import { Refusal } from "../../syntax/refusal.ts";
 import { adoptStranger, inspectMainFile } from "../state-file-handover.ts";
-import {
-  answer,
-  type Call,
-  findLoop,
-  give,
-  helpFor,
-  latestOf,
-  liveLoops,
-  ofKind,
-  sayNoLoop,
-  showStatus,
-} from "./call.ts";
+import { answer, type Call, findLoop, give, helpFor, liveLoops, ofKind, sayNoLoop, showStatus } from "./call.ts";
 import { resume, start } from "./launch.ts";
 
 export function showHelp(call: Call): void {
@@ -61,7 +50,7 @@ function toResume(call: Call): Loop {
   const own = latestOf(ofKind(project.loopsOf(sessionId), "goal"));
   if (own && own.status !== "completed" && !(stranger && own.id === holder?.loop.id)) return own;
   if (stranger?.type === "unreadable") throw new Refusal(stranger.problem);
-  if (stranger?.type === "changed") return adoptStranger(project, stranger, sessionId).loop;
+  if (stranger?.type === "changed") return adoptStranger(project, stranger).loop;
   const stopped = ofKind(
     project.records().map(({ loop }) => loop),
     "goal",

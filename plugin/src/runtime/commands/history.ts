@@ -1,11 +1,11 @@
 import { isIdleTriggered } from "../../loop/definition.ts";
-import type { Loop } from "../../loop/state.ts";
+import { type Loop, latestOf } from "../../loop/state.ts";
 import { markdownReport } from "../../report/markdown.ts";
 import { summarise } from "../../report/summary.ts";
 import { readJournal } from "../../store/journal.ts";
 import { Refusal } from "../../syntax/refusal.ts";
 import { restore as restoreLoop } from "../restore.ts";
-import { answer, type Call, findLoop, helpFor, latestOf } from "./call.ts";
+import { answer, type Call, findLoop, helpFor } from "./call.ts";
 
 /** Without an id, the latest loop of this conversation, else of the project. */
 function pick(call: Call, id: string, suits: (loop: Loop) => boolean): Loop {
@@ -25,7 +25,7 @@ function pick(call: Call, id: string, suits: (loop: Loop) => boolean): Loop {
 
 export async function report(call: Call, id: string): Promise<void> {
   const loop = pick(call, id, () => true);
-  await call.project.aftermath();
+  await call.project.tasks.aftermath();
   const journal = readJournal(call.project.store.records.folderOf(loop.id));
   answer(call, markdownReport(loop, summarise(journal), Date.now()), "lasting");
 }
@@ -34,6 +34,6 @@ export async function restore(call: Call, args: string): Promise<void> {
   const [target = "", id = ""] = args.split(/\s+/);
   if (!target) throw new Refusal(helpFor("loop-restore"));
   const loop = pick(call, id, ({ definition }) => isIdleTriggered(definition));
-  await call.project.aftermath();
+  await call.project.tasks.aftermath();
   answer(call, await restoreLoop(call.project.store, loop, target, `/loop-restore undo ${loop.id}`), "lasting");
 }

@@ -65,7 +65,7 @@ export async function start(
   runner.conversation.attachments = [...(call.attachments ?? [])];
   const watching = runner.watch();
   runner.dispatch({ type: "started", promptId, remarks: all });
-  void project.inBackground(prune(project));
+  void project.tasks.run(prune(project));
   await Promise.all([watching, runner.conversation.queue]);
   return runner;
 }

@@ -1,10 +1,10 @@
-import { isActive } from "../../loop/state.ts";
+import { isActive, latestOf } from "../../loop/state.ts";
 import { findRule, listRules } from "../../store/rules.ts";
 import { readSettings } from "../../store/settings.ts";
 import { defineRule } from "../../syntax/define.ts";
 import { parseLoopCommand } from "../../syntax/loop.ts";
 import { clip } from "../../syntax/quantities.ts";
-import { answer, type Call, give, helpFor, latestOf, liveLoops, ofKind, sayNoLoop, showStatus } from "./call.ts";
+import { answer, type Call, give, helpFor, liveLoops, ofKind, sayNoLoop, showStatus } from "./call.ts";
 import { list, stop } from "./control.ts";
 import { start } from "./launch.ts";
 import { startSchedule } from "./schedule.ts";

@@ -1,7 +1,8 @@
+import { latestOf } from "../../loop/state.ts";
 import { readSettings } from "../../store/settings.ts";
 import { defineTimebox } from "../../syntax/define.ts";
 import { parseTimeboxCommand } from "../../syntax/timebox.ts";
-import { answer, type Call, give, helpFor, latestOf, liveLoops, ofKind, showStatus } from "./call.ts";
+import { answer, type Call, give, helpFor, liveLoops, ofKind, showStatus } from "./call.ts";
 import { start } from "./launch.ts";
 
 export async function chronoloop(call: Call, args: string): Promise<void> {

@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { autoLoop, binaryOf } from "../../e2e/cli-support.ts";
-import { hosts } from "../../e2e/harness/index.ts";
+import { autoLoop, binaryOf } from "./cli-support.ts";
+import { hosts } from "./harness/index.ts";
 
 const SKILL = ".opencode/skills/auto-loop/SKILL.md";
 
