@@ -1,0 +1,155 @@
+import { randomUUID } from "node:crypto";
+import { EventEmitter, once } from "node:events";
+import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import type { Runtime } from "../../runtime/api.ts";
+import type { Host, Notice, OutgoingPrompt, ReviewRequest } from "../../runtime/host.ts";
+import { openRuntime } from "../../runtime/index.ts";
+import { piLayout } from "../../system/paths.ts";
+import { type FlagValues, givenFlags, optionsFrom } from "./flags.ts";
+import { Headless } from "./headless.ts";
+import { appendLog } from "./log.ts";
+import { review } from "./reviewer.ts";
+import { Session } from "./session.ts";
+import { Widget } from "./widget.ts";
+
+/** One loading of the extension. Pi throws at any use of it after a reload or a change of conversation. */
+export interface Link {
+  pi: ExtensionAPI;
+  context: ExtensionContext;
+}
+
+/** These belong to the terminal, where no extension can type. */
+const BUILT_IN_COMMANDS = [
+  ...["settings", "model", "tree", "thinking", "scoped-models", "export", "import", "share", "bug", "copy", "name"],
+  ...["session", "changelog", "hotkeys", "fork", "clone", "trust", "login", "logout", "new", "compact", "resume"],
+  ...["reload", "quit"],
+];
+
+/** Pi with one conversation open. It outlives a reload, and nothing else. */
+export class PiHost implements Host {
+  readonly directory: string;
+  readonly projectFolder: string;
+  readonly userFolder: string;
+  readonly bareLoopStarts = true;
+  readonly session: Session;
+  readonly runtime: Runtime;
+  /** One of these two, by whether Pi has an interface. */
+  readonly widget?: Widget;
+  readonly headless?: Headless;
+  readonly #flags: FlagValues;
+  readonly #links = new EventEmitter().setMaxListeners(0);
+  #link?: Link;
+
+  constructor(link: Link) {
+    const { cwd, hasUI, sessionManager } = link.context;
+    const id = sessionManager.getSessionId();
+    ({ directory: this.directory, projectFolder: this.projectFolder, userFolder: this.userFolder } = piLayout(cwd));
+    this.#link = link;
+    this.#flags = givenFlags(link.pi);
+    this.session = new Session(id, (event) => this.runtime.report(id, event));
+    this.runtime = openRuntime(this);
+    if (hasUI) this.widget = new Widget(this, () => this.#link?.context);
+    else this.headless = new Headless(this);
+  }
+
+  /** A bad flag refuses each start, as a broken settings file does. */
+  get options(): unknown {
+    return optionsFrom(this.#flags);
+  }
+
+  link(link: Link): void {
+    this.#link = link;
+    this.#links.emit("linked");
+  }
+
+  /** Until the next `link`, the runtime's calls wait. */
+  unlink(): void {
+    this.widget?.clear();
+    this.#link = undefined;
+  }
+
+  close(): void {
+    this.runtime.dispose();
+    this.session.log.close();
+    this.headless?.conclude();
+    this.unlink();
+  }
+
+  async #linked(): Promise<Link> {
+    while (!this.#link) await once(this.#links, "linked");
+    return this.#link;
+  }
+
+  reaches(sessionId: string): boolean {
+    return sessionId === this.session.id;
+  }
+
+  /** Attachments are left out: in Pi an `@path` is text, and the model reads the file itself. */
+  async send(sessionId: string, { ticket, text, command }: OutgoingPrompt): Promise<void> {
+    if (!this.reaches(sessionId)) throw new Error("its conversation is not open in this Pi");
+    const { pi } = await this.#linked();
+    const line = command ? `/${command.name} ${command.args}`.trimEnd() : text;
+    const isCode = pi.getCommands().some(({ name, source }) => name === command?.name && source === "extension");
+    if (isCode) this.session.expectCommand(ticket, line);
+    else this.session.expectPrompt(ticket, line);
+    // Without `deliverAs`, a prompt that meets a turn of the user's is dropped.
+    pi.sendUserMessage(line, { deliverAs: "followUp", expandPromptTemplates: command !== undefined });
+    this.widget?.refresh();
+  }
+
+  /** No turn runs during a reload. */
+  async interrupt(sessionId: string): Promise<void> {
+    if (this.reaches(sessionId)) this.#link?.context.abort();
+  }
+
+  async notify(_: string, notice: Notice): Promise<void> {
+    if (this.headless) return this.headless.tell(notice);
+    const { ui } = (await this.#linked()).context;
+    this.widget?.refresh();
+    if (notice.weight !== "routine") ui.notify(notice.text, notice.level === "success" ? "info" : notice.level);
+  }
+
+  log(message: string): void {
+    appendLog(this, message);
+  }
+
+  /** Pi has no plan mode, no loop of its own and no todo list. */
+  async inPlanMode(): Promise<boolean> {
+    return false;
+  }
+
+  async rivalLoop(): Promise<undefined> {
+    return undefined;
+  }
+
+  async openTodos(): Promise<string[]> {
+    return [];
+  }
+
+  async modelHasPrice(): Promise<boolean> {
+    const cost = (await this.#linked()).context.model?.cost;
+    return Boolean(cost?.input || cost?.output);
+  }
+
+  async findCommand(name: string): Promise<"runnable" | "out-of-reach" | "unknown"> {
+    const { pi } = await this.#linked();
+    if (pi.getCommands().some((command) => command.name === name)) return "runnable";
+    return BUILT_IN_COMMANDS.includes(name) ? "out-of-reach" : "unknown";
+  }
+
+  /** A new conversation would unload every extension, and end the schedules of this one. */
+  async freshContext(sessionId: string): Promise<string> {
+    if (this.reaches(sessionId)) this.session.wantsFreshContext = true;
+    return sessionId;
+  }
+
+  async review(parentId: string, request: ReviewRequest): Promise<string> {
+    const id = randomUUID();
+    this.runtime.report(id, { type: "spawned", parentId });
+    try {
+      return await review({ id, runtime: this.runtime, linked: () => this.#linked() }, request);
+    } finally {
+      this.runtime.report(id, { type: "deleted" });
+    }
+  }
+}

@@ -1,0 +1,103 @@
+import { randomUUID } from "node:crypto";
+import { EventEmitter, once } from "node:events";
+import type { Failure, HostEvent, TurnOutcome } from "../../runtime/host.ts";
+import { TurnLog } from "../turn-log.ts";
+import { failureOf, type MessageOf, textOf, usageOf } from "./messages.ts";
+
+interface Expected {
+  id: string;
+  text: string;
+  isLoops: boolean;
+}
+
+/** The one conversation that a Pi process has open. Pi's messages have no ids, so a prompt is known by its text. */
+export class Session {
+  readonly id: string;
+  readonly log: TurnLog;
+  readonly report: (event: HostEvent) => void;
+  /** A compaction has happened in this turn. */
+  compacted = false;
+  /** The context is to start at the loop's next prompt, and Pi's transcript does not say so yet. */
+  wantsFreshContext = false;
+  /** What the provider's latest response asked for. */
+  retryAfterMs?: number;
+  readonly #endings = new EventEmitter();
+  #expected: Expected[] = [];
+  #failure?: Failure;
+
+  constructor(id: string, report: (event: HostEvent) => void) {
+    this.id = id;
+    this.report = report;
+    this.log = new TurnLog((event) => {
+      if (event.type === "turn-ended") this.#forgetTurn();
+      report(event);
+      this.#endings.emit(event.type);
+    });
+  }
+
+  /** Pi empties its queues before it settles, so a message that has not come by then was taken back. */
+  #forgetTurn(): void {
+    for (const { id } of this.#expected.splice(0)) this.log.withdraw(id);
+    this.compacted = false;
+    this.wantsFreshContext = false;
+    this.#failure = undefined;
+  }
+
+  expectPrompt(ticket: string, text: string): void {
+    for (const { id, isLoops } of this.#expected) if (isLoops) this.log.withdraw(id);
+    this.#expected = [...this.#expected.filter(({ isLoops }) => !isLoops), { id: ticket, text, isLoops: true }];
+    this.log.admit(ticket, ticket);
+  }
+
+  /** Pi does not tell when an extension's command is over, or whether it will prompt the model. */
+  expectCommand(ticket: string, text: string): void {
+    this.expectPrompt(ticket, text);
+    this.log.answer([ticket]);
+    this.log.expectWork();
+  }
+
+  onInput(text: string, fromExtension: boolean): void {
+    if (!fromExtension || !this.#expected.some(({ isLoops }) => isLoops)) this.#admit(text);
+  }
+
+  #admit(text: string): Expected {
+    const expected = { id: randomUUID(), text, isLoops: false };
+    this.#expected.push(expected);
+    this.log.admit(expected.id);
+    return expected;
+  }
+
+  /** A compaction that comes before the run's first message is that message's doing. */
+  beginWork(): void {
+    this.log.answer(this.log.working ? [] : this.#expected.slice(-1).map(({ id }) => id));
+  }
+
+  onUserMessage(message: MessageOf<"user">): void {
+    const text = textOf(message);
+    // Templates, skills and other extensions rewrite a text on its way.
+    const known = this.#expected.find((expected) => expected.text === text) ?? this.#expected.at(-1);
+    const delivered = known ?? this.#admit(text);
+    this.#expected = this.#expected.filter((expected) => expected !== delivered);
+    this.log.answer([delivered.id]);
+  }
+
+  onReply(message: MessageOf<"assistant">): void {
+    const failed = message.stopReason === "error";
+    this.#failure = failed ? { ...failureOf(message.errorMessage), retryAfterMs: this.retryAfterMs } : undefined;
+    this.report({ type: "usage", usage: usageOf(message.usage) });
+    // What a failed call has said is dropped when Pi tries again.
+    const text = failed ? "" : textOf(message);
+    if (text) this.log.addReply(this.log.promptId, randomUUID(), text);
+  }
+
+  /** An abort in a retry wait leaves a failed call as the last one. */
+  settle(aborted: boolean): void {
+    const failure = this.#failure;
+    const outcome: TurnOutcome = failure ? { outcome: "failed", failure } : { outcome: "finished" };
+    this.log.end(aborted ? { outcome: "aborted", by: "interrupt" } : outcome);
+  }
+
+  async atRest(): Promise<void> {
+    if (this.log.working) await once(this.#endings, "turn-ended");
+  }
+}
