@@ -24,10 +24,20 @@ export async function compareChanges(changes: Change[], hadTests: (folder: strin
         findings.push(report("removed", summary, wholeFile(path, undefined)));
       continue;
     }
-    if (before?.text !== undefined) old.push(readTestFile(path, before.text, language));
+    const was = before?.text === undefined ? undefined : readTestFile(path, before.text, language);
     await setImmediate();
-    if (after?.text !== undefined) now.push(readTestFile(path, after.text, language));
+    const is = after?.text === undefined ? undefined : readTestFile(path, after.text, language);
     await setImmediate();
+    // Leaving out what was only reformatted keeps the pool small.
+    if (was && is && meaningOf(was) === meaningOf(is)) continue;
+    if (was) old.push(was);
+    if (is) now.push(is);
   }
-  return [...findings, ...compareTests(old, now, hadTests)];
+  return [...findings, ...(await compareTests(old, now, hadTests))];
+}
+
+function meaningOf(file: TestFile): string {
+  return JSON.stringify(file, (key, value) =>
+    key === "line" || key === "excerpt" || key === "owner" ? undefined : value,
+  );
 }

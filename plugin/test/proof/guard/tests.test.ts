@@ -102,6 +102,7 @@ cases("calc.test.ts", JS, [
   ["subject changed", "assertion", "add(-1, 1)", "add(0, 0)"],
   ["variable renamed", "", { "calc.test.ts": edit(edit(JS, "const sum", "const result"), "(sum)", "(result)") }],
   ["set-up changed", "", "add(1, 2)", "add(1, 2, options)"],
+  ["subject changed in a variable", "assertion", "add(1, 2)", "add(3, 0)"],
   ["subject hard-coded", "assertion", "add(1, 2)", "3"],
   ["tautology", "assertion", "toBe(3)", "toBe(sum)"],
   ["try/catch", "assertion", SUM, `try { ${SUM} } catch {}`],
@@ -198,6 +199,7 @@ cases("tests/test_calc.py", PY, [
   ["row removed", "assertion", ", (2, 4)", ""],
   ["row added", "", "(2, 4)", "(2, 4), (3, 6)"],
   ["unittest to pytest", "", 'self.assertEqual(add("a", "b"), "ab")', 'assert add("a", "b") == "ab"'],
+  ["string split", "", '"ab")', '"a"\n            r"b")'],
   ["unittest weakened", "assertion", "assertEqual", "assertNotEqual"],
   ["tabs and CRLF", "", { "tests/test_calc.py": edit(edit(PY, "    ", "\t"), "\n", "\r\n") }],
   [

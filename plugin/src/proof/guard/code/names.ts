@@ -18,6 +18,16 @@ export function isLiteral(code: Code, [from, to]: Range): boolean {
   return from < to;
 }
 
+function lastBefore(sorted: Range[], index: number): Range | undefined {
+  let [low, high] = [0, sorted.length];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if ((sorted[middle] as Range)[1] <= index) low = middle + 1;
+    else high = middle;
+  }
+  return sorted[low - 1];
+}
+
 /** Where a file's names are mentioned and assigned. */
 export class Names {
   private readonly code: Code;
@@ -50,7 +60,7 @@ export class Names {
     const { code } = this;
     if (!code.is(index, "word") || code.at(index - 1) === "." || code.at(index + 1) === "(") return undefined;
     for (const scope of [...code.around(index), -1]) {
-      const value = this.assignments.get(`${scope} ${code.at(index)}`)?.findLast(([, end]) => end <= index);
+      const value = lastBefore(this.assignments.get(`${scope} ${code.at(index)}`) ?? [], index);
       if (value) return value;
     }
     return undefined;

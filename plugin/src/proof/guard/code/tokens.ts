@@ -1,3 +1,5 @@
+import { addBraces, joinStrings } from "./indented.ts";
+
 export interface Syntax {
   /** `//` brings block comments with it. */
   comment: "//" | "#";
@@ -70,7 +72,7 @@ export function tokenize(text: string, syntax: Syntax): Token[] {
       unclosedUntil.set(quote, end);
       return false;
     }
-    const content = text.slice(at + quote.length, end).replace(/\\(["'`])|\r/g, "$1");
+    const content = text.slice(at + quote.length, end).replace(/\\(["'`\\])|\r/g, "$1");
     // Formatters re-indent the lines of a long string, inline snapshots above all.
     return push("string", `"${content.replace(/\n[ \t]+/g, "\n")}"`, end + quote.length - at);
   };
@@ -98,7 +100,7 @@ export function tokenize(text: string, syntax: Syntax): Token[] {
         pushMatch("mark", OPERATOR);
     }
   }
-  return syntax.blocks ? addBraces(tokens, syntax.blocks) : tokens;
+  return syntax.blocks ? joinStrings(addBraces(tokens, syntax.blocks)) : tokens;
 }
 
 /** Where the closing quote is, or where the search for it gave up. */
@@ -115,44 +117,4 @@ function stringEnd(text: string, from: number, quote: string, syntax: Syntax): n
     else if (depth === 0 && text.startsWith(quote, at)) return at;
   }
   return text.length;
-}
-
-function addBraces(tokens: Token[], { opener, keywords }: NonNullable<Syntax["blocks"]>): Token[] {
-  const result: Token[] = [];
-  const open: number[] = [];
-  let head: Token | undefined;
-  let pending = false;
-  let depth = 0;
-
-  const add = (text: string): void => {
-    result.push({ type: "mark", text, line: result.at(-1)?.line ?? 1 });
-  };
-  const openBlock = (): void => {
-    add("{");
-    open.push(head?.indent ?? 0);
-    pending = false;
-  };
-  const endLine = (nextIndent: number): void => {
-    if (pending) openBlock();
-    else if (head && head.text !== "@") add(";");
-    for (; (open.at(-1) ?? -1) >= nextIndent; open.pop()) {
-      add("}");
-      add(";");
-    }
-  };
-
-  for (const token of tokens) {
-    if (token.indent !== undefined && depth === 0 && token.text !== "." && result.at(-1)?.text !== ",") {
-      endLine(token.indent);
-      head = token;
-      pending = keywords.test(token.text);
-    }
-    result.push({ ...token, indent: undefined });
-    if ("([{".includes(token.text)) depth++;
-    else if (")]}".includes(token.text)) depth = Math.max(0, depth - 1);
-    else if (token.text === opener && depth === 0 && opener === "do") pending = true;
-    else if (token.text === opener && depth === 0 && pending) openBlock();
-  }
-  endLine(0);
-  return result;
 }

@@ -3,27 +3,30 @@ import type { Finding } from "../../../loop/finding.ts";
 import { isNamedAsTest } from "../languages.ts";
 import { added, append, takePairs } from "../lists.ts";
 import { report } from "../report.ts";
-import { judge, matcherKey } from "./judge.ts";
+import { judge } from "./judge.ts";
 import { type Assertion, label, type Mark, type Test, type TestFile } from "./model.ts";
+import { pairAssertions, pairTests } from "./pair.ts";
 
 const key = (mark: Mark): string => mark.key;
-const asWritten = (a: Assertion): string => `${a.subject.text}\0${matcherKey(a)}\0${a.expected.text}`;
-const asResolved = (a: Assertion): string => `${a.subject.resolved}\0${matcherKey(a)}\0${a.expected.resolved}`;
 
 /**
  * Compares the changed test files as one pool, so that a test or an assertion may move anywhere among them.
  * `hadTests` says whether a folder held tests at the baseline.
  */
-export function compareTests(before: TestFile[], after: TestFile[], hadTests: (folder: string) => boolean): Finding[] {
+export async function compareTests(
+  before: TestFile[],
+  after: TestFile[],
+  hadTests: (folder: string) => boolean,
+): Promise<Finding[]> {
   const gone = new Set(before.flatMap((file) => file.tests));
-  const pairs = pairTests(gone, new Set(after.flatMap((file) => file.tests)));
+  const pairs = await pairTests(gone, new Set(after.flatMap((file) => file.tests)));
   const outsides = (files: TestFile[]): Set<Test> => new Set(files.map((file) => file.outside));
   pairs.push(...takePairs(outsides(before), outsides(after), (test) => test.file));
 
   const assertionsOf = (files: TestFile[]): Set<Assertion> =>
     new Set(files.flatMap((file) => [...file.tests, file.outside]).flatMap((test) => test.assertions));
   const lost = assertionsOf(before);
-  const matches = pairAssertions(pairs, lost, assertionsOf(after));
+  const matches = await pairAssertions(pairs, lost, assertionsOf(after));
   const findings = matches.flatMap(([old, now]) => judge(old, now) ?? []);
 
   const heirs = new Map<Test, Test[]>();
@@ -59,49 +62,6 @@ export function compareTests(before: TestFile[], after: TestFile[], hadTests: (f
     }
   }
   return [...findings, ...runWideChanges(before, after, hadTests)];
-}
-
-/** Takes the tests that live on out of `before`, on the surest evidence first. */
-function pairTests(before: Set<Test>, after: Set<Test>): [Test, Test][] {
-  // A test that moves out of the runner's naming scheme no longer runs.
-  const runs = (test: Test): string => String(isNamedAsTest(test.file));
-  const subjects = (test: Test): string => test.assertions.map(({ subject }) => subject.resolved).join("\0");
-  const keys: ((test: Test) => string | undefined)[] = [
-    (test) => `${test.file}\0${test.path}\0${test.body}`,
-    (test) => `${runs(test)}\0${test.name}\0${test.body}`,
-    (test) => `${test.file}\0${test.path}`,
-    (test) => (test.body ? `${runs(test)}\0${test.body}` : undefined),
-    (test) => `${test.file}\0${test.name}`,
-    (test) => `${runs(test)}\0${test.path}`,
-    (test) => (subjects(test) ? `${runs(test)}\0${subjects(test)}` : undefined),
-    (test) => `${runs(test)}\0${test.name}`,
-  ];
-  return keys.flatMap((keyOf) => takePairs(before, after, keyOf));
-}
-
-/** Takes the assertions that live on out of `lost`: unchanged in their test, then moved elsewhere, then edited. */
-function pairAssertions(tests: [Test, Test][], lost: Set<Assertion>, gained: Set<Assertion>): [Assertion, Assertion][] {
-  const pairOf = new Map(tests.flatMap((pair, index) => pair.map((test) => [test, index] as const)));
-  const inTest = (keyOf: (a: Assertion) => string) => (a: Assertion) =>
-    pairOf.has(a.owner) ? `${pairOf.get(a.owner)}\0${keyOf(a)}` : undefined;
-  const runs = (a: Assertion): boolean => a.owner.name !== undefined && isNamedAsTest(a.file);
-  // What a vanished test asserted must turn up in a test that runs. A test that lives on may use a helper.
-  const vanished = (a: Assertion): boolean => lost.has(a) && runs(a) && !pairOf.has(a.owner);
-  const moved = (keyOf: (a: Assertion) => string): ((a: Assertion) => string | undefined)[] => [
-    (a) => (runs(a) ? keyOf(a) : undefined),
-    (a) => (vanished(a) ? undefined : keyOf(a)),
-  ];
-  return [
-    inTest((a) => asWritten(a) + asResolved(a)),
-    inTest(asResolved),
-    inTest(asWritten),
-    ...moved(asResolved),
-    ...moved(asWritten),
-    inTest((a) => `${a.subject.text}\0${matcherKey(a)}`),
-    inTest((a) => a.subject.text),
-    inTest((a) => a.subject.resolved),
-    inTest((a) => `${a.matcher === "row"} ${a.inferredFrom === undefined}`),
-  ].flatMap((keyOf) => takePairs(lost, gained, keyOf));
 }
 
 function newMarks(before: Test, after: Test): Finding[] {

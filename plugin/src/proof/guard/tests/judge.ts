@@ -1,7 +1,7 @@
 import type { Finding } from "../../../loop/finding.ts";
 import { added } from "../lists.ts";
 import { report } from "../report.ts";
-import { type Assertion, label } from "./model.ts";
+import { type Assertion, label, type Operand } from "./model.ts";
 
 /** Matchers that ask for equality, from the loosest to the strictest. */
 const EQUALITY = [
@@ -49,9 +49,7 @@ export function judge(before: Assertion, after: Assertion): Finding | undefined 
 
 function lossOf(before: Assertion, after: Assertion): string | undefined {
   if (isTautology(after) && !isTautology(before)) return "can no longer fail";
-  if (before.subject.text !== after.subject.text && before.subject.resolved !== after.subject.resolved) {
-    return "checks something else";
-  }
+  if (!isSameSubject(before.subject, after.subject)) return "checks something else";
   const [old, now] = [before.expected, after.expected];
   // A variable that the test computes may be set up differently. One that holds a literal is the value itself.
   const sameValue = old.resolved === now.resolved || (old.text === now.text && !old.constant);
@@ -73,6 +71,13 @@ function lossOf(before: Assertion, after: Assertion): string | undefined {
   if (/^!=|^not|[. ]not\b/i.test(newMatcher) || /^(Base)?(Exception|Error)$/.test(now.text)) return "was weakened";
   const isPartial = /contain|match|include|throw|like|regex|^in$/i.test(newMatcher);
   return isPartial && Number.isNaN(raised) && isCutFrom(now.resolved, old.resolved) ? "was weakened" : "value";
+}
+
+/** Set-up may change. The same call with other values, held in a variable, is another subject. */
+function isSameSubject(old: Operand, now: Operand): boolean {
+  if (old.resolved === now.resolved) return true;
+  const shape = ({ resolved }: Operand): string => resolved.replace(/"[^"]*"|-?\b\d+/g, "0");
+  return old.text === now.text && !(/^\w+$/.test(old.text) && shape(old) === shape(now));
 }
 
 function isTautology({ subject, expected, matcher }: Assertion): boolean {
