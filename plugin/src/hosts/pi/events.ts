@@ -12,7 +12,7 @@ const EDIT_TOOLS = new Set(["edit", "write"]);
 const DIALOG = "dialog";
 
 function followTurns(pi: ExtensionAPI, hostOf: HostOf): void {
-  pi.on("agent_start", (_, context) => hostOf(context).session.log.beginWork());
+  pi.on("agent_start", (_, context) => hostOf(context).session.beginRun());
 
   pi.on("message_end", ({ message }, context) => {
     const { session } = hostOf(context);
@@ -30,8 +30,9 @@ function followTurns(pi: ExtensionAPI, hostOf: HostOf): void {
   // While this handler runs, Pi holds the user's commands back and loses an Esc. Only a headless run may linger.
   pi.on("agent_settled", async ({ aborted }, context) => {
     const { session, headless, widget } = hostOf(context);
-    await (headless ? headless.outlast(() => session.settle(aborted)) : session.settle(aborted));
+    session.settle(aborted);
     widget?.refresh();
+    await headless?.outlast();
   });
 
   pi.on("ui_prompt_start", ({ kind, title = kind }, context) => {
@@ -68,7 +69,7 @@ function followCompactions(pi: ExtensionAPI, hostOf: HostOf): void {
   pi.on("session_before_compact", ({ reason }, context) => {
     const { runtime, session } = hostOf(context);
     if (session.wantsFreshContext && reason !== "manual") return { cancel: true };
-    session.beginWork();
+    session.beginCompaction();
     return runtime.mayCallModel(session.id) ? undefined : { cancel: true };
   });
 

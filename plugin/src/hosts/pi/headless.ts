@@ -21,8 +21,11 @@ export class Headless {
 
   tell({ text }: Notice): void {
     process.stderr.write(`${text}\n`);
+    const active = this.#host.runtime.isRunning() ? this.#loops().filter(isActive) : [];
+    // Every start is told, also one that came from the tool or from a message to a blocked loop.
+    for (const { id, definition } of active) if (isIdleTriggered(definition)) this.#driven.add(id);
     // The agent could read a time-box's deadline from a file in the project.
-    if (!this.#loops().some((loop) => isActive(loop) && loop.definition.kind === "timebox")) this.#host.log(text);
+    if (!active.some(({ definition }) => definition.kind === "timebox")) this.#host.log(text);
   }
 
   /** Runs a command, and whatever loop it starts, to the end. */
@@ -43,13 +46,9 @@ export class Headless {
   }
 
   /** For a loop that no command holds open, such as the tool's. Pi runs a prompt that is sent while it settles. */
-  async outlast(endTurn: () => void): Promise<void> {
+  async outlast(): Promise<void> {
     const { runtime, session } = this.#host;
-    const isAtWork = (loop: Loop): boolean => isActive(loop) && isIdleTriggered(loop.definition);
-    const loop = !this.#inCommand && runtime.isRunning() && this.#loops().find(isAtWork);
-    endTurn();
-    if (!loop) return;
-    this.#driven.add(loop.id);
+    if (this.#inCommand || this.#driven.size === 0) return;
     await runtime.nextPrompt(session.id);
     if (!runtime.isRunning()) await runtime.finished(session.id);
   }

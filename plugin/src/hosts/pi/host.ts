@@ -70,7 +70,7 @@ export class PiHost implements Host {
 
   close(): void {
     this.runtime.dispose();
-    this.session.log.close();
+    this.session.close();
     this.headless?.conclude();
     this.unlink();
   }

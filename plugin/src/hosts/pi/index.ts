@@ -68,11 +68,11 @@ function offerTools(pi: ExtensionAPI, hostOf: HostOf): void {
 }
 
 function followLifecycle(pi: ExtensionAPI, hostOf: HostOf): void {
-  pi.on("session_start", (_, context) => {
+  pi.on("session_start", ({ reason }, context) => {
     const host = hostOf(context);
     host.link({ pi, context });
     if (!host.widget) return;
-    host.session.report({ type: "opened" });
+    host.session.open(reason === "startup");
     host.widget.refresh();
     try {
       optionsFrom(givenFlags(pi));

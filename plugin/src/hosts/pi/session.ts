@@ -1,8 +1,13 @@
 import { randomUUID } from "node:crypto";
 import { EventEmitter, once } from "node:events";
-import type { Failure, HostEvent, TurnOutcome } from "../../runtime/host.ts";
+import type { Failure, HostEvent } from "../../runtime/host.ts";
 import { TurnLog } from "../turn-log.ts";
 import { failureOf, type MessageOf, textOf, usageOf } from "./messages.ts";
+
+/** Pi aborts the running turn before it says that it is closing, and that must not be taken for the user's Esc. */
+const CLOSING_MS = 200;
+/** A message on Pi's command line fails if a loop's turn has begun before it. */
+const START_UP_MS = 1000;
 
 interface Expected {
   id: string;
@@ -24,6 +29,8 @@ export class Session {
   readonly #endings = new EventEmitter();
   #expected: Expected[] = [];
   #failure?: Failure;
+  #opening?: NodeJS.Timeout;
+  #abort?: NodeJS.Timeout;
 
   constructor(id: string, report: (event: HostEvent) => void) {
     this.id = id;
@@ -33,6 +40,16 @@ export class Session {
       report(event);
       this.#endings.emit(event.type);
     });
+  }
+
+  open(atStartUp: boolean): void {
+    this.#opening = setTimeout(() => this.report({ type: "opened" }), atStartUp ? START_UP_MS : 0).unref();
+  }
+
+  close(): void {
+    clearTimeout(this.#opening);
+    clearTimeout(this.#abort);
+    this.log.close();
   }
 
   /** Pi empties its queues before it settles, so a message that has not come by then was taken back. */
@@ -57,6 +74,7 @@ export class Session {
   }
 
   onInput(text: string, fromExtension: boolean): void {
+    this.#confirmAbort();
     if (!fromExtension || !this.#expected.some(({ isLoops }) => isLoops)) this.#admit(text);
   }
 
@@ -67,8 +85,14 @@ export class Session {
     return expected;
   }
 
+  beginRun(): void {
+    this.#confirmAbort();
+    this.log.beginWork();
+  }
+
   /** A compaction that comes before the run's first message is that message's doing. */
-  beginWork(): void {
+  beginCompaction(): void {
+    this.#confirmAbort();
     this.log.answer(this.log.working ? [] : this.#expected.slice(-1).map(({ id }) => id));
   }
 
@@ -93,8 +117,15 @@ export class Session {
   /** An abort in a retry wait leaves a failed call as the last one. */
   settle(aborted: boolean): void {
     const failure = this.#failure;
-    const outcome: TurnOutcome = failure ? { outcome: "failed", failure } : { outcome: "finished" };
-    this.log.end(aborted ? { outcome: "aborted", by: "interrupt" } : outcome);
+    if (aborted) this.#abort = setTimeout(() => this.#confirmAbort(), CLOSING_MS);
+    else this.log.end(failure ? { outcome: "failed", failure } : { outcome: "finished" });
+  }
+
+  #confirmAbort(): void {
+    if (!this.#abort) return;
+    clearTimeout(this.#abort);
+    this.#abort = undefined;
+    this.log.end({ outcome: "aborted", by: "interrupt" });
   }
 
   async atRest(): Promise<void> {
