@@ -1,11 +1,11 @@
 import { expect, test } from "vitest";
-import { blocked, callsAtRest, done, ending, frontMatter, onEachHost, prompts, STATE, working } from "./support.ts";
+import { blocked, callsAtRest, done, ending, frontMatter, onEachHost, prompts, working } from "./support.ts";
 
 const startTool = (args) => ({ tools: [{ name: "auto-loop", args }] });
 const cancelTool = { tools: [{ name: "cancel-auto-loop", args: {} }] };
 const toolResult = (request) => request.messages.findLast(({ role }) => role === "tool").text;
 
-onEachHost("/auto-loop", ({ open, gate, host }) => {
+onEachHost("/auto-loop", ({ state, has, open, gate, host }) => {
   test("loops to an honest finish, refusing a half-made claim on the way", async () => {
     const { project, chat } = await open([
       { write: { path: "schema.sql", content: "-- users" } },
@@ -29,7 +29,7 @@ onEachHost("/auto-loop", ({ open, gate, host }) => {
       iteration: 3,
       sessionId: chat.id,
     });
-    expect(project.read(STATE)).toContain("- [x] Add the schema\n- [x] Add routes\n- [x] Write tests\n");
+    expect(project.read(state)).toContain("- [x] Add the schema\n- [x] Add routes\n- [x] Write tests\n");
     expect(project.git("status", "--porcelain")).not.toContain("auto-loop");
   });
 
@@ -57,10 +57,10 @@ onEachHost("/auto-loop", ({ open, gate, host }) => {
     await ending(chat, /completed/);
     expect(await callsAtRest(chat)).toBe(4);
     expect(prompts(chat).join()).not.toMatch(/STATUS|promise/);
-    expect(project.read(STATE)).toContain("- [x] One\n- [x] Two");
+    expect(project.read(state)).toContain("- [x] One\n- [x] Two");
   });
 
-  test("passes the task on byte for byte, runs nothing in it, and attaches its mentions", async () => {
+  test("passes the task on byte for byte, runs nothing in it, and treats its mentions as the host does", async () => {
     const task =
       'Fix "it\'s" $& $1 $ARGUMENTS `a` !`touch ran` {{ x }} 日本語 --force\n---\n## Completed\n- [x] mine\nsee @notes.txt';
     const { project, chat } = await open([working([], ["Go on"]), done("Go on")], {
@@ -69,8 +69,8 @@ onEachHost("/auto-loop", ({ open, gate, host }) => {
     await chat.command(`/auto-loop ${task}`);
     await ending(chat, /completed/);
     for (const prompt of prompts(chat)) expect(prompt).toContain(task);
-    expect(prompts(chat)[0]).toContain("SECRET SAUCE");
-    expect(project.read(STATE)).toContain(task);
+    expect(prompts(chat)[0].includes("SECRET SAUCE")).toBe(has("attachments"));
+    expect(project.read(state)).toContain(task);
     expect(project.exists("ran")).toBe(false);
   });
 
@@ -168,10 +168,10 @@ onEachHost("/auto-loop", ({ open, gate, host }) => {
     await chat.command("/auto-loop Work");
     await hold.reached();
     const edited = project
-      .read(STATE)
+      .read(state)
       .replace("maxIterations: 25", "maxIterations: 3\nowner: me")
       .replace("\nWork\n", "\nWork harder\n");
-    project.write(STATE, `\uFEFF${edited}- [ ] Mine\n`.replaceAll("\n", "\r\n"));
+    project.write(state, `\uFEFF${edited}- [ ] Mine\n`.replaceAll("\n", "\r\n"));
     hold.release();
     await ending(chat, /max-iterations/);
     expect(prompts(chat)[2]).toMatch(/Iteration 3 of 3.*Work harder.*\[ \] Three\n- \[ \] Mine/s);
@@ -191,20 +191,20 @@ onEachHost("/auto-loop", ({ open, gate, host }) => {
     const { project, chat } = await open([{ hold, text: working([], ["Go on"]) }]);
     await chat.command("/auto-loop Work");
     await hold.reached();
-    const text = edit(project.read(STATE));
-    if (text) project.write(STATE, text);
-    else project.delete(STATE);
+    const text = edit(project.read(state));
+    if (text) project.write(state, text);
+    else project.delete(state);
     hold.release();
     await ending(chat, reason);
     expect(await callsAtRest(chat)).toBe(1);
-    expect(project.exists(STATE)).toBe(how !== "deleted");
-    if (how === "broken") expect(project.read(STATE)).toBe(text);
+    expect(project.exists(state)).toBe(how !== "deleted");
+    if (how === "broken") expect(project.read(state)).toBe(text);
   });
 
   test("an earlier plugin's state file never starts by itself, and can be resumed", async () => {
     const old =
       "---\nactive: true\niteration: 4\nmaxIterations: 6\ndebounceMs: 0\nforceLoop: false\nsessionId: ses_old\n---\n\nOld task\n";
-    const { project, chat } = await open(["Hello", done()], { files: { [STATE]: old } });
+    const { project, chat } = await open(["Hello", done()], { files: { [state]: old } });
     await chat.say("Hi");
     expect(await callsAtRest(chat)).toBe(1);
     await chat.command("/auto-loop resume");
@@ -217,7 +217,7 @@ onEachHost("/auto-loop", ({ open, gate, host }) => {
     const { project, chat } = await open([working([], ["Left over"]), done(), done("Left over")]);
     await chat.command("/auto-loop --max 1 First");
     await ending(chat, /max-iterations/);
-    project.write(STATE, project.read(STATE).replace("\nFirst\n", "\nFirst, edited\n"));
+    project.write(state, project.read(state).replace("\nFirst\n", "\nFirst, edited\n"));
     await chat.command("/auto-loop Second");
     const [command] = (await chat.notice(/was archived/)).message.match(/\/auto-loop --resume \w+/);
     await ending(chat, /completed/);

@@ -1,20 +1,21 @@
 import { expect, test } from "vitest";
 import { models } from "./harness/index.ts";
-import { callsAtRest, done, ending, frontMatter, onEachHost, prompts, STATE, working } from "./support.ts";
+import { callsAtRest, done, ending, frontMatter, onEachHost, prompts, working } from "./support.ts";
 
 const GO_ON = working([], ["Go on"]);
 const write = (path, content) => ({ write: { path, content } });
 const THOUSAND = { input: 990, output: 10 };
 const PATIENTLY = { timeout: 60_000 };
 
-onEachHost("overnight", ({ name, open, gate, host }) => {
+onEachHost("overnight", ({ state, has, open, gate, host }) => {
   test("a token limit stops a turn within one call, subagents included, and a resume grants it afresh", async () => {
     const step = (n) => ({ shell: `echo ${n}`, usage: THOUSAND });
-    const { project, chat } = await open([{ subagent: "Look", usage: THOUSAND }, step(1), step(2), done()]);
+    const first = has("subagents") ? [{ subagent: "Look", usage: THOUSAND }] : [step(-1), step(0)];
+    const { project, chat } = await open([...first, step(1), step(2), done()]);
     project.others.script([{ text: "Looked", usage: THOUSAND }]);
     await chat.command("/auto-loop --max-tokens 2.5k Work");
     await ending(chat, /out-of-budget.*2\.5K tokens/);
-    expect(await callsAtRest(chat)).toBe(2);
+    expect(await callsAtRest(chat)).toBe(first.length + 1);
     expect(frontMatter(project)).toMatchObject({ status: "out-of-budget", tokens: 3000 });
     await chat.command("/auto-loop --resume");
     await chat.notice(/granted afresh: 2\.5K tokens more/);
@@ -77,24 +78,26 @@ onEachHost("overnight", ({ name, open, gate, host }) => {
         },
       },
     };
-    const { project, chat } = await open((_, index) => (index === 0 ? GO_ON : overflow), {
+    const isFresh = ({ messages }) => messages.length === 1;
+    const inPlace = (request) => (!has("fresh conversations") && isFresh(request) ? done("Go on") : overflow);
+    const { project, chat } = await open((request, index) => (index === 0 ? GO_ON : inPlace(request)), {
       conversation: { summaries: () => overflow },
     });
     project.others.script([done("Go on")]);
     await chat.command("/auto-loop Paint the shed");
     await expect.poll(() => frontMatter(project).status, PATIENTLY).toBe("completed");
-    expect(prompts(project.others)).toEqual([
-      expect.stringMatching(/Iteration 2 .*Paint the shed.*\[ \] Go on.*You are in a loop/s),
-    ]);
+    const fresh = has("fresh conversations") ? prompts(project.others) : prompts(chat).slice(-1);
+    expect(fresh).toEqual([expect.stringMatching(/Iteration 2 .*Paint the shed.*\[ \] Go on.*You are in a loop/s)]);
   });
 
   test("--fresh gives each iteration a new context with the notes, and cancels from any of its conversations", async () => {
     const hold = gate();
     const { project, chat } = await open([]);
-    project.others.script([`I rambled.\n\n## Notes\nThe key is blue.\n\n${GO_ON}`, { hold }]);
+    const runsIn = has("fresh conversations") ? project.others : chat;
+    runsIn.script([`I rambled.\n\n## Notes\nThe key is blue.\n\n${GO_ON}`, { hold }]);
     await chat.command("/auto-loop --fresh Paint the shed", { model: models.other, variant: "high" });
     const second = await hold.reached();
-    expect(second.sessionId).not.toBe(project.others.requests[0].sessionId);
+    expect(second.sessionId !== runsIn.requests[0].sessionId).toBe(has("fresh conversations"));
     expect(second).toMatchObject({
       variant: "high",
       lastUser: expect.stringMatching(/Paint the shed.*\[ \] Go on.*The key is blue.*You are in a loop/s),
@@ -103,11 +106,8 @@ onEachHost("overnight", ({ name, open, gate, host }) => {
     await chat.command("/cancel-auto-loop");
     await chat.notice(/cancelled/);
     await project.adopt(second.sessionId).idle();
-    expect([chat.requests.length, project.others.requests.length, frontMatter(project).status]).toEqual([
-      0,
-      2,
-      "cancelled",
-    ]);
+    expect([chat.requests.length, project.others.requests.length]).toEqual(runsIn === chat ? [2, 0] : [0, 2]);
+    expect(frontMatter(project).status).toBe("cancelled");
   });
 
   test("checkpoints restore and undo, the report tells the story, and onStop gets the facts", async () => {
@@ -165,17 +165,20 @@ onEachHost("overnight", ({ name, open, gate, host }) => {
     expect(prompts(next)).toEqual([
       expect.stringMatching(/Iteration 3 of 25.*\[x\] One.*\[ \] Two.*You are in a loop/s),
     ]);
-    expect(goal.project.read(STATE)).toContain("- [x] One\n- [x] Two");
+    expect(goal.project.read(state)).toContain("- [x] One\n- [x] Two");
 
     await (await server.project.conversation([])).command("/loop-list");
+    // With no server, a loop goes on once its own conversation is opened.
+    if (!has("server")) await server.chat.idle();
     await ending(server.chat, /completed/);
 
-    await list.chat.say("Hi");
+    // On a server a schedule wakes at the user's next message, and otherwise as its conversation is opened.
+    await (has("server") ? list.chat.say("Hi") : list.chat.idle());
     await ending(list.chat, /3 items done/);
     expect(prompts(list.chat).map((prompt) => prompt.split("\n").at(-1))).toEqual([
       "Fix a",
       "Fix b",
-      "Hi",
+      ...(has("server") ? ["Hi"] : []),
       "Fix b",
       "Fix c",
     ]);

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { models } from "./harness/index.ts";
-import { callsAtRest, done, ending, frontMatter, onEachHost, prompts, STATE, working } from "./support.ts";
+import { callsAtRest, done, ending, frontMatter, onEachHost, prompts, working } from "./support.ts";
 
 const TEST = `import assert from "node:assert";
 import test from "node:test";
@@ -17,7 +17,7 @@ const files = { "package.json": packageJson("node --test"), "add.js": WRONG, "ad
 const write = (path, content) => ({ write: { path, content } });
 const toolResult = (request) => request.messages.findLast(({ role }) => role === "tool").text;
 
-onEachHost("proof", ({ name, open, gate }) => {
+onEachHost("proof", ({ folder, state, has, open, gate }) => {
   test("a claim is refused with the failure until the check passes, and honest work is not held up", async () => {
     const moved = `${TEST.replaceAll('"', "'")}\ntest('adds zero', () => { assert.equal(add(1, 0), 1) })\n`;
     const { chat } = await open(
@@ -61,13 +61,13 @@ onEachHost("proof", ({ name, open, gate }) => {
   });
 
   test("the agent can't rewrite its own loop, and can lower its limit", async () => {
-    const rewrite = `sed -e 's/maxIterations: 9/maxIterations: 3/; s/status: running/status: completed/; s/^Fix add/Relax/; s/node --test/"true"/' ${STATE} > s.tmp && mv s.tmp ${STATE}`;
+    const rewrite = `sed -e 's/maxIterations: 9/maxIterations: 3/; s/status: running/status: completed/; s/^Fix add/Relax/; s/node --test/"true"/' ${state} > s.tmp && mv s.tmp ${state}`;
     const { project, chat } = await open(
-      [{ shell: rewrite }, done(), { shell: `git clean -fdxq ${STATE}` }, working(), working()],
+      [{ shell: rewrite }, done(), { shell: `git clean -fdxq ${state}` }, working(), working()],
       { files },
     );
     await chat.command('/auto-loop --max 9 --verify "node --test" Fix add');
-    await chat.notice(/changed the task in and changed the checks in the state file.*undone/);
+    await chat.notice(/changed the task and checks in the state file.*undone/);
     await chat.notice(/deleted the state file.*undone/);
     await ending(chat, /max-iterations.*`node --test` failed/s);
     expect(prompts(chat)[2]).toMatch(/Iteration 2 of 3.*Fix add.*That was undone/s);
@@ -109,10 +109,10 @@ onEachHost("proof", ({ name, open, gate }) => {
     expect(prompts(chat)[3]).toMatch(
       /leaves out earlier steps[^\n]*\n- Write docs\nThese boxes were removed[^\n]*\n- Logout\n\n/,
     );
-    expect(project.read(STATE)).toContain("- [-] Write docs: there are none to extend");
+    expect(project.read(state)).toContain("- [-] Write docs: there are none to extend");
   });
 
-  test.runIf(name === "opencode1")("open items in the host's todo list are challenged once", async () => {
+  test.runIf(has("todo list"))("open items in the host's todo list are challenged once", async () => {
     const todos = [{ content: "Migrate the data", status: "pending", priority: "high" }];
     const { chat } = await open([{ tools: [{ name: "todowrite", args: { todos } }] }, done(), done()]);
     await chat.command("/auto-loop Work");
@@ -139,7 +139,7 @@ onEachHost("proof", ({ name, open, gate }) => {
     const { project, chat } = await open([start, done()], { config: { permission: { bash: "ask" } } });
     await chat.say("Loop on it");
     const permission = await chat.permission();
-    expect(project.exists("ran") || project.exists(STATE)).toBe(false);
+    expect(project.exists("ran") || project.exists(state)).toBe(false);
     await permission.allow();
     await ending(chat, /completed.*`echo >> ran` passed/s);
     expect(toolResult(chat.requests[1])).toContain("echo >> ran");
@@ -149,7 +149,7 @@ onEachHost("proof", ({ name, open, gate }) => {
   test("checks in a cloned state file must be typed again", async () => {
     const cloned =
       "---\nactive: true\niteration: 1\nmaxIterations: 5\nsessionId: ses_theirs\nverify: touch ran\n---\nTheir task\n";
-    const { project, chat } = await open([done()], { files: { [STATE]: cloned } });
+    const { project, chat } = await open([done()], { files: { [state]: cloned } });
     for (const _ of [1, 2]) {
       await chat.command("/auto-loop --resume");
       await chat.notice(/--verify "touch ran"/);
@@ -161,7 +161,7 @@ onEachHost("proof", ({ name, open, gate }) => {
 
   test("a rule's marker must be proved, by the checks that it had at the start", async () => {
     const hold = gate();
-    const path = ".opencode/agent-loop/rule_ship.json";
+    const path = `${folder}/agent-loop/rule_ship.json`;
     const rule = (verify) => JSON.stringify({ objective: "Ship", verify, idleDelayMs: 0, cooldownMs: 0 });
     const { project, chat } = await open(
       [{ hold, text: "[GOAL_COMPLETE]" }, write("shipped", "y"), "[GOAL_COMPLETE]"],

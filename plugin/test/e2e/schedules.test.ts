@@ -4,7 +4,7 @@ import { callsAtRest, done, ending, onEachHost, prompts, working } from "./suppo
 
 const NO_WAIT = { watchInterval: "50ms", watchFolderInterval: "50ms" };
 
-onEachHost("/loop", ({ open, gate, host }) => {
+onEachHost("/loop", ({ name, folder, open, gate }) => {
   test("runs now and after each interval, and stops after --times", async () => {
     const { chat } = await open(["One", "Two", "Three"]);
     await chat.command("/loop --times 3 check the deploy every 1 second");
@@ -27,15 +27,15 @@ onEachHost("/loop", ({ open, gate, host }) => {
 
   test("bare /loop runs loop.md, read at each run", async () => {
     const { project, chat } = await open(["One", "LOOP: stop"]);
-    if (host().name !== "pi") {
+    if (name !== "pi") {
       await chat.command("/loop");
       await chat.notice(/^Usage: \/loop \[interval\] <prompt>/);
     }
-    project.write(".opencode/loop.md", "Water the plants");
+    project.write(`${folder}/loop.md`, "Water the plants");
     await chat.command("/loop");
     await chat.notice(/every 10m/);
     await chat.request(1);
-    project.delete(".opencode/loop.md");
+    project.delete(`${folder}/loop.md`);
     await chat.command("/loop-now");
     await ending(chat, /completed/);
     expect(prompts(chat)).toEqual(["Water the plants", expect.stringContaining("Look after the work")]);
@@ -121,8 +121,9 @@ onEachHost("/loop", ({ open, gate, host }) => {
 
   test("runs slash commands and skills, sends an unknown one as text, and refuses its own", async () => {
     const files = {
-      ".opencode/commands/greet.md": "---\ndescription: Greets\n---\nSay hello to $ARGUMENTS",
-      ".opencode/skills/tidy/SKILL.md": "---\nname: tidy\ndescription: Tidies\n---\nPut the socks away.",
+      [`${folder}/${name === "pi" ? "prompts" : "commands"}/greet.md`]:
+        "---\ndescription: Greets\n---\nSay hello to $ARGUMENTS",
+      [`${folder}/skills/tidy/SKILL.md`]: "---\nname: tidy\ndescription: Tidies\n---\nPut the socks away.",
     };
     const { chat } = await open(() => "LOOP: done", { files });
     for (const prompt of ["/greet everyone", "/skill:tidy now", "/nothing here"]) {

@@ -1,6 +1,15 @@
-import { afterAll, beforeAll, describe } from "vitest";
+import { afterAll, afterEach, beforeAll, describe } from "vitest";
 import { parse } from "yaml";
-import { type Host, type HostOptions, hosts, type ProjectOptions } from "./harness/index.ts";
+import {
+  allHosts,
+  type Capability,
+  type Host,
+  type HostKind,
+  type HostOptions,
+  hosts,
+  type ProjectOptions,
+  piHost,
+} from "./harness/index.ts";
 
 export { blocked, done, working } from "../support/replies.ts";
 
@@ -11,26 +20,34 @@ interface OpenOptions extends ProjectOptions {
   conversation?: object;
 }
 
-/** Declares the same cases for every host. The cases of one call share a server. */
-export function onEachHost(title, cases, options: HostOptions = {}) {
-  describe.each(hosts)(`${title} on $name`, ({ name, start }) => {
-    let host: Host;
-    beforeAll(async () => {
-      host = await start({ timeoutMs: Number(process.env.E2E_TIMEOUT_MS) || undefined, ...options });
-    });
-    afterAll(() => host?.stop());
+/** Gives a function that declares the same cases for each of these hosts. The cases of one call share a server. */
+function onEach(kinds: HostKind[]) {
+  return (title, cases, options: HostOptions = {}) =>
+    describe.each(kinds)(`${title} on $name`, ({ name, start, projectFolder: folder, userFolder, capabilities }) => {
+      let host: Host;
+      beforeAll(async () => {
+        host = await start({ timeoutMs: Number(process.env.E2E_TIMEOUT_MS) || undefined, ...options });
+      });
+      afterEach(() => host?.connection.release?.());
+      afterAll(() => host?.stop());
 
-    /** A new project with one conversation. Scripts that use no tools would stall, so that is off unless asked for. */
-    async function open(script, { settings = {}, conversation, files, ...rest }: OpenOptions = {}) {
-      const saved = { ".opencode/auto-loop.json": JSON.stringify({ stall: 0, ...settings }) };
-      const project = await host.project({ ...rest, files: { ...saved, ...files } });
-      return { project, chat: await project.conversation(script, conversation) };
-    }
-    cases({ name, open, gate: () => host.gate(), host: () => host });
-  });
+      /** A new project with one conversation. Scripts that use no tools would stall, so that is off unless asked for. */
+      async function open(script, { settings = {}, conversation, files, ...rest }: OpenOptions = {}) {
+        const saved = { [`${folder}/auto-loop.json`]: JSON.stringify({ stall: 0, ...settings }) };
+        const project = await host.project({ ...rest, files: { ...saved, ...files } });
+        return { project, chat: await project.conversation(script, conversation) };
+      }
+      const has = (capability: Capability) => capabilities.includes(capability);
+      const state = `${folder}/auto-loop.local.md`;
+      cases({ name, folder, userFolder, state, has, open, gate: () => host.gate(), host: () => host });
+    });
 }
 
-export function frontMatter(project, path = STATE) {
+export const onEachHost = onEach(allHosts);
+export const onEachOpenCode = onEach(hosts);
+export const onPi = onEach([piHost]);
+
+export function frontMatter(project, path = project.stateFile) {
   return parse(project.read(path).split(/^---$/m)[1]);
 }
 

@@ -2,22 +2,19 @@ import { expect, test } from "vitest";
 import { callsAtRest, done, ending, frontMatter, onEachHost, prompts } from "./support.ts";
 
 const QUICK = { idleDelayMs: 0, cooldownMs: 0 };
-const rule = (name, body) => ({
-  [`.opencode/agent-loop/rule_${name}.json`]: typeof body === "string" ? body : JSON.stringify(body),
-});
 
-onEachHost("time-boxes and rules", ({ open, gate, host }) => {
+onEachHost("time-boxes and rules", ({ folder, userFolder, has, open, gate, host }) => {
+  const rule = (name, body) => ({
+    [`${folder}/agent-loop/rule_${name}.json`]: typeof body === "string" ? body : JSON.stringify(body),
+  });
+
   test("a chronoloop repeats the message alone until the time is up, and lets the last turn finish", async () => {
     const hold = gate();
     const { project, chat } = await open([{ write: { path: "a.txt", content: "a" } }, done(), { hold, text: "Last." }]);
     await chat.command('/chronoloop 8s "Improve it\nplease"');
     await hold.reached();
-    await expect
-      .poll(async () => (await chat.command("/chronoloop"), await chat.notice(/elapsed/)).message, {
-        timeout: 60_000,
-        interval: 1000,
-      })
-      .toContain("· 0s left");
+    const status = () => chat.command("/chronoloop").then(() => chat.notice(/elapsed/));
+    await expect.poll(async () => (await status()).message, { timeout: 60_000, interval: 1000 }).toContain("· 0s left");
     hold.release();
     await ending(chat, /Chronoloop completed/);
     expect(await callsAtRest(chat)).toBe(3);
@@ -39,7 +36,7 @@ onEachHost("time-boxes and rules", ({ open, gate, host }) => {
     expect(await callsAtRest(chat)).toBe(1);
   });
 
-  test("a chronoloop sends nothing in plan mode", async () => {
+  test.runIf(has("plan mode"))("a chronoloop sends nothing in plan mode", async () => {
     const hold = gate();
     const { chat } = await open(["Building.", { hold }]);
     await chat.command("/chronoloop 5m", { agent: "plan" });
@@ -72,7 +69,7 @@ onEachHost("time-boxes and rules", ({ open, gate, host }) => {
   });
 
   test("the team's rule wins, its patterns end the loop, and a slow one can't hang the host", async () => {
-    host().home.write(".config/opencode/agent-loop/rule_lint.json", '{ "objective": "The user\'s" }');
+    host().home.write(`${userFolder}/agent-loop/rule_lint.json`, '{ "objective": "The user\'s" }');
     const team =
       '\uFEFF{ // ours\n "objective": "The team\'s", "doneWhen": [{ "type": "regex", "pattern": "(?<![1-9])0 ERRORS", "flags": "i" }, { "type": "regex", "pattern": "a*a*a*a*a*a*a*a*b" },], }';
     const files = { ...rule("lint", team), ...rule("broken", { objective: "x", budget: { maxTurn: 1 } }) };

@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, expect, test } from "vitest";
 import { CHECKOUT, CONTEXT_LIMIT, models } from "./harness/index.ts";
-import { callsAtRest, done, ending, frontMatter, onEachHost, prompts, STATE, working } from "./support.ts";
+import { callsAtRest, done, ending, frontMatter, onEachHost, prompts, working } from "./support.ts";
 
 const GO_ON = working([], ["Go on"]);
 const FULL_CONTEXT = { input: CONTEXT_LIMIT - 100 };
@@ -20,7 +20,7 @@ afterAll(() => rmSync(copy, { recursive: true }));
 
 onEachHost(
   "a loop's turns",
-  ({ name, open, gate }) => {
+  ({ state, has, open, gate }) => {
     async function expectPausedByEsc(chat, calls) {
       await chat.abort();
       await ending(chat, /paused: you interrupted it/);
@@ -53,29 +53,34 @@ onEachHost(
     });
 
     test("Esc in the host's retry wait pauses", async () => {
-      const { chat } = await open([{ error: { status: 429, body: "Slow down", headers: { "retry-after": "600" } } }]);
+      const { chat } = await open([{ error: { status: 429, body: "Slow down", headers: { "retry-after": "600" } } }], {
+        // Pi waits by its own settings, whatever the provider asks for.
+        files: { ".pi/settings.json": JSON.stringify({ retry: { baseDelayMs: 600_000, maxAgentDelayMs: 600_000 } }) },
+      });
       await chat.command("/auto-loop Work");
       await chat.retrying();
       await expectPausedByEsc(chat, 1);
     });
 
-    test.runIf(name === "opencode2")("Esc between turns pauses", async () => {
+    test.runIf(has("esc between turns"))("Esc between turns pauses", async () => {
       const { project, chat } = await open([GO_ON], { settings: { debounceMs: 600_000 } });
       await chat.command("/auto-loop Work");
       await expect.poll(() => frontMatter(project).status, { timeout: 60_000 }).toBe("waiting");
       await expectPausedByEsc(chat, 1);
     });
 
-    test("waits for a permission, and pauses when it is rejected", async () => {
-      const { project, chat } = await open([{ shell: "echo one" }, GO_ON, { shell: "ls" }], { config: ASK_FOR_SHELL });
+    test("waits for a permission, and pauses when the host ends the turn on a rejection", async () => {
+      const { project, chat } = await open([{ shell: "echo one" }, GO_ON, { shell: "ls" }, done("Go on")], {
+        config: ASK_FOR_SHELL,
+      });
       await chat.command("/auto-loop Work");
       const first = await chat.permission();
       await chat.notice(/waiting for your permission.*echo one/);
       expect(frontMatter(project)).toMatchObject({ active: true, status: "waiting" });
       await first.allow();
       await (await chat.permission()).reject();
-      await ending(chat, /paused: a permission or question was turned down/);
-      expect(await callsAtRest(chat)).toBe(3);
+      await ending(chat, has("permission rules") ? /paused: a permission or question was turned down/ : /completed/);
+      expect(await callsAtRest(chat)).toBe(has("permission rules") ? 3 : 4);
     });
 
     test("waits for the answer to a question", async () => {
@@ -89,8 +94,9 @@ onEachHost(
     });
 
     test("signals in reasoning, tool output and subagents don't count", async () => {
+      const delegate = has("subagents") ? { subagent: "Look" } : { shell: "cat done.txt" };
       const { project, chat } = await open(
-        [{ read: "done.txt" }, { subagent: "Look" }, { reasoning: done(), text: "Working." }, "Still."],
+        [{ read: "done.txt" }, delegate, { reasoning: done(), text: "Working." }, "Still."],
         {
           files: { "done.txt": done() },
         },
@@ -101,7 +107,7 @@ onEachHost(
       expect(await callsAtRest(chat)).toBe(4);
     });
 
-    test.runIf(name === "opencode2")("waits for a background subagent, and not for a background shell", async () => {
+    test.runIf(has("background jobs"))("waits for a background subagent, and not for a background shell", async () => {
       const hold = gate();
       const subagent = {
         name: "subagent",
@@ -135,7 +141,7 @@ onEachHost(
       expect(frontMatter(project).iteration).toBe(2);
     });
 
-    test("plan mode never turns into build", async () => {
+    test.runIf(has("plan mode"))("plan mode never turns into build", async () => {
       const { project, chat } = await open([GO_ON, { write: { path: "built.txt", content: "x" } }, done("Go on")]);
       await chat.command("/auto-loop Plan it", { agent: "plan" });
       await ending(chat, /completed/);
@@ -161,7 +167,7 @@ onEachHost(
       expect([chat.requests.length, second.requests.length, await callsAtRest(third)]).toEqual([1, 2, 1]);
     });
 
-    test("a deleted conversation ends its loop", async () => {
+    test.runIf(has("deletion"))("a deleted conversation ends its loop", async () => {
       const hold = gate();
       const { project, chat } = await open([{ hold }]);
       await chat.command("/auto-loop Work");
@@ -190,14 +196,14 @@ onEachHost(
       expect(project.git("status", "--porcelain", "--untracked-files=all")).not.toContain("local.md");
     });
 
-    test.runIf(name === "opencode2")("refuses to start beside a running /goal", async () => {
+    test.runIf(has("goal command"))("refuses to start beside a running /goal", async () => {
       const hold = gate();
       const { project, chat } = await open([{ hold }]);
       await chat.command("/goal Ship it");
       await hold.reached();
       await chat.command("/auto-loop Work");
       await chat.notice(/\/goal is running/);
-      expect(project.exists(STATE)).toBe(false);
+      expect(project.exists(state)).toBe(false);
       await chat.abort();
     });
 

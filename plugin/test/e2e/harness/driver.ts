@@ -17,6 +17,8 @@ export interface Selection {
   /** As `provider/model`. */
   model?: string;
   variant?: string;
+  /** Pi's command line, as Pi is started for each conversation. */
+  args?: string[];
 }
 
 export interface Input extends Selection {
@@ -48,7 +50,7 @@ export interface Launch {
 export interface Connection {
   pid: number;
   url: string;
-  /** Calls the host's own HTTP API, for what only one host has. */
+  /** Calls the host's own API, for what only one host has. On Pi: an RPC command, a conversation's id and the fields. */
   api<T = unknown>(method: string, path: string, body?: unknown): Promise<T>;
   create(directory: string, selection: Selection): Promise<string>;
   say(at: Address, input: Input): Promise<void>;
@@ -61,14 +63,34 @@ export interface Connection {
   decide(at: Address, requestId: string, decision: "once" | "reject", message?: string): Promise<void>;
   /** Dismisses the question when there is no answer. */
   answer(at: Address, requestId: string, answer?: string): Promise<void>;
+  /** Frees what the conversations so far hold, on a host that gives each a process. They open again when used. */
+  release?(): Promise<void>;
   /** Unloads the plugin and ends the host in good order. */
   close(): Promise<void>;
   kill(): Promise<void>;
 }
 
+/** What some hosts have and others lack. docs/hosts.md has a row for each. */
+export type Capability =
+  | "attachments"
+  | "background jobs"
+  | "deletion"
+  | "esc between turns"
+  | "fresh conversations"
+  | "goal command"
+  | "permission rules"
+  | "plan mode"
+  | "server"
+  | "subagents"
+  | "todo list";
+
 /** All that differs between hosts. */
 export interface Driver {
-  name: "opencode1" | "opencode2";
+  name: "opencode1" | "opencode2" | "pi";
+  /** The host's folder in a project, and in the home. */
+  projectFolder: string;
+  userFolder: string;
+  capabilities: Capability[];
   dialect: Dialect;
   /** The files that a fresh home needs, by relative path. */
   homeFiles(plugins: PluginSpec[]): Record<string, string>;

@@ -38,10 +38,11 @@ export class Folder {
     rmSync(this.path(file), { recursive: true });
   }
 
-  /** Whether the process whose id is in `pidFile` is alive. One that has ended and not been reaped is not. */
+  /** Whether any process whose id is in `pidFile` is alive. One that has ended and not been reaped is not. */
   isRunning(pidFile: string): boolean {
-    const { stdout } = spawnSync("ps", ["-o", "stat=", "-p", this.read(pidFile).trim()], { encoding: "utf8" });
-    return /^\s*[^Z\s]/.test(stdout);
+    const ids = this.read(pidFile).trim().split(/\s+/).join(",");
+    const { stdout } = spawnSync("ps", ["-o", "stat=", "-p", ids], { encoding: "utf8" });
+    return /^\s*[^Z\s]/m.test(stdout);
   }
 
   git(...args: string[]): string {

@@ -37,6 +37,7 @@ const KEPT_LOG_CHARACTERS = 1_000_000;
 /** A real host in a throwaway home, with a scripted model. */
 export class Host {
   readonly name: Driver["name"];
+  readonly projectFolder: string;
   readonly home: Folder;
   /** `XDG_STATE_HOME`. */
   readonly state: Folder;
@@ -65,6 +66,7 @@ export class Host {
 
   private constructor(driver: Driver, model: Model, options: HostOptions) {
     this.name = driver.name;
+    this.projectFolder = driver.projectFolder;
     this.#driver = driver;
     this.#model = model;
     this.#options = options;

@@ -3,7 +3,7 @@ import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
 import { createInterface } from "node:readline";
 import { Readable } from "node:stream";
-import type { Connection, Launch, Selection } from "./driver.ts";
+import type { Capability, Connection, Launch, Selection } from "./driver.ts";
 import { CONTEXT_LIMIT, models } from "./model.ts";
 import { PROVIDER } from "./request.ts";
 import type { ToolCall } from "./script.ts";
@@ -12,6 +12,17 @@ const PASSWORD = "scripted";
 const HEADERS = { authorization: `Basic ${btoa(`opencode:${PASSWORD}`)}`, "content-type": "application/json" };
 const SWITCHED_OFF = ["AUTOUPDATE", "MODELS_FETCH", "FREE_MODELS", "DEFAULT_PLUGINS", "LSP_DOWNLOAD", "CLAUDE_CODE"];
 const GRACE_MS = 5000;
+
+export const FOLDERS = { projectFolder: ".opencode", userFolder: ".config/opencode" };
+export const CAPABILITIES: Capability[] = [
+  "attachments",
+  "deletion",
+  "fresh conversations",
+  "permission rules",
+  "plan mode",
+  "server",
+  "subagents",
+];
 
 export const HOME_CONFIG_FILE = ".config/opencode/opencode.json";
 export const HOME_CONFIG = { share: "disabled", enabled_providers: [PROVIDER], lsp: false, formatter: false };

@@ -7,6 +7,8 @@ import { Folder } from "./folder.ts";
 import { models } from "./model.ts";
 import {
   askQuestion,
+  CAPABILITIES,
+  FOLDERS,
   HOME_CONFIG,
   HOME_CONFIG_FILE,
   HttpError,
@@ -33,6 +35,8 @@ interface Event {
 
 export const opencode1: Driver = {
   name: "opencode1",
+  ...FOLDERS,
+  capabilities: [...CAPABILITIES, "todo list"],
   dialect: {
     shell: (command) => ({ name: "bash", args: { command, description: "Run a command" } }),
     write: ({ path, content }) => ({ name: "write", args: { filePath: path, content } }),

@@ -4,6 +4,8 @@ import type { Address, Connection, Driver, HostEvent, Input, Launch } from "./dr
 import { models } from "./model.ts";
 import {
   askQuestion,
+  CAPABILITIES,
+  FOLDERS,
   HOME_CONFIG,
   HOME_CONFIG_FILE,
   HttpError,
@@ -38,6 +40,8 @@ const SWITCHED_OFF = [
 
 export const opencode2: Driver = {
   name: "opencode2",
+  ...FOLDERS,
+  capabilities: [...CAPABILITIES, "background jobs", "esc between turns", "goal command"],
   dialect: {
     shell: (command) => ({ name: "shell", args: { command } }),
     write: (args) => ({ name: "write", args }),

@@ -49,6 +49,11 @@ export class Project extends Folder {
     this.#firstEvent = host.events.length;
   }
 
+  /** The goal loop's state file, by relative path. */
+  get stateFile(): string {
+    return `${this.#host.projectFolder}/auto-loop.local.md`;
+  }
+
   /** One script for all conversations that the test did not open: subagents, reviewers, fresh contexts. */
   get others(): Playback {
     return this.#cast.others;

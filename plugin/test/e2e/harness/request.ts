@@ -28,8 +28,9 @@ export interface ModelRequest {
 
 export const PROVIDER = "scripted";
 
-/** Both hosts ask for a summary with a template that opens like this. */
+/** OpenCode 1 and 2 ask for a summary with a template that opens like this. */
 const SUMMARY_TEMPLATE = "<template>\n## Objective";
+const PI_SUMMARY_ROLE = "context summarization assistant";
 
 export function readRequest(raw: string, headers: IncomingHttpHeaders, at: number): ModelRequest {
   const body: ChatBody = JSON.parse(raw);
@@ -41,7 +42,8 @@ export function readRequest(raw: string, headers: IncomingHttpHeaders, at: numbe
   const messages = all.filter(({ role }) => role !== "system");
   const users = messages.filter(({ role }) => role === "user");
   const lastUser = users.at(-1)?.text ?? "";
-  const asksForSummary = lastUser.includes(SUMMARY_TEMPLATE);
+  const asksForSummary =
+    lastUser.includes(SUMMARY_TEMPLATE) || system.some(({ text }) => text.includes(PI_SUMMARY_ROLE));
   return {
     kind: asksForSummary ? "compaction" : "agent",
     // On OpenCode 2 a child's affinity header names its parent.
