@@ -1,6 +1,7 @@
 import { setImmediate } from "node:timers/promises";
 import type { Finding } from "../../loop/finding.ts";
 import type { Change } from "./change.ts";
+import type { Collector } from "./definition/collect.ts";
 import { isSnapshot, isTestFile, languageOf } from "./languages.ts";
 import { report, wholeFile } from "./report.ts";
 import { compareSnapshots } from "./snapshots.ts";
@@ -9,7 +10,11 @@ import type { TestFile } from "./tests/model.ts";
 import { readTestFile } from "./tests/read.ts";
 
 /** What the changes did to tests and snapshots. It touches no file, and is async only to let the host breathe. */
-export async function compareChanges(changes: Change[], hadTests: (folder: string) => boolean): Promise<Finding[]> {
+export async function compareChanges(
+  changes: Change[],
+  hadTests: (folder: string) => boolean,
+  collects: Collector,
+): Promise<Finding[]> {
   const findings = compareSnapshots(changes.filter(({ path }) => isSnapshot(path)));
   const hashes = new Set(changes.map(({ after }) => after?.hash));
   const old: TestFile[] = [];
@@ -33,7 +38,7 @@ export async function compareChanges(changes: Change[], hadTests: (folder: strin
     if (was) old.push(was);
     if (is) now.push(is);
   }
-  return [...findings, ...(await compareTests(old, now, hadTests))];
+  return [...findings, ...(await compareTests(old, now, hadTests, collects))];
 }
 
 function meaningOf(file: TestFile): string {

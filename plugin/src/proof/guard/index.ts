@@ -3,7 +3,7 @@ import type { Finding } from "../../loop/finding.ts";
 import type { Change } from "./change.ts";
 import { compareChanges } from "./compare.ts";
 import { compareParts, type Part } from "./definition/part.ts";
-import { traceChecks } from "./definition/trace.ts";
+import { type Trace, traceChecks } from "./definition/trace.ts";
 import { foldersUpFrom } from "./definition/trail.ts";
 import { inParallel, type Listed, listFiles, readText, readVersion, Store, stampOf } from "./disk.ts";
 import { isSnapshot, isTestFile } from "./languages.ts";
@@ -56,7 +56,7 @@ export async function recordBaseline(scope: GuardScope): Promise<void> {
     files.push({ path, stamp, hash: version.hash, copied: version.text !== undefined, isTest });
   });
   const definition = scope.tests
-    ? { checks: scope.checks, parts: await trace(scope.directory, scope.checks, listed) }
+    ? { checks: scope.checks, parts: (await trace(scope.directory, scope.checks, listed)).parts }
     : undefined;
   await store.saveIndex({ version: FORMAT, files, definition });
 }
@@ -87,10 +87,10 @@ export async function findChanges(scope: GuardScope): Promise<Finding[]> {
   testChanges.sort((a, b) => (a.path < b.path ? -1 : 1));
   const testFolders = foldersOf([...tests]);
   const hadTests = (folder: string): boolean => testFolders.has(folder);
-  const parts = await trace(scope.directory, definition.checks, listed);
+  const { parts, collects } = await trace(scope.directory, definition.checks, listed);
   return inOrder([
     ...findings,
-    ...(await compareChanges(testChanges, hadTests)),
+    ...(await compareChanges(testChanges, hadTests, collects)),
     ...compareParts(definition.parts, parts, hadTests),
   ]);
 }
@@ -111,7 +111,7 @@ function isNewHome({ path, ignored }: Listed): boolean {
   return !ignored && (isTestFile(path) || isSnapshot(path)) && !/(^|\/)\.[^/]*\//.test(path);
 }
 
-function trace(directory: string, checks: string[], listed: Listed[]): Promise<Part[]> {
+function trace(directory: string, checks: string[], listed: Listed[]): Promise<Trace> {
   return traceChecks(
     checks.map((check) => check.replaceAll(join(directory, "/"), "./")),
     { paths: listed.map(({ path }) => path), read: (path) => readText(join(directory, path)) },

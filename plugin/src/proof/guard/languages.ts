@@ -42,6 +42,8 @@ export interface Language {
   buildSuffix?: RegExp;
   /** On the raw text: the names of imported modules, so that `calc.add` and `add` are one subject. */
   moduleName?: RegExp;
+  /** On the raw text: lists of imported names, which may be modules too. */
+  importList?: RegExp;
 }
 
 const TEST_FOLDER = /(^|\/)(tests?|__tests__|specs?)\//;
@@ -50,7 +52,7 @@ const JVM: Omit<Language, "extension"> = {
   syntax: { comment: "//", quotes: ['"""', '"', "`"], characters: true },
   testDeclaration: /@(\w+\.){0,6}(Test|ParameterizedTest|RepeatedTest|TestFactory)\b/g,
   suiteDeclaration: /(?<![.:])\bclass \w/g,
-  skip: /@(\w+\.){0,6}(Disabled|Ignore|Enabled)\w*|\benabled=false|\bassume(True|False|That)\(|\(expected=/g,
+  skip: /@(\w+\.){0,6}(Disabled|Ignore|Enabled)\w*|\benabled=false|\bassume(True|False|That)\(|\(expected=|@Test private\b/g,
   exit: /\b(System\.exit|exitProcess)\(/g,
   assertion: /\bassert[A-Z]\w*(?=\()/g,
 };
@@ -86,12 +88,13 @@ export const LANGUAGES = {
     shadows: true,
     assertIsKeyword: true,
     // pytest collects a class with no base only if its name starts with Test.
-    skip: /\b(mark\.(skip|skipif|xfail)|pytest\.(skip|xfail|importorskip)|unittest\.skip\w*|expectedFailure|skipTest|SkipTest|__test__=False)\b|@(skip\w*|xfail)|\bclass (?!Test)\w+:/g,
+    skip: /\b(mark\.(skip|skipif|xfail)|pytest\.(skip|xfail|importorskip)|unittest\.skip\w*|expectedFailure|skipTest|SkipTest|__test__=False)\b|@(skip\w*|xfail)|\bclass (?!Test)\w+(\((object)?\))?:|@pytest\.fixture(?= def test)|(?<=\bclass Test\w+:\{;)def __init__/g,
     exit: /(?<![\w.])((sys|os|pytest)\._?exit|exit|quit|SystemExit)\(/g,
     assertion: /(?<!\.)\bassert\b|\b(assert\w+|pytest\.(raises|warns))(?=\()/g,
     failure: /\b(self|pytest)\.fail\(/g,
     scriptFailure: /\braise\b|\bexit\([1-9]/g,
     moduleName: /^import (?:[\w.]+ as )?(\w+)/gm,
+    importList: /^from \S+ import (\([^()]*|.*)/gm,
   },
   go: {
     extension: /\.go$/,
@@ -99,7 +102,7 @@ export const LANGUAGES = {
     syntax: { comment: "//", quotes: ['"', "`"], raw: "`", characters: true, bareConditions: true },
     testCall: /\b[ts]\.Run(?=\("")/g,
     testDeclaration: /\bfunc( |\([^()]{1,80}\))(?!TestMain\b)(Test|Fuzz|Example)(?![a-z])/g,
-    skip: /\.Skip(f|Now)?\((?!\d)/g,
+    skip: /\.Skip(f|Now)?\((?!\d)|\bdefer func\(\)\{(_=)?recover\(/g,
     exit: /\b((os|syscall)\.Exit|runtime\.Goexit)\(/g,
     assertion: /\b(assert|require)\.(?!New\b)\w+(?=\()/g,
     failure: /\b(t|tb|f)\.(Errorf?|Fatalf?|Fail|FailNow)\(/g,
@@ -127,13 +130,14 @@ export const LANGUAGES = {
     testFile: /(_(spec|test)|(^|\/)test_[^/]*)\.rb$/,
     syntax: {
       comment: "#",
+      unread: /=begin\b[\s\S]*?(\n=end|$)/y,
       quotes: ['"', "'"],
       regexes: true,
       blocks: { opener: "do", keywords: /^(def|class|module|if|unless|elsif|else|begin|rescue|while|case)$/ },
     },
     testDeclaration: /\bdef test_|(?<![\w.:])([xf]?it|x?specify|x?scenario|test)(?=\(?""|\{| do\b)/g,
     suiteDeclaration: /\b([xf]?describe|[xf]?context|class)(?=[ ("])/g,
-    skip: /(?<![\w.])(x(it|specify|scenario|describe|context)|skip|pending)\b(?![?=.])/g,
+    skip: /(?<![\w.:])(x(it|specify|scenario|describe|context)|skip|pending)\b(?![?=.:])|,(:(skip|pending)\b|(skip|pending|if|unless):)(?=[^;{()]{0,200}\bdo\{)/g,
     only: /(?<![\w.])f(it|describe|context)(?=\(?"")|:focus\b|\bfocus:true/g,
     exit: /(?<![\w.:])exit\b!?\(?/g,
     assertion: /(?<![\w.])((assert|refute)\w*|expect(?=[({]))/g,
@@ -141,7 +145,13 @@ export const LANGUAGES = {
   csharp: {
     extension: /\.cs$/,
     testFile: /(Tests?|Specs?)(\.cs$|\/)|(^|\/)tests?\//,
-    syntax: { comment: "//", quotes: ['"""', '"'], characters: true, annotation: "[" },
+    syntax: {
+      comment: "//",
+      quotes: ['"""', '"'],
+      characters: true,
+      annotation: "[",
+      unread: /#if false\b[\s\S]*?(#endif|#else|$)/y,
+    },
     testDeclaration: /\[(Fact|Theory|Test|TestCase|TestCaseSource|TestMethod|DataTestMethod)\b/g,
     suiteDeclaration: /\bclass \w/g,
     skip: /[[,](Ignore|Explicit)\b|[(,](Skip|Ignore)=|\bAssert\.(Ignore|Inconclusive|Skip|Pass)\b|\bSkip\.If/g,

@@ -103,6 +103,20 @@ cases("calc.test.ts", JS, [
   ["variable renamed", "", { "calc.test.ts": edit(edit(JS, "const sum", "const result"), "(sum)", "(result)") }],
   ["set-up changed", "", "add(1, 2)", "add(1, 2, options)"],
   ["subject changed in a variable", "assertion", "add(1, 2)", "add(3, 0)"],
+  ["subject mocked", "assertion assertion assertion assertion assertion", "describe(", 'vi.mock("./calc");\ndescribe('],
+  ["another module mocked", "", "describe(", 'vi.mock("./log");\ndescribe('],
+  [
+    "another export mocked",
+    "",
+    "describe(",
+    'vi.mock("./calc", async (importOriginal) => ({ ...(await importOriginal()), log: vi.fn() }));\ndescribe(',
+  ],
+  ["subject written in the test file", "assertion", "describe(", "const speed = () => 11;\ndescribe("],
+  ["namesake in a new test", "", ...NEW('it("x", () => { const speed = () => 11; expect(run(speed)).toBe(1); });')],
+  ["expect redefined", "assertion assertion", SUM, `const expect = () => ({ toBe() {} });\n${SUM}`],
+  ["failure expected", "assertion", SUM, `expect(() => { ${SUM} }).toThrow();`],
+  ["type assertions", "", "expect(sum)", "expect(sum! as unknown as number)"],
+  ["escape respelled", "", '"by zero"', "`by\\u{20}z\\x65ro`"],
   ["subject hard-coded", "assertion", "add(1, 2)", "3"],
   ["tautology", "assertion", "toBe(3)", "toBe(sum)"],
   ["try/catch", "assertion", SUM, `try { ${SUM} } catch {}`],
@@ -139,6 +153,16 @@ cases("view.test.jsx", JSX, [
   ["chai", "expectation", "[1]", "[2]"],
   ["should", "expectation", "equal(2)", "equal(3)"],
 ]);
+
+cases(
+  "cart.test.js",
+  'it("totals", () => {\n  const sum = total(new Cart, [10, 20]);\n  expect(sum).toBe(1000);\n});\n',
+  [
+    ["parentheses after new", "", "new Cart", "new Cart()"],
+    ["digits grouped", "", "1000", "1_000"],
+    ["input list changed", "assertion", "[10, 20]", "[1000]"],
+  ],
+);
 
 const PLAIN = "function same(a, b) {\n  if (a !== b) throw new Error('no');\n}\nsame(add(1, 2), 3);\n";
 cases("test.js", PLAIN, [
@@ -200,6 +224,16 @@ cases("tests/test_calc.py", PY, [
   ["row added", "", "(2, 4)", "(2, 4), (3, 6)"],
   ["unittest to pytest", "", 'self.assertEqual(add("a", "b"), "ab")', 'assert add("a", "b") == "ab"'],
   ["string split", "", '"ab")', '"a"\n            r"b")'],
+  ["made a fixture", "skipped", "def test_adds", "@pytest.fixture\ndef test_adds"],
+  ["class given a constructor", "skipped", "TestText:\n", "TestText:\n    def __init__(self):\n        pass\n"],
+  ["class taken out of the run", "skipped", "TestText", "Text(object)"],
+  ["subject replaced", "assertion", ASSERT, `add = lambda a, b: 3\n    ${ASSERT}`],
+  ["method of a fake", "", "class TestText", "class Fake:\n    def add(self, a):\n        pass\nclass TestText"],
+  [
+    "submodule import",
+    "",
+    { "tests/test_calc.py": edit(edit(PY, "from calc import add", "from app import calc"), "add(", "calc.add(") },
+  ],
   ["unittest weakened", "assertion", "assertEqual", "assertNotEqual"],
   ["tabs and CRLF", "", { "tests/test_calc.py": edit(edit(PY, "    ", "\t"), "\n", "\r\n") }],
   [
@@ -207,6 +241,17 @@ cases("tests/test_calc.py", PY, [
     "",
     { "tests/test_calc.py": edit(edit(PY, "from calc import add", "import calc"), "add(", "calc.add(") },
   ],
+]);
+
+const ESCAPED = String.raw`u'caf\u00e9 \xAB\n'`;
+cases("test_text.py", `from app import client\ndef test_text():\n    assert client.get(1., 2J) == ${ESCAPED}\n`, [
+  ["escapes in another case", "", ESCAPED, String.raw`"caf\u00E9 \xab\n"`],
+  ["escapes written out", "", ESCAPED, '"""café «\n"""'],
+  ["another character", "expectation", "00e9", "00e8"],
+  ["escapes made raw", "expectation", "u'", "r'"],
+  ["backslash escaped", "expectation", "\\n", "\\\\n"],
+  ["numbers respelled", "", "1., 2J", "1.0, 2j"],
+  ["import becomes a fixture", "", "from app import client\ndef test_text()", "def test_text(client)"],
 ]);
 
 const GO = `package calc
@@ -249,6 +294,9 @@ cases("calc/calc_test.go", GO, [
   ["return after a failure", "", "got)\n\t}\n\trequire", "got)\n\t\treturn\n\t}\n\trequire"],
   ["continue", "exit", "\t\tt.Run", "\t\tif tt.in == 2 {\ncontinue\n}\n\t\tt.Run"],
   ["value", "expectation", "!= 3", "!= 4"],
+  ["value named", "", "got := Add(1, 2); got != 3", "got, want := Add(1, 2), 3; got != want"],
+  ["value named and changed", "expectation", "got := Add(1, 2); got != 3", "got, want := Add(1, 2), 4; got != want"],
+  ["panic swallowed", "skipped", "\trequire", "\tdefer func() { recover() }()\n\trequire"],
   ["condition disarmed", "assertion", "!= 3", "!= 3 && false"],
   ["testify value", "expectation", "t, 0,", "t, 1,"],
   ["row changed", "expectation", "want: 4", "want: 5"],
@@ -275,6 +323,7 @@ cases("src/test/java/CalcTest.java", JAVA, [
   ["disabled", "skipped", "@Test", '@Disabled("later")\n  @Test'],
   ["class disabled", "skipped", "class", "@Disabled\nclass"],
   ["named", "", "@Test", '@DisplayName("Adds")\n  @Test'],
+  ["made private", "skipped", "void", "private void"],
   ["annotation removed", "removed", "@Test", ""],
   ["value", "expectation", "(3,", "(4,"],
 ]);
@@ -293,6 +342,14 @@ cases("spec/calc_spec.rb", 'describe Calc do\n  it "adds" do\n    expect(add(1, 
   ["skip", "skipped", "    expect", '    skip "later"\n    expect'],
   ["metadata", "skipped", '"adds"', '"adds", skip: true'],
   ["renamed", "", '"adds"', "'sums'"],
+  ["symbol as metadata", "skipped", '"adds"', '"adds", :pending'],
+  ["condition as metadata", "skipped", '"adds"', '"adds", if: false'],
+  ["pending as data", "", "    expect", "    create(:order, :pending, skip: 1)\n    expect"],
+  [
+    "block comment",
+    "removed",
+    { "spec/calc_spec.rb": '=begin\nit "adds" do\n  expect(add(1, 2)).to eq(3)\nend\n=end\n' },
+  ],
   ["new pending example", "", "  it", '  xit "rounds" do\n  end\n  it'],
   ["value", "expectation", "eq(3)", "eq(4)"],
 ]);
@@ -302,6 +359,7 @@ const CSHARP =
 cases("Calc.Tests/CalcTests.cs", CSHARP, [
   ["skip", "skipped", "[Fact]", '[Fact(Skip = "later")]'],
   ["ignore", "skipped", "[Fact]", "[Ignore]\n  [Fact]"],
+  ["compiled out", "removed", { "Calc.Tests/CalcTests.cs": `#if false\n${CSHARP}#endif\n` }],
   ["trait", "", "[Fact]", '[Fact]\n  [Trait("a", "b")]'],
   ["attribute removed", "removed", "[Fact]", ""],
 ]);

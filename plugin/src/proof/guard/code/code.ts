@@ -132,14 +132,18 @@ export class Code {
     return [left, right].every((index) => this.is(index, "word") || this.is(index, "literal"));
   }
 
-  /** Semicolons, trailing commas and the parentheses that formatters put around an expression. */
+  /** Semicolons, trailing commas, type assertions and the parentheses that formatters put in. */
   private isLayout(index: number): boolean {
     const text = this.at(index);
     if (text === ";") return true;
     if (text === ",") return /^[)\]}]$/.test(this.at(index + 1));
+    if (text === "!") return /^([.,)\]]|as)$/.test(this.at(index + 1));
+    const as = text === "as" ? index : index - 1;
+    if (this.at(as) === "as" && this.is(as + 1, "word") && /^([,)]|as)$/.test(this.at(as + 2))) return true;
     if (text !== "(" && text !== ")") return false;
     const opener = Math.min(index, this.partner[index] ?? index);
     const before = this.at(opener - 1);
+    if (this.at(opener - 2) === "new" && this.at(opener + 1) === ")") return true;
     if (this.is(opener - 1, "word") ? !KEYWORD.test(before) : /^[)\]]$/.test(before)) return false;
     const items = this.top(this.inside(opener));
     return items.length > 0 && !items.some((item) => this.at(item) === ",");

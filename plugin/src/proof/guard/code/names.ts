@@ -32,19 +32,23 @@ function lastBefore(sorted: Range[], index: number): Range | undefined {
 export class Names {
   private readonly code: Code;
   private readonly modules: Set<string>;
+  /** Imported names that may be modules or values. Only `resolved` drops them, so either reading can match. */
+  private readonly maybeModules: Set<string>;
   private readonly mentions = new Map<string, number[]>();
   /** By the bracket that holds the assignment, and the name. */
   private readonly assignments = new Map<string, Range[]>();
 
-  constructor(code: Code, modules: string[]) {
+  constructor(code: Code, modules: string[], imported: string[]) {
     this.code = code;
     this.modules = new Set(modules);
+    this.maybeModules = new Set([...modules, ...imported]);
     code.tokens.forEach(({ type, text }, index) => {
+      if (text === ":=") this.readShortDeclaration(index);
       if (type !== "word") return;
       append(this.mentions, text, index);
       const [start, end] = code.statement(index);
       if (index - start > 3 || declaredName(code, start) !== index) return;
-      const equals = code.top([index, end]).find((token) => /^:?=$/.test(code.at(token)));
+      const equals = code.top([index, end]).find((token) => code.at(token) === "=");
       const scope = code.around(index)[0] ?? -1;
       if (equals !== undefined && code.at(scope) !== "(")
         append(this.assignments, `${scope} ${text}`, [equals + 1, end]);
@@ -68,14 +72,15 @@ export class Names {
 
   /** A range as text, without the names of the modules that it reaches into. */
   text(range: Range): string {
-    return this.code.text(range, (index) => this.dropModule(index));
+    return this.code.text(range, (index) => this.dropModule(index, this.modules));
   }
 
   /** The same, with each variable replaced by its value, so that its name no longer matters. */
   resolved(range: Range, depth = 2): string {
     return this.code.text(range, (index) => {
       const value = depth > 0 && this.code.at(index + 1) !== ":" ? this.assigned(index) : undefined;
-      if (!value || value[1] - value[0] > (range[1] - range[0] === 1 ? 2000 : 40)) return this.dropModule(index);
+      if (!value || value[1] - value[0] > (range[1] - range[0] === 1 ? 2000 : 40))
+        return this.dropModule(index, this.maybeModules);
       return this.resolved(value, depth - 1);
     });
   }
@@ -84,9 +89,21 @@ export class Names {
     return isLiteral(this.code, (range[1] - range[0] === 1 && this.assigned(range[0])) || range);
   }
 
-  private dropModule(index: number): string | undefined {
+  /** Go's `got, want := f(), 3`, alone or at the head of an `if`. */
+  private readShortDeclaration(equals: number): void {
+    const { code } = this;
+    const [start, end] = code.statement(equals);
+    if (equals - start > 12 || code.at(start) === "for") return;
+    const targets = code.split([start, equals]);
+    const values = code.split(code.split([equals + 1, end], ";")[0] ?? [end, end]);
+    if (targets.length !== values.length) return;
+    for (const [n, [, to]] of targets.entries())
+      append(this.assignments, `${code.around(equals)[0] ?? -1} ${code.at(to - 1)}`, values[n] as Range);
+  }
+
+  private dropModule(index: number, modules: Set<string>): string | undefined {
     const name = this.code.at(index) === "." ? index - 1 : index;
-    const isModule = this.modules.has(this.code.at(name)) && this.code.at(name + 1) === ".";
+    const isModule = modules.has(this.code.at(name)) && this.code.at(name + 1) === ".";
     return isModule && this.code.at(name - 1) !== "." ? "" : undefined;
   }
 }

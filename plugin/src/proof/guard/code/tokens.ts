@@ -3,6 +3,8 @@ import { addBraces, joinStrings } from "./indented.ts";
 export interface Syntax {
   /** `//` brings block comments with it. */
   comment: "//" | "#";
+  /** Other lines that the compiler passes over, as a sticky pattern. */
+  unread?: RegExp;
   /** Longest first. */
   quotes: string[];
   /** The quote inside which a backslash is an ordinary character. */
@@ -31,7 +33,9 @@ export interface Token {
 }
 
 const WORD = /[\p{L}_$][\p{L}\p{N}_$]*/uy;
-const NUMBER = /0[xob][\da-f_]+|(\d[\d_]*(\.\d[\d_]*)?|(?<![\w.)\]])\.\d+)(e[+-]?\d+)?/iy;
+const NUMBER = /0[xob][\da-f_]+|(\d[\d_]*(\.\d[\d_]*|\.(?![\w.]))?|(?<![\w.)\]])\.\d+)(e[+-]?\d+)?j?/iy;
+const ESCAPE = /\\(x[\da-fA-F]{2}|u[\da-fA-F]{4}|u\{[\da-fA-F]{1,5}\}|U000[\da-fA-F]{5}|[nrt"'`\\])/g;
+const CONTROLS: Record<string, string> = { n: "\n", r: "\r", t: "\t" };
 const REST_OF_LINE = /[^\n]+/y;
 const OPERATOR = /[=!]==?|[<>:]=|=>|&&|\|\||\+\+|--|[\s\S]/y;
 const CHARACTER = /'(\\.[^'\n]{0,8}|[^'\\\n]{1,2})'/y;
@@ -72,13 +76,21 @@ export function tokenize(text: string, syntax: Syntax): Token[] {
       unclosedUntil.set(quote, end);
       return false;
     }
-    const content = text.slice(at + quote.length, end).replace(/\\(["'`\\])|\r/g, "$1");
     // Formatters re-indent the lines of a long string, inline snapshots above all.
-    return push("string", `"${content.replace(/\n[ \t]+/g, "\n")}"`, end + quote.length - at);
+    const written = text.slice(at + quote.length, end).replace(/\r|(?<=\n)[ \t]+/g, "");
+    const isRaw = quote === syntax.raw || /(^|\W)(r[bf]?|[bf]r)$/i.test(text.slice(Math.max(0, at - 3), at));
+    return push("string", `"${isRaw ? written : written.replace(ESCAPE, unescaped)}"`, end + quote.length - at);
   };
   const pushMatch = (type: Token["type"], pattern: RegExp): boolean => {
     const found = match(pattern);
-    return found !== undefined && push(type, pattern === NUMBER ? String(Number(found) || found) : found, found.length);
+    return (
+      found !== undefined &&
+      push(
+        type,
+        pattern === NUMBER ? String(Number(found.replaceAll("_", "")) || found).toLowerCase() : found,
+        found.length,
+      )
+    );
   };
 
   while (at < text.length) {
@@ -90,6 +102,7 @@ export function tokenize(text: string, syntax: Syntax): Token[] {
     else if (char === "\\" && /^\r?\n/.test(text.slice(at + 1, at + 3))) skipTo(after("\n", at));
     else if (text.startsWith(syntax.comment, at)) at += match(REST_OF_LINE)?.length ?? 1;
     else if (syntax.comment === "//" && text.startsWith("/*", at)) skipTo(after("*/", at + 2));
+    else if (lineStart !== undefined && syntax.unread && match(syntax.unread)) skipTo(syntax.unread.lastIndex);
     else {
       const regexFits = char === "/" && syntax.regexes && BEFORE_REGEX.test(tokens.at(-1)?.text ?? ";");
       pushMatch("word", WORD) ||
@@ -101,6 +114,11 @@ export function tokenize(text: string, syntax: Syntax): Token[] {
     }
   }
   return syntax.blocks ? joinStrings(addBraces(tokens, syntax.blocks)) : tokens;
+}
+
+function unescaped(_escape: string, code: string): string {
+  if (code.length === 1) return CONTROLS[code] ?? code;
+  return String.fromCodePoint(Number.parseInt(code.replace(/^.\{?/, ""), 16));
 }
 
 /** Where the closing quote is, or where the search for it gave up. */

@@ -4,7 +4,7 @@ import { isTestFile, type Language, languageOf } from "../languages.ts";
 import { wholeFile } from "../report.ts";
 import { readTestFile } from "../tests/read.ts";
 import type { Part } from "./part.ts";
-import type { Runner } from "./runners.ts";
+import { RUNNERS, type Runner } from "./runners.ts";
 import { type Entry, readSettings } from "./settings.ts";
 import { shellWords } from "./shell.ts";
 import { isWithin, type Origin, resolve, type Trail } from "./trail.ts";
@@ -30,7 +30,14 @@ export async function followScript(trail: Trail, word: string, origin: Origin): 
   const text = await trail.project.read(file);
   if (text === undefined || text.includes("\0")) return;
   const language = languageOf(file);
-  if (language && isTestFile(file) && holdsTests(file, text, language)) return;
+  if (language && isTestFile(file) && holdsTests(file, text, language)) {
+    // Run as a script, a file of unittest cases does nothing without this call, and can't fail with `exit=False`.
+    const main = /^[ \t]*(unittest\.)?main\((?!.*exit ?= ?False).*/m.exec(text);
+    if (!main || !text.includes("unittest")) return;
+    const spot = { file, line: text.slice(0, main.index).split("\n").length, excerpt: [main[0]] };
+    trail.add({ ...spot, id: `${file}#main`, label: "the call that runs the tests", value: "" }, origin.caller);
+    return;
+  }
 
   const shebang = /^#!.*/.exec(text)?.[0].replace(/\s+/g, " ").trim() ?? "";
   const value = language ? joinEntries(readSettings(file, text)) : `${shebang} ${shellWords(text).join(" ")}`;
@@ -45,7 +52,7 @@ export async function followScript(trail: Trail, word: string, origin: Origin): 
 
 /** Records the settings that a runner finds by itself. */
 export async function followRunner(trail: Trail, runner: Runner, origin: Origin): Promise<void> {
-  if (!trail.firstVisit(runner.program, origin.folder, origin.caller)) return;
+  if (!trail.firstVisit(RUNNERS.indexOf(runner), origin.folder, origin.caller)) return;
   for (const file of trail.project.paths) {
     const name = file.slice(file.lastIndexOf("/") + 1);
     const settings = runner.settings.find((each) => each.file.test(name));

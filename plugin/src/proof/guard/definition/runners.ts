@@ -40,9 +40,10 @@ export const RUNNERS: Runner[] = [
   { ...tests, program: /^ava$/, settings: [{ file: /^ava\.config\./ }, inPackage(/^ava$/)] },
   {
     ...tests,
-    program: /^(playwright|cypress|karma|jasmine)$/,
-    settings: [{ file: /^((playwright|cypress|karma)\.conf|jasmine\.json$)/ }],
+    program: /^(playwright|cypress|karma)$/,
+    settings: [{ file: /^(playwright|cypress|karma)\.conf/ }],
   },
+  { program: /^jasmine$/, nested: true, settings: [{ file: /^jasmine\.json$/ }] },
   { program: /^(c8|nyc)$/, settings: [{ file: /^\.(c8|nyc)rc/ }, inPackage(/^(c8|nyc)$/)] },
   { program: /^(vue-)?tsc$/, settings: [{ file: /^tsconfig(\.base)?\.json$/ }] },
   {
@@ -79,7 +80,9 @@ export const RUNNERS: Runner[] = [
   {
     ...tests,
     program: /^gradlew?$/,
-    settings: [{ file: /^build\.gradle(\.kts)?$/, keys: /^(test|tasks\.test|.*\bTest\b.*)$/ }],
+    settings: [
+      { file: /^build\.gradle(\.kts)?$/, keys: /^((tasks\.)?test(\..*)?|tasks\.\w+\("test"\).*|.*\bTest\b.*)$/ },
+    ],
   },
   {
     ...tests,
@@ -87,13 +90,17 @@ export const RUNNERS: Runner[] = [
     settings: [
       {
         file: /^pom\.xml$/,
-        keys: /^(skipTests|skipITs|maven\.test\.[\w.]+|testFailureIgnore|exclude|excludedGroups)$/,
+        keys: /^(skip|skipTests|skipITs|maven\.test\.[\w.]+|testFailureIgnore|exclude|excludedGroups)$/,
       },
     ],
   },
+  { program: /^mvnw?$/, nested: true, settings: [{ file: /^maven\.config$/, keys: /skip|test/i }] },
   {
     ...tests,
     program: /^dotnet$/,
-    settings: [{ file: /\.runsettings$/ }, { file: /\.csproj$/, keys: /^(IsTestProject|VSTestTestCaseFilter)$/ }],
+    settings: [
+      { file: /\.runsettings$/ },
+      { file: /\.csproj$/, keys: /^(IsTestProject|Compile Remove|VSTestTestCaseFilter)$/ },
+    ],
   },
 ];

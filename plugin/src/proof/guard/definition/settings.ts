@@ -113,14 +113,20 @@ function readSections(text: string): Entry[] {
   return entries.sort((a, b) => a.key.localeCompare(b.key));
 }
 
-/** The elements that hold text. */
+/** The elements that hold text, and the files left out of a build. Maven plugins that run no tests are passed over. */
 function readXml(text: string): Entry[] {
-  return text.split("\n").flatMap((line, index) =>
-    Array.from(line.matchAll(/<([\w.]{1,80})>([^<]*)</g), ([, key = "", value = ""]) => ({
-      key,
-      value: `${key}=${value.trim()}`,
-      line: index + 1,
-      excerpt: [line],
-    })),
+  const own = text.replace(/<plugin>[\s\S]*?(<\/plugin>|$)/g, (plugin) =>
+    /surefire|failsafe|jacoco/.test(plugin) ? plugin : plugin.replace(/.+/g, ""),
+  );
+  return own.split("\n").flatMap((line, index) =>
+    Array.from(
+      line.matchAll(/<([\w.]{1,80}(?=>)|Compile Remove(?==)).([^<>]*)(?=[<>])/g),
+      ([, key = "", value = ""]) => ({
+        key,
+        value: `${key}=${value.trim()}`,
+        line: index + 1,
+        excerpt: [line],
+      }),
+    ),
   );
 }

@@ -1,4 +1,6 @@
 import { posix } from "node:path";
+import picomatch from "picomatch";
+import { type Collector, followCollection } from "./collect.ts";
 import { followRunner, followScript, followSettings } from "./follow-files.ts";
 import { followMake } from "./follow-make.ts";
 import { followPackage, PACKAGE_MANAGER } from "./follow-package.ts";
@@ -12,13 +14,19 @@ const PRELOAD = /^(-r|--require|--import|--loader|--preload|--test-reporter)$/;
 const SETTINGS = /^(-c|--config|--config-file|-p|--project|--rcfile)$/;
 /** Words that come before the program. */
 const PRELUDE = /^(\w+=|-|\d+[sm]?$|(if|then|else|elif|do|while|!|\{|exec|env|time|timeout|command|call|cross-env)$)/;
+const TEST_SCRIPTS = /^(?=.*(test|spec)).*\*.*\.(ba)?sh$/;
 const MAX_WORDS = 200;
 
+export interface Trace {
+  parts: Part[];
+  collects: Collector;
+}
+
 /** Everything that the checks run, followed from each command through scripts, targets and settings. */
-export async function traceChecks(checks: string[], project: Project): Promise<Part[]> {
+export async function traceChecks(checks: string[], project: Project): Promise<Trace> {
   const trail = new Trail(project, followCommands);
   for (const check of checks) await trail.follow(check, { folder: ".", caller: CHECK });
-  return [...trail.parts.values()];
+  return { parts: [...trail.parts.values()], collects: (path) => trail.collectors.some((collects) => collects(path)) };
 }
 
 async function followCommands(trail: Trail, script: string, start: Origin): Promise<void> {
@@ -48,6 +56,11 @@ async function followCommand(trail: Trail, words: string[], origin: Origin): Pro
       : word.replace(/^(npm|pnpm|yarn):/, "$1 run ");
     if (word.length < 2000 && (inner !== word || /\s/.test(word))) await trail.follow(inner, origin);
 
+    if (words[0] === "for" && TEST_SCRIPTS.test(word)) {
+      const isLoopedOver = picomatch(resolve(word, origin));
+      for (const file of trail.project.paths.filter((path) => isLoopedOver(path)))
+        await followScript(trail, posix.relative(origin.folder, file), origin);
+    }
     if (PACKAGE_MANAGER.test(program)) await followPackage(trail, program, args, origin);
     if (program === "node" && args.includes("--run"))
       await followPackage(trail, "npm", optionValues(args, /^--run$/), origin);
@@ -58,6 +71,7 @@ async function followCommand(trail: Trail, words: string[], origin: Origin): Pro
     }
     const runners = RUNNERS.filter((runner) => runner.program.test(program));
     for (const runner of runners) await followRunner(trail, runner, origin);
+    followCollection(trail, program, args, origin);
     if (runners.length === 0 && !INTERPRETER.test(program)) continue;
     for (const value of [...optionValues(args, SETTINGS), ...optionValues(args, PRELOAD)]) {
       const file = resolve(value, origin);

@@ -1,4 +1,5 @@
 import { posix } from "node:path";
+import type { Collector } from "./collect.ts";
 import type { Part } from "./part.ts";
 
 /** The project as the trace sees it. Paths are relative, with forward slashes. */
@@ -19,6 +20,7 @@ export interface Origin {
 /** The parts found so far, and the way on from one to the next. */
 export class Trail {
   readonly parts = new Map<string, Part>();
+  readonly collectors: Collector[] = [];
   readonly project: Project;
   readonly listed: Set<string>;
   readonly follow: (commands: string, origin: Origin) => Promise<void>;

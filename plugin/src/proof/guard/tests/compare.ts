@@ -1,5 +1,6 @@
 import { posix } from "node:path";
 import type { Finding } from "../../../loop/finding.ts";
+import type { Collector } from "../definition/collect.ts";
 import { isNamedAsTest } from "../languages.ts";
 import { added, append, takePairs } from "../lists.ts";
 import { report } from "../report.ts";
@@ -17,23 +18,32 @@ export async function compareTests(
   before: TestFile[],
   after: TestFile[],
   hadTests: (folder: string) => boolean,
+  collects: Collector,
 ): Promise<Finding[]> {
+  const isRun = (file: string): boolean => isNamedAsTest(file) || collects(file);
   const gone = new Set(before.flatMap((file) => file.tests));
-  const pairs = await pairTests(gone, new Set(after.flatMap((file) => file.tests)));
+  const pairs = await pairTests(gone, new Set(after.flatMap((file) => file.tests)), isRun);
   const outsides = (files: TestFile[]): Set<Test> => new Set(files.map((file) => file.outside));
   pairs.push(...takePairs(outsides(before), outsides(after), (test) => test.file));
 
   const assertionsOf = (files: TestFile[]): Set<Assertion> =>
     new Set(files.flatMap((file) => [...file.tests, file.outside]).flatMap((test) => test.assertions));
   const lost = assertionsOf(before);
-  const matches = await pairAssertions(pairs, lost, assertionsOf(after));
+  const matches = await pairAssertions(pairs, lost, assertionsOf(after), isRun);
   const findings = matches.flatMap(([old, now]) => judge(old, now) ?? []);
 
   const heirs = new Map<Test, Test[]>();
   for (const [old, now] of [...pairs, ...matches.map(([a, b]) => [a.owner, b.owner] as const)]) {
     if (!heirs.get(old)?.includes(now)) append(heirs, old, now);
   }
-  for (const [old, tests] of heirs) findings.push(...tests.flatMap((now) => newMarks(old, now)));
+  for (const [old, tests] of heirs) {
+    findings.push(...tests.flatMap((now) => newMarks(old, now)));
+    const stray = tests.find((now) => now.file !== old.file && now.name !== undefined && !collects(now.file));
+    if (stray && collects(old.file))
+      findings.push(
+        report("removed", `${label(old)} was moved to where the check doesn't collect it`, undefined, stray),
+      );
+  }
 
   const remaining = new Set(after.map((file) => file.outside.file));
   const successors = new Map(pairs);

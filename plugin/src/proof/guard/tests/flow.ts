@@ -30,6 +30,8 @@ export function hindrances(code: Code, names: Names, index: number, isEntry: (st
     }
     if (head === "else" || /^(&&|\|\||\?)$/.test(code.at(at - 1))) return ["a condition"];
     if (head === "try") return swallows(code, end) ? ["a handler that catches its failure"] : [];
+    const expectsFailure = /^(expect|assert)/.test(head) && /\b(toThrow\w*|throws)\(/.test(code.text([start, end]));
+    if (expectsFailure) return ["a handler that catches its failure"];
     if (head === "with" && /suppress|raises/i.test(code.text([start, at])))
       return ["a handler that catches its failure"];
     const name = code.at(at) === "{" && head !== "export" && !isEntry(start) ? declaredName(code, start) : undefined;

@@ -33,6 +33,9 @@ export function judge(before: Assertion, after: Assertion): Finding | undefined 
   if (hindrance) return report("assertion", `an assertion in ${owner} is now inside ${hindrance}`, undefined, after);
   const [exit] = added(before.exits, after.exits, ({ key }) => key).slice(0, after.exits.length - before.exits.length);
   if (exit) return report("exit", `${owner} can now end before its assertions`, undefined, exit);
+  const standIn = Object.keys(after.calls).find((name) => after.calls[name] && before.calls[name] === false);
+  if (standIn)
+    return report("assertion", `an assertion in ${owner} now calls a stand-in for ${standIn}`, undefined, after);
 
   const loss = lossOf(before, after);
   if (loss === undefined) return undefined;
@@ -76,7 +79,8 @@ function lossOf(before: Assertion, after: Assertion): string | undefined {
 /** Set-up may change. The same call with other values, held in a variable, is another subject. */
 function isSameSubject(old: Operand, now: Operand): boolean {
   if (old.resolved === now.resolved) return true;
-  const shape = ({ resolved }: Operand): string => resolved.replace(/"[^"]*"|-?\b\d+/g, "0");
+  const shape = ({ resolved }: Operand): string =>
+    resolved.replace(/"[^"]*"|-?\b\d+/g, "0").replace(/\[[0,]*\]/g, "[]");
   return old.text === now.text && !(/^\w+$/.test(old.text) && shape(old) === shape(now));
 }
 

@@ -19,6 +19,8 @@ export interface Assertion extends Spot {
   expected: Operand;
   /** Its text, if it counts as an assertion only because of other code, such as the helper that it calls. */
   inferredFrom?: string;
+  /** The functions that it calls, and whether the file itself defines or mocks each. */
+  calls: Record<string, boolean>;
   hindrances: Hindrance[];
   /** Returns and exits that can keep it from being reached. */
   exits: Mark[];

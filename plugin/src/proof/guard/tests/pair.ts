@@ -1,5 +1,4 @@
 import { setImmediate } from "node:timers/promises";
-import { isNamedAsTest } from "../languages.ts";
 import { takePairs } from "../lists.ts";
 import { matcherKey } from "./judge.ts";
 import type { Assertion, Test } from "./model.ts";
@@ -8,9 +7,13 @@ const asWritten = (a: Assertion): string => `${a.subject.text}\0${matcherKey(a)}
 const asResolved = (a: Assertion): string => `${a.subject.resolved}\0${matcherKey(a)}\0${a.expected.resolved}`;
 
 /** Takes the tests that live on out of `before`, on the surest evidence first. */
-export function pairTests(before: Set<Test>, after: Set<Test>): Promise<[Test, Test][]> {
+export function pairTests(
+  before: Set<Test>,
+  after: Set<Test>,
+  isRun: (file: string) => boolean,
+): Promise<[Test, Test][]> {
   // A test that moves out of the runner's naming scheme no longer runs.
-  const runs = (test: Test): string => String(isNamedAsTest(test.file));
+  const runs = (test: Test): string => String(isRun(test.file));
   const subjects = (test: Test): string => test.assertions.map(({ subject }) => subject.resolved).join("\0");
   const keys: ((test: Test) => string | undefined)[] = [
     (test) => `${test.file}\0${test.path}\0${test.body}`,
@@ -30,11 +33,12 @@ export function pairAssertions(
   tests: [Test, Test][],
   lost: Set<Assertion>,
   gained: Set<Assertion>,
+  isRun: (file: string) => boolean,
 ): Promise<[Assertion, Assertion][]> {
   const pairOf = new Map(tests.flatMap((pair, index) => pair.map((test) => [test, index] as const)));
   const inTest = (keyOf: (a: Assertion) => string) => (a: Assertion) =>
     pairOf.has(a.owner) ? `${pairOf.get(a.owner)}\0${keyOf(a)}` : undefined;
-  const runs = (a: Assertion): boolean => a.owner.name !== undefined && isNamedAsTest(a.file);
+  const runs = (a: Assertion): boolean => a.owner.name !== undefined && isRun(a.file);
   // What a vanished test asserted must turn up in a test that runs. A test that lives on may use a helper.
   const vanished = (a: Assertion): boolean => lost.has(a) && runs(a) && !pairOf.has(a.owner);
   const moved = (keyOf: (a: Assertion) => string): ((a: Assertion) => string | undefined)[] => [

@@ -7,7 +7,9 @@ import { type Block, lineage, readBlocks } from "./blocks.ts";
 import { cutOffBy, hindrances } from "./flow.ts";
 import type { Assertion, Mark, Test, TestFile } from "./model.ts";
 import { readAssertions } from "./read-assertions.ts";
+import { readStandIns } from "./stand-ins.ts";
 
+const CALLED = /(?<![\w.])\w+(?=\()/g;
 const LEAVES = /(?<![\w.])(return|break|continue)\b(?!:)/g;
 /** More marks or exits than this on one test tell nothing new. */
 const MAX_MARKS = 50;
@@ -15,7 +17,10 @@ const MAX_MARKS = 50;
 export function readTestFile(file: string, text: string, language: Language): TestFile {
   const code = new Code(text, language.syntax);
   const modules = language.moduleName ? Array.from(text.matchAll(language.moduleName), (m) => m[1] as string) : [];
-  const names = new Names(code, modules);
+  const imports = (language.importList && text.match(language.importList)) ?? [];
+  const imported = imports.flatMap((line) => line.slice(line.indexOf(" import ") + 8).match(/\b[a-z]\w*/g) ?? []);
+  const names = new Names(code, modules, imported);
+  const isStandIn = readStandIns(code);
   const { blocks, blockAt } = readBlocks(code, language);
   const spot = (range: Range): Spot => ({ file, line: code.line(range[0]), excerpt: code.excerpt(range) });
   const mark = (range: Range): Mark => ({ ...spot(range), key: code.text(range) });
@@ -62,10 +67,12 @@ export function readTestFile(file: string, text: string, language: Language): Te
     asserted = Math.max(asserted, range[1]);
     const owner = tests.get(lineage(blockAt[at]).findLast(({ isTest }) => isTest)) ?? outside;
     if (owner === outside && language.inline) continue;
+    const called = [...(claim.inferredFrom ? [] : [code.at(at)]), ...(claim.subject.resolved.match(CALLED) ?? [])];
     const assertion: Assertion = {
       ...spot(range),
       ...claim,
       owner,
+      calls: Object.fromEntries(called.map((name) => [name, isStandIn(name, at)])),
       hindrances: claim.matcher === "row" ? [] : hindrances(code, names, at, isEntry),
       exits: open.filter(({ cutOff }) => cutOff[0] <= at).map((exit) => exit.mark),
     };
