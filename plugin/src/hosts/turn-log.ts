@@ -69,6 +69,11 @@ export class TurnLog {
     replies?.set(messageId, replies.has(messageId) ? `${replies.get(messageId)}\n\n${text}` : text);
   }
 
+  /** The model's last message to this prompt called no tool. */
+  markReplied(promptId: string | undefined): void {
+    if (promptId !== undefined) this.#report({ type: "replied", promptId });
+  }
+
   end(outcome: TurnOutcome): void {
     const exchanges = [...this.#replies].map(([promptId, replies]) => ({ promptId, replies: [...replies.values()] }));
     clearTimeout(this.#timer);

@@ -22,7 +22,7 @@ export function missingFromBaseline({
       proof.verify.some((command) => !baseline?.checks.some((check) => check.command === command)),
     plan: proof.plan !== undefined && proof.plan !== baseline?.plan?.path,
     tests: guardsTests(proof) && !baseline?.guardsTests,
-    protect: proof.protect.some((glob) => !baseline?.protect.includes(glob)),
+    protect: proof.protect.some((glob) => !baseline?.protect.flat().includes(glob)),
   };
 }
 
@@ -39,6 +39,6 @@ export function extendBaseline(loop: Loop, { proof, checks, plan }: TakenBaselin
     checks: [...known, ...added.map((check) => ({ command: check.command, passed: passed(check) }))],
     plan: missing.plan && proof.plan ? { path: proof.plan, boxes: plan.map(({ text }) => text) } : baseline?.plan,
     guardsTests: missing.tests || Boolean(baseline?.guardsTests),
-    protect: missing.protect ? proof.protect : (baseline?.protect ?? []),
+    protect: [...(baseline?.protect ?? []), ...(missing.protect ? [proof.protect] : [])],
   };
 }

@@ -94,6 +94,14 @@ export function guardsTests(proof: Proof): boolean {
   return proof.verify.length > 0 && !proof.allowTestChanges;
 }
 
+/** What a proof asks for, without how it is gathered. */
+export type Demands = Omit<Proof, "verifyTimeoutMs" | "reviewModel">;
+
+export function sameProof(one: Demands, other: Demands): boolean {
+  const keys = ["verify", "protect", "plan", "review", "allowTestChanges"] as const;
+  return keys.every((key) => JSON.stringify(one[key]) === JSON.stringify(other[key]));
+}
+
 export function hasProof(proof: Proof): boolean {
   return proof.verify.length > 0 || proof.protect.length > 0 || proof.plan !== undefined || proof.review;
 }

@@ -1,4 +1,4 @@
-import type { GoalDefinition, Limits, Proof } from "./definition.ts";
+import { type Demands, type GoalDefinition, type Limits, sameProof } from "./definition.ts";
 import { labelOf } from "./describe.ts";
 import { type Draft, journal, notify } from "./draft.ts";
 import { ALL_MEASURES } from "./limits.ts";
@@ -14,7 +14,7 @@ export interface Editable {
   limits: Limits;
   force: boolean;
   delayMs: number;
-  proof: Omit<Proof, "verifyTimeoutMs" | "reviewModel">;
+  proof: Demands;
   steps: Omit<Steps, "challenged">;
   notes?: string;
 }
@@ -40,11 +40,6 @@ export function editableOf(loop: Loop<GoalDefinition>): Editable {
   };
 }
 
-function sameProof(one: Editable["proof"], other: Editable["proof"]): boolean {
-  const keys = ["verify", "protect", "plan", "review", "allowTestChanges"] as const;
-  return keys.every((key) => JSON.stringify(one[key]) === JSON.stringify(other[key]));
-}
-
 function takeUserEdit({ loop }: GoalDraft, file: Editable): void {
   const { definition, steps } = loop;
   // Every loop has a finite limit, so that one cannot be edited away.
@@ -63,6 +58,7 @@ function takeUserEdit({ loop }: GoalDraft, file: Editable): void {
   const { open } = loop.steps;
   const gone = without([...removed, ...steps.open], open);
   loop.stepEdits = { added: without([...added, ...without(open, steps.open)], gone), removed: gone };
+  if (file.task !== definition.text || without(open, steps.open).length > 0) loop.pendingClaim = undefined;
 }
 
 /** A save from an editor that opened the file some turns ago adds to the steps, and takes none away. */
@@ -108,6 +104,8 @@ function undo(draft: GoalDraft, what: string[]): void {
 
 export function onEdit(draft: GoalDraft, edit: StateEdit, byAgent: boolean): void {
   if (edit.type === "changed") {
+    const { iterations = 0 } = draft.loop.definition.limits;
+    if ((edit.file.limits.iterations ?? iterations) < iterations) draft.loop.cutShort = true;
     if (byAgent) undo(draft, screenAgentEdit(draft, edit.file));
     else takeUserEdit(draft, edit.file);
     if (!edit.file.active && isActive(draft.loop)) {

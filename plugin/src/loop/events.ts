@@ -1,7 +1,7 @@
 import type { TakenBaseline } from "./baseline.ts";
 import type { Limits, Proof } from "./definition.ts";
 import type { StateEdit } from "./edits.ts";
-import type { CheckResult, Evidence } from "./evidence.ts";
+import type { Evidence, Inspection } from "./evidence.ts";
 import type { JournalEntry } from "./journal.ts";
 import type { Failure } from "./outage.ts";
 import type { StopStatus, Usage } from "./state.ts";
@@ -43,20 +43,21 @@ export type LoopEvent =
   | { type: "moved"; sessionId: string }
   | { type: "answering"; ticket: string }
   | { type: "not-sent"; ticket: string; message: string }
-  | { type: "model-call"; ticket: string }
+  /** `replied`: the prompt has had its final reply, and this call is something after it, such as a compaction. */
+  | { type: "model-call"; ticket: string; replied: boolean }
   | { type: "usage"; usage: Usage }
   | { type: "asking"; what?: string }
   | { type: "compacted" }
   | { type: "user-spoke" }
   /** `progress` is what the plugin saw; `matched` is whether one of a rule's patterns did. */
   | { type: "turn-finished"; ticket: string; replies: string[]; progress: boolean; matched: boolean }
-  /** The user stopped this loop's turn, or a turn of their own. */
-  | { type: "turn-aborted"; by: "interrupt" | "rejection" }
+  /** The user stopped a turn. `replied`: this loop's prompt had its final reply first, and that is still to come in. */
+  | { type: "turn-aborted"; by: "interrupt" | "rejection"; replied?: boolean }
   | { type: "turn-failed"; failure: Failure }
   | { type: "baseline-taken"; taken: TakenBaseline }
   | { type: "evidence"; evidence: Evidence }
   | { type: "reviewed"; reply: string }
-  | { type: "final-checks"; checks: CheckResult[] }
+  | ({ type: "final-checks" } & Inspection)
   | { type: "file-edited"; edit: StateEdit; byAgent: boolean };
 
 export type Effect =

@@ -20,7 +20,8 @@ export interface Baseline {
   checks: { command: string; passed: boolean }[];
   plan?: { path: string; boxes: string[] };
   guardsTests: boolean;
-  protect: string[];
+  /** The protected globs at each recording. A later one does not replace an earlier. */
+  protect: string[][];
 }
 
 /** The agent's request to stop. */
@@ -31,13 +32,17 @@ export interface Claim {
   prose: string;
 }
 
-/** What the plugin saw for itself after a claim. */
-export interface Evidence {
-  /** Identifies the workspace's content. */
-  workspace: string;
+/** How the work stands against a proof. */
+export interface Inspection {
   checks: CheckResult[];
   findings: Finding[];
   plan: PlanBox[];
+}
+
+/** What the plugin saw for itself after a claim. */
+export interface Evidence extends Inspection {
+  /** Identifies the workspace's content. */
+  workspace: string;
   todos: string[];
 }
 

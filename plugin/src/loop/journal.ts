@@ -8,20 +8,21 @@ export interface WorkspaceChanges {
   removed: number;
 }
 
+export interface IterationFacts {
+  iteration: number;
+  outcome: "finished" | "interrupted";
+  durationMs: number;
+  usage: Usage;
+  reply: string;
+  stepsDone: number;
+  stepsOpen: number;
+}
+
 /** What happened to a loop. The journal adds the time as `at`. */
 export type JournalEntry =
   | { type: "started" | "resumed"; notice: string }
   | { type: "baseline"; checks: CheckResult[] }
-  | {
-      type: "iteration";
-      iteration: number;
-      outcome: "finished" | "interrupted";
-      durationMs: number;
-      usage: Usage;
-      reply: string;
-      stepsDone: number;
-      stepsOpen: number;
-    }
+  | ({ type: "iteration" } & IterationFacts)
   /** The agent claimed completion. A claim with no objection was accepted. */
   | { type: "verdict"; iteration: number; objections: Objection[]; checks: CheckResult[]; findings: Finding[] }
   | { type: "review"; iteration: number; verdict: "approved" | "incomplete" | "unusable"; missing: string[] }

@@ -6,7 +6,7 @@ import type { LoopEvent } from "./events.ts";
 import { kindOf } from "./kinds/index.ts";
 import { describeLimits, expiry, grant } from "./limits.ts";
 import { openingNotice } from "./notices.ts";
-import { proceed, stop } from "./pace.ts";
+import { beginProof, proceed, stop } from "./pace.ts";
 import { hasTurnOut, isActive, type Loop } from "./state.ts";
 import { openTurn } from "./turn.ts";
 
@@ -22,8 +22,16 @@ function activate({ loop, now }: Draft): void {
     refusal: undefined,
     wrappedUp: undefined,
     claimed: undefined,
+    cutShort: undefined,
   });
   loop.feedback = { ...loop.feedback, blocked: undefined };
+}
+
+/** A claim that a pause or a crash left unjudged is judged now, at no cost in turns. */
+function goOn(draft: Draft): void {
+  const { loop } = draft;
+  if (loop.pendingClaim && !needsBaseline(loop)) beginProof(draft, loop.pendingClaim);
+  else kindOf(loop).begin(draft);
 }
 
 /** The notice tells of the first wake, so it is worded after `begin`, and shown before anything that led to. */
@@ -65,7 +73,7 @@ export function onResumed(draft: Draft, event: Event<"resumed">): void {
   loop.allowance = allowance;
   loop.definition = { ...loop.definition, limits, proof: { ...loop.definition.proof, ...event.proof } };
   activate(draft);
-  kindOf(loop).begin(draft);
+  goOn(draft);
   const granted = describeLimits(afresh).map((limit) => `Its spent limit was granted afresh: ${limit} more.`);
   announce(draft, "resumed", [...granted, ...event.remarks]);
 }
@@ -83,7 +91,8 @@ export function onUserSpoke(draft: Draft): void {
   const { loop } = draft;
   if (!wakesOnMessage(loop)) return;
   activate(draft);
-  kindOf(loop).begin(draft);
+  loop.answeredHere = true;
+  goOn(draft);
   announce(draft, "resumed", []);
 }
 
@@ -103,7 +112,7 @@ export function onRestarted(draft: Draft, resume: boolean): void {
   const retryAt = loop.outage && loop.phase.name === "sleeping" ? loop.phase.until : undefined;
   loop.phase = { name: "sleeping" };
   if (retryAt) proceed(draft, retryAt);
-  else kindOf(loop).begin(draft);
+  else goOn(draft);
   if (isActive(loop)) announce(draft, "resumed", []);
 }
 
@@ -120,5 +129,5 @@ export function onBaseline(draft: Draft, taken: TakenBaseline, inTurn: boolean):
     if (outcome === "passed") say("passes already, so it will prove little about this task.");
   }
   if (inTurn) loop.phase = { name: "working" };
-  else kindOf(loop).begin(draft);
+  else goOn(draft);
 }

@@ -1,5 +1,6 @@
 import { clip, formatDuration } from "../syntax/quantities.ts";
 import { splitCommands } from "../syntax/timebox.ts";
+import { missingFromBaseline } from "./baseline.ts";
 import { guardsTests, isWorklist } from "./definition.ts";
 import {
   describeCheck,
@@ -92,10 +93,12 @@ export function describeProof(loop: Loop): string | undefined {
     return "Nothing was proved: it ran its turns; add --verify to have the work checked.";
   }
   if (!claimed) return checks.length > 0 ? `Checks when last run: ${checks.map(describeCheck).join("; ")}.` : undefined;
+  // A guard that was added in the last turn had nothing to compare with.
+  const unguarded = missingFromBaseline(loop);
   const proved = [
     ...checks.filter(({ command }) => proof.verify.includes(command)).map(describeCheck),
-    guardsTests(proof) && findings.length === 0 && "the test guard found nothing",
-    proof.protect.length > 0 && "protected files are unchanged",
+    guardsTests(proof) && !unguarded.tests && findings.length === 0 && "the test guard found nothing",
+    proof.protect.length > 0 && !unguarded.protect && "protected files are unchanged",
     proof.plan && `every box in ${proof.plan} is ticked`,
     proof.review && "the reviewer approved",
   ].filter(Boolean);

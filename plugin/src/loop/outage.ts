@@ -41,7 +41,7 @@ export function onFailure(draft: Draft, failure: Failure): void {
   loop.phase = { name: "sleeping" };
 
   if (kind === "overflow" && isIdleTriggered(loop.definition) && !loop.overflowed) {
-    loop.overflowed = true;
+    Object.assign(loop, { overflowed: true, outage: undefined });
     notify(draft, "warning", `${labelOf(loop)}: the context is too large even after compaction. Trying a fresh one.`);
     proceed(draft, now);
     return;

@@ -1,9 +1,10 @@
 import { needsBaseline } from "./baseline.ts";
-import { isWorklist } from "./definition.ts";
+import { hasProof, isWorklist } from "./definition.ts";
 import { type Draft, journal, notify } from "./draft.ts";
-import { type Claim, passed } from "./evidence.ts";
+import { type Claim, type Inspection, passed } from "./evidence.ts";
 import { elapsedMs, expiry, reachedLimit } from "./limits.ts";
 import { endingNotice } from "./notices.ts";
+import { planObjections } from "./plan.ts";
 import { type Ending, hasTurnOut, isActive, type Loop } from "./state.ts";
 
 /** A prompt that did not become a whole turn is no iteration. */
@@ -32,15 +33,23 @@ export function stop(
 }
 
 /** A loop that nothing but its turns or its clock was ever going to end. */
-function ranItsCourse({ definition, checks }: Loop, { status }: Ending): boolean {
-  if (status === "out-of-budget" || !checks.every(passed)) return false;
+function ranItsCourse({ definition, cutShort, outage }: Loop, { status }: Ending): boolean {
+  // A review needs a claim to review.
+  if (status === "out-of-budget" || cutShort || outage || definition.proof.review) return false;
   if (definition.kind === "timebox") return true;
   if (definition.kind === "rule") return definition.doneWhen.length === 0;
   return status === "max-iterations" && (definition.kind === "schedule" ? !isWorklist(definition) : definition.force);
 }
 
-export function stopAtLimit(draft: Draft, ending: Ending): void {
-  stop(draft, ranItsCourse(draft.loop, ending) && !draft.loop.outage ? { ...ending, status: "completed" } : ending);
+/** Running its course completes a loop only if its proof holds too. */
+export function onFinalChecks(draft: Draft, ending: Ending, { checks, findings, plan }: Inspection): void {
+  const { loop } = draft;
+  Object.assign(loop, { checks, findings });
+  journal(draft, { type: "final-checks", iteration: loop.iteration, checks });
+  const holds = ranItsCourse(loop, ending) && checks.every(passed) && planObjections(loop, plan).length === 0;
+  if (holds && findings.length > 0)
+    stop(draft, { status: "needs-review", reason: "the agent changed tests or protected files" });
+  else stop(draft, holds ? { ...ending, status: "completed" } : ending);
 }
 
 /** Ends the loop at a limit, after one more run of its checks unless they have only just run. */
@@ -49,8 +58,8 @@ export function close(draft: Draft, ending: Ending): void {
   if (hasTurnOut(loop)) draft.effects.push({ type: "interrupt" });
   const justChecked =
     loop.phase.name === "reviewing" || (loop.phase.name === "proving" && loop.phase.claim.flaws.length === 0);
-  if (loop.definition.proof.verify.length === 0 || isWorklist(loop.definition) || justChecked) {
-    stopAtLimit(draft, ending);
+  if (!hasProof(loop.definition.proof) || isWorklist(loop.definition) || justChecked) {
+    stop(draft, ranItsCourse(loop, ending) && !justChecked ? { ...ending, status: "completed" } : ending);
     return;
   }
   loop.phase = { name: "closing", ending };
@@ -76,7 +85,8 @@ export function proceed(draft: Draft, until: number | undefined): void {
 }
 
 export function beginProof(draft: Draft, claim: Claim): void {
-  draft.loop.phase = { name: "proving", claim };
+  draft.loop.pendingClaim = claim;
+  draft.loop.phase = { name: "proving", claim, proof: draft.loop.definition.proof };
   draft.effects.push({ type: "gather-evidence", runChecks: claim.flaws.length === 0 });
 }
 

@@ -1,4 +1,4 @@
-import type { Definition, Limits } from "./definition.ts";
+import type { Definition, Limits, Proof } from "./definition.ts";
 import type { Baseline, CheckResult, Claim, Objection } from "./evidence.ts";
 import type { Finding } from "./finding.ts";
 import { NO_STEPS, type Steps } from "./steps.ts";
@@ -41,8 +41,8 @@ export type Phase =
   /** The host has the prompt, and the model has not begun. */
   | { name: "sent"; since: number }
   | { name: "working" }
-  | { name: "proving"; claim: Claim }
-  | { name: "reviewing"; workspace: string; tries: number }
+  | { name: "proving"; claim: Claim; proof: Proof }
+  | { name: "reviewing"; proof: Proof; workspace: string; tries: number }
   /** A limit was reached, and the checks run once more for the record. */
   | { name: "closing"; ending: Ending }
   | { name: "stopped" };
@@ -62,7 +62,8 @@ export interface Turn {
 /** What the next prompt has to tell the agent. */
 export interface Feedback {
   objections?: Objection[];
-  blocked?: boolean;
+  /** What the agent said that it needs. */
+  blocked?: { need: string };
   oversized?: boolean;
 }
 
@@ -137,6 +138,12 @@ export interface Loop<D extends Definition = Definition> {
   checks: CheckResult[];
   findings: Finding[];
   explanation?: string;
+  /** A claim that has had no verdict. It outlives a pause or a crash, and not a change to the task. */
+  pendingClaim?: Claim;
+  /** A limit was lowered in the state file, so reaching it is not running its course. */
+  cutShort?: boolean;
+  /** The user has answered in this conversation, so the next prompt goes there even under `fresh`. */
+  answeredHere?: boolean;
   /** It completed on an accepted claim, and not by running its course. */
   claimed?: boolean;
   refusal?: { key: string; times: number };
@@ -185,6 +192,11 @@ export function exitCodeOf({ status }: Loop): number {
 
 export function isActive(loop: Loop): boolean {
   return loop.phase.name !== "stopped";
+}
+
+/** At work, or likely to be resumed. */
+export function isUnfinished({ status }: Loop): boolean {
+  return status !== "completed" && status !== "cancelled";
 }
 
 /** Stopped in a way that waits for the user, and so still worth listing. */

@@ -5,7 +5,7 @@ import { onEdit } from "./edits.ts";
 import type { Effect, LoopEvent } from "./events.ts";
 import { moveTo, onBaseline, onRestarted, onResumed, onStarted, onUserSpoke } from "./lifecycle.ts";
 import { onFailure } from "./outage.ts";
-import { settleStatus, stop, stopAtLimit } from "./pace.ts";
+import { onFinalChecks, settleStatus, stop } from "./pace.ts";
 import { hasTurnOut, isActive, isKind, isPaused, type Loop } from "./state.ts";
 import { onAborted, onFinished, onGranted, onLostPrompt, onModelCall } from "./turn.ts";
 import { onEvidence, onReview } from "./verdict.ts";
@@ -33,7 +33,7 @@ function onAnyState(draft: Draft, event: LoopEvent): void {
       loop.briefed = false;
       break;
     case "model-call":
-      onModelCall(draft, event.ticket);
+      onModelCall(draft, event.ticket, event.replied);
       break;
     case "turn-finished":
       if (event.ticket === loop.turn?.ticket) onFinished(draft, event);
@@ -90,7 +90,7 @@ function onActive(draft: Draft, event: LoopEvent): void {
       notify(draft, "warning", `${labelOf(loop)} is waiting for ${event.what}.`);
       break;
     case "turn-aborted":
-      onAborted(draft, event.by);
+      onAborted(draft, event.by, event.replied);
       break;
     case "turn-failed":
       if (hasTurnOut(loop)) onFailure(draft, event.failure);
@@ -99,16 +99,13 @@ function onActive(draft: Draft, event: LoopEvent): void {
       if (phase.name === "baseline") onBaseline(draft, event.taken, phase.inTurn ?? false);
       break;
     case "evidence":
-      if (phase.name === "proving") onEvidence(draft, phase.claim, event.evidence);
+      if (phase.name === "proving") onEvidence(draft, phase, event.evidence);
       break;
     case "reviewed":
       if (phase.name === "reviewing") onReview(draft, phase, event.reply);
       break;
     case "final-checks":
-      if (phase.name !== "closing") break;
-      loop.checks = event.checks;
-      journal(draft, { type: "final-checks", iteration: loop.iteration, checks: event.checks });
-      stopAtLimit(draft, phase.ending);
+      if (phase.name === "closing") onFinalChecks(draft, phase.ending, event);
       break;
   }
 }

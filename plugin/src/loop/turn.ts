@@ -11,9 +11,11 @@ import { hasTurnOut, isActive, type Turn, ticketFor } from "./state.ts";
 
 const JOURNALLED_REPLY = 16_000;
 
+export const REJECTED = "a permission or question was turned down";
+
 export function openTurn({ loop, now }: Draft, role: Turn["role"], ticket?: string): Turn {
   loop.prompts += 1;
-  loop.stepEdits = undefined;
+  Object.assign(loop, { stepEdits: undefined, pendingClaim: undefined, answeredHere: undefined });
   if (role === "iteration") loop.iteration += 1;
   loop.turn = {
     ticket: ticket ?? ticketFor(loop),
@@ -36,7 +38,8 @@ export function onGranted(draft: Draft, material: Material): void {
   const role = kindOf(loop).prepare(draft, material);
   if (!role) return;
   // A retry after an outage stays in the conversation that was opened for it.
-  const fresh = (definition.fresh || loop.overflowed === true) && !loop.outage && role !== "wrap-up";
+  const fresh =
+    ((definition.fresh && !loop.answeredHere) || loop.overflowed === true) && !loop.outage && role !== "wrap-up";
   if (fresh) loop.briefed = false;
   const { ticket } = openTurn(draft, role);
   const words = definition.kind === "rule" && role === "request" ? (definition.request ?? "") : definition.text;
@@ -63,17 +66,19 @@ export function onLostPrompt(
 }
 
 /** Spending is enforced here, between two calls, so that a turn which ends on its limit is still heard out. */
-export function onModelCall(draft: Draft, ticket: string): void {
+export function onModelCall(draft: Draft, ticket: string, replied: boolean): void {
   const { loop, now } = draft;
-  const current = loop.turn?.ticket === ticket;
+  const wanted = loop.turn?.ticket === ticket && (isActive(loop) || loop.turn.mayFinish);
   const overspent = reachedLimit(loop, now, ["cost", "tokens"]);
-  if (current && (hasTurnOut(loop) || loop.phase.name === "reviewing")) {
-    if (!overspent) return;
-    if (hasTurnOut(loop)) recordTurn(draft, "interrupted", []);
-    else draft.effects.push({ type: "interrupt" });
-    close(draft, overspent);
-  } else if (overspent || !(current && (loop.turn?.mayFinish || isActive(loop))))
-    draft.effects.push({ type: "interrupt" });
+  if (wanted && !overspent) return;
+  draft.effects.push({ type: "interrupt" });
+  const awaitsVerdict = loop.phase.name === "proving" || (hasTurnOut(loop) && replied);
+  if (!wanted || !overspent || !isActive(loop) || awaitsVerdict || loop.phase.name === "closing") return;
+  if (hasTurnOut(loop)) {
+    recordTurn(draft, "interrupted", []);
+    loop.phase = { name: "sleeping" };
+  }
+  close(draft, overspent);
 }
 
 export function recordTurn(draft: Draft, outcome: "finished" | "interrupted", replies: string[]): void {
@@ -109,11 +114,11 @@ export function onFinished(draft: Draft, finished: FinishedTurn): void {
   draft.effects.push(...consequences);
 }
 
-export function onAborted(draft: Draft, by: "interrupt" | "rejection"): void {
+export function onAborted(draft: Draft, by: "interrupt" | "rejection", replied = false): void {
   const { loop } = draft;
-  if (loop.phase.name === "working") recordTurn(draft, "interrupted", []);
+  if (loop.phase.name === "working" && !replied) recordTurn(draft, "interrupted", []);
   const status = loop.definition.kind === "timebox" && by === "interrupt" ? "cancelled" : "paused";
-  const reason = by === "interrupt" ? "you interrupted it" : "a permission or question was turned down";
+  const reason = by === "interrupt" ? "you interrupted it" : REJECTED;
   // A prompt that the host still holds would start a new turn over the user's Esc.
-  stop(draft, { status, reason }, loop.phase.name === "sent" ? "interrupt" : "over");
+  stop(draft, { status, reason }, loop.phase.name === "sent" ? "interrupt" : replied ? "let-finish" : "over");
 }

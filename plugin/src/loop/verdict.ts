@@ -1,20 +1,24 @@
 import { readReview } from "../protocol/review.ts";
-import { isWorklist } from "./definition.ts";
+import { isWorklist, type Proof, sameProof } from "./definition.ts";
 import { describeObjections, labelOf } from "./describe.ts";
 import { type Draft, journal, notify } from "./draft.ts";
 import { type Claim, type Evidence, type Objection, passed } from "./evidence.ts";
 import type { Finding } from "./finding.ts";
 import { kindOf } from "./kinds/index.ts";
 import { reachedLimit } from "./limits.ts";
-import { close, stop } from "./pace.ts";
-import type { Loop } from "./state.ts";
+import { beginProof, close, stop } from "./pace.ts";
+import { planObjections } from "./plan.ts";
+import type { Loop, Phase } from "./state.ts";
 import { challenge, reopen, without } from "./steps.ts";
+
+type PhaseOf<Name> = Extract<Phase, { name: Name }>;
 
 const SAME_REFUSALS = 3;
 const REVIEW_TRIES = 2;
 const LONGEST_EXPLANATION = 1500;
+/** The line that the agent is asked for, or words that a mere sign-off such as "works as expected" does not have. */
 const EXPLAINS =
-  /explanation\W*[:：]\s*\S|\b(?:because|since|on purpose|intentional|deliberate|expect|snapshot|assert)/i;
+  /explanation\W*[:：]\s*\S|\b(?:because|on purpose|intentional|deliberate|expectation|expected (?:value|output|result))|\b(?:changed|updated|new|regenerated)\b[^.\n]{0,40}\b(?:expect|snapshot|assertion)/i;
 
 /** Without its line, which moves as the file is edited. */
 function identify({ kind, file, summary }: Finding): string {
@@ -28,18 +32,6 @@ function ledgerObjections({ loop }: Draft, todos: string[]): Objection[] {
   return [
     { type: "steps-left-out", steps: leftOut.challenged },
     { type: "todos-open", steps: undone.challenged },
-  ];
-}
-
-function planObjections({ baseline, definition }: Loop, plan: Evidence["plan"]): Objection[] {
-  // A note added after a box's text, such as "(done)", does not make it another box.
-  const texts = new Set(plan.map(({ text }) => text));
-  const gone = (baseline?.plan?.path === definition.proof.plan ? (baseline?.plan?.boxes ?? []) : []).filter(
-    (box) => !texts.has(box) && !plan.some(({ text }) => text.startsWith(`${box} `)),
-  );
-  return [
-    { type: "plan-open", steps: plan.filter((box) => !box.ticked).map(({ text }) => text) },
-    { type: "plan-removed", steps: without(gone, [...texts]) },
   ];
 }
 
@@ -68,6 +60,7 @@ function recordVerdict(draft: Draft, objections: Objection[], ranChecks = true):
 
 function refuse(draft: Draft, objections: Objection[], workspace: string): void {
   const { loop } = draft;
+  loop.pendingClaim = undefined;
   const why = describeObjections(objections);
   const key = `${workspace} ${why}`;
   const times = loop.refusal?.key === key ? loop.refusal.times + 1 : 1;
@@ -87,7 +80,7 @@ function refuse(draft: Draft, objections: Objection[], workspace: string): void 
 function accept(draft: Draft): void {
   const { afterProof } = kindOf(draft.loop);
   recordVerdict(draft, []);
-  Object.assign(draft.loop, { refusal: undefined, claimed: true });
+  Object.assign(draft.loop, { refusal: undefined, pendingClaim: undefined, claimed: true });
   if (afterProof) afterProof(draft);
   else stop(draft, { status: "completed", reason: "" });
 }
@@ -96,13 +89,28 @@ function beginReview(draft: Draft, workspace: string, tries: number): void {
   const overspent = reachedLimit(draft.loop, draft.now, ["cost", "tokens"]);
   if (overspent) close(draft, { ...overspent, reason: `${overspent.reason} before the review` });
   else {
-    draft.loop.phase = { name: "reviewing", workspace, tries };
+    draft.loop.phase = { name: "reviewing", proof: draft.loop.definition.proof, workspace, tries };
     draft.effects.push({ type: "review" });
   }
 }
 
-export function onEvidence(draft: Draft, claim: Claim, evidence: Evidence): void {
+/** True if the user changed the task or the proof while the claim was being judged, so that the result is out of date. */
+function isOvertaken(draft: Draft, proof: Proof): boolean {
+  const { pendingClaim, definition } = draft.loop;
+  if (pendingClaim && sameProof(proof, definition.proof)) return false;
+  if (pendingClaim) beginProof(draft, pendingClaim);
+  else kindOf(draft.loop).afterRefusal(draft);
+  return true;
+}
+
+function askForReview(draft: Draft, reason: string): void {
+  draft.loop.pendingClaim = undefined;
+  stop(draft, { status: "needs-review", reason });
+}
+
+export function onEvidence(draft: Draft, { claim, proof }: PhaseOf<"proving">, evidence: Evidence): void {
   const { loop } = draft;
+  if (isOvertaken(draft, proof)) return;
   if (claim.flaws.length > 0) {
     recordVerdict(draft, claim.flaws, false);
     refuse(draft, claim.flaws, evidence.workspace);
@@ -130,20 +138,14 @@ export function onEvidence(draft: Draft, claim: Claim, evidence: Evidence): void
     refuse(draft, objections, evidence.workspace);
   } else if (findings.length > 0 && !isExcused(loop, claim)) {
     recordVerdict(draft, [changes]);
-    stop(draft, {
-      status: "needs-review",
-      reason: "the agent changed tests or protected files, and stands by the change",
-    });
+    askForReview(draft, "the agent changed tests or protected files, and stands by the change");
   } else if (loop.definition.proof.review) beginReview(draft, evidence.workspace, 1);
   else accept(draft);
 }
 
-export function onReview(
-  draft: Draft,
-  { workspace, tries }: { workspace: string; tries: number },
-  reply: string,
-): void {
+export function onReview(draft: Draft, { proof, workspace, tries }: PhaseOf<"reviewing">, reply: string): void {
   const { loop } = draft;
+  if (isOvertaken(draft, proof)) return;
   const { verdict, missing } = readReview(reply);
   journal(draft, { type: "review", iteration: loop.iteration, verdict, missing });
   if (verdict === "approved") accept(draft);
@@ -153,5 +155,5 @@ export function onReview(
     recordVerdict(draft, objections);
     refuse(draft, objections, workspace);
   } else if (tries < REVIEW_TRIES) beginReview(draft, workspace, tries + 1);
-  else stop(draft, { status: "needs-review", reason: "the reviewer gave no usable verdict, twice" });
+  else askForReview(draft, "the reviewer gave no usable verdict, twice");
 }

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { missingFromBaseline, type TakenBaseline } from "../loop/baseline.ts";
-import { guardsTests } from "../loop/definition.ts";
-import type { Evidence } from "../loop/evidence.ts";
+import { guardsTests, type Proof } from "../loop/definition.ts";
+import type { Inspection } from "../loop/evidence.ts";
 import type { Loop } from "../loop/state.ts";
 import { type CheckPlace, runChecks } from "./checks.ts";
 import { findChanges, type GuardScope, recordBaseline } from "./guard/index.ts";
@@ -12,40 +12,37 @@ export interface ProofPlace extends CheckPlace {
   folder: string;
 }
 
-/** Tests and protected files have a baseline each, as the user may ask for either one later. */
-function scopesOf(
-  { definition: { proof } }: Loop,
-  { directory, folder }: ProofPlace,
-): Record<"tests" | "protect", GuardScope> {
-  return {
-    tests: { directory, store: join(folder, "tests"), checks: proof.verify, protect: [], tests: true },
-    protect: { directory, store: join(folder, "protected"), checks: [], protect: proof.protect, tests: false },
-  };
+function testScope({ verify }: Proof, { directory, folder }: ProofPlace): GuardScope {
+  return { directory, store: join(folder, "tests"), checks: verify, protect: [], tests: true };
+}
+
+/** The user may protect more files later. Each time gets a recording of its own, so none forgives an earlier change. */
+function protectedScope({ protect }: Proof, { directory, folder }: ProofPlace, recording: number): GuardScope {
+  return { directory, store: join(folder, "protected", `${recording}`), checks: [], protect, tests: false };
 }
 
 export async function takeBaseline(loop: Loop, place: ProofPlace): Promise<TakenBaseline> {
   const { proof } = loop.definition;
   const missing = missingFromBaseline(loop);
-  const scopes = scopesOf(loop, place);
   const plan = readPlan(place.directory, proof.plan);
   const checks = missing.checks ? await runChecks(proof, place) : loop.checks;
   // After the checks, so that what they write themselves, such as a first snapshot, is not held against the agent.
-  if (missing.tests) await recordBaseline(scopes.tests);
-  if (missing.protect) await recordBaseline(scopes.protect);
+  if (missing.tests) await recordBaseline(testScope(proof, place));
+  if (missing.protect) await recordBaseline(protectedScope(proof, place, loop.baseline?.protect.length ?? 0));
   return { proof, checks, plan };
 }
 
-export async function gatherProof(
-  loop: Loop,
+export async function inspect(
+  { definition: { proof }, baseline, schedule }: Loop,
   place: ProofPlace,
-): Promise<Pick<Evidence, "checks" | "plan" | "findings">> {
-  const { proof } = loop.definition;
-  const scopes = scopesOf(loop, place);
+): Promise<Inspection> {
   const plan = readPlan(place.directory, proof.plan);
+  const scopes = [
+    ...(guardsTests(proof) && baseline?.guardsTests ? [testScope(proof, place)] : []),
+    ...(baseline?.protect ?? []).map((_, recording) => protectedScope(proof, place, recording)),
+  ];
   // Before the checks, which run the agent's code, and that could put the tests back.
-  const findings = await Promise.all([
-    guardsTests(proof) && loop.baseline?.guardsTests ? findChanges(scopes.tests) : [],
-    proof.protect.length > 0 && loop.baseline?.protect.length ? findChanges(scopes.protect) : [],
-  ]);
-  return { plan, findings: findings.flat(), checks: await runChecks(proof, place, loop.schedule.items) };
+  const found = (await Promise.all(scopes.map(findChanges))).flat();
+  const findings = [...new Map(found.map((finding) => [JSON.stringify(finding), finding])).values()];
+  return { plan, findings, checks: await runChecks(proof, place, schedule.items) };
 }

@@ -1,17 +1,9 @@
 import type { CheckResult, Objection } from "../loop/evidence.ts";
 import type { Finding } from "../loop/finding.ts";
-import type { DatedEntry, WorkspaceChanges } from "../loop/journal.ts";
-import type { Usage } from "../loop/state.ts";
+import type { DatedEntry, IterationFacts, WorkspaceChanges } from "../loop/journal.ts";
 
-export interface IterationSummary {
-  iteration: number;
+export interface IterationSummary extends IterationFacts {
   at: number;
-  outcome: "finished" | "interrupted";
-  durationMs: number;
-  usage: Usage;
-  reply: string;
-  stepsDone: number;
-  stepsOpen: number;
   changes?: WorkspaceChanges;
   /** Present if the agent claimed completion, and empty if the claim was accepted. */
   objections?: Objection[];

@@ -1,5 +1,3 @@
-import type { Attachment } from "./host.ts";
-
 /** What the host is doing in one conversation, its subagents included. */
 export class Conversation {
   readonly id: string;
@@ -7,6 +5,10 @@ export class Conversation {
   busy = false;
   /** The prompt that the model is answering. */
   promptId?: string;
+  /** The prompt before, for a turn that the host starts by itself, as when a background command ends. */
+  lastPromptId?: string;
+  /** This turn's prompts that have had their final reply. */
+  readonly replied = new Set<string>();
   /** A loop asked for the interruption under way, so it is not the user's Esc. */
   interrupting = false;
   interruption: Promise<void> = Promise.resolve();
@@ -16,8 +18,8 @@ export class Conversation {
   readonly asking = new Map<string, string>();
   /** The running tool calls that can change files. */
   readonly writing = new Set<string>();
-  /** What came with a command, for that loop's first prompt. */
-  attachments: Attachment[] = [];
+  /** The paths that the edit tools among those calls have written. */
+  readonly edited: string[] = [];
   /** Grants are made one at a time. */
   queue: Promise<void> = Promise.resolve();
 
@@ -33,7 +35,9 @@ export class Conversation {
   rest(): void {
     this.busy = false;
     this.heldInPlanMode = false;
+    this.lastPromptId = this.promptId ?? this.lastPromptId;
     this.promptId = undefined;
+    this.replied.clear();
     this.interrupting = false;
     this.asking.clear();
     this.writing.clear();

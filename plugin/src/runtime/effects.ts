@@ -1,8 +1,7 @@
 import type { Effect, LoopEvent } from "../loop/events.ts";
 import { endingNotice } from "../loop/notices.ts";
 import { exitCodeOf, type Loop } from "../loop/state.ts";
-import { runChecks } from "../proof/checks.ts";
-import { gatherProof, type ProofPlace, takeBaseline } from "../proof/evidence.ts";
+import { inspect, type ProofPlace, takeBaseline } from "../proof/evidence.ts";
 import { appendJournal } from "../store/journal.ts";
 import { clip, MINUTE } from "../syntax/quantities.ts";
 import { messageOf } from "../syntax/refusal.ts";
@@ -47,7 +46,7 @@ export function carryOut(runner: Runner, effect: Effect): void {
       work(runner, (place) => review(runner, place));
       break;
     case "run-final-checks":
-      work(runner, async (place) => ({ type: "final-checks", checks: await runChecks(loop.definition.proof, place) }));
+      work(runner, async (place) => ({ type: "final-checks", ...(await inspect(loop, place)) }));
       break;
     case "stopped":
       project.tasks.afterwards(runner.progress.settled());
@@ -79,10 +78,10 @@ async function send(
   { ticket, prompt, fresh, mentions }: Extract<Effect, { type: "send" }>,
 ): Promise<void> {
   const { project, signal } = runner;
-  const { definition, iteration } = runner.loop;
+  const { definition, iteration, turn } = runner.loop;
   const { directory } = project.host;
   const mentioned = findMentions(mentions, directory);
-  const attachments = [...runner.conversation.attachments.splice(0), ...mentioned].filter(
+  const attachments = [...(turn?.briefedBefore ? [] : runner.attachments), ...mentioned].filter(
     ({ url }, index, all) => all.findIndex((other) => other.url === url) === index,
   );
   const slash = definition.kind === "schedule" ? readSlashCommand(definition.text) : undefined;
@@ -105,7 +104,7 @@ async function gatherEvidence({ loop, project }: Runner, place: ProofPlace, with
     project.store.workspace.snapshot().catch(() => ""),
     withChecks && loop.definition.kind === "goal" ? project.host.openTodos(loop.sessionId) : [],
   ]);
-  const proof = withChecks ? await gatherProof(loop, place) : { checks: [], findings: [], plan: [] };
+  const proof = withChecks ? await inspect(loop, place) : { checks: [], findings: [], plan: [] };
   return { type: "evidence", evidence: { workspace, todos, ...proof } };
 }
 

@@ -1,34 +1,12 @@
 import { resolve } from "node:path";
-import { isIdleTriggered } from "../loop/definition.ts";
 import { wakesOnMessage } from "../loop/lifecycle.ts";
-import { hasTurnOut, isActive, isPaused, senderOf } from "../loop/state.ts";
-import { withoutReasoning } from "../protocol/lines.ts";
-import { search } from "../system/pattern.ts";
+import { hasTurnOut, isActive, isPaused, isUnfinished } from "../loop/state.ts";
 import type { Conversation } from "./conversation.ts";
-import type { Exchange, HostEvent, ToolCall } from "./host.ts";
+import type { HostEvent, ToolCall } from "./host.ts";
 import type { Project } from "./project.ts";
 import { greet } from "./recovery.ts";
-import type { Runner } from "./runner.ts";
 import { holdStateFile } from "./state-file-handover.ts";
-
-/** The loop that a prompt belongs to. It may have stopped, or be from before a restart. */
-function ownerOf(project: Project, promptId: string | undefined): Runner | undefined {
-  if (promptId === undefined) return undefined;
-  const sender = senderOf(promptId);
-  return sender ? project.open(sender) : project.runners().find(({ loop }) => loop.turn?.ticket === promptId);
-}
-
-/** The loop that a model call in this conversation or in a child of it is made for, and the ticket it is made under. */
-export function payerOf(project: Project, sessionId: string): { runner: Runner; ticket: string } | undefined {
-  const conversation = project.conversation(sessionId);
-  const isChild = sessionId !== conversation.id;
-  const reviewing = isChild
-    ? project.runnersIn(conversation.id).find(({ loop }) => loop.phase.name === "reviewing")
-    : undefined;
-  const runner = reviewing ?? ownerOf(project, conversation.promptId);
-  const ticket = reviewing?.loop.turn?.ticket ?? conversation.promptId;
-  return runner && ticket ? { runner, ticket } : undefined;
-}
+import { onChildTurnEnded, onTurnEnded, ownerOf, payerOf } from "./turns.ts";
 
 export function onHostEvent(project: Project, sessionId: string, event: HostEvent): void {
   if (event.type === "spawned") {
@@ -40,6 +18,7 @@ export function onHostEvent(project: Project, sessionId: string, event: HostEven
   else if (event.type === "tool-ended") onToolEnded(project, conversation, event);
   else if (event.type === "asked" || event.type === "answered") onAsking(project, conversation, event);
   else if (sessionId === conversation.id) onOwnEvent(project, conversation, event);
+  else if (event.type === "turn-ended") onChildTurnEnded(project, conversation, event);
   if (event.type === "deleted") project.forget(sessionId);
   project.changed(conversation);
 }
@@ -50,14 +29,12 @@ function onOwnEvent(project: Project, conversation: Conversation, event: HostEve
     case "opened":
       greet(project, conversation.id);
       break;
-    case "user-spoke": {
-      if (!conversation.busy) conversation.interrupting = false;
-      conversation.busy = true;
-      greet(project, conversation.id);
-      const latest = project.idleLoopOf(conversation.id);
-      if (latest && wakesOnMessage(latest) && latest.sessionId === conversation.id) reviveOnMessage(project, latest.id);
+    case "user-spoke":
+      onUserSpoke(project, conversation);
       break;
-    }
+    case "replied":
+      conversation.replied.add(event.promptId);
+      break;
     case "busy":
       conversation.busy = true;
       break;
@@ -102,62 +79,26 @@ function onAsking(
 }
 
 function onToolEnded(project: Project, conversation: Conversation, call: ToolCall): void {
-  ownerOf(project, conversation.promptId)?.progress.noteCall(call);
-  const edited = call.edited.map((path) => resolve(project.host.directory, path));
-  for (const runner of project.runnersIn(conversation.id)) {
-    runner.takeEdits();
-    if (edited.length > 0) void runner.watcher?.poll(edited);
-  }
+  payerOf(project, conversation.id)?.runner.progress.noteCall(call);
+  for (const runner of project.runners()) runner.takeEdits();
   conversation.writing.delete(call.callId);
+  conversation.edited.push(...call.edited.map((path) => resolve(project.host.directory, path)));
+  // Calls run side by side, so a watcher looks only when all their edits are known.
+  if (conversation.writing.size > 0 || conversation.edited.length === 0) return;
+  const edited = conversation.edited.splice(0);
+  for (const { watcher } of project.runnersIn(conversation.id)) void watcher?.poll(edited);
 }
 
-function onTurnEnded(
-  project: Project,
-  conversation: Conversation,
-  event: Extract<HostEvent, { type: "turn-ended" }>,
-): void {
-  const runners = project.runnersIn(conversation.id);
-  const { interrupting } = conversation;
-  for (const runner of runners) runner.takeEdits();
-  conversation.rest();
-  const speaker = runners.find(({ loop }) => hasTurnOut(loop));
-  const working = speaker?.loop.phase.name === "working";
-
-  if (event.outcome === "failed") speaker?.dispatch({ type: "turn-failed", failure: event.failure });
-  else if (event.outcome === "aborted") {
-    const target = speaker ?? runners.find(({ loop }) => isActive(loop) && isIdleTriggered(loop.definition));
-    if (!interrupting || working) target?.dispatch({ type: "turn-aborted", by: event.by });
-  } else {
-    // A turn that began is over now, even if the user's message took all its replies.
-    const ticket = working ? speaker.loop.turn?.ticket : undefined;
-    const unheard =
-      ticket && !event.exchanges.some(({ promptId }) => promptId === ticket) ? [{ promptId: ticket, replies: [] }] : [];
-    const judged = [...event.exchanges, ...unheard].map((exchange) => judge(project, exchange));
-    void project.tasks.run(Promise.all(judged).then(() => project.sweep(conversation)));
-  }
-}
-
-async function judge(project: Project, { promptId: ticket, replies }: Exchange): Promise<void> {
-  const runner = ownerOf(project, ticket);
-  if (!runner) return;
-  const { definition, sessionId } = runner.loop;
-  const watchesProgress = definition.kind === "timebox" || (definition.kind === "goal" && definition.stall > 0);
-  // What can't be seen is not held against the agent.
-  const progress = !watchesProgress || (await runner.progress.madeSinceLastAsked().catch(() => true));
-  const patterns = definition.kind === "rule" ? definition.doneWhen.filter((when) => when.type === "regex") : [];
-  const found = patterns.length > 0 && (await search(patterns, replies.map(withoutReasoning)).catch(() => false));
-  if (found === "too-slow") {
-    project.notify(sessionId, {
-      level: "warning",
-      text: "A pattern in the rule took over a second, and counts as no match.",
-    });
-  }
-  runner.dispatch({ type: "turn-finished", ticket, replies, progress, matched: found === true });
-}
-
-function reviveOnMessage(project: Project, id: string): void {
-  const runner = project.open(id);
-  if (!runner) return;
+/** Takes the conversation's stopped loop in hand: to wake it, or to guard its state file during the user's turn. */
+function onUserSpoke(project: Project, conversation: Conversation): void {
+  if (!conversation.busy) conversation.interrupting = false;
+  conversation.busy = true;
+  conversation.lastPromptId = undefined;
+  greet(project, conversation.id);
+  const latest = project.idleLoopOf(conversation.id);
+  if (!latest || latest.sessionId !== conversation.id || !(isUnfinished(latest) || wakesOnMessage(latest))) return;
+  const runner = project.open(latest.id);
+  if (!runner || !wakesOnMessage(latest)) return;
   project.tasks.attempt(() => holdStateFile(runner));
   runner.dispatch({ type: "user-spoke" });
 }

@@ -93,6 +93,8 @@ export type HostEvent =
   | { type: "busy" }
   /** The model is about to answer a prompt: a loop's ticket, or any other id for a message of the user's. */
   | { type: "answering"; promptId: string }
+  /** The model gave a prompt its final reply, as opposed to one that calls a tool. */
+  | { type: "replied"; promptId: string }
   /** Exactly once when the conversation comes to rest with no subagent pending, after all the turn's usage. */
   | ({ type: "turn-ended"; exchanges: Exchange[] } & TurnOutcome)
   /** Once for each model call, before `mayCallModel` is asked about the next. */

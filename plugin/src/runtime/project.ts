@@ -56,6 +56,10 @@ export class Project {
     this.#conversations.delete(sessionId);
   }
 
+  isAnyAgentWriting(): boolean {
+    return [...this.#conversations.values()].some(({ isAgentWriting }) => isAgentWriting);
+  }
+
   runners(): Runner[] {
     return [...this.#runners.values()];
   }

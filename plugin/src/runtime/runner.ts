@@ -1,8 +1,9 @@
 import { nextWake } from "../loop/clock.ts";
 import type { Effect, LoopEvent } from "../loop/events.ts";
-import { isActive, isKind, type Loop } from "../loop/state.ts";
+import { isActive, isKind, isUnfinished, type Loop } from "../loop/state.ts";
 import { step } from "../loop/step.ts";
 import type { LoopRecord } from "../store/records.ts";
+import { saveRecord } from "../store/save-record.ts";
 import { isForeign, type Reading } from "../store/state-files.ts";
 import { formatState } from "../store/state-format.ts";
 import { SECOND } from "../syntax/quantities.ts";
@@ -12,6 +13,7 @@ import { digest } from "../system/text.ts";
 import { Watcher } from "../triggers/watcher.ts";
 import type { Conversation } from "./conversation.ts";
 import { carryOut } from "./effects.ts";
+import type { Attachment } from "./host.ts";
 import { Progress } from "./progress.ts";
 import type { Project } from "./project.ts";
 
@@ -26,6 +28,8 @@ export class Runner {
   readonly progress: Progress;
   record: LoopRecord;
   watcher?: Watcher;
+  /** What came with the command, for each prompt to a context that has not seen it. */
+  attachments: Attachment[] = [];
   /** The latest prompt on its way to the host. */
   sending: Promise<void> = Promise.resolve();
   #work = new AbortController();
@@ -66,7 +70,7 @@ export class Runner {
     const reading = this.readFile();
     this.#fileOffLimits = false;
     if (!file || reading.type === "unchanged") return true;
-    const byAgent = this.conversation.isAgentWriting && (isActive(this.loop) || this.loop.turn?.mayFinish === true);
+    const byAgent = this.#isAgentsDoing(reading);
     if (byAgent && reading.type !== "deleted")
       this.project.tasks.attempt(() => this.project.store.files.keepCopy(file.name, this.folder));
     this.#fileOffLimits = !byAgent && reading.type !== "changed";
@@ -76,6 +80,12 @@ export class Runner {
     }
     this.#apply({ type: "file-edited", edit: reading, byAgent });
     return true;
+  }
+
+  #isAgentsDoing({ type }: Reading): boolean {
+    // Any agent's `git clean` takes every state file. A stopped loop can do without one.
+    if (type === "deleted") return isActive(this.loop) && this.project.isAnyAgentWriting();
+    return this.conversation.isAgentWriting && isUnfinished(this.loop);
   }
 
   readFile(): Reading {
@@ -90,7 +100,7 @@ export class Runner {
   /** Changes what the record holds beside the loop. */
   note(changes: Partial<Omit<LoopRecord, "loop">>): void {
     this.record = { ...this.record, ...changes };
-    this.project.store.records.save(this.record);
+    saveRecord(this.project.store.records, this.record);
   }
 
   /** Resolves once a watched path's changes are being noticed. */
@@ -150,7 +160,7 @@ export class Runner {
       problem = error;
     }
     try {
-      store.records.save(this.record);
+      saveRecord(store.records, this.record);
     } catch (error) {
       problem ??= error;
     }

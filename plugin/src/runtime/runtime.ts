@@ -4,11 +4,12 @@ import { belongsTo, hasTurnOut, isActive, isKind, type Loop } from "../loop/stat
 import type { CommandCall, Runtime, ToolContext } from "./api.ts";
 import { runCommand } from "./commands/index.ts";
 import type { Host, HostEvent } from "./host.ts";
-import { onHostEvent, payerOf } from "./host-events.ts";
+import { onHostEvent } from "./host-events.ts";
 import { Project } from "./project.ts";
 import { render } from "./prompts.ts";
 import { recover, shelve } from "./recovery.ts";
 import { runTool } from "./tools.ts";
+import { payerOf } from "./turns.ts";
 
 /** The runtime as adapters see it. `Runtime` states each method's contract. */
 export class ProjectRuntime implements Runtime {
@@ -40,7 +41,7 @@ export class ProjectRuntime implements Runtime {
     let refused = false;
     this.#project.tasks.attempt(() => {
       const payer = payerOf(this.#project, sessionId);
-      const effects = payer?.runner.dispatch({ type: "model-call", ticket: payer.ticket });
+      const effects = payer?.runner.dispatch({ type: "model-call", ticket: payer.ticket, replied: payer.replied });
       refused = effects?.some(({ type }) => type === "interrupt") ?? false;
     });
     return !refused;
@@ -55,7 +56,7 @@ export class ProjectRuntime implements Runtime {
     await Promise.all(
       runners.flatMap(({ progress, watcher }) => [progress.settled(), !conversation.isAgentWriting && watcher?.poll()]),
     );
-    for (const runner of runners) project.tasks.attempt(() => runner.takeEdits());
+    for (const runner of project.runners()) project.tasks.attempt(() => runner.takeEdits());
     conversation.writing.add(callId);
   }
 

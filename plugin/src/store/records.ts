@@ -2,12 +2,11 @@ import { randomBytes } from "node:crypto";
 import { mkdirSync, readFileSync, realpathSync, rmSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, join } from "node:path";
-import writeFileAtomic from "write-file-atomic";
 import type { Loop } from "../loop/state.ts";
 import { type Layout, namesIn } from "../system/paths.ts";
 import { digest } from "../system/text.ts";
 
-const VERSION = 1;
+export const VERSION = 1;
 
 /** The state file that a goal loop holds. */
 export interface HeldFile {
@@ -47,12 +46,12 @@ export function privateFolder({ directory, projectFolder }: Layout): string {
 /** The private records of a project. Reading creates nothing. */
 export class Records {
   readonly root: string;
-  readonly #directory: string;
+  readonly directory: string;
   readonly #cache = new Map<string, { stamp: string; record: LoopRecord }>();
 
   constructor(layout: Layout) {
     this.root = privateFolder(layout);
-    this.#directory = layout.directory;
+    this.directory = layout.directory;
   }
 
   folderOf(id: string): string {
@@ -64,11 +63,6 @@ export class Records {
     // It starts with a letter, so that it is never taken for a number.
     const id = `${"abcdef"[Date.now() % 6]}${randomBytes(3).toString("hex").slice(1)}`;
     return mkdirSync(this.folderOf(id), { recursive: true, mode: 0o700 }) ? id : this.reserve();
-  }
-
-  save(record: LoopRecord): void {
-    const text = JSON.stringify({ version: VERSION, directory: this.#directory, ...record });
-    writeFileAtomic.sync(join(this.folderOf(record.loop.id), "record.json"), text);
   }
 
   /** Nothing for a record that is missing, damaged or from a later release; those are left as they are. */

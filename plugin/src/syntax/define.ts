@@ -80,6 +80,9 @@ function objectiveOf(text: string, rule?: Rule): string {
 export function defineGoal(task: string, flags: Flags, settings: Settings, rule?: Rule): GoalDefinition {
   const choices = choose(settings, flags, rule);
   const force = flags.forceLoop ?? false;
+  if (force && (flags.review || flags.reviewModel))
+    throw new Refusal("--ralph ignores claims, so --review has none to review.");
+  if (force) choices.review = false;
   const stall = flags.stall ?? (force ? 0 : (settings.stall ?? DEFAULT_STALL));
   return { kind: "goal", ...common(objectiveOf(task, rule), choices, flags), force, stall };
 }

@@ -5,6 +5,7 @@ import { createLoop } from "../../src/loop/state.ts";
 import { step } from "../../src/loop/step.ts";
 import { Progress } from "../../src/runtime/progress.ts";
 import { openStore } from "../../src/store/index.ts";
+import { saveRecord } from "../../src/store/save-record.ts";
 import { defineGoal } from "../../src/syntax/define.ts";
 import { DEFAULTS } from "../../src/syntax/settings.ts";
 import { openCodeLayout } from "../../src/system/paths.ts";
@@ -19,7 +20,7 @@ function leaveLoop(directory, { task = "Count", projectFolder = ".opencode", dri
   const id = store.records.reserve();
   const now = Date.now();
   const created = createLoop(defineGoal(task, {}, DEFAULTS), { id, sessionId: "ses", planMode: false, now });
-  store.records.save({ loop: step(created, { type: "started", remarks: [] }, now).loop });
+  saveRecord(store.records, { loop: step(created, { type: "started", remarks: [] }, now).loop });
   if (driven) {
     const token = `${process.ppid}-0`;
     writeFiles(store.records.root, { [`processes/${token}`]: "", [`loops/${id}/owner.1`]: token });

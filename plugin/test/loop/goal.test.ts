@@ -181,6 +181,23 @@ describe("edits to the state file", () => {
     expect(run.reply(GO_ON).prompts[1]).toContain("That was undone");
   });
 
+  test("a lowered limit does not make force mode complete", () => {
+    const run = new Simulation("/auto-loop --ralph Work");
+    expect(edit(run, { limits: { iterations: 1 } }, true).reply(GO_ON).loop.status).toBe("max-iterations");
+  });
+
+  test("a check that is added while a claim is judged is run, and no guard is credited that had no baseline", () => {
+    const run = new Simulation("/auto-loop Work").reply(done());
+    edit(run, { proof: { ...run.loop.definition.proof, verify: ["npm test"], protect: ["a"] } }).prove();
+    expect([run.loop.status, run.of("gather-evidence").length]).toEqual(["running", 2]);
+    expect(run.prove({ checks: [check("passed")] }).notices.at(-1)).toContain("Proved: `npm test` passed.");
+  });
+
+  test("a task that is changed while a claim is judged takes the claim back", () => {
+    const run = new Simulation("/auto-loop Work").reply(done());
+    expect(edit(run, { task: "Work more" }).prove().prompts[1]).toContain("Work more");
+  });
+
   test("the agent can pause, and can't tick a step there", () => {
     const run = new Simulation("/auto-loop Work").reply(GO_ON);
     expect(edit(run, { active: false, ...steps([], ["Go on"]) }, true).loop).toMatchObject({
@@ -188,4 +205,12 @@ describe("edits to the state file", () => {
       steps: { open: ["Go on"] },
     });
   });
+});
+
+test("a fresh context always gets the protocol and what blocked the last, and the user's answer is not left behind", () => {
+  const run = new Simulation("/auto-loop --fresh Work").reply("x".repeat(300_000)).reply(blocked("The key"));
+  expect(run.prompts[1]).toMatch(/over 256 KB.*You are in a loop/s);
+  expect(run.prompts[2]).toContain("blocked (The key)");
+  run.reply(blocked("The key")).send({ type: "user-spoke" }).reply(GO_ON);
+  expect(run.of("send").map(({ fresh }) => fresh)).toEqual([true, true, true, false, true]);
 });

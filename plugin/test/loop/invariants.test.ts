@@ -54,7 +54,10 @@ const MOVES = {
     const checks = [check(pick(["passed", "failed"]))];
     for (const { id, definition } of run.loops) {
       const ran = definition.proof.verify.length > 0 ? checks : [];
-      run.baseline(ran, [], id).prove({ checks: ran }, id).send({ type: "final-checks", checks: ran }, id);
+      run
+        .baseline(ran, [], id)
+        .prove({ checks: ran }, id)
+        .send({ type: "final-checks", checks: ran, findings: [], plan: [] }, id);
       run.send({ type: "reviewed", reply: pick(["VERDICT: APPROVED", "?"]) }, id);
     }
   },

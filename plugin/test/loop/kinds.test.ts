@@ -148,9 +148,10 @@ describe("a worklist", () => {
   });
 
   test("an item that is retried for ever is recorded as failed", () => {
-    expect(answerFor(new Simulation("/loop --each list Fix", { material }), 1, "LOOP: retry").loop.reason).toContain(
-      "0 items done, 3 failed",
-    );
+    expect(answerFor(new Simulation("/loop --each list Fix", { material }), 1, "LOOP: retry").loop).toMatchObject({
+      status: "needs-review",
+      reason: expect.stringContaining("0 items done, 3 failed"),
+    });
   });
 
   test("an item that ends after a pause is not repeated", () => {

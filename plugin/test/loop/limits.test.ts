@@ -139,7 +139,7 @@ describe("outages", () => {
 
   test("an overflow gets one try in a fresh context", () => {
     const overflow = { cause: "overflow", message: "Too long" };
-    const run = new Simulation("/auto-loop Work").reply(GO_ON).fail(overflow).fail(overflow);
+    const run = new Simulation("/auto-loop Work").fail(OVERLOADED).wait(MINUTE).fail(overflow).fail(overflow);
     expect(run.of("send").map(({ fresh }) => fresh)).toEqual([false, false, true]);
     expect(run.loop.status).toBe("error");
   });

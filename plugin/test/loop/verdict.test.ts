@@ -18,8 +18,8 @@ test.each(["failed", "timed-out", "not-found"])("a check that %s refuses the cla
 
 test.each([
   ["expectation", "passed", EXPLAINED, "completed"],
-  ["snapshot", "passed", EXPLAINED, "completed"],
-  ["expectation", "passed", `All done, and the tests pass.\n\n${done()}`, "needs-review"],
+  ["snapshot", "passed", `I updated the snapshot for the new layout.\n\n${done()}`, "completed"],
+  ["expectation", "passed", `Everything works as expected, and the tests pass.\n\n${done()}`, "needs-review"],
   ["expectation", "failed", EXPLAINED, "needs-review"],
   ["skipped", "passed", EXPLAINED, "needs-review"],
   ["definition", "passed", EXPLAINED, "needs-review"],
@@ -80,11 +80,27 @@ test("the reviewer comes after the checks, and no verdict is no approval", () =>
 test("at a limit the checks run once more, and force mode does not complete on failing ones", () => {
   const run = verified("failed", "--ralph --max 1").reply(done());
   expect(run.loop.status).toBe("running");
-  expect(run.send({ type: "final-checks", checks: [check("failed")] }).notices.at(-1)).toMatch(
+  expect(run.send({ type: "final-checks", checks: [check("failed")], findings: [], plan: [] }).notices.at(-1)).toMatch(
     /max-iterations.*`npm test` failed/s,
   );
 });
 
 test("evidence that arrives after a cancel changes nothing", () => {
   expect(verified("failed").reply(done()).cancel().prove(PASSING).loop.status).toBe("cancelled");
+});
+
+test.each([
+  [{}, "completed"],
+  [{ findings: [finding("removed")] }, "needs-review"],
+  [{ plan: [{ text: "Add login", ticked: false }] }, "max-iterations"],
+])("force mode's last inspection with %j ends as %s", (seen, status) => {
+  const run = verified("failed", "--ralph --max 1 --plan PLAN.md").reply("OK");
+  expect(run.send({ type: "final-checks", ...PASSING, findings: [], plan: [], ...seen }).loop.status).toBe(status);
+});
+
+test("a claim outlives a pause and a crash, and costs no further turn", () => {
+  const run = verified("failed", "--max 1").reply(done()).send({ type: "restarted", resume: true });
+  run.send({ type: "stop", status: "paused", reason: "", interrupt: false }).resume();
+  expect(run.prove(PASSING).loop).toMatchObject({ status: "completed", iteration: 1 });
+  expect(run.prompts).toHaveLength(1);
 });

@@ -83,6 +83,7 @@ export const PROVED = {
     iteration: 3,
     proof: { verify: ["npm test"] },
     checks: [passing],
+    baseline: { checks: [{ command: "npm test", passed: false }], guardsTests: true, protect: [] },
     usage: { tokens: 4500, cost: 0.42 },
     steps: { completed: ["Add routes", "Add auth", "Write tests"] },
   }),

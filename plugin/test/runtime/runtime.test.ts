@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdirSync, readdirSync, readFileSync, utimesSync, writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, rmSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import writeFileAtomic from "write-file-atomic";
@@ -8,6 +8,7 @@ import { commands } from "../../src/runtime/catalog.ts";
 import { HANDLERS } from "../../src/runtime/commands/index.ts";
 import { openRuntime } from "../../src/runtime/index.ts";
 import { Records } from "../../src/store/records.ts";
+import { saveRecord } from "../../src/store/save-record.ts";
 import { tempFolder } from "../support/folders.ts";
 import { done, working } from "../support/replies.ts";
 
@@ -49,6 +50,20 @@ function open({ directory = newFolder(), options = {}, ...overrides } = {}) {
     ...{ runtime, host, directory, sent, notices, interrupts, statePath, records: new Records(host) },
     type: (line) => runtime.command(line.match(/^\/(\S+)/)[1], line.replace(/^\S+/, ""), { sessionId: "ses" }),
     told: (pattern) => vi.waitFor(() => expect(notices).toContainEqual(expect.stringMatching(pattern)), 30_000),
+    report: (...events) => {
+      for (const event of events) runtime.report("ses", event);
+    },
+    /** The model begins on the loop's first prompt. */
+    async begin() {
+      const { ticket: promptId } = await vi.waitUntil(() => sent[0], 30_000);
+      runtime.report("ses", { type: "answering", promptId });
+      return promptId;
+    },
+    async toolCall(work, sessionId = "ses") {
+      await runtime.beforeTool(sessionId, { callId: "call", mayWrite: true });
+      work();
+      runtime.report(sessionId, { type: "tool-ended", callId: "call", name: "shell", input: {}, ok: true, edited: [] });
+    },
     async answer(number, reply) {
       const { ticket: promptId } = await vi.waitUntil(() => sent[number - 1], 30_000);
       runtime.report("ses", { type: "answering", promptId });
@@ -237,7 +252,7 @@ test("old records are pruned when a loop starts", async () => {
   const [old] = it.records.list();
   it.runtime.dispose();
   const later = open({ directory: it.directory });
-  it.records.save({ ...old, loop: { ...old.loop, updatedAt: Date.now() - 31 * 24 * 3_600_000 } });
+  saveRecord(it.records, { ...old, loop: { ...old.loop, updatedAt: Date.now() - 31 * 24 * 3_600_000 } });
   await later.type("/loop --at 3:00 New");
   expect(it.records.list().map(({ loop }) => loop.definition.text)).toEqual(["New"]);
 });
@@ -284,4 +299,125 @@ test("a loop that plan mode holds does not keep the host waiting for a prompt", 
   it.runtime.report("ses", { type: "turn-ended", outcome: "finished", exchanges: [] });
   await it.runtime.nextPrompt("ses");
   expect([it.sent, it.runtime.isRunning()]).toEqual([[], true]);
+});
+
+const SPENT = { type: "usage", usage: { tokens: 2000, cost: 0 } };
+const USER = [{ type: "user-spoke" }, { type: "answering", promptId: "theirs" }];
+
+test.each([
+  ["a message from the user in mid-turn", () => USER, false],
+  [
+    "a turn that the host starts by itself",
+    (promptId) => [
+      { type: "turn-ended", outcome: "finished", exchanges: [{ promptId, replies: [] }] },
+      { type: "busy" },
+    ],
+    false,
+  ],
+  ["an answer to the user after the loop's reply", (promptId) => [{ type: "replied", promptId }, ...USER], true],
+])("the budget after %s", async (_, events, allowed) => {
+  const it = open();
+  await it.type("/loop 1h --max-tokens 1000 Poll");
+  it.report(...events(await it.begin()), SPENT);
+  expect([it.runtime.mayCallModel("ses"), it.runtime.isRunning()]).toEqual([allowed, allowed]);
+});
+
+test.each([
+  ["a compaction that the budget refuses", [SPENT], { outcome: "aborted", by: "interrupt" }],
+  ["a failed answer to the user", USER, { outcome: "failed", failure: { status: 400, message: "Bad" } }],
+])("a claim stands before %s", async (_, events, outcome) => {
+  const it = open();
+  await it.type("/auto-loop --max-tokens 1000 Work");
+  const promptId = await it.begin();
+  it.report({ type: "replied", promptId }, ...events);
+  it.runtime.mayCallModel("ses");
+  it.report({ type: "turn-ended", exchanges: [{ promptId, replies: [done()] }], ...outcome });
+  await it.told(/Auto Loop completed/);
+});
+
+test("Esc on the answer to the user pauses the loop, and keeps the steps of its own reply", async () => {
+  const it = open();
+  await it.type("/auto-loop Work");
+  const promptId = await it.begin();
+  it.report({ type: "replied", promptId }, ...USER, {
+    type: "turn-ended",
+    outcome: "aborted",
+    by: "interrupt",
+    exchanges: [{ promptId, replies: [GO_ON] }],
+  });
+  await vi.waitFor(
+    () => expect(it.runtime.loops("ses")).toMatchObject([{ status: "paused", steps: { open: ["Go on"] } }]),
+    30_000,
+  );
+});
+
+test("Esc on a schedule's turn also pauses the goal that waits behind it, and no other schedule", async () => {
+  const it = open();
+  for (const line of ["/loop 1h Poll", "/loop --at 3:00 Digest", "/auto-loop Work"]) await it.type(line);
+  await it.begin();
+  it.report({ type: "turn-ended", outcome: "aborted", by: "interrupt", exchanges: [] });
+  const statuses = Object.fromEntries(
+    it.runtime.loops("ses").map(({ definition, status }) => [definition.text, status]),
+  );
+  expect(statuses).toEqual({ Poll: "paused", Digest: "waiting", Work: "paused" });
+});
+
+test("a rejection in a subagent pauses the loop", async () => {
+  const it = open();
+  await it.type("/auto-loop Work");
+  await it.begin();
+  it.runtime.report("child", { type: "spawned", parentId: "ses" });
+  it.runtime.report("child", { type: "turn-ended", outcome: "aborted", by: "rejection", exchanges: [] });
+  await it.told(/paused: a permission/);
+});
+
+test("the agent can't take the checks out of a loop that has stopped", async () => {
+  const it = open();
+  await it.type("/auto-loop --max 1 --verify false Work");
+  await it.answer(1, GO_ON);
+  await it.runtime.finished("ses");
+  it.report({ type: "turn-ended", outcome: "finished", exchanges: [] });
+  await it.runtime.finished("ses");
+  it.report(...USER);
+  await it.toolCall(() => writeFileSync(it.statePath, readFileSync(it.statePath, "utf8").replace(/verify:\n.*\n/, "")));
+  expect(readFileSync(it.statePath, "utf8")).toContain("verify:");
+});
+
+test("another conversation's git clean does not cancel the loop", async () => {
+  const it = open();
+  await it.type("/auto-loop Work");
+  await it.toolCall(() => rmSync(it.statePath), "other");
+  expect(readFileSync(it.statePath, "utf8")).toContain("active: true");
+});
+
+test("protecting one more file does not forgive a change to the first", async () => {
+  const it = open();
+  const path = join(it.directory, "p.txt");
+  writeFileSync(path, "kept");
+  await it.type("/auto-loop --protect p.txt Work");
+  await it.begin();
+  writeFileSync(path, "changed");
+  it.report({ type: "turn-ended", outcome: "aborted", by: "interrupt", exchanges: [] });
+  await it.type("/auto-loop --resume --protect p.txt --protect q.txt");
+  await it.answer(2, done());
+  await it.told(/refused.*p\.txt/);
+});
+
+test("edits that the agent makes side by side do not set off a watch", async () => {
+  const it = open();
+  await it.type("/loop --watch . Look");
+  for (const callId of ["a", "b"]) await it.runtime.beforeTool("ses", { callId, mayWrite: true });
+  for (const name of ["a", "b"]) writeFileSync(join(it.directory, name), name);
+  it.report(
+    ...["a", "b"].map((callId) => ({
+      type: "tool-ended",
+      callId,
+      name: "write",
+      input: {},
+      ok: true,
+      edited: [callId],
+    })),
+  );
+  await it.toolCall(() => {});
+  expect(it.runtime.loops("ses")).toMatchObject([{ status: "waiting", iteration: 0 }]);
 });

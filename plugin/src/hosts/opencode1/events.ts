@@ -76,6 +76,8 @@ function onPart(host: OpenCode1Host, runtime: Runtime, part: Part): void {
   if (!message || !ended || session.seenParts.has(part.id)) return;
   session.seenParts.add(part.id);
   if (part.type === "step-finish") runtime.report(part.sessionID, { type: "usage", usage: usageOf(part) });
+  if (part.type === "step-finish" && part.reason === "stop" && !message.summary)
+    session.log.markReplied(session.prompts.get(message.parentID));
   if (part.type === "text" && !message.summary)
     session.log.addReply(session.prompts.get(message.parentID), message.id, part.text);
   // The hook after a tool call fires only on success.

@@ -63,6 +63,8 @@ export function onEvent(host: OpenCode2Host, runtime: Runtime, event: Event): vo
     case "session.step.ended":
     case "session.step.failed":
       runtime.report(id, { type: "usage", usage: usageOf(event.data) });
+      if (event.type === "session.step.ended" && event.data.finish === "stop")
+        session.log.markReplied(session.log.promptId);
       session.endCall("step");
       break;
     // A call that is retried, or that overflows, has no ending of its own.

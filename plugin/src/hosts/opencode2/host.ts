@@ -1,3 +1,6 @@
+import { appendFile } from "node:fs";
+import { homedir } from "node:os";
+import { join } from "node:path";
 import type { Plugin } from "@opencode/plugin";
 import type { Host, HostEvent, Notice, OutgoingPrompt, ReviewRequest } from "../../runtime/host.ts";
 import { openCodeLayout } from "../../system/paths.ts";
@@ -74,8 +77,10 @@ export class OpenCode2Host implements Host {
     return this.#emit("notice", { sessionID, message: text, variant: level, ...(weight && { weight }) });
   }
 
+  /** A plugin has no way into this host's own log, so ours lies beside it. */
   log(message: string): void {
-    console.error(`${PLUGIN_ID}: ${message}`);
+    const folder = join(process.env.XDG_DATA_HOME || join(homedir(), ".local", "share"), "opencode", "log");
+    appendFile(join(folder, `${PLUGIN_ID}.log`), `${new Date().toISOString()} ${message}\n`, () => {});
   }
 
   async inPlanMode(sessionID: string): Promise<boolean> {

@@ -77,12 +77,17 @@ export const goal: Kind<GoalDefinition> = {
     else if (stance?.type === "blocked" && wasBlocked) {
       stop(draft, { status: "blocked", reason: stance.need || "the agent needs a person, and did not say for what" });
     } else {
-      if (stance?.type === "blocked") loop.feedback = { blocked: true };
+      if (stance?.type === "blocked") loop.feedback = { blocked: { need: stance.need } };
       loop.refusal = undefined;
       goOn(draft);
     }
   },
 
-  afterLateTurn: absorb,
+  afterLateTurn(draft, turn) {
+    const { stance, prose = "" } = absorb(draft, turn) ?? {};
+    if (stance?.type === "claim" && !draft.loop.definition.force)
+      draft.loop.pendingClaim = { flaws: stance.flaws, prose };
+  },
+
   afterRefusal: goOn,
 };

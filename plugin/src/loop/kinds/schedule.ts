@@ -54,11 +54,19 @@ function steer(draft: ScheduleDraft, { order, nextMs }: Steering): void {
   else if (isWorklist(loop.definition)) update(draft, { dueAt: nextDue(draft) });
 }
 
+function endList(draft: ScheduleDraft, why: string): void {
+  const { schedule } = draft.loop;
+  stop(draft, {
+    status: schedule.failed.length > 0 ? "needs-review" : "completed",
+    reason: `${why}: ${describeProgress(schedule)}`,
+  });
+}
+
 function leaveItems(draft: ScheduleDraft, outcome: "done" | "failed"): void {
   recordItems(draft, outcome);
   const { schedule } = draft.loop;
   if (schedule.finishing && outcome === "done") {
-    stop(draft, { status: "completed", reason: `the agent ended it with ${describeProgress(schedule)}` });
+    endList(draft, "the agent ended it");
     return;
   }
   // After the last item, look at the list again at once: the loop is over unless it has grown.
@@ -85,7 +93,7 @@ export const schedule: Kind<ScheduleDefinition> = {
     if (source?.type !== "each") return "iteration";
     const pending = pendingItems(worklist ?? [], loop.schedule.worked);
     if (pending.length === 0) {
-      stop(draft, { status: "completed", reason: `the list is finished: ${describeProgress(loop.schedule)}` });
+      endList(draft, "the list is finished");
       return undefined;
     }
     const items = pending.slice(0, source.batch).map(({ text }) => text);

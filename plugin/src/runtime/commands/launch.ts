@@ -62,7 +62,7 @@ export async function start(
   admit?.();
   const runner = project.create(definition, sessionId, advice.planMode);
   const all = [...remarks, ...advice.remarks, ...holdStateFile(runner)];
-  runner.conversation.attachments = [...(call.attachments ?? [])];
+  runner.attachments = call.attachments ?? [];
   const watching = runner.watch();
   runner.dispatch({ type: "started", promptId, remarks: all });
   void project.tasks.run(prune(project));

@@ -5,6 +5,7 @@ import { Panel } from "../../../src/hosts/tui/panel.ts";
 import { Owners } from "../../../src/store/owners.ts";
 import { hasPanel } from "../../../src/store/panels.ts";
 import { Records } from "../../../src/store/records.ts";
+import { saveRecord } from "../../../src/store/save-record.ts";
 import { openCodeLayout } from "../../../src/system/paths.ts";
 import { START, sampleLoop, stopped } from "../../report/samples.ts";
 import { tempFolder } from "../../support/folders.ts";
@@ -27,8 +28,9 @@ function open() {
   function save(state) {
     const loop = sampleLoop(state);
     mkdirSync(records.folderOf(loop.id), { recursive: true });
-    records.save({ loop });
+    saveRecord(records, { loop });
     server.claim(loop.id, false);
+    server.renew();
   }
   const line = () => screen.line.flatMap((row) => row.map(({ text }) => text)).join("");
   const look = () => ({ line: line(), timers: vi.getTimerCount(), lease: hasPanel(records) });
