@@ -8,7 +8,7 @@ import { afterAll, beforeAll, expect, test } from "vitest";
 import { userGit } from "../support/folders.ts";
 import { binaryOf, start } from "./cli-support.ts";
 import { CHECKOUT } from "./harness/index.ts";
-import { done, ending, onEachHost, prompts } from "./support.ts";
+import { done, ending, onEachOpenCode, prompts } from "./support.ts";
 
 const SOURCES = ["tarball", "git"];
 const CHECK = `node -e "require('fs').statSync('made.txt')"`;
@@ -67,7 +67,7 @@ const npmCache = Object.fromEntries(
   ]),
 );
 
-onEachHost(
+onEachOpenCode(
   "installed outside the checkout",
   ({ host }) => {
     const command = (source, project, ...args) =>

@@ -112,6 +112,7 @@ export class Session {
     // What a failed call has said is dropped when Pi tries again.
     const text = failed ? "" : textOf(message);
     if (text) this.log.addReply(this.log.promptId, randomUUID(), text);
+    if (message.stopReason === "stop") this.log.markReplied(this.log.promptId);
   }
 
   /** An abort in a retry wait leaves a failed call as the last one. */
