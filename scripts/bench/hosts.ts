@@ -7,7 +7,7 @@ type Driver = (typeof hosts)[number];
 const FLOOR = join(CHECKOUT, "scripts", "bench", "floor");
 const ROUNDS = 6;
 const TURNS = 15;
-const STARTS = 7;
+const STARTS = 11;
 
 /** Each turn writes a file and then replies, so that stall detection and checkpoints do their real work. */
 async function runTurns(host: Host, ours: boolean): Promise<{ gaps: number[]; requests: ModelRequest[] }> {
@@ -37,12 +37,12 @@ async function plainRequestBytes(host: Host): Promise<number> {
   return Buffer.byteLength((await chat.request(1)).raw);
 }
 
-/** From a new process to the answer of the first request that needs the project's plugins. */
+/** From opening a project in a new process, which is when plugins load, to the first model request. */
 async function startTime(host: Host): Promise<number> {
   const project = await host.project();
   await host.kill();
+  await host.restart();
   return timed(async () => {
-    await host.restart();
     const chat = await project.conversation(["Hello"]);
     await chat.say("Hi");
     await chat.request(1);

@@ -19,6 +19,7 @@ import type { Project } from "./project.ts";
 
 /** Timers stand still while a laptop sleeps, so a long wait is checked against the clock now and then. */
 const LONGEST_TIMER = 30 * SECOND;
+const LATER_SAVE_MS = 20;
 const NOT_SAVED = "its state could not be saved";
 
 /** Runs one loop that this process owns: feeds the engine, stores what it says, then acts on it. */
@@ -34,6 +35,7 @@ export class Runner {
   sending: Promise<void> = Promise.resolve();
   #work = new AbortController();
   #timer?: NodeJS.Timeout;
+  #laterSave?: NodeJS.Timeout;
   /** The state file holds text that the loop has not taken in, and must be left as it is. */
   #fileOffLimits = false;
 
@@ -117,6 +119,7 @@ export class Runner {
   /** Ends every timer and process of the loop. */
   halt(): void {
     clearTimeout(this.#timer);
+    clearTimeout(this.#laterSave);
     this.watcher?.close();
     this.watcher = undefined;
     this.#work.abort();
@@ -131,8 +134,7 @@ export class Runner {
     this.#log(event, effects);
     // The lease comes first, or another process could take an active loop for an orphan.
     if (isActive(loop)) this.project.keepAlive();
-    // The file is not rewritten for each model call, as the user may have it open. A turn's start is not worth a write.
-    const failure = event.type === "answering" ? undefined : this.#save(event.type !== "usage");
+    const failure = this.#store(event);
     if (isActive(before) && !isActive(loop)) this.halt();
     for (const effect of effects) if (!failure || effect.type !== "send") carryOut(this, effect);
     if (failure && isActive(loop)) {
@@ -143,6 +145,19 @@ export class Runner {
     this.#arm();
     this.project.changed(this.conversation);
     return effects;
+  }
+
+  /** Saves what the event has changed. What the next decision is about to write anyway gets a moment's grace. */
+  #store({ type }: LoopEvent): string | undefined {
+    if (type === "answering") return undefined;
+    // The file is not rewritten for each model call, as the user may have it open.
+    const withFile = type !== "usage";
+    const isPassing = type === "usage" ? isActive(this.loop) : this.loop.phase.name === "ready";
+    clearTimeout(this.#laterSave);
+    if (!isPassing) return this.#save(withFile);
+    const catchUp = (): unknown => this.takeEdits() && this.#save(withFile || this.loop.phase.name === "ready");
+    this.#laterSave = setTimeout(() => this.project.tasks.attempt(catchUp), LATER_SAVE_MS);
+    return withFile ? this.#save(false) : undefined;
   }
 
   /** Gives the problem, if there was one. The record comes last, so after a crash the file reads as a harmless edit. */

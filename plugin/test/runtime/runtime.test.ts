@@ -421,3 +421,12 @@ test("edits that the agent makes side by side do not set off a watch", async () 
   await it.toolCall(() => {});
   expect(it.runtime.loops("ses")).toMatchObject([{ status: "waiting", iteration: 0 }]);
 });
+
+test("a loop that waits behind the user's turn has its steps in the state file", async () => {
+  const it = open();
+  await it.type("/auto-loop Work");
+  const promptId = await it.begin();
+  it.report({ type: "turn-ended", outcome: "finished", exchanges: [{ promptId, replies: [GO_ON] }] }, ...USER);
+  await vi.waitFor(() => expect(readFileSync(it.statePath, "utf8")).toContain("- [ ] Go on"), 30_000);
+  expect(it.sent).toHaveLength(1);
+});
