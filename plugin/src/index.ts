@@ -1,6 +1,14 @@
-import { PLUGIN_ID } from "./hosts/common.ts";
-import { server } from "./hosts/opencode1/index.ts";
-import { setup } from "./hosts/opencode2/index.ts";
+import type { Plugin } from "@opencode/plugin";
+import type { PluginModule } from "@opencode-ai/plugin";
 
-/** OpenCode 1 calls `server`, and OpenCode 2 calls `setup`. */
-export default { id: PLUGIN_ID, server, setup };
+// The adapters are imported by their names in package.json. OpenCode 2 follows every relative import at start-up, and
+// parses and watches all that it reaches.
+const plugin: Plugin.Plugin & PluginModule = {
+  id: "auto-loop",
+  server: async (input, options) => (await import("#opencode1")).server(input, options),
+  // OpenCode 1 calls this too, with a context that has no sessions.
+  setup: async (context) =>
+    typeof context.session?.hook === "function" ? (await import("#opencode2")).setup(context) : undefined,
+};
+
+export default plugin;

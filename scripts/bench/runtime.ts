@@ -41,7 +41,8 @@ async function timeIterations(folder: Folder, count: number): Promise<number[]> 
   const spent: number[] = [];
   for (let turn = 1; turn <= count; turn++) {
     const { ticket: promptId } = await sent;
-    // The checkpoint is saved while the model thinks.
+    // The checkpoint is saved while the model thinks. A tool call starts it at once, and a restore waits for it.
+    await runtime.beforeTool("bench", { callId: "call", mayWrite: true });
     await runtime.command("loop-restore", "none", { sessionId: "bench" });
     sent = nextSent();
     const wholeTurn = async (): Promise<void> => {

@@ -33,8 +33,7 @@ export class LazyRuntime implements Runtime {
   }
 
   #load(): Promise<ProjectRuntime> {
-    // By its name in package.json: OpenCode 2 follows a relative import at start-up, and parses all that it reaches.
-    this.#loading ??= import("#runtime").then(({ ProjectRuntime }) => {
+    this.#loading ??= import("./runtime.ts").then(({ ProjectRuntime }) => {
       if (this.#disposed) throw new Error("the host is closing");
       const runtime = new ProjectRuntime(this.#host);
       this.#runtime = runtime;

@@ -51,9 +51,7 @@ async function register(context: Context, host: OpenCode2Host, runtime: Runtime)
   });
 }
 
-export async function setup(context: Context): Promise<(() => void) | undefined> {
-  // OpenCode 1 calls this too, with a context that has no sessions.
-  if (!context.session?.hook) return undefined;
+export async function setup(context: Context): Promise<() => void> {
   const channel = await context.rpc.register(CHANNEL, {});
   const host = new OpenCode2Host(context, channel.events.emit as Emit, (sessionId, event) =>
     runtime.report(sessionId, event),
