@@ -74,7 +74,7 @@ try {
     await runUntilKilled(users, turn);
     count(tally, "kills");
     tally.violations.push(...projects.flatMap(auditFiles), ...projects.flatMap(leftoverProcesses));
-    console.log(`turn ${tally.counts.turns}: killed; ${new Set(tally.violations).size} violations`);
+    console.log([`turn ${tally.counts.turns}: killed`, ...new Set(tally.violations)].join("\n  "));
     if (Date.now() >= deadline) break;
     await host.restart();
   }

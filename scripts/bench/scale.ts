@@ -7,6 +7,7 @@ import { openWorkspace } from "../../plugin/src/store/workspace.ts";
 import { scan } from "../../plugin/src/triggers/watch.ts";
 import { parseWorklist } from "../../plugin/src/triggers/worklist.ts";
 import type { Folder } from "../../plugin/test/e2e/harness/folder.ts";
+import { Random } from "../soak/random.ts";
 import { type Figure, heapInUse, median, ms, timed } from "./measure.ts";
 
 /** Ten times the input may cost this much more before it counts as worse than linear: caches and timing are noisy. */
@@ -69,9 +70,19 @@ export async function measureScale(newRepository: () => Folder): Promise<Figure[
   let edits = 0;
   return [
     await compare("a reply's KB", 20, async (kilobytes) => {
-      const passage =
-        "## Part\n\nSome **prose** with `code` in it.\n\n- [x] A finished step\n\n```js\nconst x = 1;\n```\n\n";
-      const text = passage.repeat((kilobytes * 1024) / passage.length);
+      // In a random order, as the reader parses a repeated layout only once.
+      const lines = [
+        "## A part of the work",
+        "",
+        "",
+        "Some **prose** about the `code`, of the length that a sentence has.",
+        "- [x] A step that is finished",
+        "  - A detail of it",
+        "```js\nconst x = 1;\n```",
+      ];
+      const random = new Random(1);
+      let text = "";
+      while (text.length < kilobytes * 1024) text += `${lines[random.below(lines.length)]}\n`;
       return () => readReply(text);
     }),
     await compare("steps, half of them reworded", 100, async (count) => {

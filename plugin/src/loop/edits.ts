@@ -9,7 +9,9 @@ import { distinct, type Steps, without } from "./steps.ts";
 /** The part of a goal loop that its state file lets the user change. */
 export interface Editable {
   active: boolean;
+  /** These two are not the user's to change. They tell how old the copy is that was edited. */
   iteration: number;
+  tokens: number;
   task: string;
   limits: Limits;
   force: boolean;
@@ -30,6 +32,7 @@ export function editableOf(loop: Loop<GoalDefinition>): Editable {
   return {
     active: isActive(loop),
     iteration: loop.iteration,
+    tokens: loop.usage.tokens,
     task,
     limits,
     force,
@@ -53,7 +56,9 @@ function takeUserEdit({ loop }: GoalDraft, file: Editable): void {
   const proof = { ...definition.proof, plan: undefined, ...file.proof };
   loop.definition = { ...definition, text: file.task, limits, force: file.force, delayMs: file.delayMs, proof };
   loop.notes = file.notes;
-  loop.steps = file.iteration >= loop.iteration ? { ...steps, ...file.steps } : mergeStale(steps, file.steps);
+  // The iteration alone does not show a copy from before the end of this turn.
+  const isStale = file.iteration < loop.iteration || file.tokens < (loop.tokensAtSteps ?? 0);
+  loop.steps = isStale ? mergeStale(steps, file.steps) : { ...steps, ...file.steps };
   const { added = [], removed = [] } = loop.stepEdits ?? {};
   const { open } = loop.steps;
   const gone = without([...removed, ...steps.open], open);
@@ -61,7 +66,7 @@ function takeUserEdit({ loop }: GoalDraft, file: Editable): void {
   if (file.task !== definition.text || without(open, steps.open).length > 0) loop.pendingClaim = undefined;
 }
 
-/** A save from an editor that opened the file some turns ago adds to the steps, and takes none away. */
+/** A save from an editor that opened the file before the last reply adds to the steps, and takes none away. */
 function mergeStale(steps: Steps, saved: Editable["steps"]): Steps {
   const completed = distinct([...steps.completed, ...saved.completed]);
   return { ...steps, completed, open: without(distinct([...saved.open, ...steps.open]), completed) };

@@ -39,7 +39,7 @@ const frontMatter = z
     plan: value.text,
     review: flag,
     allowTestChanges: flag,
-    // Written for the reader, and never read back.
+    // Written for the reader. Nothing in them can be wrong.
     status: z.unknown(),
     reason: z.unknown(),
     tokens: z.unknown(),
@@ -154,6 +154,7 @@ export function parseState(saved: string, name: string): StateFile {
     ...body,
     active: known.active,
     iteration: known.iteration ?? 0,
+    tokens: Number(known.tokens) || 0,
     sessionId: known.sessionId,
     limits: { iterations: known.maxIterations, durationMs: known.for, tokens: known.maxTokens, cost: known.maxCost },
     force: known.forceLoop ?? false,

@@ -151,6 +151,14 @@ describe("edits to the state file", () => {
     });
   });
 
+  test("a save of a copy from before the turn's end loses none of that turn's steps", () => {
+    const run = new Simulation("/auto-loop Work", { settings: { debounceMs: 5000 } });
+    const copy = editableOf(run.loop);
+    run.spend(100).reply(working(["One"], ["Two"]));
+    expect(edit(run, copy).loop.steps).toMatchObject({ completed: ["One"], open: ["Two"] });
+    expect(edit(run, steps(["One"])).loop.steps).toMatchObject({ completed: [], open: ["One"] });
+  });
+
   test("a step that the user removed in mid-turn stays removed, and one that they added refuses a claim", () => {
     const run = new Simulation("/auto-loop Work").reply(working([], ["Keep", "Skip"]));
     expect(edit(run, steps(["Keep"])).reply(working([], ["Keep", "Skip"])).loop.steps.open).toEqual(["Keep"]);
