@@ -34,6 +34,7 @@ export class User {
   readonly #agents = new Map<string, Agent>();
   #chat!: Conversation;
   #agent?: Agent;
+  #restarts = 0;
 
   constructor(name: number, project: Project, random: Random, tally: Tally) {
     this.#name = name;
@@ -62,6 +63,7 @@ export class User {
 
   /** A schedule sleeps after a restart until its conversation is used. */
   async comeBack(): Promise<void> {
+    this.#restarts += 1;
     if (this.#agent) Object.assign(this.#agent, { disturbed: true, heardAt: Date.now() });
     await this.#chat.command("/loop-list");
   }
@@ -93,8 +95,11 @@ export class User {
   }
 
   async cancel(): Promise<void> {
+    const restarts = this.#restarts;
     await this.#chat.command("/loop-stop all");
     await this.#chat.idle();
+    // A wait that a kill cut off ends at some later idle, when the loop may have been resumed.
+    if (restarts !== this.#restarts) throw new Error("The host was killed meanwhile");
     if (this.#agent) this.#agent.stopped = true;
   }
 
