@@ -11,7 +11,7 @@ onEachHost("time-boxes and rules", ({ folder, userFolder, has, open, gate, host 
   test("a chronoloop repeats the message alone until the time is up, and lets the last turn finish", async () => {
     const hold = gate();
     const { project, chat } = await open([{ write: { path: "a.txt", content: "a" } }, done(), { hold, text: "Last." }]);
-    await chat.command('/chronoloop 8s "Improve it\nplease"');
+    await chat.command('/chronoloop 20s "Improve it\nplease"');
     await hold.reached();
     const status = () => chat.command("/chronoloop").then(() => chat.notice(/elapsed/));
     await expect.poll(async () => (await status()).message, { timeout: 60_000, interval: 1000 }).toContain("· 0s left");
@@ -19,7 +19,7 @@ onEachHost("time-boxes and rules", ({ folder, userFolder, has, open, gate, host 
     await ending(chat, /Chronoloop completed/);
     expect(await callsAtRest(chat)).toBe(3);
     expect(prompts(chat)).toEqual(Array(3).fill("Improve it\nplease"));
-    expect(JSON.stringify(chat.requests[2].messages)).not.toMatch(/\b8s\b|left|STATUS: IN/);
+    expect(JSON.stringify(chat.requests[2].messages)).not.toMatch(/\b20s\b|left|STATUS: IN/);
     expect(project.git("status", "--porcelain", "--ignored")).not.toContain("auto-loop");
   });
 
