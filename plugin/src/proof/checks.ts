@@ -4,6 +4,7 @@ import { runShell } from "../system/shell.ts";
 import { excerpt } from "./excerpt.ts";
 
 const OUTPUT_BYTES = 4000;
+const PASSED_OUTPUT_BYTES = 1000;
 
 export interface CheckPlace {
   directory: string;
@@ -33,6 +34,6 @@ export async function runChecks(
   const share = Math.floor(OUTPUT_BYTES / Math.max(1, results.filter(({ outcome }) => outcome !== "passed").length));
   return results.map(({ raw, ...result }) => ({
     ...result,
-    output: excerpt(raw, Math.min(share, result.outcome === "passed" ? 1000 : share)),
+    output: excerpt(raw, result.outcome === "passed" ? Math.min(share, PASSED_OUTPUT_BYTES) : share),
   }));
 }

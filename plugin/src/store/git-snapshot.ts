@@ -1,8 +1,8 @@
-import { createHash } from "node:crypto";
 import { access, constants, copyFile, rename, rm, stat, utimes } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { entryAt, isOwnFile, mapInBatches } from "../system/files.ts";
 import { fromRecords, git, repositoryRoot, toRecords } from "../system/git.ts";
+import { digest } from "../system/text.ts";
 import { type PrivateIndex, withPrivateIndex } from "./private-index.ts";
 
 /** The mode of a submodule or nested repository in a tree. */
@@ -15,7 +15,7 @@ export const isTreeId = (snapshot: string): boolean => /^[0-9a-f]{40,64}$/.test(
  * Each call works on its own copy of the last index, whose file times spare it from reading unchanged files.
  */
 export function writeTree(root: string, store: string): Promise<string> {
-  const lastIndex = join(store, `index-${createHash("sha256").update(root).digest("hex").slice(0, 16)}`);
+  const lastIndex = join(store, `index-${digest(root)}`);
   return withPrivateIndex(root, store, async (index) => {
     let tree: string;
     try {
