@@ -19,9 +19,8 @@ export class Progress {
   #newCall = false;
   #first?: string;
   #latest?: string;
-  #startSnapshot: () => void = () => {};
-  #snapshotTaken: Promise<unknown> = Promise.resolve();
-  #recorded: Promise<unknown> = Promise.resolve();
+  #hurry: () => void = () => {};
+  #saved: Promise<unknown> = Promise.resolve();
 
   constructor(workspace: Workspace, id: string, folder: string) {
     this.#workspace = workspace;
@@ -59,16 +58,15 @@ export class Progress {
     return this.#isNew(await this.#workspace.snapshot());
   }
 
-  /** Resolves once the workspace may change again. Never rejects. */
+  /** Resolves once the last checkpoint is saved, so that the workspace may change again. Never rejects. */
   async settled(): Promise<void> {
-    this.#startSnapshot();
-    await this.#snapshotTaken;
+    this.#hurry();
+    await this.#saved;
   }
 
   /** The workspace as it was at the loop's start. */
   async origin(): Promise<string | undefined> {
     await this.settled();
-    await this.#recorded;
     this.#recall();
     return this.#first;
   }
@@ -78,26 +76,25 @@ export class Progress {
     const earlier = this.settled();
     const due = new Promise<void>((resolve) => {
       const timer = setTimeout(resolve, HEAD_START_MS);
-      this.#startSnapshot = () => resolve(clearTimeout(timer));
+      this.#hurry = () => resolve(clearTimeout(timer));
     });
-    const taken = Promise.all([earlier, due]).then(async () => {
-      const snapshot = await this.#workspace.snapshot();
-      this.#seen.add(snapshot);
-      return snapshot;
-    });
-    this.#snapshotTaken = taken.catch(() => {});
-    const recorded = this.#recorded.then(async () => this.#record(iteration, await taken));
-    this.#recorded = recorded.catch(() => {});
-    return recorded;
+    const saved = Promise.all([earlier, due]).then(() => this.#save(iteration));
+    this.#saved = saved.catch(() => {});
+    return saved;
   }
 
-  async #record(iteration: number, snapshot: string): Promise<void> {
+  async #save(iteration: number): Promise<void> {
+    const workspace = this.#workspace;
+    const snapshot = await workspace.snapshot();
+    this.#seen.add(snapshot);
     this.#first ??= snapshot;
     const before = this.#latest ?? snapshot;
     this.#latest = snapshot;
-    await saveCheckpoint(this.#workspace, this.#id, iteration, snapshot);
-    const changes = await this.#workspace.changes(before, snapshot);
-    const total = before === this.#first ? changes : await this.#workspace.changes(this.#first, snapshot);
+    const [changes, total = changes] = await Promise.all([
+      workspace.changes(before, snapshot),
+      before === this.#first ? undefined : workspace.changes(this.#first, snapshot),
+      saveCheckpoint(workspace, this.#id, iteration, snapshot),
+    ]);
     const size = { files: total.files.length, added: total.added, removed: total.removed };
     appendJournal(this.#folder, { type: "checkpoint", iteration, snapshot, changes, total: size });
   }
