@@ -2,7 +2,6 @@ import type { Effect, LoopEvent } from "../loop/events.ts";
 import { endingNotice } from "../loop/notices.ts";
 import { exitCodeOf, type Loop } from "../loop/state.ts";
 import { inspect, type ProofPlace, takeBaseline } from "../proof/evidence.ts";
-import { appendJournal } from "../store/journal.ts";
 import { clip, MINUTE } from "../syntax/quantities.ts";
 import { messageOf } from "../syntax/refusal.ts";
 import { readSlashCommand } from "../syntax/schedule.ts";
@@ -28,10 +27,10 @@ export function carryOut(runner: Runner, effect: Effect): void {
       conversation.interruption = project.tasks.run(project.host.interrupt(conversation.id));
       break;
     case "notify":
-      if (!runner.record.untold) project.notify(loop.sessionId, effect.notice);
+      if (!runner.keeper.record.untold) project.notify(loop.sessionId, effect.notice);
       break;
     case "journal":
-      project.tasks.attempt(() => appendJournal(runner.folder, effect.entry));
+      runner.keeper.journal(effect.entry);
       break;
     case "checkpoint":
       project.tasks.attempt(() => project.tasks.afterwards(runner.progress.checkpoint(effect.iteration)));
@@ -57,7 +56,8 @@ export function carryOut(runner: Runner, effect: Effect): void {
 
 /** Runs slow work for a loop. Its result is dropped if the loop has stopped meanwhile. */
 function work(runner: Runner, task: (place: ProofPlace) => Promise<LoopEvent>): void {
-  const { signal, folder, project } = runner;
+  const { signal, project } = runner;
+  const { folder } = runner.keeper;
   const run = async (): Promise<void> => {
     await Promise.all([runner.progress.settled(), runner.conversation.interruption]);
     const event = await task({ directory: project.host.directory, folder, signal }).catch(

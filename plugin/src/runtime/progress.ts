@@ -1,8 +1,9 @@
 import { saveCheckpoint } from "../store/checkpoints.ts";
-import { appendJournal, readJournal } from "../store/journal.ts";
+import { readJournal } from "../store/journal.ts";
 import type { Workspace } from "../store/workspace.ts";
 import { digest } from "../system/text.ts";
 import type { ToolCall } from "./host.ts";
+import type { Keeper } from "./keeper.ts";
 
 /** Arguments in which the agent only talks about a call. */
 const COMMENTARY = new Set(["description", "timeout"]);
@@ -13,8 +14,7 @@ const HEAD_START_MS = 500;
 /** What the plugin has seen a loop do: the workspace's contents, and the tool calls that worked. */
 export class Progress {
   readonly #workspace: Workspace;
-  readonly #id: string;
-  readonly #folder: string;
+  readonly #keeper: Keeper;
   readonly #seen = new Set<string>();
   #newCall = false;
   #first?: string;
@@ -22,10 +22,9 @@ export class Progress {
   #hurry: () => void = () => {};
   #saved: Promise<unknown> = Promise.resolve();
 
-  constructor(workspace: Workspace, id: string, folder: string) {
+  constructor(workspace: Workspace, keeper: Keeper) {
     this.#workspace = workspace;
-    this.#id = id;
-    this.#folder = folder;
+    this.#keeper = keeper;
   }
 
   #isNew(thing: string): boolean {
@@ -35,7 +34,7 @@ export class Progress {
   /** Picks up where an earlier run of the loop left off. */
   #recall(): void {
     if (this.#first) return;
-    const snapshots = readJournal(this.#folder).flatMap((entry) =>
+    const snapshots = readJournal(this.#keeper.folder).flatMap((entry) =>
       entry.type === "checkpoint" ? [entry.snapshot] : [],
     );
     for (const snapshot of snapshots) this.#seen.add(snapshot);
@@ -93,9 +92,9 @@ export class Progress {
     const [changes, total = changes] = await Promise.all([
       workspace.changes(before, snapshot),
       before === this.#first ? undefined : workspace.changes(this.#first, snapshot),
-      saveCheckpoint(workspace, this.#id, iteration, snapshot),
+      saveCheckpoint(workspace, this.#keeper.record.loop.id, iteration, snapshot),
     ]);
     const size = { files: total.files.length, added: total.added, removed: total.removed };
-    appendJournal(this.#folder, { type: "checkpoint", iteration, snapshot, changes, total: size });
+    this.#keeper.journal({ type: "checkpoint", iteration, snapshot, changes, total: size });
   }
 }

@@ -72,7 +72,7 @@ export class Project {
   records(): LoopRecord[] {
     return this.store.records.list().map((record) => {
       const runner = this.#runners.get(record.loop.id);
-      return runner && this.owns(runner) ? runner.record : record;
+      return runner && this.owns(runner) ? runner.keeper.record : record;
     });
   }
 
@@ -192,7 +192,10 @@ export class Project {
   }
 
   close(): void {
-    for (const runner of this.runners()) this.#drop(runner);
+    for (const runner of this.runners()) {
+      this.tasks.attempt(() => runner.catchUp());
+      this.#drop(runner);
+    }
     this.tasks.recheck();
     this.#rest();
   }

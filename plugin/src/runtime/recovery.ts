@@ -20,7 +20,7 @@ function settingsOrDefaults({ host }: Project): Settings {
 export function takeOver(runner: Runner): void {
   const resume = !isIdleTriggered(runner.loop.definition) || settingsOrDefaults(runner.project).resumeOnStart === true;
   // At the host's start there may be no terminal yet to show a notice.
-  if (!resume) runner.note({ untold: true });
+  if (!resume) runner.keeper.note({ untold: true });
   runner.dispatch({ type: "restarted", resume });
   if (isActive(runner.loop)) void runner.watch();
 }
@@ -40,7 +40,7 @@ export function recover(project: Project, sessionId?: string): void {
 export function greet(project: Project, sessionId: string): void {
   recover(project, sessionId);
   for (const { loop } of project.records().filter(({ untold }) => untold)) {
-    project.open(loop.id)?.note({ untold: undefined });
+    project.open(loop.id)?.keeper.note({ untold: undefined });
     project.notify(sessionId, { level: "warning", text: `${endingNotice(loop)} (id ${loop.id})`, weight: "lasting" });
   }
 }
@@ -49,7 +49,7 @@ export function greet(project: Project, sessionId: string): void {
 export function shelve(project: Project): void {
   if (!project.isRunning() || settingsOrDefaults(project).resumeOnStart) return;
   for (const runner of project.runners().filter(({ loop }) => isActive(loop) && isIdleTriggered(loop.definition))) {
-    runner.note({ untold: true });
+    runner.keeper.note({ untold: true });
     runner.dispatch({ type: "stop", status: "paused", reason: "the host was closed", interrupt: false });
   }
 }

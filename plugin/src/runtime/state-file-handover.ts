@@ -21,7 +21,7 @@ export function inspectMainFile(project: Project): { holder?: LoopRecord; strang
 /** Gives a stranger's file a paused loop of its own. Its checks are set aside: nobody here has typed them. */
 export function adoptStranger(project: Project, { file, digest }: { file: StateFile; digest: string }): Runner {
   const { holder } = inspectMainFile(project);
-  if (holder) project.open(holder.loop.id)?.note({ file: undefined });
+  if (holder) project.open(holder.loop.id)?.keeper.note({ file: undefined });
   const { verify, ...proof } = file.proof;
   const { iterations: maxIterations, durationMs, tokens: maxTokens, cost: maxCost } = file.limits;
   const flags = { maxIterations, for: durationMs, maxTokens, maxCost, forceLoop: file.force, debounceMs: file.delayMs };
@@ -31,23 +31,23 @@ export function adoptStranger(project: Project, { file, digest }: { file: StateF
   // It has no conversation until it is resumed. With the file's own, a later checkout of that file would pass as an edit.
   const runner = project.create(definition, "", false);
   const { loop } = runner;
-  runner.record = {
+  runner.keeper.record = {
     loop: { ...loop, iteration: file.iteration, notes: file.notes, steps: { ...loop.steps, ...file.steps } },
   };
   const unconfirmed = verify.filter((command) => !definition.proof.verify.includes(command));
-  runner.note({ file: { name: MAIN_STATE_FILE, digest }, extra: file.extra, unconfirmed });
+  runner.keeper.note({ file: { name: MAIN_STATE_FILE, digest }, extra: file.extra, unconfirmed });
   return runner;
 }
 
 /** Moves a stopped loop's file, edits included, into its private folder. Gives what the user should know. */
 function archive(runner: Runner | undefined): string[] {
-  const { file } = runner?.record ?? {};
+  const { file } = runner?.keeper.record ?? {};
   if (!runner || !file) return [];
   const { files } = runner.project.store;
-  const reading = runner.readFile();
+  const reading = runner.keeper.readFile();
   runner.takeEdits();
-  const copy = files.exists(file.name) ? files.archive(file.name, runner.folder) : undefined;
-  runner.note({ file: undefined });
+  const copy = files.exists(file.name) ? files.archive(file.name, runner.keeper.folder) : undefined;
+  runner.keeper.note({ file: undefined });
   const { id, status, definition } = runner.loop;
   return [
     ...(reading.type === "unreadable" ? [`The old state file could not be read, and is kept as ${copy}`] : []),
@@ -67,12 +67,13 @@ function vacateMainFile(project: Project): string[] {
 
 /** Finds a goal loop a state file before it starts or goes on. Gives remarks for its notice. */
 export function holdStateFile(runner: Runner): string[] {
-  const { project, loop, record } = runner;
+  const { project, loop } = runner;
+  const { record } = runner.keeper;
   if (!isKind(loop, "goal")) return [];
   const { holder, stranger } = inspectMainFile(project);
   if (record.file && !(stranger && holder?.loop.id === loop.id)) {
     // Without a digest, a file that was deleted is written anew.
-    if (!project.store.files.exists(record.file.name)) runner.note({ file: { name: record.file.name } });
+    if (!project.store.files.exists(record.file.name)) runner.keeper.note({ file: { name: record.file.name } });
     return [];
   }
   const leftovers = project.records().filter(({ file, loop: other }) => {
@@ -87,7 +88,7 @@ export function holdStateFile(runner: Runner): string[] {
   const taken = holder !== undefined && isActive(holder.loop);
   if (!taken) remarks.push(...vacateMainFile(project));
   const name = taken ? `auto-loop.${loop.id}.local.md` : MAIN_STATE_FILE;
-  runner.note({ file: { name } });
+  runner.keeper.note({ file: { name } });
   return taken
     ? [...remarks, `Another loop is running, so this one's state is in ${project.store.files.label(name)}.`]
     : remarks;

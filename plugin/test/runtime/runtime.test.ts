@@ -7,6 +7,7 @@ import writeFileAtomic from "write-file-atomic";
 import { commands } from "../../src/runtime/catalog.ts";
 import { HANDLERS } from "../../src/runtime/commands/index.ts";
 import { openRuntime } from "../../src/runtime/index.ts";
+import { readJournal } from "../../src/store/journal.ts";
 import { Records } from "../../src/store/records.ts";
 import { saveRecord } from "../../src/store/save-record.ts";
 import { tempFolder } from "../support/folders.ts";
@@ -429,4 +430,31 @@ test("a loop that waits behind the user's turn has its steps in the state file",
   it.report({ type: "turn-ended", outcome: "finished", exchanges: [{ promptId, replies: [GO_ON] }] }, ...USER);
   await vi.waitFor(() => expect(readFileSync(it.statePath, "utf8")).toContain("- [ ] Go on"), 30_000);
   expect(it.sent).toHaveLength(1);
+});
+
+test("a kill at any write finds no iteration in the journal that the record lacks", async () => {
+  const it = open();
+  await it.type("/auto-loop Work");
+  const [{ loop }] = it.records.list();
+  const ahead = [];
+  const write = writeFileAtomic.sync;
+  const spy = vi.spyOn(writeFileAtomic, "sync").mockImplementation((path, text) => {
+    const journalled = readJournal(it.records.folderOf(loop.id)).filter(({ type }) => type === "iteration");
+    ahead.push(journalled.length - it.records.load(loop.id).loop.steps.completed.length);
+    write(path, text);
+  });
+  onTestFinished(() => spy.mockRestore());
+  await it.answer(1, working(["One"], ["Go on"]));
+  await it.answer(2, working(["Two"], ["Go on"]));
+  await vi.waitUntil(() => it.sent[2]);
+  expect(new Set(ahead)).toEqual(new Set([0]));
+});
+
+test("what was about to be saved is saved when the host closes", async () => {
+  const it = open({ options: { resumeOnStart: true } });
+  await it.type("/auto-loop Work");
+  await it.begin();
+  it.report({ type: "usage", usage: { tokens: 7, cost: 0 } });
+  it.runtime.dispose();
+  expect(it.records.list()[0].loop.usage.tokens).toBe(7);
 });

@@ -32,7 +32,7 @@ async function give({ loop, layout, store }: Found, order: Order): Promise<Loop>
   if (!isActive(read()) && !(order === "cancel" && isPaused(read()))) return read();
   // Not a whole runtime, which would also take over the project's other loops.
   const project = new Project(hostWithoutConversations(layout));
-  if (project.order(loop.id, order)) project.open(loop.id)?.note({ untold: undefined });
+  if (project.order(loop.id, order)) project.open(loop.id)?.keeper.note({ untold: undefined });
   await project.tasks.quiet();
   project.close();
   project.store.owners.release();

@@ -81,7 +81,7 @@ export async function resume(call: Call, loop: Loop, flags: Flags = {}): Promise
   const runner = project.open(loop.id);
   if (!runner || isActive(runner.loop)) throw new Refusal(`${labelOf(loop)} is already running.`);
   refuseSecondLoop(call, loop.definition);
-  const { unconfirmed = [] } = runner.record;
+  const { unconfirmed = [] } = runner.keeper.record;
   if (unconfirmed.length > 0 && !flags.verify) {
     const typed = unconfirmed.map((command) => `--verify ${JSON.stringify(command)}`).join(" ");
     throw new Refusal(
@@ -89,9 +89,9 @@ export async function resume(call: Call, loop: Loop, flags: Flags = {}): Promise
     );
   }
   const remarks = [...advice.remarks, ...holdStateFile(runner)];
-  const reading = runner.readFile();
+  const reading = runner.keeper.readFile();
   if (reading.type === "unreadable") throw new Refusal(`${reading.problem}\nMend the file or delete it, then resume.`);
-  runner.note({ unconfirmed: undefined, untold: undefined });
+  runner.keeper.note({ unconfirmed: undefined, untold: undefined });
   const watching = runner.watch();
   runner.dispatch({ type: "resumed", sessionId, limits, proof, remarks });
   await Promise.all([watching, runner.conversation.queue]);
