@@ -16,7 +16,8 @@ import type { Project } from "./project.ts";
 
 /** Timers stand still while a laptop sleeps, so a long wait is checked against the clock now and then. */
 const LONGEST_TIMER = 30 * SECOND;
-const LATER_SAVE_MS = 20;
+/** Usage is saved in a lull, so that quick model calls share one write. */
+const LULL_MS = 200;
 
 /** Runs one loop that this process owns: feeds the engine, stores what it says, then acts on it. */
 export class Runner {
@@ -127,7 +128,7 @@ export class Runner {
     const isPassing = isInTurn ? isActive(loop) : type === "turn-finished" && loop.phase.name === "ready";
     clearTimeout(this.#laterSave);
     if (!isPassing) return this.keeper.save();
-    this.#laterSave = setTimeout(() => this.project.tasks.attempt(() => this.catchUp()), LATER_SAVE_MS);
+    this.#laterSave = setTimeout(() => this.project.tasks.attempt(() => this.catchUp()), isInTurn ? LULL_MS : 0);
     return undefined;
   }
 
