@@ -3,6 +3,7 @@ import { cpus, tmpdir } from "node:os";
 import { join } from "node:path";
 import { Folder } from "../plugin/test/e2e/harness/folder.ts";
 import { hosts } from "../plugin/test/e2e/harness/index.ts";
+import { installTarball } from "../plugin/test/e2e/harness/package.ts";
 import { measureHost } from "./bench/hosts.ts";
 import type { Figure } from "./bench/measure.ts";
 import { measureRuntime } from "./bench/runtime.ts";
@@ -19,8 +20,12 @@ function newRepository(): Folder {
   return folder;
 }
 
+// As users install it. OpenCode 2 watches all of a plugin's folder, which in a checkout holds the three hosts.
+let installed: Promise<string> | undefined;
+const plugin = (): Promise<string> => (installed ??= installTarball(join(root, "installed")));
+
 const PARTS: Record<string, () => Promise<Figure[]>> = {
-  ...Object.fromEntries(hosts.map((driver) => [driver.name, () => measureHost(driver)])),
+  ...Object.fromEntries(hosts.map((driver) => [driver.name, async () => measureHost(driver, await plugin())])),
   runtime: () => measureRuntime(newRepository),
   scale: () => measureScale(newRepository),
 };
@@ -33,8 +38,8 @@ console.log("| Figure | Measured | Target | Met |\n|---|---|---|---|");
 try {
   for (const [part, measure] of Object.entries(PARTS)) {
     if (chosen.length > 0 && !chosen.includes(part)) continue;
-    for (const { name, value, target, met } of await measure())
-      console.log(`| ${name} | ${value} | ${target} | ${met ? "yes" : "no"} |`);
+    for (const { name, value, target = "", met } of await measure())
+      console.log(`| ${name} | ${value} | ${target} | ${target && (met ? "yes" : "no")} |`);
   }
 } finally {
   rmSync(root, { recursive: true, force: true, maxRetries: 5 });

@@ -5,12 +5,12 @@ import { atMost, type Figure, median, ms, reply, timed, times } from "./measure.
 type Driver = (typeof hosts)[number];
 
 const FLOOR = join(CHECKOUT, "scripts", "bench", "floor");
-const ROUNDS = 6;
+const ROUNDS = 10;
 const TURNS = 15;
-const STARTS = 11;
+const STARTS = 21;
 
 /** Each turn writes a file and then replies, so that stall detection and checkpoints do their real work. */
-async function runTurns(host: Host, ours: boolean): Promise<{ gaps: number[]; requests: ModelRequest[] }> {
+async function runTurns(host: Host, ours: boolean): Promise<ModelRequest[]> {
   const project = await host.project({ files: { "README.md": "A project\n" } });
   const chat = await project.conversation((_, index) =>
     index % 2 ? reply(index >> 1) : { write: { path: `${index}.txt`, content: "x" } },
@@ -23,12 +23,15 @@ async function runTurns(host: Host, ours: boolean): Promise<{ gaps: number[]; re
   } else await chat.say(`floor ${TURNS}`);
   await chat.request(TURNS * 2);
   await chat.idle();
-  const { requests } = chat;
-  // The model answers at once, so a turn ends when its last request arrives.
-  return {
-    requests,
-    gaps: requests.flatMap(({ at }, index) => (index > 0 && index % 2 === 0 ? [at - requests[index - 1].at] : [])),
-  };
+  return chat.requests;
+}
+
+/** The median time to a turn's first request, from the request that came `back` places before it. */
+function timeToNextTurn(runs: ModelRequest[][], back: number): number {
+  const spans = (requests: ModelRequest[]): number[] =>
+    requests.flatMap(({ at }, index) => (index > 0 && index % 2 === 0 ? [at - requests[index - back].at] : []));
+  // The first run warms the host up.
+  return median(runs.slice(1).flatMap(spans));
 }
 
 async function plainRequestBytes(host: Host): Promise<number> {
@@ -49,28 +52,25 @@ async function startTime(host: Host): Promise<number> {
   });
 }
 
-export async function measureHost({ name, start }: Driver): Promise<Figure[]> {
-  const [floor, ours] = [await start({ plugins: [FLOOR] }), await start()];
+export async function measureHost({ name, start }: Driver, plugin: string): Promise<Figure[]> {
+  const [floor, ours] = [await start({ plugins: [FLOOR] }), await start({ plugins: [plugin] })];
   try {
     const added = (await plainRequestBytes(ours)) - (await plainRequestBytes(floor));
-    const gaps = { floor: [] as number[], ours: [] as number[] };
-    const requests: ModelRequest[] = [];
-    // The first round warms both up.
+    const runs = { floor: [] as ModelRequest[][], ours: [] as ModelRequest[][] };
     for (let round = 0; round <= ROUNDS; round++) {
-      const [base, run] = [await runTurns(floor, false), await runTurns(ours, true)];
-      requests.push(...run.requests);
-      if (round === 0) continue;
-      gaps.floor.push(...base.gaps);
-      gaps.ours.push(...run.gaps);
+      runs.floor.push(await runTurns(floor, false));
+      runs.ours.push(await runTurns(ours, true));
     }
-    const starts: number[][] = [];
-    for (let round = 0; round < STARTS; round++) starts.push([await startTime(floor), await startTime(ours)]);
+    const starts: number[] = [];
+    for (let round = 0; round < STARTS; round++) starts.push((await startTime(ours)) - (await startTime(floor)));
 
+    const requests = runs.ours.flat();
     const overheads = requests
       .filter(({ lastUser }) => !lastUser.includes("Iteration 1 of"))
       .map(({ lastUser }) => Buffer.byteLength(lastUser.replace("Port the pages", "").replace(/^- \[.\] .*\n/gm, "")));
-    const [gap, floorGap] = [median(gaps.ours), median(gaps.floor)];
-    const [begin, floorBegin] = [1, 0].map((side) => median(starts.map((pair) => pair[side])));
+    // The model answers at once, so a turn ends when its last request arrives.
+    const [gap, floorGap] = [timeToNextTurn(runs.ours, 1), timeToNextTurn(runs.floor, 1)];
+    const [turn, floorTurn] = [timeToNextTurn(runs.ours, 2), timeToNextTurn(runs.floor, 2)];
     return [
       atMost(
         `${name}: end of a turn to the next request`,
@@ -79,16 +79,11 @@ export async function measureHost({ name, start }: Driver): Promise<Figure[]> {
         times,
         `${ms(gap)} against ${ms(floorGap)}`,
       ),
+      { name: `${name}: a whole turn, with its checkpoint`, value: `${ms(turn)} against ${ms(floorTurn)}` },
       atMost(`${name}: model calls beyond the agent's turns`, requests.length - (ROUNDS + 1) * TURNS * 2, 0, String),
       atMost(`${name}: bytes added to a request with no loop`, added, 1400, String),
       atMost(`${name}: a continuation's bytes beyond task and steps`, Math.max(...overheads), 550, String),
-      atMost(
-        `${name}: added to the host's start`,
-        begin - floorBegin,
-        100,
-        ms,
-        `${ms(begin)} against ${ms(floorBegin)}`,
-      ),
+      atMost(`${name}: added to the host's start`, median(starts), 100, ms),
     ];
   } finally {
     await Promise.all([floor.stop(), ours.stop()]);

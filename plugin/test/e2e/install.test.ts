@@ -1,13 +1,13 @@
-import { execFile, execFileSync } from "node:child_process";
+import { execFileSync } from "node:child_process";
 import { cpSync, existsSync, mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { promisify } from "node:util";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { userGit } from "../support/folders.ts";
 import { binaryOf, start } from "./cli-support.ts";
 import { CHECKOUT } from "./harness/index.ts";
+import { install, installTarball } from "./harness/package.ts";
 import { done, ending, onEachOpenCode, prompts } from "./support.ts";
 
 const SOURCES = ["tarball", "git"];
@@ -17,21 +17,11 @@ const CHECK = `node -e "require('fs').statSync('made.txt')"`;
 const SCRIPT = [done("Make it"), { write: { path: "made.txt", content: "" } }, done("Make it")];
 
 let outside: string;
-const npm = (cwd, ...args) => promisify(execFile)("npm", args, { cwd });
+let fromTarball: string;
 const gitUrl = () => `git+${pathToFileURL(join(outside, "repository"))}`;
 
 /** One as a global command, and one as a dependency, whose libraries lie beside it. */
 const BINS = { tarball: "tarball/bin/auto-loop", git: "git/node_modules/.bin/auto-loop" };
-
-function install(source, ...args) {
-  const flags = ["--prefix", join(outside, source), "--prefer-offline", "--no-audit", "--no-fund"];
-  return npm(outside, "install", ...flags, ...args);
-}
-
-async function installTarball() {
-  const { stdout } = await npm(CHECKOUT, "pack", "--silent", "--pack-destination", outside);
-  await install("tarball", "--global", join(outside, stdout.trim()));
-}
 
 /** From a repository of the files as they are now, committed or not. */
 async function installGit() {
@@ -42,12 +32,12 @@ async function installGit() {
   userGit(repository, "init");
   userGit(repository, "add", "--all");
   userGit(repository, "commit", "-m", "Release");
-  await install("git", gitUrl());
+  await install(join(outside, "git"), gitUrl());
 }
 
 beforeAll(async () => {
   outside = realpathSync(mkdtempSync(join(tmpdir(), "auto-loop-install-")));
-  await Promise.all([installTarball(), installGit()]);
+  [fromTarball] = await Promise.all([installTarball(join(outside, "tarball")), installGit()]);
 });
 afterAll(() => rmSync(outside, { recursive: true, force: true }));
 
@@ -86,8 +76,7 @@ onEachOpenCode(
     });
 
     test("the plugin from the tarball loads", async () => {
-      const plugin = [join(outside, "tarball/lib/node_modules/auto-loop")];
-      await expectProvedLoop(await host().project({ files: settings, config: { plugin } }));
+      await expectProvedLoop(await host().project({ files: settings, config: { plugin: [fromTarball] } }));
     });
 
     test("the host installs the plugin from the git URL that init --from names", async () => {
