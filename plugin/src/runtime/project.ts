@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { type Definition, isIdleTriggered } from "../loop/definition.ts";
 import type { LoopEvent } from "../loop/events.ts";
 import { belongsTo, createLoop, isActive, type Loop, latestOf } from "../loop/state.ts";
@@ -13,6 +14,9 @@ import { offerTurn } from "./queue.ts";
 import { takeOver } from "./recovery.ts";
 import { Runner } from "./runner.ts";
 import { Tasks } from "./tasks.ts";
+
+/** A routine notice comes with a prompt, and lets the host build that request first. */
+const ROUTINE_DELAY_MS = 50;
 
 function eventFor(order: Order, { asking }: Loop): LoopEvent {
   if (order === "now") return { type: "triggered" };
@@ -182,9 +186,10 @@ export class Project {
 
   /** Notices are shown in order. */
   notify(sessionId: string, notice: Notice): void {
-    if (notice.weight === "routine" && hasPanel(this.store.records)) return;
+    const isRoutine = notice.weight === "routine";
+    if (isRoutine && hasPanel(this.store.records)) return;
     const show = (): Promise<void> => this.host.notify(sessionId, { ...notice, text: plainText(notice.text) });
-    this.#notices = this.tasks.run(this.#notices.then(show));
+    this.#notices = this.tasks.run(Promise.all([this.#notices, isRoutine && sleep(ROUTINE_DELAY_MS)]).then(show));
   }
 
   noticesShown(): Promise<void> {
