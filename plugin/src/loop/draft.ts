@@ -10,6 +10,10 @@ export interface Draft<D extends Definition = Definition> {
   now: number;
 }
 
+export function change(loop: Loop, fields: Partial<Loop>): void {
+  Object.assign(loop, fields);
+}
+
 export function notify(draft: Draft, level: Notice["level"], text: string, weight?: Notice["weight"]): void {
   draft.effects.push({ type: "notify", notice: { level, text, ...(weight && { weight }) } });
 }

@@ -1,7 +1,7 @@
 import { extendBaseline, needsBaseline, type TakenBaseline } from "./baseline.ts";
 import { isIdleTriggered } from "./definition.ts";
 import { labelOf } from "./describe.ts";
-import { type Draft, journal, notify } from "./draft.ts";
+import { change, type Draft, journal, notify } from "./draft.ts";
 import type { LoopEvent } from "./events.ts";
 import { kindOf } from "./kinds/index.ts";
 import { describeLimits, expiry, grant } from "./limits.ts";
@@ -15,8 +15,11 @@ type Event<Type> = Extract<LoopEvent, { type: Type }>;
 function activate({ loop, now }: Draft): void {
   const { definition } = loop;
   if (definition.kind === "schedule" && (loop.expiresAt ?? now) <= now) loop.expiresAt = now + definition.expiryMs;
-  Object.assign(loop, { activeSince: now, phase: { name: "sleeping" }, idleTurns: 0, lostPrompts: 0 });
-  Object.assign(loop, {
+  change(loop, {
+    activeSince: now,
+    phase: { name: "sleeping" },
+    idleTurns: 0,
+    lostPrompts: 0,
     outage: undefined,
     overflowed: undefined,
     refusal: undefined,

@@ -1,7 +1,7 @@
 import { clip, formatDuration, HOUR, MINUTE } from "../syntax/quantities.ts";
 import { isIdleTriggered } from "./definition.ts";
 import { labelOf } from "./describe.ts";
-import { type Draft, journal, notify } from "./draft.ts";
+import { change, type Draft, journal, notify } from "./draft.ts";
 import { proceed, refundTurn, stop } from "./pace.ts";
 
 /** An error that the host has given up on, as the host saw it. */
@@ -41,7 +41,7 @@ export function onFailure(draft: Draft, failure: Failure): void {
   loop.phase = { name: "sleeping" };
 
   if (kind === "overflow" && isIdleTriggered(loop.definition) && !loop.overflowed) {
-    Object.assign(loop, { overflowed: true, outage: undefined });
+    change(loop, { overflowed: true, outage: undefined });
     notify(draft, "warning", `${labelOf(loop)}: the context is too large even after compaction. Trying a fresh one.`);
     proceed(draft, now);
     return;

@@ -1,6 +1,6 @@
 import { needsBaseline } from "./baseline.ts";
 import { hasProof, isWorklist } from "./definition.ts";
-import { type Draft, journal, notify } from "./draft.ts";
+import { change, type Draft, journal, notify } from "./draft.ts";
 import { type Claim, type Inspection, passed } from "./evidence.ts";
 import { elapsedMs, expiry, reachedLimit } from "./limits.ts";
 import { endingNotice } from "./notices.ts";
@@ -25,7 +25,7 @@ export function stop(
     if (turn === "interrupt" && loop.phase.name === "sent") refundTurn(draft);
   }
   loop.spentMs = elapsedMs(loop, now);
-  Object.assign(loop, { status, reason, phase: { name: "stopped" }, activeSince: undefined, asking: undefined });
+  change(loop, { status, reason, phase: { name: "stopped" }, activeSince: undefined, asking: undefined });
   const text = endingNotice(loop);
   notify(draft, status === "completed" ? "success" : status === "error" ? "error" : "warning", text, "lasting");
   journal(draft, { type: "stopped", iteration: loop.iteration, status, reason, notice: text });
@@ -44,7 +44,7 @@ function ranItsCourse({ definition, cutShort, outage }: Loop, { status }: Ending
 /** Running its course completes a loop only if its proof holds too. */
 export function onFinalChecks(draft: Draft, ending: Ending, { checks, findings, plan }: Inspection): void {
   const { loop } = draft;
-  Object.assign(loop, { checks, findings });
+  change(loop, { checks, findings });
   journal(draft, { type: "final-checks", iteration: loop.iteration, checks });
   const holds = ranItsCourse(loop, ending) && checks.every(passed) && planObjections(loop, plan).length === 0;
   if (holds && findings.length > 0)

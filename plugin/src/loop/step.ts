@@ -1,6 +1,6 @@
 import { onTick } from "./clock.ts";
 import { labelOf } from "./describe.ts";
-import { type Draft, journal, notify } from "./draft.ts";
+import { change, type Draft, journal, notify } from "./draft.ts";
 import { onEdit } from "./edits.ts";
 import type { Effect, LoopEvent } from "./events.ts";
 import { moveTo, onBaseline, onRestarted, onResumed, onStarted, onUserSpoke } from "./lifecycle.ts";
@@ -77,7 +77,7 @@ function onActive(draft: Draft, event: LoopEvent): void {
       moveTo(loop, event.sessionId);
       break;
     case "answering":
-      if (isSent(event.ticket)) Object.assign(loop, { phase: { name: "working" }, undone: undefined });
+      if (isSent(event.ticket)) change(loop, { phase: { name: "working" }, undone: undefined });
       break;
     case "not-sent":
       if (isSent(event.ticket)) onLostPrompt(draft, event.message);

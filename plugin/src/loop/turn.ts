@@ -1,7 +1,7 @@
 import { clip, formatDuration } from "../syntax/quantities.ts";
 import { isIdleTriggered } from "./definition.ts";
 import { describeProgress, labelOf } from "./describe.ts";
-import { type Draft, journal, notify } from "./draft.ts";
+import { change, type Draft, journal, notify } from "./draft.ts";
 import type { Material } from "./events.ts";
 import { kindOf } from "./kinds/index.ts";
 import type { FinishedTurn } from "./kinds/kind.ts";
@@ -15,7 +15,7 @@ export const REJECTED = "a permission or question was turned down";
 
 export function openTurn({ loop, now }: Draft, role: Turn["role"], ticket?: string): Turn {
   loop.prompts += 1;
-  Object.assign(loop, { stepEdits: undefined, pendingClaim: undefined, answeredHere: undefined });
+  change(loop, { stepEdits: undefined, pendingClaim: undefined, answeredHere: undefined });
   if (role === "iteration") loop.iteration += 1;
   loop.turn = {
     ticket: ticket ?? ticketFor(loop),
@@ -101,7 +101,7 @@ export function onFinished(draft: Draft, finished: FinishedTurn): void {
   const { loop } = draft;
   if (hasTurnOut(loop)) {
     const idleTurns = finished.progress ? 0 : loop.idleTurns + 1;
-    Object.assign(loop, { idleTurns, lostPrompts: 0, outage: undefined, overflowed: undefined, asking: undefined });
+    change(loop, { idleTurns, lostPrompts: 0, outage: undefined, overflowed: undefined, asking: undefined });
     loop.phase = { name: "sleeping" };
     kindOf(loop).afterTurn(draft, finished);
   } else if (loop.turn?.mayFinish) {

@@ -1,7 +1,7 @@
 import { readReview } from "../protocol/review.ts";
 import { isWorklist, type Proof, sameProof } from "./definition.ts";
 import { describeObjections, labelOf } from "./describe.ts";
-import { type Draft, journal, notify } from "./draft.ts";
+import { change, type Draft, journal, notify } from "./draft.ts";
 import { type Claim, type Evidence, type Objection, passed } from "./evidence.ts";
 import type { Finding } from "./finding.ts";
 import { kindOf } from "./kinds/index.ts";
@@ -80,7 +80,7 @@ function refuse(draft: Draft, objections: Objection[], workspace: string): void 
 function accept(draft: Draft): void {
   const { afterProof } = kindOf(draft.loop);
   recordVerdict(draft, []);
-  Object.assign(draft.loop, { refusal: undefined, pendingClaim: undefined, claimed: true });
+  change(draft.loop, { refusal: undefined, pendingClaim: undefined, claimed: true });
   if (afterProof) afterProof(draft);
   else stop(draft, { status: "completed", reason: "" });
 }
@@ -118,7 +118,7 @@ export function onEvidence(draft: Draft, { claim, proof }: PhaseOf<"proving">, e
   }
   const { checks, findings } = evidence;
   const toldOf = new Set(loop.findings.map(identify));
-  Object.assign(loop, { checks, findings });
+  change(loop, { checks, findings });
   loop.explanation = findings.length > 0 ? claim.prose.slice(0, LONGEST_EXPLANATION) : undefined;
   const failures = checks
     .filter((check) => !passed(check))

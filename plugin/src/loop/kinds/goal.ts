@@ -15,7 +15,13 @@ const RECENT_STEPS = 5;
 export function goalPrompt(loop: Loop<GoalDefinition>, now: number, full: boolean): Prompt {
   const { text, limits, proof, force, fresh, stall } = loop.definition;
   const values = {
-    ...{ full, force, fresh, proof, task: text, iteration: loop.iteration, max: limits.iterations },
+    full,
+    force,
+    fresh,
+    proof,
+    task: text,
+    iteration: loop.iteration,
+    max: limits.iterations,
     open: loop.steps.open,
     completed: full ? loop.steps.completed.slice(-RECENT_STEPS * 10) : loop.steps.completed.slice(-RECENT_STEPS),
     notes: full && loop.notes,

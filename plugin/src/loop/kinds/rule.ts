@@ -1,7 +1,7 @@
 import { hasMarker } from "../../protocol/marker.ts";
 import { formatDuration, plural } from "../../syntax/quantities.ts";
 import type { RuleDefinition } from "../definition.ts";
-import type { Draft } from "../draft.ts";
+import { change, type Draft } from "../draft.ts";
 import { elapsedMs, reachedLimit } from "../limits.ts";
 import { beginProof, proceed } from "../pace.ts";
 import type { Kind } from "./kind.ts";
@@ -32,7 +32,11 @@ export const rule: Kind<RuleDefinition> = {
       limits.durationMs !== undefined && formatDuration(limits.durationMs - elapsedMs(loop, now)),
     ];
     const values = {
-      ...{ objective: text, proof, feedback: loop.feedback, open: loop.steps.open, left: left.filter(Boolean) },
+      objective: text,
+      proof,
+      feedback: loop.feedback,
+      open: loop.steps.open,
+      left: left.filter(Boolean),
       wrapUp: loop.turn?.role === "wrap-up",
       // A fresh context has not seen the request.
       request: !loop.briefed && request,
@@ -47,7 +51,7 @@ export const rule: Kind<RuleDefinition> = {
     const marked = loop.definition.doneWhen.some(
       (when) => when.type === "marker" && hasMarker(replies, when.value, when.where),
     );
-    Object.assign(loop, { requested: true, wrappedUp: loop.turn?.role === "wrap-up", feedback: {} });
+    change(loop, { requested: true, wrappedUp: loop.turn?.role === "wrap-up", feedback: {} });
     if (marked || matched) {
       // What a reviewer listed is settled by the next review, since this kind's replies carry no lists.
       loop.steps = { ...loop.steps, open: [] };
