@@ -15,7 +15,7 @@ import { Progress } from "./progress.ts";
 import type { Project } from "./project.ts";
 
 /** Timers stand still while a laptop sleeps, so a long wait is checked against the clock now and then. */
-const LONGEST_TIMER = 30 * SECOND;
+const CLOCK_CHECK_MS = 30 * SECOND;
 /** Usage is saved in a lull, so that quick model calls share one write. */
 const LULL_MS = 200;
 
@@ -142,7 +142,7 @@ export class Runner {
     };
     this.#timer = setTimeout(
       () => this.project.tasks.attempt(tick),
-      Math.min(Math.max(0, wake - Date.now()), LONGEST_TIMER),
+      Math.min(Math.max(0, wake - Date.now()), CLOCK_CHECK_MS),
     );
   }
 

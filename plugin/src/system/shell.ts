@@ -1,3 +1,4 @@
+import { LONGEST_TIMER_MS } from "../syntax/quantities.ts";
 import { type ProcessTree, startProcessTree } from "./process-tree.ts";
 import { withoutMiddle } from "./utf8.ts";
 
@@ -27,8 +28,6 @@ type Ending = Pick<ShellResult, "outcome" | "exitCode">;
 
 const DEFAULT_MAX_BYTES = 1024 * 1024;
 const GAP = "\n[… output cut …]\n";
-/** A longer `setTimeout` fires at once. */
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 /** How long a daemon that has left the process tree may hold the output open. */
 const CLOSE_GRACE_MS = 2000;
 

@@ -1,0 +1,32 @@
+import type { Effect } from "../loop/events.ts";
+import { clip } from "../syntax/quantities.ts";
+import { readSlashCommand } from "../syntax/schedule.ts";
+import { findMentions } from "./mentions.ts";
+import { render } from "./prompts.ts";
+import type { Runner } from "./runner.ts";
+
+/** Hands a loop's prompt to the host, with its files, and in a fresh context if it asks for one. */
+export async function send(
+  runner: Runner,
+  { ticket, prompt, fresh, mentions }: Extract<Effect, { type: "send" }>,
+): Promise<void> {
+  const { project, signal } = runner;
+  const { definition, iteration, turn } = runner.loop;
+  const { directory } = project.host;
+  const mentioned = findMentions(mentions, directory);
+  const attachments = [...(turn?.briefedBefore ? [] : runner.attachments), ...mentioned].filter(
+    ({ url }, index, all) => all.findIndex((other) => other.url === url) === index,
+  );
+  const slash = definition.kind === "schedule" ? readSlashCommand(definition.text) : undefined;
+  const command = slash && (await project.host.findCommand(slash.name)) === "runnable" ? slash : undefined;
+  if (fresh) {
+    const sessionId = await project.host.freshContext(
+      runner.loop.sessionId,
+      `${clip(definition.text, 50)} (iteration ${iteration})`,
+    );
+    if (!signal.aborted) runner.dispatch({ type: "moved", sessionId });
+  }
+  // A cancel that came in meanwhile wins.
+  if (signal.aborted) return;
+  await project.host.send(runner.loop.sessionId, { ticket, text: render(prompt), attachments, command });
+}
