@@ -2,10 +2,20 @@ import type { Notice, Usage } from "../runtime/host.ts";
 
 // What OpenCode 1 and 2 have in common.
 
-export const REVIEWER_TOOLS = ["read", "grep", "glob"];
+const READING_TOOLS = ["read", "grep", "glob"];
+
+export const REVIEW_TITLE = "Auto Loop review";
+
+/** The last rule that matches holds. */
+export const REVIEWER_RULES: (readonly [tool: string, pattern: string, verdict: "allow" | "deny"])[] = [
+  ["*", "*", "deny"],
+  ...READING_TOOLS.map((tool) => [tool, "*", "allow"] as const),
+  ["read", "*.env", "deny"],
+  ["read", "*.env.*", "deny"],
+];
 
 const HARMLESS_TOOLS = new Set([
-  ...REVIEWER_TOOLS,
+  ...READING_TOOLS,
   ...["list", "question", "skill", "task", "subagent", "todowrite", "todoread", "webfetch", "websearch"],
   ...["auto-loop", "cancel-auto-loop"],
 ]);

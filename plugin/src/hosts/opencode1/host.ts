@@ -1,8 +1,8 @@
 import type { PluginInput } from "@opencode-ai/plugin";
-import type { Attachment, Host, HostEvent, Notice, OutgoingPrompt, ReviewRequest } from "../../runtime/host.ts";
-import { openCodeLayout } from "../../system/paths.ts";
+import type { Attachment, Host, Notice, OutgoingPrompt, ReviewRequest } from "../../runtime/host.ts";
 import { PLUGIN_ID, splitModel } from "../common.ts";
-import { hostCommandName, lookUpCommand, REVIEWER_TOOLS, toastDuration } from "../opencode.ts";
+import { hostCommandName, lookUpCommand, REVIEW_TITLE, REVIEWER_RULES, toastDuration } from "../opencode.ts";
+import { OpenCodeHost, type Report } from "../opencode-host.ts";
 import { failureOf, type HostError, Session, type Speaker } from "./session.ts";
 
 /** Marks the parts that we made. */
@@ -24,41 +24,13 @@ const STRICT = { throwOnError: true } as const;
 
 const TOAST_LINES = 10;
 
-const REVIEWER_RULES = [
-  { permission: "*", pattern: "*", action: "deny" },
-  ...REVIEWER_TOOLS.map((permission) => ({ permission, pattern: "*", action: "allow" })),
-  ...["*.env", "*.env.*"].map((pattern) => ({ permission: "read", pattern, action: "deny" })),
-];
-
-export class OpenCode1Host implements Host {
-  readonly directory: string;
-  readonly projectFolder: string;
-  readonly userFolder: string;
-  readonly options: unknown;
-  readonly bareLoopStarts = false;
+export class OpenCode1Host extends OpenCodeHost<Session> implements Host {
   readonly sessions = new Map<string, Session>();
   readonly #client: PluginInput["client"];
-  readonly #report: (sessionId: string, event: HostEvent) => void;
 
-  constructor(
-    { client, directory }: PluginInput,
-    options: unknown,
-    report: (sessionId: string, event: HostEvent) => void,
-  ) {
-    ({
-      directory: this.directory,
-      projectFolder: this.projectFolder,
-      userFolder: this.userFolder,
-    } = openCodeLayout(directory));
-    this.options = options;
+  constructor({ client, directory }: PluginInput, options: unknown, report: Report) {
+    super(directory, options, report, Session);
     this.#client = client;
-    this.#report = report;
-  }
-
-  session(id: string): Session {
-    const session = this.sessions.get(id) ?? new Session((event) => this.#report(id, event));
-    this.sessions.set(id, session);
-    return session;
   }
 
   async #info(id: string): Promise<SessionInfo> {
@@ -181,11 +153,12 @@ export class OpenCode1Host implements Host {
 
   async review(parentID: string, { prompt, model, signal }: ReviewRequest): Promise<string> {
     const speaker = await this.#speaker(parentID);
-    const child = { parentID, title: "Auto Loop review", permission: REVIEWER_RULES };
+    const permission = REVIEWER_RULES.map(([permission, pattern, action]) => ({ permission, pattern, action }));
+    const child = { parentID, title: REVIEW_TITLE, permission };
     const {
       data: { id },
     } = await this.#client.session.create({ body: child, ...STRICT });
-    this.#report(id, { type: "spawned", parentId: parentID });
+    this.report(id, { type: "spawned", parentId: parentID });
     signal.throwIfAborted();
     signal.addEventListener("abort", () => void this.interrupt(id).catch(() => {}), { once: true });
     const choice = model ? { model: splitModel(model) } : { model: speaker.model, variant: speaker.variant };

@@ -2,52 +2,30 @@ import { appendFile } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import type { Plugin } from "@opencode/plugin";
-import type { Host, HostEvent, Notice, OutgoingPrompt, ReviewRequest } from "../../runtime/host.ts";
-import { openCodeLayout } from "../../system/paths.ts";
+import type { Host, Notice, OutgoingPrompt, ReviewRequest } from "../../runtime/host.ts";
 import { perProject } from "../../system/per-project.ts";
 import { PLUGIN_ID, splitModel } from "../common.ts";
-import { hostCommandName, lookUpCommand, REVIEWER_TOOLS } from "../opencode.ts";
+import { hostCommandName, lookUpCommand, REVIEW_TITLE, REVIEWER_RULES } from "../opencode.ts";
+import { OpenCodeHost, type Report } from "../opencode-host.ts";
 import { GOAL } from "./rpc.ts";
 import { Session } from "./session.ts";
 
 export type Context = Plugin.Context;
 export type Emit = (event: "notice" | "follow", data: Record<string, string>) => Promise<void>;
 
-const REVIEWER_RULES = [
-  { action: "*", resource: "*", effect: "deny" as const },
-  ...REVIEWER_TOOLS.map((action) => ({ action, resource: "*", effect: "allow" as const })),
-  ...["*.env", "*.env.*"].map((resource) => ({ action: "read", resource, effect: "deny" as const })),
-];
-
 /** The plugin may be set up again in the middle of a turn. */
 export const SESSIONS = perProject<Map<string, Session>>("opencode2");
 
-export class OpenCode2Host implements Host {
-  readonly directory: string;
-  readonly projectFolder: string;
-  readonly userFolder: string;
-  readonly options: unknown;
-  readonly bareLoopStarts = false;
+export class OpenCode2Host extends OpenCodeHost<Session> implements Host {
   /** Those of this project. The event stream carries the others' too. */
-  readonly sessions: Map<string, Session>;
+  readonly sessions = SESSIONS.open(this.directory, () => new Map());
   readonly #context: Context;
   readonly #emit: Emit;
-  readonly #report: (sessionId: string, event: HostEvent) => void;
 
-  constructor(context: Context, emit: Emit, report: (sessionId: string, event: HostEvent) => void) {
-    const layout = openCodeLayout(context.location.directory);
-    ({ directory: this.directory, projectFolder: this.projectFolder, userFolder: this.userFolder } = layout);
-    this.options = context.options;
-    this.sessions = SESSIONS.open(this.directory, () => new Map());
+  constructor(context: Context, emit: Emit, report: Report) {
+    super(context.location.directory, context.options, report, Session);
     this.#context = context;
     this.#emit = emit;
-    this.#report = report;
-  }
-
-  session(id: string): Session {
-    const session = this.sessions.get(id) ?? new Session((event) => this.#report(id, event));
-    this.sessions.set(id, session);
-    return session;
   }
 
   async send(sessionID: string, { ticket, text, attachments, command }: OutgoingPrompt): Promise<void> {
@@ -136,11 +114,11 @@ export class OpenCode2Host implements Host {
       : (await session.get({ sessionID: parentID })).model;
     const { id: sessionID } = await session.create({
       parentID,
-      title: "Auto Loop review",
+      title: REVIEW_TITLE,
       model: choice,
-      permissions: REVIEWER_RULES,
+      permissions: REVIEWER_RULES.map(([action, resource, effect]) => ({ action, resource, effect })),
     });
-    this.#report(sessionID, { type: "spawned", parentId: parentID });
+    this.report(sessionID, { type: "spawned", parentId: parentID });
     signal.throwIfAborted();
     signal.addEventListener("abort", () => void this.interrupt(sessionID).catch(() => {}), { once: true });
     await session.prompt({ sessionID, text: prompt });

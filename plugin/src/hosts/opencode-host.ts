@@ -1,0 +1,33 @@
+import type { HostEvent } from "../runtime/host.ts";
+import { type Layout, openCodeLayout } from "../system/paths.ts";
+
+export type Report = (sessionId: string, event: HostEvent) => void;
+type SessionClass<Session> = new (report: (event: HostEvent) => void) => Session;
+
+/** The part of `Host` that is the same in OpenCode 1 and 2. */
+export abstract class OpenCodeHost<Session> implements Layout {
+  readonly directory: string;
+  readonly projectFolder: string;
+  readonly userFolder: string;
+  readonly options: unknown;
+  readonly bareLoopStarts = false;
+  abstract readonly sessions: Map<string, Session>;
+  protected readonly report: Report;
+  readonly #Session: SessionClass<Session>;
+
+  constructor(directory: string, options: unknown, report: Report, Session: SessionClass<Session>) {
+    const { projectFolder, userFolder } = openCodeLayout(directory);
+    this.directory = directory;
+    this.projectFolder = projectFolder;
+    this.userFolder = userFolder;
+    this.options = options;
+    this.report = report;
+    this.#Session = Session;
+  }
+
+  session(id: string): Session {
+    const session = this.sessions.get(id) ?? new this.#Session((event) => this.report(id, event));
+    this.sessions.set(id, session);
+    return session;
+  }
+}
