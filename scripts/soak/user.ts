@@ -112,6 +112,7 @@ export class User {
       aborts: () => this.#chat.abort(),
       "user messages": () => this.#chat.say("Hello there"),
       cancels: () => this.cancel(),
+      "manual compactions": () => this.#chat.compact(),
     };
     const way = Object.keys(ways)[this.#random.below(60)];
     if (!way) return;
