@@ -1,26 +1,48 @@
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
 import { Command, CommanderError } from "commander";
 import { EXIT_CODES, USAGE_EXIT_CODE } from "../loop/state.ts";
 import { messageOf, Refusal } from "../syntax/refusal.ts";
-import { PACKAGE_ROOT } from "../system/package.ts";
 import { plainText } from "../system/terminal.ts";
+import { exitCodeOfFailure } from "./failure.ts";
 import { addLoopCommands } from "./loops/index.ts";
+import { printError } from "./print.ts";
 import { addRunCommand } from "./run/index.ts";
 import { addTeamCommands } from "./team/index.ts";
 import { addTickCommand } from "./tick/index.ts";
+import { PACKAGE, VERSION } from "./version.ts";
+
+/** Commander takes any word for a value, so an empty variable in `--skills-dir $DIR --dry-run` would lose the dry run. */
+function refuseFlagsAsValues({ options }: Command): void {
+  const flags = ["--help", ...options.map(({ long }) => long)];
+  for (const option of options.filter(({ required }) => required)) {
+    option.argParser((value) => {
+      if (flags.includes(value.split("=")[0])) throw new Refusal(`${option.long} needs a value before ${value}.`);
+      return value;
+    });
+  }
+}
 
 function createProgram(): Command {
-  const { version, description } = JSON.parse(readFileSync(join(PACKAGE_ROOT, "package.json"), "utf8"));
   // Subcommands made with `program.command()` inherit these settings.
-  const program = new Command("auto-loop").description(description).version(version).exitOverride();
+  const program = new Command("auto-loop").description(PACKAGE.description).version(VERSION).exitOverride();
   program.enablePositionalOptions().configureOutput({ outputError: (text, write) => write(plainText(text)) });
   for (const add of [addRunCommand, addLoopCommands, addTeamCommands, addTickCommand]) add(program);
+  for (const command of program.commands) refuseFlagsAsValues(command);
   return program;
+}
+
+/** A reader that goes away, as `head` does, is no failure, and nothing that befalls the output drops the work. */
+function outliveOutput(): void {
+  process.stderr.on("error", () => {});
+  process.stdout.on("error", (error: NodeJS.ErrnoException) => {
+    if (error.code === "EPIPE") return;
+    printError(`The output could not be written: ${error.message}`);
+    process.exitCode ||= EXIT_CODES.error;
+  });
 }
 
 /** Leaves the outcome in `process.exitCode`, as the commands do. Never rejects. */
 export async function main(args: string[]): Promise<void> {
+  outliveOutput();
   try {
     await createProgram().parseAsync(args, { from: "user" });
   } catch (error) {
@@ -28,7 +50,7 @@ export async function main(args: string[]): Promise<void> {
       process.exitCode = error.exitCode === 0 ? 0 : USAGE_EXIT_CODE;
       return;
     }
-    process.stderr.write(`${plainText(messageOf(error))}\n`);
-    process.exitCode = error instanceof Refusal ? USAGE_EXIT_CODE : EXIT_CODES.error;
+    printError(messageOf(error));
+    process.exitCode = exitCodeOfFailure(error);
   }
 }

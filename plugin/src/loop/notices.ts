@@ -83,25 +83,31 @@ export function openingNotice(loop: Loop, verb: "started" | "resumed", remarks: 
   );
 }
 
-/** What a loop's ending rests on. */
-export function describeProof(loop: Loop): string | undefined {
+/** What the plugin saw for itself when it accepted the loop's claim. */
+export function provedFacts(loop: Loop): string[] {
   const { definition, checks, findings } = loop;
   const { proof } = definition;
+  // A guard that was added in the last turn had nothing to compare with.
+  const unguarded = missingFromBaseline(loop);
+  return [
+    ...checks.filter(({ command }) => proof.verify.includes(command)).map(describeCheck),
+    guardsTests(proof) && !unguarded.tests && findings.length === 0 && "the test guard found nothing",
+    proof.protect.length > 0 && !unguarded.protect && "protected files are unchanged",
+    proof.plan && `every box in ${proof.plan} is ticked`,
+    proof.review && "the reviewer approved",
+  ].flatMap((fact) => fact || []);
+}
+
+/** What a loop's ending rests on. */
+export function describeProof(loop: Loop): string | undefined {
+  const { definition, checks } = loop;
   const claimed = loop.status === "completed" && loop.claimed;
   if (isWorklist(definition)) return undefined;
   if (!claimed && checks.length === 0 && loop.status === "completed" && definition.kind === "goal") {
     return "Nothing was proved: it ran its turns; add --verify to have the work checked.";
   }
   if (!claimed) return checks.length > 0 ? `Checks when last run: ${checks.map(describeCheck).join("; ")}.` : undefined;
-  // A guard that was added in the last turn had nothing to compare with.
-  const unguarded = missingFromBaseline(loop);
-  const proved = [
-    ...checks.filter(({ command }) => proof.verify.includes(command)).map(describeCheck),
-    guardsTests(proof) && !unguarded.tests && findings.length === 0 && "the test guard found nothing",
-    proof.protect.length > 0 && !unguarded.protect && "protected files are unchanged",
-    proof.plan && `every box in ${proof.plan} is ticked`,
-    proof.review && "the reviewer approved",
-  ].filter(Boolean);
+  const proved = provedFacts(loop);
   if (proved.length > 0) return `Proved: ${proved.join("; ")}.`;
   return "Nothing was proved: completed on the agent's word; add --verify to have it checked.";
 }
@@ -128,7 +134,7 @@ export function describeOutcome(loop: Loop): string {
   return sentence(`${labelOf(loop)} ${verb}${reason ? `: ${reason}` : ""}`);
 }
 
-function loose(loop: Loop): Line[] {
+function looseEnds(loop: Loop): Line[] {
   const { steps, findings, explanation, feedback } = loop;
   const refused = loop.status !== "blocked" && feedback.objections;
   return [
@@ -146,7 +152,7 @@ export function endingNotice(loop: Loop): string {
     describeOutcome(loop),
     describeProgress(loop, loop.updatedAt),
     describeProof(loop),
-    ...loose(loop),
+    ...looseEnds(loop),
     nextMove(loop),
   );
 }
@@ -159,7 +165,7 @@ export function statusNotice(loop: Loop, now: number): string {
     definition.kind === "schedule" && `Schedule: ${describeSchedule(definition)}; ${describeNextRun(loop, now)}.`,
     describeProgress(loop, now),
     ...(isActive(loop) ? describeTerms(loop) : [describeProof(loop)]),
-    ...loose(loop),
+    ...looseEnds(loop),
     isActive(loop) ? howToStop(loop) : nextMove(loop),
   );
 }

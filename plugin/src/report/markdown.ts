@@ -2,33 +2,13 @@ import { describeFinding, describeObjections, describeProgress } from "../loop/d
 import { passed } from "../loop/evidence.ts";
 import { describeOutcome, describeProof, purposeOf } from "../loop/notices.ts";
 import type { Loop } from "../loop/state.ts";
-import { clip, formatDollars, formatDuration, formatTokens, plural } from "../syntax/quantities.ts";
+import { clip } from "../syntax/quantities.ts";
+import { describeDiff, describeEffort, formatTime } from "./phrases.ts";
 import type { IterationSummary, Summary } from "./summary.ts";
 
 const LONGEST_LINE = 400;
-const LOCAL_TIME = new Intl.DateTimeFormat("sv", { dateStyle: "short", timeStyle: "medium" });
 
-export function describeDiff({ files, added, removed }: NonNullable<Summary["diff"]>): string {
-  return `${plural(files, "file")} changed${added + removed > 0 ? ` (+${added} −${removed})` : ""}`;
-}
-
-/** In local time, as `2025-03-01 14:05:09`. */
-export function formatTime(at: number): string {
-  return LOCAL_TIME.format(at);
-}
-
-/** What an iteration took and what it changed. */
-export function describeEffort({ durationMs, usage, changes }: IterationSummary): string {
-  const parts = [
-    formatDuration(durationMs),
-    `${formatTokens(usage.tokens)} tokens`,
-    usage.cost > 0 && formatDollars(usage.cost),
-    changes && describeDiff({ ...changes, files: changes.files.length }),
-  ];
-  return parts.filter(Boolean).join(" · ");
-}
-
-export function describeIteration(iteration: IterationSummary): string {
+function describeIteration(iteration: IterationSummary): string {
   const { outcome, objections, checks, items } = iteration;
   const parts = [
     describeEffort(iteration),

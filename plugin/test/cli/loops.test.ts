@@ -65,6 +65,20 @@ test("stop asks which of two loops is meant, and cancels one that has no process
   expect([one.stored().status, other.stored().status]).toEqual(["cancelled", "paused"]);
 });
 
+test("all is all in any case, as in a conversation", async () => {
+  const root = tempFolder();
+  const loops = [leaveLoop(root), leaveLoop(root)];
+  await cli(root, "stop", "ALL");
+  expect(loops.map(({ stored }) => stored().status)).toEqual(["cancelled", "cancelled"]);
+});
+
+test("run does not resume a loop of Pi's, and says where to", async () => {
+  const root = tempFolder();
+  const { id } = leaveLoop(root, { projectFolder: ".pi" });
+  const stderr = `Loop ${id} can't be resumed from here. To continue: /auto-loop --resume in its conversation\n`;
+  expect(await cli(root, "run", "--resume", id)).toMatchObject({ code: 2, stderr });
+});
+
 test("with no loop, each command says so", async () => {
   const root = tempFolder();
   expect(await statusOf(root)).toEqual([]);
@@ -87,6 +101,10 @@ test("report prints Markdown, or writes a page", async () => {
   expect((await cli(root, "report")).stdout).toContain(`# Loop ${id}: Count\n\n- Auto Loop paused`);
   expect((await cli(root, "report", id, "--html", "--out", "page.html")).stdout).toContain("Wrote ");
   expect(readText(root, "page.html")).toMatch(/^<!doctype html>/i);
+  expect(await cli(root, "report", "--out", "none/page.md")).toMatchObject({
+    code: 2,
+    stderr: "The folder for --out none/page.md does not exist.\n",
+  });
 });
 
 test("restore brings a checkpoint back and takes that back, but not under a loop of either host", async () => {

@@ -1,4 +1,4 @@
-import { chmodSync } from "node:fs";
+import { chmodSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { beforeEach, describe, expect, test, vi } from "vitest";
@@ -35,6 +35,12 @@ describe("usage", () => {
     [["Fix", "--parallel", "2"], "--parallel goes with --each"],
     [["Fix", "--attach", "localhost"], "--attach needs a URL"],
     [["Fix", "--report", "none/report.md"], "does not exist"],
+    [["Fix", "--report", "."], "is a folder"],
+    [["Fix", "--report", "list.txt/report.md"], "does not exist"],
+    [["Fix", "--verify", "--auto"], "--verify needs a value before --auto"],
+    [["Fix", "--report", "--max=3"], "--report needs a value before --max=3"],
+    [["--resume", "abc123"], 'There is no loop "abc123"'],
+    [["--each", ""], "--each needs a file"],
     [["Fix", "--opencode", "./none"], "There is no program at ./none"],
     [["Fix", "--opencode", process.execPath], "is not a working OpenCode 1 or 2"],
     [["Fix"], "There is no opencode on PATH. Install OpenCode"],
@@ -56,14 +62,38 @@ describe("usage", () => {
 
   test.skipIf(process.platform === "win32")("a server that won't start is an error in every output", async () => {
     const script = '#!/bin/sh\n[ "$1" = --version ] && exec echo 1.19.5\necho "bad <config>" >&2; exit 7\n';
-    const folder = tempFolder({ "open code": script });
+    const folder = tempFolder({ "open code": script, report: "Completed" });
     chmodSync(join(folder, "open code"), 0o755);
     vi.stubEnv("GITHUB_STEP_SUMMARY", join(folder, "summary"));
-    const { code, stdout, stderr } = await cli(folder, "run", "Fix", "--json", "--opencode", "./open code");
+    const { code, stdout, stderr } = await cli(
+      folder,
+      "run",
+      "Fix",
+      "--json",
+      "--opencode",
+      "./open code",
+      "--report",
+      "report",
+    );
     const message = "The OpenCode server did not start (exit code 7). It said:\nbad <config>";
     expect([code, stderr]).toEqual([1, `${message}\n`]);
     expect(JSON.parse(stdout)).toMatchObject({ type: "error", exitCode: 1, message });
     expect(readText(folder, "summary")).toContain("bad &#60;config>");
+    expect(readText(folder, "report")).toBe(`# Auto Loop failed\n\n${message}\n`);
+  });
+
+  test("bad usage costs no earlier report, and a step summary that can't be written changes no exit code", async () => {
+    const folder = tempFolder({ report: "Completed" });
+    vi.stubEnv("GITHUB_STEP_SUMMARY", join(folder, "none/summary"));
+    const { code, stderr } = await cli(folder, "run", "Fix", "--max", "0", "--report", "report");
+    expect(stderr).toMatch(/^The step summary was not written.*\n--max needs/);
+    expect([code, readText(folder, "report")]).toEqual([2, "Completed"]);
+  });
+
+  test("init does not take --dry-run for the folder that was left out", async () => {
+    const folder = tempFolder();
+    expect((await cli(folder, "init", "--skills-dir", "--dry-run")).code).toBe(2);
+    expect(readdirSync(folder)).toEqual([]);
   });
 });
 

@@ -29,7 +29,7 @@ export async function cli(directory: string, ...args: string[]) {
   } finally {
     process.exitCode = undefined;
     process.chdir(before);
-    process.stdout.removeAllListeners("error");
+    for (const stream of [process.stdout, process.stderr]) stream.removeAllListeners("error");
     for (const spy of spies) spy.mockRestore();
   }
 }

@@ -1,5 +1,7 @@
 import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
 import { createRequire } from "node:module";
+import { connect, createServer } from "node:net";
 import { dirname, join } from "node:path";
 import { onTestFinished } from "vitest";
 import { CHECKOUT, type Host } from "./harness/index.ts";
@@ -40,6 +42,23 @@ export const jsonLines = (text: string) =>
     .trim()
     .split("\n")
     .map((line) => JSON.parse(line));
+
+/** Another way to a server on loopback, which can be cut while the server lives on. */
+export async function relayTo(url: string) {
+  const sockets = [];
+  const relay = createServer((near) => {
+    const far = connect(Number(new URL(url).port), "127.0.0.1");
+    sockets.push(...[near, far].map((socket) => socket.on("error", () => {})));
+    near.pipe(far).pipe(near);
+  });
+  function cut() {
+    relay.close();
+    for (const socket of sockets) socket.destroy();
+  }
+  onTestFinished(cut);
+  await once(relay.listen(0, "127.0.0.1"), "listening");
+  return { url: `http://127.0.0.1:${relay.address().port}`, cut };
+}
 
 function processes() {
   return execFileSync("ps", ["-A", "-o", "pid=,ppid=,stat="], { encoding: "utf8" })

@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
 import { done, working } from "../support/replies.ts";
-import { autoLoop, binaryOf, descendantsOf, jsonLines, start, stillAlive } from "./cli-support.ts";
+import { autoLoop, binaryOf, descendantsOf, jsonLines, relayTo, start, stillAlive } from "./cli-support.ts";
 import { CHECKOUT, type Host, hosts, models } from "./harness/index.ts";
 
 const ASKS = { permission: { bash: "ask" } };
@@ -114,6 +114,45 @@ describe.each(openCodes)("the auto-loop command on $name", ({ name, start: start
     expect(stopped).toMatchObject({ code: 0, stdout: expect.stringContaining("Auto Loop cancelled") });
     expect(await running).toMatchObject({ code: 130, stdout: expect.stringContaining("Auto Loop cancelled") });
     expect(new Set(project.others.requests.map(({ sessionId }) => sessionId)).size).toBe(2);
+  });
+
+  test("a paused loop resumes by its id in any folder, and a stop ends the turn that a pause let finish", async () => {
+    const [first, second] = [host.gate(), host.gate()];
+    const project = await openAttached([{ hold: first }, { hold: second }]);
+    async function pauseAndStop(running, gate) {
+      await gate.reached();
+      await cli(project, "pause");
+      await cli(project, "stop");
+      const { code, stdout } = await running;
+      expect([code, stdout]).toEqual([130, expect.stringContaining("Auto Loop cancelled")]);
+      return stdout.match(/--resume (\w+)/)[1];
+    }
+    const id = await pauseAndStop(attach(project, ["Count"]), first);
+    expect(await pauseAndStop(attach(project.subfolder("deep"), ["--resume", id]), second)).toBe(id);
+  });
+
+  test("a run that loses its connection does not leave the loop running", async () => {
+    const gate = host.gate();
+    const project = await openAttached([{ hold: gate }]);
+    const relay = await relayTo(host.connection.url);
+    const running = attach(project, ["Count", "--attach", relay.url]);
+    await gate.reached();
+    relay.cut();
+    expect(await running).toMatchObject({ code: 1, stderr: expect.stringContaining("connection to the OpenCode") });
+    const status = async () => (await cli(project, "status")).stdout;
+    await expect.poll(status, WAIT).toMatch(/^Auto Loop paused: you asked for a pause/);
+  });
+
+  test("--each commits the work of an item whose server died", async () => {
+    const gate = host.gate();
+    const script = [{ write: { path: "half.txt", content: "half" } }, { hold: gate }];
+    const project = await open(script, { files: { "list.txt": "alpha\nbeta\n" } });
+    const { child, ended } = run(project, ["--each", "list.txt", "--json"]);
+    await gate.reached();
+    process.kill(descendantsOf(child.pid)[0], "SIGKILL");
+    const { exitCode, items } = jsonLines((await ended).stdout).at(-1);
+    expect([exitCode, ...items.map(({ outcome }) => outcome)]).toEqual([1, "error", "not-started"]);
+    expect(project.git("show", "--format=%s", "--name-only", items[0].branch)).toBe("Unfinished: alpha\n\nhalf.txt\n");
   });
 
   test("says what is wrong with a model, a password, a plan or a server's records", async () => {

@@ -2,14 +2,16 @@ import { expect, test } from "vitest";
 import { chartOf } from "../../src/report/html/chart.ts";
 import { htmlReport } from "../../src/report/html/index.ts";
 import { summarise } from "../../src/report/summary.ts";
-import { iterationEntry, PROVED, START, sampleLoop, skipped, stopped } from "./samples.ts";
+import { iterationEntry, PROVED, passing, START, sampleLoop, skipped, stopped } from "./samples.ts";
 
 const page = (loop, journal = []) => htmlReport(loop, summarise(journal), START);
 const chart = (journal) => chartOf(summarise(journal));
 const verify = { verify: ["npm test"] };
 
 test.each([
-  ["Completed and proved", { ...stopped("completed"), claimed: true, proof: verify }],
+  ["Completed and proved", { ...stopped("completed"), claimed: true, proof: verify, checks: [passing] }],
+  // A guard that has no baseline compared nothing.
+  ["Completed, not proved", { ...stopped("completed"), claimed: true, proof: { protect: ["a.js"] } }],
   ["Completed, not proved", { ...stopped("completed"), claimed: true }],
   ["Completed", { ...stopped("completed", "it reached its limit of 30m"), kind: "timebox", proof: verify }],
   ["Completed, with 1 failed item", { ...stopped("completed"), kind: "schedule", schedule: { failed: ["a.js"] } }],

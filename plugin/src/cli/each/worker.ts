@@ -4,17 +4,20 @@ import { reachedLimit } from "../../loop/limits.ts";
 import { describeOutcome, describeProof } from "../../loop/notices.ts";
 import type { Loop, StopStatus, Usage } from "../../loop/state.ts";
 import { markdownReport } from "../../report/markdown.ts";
+import { summaryOf } from "../../report/stored.ts";
 import { openStore, type Store } from "../../store/index.ts";
 import { GOAL_FLAGS } from "../../syntax/flags.ts";
 import { clip, HOUR } from "../../syntax/quantities.ts";
+import { messageOf } from "../../syntax/refusal.ts";
 import { openCodeLayout } from "../../system/paths.ts";
 import { runShell } from "../../system/shell.ts";
-import { summaryOf } from "../loops/describe.ts";
+import { asItStands } from "../loops/find.ts";
 import { goalArguments, type TypedFlag } from "../run/arguments.ts";
 import type { Run } from "../run/context.ts";
 import { drive } from "../run/drive.ts";
 import { type Share, shareFlags } from "./budget.ts";
 import type { Item, Plan } from "./plan.ts";
+import type { Presence } from "./presence.ts";
 import { Worktree } from "./worktree.ts";
 
 export type ItemOutcome = StopStatus | "finished-earlier" | "not-started";
@@ -37,13 +40,15 @@ export class Worker {
   spent: Usage = { tokens: 0, cost: 0 };
   readonly #run: Run;
   readonly #plan: Plan;
+  readonly #presence: Presence;
 
-  constructor(run: Run, plan: Plan, item: Item) {
+  constructor(run: Run, plan: Plan, item: Item, presence: Presence) {
     this.item = item;
     this.worktree = new Worktree(plan.root, item.name);
     this.outcome = this.worktree.progress.finished ? "finished-earlier" : "not-started";
     this.#run = run;
     this.#plan = plan;
+    this.#presence = presence;
   }
 
   /** Made if missing: a loop's record is found by its folder, also once the worktree is gone. */
@@ -59,7 +64,10 @@ export class Worker {
 
   #storedLoop(): Loop | undefined {
     const { loopId } = this.worktree.progress;
-    return loopId ? this.#store().records.load(loopId)?.loop : undefined;
+    if (!loopId) return undefined;
+    const store = this.#store();
+    const record = store.records.load(loopId);
+    return record && asItStands(store, record.loop);
   }
 
   /** Only its share of the budget stopped it. A resume would also renew any other limit that is spent. */
@@ -68,12 +76,32 @@ export class Worker {
     return outcome === "out-of-budget" && !!loop && !reachedLimit(loop, Date.now(), ["iterations", "durationMs"]);
   }
 
-  async prepare(): Promise<void> {
+  say(text: string): void {
+    this.#run.output.event({ type: "notice", item: this.item.text, text });
+  }
+
+  fail(error: unknown): void {
+    this.outcome = "error";
+    this.reason = messageOf(error);
+  }
+
+  /** Gets the worktree ready. False if another run has finished the item meanwhile. */
+  async prepare(): Promise<boolean> {
+    const isOurs = this.#presence.claim(this.item.name);
+    if (this.worktree.progress.finished) {
+      this.outcome = "finished-earlier";
+      return false;
+    }
+    if (!isOurs) throw new Error("Another run is working on this item.");
     const { base, setup } = this.#plan;
-    const { signal, output } = this.#run;
     await this.worktree.open(base);
-    if (!setup || this.worktree.progress.prepared) return;
-    output.event({ type: "notice", item: this.item.text, text: `Setting up: ${setup}` });
+    if (setup && !this.worktree.progress.prepared) await this.#setUp(setup);
+    return true;
+  }
+
+  async #setUp(setup: string): Promise<void> {
+    const { signal } = this.#run;
+    this.say(`Setting up: ${setup}`);
     const env = { AUTO_LOOP_ITEM: this.item.text };
     const result = await runShell(setup, { cwd: this.#directory(), env, signal, timeoutMs: HOUR });
     signal.throwIfAborted();
@@ -98,6 +126,7 @@ export class Worker {
     await this.worktree.commit(this.#message("", loop), before !== undefined);
     this.worktree.note({ finished: true });
     await this.worktree.remove();
+    // Puts the empty folder back, for `status` and `report`.
     this.#directory();
   }
 
@@ -108,12 +137,18 @@ export class Worker {
     // A new share within one run grants nothing else anew.
     const resuming = [{ name: "resume" }, ...(this.loop ? [] : without(own, FIXED_AT_START))];
     const args = goalArguments([...(before ? resuming : own), ...shareFlags(share)], before?.id ?? task);
-    const onLaunch = ({ id }: Loop): void => this.worktree.note({ loopId: id });
+    const onLaunch = (loop: Loop): void => {
+      this.loop = loop;
+      this.worktree.note({ loopId: loop.id });
+    };
     try {
       const job = { directory, args, title: task, item: text, sessionId: before?.sessionId, onLaunch };
       return await drive(this.#run, job);
     } finally {
-      const { tokens = 0, cost = 0 } = this.#storedLoop()?.usage ?? {};
+      const after = this.#storedLoop();
+      // Also where the server was lost: the loop has worked, and that work is to be committed and reported.
+      this.loop &&= after;
+      const { tokens = 0, cost = 0 } = after?.usage ?? {};
       this.spent = {
         tokens: this.spent.tokens + tokens - (before?.usage.tokens ?? 0),
         cost: this.spent.cost + cost - (before?.usage.cost ?? 0),

@@ -46,6 +46,10 @@ export class Worktree {
     this.branch = `auto-loop/${name}`;
   }
 
+  get exists(): boolean {
+    return existsSync(join(this.path, ".git"));
+  }
+
   get progress(): Progress {
     return existsSync(`${this.path}.json`) ? JSON.parse(readFileSync(`${this.path}.json`, "utf8")) : {};
   }
@@ -56,7 +60,7 @@ export class Worktree {
 
   /** Takes the worktree of an earlier run as it is, and otherwise checks the branch out, new from `base` if need be. */
   async open(base: string): Promise<void> {
-    if (existsSync(join(this.path, ".git"))) return;
+    if (this.exists) return;
     mkdirSync(dirname(this.path), { recursive: true, mode: 0o700 });
     this.note({ prepared: undefined, loopId: undefined });
     // git still lists a worktree whose folder was deleted by hand.

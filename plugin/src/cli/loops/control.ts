@@ -1,18 +1,15 @@
-import { setTimeout as delay } from "node:timers/promises";
+import { chooseLoops, heeds, meansAll } from "../../loop/choice.ts";
 import { describeOutcome, listLine } from "../../loop/notices.ts";
-import { isActive, isPaused, type Loop } from "../../loop/state.ts";
+import { isActive, type Loop } from "../../loop/state.ts";
 import type { Host } from "../../runtime/host.ts";
 import { Project } from "../../runtime/project.ts";
-import { SECOND } from "../../syntax/quantities.ts";
-import { Refusal } from "../../syntax/refusal.ts";
 import type { Layout } from "../../system/paths.ts";
-import { plainText } from "../../system/terminal.ts";
-import { print } from "../print.ts";
-import { asItStands, type Found, findLoops, pick } from "./find.ts";
+import { stopBatches } from "../each/presence.ts";
+import { print, printError } from "../print.ts";
+import { waitUntil } from "../waiting.ts";
+import { asItStands, type Found, findLoop, findLoops } from "./find.ts";
 
 type Order = "cancel" | "pause";
-
-const PATIENCE_MS = 15 * SECOND;
 
 /** Enough of a host to stop a loop that no process runs. */
 function hostWithoutConversations(layout: Layout): Host {
@@ -22,14 +19,17 @@ function hostWithoutConversations(layout: Layout): Host {
     ...{ ...layout, options: undefined, bareLoopStarts: false },
     ...{ send: absent, freshContext: absent, review: absent, findCommand: absent, openTodos: absent },
     ...{ inPlanMode: absent, modelHasPrice: absent, rivalLoop: absent, interrupt: nothing, notify: nothing },
-    log: (message) => process.stderr.write(`${plainText(message)}\n`),
+    log: printError,
   };
 }
 
+/** As its record has it. A schedule whose process is gone would wake with its conversation, so it too heeds a pause. */
+const recorded = ({ loop, store }: Found): Loop => store.records.load(loop.id)?.loop ?? loop;
+
 /** Resolves to the loop once it has stopped. */
-async function give({ loop, layout, store }: Found, order: Order): Promise<Loop> {
-  const read = (): Loop => store.records.load(loop.id)?.loop ?? loop;
-  if (!isActive(read()) && !(order === "cancel" && isPaused(read()))) return read();
+async function stopAndWait(found: Found, order: Order): Promise<Loop> {
+  const { loop, layout, store } = found;
+  if (!heeds(recorded(found), order)) return recorded(found);
   // Not a whole runtime, which would also take over the project's other loops.
   const project = new Project(hostWithoutConversations(layout));
   if (project.order(loop.id, order)) project.open(loop.id)?.keeper.note({ untold: undefined });
@@ -37,34 +37,39 @@ async function give({ loop, layout, store }: Found, order: Order): Promise<Loop>
   project.close();
   project.store.owners.release();
 
-  const giveUpAt = Date.now() + PATIENCE_MS;
-  while (isActive(asItStands(store, read()))) {
-    if (Date.now() > giveUpAt)
-      throw new Error(`The process that runs loop ${loop.id} does not respond. It will obey when it next looks.`);
-    await delay(100);
-  }
-  return asItStands(store, read());
+  const current = (): Loop => asItStands(store, recorded(found));
+  if (await waitUntil(() => !isActive(current()))) return current();
+  throw new Error(`The process that runs loop ${loop.id} does not respond. It will obey when it next looks.`);
 }
 
-function select(all: Found[], target: string | undefined, order: Order): Found[] {
-  if (target && target !== "all") return [pick(all, target)];
-  const active = all.filter(({ loop }) => isActive(loop));
-  // A schedule whose process is gone would wake with its conversation, so it has to be paused for real.
-  const dormant = all.filter(
-    ({ loop, store }) => !isActive(loop) && isActive(store.records.load(loop.id)?.loop ?? loop),
-  );
-  const waiting = order === "cancel" ? all.filter(({ loop }) => isPaused(loop)) : dormant;
-  if (target) return [...active, ...waiting];
-  const meant = active.length > 0 ? active : waiting;
-  if (meant.length <= 1) return meant;
-  const lines = meant.map(({ loop }) => listLine(loop, Date.now()));
-  throw new Refusal(['Which loop? Give its id, or "all".', ...lines].join("\n"));
+function choose(all: Found[], target: string, order: Order): Found[] {
+  const candidates = all.filter((found) => heeds(recorded(found), order)).map(({ loop }) => loop);
+  const chosen = chooseLoops(target, candidates, {
+    find: (name) => findLoop(all, name).loop,
+    question: (loops) =>
+      ['Which loop? Give its id, or "all".', ...loops.map((loop) => listLine(loop, Date.now()))].join("\n"),
+  });
+  return all.filter(({ loop }) => chosen.includes(loop));
 }
 
-export async function control(order: Order, target?: string): Promise<void> {
-  const chosen = select(findLoops(process.cwd()), target, order);
-  if (chosen.length === 0) print("No loop is running in this project.");
-  await Promise.all(
-    chosen.map(async (found) => print(`${describeOutcome(await give(found, order))} (id ${found.loop.id})`)),
+/** A batch is at work with no loop that could be stopped while it prepares its worktrees. Tells whether there was one. */
+async function endBatches(): Promise<boolean> {
+  const endings = await stopBatches(process.cwd());
+  for (const ended of endings) print(`The --each run ${ended ? "has ended" : "has been told to end"}.`);
+  return endings.length > 0;
+}
+
+export async function control(order: Order, target = ""): Promise<void> {
+  const all = findLoops(process.cwd());
+  const isStop = order === "cancel";
+  if (isStop && !target && !all.some(({ loop }) => isActive(loop)) && (await endBatches())) return;
+
+  const stops = choose(all, target, order).map(async (found) =>
+    print(`${describeOutcome(await stopAndWait(found, order))} (id ${found.loop.id})`),
   );
+  // The loops go first, since a batch that ends would only pause them.
+  await Promise.allSettled(stops);
+  const hadBatch = isStop && meansAll(target) && (await endBatches());
+  if (stops.length === 0 && !hadBatch) print("No loop is running in this project.");
+  await Promise.all(stops);
 }

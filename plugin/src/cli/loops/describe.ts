@@ -1,21 +1,28 @@
 import { elapsedMs } from "../../loop/limits.ts";
-import { resumeCommand } from "../../loop/notices.ts";
-import { isActive, type Loop } from "../../loop/state.ts";
-import { type Summary, summarise } from "../../report/summary.ts";
-import type { Store } from "../../store/index.ts";
-import { readJournal } from "../../store/journal.ts";
+import { resumeCommand, statusNotice } from "../../loop/notices.ts";
+import { isActive, isKind, type Loop } from "../../loop/state.ts";
+import { withoutAdvice } from "../print.ts";
+import { hostOf, type Located } from "./find.ts";
 
-export function summaryOf({ records }: Store, { id }: Loop): Summary {
-  return summarise(readJournal(records.folderOf(id)));
+export function howToResume(located: Located): string {
+  const { loop, isItem } = located;
+  if (isItem) return 'repeat its "auto-loop run --each" command.';
+  if (hostOf(located) === "opencode" && isKind(loop, "goal")) return `auto-loop run --resume ${loop.id}`;
+  return `${resumeCommand(loop)} in its conversation`;
 }
 
-/** What to type next. `runnable` is false for a loop that `auto-loop run` can't take up from here. */
-export function nextMove(loop: Loop, runnable = true): string {
-  const { id, status } = loop;
-  if (isActive(loop)) return `To stop it: auto-loop stop ${id}`;
-  if (status === "completed") return `Details: auto-loop report ${id}`;
-  const resume = runnable ? `auto-loop run --resume ${id}` : `${resumeCommand(loop)} in its conversation`;
-  return `Details: auto-loop report ${id}\nTo continue: ${resume}`;
+/** What to type next in a shell. A loop's own notices say what to type in its conversation. */
+export function shellAdvice(located: Located): string {
+  const { id, status } = located.loop;
+  if (isActive(located.loop)) return `To stop it: auto-loop stop ${id}`;
+  const details = `Details: auto-loop report ${id}`;
+  return status === "completed" ? details : `${details}\nTo continue: ${howToResume(located)}`;
+}
+
+export function describeStatus(located: Located): string {
+  const { loop, layout } = located;
+  const folder = layout.directory === process.cwd() ? [] : [`Folder: ${layout.directory}`];
+  return [withoutAdvice(statusNotice(loop, Date.now())), ...folder, shellAdvice(located)].join("\n");
 }
 
 /** A loop for `--json`. Scripts rely on these names, which the record's own are free to differ from. */

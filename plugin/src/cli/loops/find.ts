@@ -10,14 +10,20 @@ import { didYouMean } from "../../syntax/spelling.ts";
 import { gitRoot, type Layout, namesIn, openCodeLayout, piLayout } from "../../system/paths.ts";
 import { worktreesFolder } from "../each/worktree.ts";
 
-export interface Found {
+export interface Located {
   /** As it really stands: a loop whose process is gone is paused, whatever its record says. */
   loop: Loop;
   layout: Layout;
-  store: Store;
   /** It belongs to an item of `auto-loop run --each`. */
   isItem: boolean;
 }
+
+export interface Found extends Located {
+  store: Store;
+}
+
+/** `opencode` or `pi`. */
+export const hostOf = ({ layout }: Located): string => layout.projectFolder.slice(1);
 
 const isWithin = (folder: string, path: string): boolean => join(path, sep).startsWith(join(folder, sep));
 
@@ -51,6 +57,7 @@ function placesOf(directory: string): Pick<Found, "layout" | "isItem">[] {
   });
 }
 
+/** What a restart would make of a loop whose process is gone. Saves nothing. */
 export function asItStands(store: Store, loop: Loop): Loop {
   if (!isActive(loop) || store.owners.isDriven(loop.id)) return loop;
   return { ...step(loop, { type: "restarted", resume: false }, Date.now()).loop, updatedAt: loop.updatedAt };
@@ -67,7 +74,7 @@ export function findLoops(directory: string): Found[] {
 }
 
 /** The loop with this id or name. With neither, the active one, else the one that stopped last. */
-export function pick(all: Found[], target?: string): Found {
+export function findLoop(all: Found[], target?: string): Found {
   const loops = all.map(({ loop }) => loop);
   const latest = latestOf(loops.filter((loop) => !target || loop.id === target || handleOf(loop) === target));
   const found = all.find(({ loop }) => loop === latest);

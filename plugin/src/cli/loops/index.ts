@@ -1,37 +1,22 @@
-import { writeFileSync } from "node:fs";
 import { resolve } from "node:path";
 import type { Command } from "commander";
+import { isLive } from "../../loop/choice.ts";
 import { isIdleTriggered } from "../../loop/definition.ts";
-import { statusNotice } from "../../loop/notices.ts";
-import { isActive, isKind, isPaused } from "../../loop/state.ts";
+import { isActive } from "../../loop/state.ts";
 import { htmlReport } from "../../report/html/index.ts";
 import { markdownReport } from "../../report/markdown.ts";
+import { summaryOf } from "../../report/stored.ts";
 import { restore } from "../../runtime/restore.ts";
 import { Refusal } from "../../syntax/refusal.ts";
-import { plainText } from "../../system/terminal.ts";
-import { jsonLine, print, withoutAdvice } from "../print.ts";
+import { jsonLine, print } from "../print.ts";
+import { refuseUnwritable, writeReport } from "../report-file.ts";
 import { control } from "./control.ts";
-import { factsOf, nextMove, summaryOf } from "./describe.ts";
-import { type Found, findLoops, pick } from "./find.ts";
-
-const hostOf = ({ layout }: Found): string => layout.projectFolder.slice(1);
-
-function describe(found: Found): string {
-  const { loop, layout, isItem } = found;
-  const waitsForItsRun = isItem && !isActive(loop) && loop.status !== "completed";
-  const lines = [
-    withoutAdvice(statusNotice(loop, Date.now())),
-    layout.directory !== process.cwd() && `Folder: ${layout.directory}`,
-    waitsForItsRun
-      ? 'To continue: repeat its "auto-loop run --each" command.'
-      : nextMove(loop, hostOf(found) === "opencode" && isKind(loop, "goal")),
-  ];
-  return lines.filter(Boolean).join("\n");
-}
+import { describeStatus, factsOf } from "./describe.ts";
+import { type Found, findLoop, findLoops, hostOf } from "./find.ts";
 
 function status(target: string | undefined, { json }: { json?: boolean }): void {
   const everything = findLoops(process.cwd());
-  const all = target ? [pick(everything, target)] : everything;
+  const all = target ? [findLoop(everything, target)] : everything;
   if (json) {
     const facts = all.map((found) => ({
       ...factsOf(found.loop),
@@ -41,23 +26,27 @@ function status(target: string | undefined, { json }: { json?: boolean }): void 
     process.stdout.write(jsonLine(facts));
   } else if (all.length === 0) print("No loop has run in this project yet.");
   else {
-    const latest = pick(all);
-    const shown = all.filter((found) => found === latest || isActive(found.loop) || isPaused(found.loop));
-    print(shown.map(describe).join("\n\n"));
+    const latest = findLoop(all);
+    const shown = all.filter((found) => found === latest || isLive(found.loop));
+    print(shown.map(describeStatus).join("\n\n"));
   }
 }
 
 function report(target: string | undefined, { html, out }: { html?: boolean; out?: string }): void {
-  const { loop, store } = pick(findLoops(process.cwd()), target);
+  const { loop, store } = findLoop(findLoops(process.cwd()), target);
   const text = (html ? htmlReport : markdownReport)(loop, summaryOf(store, loop), Date.now());
-  if (out !== undefined) writeFileSync(out, `${plainText(text)}\n`);
-  print(out === undefined ? text : `Wrote ${resolve(out)}`);
+  if (out === undefined) print(text);
+  else {
+    refuseUnwritable("--out", out);
+    writeReport(out, text);
+    print(`Wrote ${resolve(out)}`);
+  }
 }
 
 async function restoreIteration(iteration: string, target?: string): Promise<void> {
   const meant = ({ loop, isItem }: Found): boolean => Boolean(target) || (isIdleTriggered(loop.definition) && !isItem);
   const all = findLoops(process.cwd());
-  const { loop, store, isItem } = pick(all.filter(meant), target);
+  const { loop, store, isItem } = findLoop(all.filter(meant), target);
   // The store knows only of its own folder and host.
   const running = !isItem && all.find((other) => !other.isItem && isActive(other.loop));
   if (running)

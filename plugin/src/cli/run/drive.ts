@@ -4,11 +4,12 @@ import { clip } from "../../syntax/quantities.ts";
 import { messageOf, Refusal } from "../../syntax/refusal.ts";
 import { openCodeLayout } from "../../system/paths.ts";
 import type { Address, Server } from "../server/index.ts";
+import { unlessAborted } from "../waiting.ts";
 import type { Run } from "./context.ts";
 import { Follower } from "./follower.ts";
 import { Inbox } from "./inbox.ts";
 import { launch } from "./launch.ts";
-import { checkReadiness, unlessAborted } from "./readiness.ts";
+import { checkReadiness } from "./readiness.ts";
 
 export interface Job {
   directory: string;
@@ -37,7 +38,7 @@ export async function drive(run: Run, job: Job): Promise<Loop> {
     const at = await unlessAborted(run.signal, openConversation(run, server, job));
     inbox = new Inbox(server, at);
     const place = { server, store, inbox, at, since };
-    const launched = await launch(place, job.args, run.speaker);
+    const launched = await launch(place, job.args, run);
     job.onLaunch?.(launched.loop);
     return await new Follower(run, place, launched, job.item).follow();
   } catch (error) {

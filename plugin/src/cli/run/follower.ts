@@ -1,21 +1,21 @@
 import { setTimeout as delay } from "node:timers/promises";
 import { describeProgress } from "../../loop/describe.ts";
+import { mustEndLastTurn } from "../../loop/last-turn.ts";
 import { isActive, type Loop } from "../../loop/state.ts";
 import { readJournal } from "../../store/journal.ts";
 import type { Order } from "../../store/owners.ts";
 import { clip, SECOND } from "../../syntax/quantities.ts";
 import { allow } from "../server/http.ts";
+import { PATIENCE_MS, POLL_MS, waitUntil } from "../waiting.ts";
 import type { Run } from "./context.ts";
-import { type Launch, type Launched, POLL_MS } from "./launch.ts";
+import type { Launch, Launched } from "./launch.ts";
 
-/** How long the plugin may take over what it does within a second. */
-const PATIENCE_MS = 15 * SECOND;
 /** How far the record and the journal may trail what they tell of. A quiet loop's journal is not read again. */
 const RECORD_LAG_MS = 5 * SECOND;
 
 /** Watches a loop that the server runs, until it has stopped and its conversation is at rest. */
 export class Follower {
-  loop: Loop;
+  #loop: Loop;
   readonly #run: Run;
   readonly #place: Launch;
   readonly #item?: string;
@@ -23,7 +23,7 @@ export class Follower {
   #orderedAt?: number;
 
   constructor(run: Run, place: Launch, { loop, told }: Launched, item?: string) {
-    this.loop = loop;
+    this.#loop = loop;
     this.#run = run;
     this.#place = place;
     this.#told = told;
@@ -37,15 +37,19 @@ export class Follower {
       // The loop has its outcome, whatever becomes of the server now.
       await this.#untilAtRest().catch(() => {});
       return this.#read();
+    } catch (error) {
+      // An attached server outlives this process, and would run the loop on with nobody to answer it.
+      if (!this.#place.server.isPrivate && this.#place.store.owners.isDriven(this.#loop.id)) this.#order("pause");
+      throw error;
     } finally {
       this.#showJournal();
-      this.#run.output.progress(this.loop.id);
+      this.#run.output.progress(this.#loop.id);
     }
   }
 
   #read(): Loop {
-    this.loop = this.#place.store.records.load(this.loop.id)?.loop ?? this.loop;
-    return this.loop;
+    this.#loop = this.#place.store.records.load(this.#loop.id)?.loop ?? this.#loop;
+    return this.#loop;
   }
 
   async #untilStopped(): Promise<void> {
@@ -53,7 +57,7 @@ export class Follower {
     let drivenAt = Date.now();
     while (isActive(this.#read())) {
       if (server.loss()) throw new Error(server.loss());
-      if (store.owners.isDriven(this.loop.id)) drivenAt = Date.now();
+      if (store.owners.isDriven(this.#loop.id)) drivenAt = Date.now();
       else if (Date.now() - drivenAt > PATIENCE_MS) throw new Error("The server no longer runs the loop.");
       if (Date.now() - (this.#orderedAt ?? Date.now()) > PATIENCE_MS) throw new Error("The server does not respond.");
       if (this.#run.signal.aborted) this.#order("pause");
@@ -66,11 +70,17 @@ export class Follower {
   /** A pause from another terminal lets the turn finish. One from here does not. */
   async #untilAtRest(): Promise<void> {
     const { server } = this.#place;
-    const at = { ...this.#place.at, id: this.loop.sessionId };
-    let giveUpAt = Date.now() + (this.loop.turn?.mayFinish ? Number.POSITIVE_INFINITY : PATIENCE_MS);
+    const at = { ...this.#place.at, id: this.#loop.sessionId };
+    let giveUpAt = Date.now() + (this.#loop.turn?.mayFinish ? Number.POSITIVE_INFINITY : PATIENCE_MS);
+    const asStopped = this.#loop;
+    const mustEnd = async (): Promise<boolean> =>
+      this.#run.signal.aborted ||
+      this.#orderedAt !== undefined ||
+      mustEndLastTurn(asStopped, this.#read(), Date.now()) ||
+      this.#needsPerson();
     let interrupted = false;
     while (Date.now() < giveUpAt && (await server.isBusy(at))) {
-      if (!interrupted && (this.#run.signal.aborted || this.#orderedAt || (await this.#needsPerson()))) {
+      if (!interrupted && (await mustEnd())) {
         interrupted = true;
         giveUpAt = Date.now() + PATIENCE_MS;
         await server.interrupt(at);
@@ -78,16 +88,15 @@ export class Follower {
       await delay(POLL_MS);
     }
     // The plugin takes in a turn that outlasted its loop a moment after the conversation has come to rest.
-    giveUpAt = Date.now() + RECORD_LAG_MS;
-    while (!interrupted && this.#read().turn?.mayFinish && Date.now() < giveUpAt) await delay(POLL_MS);
+    if (!interrupted) await waitUntil(() => !this.#read().turn?.mayFinish, RECORD_LAG_MS);
     // The plugin answers this once the last checkpoint is saved and `onStop` has run.
-    await server.command(at, "loop-report", this.loop.id);
+    await server.command(at, "loop-report", this.#loop.id);
   }
 
   #order(order: Order): void {
     if (this.#orderedAt) return;
     this.#orderedAt = Date.now();
-    this.#place.store.owners.order(this.loop.id, order);
+    this.#place.store.owners.order(this.#loop.id, order);
   }
 
   /** Approves what `--auto` allows, and tells whether any request is left. */
@@ -106,17 +115,17 @@ export class Follower {
   }
 
   #say(text: string): void {
-    this.#run.output.event({ type: "notice", text, loop: this.loop.id, item: this.#item });
+    this.#run.output.event({ type: "notice", text, loop: this.#loop.id, item: this.#item });
   }
 
   #showJournal(): void {
-    const entries = readJournal(this.#place.store.records.folderOf(this.loop.id)).slice(this.#told);
+    const entries = readJournal(this.#place.store.records.folderOf(this.#loop.id)).slice(this.#told);
     this.#told += entries.length;
-    for (const entry of entries) this.#run.output.event({ ...entry, loop: this.loop.id, item: this.#item });
+    for (const entry of entries) this.#run.output.event({ ...entry, loop: this.#loop.id, item: this.#item });
   }
 
   #showProgress(): void {
-    const { loop } = this;
+    const loop = this.#loop;
     const { inbox, store } = this.#place;
     if (Date.now() - loop.updatedAt < RECORD_LAG_MS) this.#showJournal();
     const isAlone = (): boolean => store.records.list().filter((record) => isActive(record.loop)).length === 1;

@@ -5,10 +5,10 @@ import { readJournal } from "../../store/journal.ts";
 import { stateHome } from "../../store/records.ts";
 import { SECOND } from "../../syntax/quantities.ts";
 import { Refusal } from "../../syntax/refusal.ts";
-import type { Address, Server, Speaker } from "../server/index.ts";
+import type { Address, Server } from "../server/index.ts";
+import { PATIENCE_MS, POLL_MS } from "../waiting.ts";
+import type { Run } from "./context.ts";
 import type { Inbox } from "./inbox.ts";
-
-export const POLL_MS = 100;
 
 /** How far the event stream may lag behind the answer to a command. */
 const NOTICE_LAG_MS = 10 * SECOND;
@@ -37,9 +37,10 @@ function findLaunched({ store: { records }, at, since }: Launch): Launched | und
 }
 
 /** Sends `/auto-loop`, and resolves once the plugin has started or resumed a loop. Its refusal is thrown. */
-export async function launch(place: Launch, args: string, speaker: Speaker): Promise<Launched> {
+export async function launch(place: Launch, args: string, { speaker, signal }: Run): Promise<Launched> {
   const { server, store, inbox, at } = place;
   let answeredAt = Number.POSITIVE_INFINITY;
+  let wantedAt = Date.now();
   let failure: unknown;
   server.command(at, "auto-loop", args, speaker).then(
     () => {
@@ -50,9 +51,11 @@ export async function launch(place: Launch, args: string, speaker: Speaker): Pro
     },
   );
 
-  while (!server.loss()) {
+  while (true) {
+    // Before a loss: a loop that has started has to be named, and paused.
     const launched = findLaunched(place);
     if (launched) return launched;
+    if (server.loss()) throw new Error(server.loss());
     for (const { text, level } of inbox.takeNotices()) {
       if (level === "error") throw new Refusal(text.replaceAll("/auto-loop ", "auto-loop run "));
       // A loop is saved before it is announced.
@@ -64,6 +67,9 @@ export async function launch(place: Launch, args: string, speaker: Speaker): Pro
       );
     }
     if (failure) throw failure;
+    // After Ctrl+C the loop is still worth a short wait, so that it can be paused.
+    if (!signal.aborted) wantedAt = Date.now();
+    else if (Date.now() - wantedAt > PATIENCE_MS) throw new Error("The server does not respond.");
     if (Date.now() - answeredAt > NOTICE_LAG_MS) {
       throw new Error(
         'The server took /auto-loop but started no loop. "auto-loop doctor" finds what stands in its way.',
@@ -71,5 +77,4 @@ export async function launch(place: Launch, args: string, speaker: Speaker): Pro
     }
     await delay(POLL_MS);
   }
-  throw new Error(server.loss());
 }

@@ -1,7 +1,7 @@
 import { describeCheck, describeObjections } from "../../loop/describe.ts";
 import type { DatedEntry } from "../../loop/journal.ts";
-import { describeDiff } from "../../report/markdown.ts";
-import { clip, formatDollars, formatDuration, formatTokens } from "../../syntax/quantities.ts";
+import { describeChanges, describeEffort } from "../../report/phrases.ts";
+import { clip, formatDuration } from "../../syntax/quantities.ts";
 import { plainText } from "../../system/terminal.ts";
 import { jsonLine, withoutAdvice } from "../print.ts";
 
@@ -26,19 +26,13 @@ function describe(event: RunEvent): string | undefined {
     case "baseline":
       return event.checks.length > 0 ? `Before the work: ${event.checks.map(describeCheck).join("; ")}.` : undefined;
     case "iteration": {
-      const { iteration, outcome, durationMs, usage, stepsDone, stepsOpen } = event;
-      const facts = [
-        formatDuration(durationMs),
-        `${formatTokens(usage.tokens)} tokens`,
-        usage.cost > 0 && formatDollars(usage.cost),
-        stepsDone + stepsOpen > 0 && `${stepsDone} of ${stepsDone + stepsOpen} steps`,
-      ];
-      return `Iteration ${iteration} ${outcome}: ${facts.filter(Boolean).join(" · ")}`;
+      const { iteration, outcome, stepsDone, stepsOpen } = event;
+      const steps = stepsDone + stepsOpen > 0 ? ` · ${stepsDone} of ${stepsDone + stepsOpen} steps` : "";
+      return `Iteration ${iteration} ${outcome}: ${describeEffort(event)}${steps}`;
     }
     case "checkpoint": {
       const { iteration, changes } = event;
-      const files = changes.files.length;
-      return files > 0 ? `Checkpoint ${iteration}: ${describeDiff({ ...changes, files })}` : undefined;
+      return changes.files.length > 0 ? `Checkpoint ${iteration}: ${describeChanges(changes)}` : undefined;
     }
     case "verdict":
       return event.objections.length > 0 ? `Claim refused: ${describeObjections(event.objections)}.` : undefined;

@@ -1,4 +1,3 @@
-import { aborted } from "node:util";
 import { listOf } from "../../loop/describe.ts";
 import { Refusal } from "../../syntax/refusal.ts";
 import { didYouMean } from "../../syntax/spelling.ts";
@@ -25,11 +24,4 @@ export async function checkReadiness(server: Server, directory: string, { model,
   }
   if (agent !== undefined && !agents.includes(agent))
     throw new Refusal(`OpenCode has no agent "${agent}". It has: ${listOf(agents, 20)}.`);
-}
-
-/** Ends the wait for `work`, though not the work, when `signal` aborts. */
-export async function unlessAborted<T>(signal: AbortSignal, work: Promise<T>): Promise<T> {
-  await Promise.race([work, aborted(signal, work)]);
-  signal.throwIfAborted();
-  return work;
 }

@@ -1,46 +1,60 @@
-import { exitCodeOf, isKind, type Loop } from "../../loop/state.ts";
+import { exitCodeOf, isActive, isKind, type Loop, latestOf } from "../../loop/state.ts";
 import { headline, markdownReport } from "../../report/markdown.ts";
-import { openStore, type Store } from "../../store/index.ts";
-import type { GoalCommand } from "../../syntax/goal.ts";
-import { messageOf } from "../../syntax/refusal.ts";
+import { summaryOf } from "../../report/stored.ts";
+import { openStore } from "../../store/index.ts";
+import { parseGoalCommand } from "../../syntax/goal.ts";
+import { messageOf, Refusal } from "../../syntax/refusal.ts";
 import { openCodeLayout } from "../../system/paths.ts";
-import { factsOf, nextMove, summaryOf } from "../loops/describe.ts";
+import { factsOf, howToResume, shellAdvice } from "../loops/describe.ts";
+import { asItStands, findLoop, findLoops, hostOf } from "../loops/find.ts";
 import type { Outcome, Run } from "./context.ts";
-import { drive } from "./drive.ts";
+import { drive, type Job } from "./drive.ts";
 
-/** A loop goes on where it left off, with that conversation's context, agent and model. The plugin picks the loop. */
-function conversationToResume({ records, owners }: Store, id?: string): string | undefined {
-  const loops = records.list().map(({ loop }) => loop);
-  const resumable = (loop: Loop): boolean =>
-    isKind(loop, "goal") && loop.status !== "completed" && !owners.isDriven(loop.id);
-  return loops
-    .filter((loop) => (id ? loop.id === id : resumable(loop)))
-    .sort((one, other) => one.updatedAt - other.updatedAt)
-    .at(-1)?.sessionId;
+type Place = Pick<Job, "directory" | "sessionId">;
+
+/** With no id the plugin picks the loop, and it prefers that of the conversation. */
+function placeOfLastLoop(directory: string): Place {
+  const store = openStore(openCodeLayout(directory));
+  const resumable = store.records
+    .list()
+    .map(({ loop }) => asItStands(store, loop))
+    .filter((loop) => isKind(loop, "goal") && !isActive(loop) && loop.status !== "completed");
+  return { directory, sessionId: latestOf(resumable)?.sessionId };
 }
 
-export async function runSingle(run: Run, command: GoalCommand, args: string): Promise<Outcome> {
-  const directory = process.cwd();
-  const store = openStore(openCodeLayout(directory));
+/** `auto-loop status` gives out an id in any folder of the project. */
+function placeOfLoop(directory: string, id: string): Place {
+  const found = findLoop(findLoops(directory), id);
+  const { loop, layout, isItem } = found;
+  if (hostOf(found) !== "opencode" || isItem)
+    throw new Refusal(`Loop ${id} can't be resumed from here. To continue: ${howToResume(found)}`);
+  return { directory: layout.directory, sessionId: loop.sessionId };
+}
+
+/** A resumed loop goes on where it left off, with that conversation's context, agent and model. */
+export function planSingle(directory: string, args: string): Job {
+  const command = parseGoalCommand(args);
+  if (command.type === "start") return { directory, args, title: command.task || `${command.flags.rule}` };
+  const id = command.type === "resume" && command.id;
+  return { args, title: "resumed", ...(id ? placeOfLoop(directory, id) : placeOfLastLoop(directory)) };
+}
+
+export async function runSingle(run: Run, job: Job): Promise<Outcome> {
   let launched: Loop | undefined;
-  const loop = await drive(run, {
-    directory,
-    args,
-    title: command.type === "start" ? command.task || `${command.flags.rule}` : "resumed",
-    sessionId: command.type === "resume" ? conversationToResume(store, command.id) : undefined,
-    onLaunch: (loop) => {
-      launched = loop;
-    },
-  }).catch((error) => {
+  const onLaunch = (loop: Loop): void => {
+    launched = loop;
+  };
+  const loop = await drive(run, { ...job, onLaunch }).catch((error) => {
     throw launched ? new Error(`${messageOf(error)}\nTo continue: auto-loop run --resume ${launched.id}`) : error;
   });
 
-  const summary = summaryOf(store, loop);
+  const layout = openCodeLayout(job.directory);
+  const summary = summaryOf(openStore(layout), loop);
   const lines = headline(loop, summary, Date.now());
   const exitCode = exitCodeOf(loop);
   run.output.show(
     { type: "result", ...factsOf(loop), exitCode, summary: lines },
-    ["", ...lines, nextMove(loop)].join("\n"),
+    ["", ...lines, shellAdvice({ loop, layout, isItem: false })].join("\n"),
   );
   return { exitCode, report: markdownReport(loop, summary, Date.now()) };
 }

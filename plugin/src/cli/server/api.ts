@@ -12,6 +12,11 @@ export interface Speaker {
   model?: string;
 }
 
+export interface ListedCommand {
+  name: string;
+  description?: string;
+}
+
 export interface Choices {
   models: string[];
   /** The model that the configuration names, where the server tells. */
@@ -28,22 +33,30 @@ export type ServerEvent =
 /** The routes that the command line needs, whichever OpenCode serves them. */
 export interface Api {
   /** The slash commands in a folder, once its plugins have loaded. */
-  commands(directory: string): Promise<{ name: string; description?: string }[]>;
+  commands(directory: string): Promise<ListedCommand[]>;
   /** Complete only after `commands`. */
   choices(directory: string): Promise<Choices>;
   create(directory: string, title: string): Promise<Address>;
   exists(at: Address): Promise<boolean>;
-  /** May last until the end of the turn that the command starts. */
   command(at: Address, name: string, args: string, speaker?: Speaker): Promise<void>;
   isBusy(at: Address): Promise<boolean>;
   interrupt(at: Address): Promise<void>;
   approve(at: Address, requestId: string): Promise<void>;
   /** Frees what the server holds for a folder, such as its language servers. */
   unload(directory: string): Promise<void>;
-  listen(onEvent: (event: ServerEvent) => void, onEnd: () => void): Promise<void>;
 }
 
-export interface Server extends Omit<Api, "listen"> {
+/** What differs between OpenCode 1 and 2. */
+export interface Dialect<Event> {
+  api: Api;
+  eventPath: string;
+  /** Nothing for an event of no concern to us. */
+  translate(event: Event): ServerEvent | undefined;
+}
+
+export interface Server extends Api {
+  /** It was started by this process, and ends with it. */
+  isPrivate: boolean;
   /** Why the server can't be reached any more, if it can't. */
   loss(): string | undefined;
   /** Gives the function that unsubscribes. */

@@ -34,14 +34,15 @@ function locate(name: string): string | undefined {
 }
 
 /** The OpenCode at `path`, or else the one on PATH. */
-export async function findOpenCode(path?: string): Promise<OpenCode> {
+export async function findOpenCode(path?: string, signal?: AbortSignal): Promise<OpenCode> {
   const binary = locate(path ?? "opencode");
   if (!binary) {
     const problem = path ? `There is no program at ${path}.` : "There is no opencode on PATH.";
     throw new Refusal(`${problem} Install OpenCode (https://opencode.ai), or give its path with --opencode PATH.`);
   }
   const { command, env } = invocation(binary, "--version");
-  const { output, exitCode } = await runShell(command, { cwd: process.cwd(), env, timeoutMs: MINUTE });
+  const { output, exitCode } = await runShell(command, { cwd: process.cwd(), env, signal, timeoutMs: MINUTE });
+  signal?.throwIfAborted();
   const [, version, major] = output.match(/^(?:opencode )?v?(([12])\.\d+\.\d+\S*)\s*$/m) ?? [];
   if (exitCode !== 0 || !version) {
     throw new Refusal(

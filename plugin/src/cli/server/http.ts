@@ -1,8 +1,12 @@
+import { setMaxListeners } from "node:events";
 import http, { type IncomingMessage } from "node:http";
 import https from "node:https";
 import { createInterface } from "node:readline";
 import { text } from "node:stream/consumers";
-import { clip } from "../../syntax/quantities.ts";
+import { clip, MINUTE } from "../../syntax/quantities.ts";
+
+/** Long, since the first request for a folder waits while OpenCode installs its plugins. */
+const TIMEOUT_MS = 5 * MINUTE;
 
 export class HttpError extends Error {
   readonly status: number;
@@ -20,15 +24,19 @@ export function allow(status: number): (error: unknown) => undefined {
   };
 }
 
-/** A server's JSON routes. Not `fetch`, which gives up after five minutes, as some routes last for a whole turn. */
+/** A server's JSON routes. Not `fetch`, which would drop an event stream that is quiet for five minutes. */
 export class Http {
   readonly #url: string;
   readonly #auth: string;
+  readonly #timeoutMs: number;
   readonly #closing = new AbortController();
 
-  constructor(url: string, user: string, password: string) {
+  constructor(url: string, user: string, password: string, timeoutMs = TIMEOUT_MS) {
     this.#url = url.replace(/\/+$/, "");
     this.#auth = `${user}:${password}`;
+    this.#timeoutMs = timeoutMs;
+    // Each open request listens.
+    setMaxListeners(0, this.#closing.signal);
   }
 
   async #request(method: string, path: string, body?: unknown): Promise<IncomingMessage> {
@@ -39,15 +47,17 @@ export class Http {
       headers,
       auth: this.#auth,
       agent: false,
-      signal: AbortSignal.any([this.#closing.signal]),
+      signal: this.#closing.signal,
+      timeout: this.#timeoutMs,
     };
+    const route = `${method} ${path.split("?")[0]}`;
     const response = await new Promise<IncomingMessage>((resolve, reject) => {
-      request(this.#url + path, options, resolve)
-        .on("error", reject)
-        .end(JSON.stringify(body));
+      const sent = request(this.#url + path, options, resolve).on("error", reject);
+      sent.on("timeout", () => sent.destroy(new Error(`OpenCode did not answer ${route}.`)));
+      sent.end(JSON.stringify(body));
     });
     const { statusCode = 0 } = response;
-    if (statusCode >= 300) throw new HttpError(`${method} ${path.split("?")[0]}`, statusCode, await text(response));
+    if (statusCode >= 300) throw new HttpError(route, statusCode, await text(response));
     return response;
   }
 
@@ -70,6 +80,7 @@ export class Http {
           resolve();
         });
     });
+    input.socket?.setTimeout(0);
   }
 
   close(): void {

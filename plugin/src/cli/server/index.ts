@@ -1,4 +1,4 @@
-export type { Address, Server, ServerEvent, Speaker } from "./api.ts";
-export { attachServer } from "./connect.ts";
+export type { Address, ListedCommand, Server, ServerEvent, Speaker } from "./api.ts";
+export { attachServer } from "./attach.ts";
 export { findOpenCode, type OpenCode } from "./find.ts";
-export { type ServerOptions, startServer } from "./start.ts";
+export { startServer } from "./start.ts";

@@ -1,6 +1,6 @@
 import type { Event } from "@opencode-ai/sdk/v2";
 import { describePermission, describeQuestion } from "../../hosts/common.ts";
-import type { Address, Api, ServerEvent } from "./api.ts";
+import type { Address, Api, Dialect, ServerEvent } from "./api.ts";
 import { allow, type Http } from "./http.ts";
 
 interface Envelope {
@@ -30,7 +30,7 @@ function translate({ directory, payload: event }: Envelope): ServerEvent | undef
   }
 }
 
-export function openCode1Api(http: Http): Api {
+function apiOf(http: Http): Api {
   const call = <T = void>(directory: string, method: string, path: string, body?: unknown): Promise<T> =>
     http.call(method, `${path}?${new URLSearchParams({ directory })}`, body);
   const session = ({ directory, id }: Address): Promise<{ agent?: string } | undefined> =>
@@ -64,14 +64,9 @@ export function openCode1Api(http: Http): Api {
     interrupt: ({ directory, id }) => call(directory, "POST", `/session/${id}/abort`),
     approve: ({ directory }, id) => call(directory, "POST", `/permission/${id}/reply`, { reply: "once" }),
     unload: (directory) => call(directory, "POST", "/instance/dispose"),
-    listen: (onEvent, onEnd) =>
-      http.listen<Envelope>(
-        "/global/event",
-        (envelope) => {
-          const event = translate(envelope);
-          if (event) onEvent(event);
-        },
-        onEnd,
-      ),
   };
+}
+
+export function openCode1(http: Http): Dialect<Envelope> {
+  return { api: apiOf(http), eventPath: "/global/event", translate };
 }

@@ -1,6 +1,6 @@
 import { describePermission, describeQuestion, PLUGIN_ID, splitModel } from "../../hosts/common.ts";
 import type { Notice } from "../../runtime/host.ts";
-import type { Address, Api, ServerEvent } from "./api.ts";
+import type { Address, Api, Dialect, ServerEvent } from "./api.ts";
 import { allow, type Http } from "./http.ts";
 
 const NOTICE = `rpc.${PLUGIN_ID}.notice` as const;
@@ -30,7 +30,7 @@ function translate({ type, data }: Event): ServerEvent | undefined {
   }
 }
 
-export function openCode2Api(http: Http): Api {
+function apiOf(http: Http): Api {
   const within = (directory: string): string => `?${new URLSearchParams({ "location[directory]": directory })}`;
   const get = async <T>(path: string): Promise<T> => (await http.call<{ data: T }>("GET", `/api${path}`)).data;
   const post = ({ id }: Address, action: string, body?: unknown): Promise<void> =>
@@ -73,14 +73,9 @@ export function openCode2Api(http: Http): Api {
     interrupt: (at) => post(at, "interrupt"),
     approve: (at, id) => post(at, `permission/${id}/reply`, { decision: "once" }),
     unload: (directory) => http.call("DELETE", `/api/debug/location${within(directory)}`),
-    listen: (onEvent, onEnd) =>
-      http.listen<Event>(
-        "/api/event",
-        (raw) => {
-          const event = translate(raw);
-          if (event) onEvent(event);
-        },
-        onEnd,
-      ),
   };
+}
+
+export function openCode2(http: Http): Dialect<Event> {
+  return { api: apiOf(http), eventPath: "/api/event", translate };
 }

@@ -6,12 +6,13 @@ import { parse } from "jsonc-parser";
 import { MINUTE, SECOND } from "../../syntax/quantities.ts";
 import { PACKAGE_ROOT } from "../../system/package.ts";
 import { startProcessTree } from "../../system/process-tree.ts";
+import { unlessAborted, unlessOverdue } from "../waiting.ts";
 import type { Server } from "./api.ts";
 import { connect, USER } from "./connect.ts";
 import { invocation, type OpenCode } from "./find.ts";
 import { Http } from "./http.ts";
 
-export interface ServerOptions {
+interface ServerOptions {
   openCode: OpenCode;
   directory: string;
   /** Adds this package to the plugins that the configuration names. */
@@ -35,8 +36,9 @@ function configWithPlugin(): string {
 }
 
 /** A private server on loopback. It ends with this process, however that ends, and Ctrl+C does not reach it. */
-export async function startServer({ openCode, directory, loadPlugin, signal }: ServerOptions): Promise<Server> {
-  signal?.throwIfAborted();
+export async function startServer(options: ServerOptions): Promise<Server> {
+  const { openCode, directory, loadPlugin, signal = new AbortController().signal } = options;
+  signal.throwIfAborted();
   const password = randomBytes(24).toString("hex");
   const { command, env } = invocation(openCode.binary, "serve --hostname 127.0.0.1 --port 0");
   const tree = startProcessTree(command, directory, {
@@ -73,15 +75,16 @@ export async function startServer({ openCode, directory, loadPlugin, signal }: S
       tree.end();
     });
     void closed.then(() => reject(new Error(withOutput(`The OpenCode server did not start (${exit}).`))));
-    const overdue = (): void => reject(new Error(withOutput("The OpenCode server did not start in two minutes.")));
-    setTimeout(overdue, START_TIMEOUT_MS).unref();
-    signal?.addEventListener("abort", () => reject(signal.reason));
   });
 
+  const connecting = listening.then((url) => connect(new Http(url, USER, password), openCode.major));
+
   try {
-    const server = await connect(new Http(await listening, USER, password), openCode.major);
+    const overdue = (): string => withOutput("The OpenCode server did not start in two minutes.");
+    const server = await unlessAborted(signal, unlessOverdue(START_TIMEOUT_MS, connecting, overdue));
     return {
       ...server,
+      isPrivate: true,
       loss: () => (exit || server.loss()) && withOutput(`The OpenCode server died${exit ? ` (${exit})` : ""}.`),
       close: () => server.close().then(end),
     };

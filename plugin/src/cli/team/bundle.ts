@@ -4,6 +4,7 @@ import { type BuildOptions, type BuildResult, build } from "esbuild";
 import { listFiles } from "../../system/files.ts";
 import { PACKAGE_ROOT } from "../../system/package.ts";
 import { namesIn } from "../../system/paths.ts";
+import { PACKAGE } from "../version.ts";
 import { portablePath } from "./changes.ts";
 
 /** As deep as system/package.ts, which finds the package's root from its own place. */
@@ -78,7 +79,7 @@ function licences(inputs: string[]): string {
 
 /** The plugin as files, by relative path, that need no install: its code and libraries bundled, and its texts. */
 export async function bundlePlugin(): Promise<Map<string, string>> {
-  const { name, version, description, type, exports } = JSON.parse(read("package.json"));
+  const { name, version, description, type, exports } = PACKAGE;
   const builds = await Promise.all([
     build({ ...SHARED, entryPoints: { server: exports["./server"] }, chunkNames: "server-[hash]", minify: true }),
     // OpenCode finds the imports that it supplies to a terminal plugin by their spelling, spaces included.

@@ -1,9 +1,9 @@
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { applyEdits, type JSONPath, type ModificationOptions, modify } from "jsonc-parser";
 import { z } from "zod";
 import { readJsonFile } from "../../store/settings.ts";
 import { parseJson, validate } from "../../syntax/validate.ts";
-import { type Change, write } from "./changes.ts";
+import { type Change, textAt, write } from "./changes.ts";
 
 const entry = z.union([z.string(), z.tuple([z.string()], z.unknown()), z.looseObject({ package: z.string() })], {
   error: "must name a plugin",
@@ -28,7 +28,7 @@ export class ConfigFile {
   /** `fresh` is what a file that does not exist yet starts as. */
   constructor(path: string, fresh: object = {}) {
     validate(schema, readJsonFile(path) ?? {}, path);
-    const saved = existsSync(path) ? readFileSync(path, "utf8") : `${JSON.stringify(fresh, null, 2)}\n`;
+    const saved = textAt(path) ?? `${JSON.stringify(fresh, null, 2)}\n`;
     this.path = path;
     this.#bom = saved.startsWith("\uFEFF") ? "\uFEFF" : "";
     this.#text = saved.slice(this.#bom.length);

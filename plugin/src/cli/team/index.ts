@@ -1,4 +1,6 @@
 import type { Command } from "commander";
+import { EXIT_CODES } from "../../loop/state.ts";
+import { print } from "../print.ts";
 import type { DoctorOptions } from "./doctor/index.ts";
 import type { InitOptions } from "./init.ts";
 
@@ -12,7 +14,7 @@ export function addTeamCommands(program: Command): void {
     .option("--dry-run", "show what would change, and change nothing")
     .action(async (options: InitOptions) => {
       const { init } = await import("./init.ts");
-      console.log(await init(process.cwd(), options));
+      print(await init(process.cwd(), options));
     });
 
   program
@@ -22,7 +24,7 @@ export function addTeamCommands(program: Command): void {
     .action(async (options: DoctorOptions) => {
       const { describeFindings, diagnose } = await import("./doctor/index.ts");
       const findings = await diagnose(process.cwd(), options);
-      console.log(describeFindings(findings));
-      if (findings.some(({ level }) => level === "problem")) process.exitCode = 1;
+      print(describeFindings(findings));
+      if (findings.some(({ level }) => level === "problem")) process.exitCode = EXIT_CODES.error;
     });
 }

@@ -1,16 +1,16 @@
-import { statSync } from "node:fs";
-import { join } from "node:path";
+import { existsSync, statSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { readJsonFile } from "../../store/settings.ts";
 import { plural } from "../../syntax/quantities.ts";
 import { Refusal } from "../../syntax/refusal.ts";
 import { fromRecords, git, toRecords } from "../../system/git.ts";
 import { gitRoot, resolveTyped } from "../../system/paths.ts";
+import { VERSION } from "../version.ts";
 import { apply, type Change, portablePath } from "./changes.ts";
 import { type Place, placeOf } from "./place.ts";
 import { type Plan, planSetUp, type Wanted } from "./plan.ts";
 import { gitSpec } from "./specs.ts";
 import { detectTestCommand } from "./test-command.ts";
-import { VERSION } from "./version.ts";
 
 export interface InitOptions {
   from?: string;
@@ -19,12 +19,17 @@ export interface InitOptions {
   dryRun?: boolean;
 }
 
+function nearestExisting(path: string): string {
+  return existsSync(path) || dirname(path) === path ? path : nearestExisting(dirname(path));
+}
+
 function readOptions(directory: string, place: Place, { from, skillsDir }: InitOptions): Wanted {
   const skillsFolder = skillsDir === undefined ? undefined : resolveTyped(directory, skillsDir);
   if (skillsDir?.trim() === "" || skillsFolder === join(place.hostFolder, "skills"))
     throw new Refusal("--skills-dir needs the folder of an agent other than OpenCode, such as .agents/skills.");
-  if (skillsFolder && statSync(skillsFolder, { throwIfNoEntry: false })?.isFile())
-    throw new Refusal(`--skills-dir needs a folder, and ${skillsFolder} is a file.`);
+  const existing = skillsFolder && nearestExisting(skillsFolder);
+  if (existing && statSync(existing).isFile())
+    throw new Refusal(`--skills-dir needs a folder, and ${existing} is a file.`);
   return { skillsFolder, gitSpec: from === undefined ? undefined : gitSpec(from) };
 }
 

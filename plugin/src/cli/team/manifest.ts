@@ -3,9 +3,9 @@ import { readJsonFile } from "../../store/settings.ts";
 import { Refusal } from "../../syntax/refusal.ts";
 import { validate } from "../../syntax/validate.ts";
 import { digest } from "../../system/text.ts";
+import { isOlder, VERSION } from "../version.ts";
 import { type Change, plain, portablePath, textAt, write } from "./changes.ts";
 import type { Place } from "./place.ts";
-import { isOlder, VERSION } from "./version.ts";
 
 const schema = z.object({ version: z.string().optional(), files: z.record(z.string(), z.string()).default({}) });
 

@@ -1,6 +1,7 @@
 import { formatDuration, SECOND } from "../../syntax/quantities.ts";
 import { Refusal } from "../../syntax/refusal.ts";
-import { TickNames } from "./names.ts";
+import { Claims } from "../claims.ts";
+import { jsonLine, print, printError } from "../print.ts";
 import { readRequest, type Ticking, type TickOptions } from "./request.ts";
 
 /** Short waits against the wall clock notice a stop, and a laptop's sleep, which one long timer would not. */
@@ -16,7 +17,7 @@ function duplicate(name: string): Refusal {
 /** Calls `wake` after each full interval. Wakes that were missed collapse into one. */
 export async function keepTicking(
   { name, intervalMs, durationMs, once }: Ticking,
-  names: Pick<TickNames, "check">,
+  names: Pick<Claims, "check">,
   wake: () => void,
 ): Promise<"stopped" | "woke" | "expired"> {
   const endsAt = Date.now() + durationMs;
@@ -28,44 +29,42 @@ export async function keepTicking(
     if (state === "stopped") return state;
     const lateMs = Date.now() - dueAt;
     if (lateMs < 0) continue;
+    const wasMissed = lateMs > intervalMs / 2;
+    if (wasMissed && Date.now() > endsAt) break;
     wake();
     if (once) return "woke";
-    dueAt += intervalMs + (lateMs > intervalMs / 2 ? lateMs : 0);
+    dueAt += intervalMs + (wasMissed ? lateMs : 0);
   }
   return "expired";
 }
 
-async function start(ticking: Ticking, names: TickNames): Promise<void> {
+async function start(ticking: Ticking, names: Claims): Promise<void> {
   const { name, prompt, durationMs } = ticking;
   if (!names.claim(name)) throw duplicate(name);
   process.once("exit", () => names.release());
   // Whoever was reading has gone.
   process.stdout.on("error", () => process.exit());
-  const line = `AGENT_LOOP_TICK_${name} ${JSON.stringify({ prompt })}\n`;
+  const line = `AGENT_LOOP_TICK_${name} ${jsonLine({ prompt })}`;
   const ending = await keepTicking(ticking, names, () => process.stdout.write(line));
-  if (ending === "expired") console.error(`The tick ${name} has reached its limit of ${formatDuration(durationMs)}.`);
+  if (ending === "expired") printError(`The tick ${name} has reached its limit of ${formatDuration(durationMs)}.`);
 }
 
 /** Returns once the tick has gone, so that its name can be used again at once. */
-async function stop(name: string, names: TickNames): Promise<void> {
-  const running = names.running();
+async function stop(name: string, names: Claims): Promise<void> {
+  const running = names.held();
   if (!running.includes(name)) {
     const others = running.length > 0 ? ` Running: ${running.join(", ")}.` : "";
-    return console.log(`No tick named ${name} is running in this project.${others}`);
+    return print(`No tick named ${name} is running in this project.${others}`);
   }
-  names.askToStop(name);
-  for (let waited = 0; names.running().includes(name); waited += POLL_MS) {
-    if (waited >= STOP_WAIT_MS)
-      throw new Error(`The tick ${name} does not answer. If it is suspended, it ends as soon as it runs again.`);
-    await sleep(POLL_MS);
-  }
-  console.log(`Stopped ${name}.`);
+  if (!(await names.stop(name, STOP_WAIT_MS)))
+    throw new Error(`The tick ${name} does not answer. If it is suspended, it ends as soon as it runs again.`);
+  print(`Stopped ${name}.`);
 }
 
 export async function tick(interval: string | undefined, prompt: string, options: TickOptions): Promise<void> {
   const request = readRequest(interval, prompt, options);
-  const names = new TickNames(process.cwd());
+  const names = new Claims(process.cwd(), "tick");
   if (request.type === "start") return start(request, names);
   if (request.type === "stop") return stop(request.name, names);
-  for (const name of names.running()) console.log(name);
+  for (const name of names.held()) print(name);
 }

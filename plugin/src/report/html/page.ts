@@ -5,7 +5,7 @@ import { elapsedMs } from "../../loop/limits.ts";
 import { purposeOf } from "../../loop/notices.ts";
 import { isActive, type Loop } from "../../loop/state.ts";
 import { formatDollars, formatDuration, formatTokens } from "../../syntax/quantities.ts";
-import { describeDiff, describeEffort, formatTime } from "../markdown.ts";
+import { describeDiff, describeEffort, formatTime } from "../phrases.ts";
 import type { IterationSummary, Summary } from "../summary.ts";
 import { chartOf } from "./chart.ts";
 import { type Tone, verdictOf } from "./verdict.ts";

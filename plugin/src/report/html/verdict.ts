@@ -1,6 +1,6 @@
-import { hasProof, isWorklist } from "../../loop/definition.ts";
+import { isWorklist } from "../../loop/definition.ts";
 import { describeObjections } from "../../loop/describe.ts";
-import { describeOutcome, describeProof, resumeCommand } from "../../loop/notices.ts";
+import { describeOutcome, describeProof, provedFacts, resumeCommand } from "../../loop/notices.ts";
 import { isActive, type Loop, type Status } from "../../loop/state.ts";
 import { plural } from "../../syntax/quantities.ts";
 
@@ -28,11 +28,12 @@ const TITLES: Record<Exclude<Status, "completed">, [string, Tone]> = {
   "needs-review": ["Needs your review", "doubt"],
 };
 
-function titleOf({ status, definition, claimed, schedule }: Loop): [string, Tone] {
+function titleOf(loop: Loop): [string, Tone] {
+  const { status, definition, claimed, schedule } = loop;
   if (status !== "completed") return TITLES[status];
   if (schedule.failed.length > 0) return [`Completed, with ${plural(schedule.failed.length, "failed item")}`, "doubt"];
   if (isWorklist(definition) || !claimed) return ["Completed", "plain"];
-  return hasProof(definition.proof) ? ["Completed and proved", "good"] : ["Completed, not proved", "doubt"];
+  return provedFacts(loop).length > 0 ? ["Completed and proved", "good"] : ["Completed, not proved", "doubt"];
 }
 
 export function verdictOf(loop: Loop): Verdict {

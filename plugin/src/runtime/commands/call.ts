@@ -1,7 +1,8 @@
+import { chooseLoops, heeds, isLive } from "../../loop/choice.ts";
 import type { Definition } from "../../loop/definition.ts";
 import { handleOf, labelOf } from "../../loop/describe.ts";
 import { statusNotice } from "../../loop/notices.ts";
-import { isActive, isPaused, type Loop, latestOf } from "../../loop/state.ts";
+import { isActive, type Loop, latestOf } from "../../loop/state.ts";
 import type { Order } from "../../store/owners.ts";
 import { Refusal } from "../../syntax/refusal.ts";
 import { didYouMean } from "../../syntax/spelling.ts";
@@ -25,7 +26,7 @@ export function helpFor(...names: string[]): string {
 
 /** The conversation's loops that are active or wait for the user. */
 export function liveLoops({ project, sessionId }: Call): Loop[] {
-  return project.loopsOf(sessionId).filter((loop) => isActive(loop) || isPaused(loop));
+  return project.loopsOf(sessionId).filter(isLive);
 }
 
 export function ofKind(loops: Loop[], kind: Definition["kind"]): Loop[] {
@@ -43,13 +44,13 @@ export function findLoop({ project, sessionId }: Call, target: string): Loop {
   );
 }
 
-/** The loops that `<id|all>` means among `candidates`. No id is needed where there is one. */
+/** The loops that `target` means among `candidates`. `command` is the one to type again with an id. */
 export function select(call: Call, target: string, candidates: Loop[], command: string): Loop[] {
-  if (target && target.toLowerCase() !== "all") return [findLoop(call, target)];
-  if (target || candidates.length <= 1) return candidates;
-  throw new Refusal(
-    `Which loop? ${[...candidates.map(handleOf), "all"].map((handle) => `${command} ${handle}`).join(", ")}`,
-  );
+  return chooseLoops(target, candidates, {
+    find: (name) => findLoop(call, name),
+    question: (loops) =>
+      `Which loop? ${[...loops.map(handleOf), "all"].map((handle) => `${command} ${handle}`).join(", ")}`,
+  });
 }
 
 export function sayNoLoop(call: Call, what = "No loop is running in this conversation."): void {
@@ -69,8 +70,7 @@ export function showStatus(call: Call, loop: Loop): void {
 export function give(call: Call, loops: Loop[], order: Order): void {
   if (loops.length === 0) sayNoLoop(call);
   for (const loop of loops) {
-    if (!isActive(loop) && !(order === "cancel" && isPaused(loop)))
-      answer(call, `${labelOf(loop)} is not running (${loop.status}).`);
+    if (!heeds(loop, order)) answer(call, `${labelOf(loop)} is not running (${loop.status}).`);
     else if (!call.project.order(loop.id, order))
       answer(call, `${labelOf(loop)} runs in another process, which has been told.`);
     else if (order === "now") answer(call, `${labelOf(loop)} runs as soon as the conversation is free.`);

@@ -10,13 +10,7 @@ export function list(call: Call): void {
 }
 
 export function stop(call: Call, target: string): void {
-  const live = liveLoops(call);
-  // Without an id, a loop that is running is more plainly meant than one that was left paused.
-  give(
-    call,
-    select(call, target, target || !live.some(isActive) ? live : live.filter(isActive), "/loop-stop"),
-    "cancel",
-  );
+  give(call, select(call, target, liveLoops(call), "/loop-stop"), "cancel");
 }
 
 export function pause(call: Call, target: string): void {

@@ -1,14 +1,13 @@
 import { isIdleTriggered } from "../../loop/definition.ts";
 import { type Loop, latestOf } from "../../loop/state.ts";
 import { markdownReport } from "../../report/markdown.ts";
-import { summarise } from "../../report/summary.ts";
-import { readJournal } from "../../store/journal.ts";
+import { summaryOf } from "../../report/stored.ts";
 import { Refusal } from "../../syntax/refusal.ts";
 import { restore as restoreLoop } from "../restore.ts";
 import { answer, type Call, findLoop, helpFor } from "./call.ts";
 
 /** Without an id, the latest loop of this conversation, else of the project. */
-function pick(call: Call, id: string, suits: (loop: Loop) => boolean): Loop {
+function loopOrLatest(call: Call, id: string, suits: (loop: Loop) => boolean): Loop {
   if (id) return findLoop(call, id);
   const { project, sessionId } = call;
   const loop =
@@ -24,16 +23,15 @@ function pick(call: Call, id: string, suits: (loop: Loop) => boolean): Loop {
 }
 
 export async function report(call: Call, id: string): Promise<void> {
-  const loop = pick(call, id, () => true);
+  const loop = loopOrLatest(call, id, () => true);
   await call.project.tasks.aftermath();
-  const journal = readJournal(call.project.store.records.folderOf(loop.id));
-  answer(call, markdownReport(loop, summarise(journal), Date.now()), "lasting");
+  answer(call, markdownReport(loop, summaryOf(call.project.store, loop), Date.now()), "lasting");
 }
 
 export async function restore(call: Call, args: string): Promise<void> {
   const [target = "", id = ""] = args.split(/\s+/);
   if (!target) throw new Refusal(helpFor("loop-restore"));
-  const loop = pick(call, id, ({ definition }) => isIdleTriggered(definition));
+  const loop = loopOrLatest(call, id, ({ definition }) => isIdleTriggered(definition));
   await call.project.tasks.aftermath();
   answer(call, await restoreLoop(call.project.store, loop, target, `/loop-restore undo ${loop.id}`), "lasting");
 }

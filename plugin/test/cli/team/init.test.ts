@@ -180,6 +180,7 @@ describe("--skills-dir", () => {
 
   test("refuses OpenCode's own folder, and a file", async () => {
     await expect(init(tempFolder({ "AGENTS.md": "" }), { skillsDir: "AGENTS.md" })).rejects.toThrow(/is a file/);
+    await expect(init(tempFolder({ ".agents": "" }), { skillsDir: ".agents/skills" })).rejects.toThrow(/is a file/);
     await expect(init(tempFolder(), { skillsDir: ".opencode/skills/" })).rejects.toThrow(/other than OpenCode/);
   });
 });

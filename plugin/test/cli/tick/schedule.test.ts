@@ -66,6 +66,13 @@ describe("the wakes", () => {
     expect(run.minutes.map(Math.floor)).toEqual([59, 64, 69]);
   });
 
+  test("are not made up for once the limit has passed", async () => {
+    const run = begin({ for: "15m" });
+    vi.setSystemTime(8 * HOUR);
+    await vi.advanceTimersByTimeAsync(MINUTE);
+    expect([await run.ending, run.minutes]).toEqual(["expired", []]);
+  });
+
   test("leave out one that is due when the stop comes", async () => {
     const run = begin();
     await vi.advanceTimersByTimeAsync(5 * MINUTE - 1);

@@ -3,11 +3,11 @@ import { listRules } from "../../../store/rules.ts";
 import { readLayers, type SettingsSource } from "../../../store/settings.ts";
 import { plural } from "../../../syntax/quantities.ts";
 import { messageOf } from "../../../syntax/refusal.ts";
+import { isOlder, VERSION } from "../../version.ts";
 import { ConfigFile, type PluginEntry } from "../config.ts";
 import { Manifest } from "../manifest.ts";
 import { placeOf } from "../place.ts";
 import { isOurs, localPath } from "../specs.ts";
-import { isOlder, VERSION } from "../version.ts";
 import { type Finding, ok, problem, warning } from "./finding.ts";
 
 /** A broken file is a finding, and the others are still read. */

@@ -1,16 +1,12 @@
 import { existsSync } from "node:fs";
 import { commands } from "../../../runtime/catalog.ts";
 import { MINUTE } from "../../../syntax/quantities.ts";
-import { type OpenCode, startServer } from "../../server/index.ts";
+import { type ListedCommand, type OpenCode, startServer } from "../../server/index.ts";
+import { isOlder } from "../../version.ts";
+import { unlessOverdue } from "../../waiting.ts";
 import type { PluginEntry } from "../config.ts";
 import { localPath } from "../specs.ts";
-import { isOlder } from "../version.ts";
 import { type Finding, ok, problem, warning } from "./finding.ts";
-
-export interface ListedCommand {
-  name: string;
-  description?: string;
-}
 
 const TESTED = { 1: "1.19.5", 2: "2.2.5" };
 const LOAD_TIMEOUT_MS = 2 * MINUTE;
@@ -26,10 +22,8 @@ export function checkVersion({ binary, version, major }: OpenCode): Finding {
 /** The slash commands that the user gets here, from a server that has only their own config. */
 export async function listCommands(openCode: OpenCode, directory: string): Promise<ListedCommand[]> {
   const server = await startServer({ openCode, directory, loadPlugin: false });
-  const overdue = new Promise<never>((_, reject) => {
-    setTimeout(() => reject(new Error("its plugins were still loading after two minutes")), LOAD_TIMEOUT_MS).unref();
-  });
-  return Promise.race([server.commands(directory), overdue]).finally(server.close);
+  const overdue = (): string => "its plugins were still loading after two minutes";
+  return unlessOverdue(LOAD_TIMEOUT_MS, server.commands(directory), overdue).finally(server.close);
 }
 
 /** Anybody's command file can have one of our names, so it takes our description to show that our code ran. */

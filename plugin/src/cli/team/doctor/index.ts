@@ -2,13 +2,12 @@ import { dirname } from "node:path";
 import { plural } from "../../../syntax/quantities.ts";
 import { messageOf } from "../../../syntax/refusal.ts";
 import { openCodeLayout, projectFolders } from "../../../system/paths.ts";
-import { plainText } from "../../../system/terminal.ts";
-import { findOpenCode } from "../../server/index.ts";
+import { findOpenCode, type ListedCommand } from "../../server/index.ts";
 import type { PluginEntry } from "../config.ts";
 import { configPaths } from "../place.ts";
 import { checkCopies, checkPanel, checkSettingsAndRules, openConfigs, ourEntries } from "./files.ts";
 import { type Finding, problem } from "./finding.ts";
-import { checkLoading, checkVersion, type ListedCommand, listCommands } from "./host.ts";
+import { checkLoading, checkVersion, listCommands } from "./host.ts";
 import { checkRivals } from "./rivals.ts";
 
 export interface DoctorOptions {
@@ -67,5 +66,5 @@ export function describeFindings(findings: Finding[]): string {
     const { length } = findings.filter((finding) => finding.level === level);
     return length > 0 ? [plural(length, level)] : [];
   });
-  return plainText(`${lines.join("\n")}\n\n${counts.join(", ") || "All is well"}.`);
+  return `${lines.join("\n")}\n\n${counts.join(", ") || "All is well"}.`;
 }

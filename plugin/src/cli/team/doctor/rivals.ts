@@ -2,10 +2,11 @@ import { existsSync } from "node:fs";
 import { basename, join } from "node:path";
 import { commands } from "../../../runtime/catalog.ts";
 import { namesIn } from "../../../system/paths.ts";
+import type { ListedCommand } from "../../server/index.ts";
 import type { ConfigFile } from "../config.ts";
 import { isOurs, localPath } from "../specs.ts";
 import { type Finding, ok, problem, warning } from "./finding.ts";
-import { isOurCommand, type ListedCommand } from "./host.ts";
+import { isOurCommand } from "./host.ts";
 
 export interface Surroundings {
   /** OpenCode's folders, the user's and the project's. */

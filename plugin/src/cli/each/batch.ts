@@ -1,0 +1,67 @@
+import { EXIT_CODES, USAGE_EXIT_CODE } from "../../loop/state.ts";
+import { messageOf, Refusal } from "../../syntax/refusal.ts";
+import type { Run } from "../run/context.ts";
+import type { Server } from "../server/index.ts";
+import type { Budget, Share } from "./budget.ts";
+import type { Worker } from "./worker.ts";
+
+/** Works through the queue, a few items at a time, until it is empty, the budget is spent or something stops it. */
+export class Batch {
+  /** The exit code of what has stopped the whole run. No item starts after it. */
+  #halt?: number;
+  readonly #run: Run;
+  readonly #server: Server;
+  readonly #queue: Worker[];
+  readonly #budget: Budget;
+
+  constructor(run: Run, server: Server, queue: Worker[], budget: Budget) {
+    this.#run = run;
+    this.#server = server;
+    this.#queue = [...queue];
+    this.#budget = budget;
+  }
+
+  get halt(): number | undefined {
+    if (this.#run.signal.aborted) return EXIT_CODES.paused;
+    return this.#halt ?? (this.#server.loss() ? EXIT_CODES.error : undefined);
+  }
+
+  async work(parallel: number): Promise<void> {
+    const running = new Set<Promise<unknown>>();
+    while (running.size > 0 || this.#queue.length > 0) {
+      const takers = this.halt ? 0 : Math.min(parallel - running.size, this.#queue.length);
+      const share = takers > 0 && this.#budget.take(takers);
+      const worker = share && this.#queue.shift();
+      if (share && worker) {
+        const job: Promise<unknown> = this.#attempt(worker, share).then(() => running.delete(job));
+        running.add(job);
+      } else if (running.size > 0) await Promise.race(running);
+      else break;
+    }
+    // Some of these have worked, and waited in vain for another share.
+    for (const worker of this.#queue) await this.#setAside(worker);
+  }
+
+  async #attempt(worker: Worker, share: Share): Promise<void> {
+    const before = worker.spent;
+    try {
+      if ((await worker.prepare()) && !this.halt) await worker.work(share);
+    } catch (error) {
+      if (this.#run.signal.aborted) return this.#setAside(worker);
+      worker.fail(error);
+      // What is refused for one new loop would be refused for all.
+      if (error instanceof Refusal && !worker.worktree.progress.loopId) this.#halt ??= USAGE_EXIT_CODE;
+    }
+    const { outcome, reason, spent } = worker;
+    this.#budget.giveBack(share, { tokens: spent.tokens - before.tokens, cost: spent.cost - before.cost });
+    if (outcome === "paused" || outcome === "cancelled") this.#halt ??= EXIT_CODES[outcome];
+    worker.say(worker.wantsMore ? "Its share of the budget is spent." : `${outcome}${reason ? `: ${reason}` : ""}`);
+    if (worker.wantsMore) this.#queue.unshift(worker);
+    else await this.#setAside(worker);
+  }
+
+  /** At once, and not at the end of a run that may be killed before it. */
+  #setAside(worker: Worker): Promise<void> {
+    return worker.commitUnfinished().catch((error) => worker.say(messageOf(error)));
+  }
+}

@@ -1,0 +1,17 @@
+import { appendFileSync } from "node:fs";
+import { messageOf } from "../../syntax/refusal.ts";
+import { plainText } from "../../system/terminal.ts";
+import { printError } from "../print.ts";
+
+/** In GitHub Actions, adds to the job's page. Never throws: a container inherits the variable without the file. */
+export function writeStepSummary(markdown: string): void {
+  const path = process.env.GITHUB_STEP_SUMMARY;
+  if (!path) return;
+  // The agent's words are shown as text, never as HTML, links or images.
+  const text = plainText(markdown).replace(/<|(?<=\])\(/g, (mark) => `&#${mark.charCodeAt(0)};`);
+  try {
+    appendFileSync(path, `${text}\n\n`);
+  } catch (error) {
+    printError(`The step summary was not written: ${messageOf(error)}`);
+  }
+}
