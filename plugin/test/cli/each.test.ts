@@ -87,6 +87,18 @@ describe("a worktree", () => {
     await expect(worktree.commit("Save", true)).rejects.toThrow("no longer on auto-loop/item");
   });
 
+  test.each([
+    [{ prepared: true }, "mended", undefined],
+    [{ prepared: true, loopId: "a1" }, "one", true],
+  ])("follows the user's commits until its loop has started: %j", async (progress, text, prepared) => {
+    const { root, worktree } = await open();
+    worktree.note(progress);
+    writeFiles(root, { file: "mended" });
+    userGit(root, "commit", "--all", "-m", "Mend");
+    await worktree.open(userGit(root, "rev-parse", "HEAD"));
+    expect([readText(worktree.path, "file"), worktree.progress.prepared]).toEqual([text, prepared]);
+  });
+
   test("comes back with its branch's work after its folder was deleted, and needs its set-up again", async () => {
     const { worktree } = await open();
     writeFiles(worktree.path, { file: "two" });

@@ -201,6 +201,7 @@ describe.each(openCodes)("the auto-loop command on $name", ({ name, start: start
     expect([second.code, project.others.requests.length]).toEqual([0, 10]);
     for (const { item, branch } of items)
       expect(project.git("diff", "--name-only", "main", branch)).toBe(`${item}.txt\n`);
+    expect((await cli(project, "restore", "0", items[0].loop)).stderr).toContain("has no worktree any more");
     expect(project.git("worktree", "list").trim().split("\n")).toHaveLength(1);
     expect(project.git("status", "--porcelain", "--branch")).toBe("## main\n M list.txt\n");
   });

@@ -58,9 +58,21 @@ export class Worktree {
     writeFileAtomic.sync(`${this.path}.json`, JSON.stringify({ ...this.progress, ...progress }));
   }
 
-  /** Takes the worktree of an earlier run as it is, and otherwise checks the branch out, new from `base` if need be. */
+  /** Takes the worktree of an earlier run, and otherwise checks the branch out, new from `base` if need be. */
   async open(base: string): Promise<void> {
-    if (this.exists) return;
+    if (!this.exists) await this.#add(base);
+    if (!this.progress.loopId) await this.#catchUp(base);
+  }
+
+  /** What kept the item's loop from starting may have been mended in a commit since. git leaves any work alone. */
+  async #catchUp(base: string): Promise<void> {
+    const head = (): Promise<string> => git(this.path, ["rev-parse", "HEAD"]);
+    const before = await head();
+    await succeeds(git(this.path, ["merge", "--ff-only", base]));
+    if ((await head()) !== before) this.note({ prepared: undefined });
+  }
+
+  async #add(base: string): Promise<void> {
     mkdirSync(dirname(this.path), { recursive: true, mode: 0o700 });
     this.note({ prepared: undefined, loopId: undefined });
     // git still lists a worktree whose folder was deleted by hand.

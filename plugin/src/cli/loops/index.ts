@@ -8,6 +8,7 @@ import { markdownReport } from "../../report/markdown.ts";
 import { summaryOf } from "../../report/stored.ts";
 import { restore } from "../../runtime/restore.ts";
 import { Refusal } from "../../syntax/refusal.ts";
+import { gitRoot } from "../../system/paths.ts";
 import { jsonLine, print } from "../print.ts";
 import { refuseUnwritable, writeReport } from "../report-file.ts";
 import { control } from "./control.ts";
@@ -47,6 +48,8 @@ async function restoreIteration(iteration: string, target?: string): Promise<voi
   const meant = ({ loop, isItem }: Found): boolean => Boolean(target) || (isIdleTriggered(loop.definition) && !isItem);
   const all = findLoops(process.cwd());
   const { loop, store, isItem } = findLoop(all.filter(meant), target);
+  if (isItem && !gitRoot(store.records.directory))
+    throw new Refusal(`Loop ${loop.id} has no worktree any more. Its work is on its item's branch.`);
   // The store knows only of its own folder and host.
   const running = !isItem && all.find((other) => !other.isItem && isActive(other.loop));
   if (running)

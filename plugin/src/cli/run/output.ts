@@ -1,7 +1,7 @@
 import { describeCheck, describeObjections } from "../../loop/describe.ts";
 import type { DatedEntry } from "../../loop/journal.ts";
 import { describeChanges, describeEffort } from "../../report/phrases.ts";
-import { clip, formatDuration } from "../../syntax/quantities.ts";
+import { clip, formatDuration, plural } from "../../syntax/quantities.ts";
 import { plainText } from "../../system/terminal.ts";
 import { jsonLine, withoutAdvice } from "../print.ts";
 
@@ -27,7 +27,8 @@ function describe(event: RunEvent): string | undefined {
       return event.checks.length > 0 ? `Before the work: ${event.checks.map(describeCheck).join("; ")}.` : undefined;
     case "iteration": {
       const { iteration, outcome, stepsDone, stepsOpen } = event;
-      const steps = stepsDone + stepsOpen > 0 ? ` · ${stepsDone} of ${stepsDone + stepsOpen} steps` : "";
+      const total = stepsDone + stepsOpen;
+      const steps = total > 0 ? ` · ${stepsDone} of ${plural(total, "step")}` : "";
       return `Iteration ${iteration} ${outcome}: ${describeEffort(event)}${steps}`;
     }
     case "checkpoint": {
