@@ -11,7 +11,7 @@ export interface Editable {
   active: boolean;
   /** These two are not the user's to change. They tell how old the copy is that was edited. */
   iteration: number;
-  tokens: number;
+  stepsRevision: number;
   task: string;
   limits: Limits;
   force: boolean;
@@ -32,7 +32,7 @@ export function editableOf(loop: Loop<GoalDefinition>): Editable {
   return {
     active: isActive(loop),
     iteration: loop.iteration,
-    tokens: loop.usage.tokens,
+    stepsRevision: loop.stepsRevision ?? 0,
     task,
     limits,
     force,
@@ -56,8 +56,7 @@ function takeUserEdit({ loop }: GoalDraft, file: Editable): void {
   const proof = { ...definition.proof, plan: undefined, ...file.proof };
   loop.definition = { ...definition, text: file.task, limits, force: file.force, delayMs: file.delayMs, proof };
   loop.notes = file.notes;
-  // The iteration alone does not show a copy from before the end of this turn.
-  const isStale = file.iteration < loop.iteration || file.tokens < (loop.tokensAtSteps ?? 0);
+  const isStale = file.iteration < loop.iteration || file.stepsRevision < (loop.stepsRevision ?? 0);
   loop.steps = isStale ? mergeStale(steps, file.steps) : { ...steps, ...file.steps };
   const { added = [], removed = [] } = loop.stepEdits ?? {};
   const { open } = loop.steps;

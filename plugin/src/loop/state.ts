@@ -116,8 +116,8 @@ export interface Loop<D extends Definition = Definition> {
   expiresAt?: number;
   usage: Usage;
   steps: Steps;
-  /** The token count when a reply last went into `steps`. */
-  tokensAtSteps?: number;
+  /** How often the loop itself has changed `steps`. The state file carries it, which dates a copy in an editor. */
+  stepsRevision?: number;
   /** What the user did to the open steps since the last prompt. A reply that knew nothing of it can't take it back. */
   stepEdits?: { added: string[]; removed: string[] };
   notes?: string;

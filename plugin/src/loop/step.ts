@@ -18,6 +18,7 @@ export function step(before: Loop, event: LoopEvent, now: number): { loop: Loop;
   else onStopped(draft, event);
   const { loop, effects } = draft;
   settleStatus(loop);
+  if (loop.steps !== before.steps && event.type !== "file-edited") loop.stepsRevision = (loop.stepsRevision ?? 0) + 1;
   const changed =
     effects.length > 0 || Object.entries(loop).some(([key, value]) => value !== before[key as keyof Loop]);
   return { loop: changed ? { ...loop, updatedAt: now } : before, effects };

@@ -31,9 +31,8 @@ export function adoptStranger(project: Project, { file, digest }: { file: StateF
   // It has no conversation until it is resumed. With the file's own, a later checkout of that file would pass as an edit.
   const runner = project.create(definition, "", false);
   const { loop } = runner;
-  runner.keeper.record = {
-    loop: { ...loop, iteration: file.iteration, notes: file.notes, steps: { ...loop.steps, ...file.steps } },
-  };
+  const { iteration, notes, steps, stepsRevision } = file;
+  runner.keeper.record = { loop: { ...loop, iteration, notes, stepsRevision, steps: { ...loop.steps, ...steps } } };
   const unconfirmed = verify.filter((command) => !definition.proof.verify.includes(command));
   runner.keeper.note({ file: { name: MAIN_STATE_FILE, digest }, extra: file.extra, unconfirmed });
   return runner;

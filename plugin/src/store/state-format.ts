@@ -44,6 +44,7 @@ const frontMatter = z
     reason: z.unknown(),
     tokens: z.unknown(),
     cost: z.unknown(),
+    stepsRevision: z.unknown(),
   })
   .partial()
   .required({ active: true });
@@ -76,6 +77,7 @@ export function formatState(loop: Loop<GoalDefinition>, extra: Record<string, un
     allowTestChanges: proof.allowTestChanges,
     tokens: loop.usage.tokens,
     cost: Number(loop.usage.cost.toFixed(4)),
+    stepsRevision: loop.stepsRevision,
   };
   const data = {
     active: isActive(loop),
@@ -154,7 +156,7 @@ export function parseState(saved: string, name: string): StateFile {
     ...body,
     active: known.active,
     iteration: known.iteration ?? 0,
-    tokens: Number(known.tokens) || 0,
+    stepsRevision: Number(known.stepsRevision) || 0,
     sessionId: known.sessionId,
     limits: { iterations: known.maxIterations, durationMs: known.for, tokens: known.maxTokens, cost: known.maxCost },
     force: known.forceLoop ?? false,

@@ -151,10 +151,19 @@ describe("edits to the state file", () => {
     });
   });
 
-  test("a save of a copy from before the turn's end loses none of that turn's steps", () => {
-    const run = new Simulation("/auto-loop Work", { settings: { debounceMs: 5000 } });
+  test("a copy from after the reply can take a step away, also within the same iteration", () => {
+    const run = new Simulation("/auto-loop Work", { settings: { debounceMs: 5000 } }).reply(working([], ["A", "B"]));
+    expect(edit(run, steps(["B"], [])).loop.steps.open).toEqual(["B"]);
+  });
+
+  test.each([
+    ["before the turn's last model call", 0, 100],
+    ["after it, as in a compaction", 100, 0],
+    ["with a provider that reports no usage", 0, 0],
+  ])("a save of a copy from %s loses none of that turn's steps", (_, before, after) => {
+    const run = new Simulation("/auto-loop Work", { settings: { debounceMs: 5000 } }).spend(before);
     const copy = editableOf(run.loop);
-    run.spend(100).reply(working(["One"], ["Two"]));
+    run.spend(after).reply(working(["One"], ["Two"]));
     expect(edit(run, copy).loop.steps).toMatchObject({ completed: ["One"], open: ["Two"] });
     expect(edit(run, steps(["One"])).loop.steps).toMatchObject({ completed: [], open: ["One"] });
   });

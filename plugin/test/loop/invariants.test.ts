@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { nextWake } from "../../src/loop/clock.ts";
+import { editableOf } from "../../src/loop/edits.ts";
 import { hasTurnOut, isActive } from "../../src/loop/state.ts";
 import { blocked, done, working } from "../support/replies.ts";
 import { check, Simulation } from "../support/simulation.ts";
@@ -67,12 +68,17 @@ const MOVES = {
   },
   trigger: (run, _, loop) => run.send({ type: "triggered" }, loop.id),
   compact: (run, _, loop) => run.send({ type: "compacted" }, loop.id),
+  openEditor(run) {
+    if (run.loops[0].definition.kind === "goal") run.copy = editableOf(run.loops[0]);
+  },
+  saveEditor: (run) =>
+    run.copy && run.send({ type: "file-edited", edit: { type: "changed", file: run.copy }, byAgent: false }, "l0"),
   escape: (run, _, loop) => run.send({ type: "turn-aborted", by: "interrupt" }, loop.id),
   cancel: (run, _, loop) => run.cancel(loop.id),
   crash: (run, pick, loop) => run.send({ type: "restarted", resume: pick([true, false]) }, loop.id),
   resume: (run, _, loop) => run.resume({}, loop.id),
 };
-const WEIGHTS = { reply: 8, work: 5, wait: 4 };
+const WEIGHTS = { reply: 8, work: 5, wait: 4, openEditor: 2, saveEditor: 2 };
 const move = fc.oneof(
   ...Object.keys(MOVES).map((name) => ({ weight: WEIGHTS[name] ?? 1, arbitrary: fc.constant(name) })),
 );

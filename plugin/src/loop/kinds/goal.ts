@@ -43,7 +43,6 @@ function absorb({ loop }: Draft<GoalDefinition>, turn: FinishedTurn): Reading | 
     loop.steps = mergeSteps(loop.steps, reading, isClaim && reading === deciding);
     if (loop.definition.fresh) loop.notes = reading.notes ?? loop.notes;
   }
-  loop.tokensAtSteps = loop.usage.tokens;
   if (loop.stepEdits) {
     const { added, removed } = loop.stepEdits;
     // Under a claim, an added step stays unaccounted for, which refuses the claim.
