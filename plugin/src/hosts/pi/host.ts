@@ -18,6 +18,8 @@ export interface Link {
   context: ExtensionContext;
 }
 
+export type HostOf = (context: ExtensionContext) => PiHost;
+
 /** These belong to the terminal, where no extension can type. */
 const BUILT_IN_COMMANDS = [
   ...["settings", "model", "tree", "thinking", "scoped-models", "export", "import", "share", "bug", "copy", "name"],
@@ -48,7 +50,7 @@ export class PiHost implements Host {
     this.#flags = givenFlags(link.pi);
     this.session = new Session(id, (event) => this.runtime.report(id, event));
     this.runtime = openRuntime(this);
-    if (hasUI) this.widget = new Widget(this, () => this.#link?.context);
+    if (hasUI) this.widget = new Widget(this);
     else this.headless = new Headless(this);
   }
 
@@ -59,12 +61,13 @@ export class PiHost implements Host {
 
   link(link: Link): void {
     this.#link = link;
+    this.widget?.attach(link.context);
     this.#links.emit("linked");
   }
 
   /** Until the next `link`, the runtime's calls wait. */
   unlink(): void {
-    this.widget?.clear();
+    this.widget?.detach();
     this.#link = undefined;
   }
 

@@ -5,14 +5,13 @@ import { messageOf } from "../../syntax/refusal.ts";
 import { perProject } from "../../system/per-project.ts";
 import { plainText } from "../../system/terminal.ts";
 import { PLUGIN_ID } from "../common.ts";
-import { followEvents } from "./events.ts";
+import { followCompactions, shapeContext } from "./context.ts";
+import { followTools, followTurns } from "./events.ts";
 import { givenFlags, optionsFrom, registerFlags } from "./flags.ts";
-import { PiHost } from "./host.ts";
+import { type HostOf, PiHost } from "./host.ts";
 
 /** A reload loads every module anew, and a running loop's host has to be found again. */
 const HOSTS = perProject<PiHost>("pi");
-
-type HostOf = (context: ExtensionContext) => PiHost;
 
 /** Pi refuses two extensions that offer one tool, so all copies of this one but the first stand down. */
 function isFirstCopy(pi: ExtensionAPI): boolean {
@@ -73,7 +72,6 @@ function followLifecycle(pi: ExtensionAPI, hostOf: HostOf): void {
     host.link({ pi, context });
     if (!host.widget) return;
     host.session.open(reason === "startup");
-    host.widget.refresh();
     try {
       optionsFrom(givenFlags(pi));
     } catch (error) {
@@ -104,5 +102,6 @@ export default function autoLoop(pi: ExtensionAPI): void {
     return host;
   };
   registerFlags(pi);
-  for (const install of [offerCommands, offerTools, followLifecycle, followEvents]) install(pi, hostOf);
+  const parts = [offerCommands, offerTools, followLifecycle, followTurns, followTools, followCompactions, shapeContext];
+  for (const install of parts) install(pi, hostOf);
 }

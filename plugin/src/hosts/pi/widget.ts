@@ -1,26 +1,43 @@
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { isActive, isPaused } from "../../loop/state.ts";
+import type { Sight } from "../../loop/sight.ts";
+import { lineOf } from "../../report/live/line.ts";
+import type { Span } from "../../report/live/row.ts";
 import { Owners } from "../../store/owners.ts";
 import { Records } from "../../store/records.ts";
-import { SECOND } from "../../syntax/quantities.ts";
 import { messageOf } from "../../syntax/refusal.ts";
 import { PLUGIN_ID } from "../common.ts";
-import { lineOf, type Row, shownLoops } from "../tui/view.ts";
+import { LiveView, sightsOf } from "../live-view.ts";
 import type { PiHost } from "./host.ts";
 
 /** A line for each of the conversation's loops, above the editor. */
 export class Widget {
   readonly #host: PiHost;
-  readonly #context: () => ExtensionContext | undefined;
   readonly #owners: Owners;
+  readonly #view: LiveView;
+  #context?: ExtensionContext;
   #seenAt = Date.now();
   #shown = "";
-  #timer?: NodeJS.Timeout;
 
-  constructor(host: PiHost, context: () => ExtensionContext | undefined) {
+  constructor(host: PiHost) {
     this.#host = host;
-    this.#context = context;
     this.#owners = new Owners(new Records(host));
+    this.#view = new LiveView({
+      look: () => this.#look(),
+      show: (sights) => this.#show(sights),
+      onFault: (error) => host.log(`the widget failed: ${messageOf(error)}`),
+    });
+  }
+
+  attach(context: ExtensionContext): void {
+    this.#context = context;
+    this.refresh();
+  }
+
+  /** Takes the lines down and ends the timer, which would crash Pi once the context is stale. */
+  detach(): void {
+    this.#show([]);
+    this.#context = undefined;
+    this.refresh();
   }
 
   /** The user is here, so the endings so far need no more showing. */
@@ -29,39 +46,23 @@ export class Widget {
     this.refresh();
   }
 
-  /** Call when a loop may have come into view. It then goes on by itself for as long as one can change. Never throws. */
   refresh(): void {
-    clearTimeout(this.#timer);
-    if (!this.#context()) return;
-    try {
-      const { runtime, session } = this.#host;
-      const loops = shownLoops(runtime.loops(session.id), session.id, this.#seenAt);
-      const rows = loops.flatMap((loop) => {
-        const orphaned = isActive(loop) && !this.#owners.hasLiveOwner(loop.id);
-        return lineOf([{ loop, orphaned, now: Date.now(), busy: session.log.working }]);
-      });
-      this.#show(rows);
-      if (loops.some((loop) => isActive(loop) || isPaused(loop)))
-        this.#timer = setTimeout(() => this.refresh(), SECOND).unref();
-    } catch (error) {
-      this.#host.log(`the widget failed: ${messageOf(error)}`);
-    }
+    this.#view.refresh();
   }
 
-  clear(): void {
-    clearTimeout(this.#timer);
-    this.#show([]);
+  #look(): Sight[] {
+    if (!this.#context) return [];
+    const { runtime, session } = this.#host;
+    const conversation = { id: session.id, busy: session.log.working, seenAt: this.#seenAt };
+    return sightsOf(conversation, runtime.loops(session.id), this.#owners);
   }
 
-  #show(rows: Row[]): void {
-    const context = this.#context();
-    if (!context) return;
-    const { ui, mode } = context;
-    const lines = rows.map((row) =>
-      row
-        .map(({ text, tone }) => (mode === "tui" ? ui.theme.fg(tone === "info" ? "accent" : tone, text) : text))
-        .join(""),
-    );
+  #show(sights: Sight[]): void {
+    if (!this.#context) return;
+    const { ui, mode } = this.#context;
+    const paint = ({ text, tone }: Span): string =>
+      mode === "tui" ? ui.theme.fg(tone === "info" ? "accent" : tone, text) : text;
+    const lines = sights.flatMap((sight) => lineOf([sight])).map((row) => row.map(paint).join(""));
     if (lines.join("\n") === this.#shown) return;
     this.#shown = lines.join("\n");
     ui.setWidget(PLUGIN_ID, lines.length > 0 ? lines : undefined);

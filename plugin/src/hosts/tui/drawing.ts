@@ -1,7 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Element } from "@opentui/solid";
+import type { Row, Tone } from "../../report/live/row.ts";
+import { TITLE } from "./menu.ts";
 import { BLANK, Panel, type Screen, type Terminal } from "./panel.ts";
-import type { Row, Tone } from "./view.ts";
 
 /** The host's colour for a tone, in its current theme. */
 export type Colours = (tone: Tone) => unknown;
@@ -54,7 +55,7 @@ export async function loadDrawing(terminal: Terminal, colourOf: Colours): Promis
     });
   }
 
-  const title: Row = [{ text: "Auto Loop", tone: "text" }];
+  const title: Row = [{ text: TITLE, tone: "text" }];
   return {
     panel,
     line: (padding) =>

@@ -1,13 +1,22 @@
 import { purposeOf } from "../../loop/notices.ts";
-import { isActive, isPaused } from "../../loop/state.ts";
-import { clip } from "../../syntax/quantities.ts";
-import { plainText } from "../../system/terminal.ts";
-import { nameOf, type Sight, stateOf } from "./view.ts";
+import { type Action, actionsFor, type Sight } from "../../loop/sight.ts";
+import { nameOf, stateOf } from "../../report/live/parts.ts";
+import { span } from "../../report/live/row.ts";
 
-export const PALETTE_ENTRY = { id: "auto-loop.loops", title: "Loops: pause, resume, run or stop", group: "Auto Loop" };
+export const TITLE = "Auto Loop";
+export const PALETTE_ENTRY = { id: "auto-loop.loops", title: "Loops: pause, resume, run or stop", group: TITLE };
+
+const LABELS: Record<Action, string> = {
+  pause: "Pause",
+  resume: "Resume",
+  now: "Run now",
+  stop: "Stop",
+  report: "Report",
+};
+const CATEGORY_WIDTH = 52;
 
 /** A slash command, as if the user had typed it. */
-export interface Action {
+export interface LoopCommand {
   command: string;
   loopId: string;
 }
@@ -16,23 +25,18 @@ export interface Choice {
   title: string;
   description: string;
   category: string;
-  value: Action;
+  value: LoopCommand;
 }
 
 function choicesFor(sight: Sight): Choice[] {
-  const { loop, orphaned } = sight;
-  const running = isActive(loop) && !orphaned;
-  const commands = {
-    "loop-pause": running && "Pause",
-    "loop-resume": !running && loop.status !== "completed" && "Resume",
-    "loop-now": running && loop.phase.name === "sleeping" && "Run now",
-    "loop-stop": (isActive(loop) || isPaused(loop)) && "Stop",
-    "loop-report": "Report",
-  };
-  const category = clip(plainText(`${nameOf(loop)} · ${stateOf(sight).text} · ${purposeOf(loop)}`), 52);
-  return Object.entries(commands).flatMap(([command, title]) =>
-    title ? { title, category, description: `/${command} ${loop.id}`, value: { command, loopId: loop.id } } : [],
-  );
+  const { loop } = sight;
+  const heading = span(`${nameOf(loop)} · ${stateOf(sight).text} · ${purposeOf(loop)}`, "text", CATEGORY_WIDTH);
+  return actionsFor(sight).map((action) => ({
+    title: LABELS[action],
+    category: heading.text,
+    description: `/loop-${action} ${loop.id}`,
+    value: { command: `loop-${action}`, loopId: loop.id },
+  }));
 }
 
 /** Each loop, with what can be done to it as it stands. */

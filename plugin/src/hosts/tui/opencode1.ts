@@ -1,6 +1,6 @@
 import type { TuiPluginApi, TuiToast } from "@opencode-ai/plugin/tui";
 import { loadDrawing } from "./drawing.ts";
-import { PALETTE_ENTRY } from "./menu.ts";
+import { PALETTE_ENTRY, TITLE } from "./menu.ts";
 import type { Terminal } from "./panel.ts";
 
 function terminalOf(api: TuiPluginApi): Terminal {
@@ -37,7 +37,7 @@ function terminalOf(api: TuiPluginApi): Terminal {
       return api.client.session.command({ sessionID, command, arguments: loopId, ...speaker });
     },
 
-    toast: (message) => ui.toast({ title: "Auto Loop", message, variant: "info" }),
+    toast: (message) => ui.toast({ title: TITLE, message, variant: "info" }),
   };
 }
 

@@ -1,14 +1,14 @@
 import type { Plugin } from "@opencode/plugin/tui";
 import type { Element } from "@opentui/solid";
+import { LINE_WIDTH } from "../../report/live/row.ts";
 import type { Notice } from "../../runtime/host.ts";
 import { plainText } from "../../system/terminal.ts";
 import { PLUGIN_ID } from "../common.ts";
 import { toastDuration } from "../opencode.ts";
 import { CHANNEL } from "../opencode2/rpc.ts";
 import { type Colours, type Drawing, loadDrawing } from "./drawing.ts";
-import { PALETTE_ENTRY } from "./menu.ts";
+import { PALETTE_ENTRY, TITLE } from "./menu.ts";
 import type { Terminal } from "./panel.ts";
-import { needsReader } from "./view.ts";
 
 type Context = Plugin.Context;
 
@@ -48,7 +48,7 @@ function terminalOf(context: Context): Terminal {
     },
     choose: (title, options) => ui.dialog.select({ title, options }),
     run: (sessionID, { command, loopId }) => client.session.command({ sessionID, name: command, text: loopId }),
-    toast: (message) => ui.toast.show({ title: "Auto Loop", message }),
+    toast: (message) => ui.toast.show({ title: TITLE, message }),
   };
 }
 
@@ -57,6 +57,11 @@ function coloursOf(context: Context): Colours {
     const { text } = context.theme;
     return tone === "text" ? text.base : tone === "muted" ? text.muted : text.feedback[tone].base;
   };
+}
+
+/** Only an answer to a command is both `info` and `lasting`, so no dialog opens that the user did not ask for. */
+export function needsReader({ text, level, weight }: Notice): boolean {
+  return level === "info" && weight === "lasting" && (text.includes("\n") || text.length > LINE_WIDTH);
 }
 
 function openReader({ ui, keymap, renderer }: Context, drawing: Drawing, text: string): void {
@@ -72,7 +77,7 @@ function showNotice(context: Context, { sessionID, message, variant, weight }: S
   const notice = { text: plainText(message), level: variant, weight };
   const duration = toastDuration(notice);
   if (drawing && shownSession(context) === sessionID && needsReader(notice)) openReader(context, drawing, notice.text);
-  else context.ui.toast.show({ title: "Auto Loop", message: notice.text, variant, sessionID, duration });
+  else context.ui.toast.show({ title: TITLE, message: notice.text, variant, sessionID, duration });
 }
 
 export async function setup(context: Context): Promise<() => void> {

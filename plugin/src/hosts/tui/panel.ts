@@ -1,20 +1,14 @@
-import { isActive, isPaused } from "../../loop/state.ts";
+import type { Sight } from "../../loop/sight.ts";
+import { lineOf } from "../../report/live/line.ts";
+import type { Row } from "../../report/live/row.ts";
+import { sidebarOf } from "../../report/live/sidebar.ts";
 import { Owners } from "../../store/owners.ts";
 import { PanelLease } from "../../store/panels.ts";
 import { Records } from "../../store/records.ts";
-import { SECOND } from "../../syntax/quantities.ts";
+import { messageOf } from "../../syntax/refusal.ts";
 import { openCodeLayout } from "../../system/paths.ts";
-import { type Action, type Choice, menuOf } from "./menu.ts";
-import { lineOf, type Row, type Sight, shownLoops, sidebarOf } from "./view.ts";
-
-/** The conversation on screen. */
-export interface Conversation {
-  id: string;
-  directory: string;
-  busy: boolean;
-  /** Endings before this time need no showing. */
-  seenAt: number;
-}
+import { type Conversation, LiveView, sightsOf } from "../live-view.ts";
+import { type Choice, type LoopCommand, menuOf } from "./menu.ts";
 
 export interface Screen {
   line: Row[];
@@ -23,42 +17,38 @@ export interface Screen {
 
 /** What the panel asks of a host's terminal interface. */
 export interface Terminal {
-  conversation(): Conversation | undefined;
+  conversation(): (Conversation & { directory: string }) | undefined;
   /** Resolves to nothing when the user backs out. */
-  choose(title: string, choices: Choice[]): Promise<Action | undefined>;
-  run(sessionId: string, action: Action): Promise<unknown>;
+  choose(title: string, choices: Choice[]): Promise<LoopCommand | undefined>;
+  run(sessionId: string, command: LoopCommand): Promise<unknown>;
   toast(message: string): void;
 }
 
 export const BLANK: Screen = { line: [], sidebar: [] };
 
-/** Keeps the screen in step with the private records. No method throws. */
+/** Reads the private records, as the server may be another process. No method throws. */
 export class Panel {
   readonly #terminal: Terminal;
-  readonly #show: (screen: Screen) => void;
+  readonly #view: LiveView;
   #project?: { directory: string; records: Records; owners: Owners; lease: PanelLease };
-  #timer?: NodeJS.Timeout;
   #closed = false;
 
-  constructor(terminal: Terminal, show: (screen: Screen) => void) {
+  constructor(terminal: Terminal, draw: (screen: Screen) => void) {
     this.#terminal = terminal;
-    this.#show = show;
+    this.#view = new LiveView({
+      look: () => this.#look(),
+      show: (sights, isFollowing) => {
+        draw({ line: lineOf(sights), sidebar: sidebarOf(sights) });
+        if (isFollowing) this.#project?.lease.renew();
+        else this.#project?.lease.release();
+      },
+      // The lease runs out, and toasts take over. A terminal attached to another machine's server ends up here.
+      onFault: () => draw(BLANK),
+    });
   }
 
-  /** Call when a loop may have come into view. It then goes on by itself for as long as one can change. */
   refresh(): void {
-    clearTimeout(this.#timer);
-    try {
-      const sights = this.#look();
-      this.#show({ line: lineOf(sights), sidebar: sidebarOf(sights) });
-      if (sights.some(({ loop }) => isActive(loop) || isPaused(loop))) {
-        this.#project?.lease.renew();
-        this.#timer = setTimeout(() => this.refresh(), SECOND).unref();
-      } else this.#project?.lease.release();
-    } catch {
-      // The lease runs out, and toasts take over. A terminal attached to another machine's server ends up here.
-      this.#show(BLANK);
-    }
+    this.#view.refresh();
   }
 
   async openMenu(): Promise<void> {
@@ -67,11 +57,11 @@ export class Panel {
       const id = terminal.conversation()?.id;
       const choices = menuOf(this.#look());
       if (!id || choices.length === 0) return terminal.toast("No loop is running in this conversation.");
-      const action = await terminal.choose("Loops", choices);
+      const command = await terminal.choose("Loops", choices);
       // With --fresh, the loop may have moved on while the menu was open.
-      if (action) await terminal.run(terminal.conversation()?.id ?? id, action);
+      if (command) await terminal.run(terminal.conversation()?.id ?? id, command);
     } catch (error) {
-      terminal.toast(`The menu failed (${error instanceof Error ? error.message : error}). Try /loop-list.`);
+      terminal.toast(`The menu failed (${messageOf(error)}). Try /loop-list.`);
     }
   }
 
@@ -83,7 +73,7 @@ export class Panel {
   #look(): Sight[] {
     const conversation = this.#closed ? undefined : this.#terminal.conversation();
     if (!conversation) return [];
-    const { id, directory, busy, seenAt } = conversation;
+    const { directory } = conversation;
     if (this.#project?.directory !== directory) {
       this.#project?.lease.release();
       const records = new Records(openCodeLayout(directory));
@@ -91,11 +81,6 @@ export class Panel {
     }
     const { records, owners } = this.#project;
     const loops = records.list().map(({ loop }) => loop);
-    return shownLoops(loops, id, seenAt).map((loop) => ({
-      loop,
-      busy,
-      now: Date.now(),
-      orphaned: isActive(loop) && !owners.hasLiveOwner(loop.id),
-    }));
+    return sightsOf(conversation, loops, owners);
   }
 }

@@ -1,6 +1,5 @@
 import { mkdirSync } from "node:fs";
 import { afterEach, expect, test, vi } from "vitest";
-import entry from "../../../src/hosts/tui/index.ts";
 import { Panel } from "../../../src/hosts/tui/panel.ts";
 import { Owners } from "../../../src/store/owners.ts";
 import { hasPanel } from "../../../src/store/panels.ts";
@@ -92,13 +91,4 @@ test.each([
   spoil(opened);
   opened.panel.refresh();
   expect(opened.look()).toEqual(GONE);
-});
-
-test("where the rendering modules can't load, OpenCode 2 still gets every notice as a toast", async () => {
-  const handlers = {};
-  const show = vi.fn();
-  const events = { on: (name, handler) => Object.assign(handlers, { [name]: handler }) };
-  await entry.setup({ client: { rpc: () => ({ events }) }, ui: { toast: { show } } });
-  handlers.notice({ data: { sessionID: "ses_1", message: "help\n\x1b[2Jmore", variant: "info", weight: "lasting" } });
-  expect(show).toHaveBeenCalledWith(expect.objectContaining({ message: "help\nmore" }));
 });

@@ -1,18 +1,12 @@
 import { describe, expect, test } from "vitest";
-import { menuOf } from "../../../src/hosts/tui/menu.ts";
-import { lineOf, needsReader, shownLoops, sidebarOf } from "../../../src/hosts/tui/view.ts";
-import { EXIT_CODES } from "../../../src/loop/state.ts";
-import { failing, MINUTE, START, sampleLoop, stopped } from "../../report/samples.ts";
+import { menuOf } from "../../src/hosts/tui/menu.ts";
+import { EXIT_CODES } from "../../src/loop/state.ts";
+import { lineOf } from "../../src/report/live/line.ts";
+import { sidebarOf } from "../../src/report/live/sidebar.ts";
+import { NOW, SCHEDULE, sight, sleeping } from "../support/sights.ts";
+import { failing, stopped } from "./samples.ts";
 
-const NOW = START + 12 * MINUTE;
-const sight = ({ orphaned = false, busy = false, ...state } = {}) => ({
-  loop: sampleLoop(state),
-  now: NOW,
-  orphaned,
-  busy,
-});
 const read = (rows) => rows.map((row) => row.map(({ text }) => text).join(""));
-const sleeping = (minutes) => ({ status: "waiting", phase: { name: "sleeping", until: NOW + minutes * MINUTE } });
 
 const GOAL = {
   iteration: 3,
@@ -20,7 +14,6 @@ const GOAL = {
   checks: [failing],
   usage: { tokens: 9000, cost: 0.42 },
 };
-const SCHEDULE = { kind: "schedule", iteration: 12, ...sleeping(3) };
 const READY = { ...SCHEDULE, phase: { name: "ready", since: NOW } };
 
 describe("the line", () => {
@@ -95,47 +88,4 @@ test("no escape sequence or line break of the task or the agent reaches the scre
   const shown = [...read(lineOf(sights)), ...read(sidebarOf(sights)), menuOf(sights)[0].category];
   expect(shown.filter((row) => row.includes("red text"))).toHaveLength(5);
   expect(shown.join("")).not.toMatch(/[\p{Cc}\u202e]/u);
-});
-
-describe("which loops are shown", () => {
-  const ids = (states, seenAt = 0) => shownLoops(states.map(sampleLoop), "ses_1", seenAt).map(({ id }) => id);
-
-  test("those of this conversation, with the one at work first", () => {
-    const loops = [
-      { id: "paused", ...stopped("paused") },
-      { id: "schedule", ...SCHEDULE },
-      { id: "moved", sessionId: "ses_2", pastSessions: ["ses_1"] },
-      { id: "elsewhere", sessionId: "ses_2" },
-    ];
-    expect(ids(loops)).toEqual(["moved", "schedule", "paused"]);
-  });
-
-  test("an ending stays until the user has been back, and a pause for longer", () => {
-    const loops = ["completed", "max-iterations", "cancelled", "paused"].map((id) => ({ id, ...stopped(id) }));
-    expect(ids(loops, START)).toEqual(["completed", "max-iterations", "paused"]);
-    expect(ids(loops, NOW + 1)).toEqual(["paused"]);
-    expect(ids([...loops, { id: "next", startedAt: NOW + 1 }])).toEqual(["next", "paused"]);
-  });
-});
-
-test.each([
-  [{}, "loop-pause loop-stop loop-report"],
-  [SCHEDULE, "loop-pause loop-now loop-stop loop-report"],
-  [stopped("paused"), "loop-resume loop-stop loop-report"],
-  [{ orphaned: true }, "loop-resume loop-stop loop-report"],
-  [stopped("max-iterations"), "loop-resume loop-report"],
-  [stopped("completed"), "loop-report"],
-])("the menu offers what can be done (%#)", (state, commands) => {
-  expect(menuOf([sight(state)]).map(({ value }) => value)).toEqual(
-    commands.split(" ").map((command) => ({ command, loopId: "a1b2c3" })),
-  );
-});
-
-test.each([
-  [{ level: "info", weight: "lasting", text: "help\nmore help" }, true],
-  [{ level: "info", weight: "lasting", text: "No rules." }, false],
-  [{ level: "success", weight: "lasting", text: "Auto Loop completed.\nProved" }, false],
-  [{ level: "info", text: "Auto Loop started\nLimits" }, false],
-])("only a long answer opens a dialog: %j", (notice, opens) => {
-  expect(needsReader(notice)).toBe(opens);
 });

@@ -1,0 +1,15 @@
+import { MINUTE, START, sampleLoop } from "../report/samples.ts";
+
+export const NOW = START + 12 * MINUTE;
+export const sight = ({ orphaned = false, busy = false, ...state } = {}) => ({
+  loop: sampleLoop(state),
+  now: NOW,
+  orphaned,
+  busy,
+});
+export const sleeping = (minutes) => ({
+  status: "waiting",
+  phase: { name: "sleeping", until: NOW + minutes * MINUTE },
+});
+
+export const SCHEDULE = { kind: "schedule", iteration: 12, ...sleeping(3) };
