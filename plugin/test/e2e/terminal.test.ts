@@ -1,5 +1,5 @@
 import { beforeEach, describe, expect, onTestFinished, test } from "vitest";
-import { hosts } from "./harness/index.ts";
+import { hosts, piHost } from "./harness/index.ts";
 import { needs, TMUX } from "./screens/programs.ts";
 import { Terminal } from "./screens/terminal.ts";
 import { done, working } from "./support.ts";
@@ -89,4 +89,41 @@ describe.each(hosts)("the terminal interface of $name", ({ name, start }) => {
     }
     await terminal.hides(PANEL_LINE);
   });
+});
+
+test("the terminal interface of 'pi' has a line for each loop, and obeys the keys", async () => {
+  const host = await piHost.start();
+  onTestFinished(() => host.stop());
+  const project = await host.project();
+  const terminal = await Terminal.open(host, project.directory, 80, 40);
+  onTestFinished(() => terminal.close());
+
+  const [second, third] = [host.gate(), host.gate()];
+  const reply = { text: working(["Add the schema"], ["Add routes"]), usage: { input: 40_000, output: 200 } };
+  project.others.script(["Seen.", reply, { hold: second }, { hold: third, text: done("Add routes") }, "Morning."]);
+  await terminal.submit("/loop 1h check the deploy");
+  await terminal.shows("Seen.");
+  await terminal.submit("/auto-loop Build it");
+  await second.reached();
+  const lines = /auto-loop 2\/25 · 1 of 2 steps · \$0\.42 · \d+\w *\n *loop check-deploy · every 1h · next in/;
+  const [shown] = lines.exec(await terminal.shows(lines));
+  await terminal.hides(shown);
+
+  terminal.press("Escape");
+  const paused = "auto-loop 2/25 · paused: you interrupted it · /auto-loop --resume";
+  await terminal.shows(paused);
+  await terminal.submit("/reload");
+  await terminal.shows("Reloaded");
+  await terminal.shows(paused);
+  await terminal.submit("/loop-stop check-deploy");
+  await terminal.hides("loop check-deploy ·");
+
+  await terminal.submit("/auto-loop --resume");
+  await third.reached();
+  third.release();
+  await terminal.shows("auto-loop 3/25 · completed");
+  await terminal.submit("Good morning");
+  await terminal.shows("Morning.");
+  await terminal.hides(PANEL_LINE);
+  expect(project.others.requests).toHaveLength(5);
 });

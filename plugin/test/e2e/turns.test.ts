@@ -20,7 +20,7 @@ afterAll(() => rmSync(copy, { recursive: true }));
 
 onEachHost(
   "a loop's turns",
-  ({ state, has, open, gate }) => {
+  ({ name, state, has, open, gate }) => {
     async function expectPausedByEsc(chat, calls) {
       await chat.abort();
       await ending(chat, /paused: you interrupted it/);
@@ -107,14 +107,17 @@ onEachHost(
       expect(await callsAtRest(chat)).toBe(4);
     });
 
-    test.runIf(has("background jobs"))("waits for a background subagent, and not for a background shell", async () => {
+    const job = { description: "Look", prompt: "Look", background: true };
+    const subagent =
+      name === "opencode1"
+        ? { name: "task", args: { ...job, subagent_type: "general" } }
+        : { name: "subagent", args: { ...job, agent: "general" } };
+
+    test.runIf(has("subagents"))("waits for a background subagent, and not for a background shell", async () => {
       const hold = gate();
-      const subagent = {
-        name: "subagent",
-        args: { description: "Look", prompt: "Look", agent: "general", background: true },
-      };
       const shell = { name: "shell", args: { command: "sleep 600", background: true } };
-      const { project, chat } = await open([{ tools: [subagent, shell] }, "Waiting for it.", GO_ON, done("Go on")]);
+      const tools = has("background jobs") ? [subagent, shell] : [subagent];
+      const { project, chat } = await open([{ tools }, "Waiting for it.", GO_ON, done("Go on")]);
       project.others.script([{ hold, text: "Found it" }]);
       await chat.command("/auto-loop Work");
       await Promise.all([hold.reached(), chat.request(2)]);
@@ -123,6 +126,27 @@ onEachHost(
       await ending(chat, /completed/);
       expect(frontMatter(project).iteration).toBe(2);
     });
+
+    test.runIf(name === "opencode1")(
+      "a cancel stops a background subagent, and the turn that it would start",
+      async () => {
+        const hold = gate();
+        const { project, chat } = await open([{ tools: [subagent] }, "Waiting for it."]);
+        project.others.script([{ hold, shell: "touch went-on" }]);
+        await chat.command("/auto-loop Work");
+        await Promise.all([hold.reached(), chat.request(2)]);
+        await chat.idle();
+        await chat.command("/cancel-auto-loop");
+        await ending(chat, /cancelled/);
+        await chat.idle();
+        hold.release();
+        chat.script([done()]);
+        await chat.command("/auto-loop Work again");
+        await ending(chat, /completed/);
+        expect([await callsAtRest(chat), project.others.requests.length]).toEqual([3, 1]);
+        expect(project.exists("went-on")).toBe(false);
+      },
+    );
 
     test("the user is answered first, that answer is no signal, and the loop goes on as the user's agent and model", async () => {
       const hold = gate();
@@ -262,5 +286,5 @@ onEachHost(
       expect(frontMatter(project).iteration).toBe(3);
     });
   },
-  { plugins: [CHECKOUT, copy] },
+  { plugins: [CHECKOUT, copy], env: { OPENCODE_EXPERIMENTAL_BACKGROUND_SUBAGENTS: "true" } },
 );

@@ -3,10 +3,29 @@ import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { CHECKOUT, type Host } from "../harness/index.ts";
+import { node22 } from "../harness/node22.ts";
+import { SCRIPTED } from "../harness/pi.ts";
+import { CLI, OFFLINE } from "../harness/pi-process.ts";
 
-const PROGRAMS = {
-  opencode1: { packageName: "opencode-ai", args: [] },
-  opencode2: { packageName: "@opencode/cli", args: ["--standalone"] },
+interface Program {
+  commandLine(): Promise<string[]>;
+  /** On screen once it takes keys. */
+  ready: RegExp;
+  /** What stands before a line in its input box. */
+  margin: string;
+}
+
+function openCode(packageName: string, ...args: string[]): Program {
+  const require = createRequire(import.meta.url);
+  const manifest = require.resolve(`${packageName}/package.json`);
+  const program = join(dirname(manifest), require(manifest).bin.opencode);
+  return { commandLine: async () => [program, ...args], ready: /Ask anything.*Build.*main/s, margin: "┃  " };
+}
+
+const PROGRAMS: Record<Host["name"], Program> = {
+  opencode1: openCode("opencode-ai"),
+  opencode2: openCode("@opencode/cli", "--standalone"),
+  pi: { commandLine: async () => [await node22(), CLI, ...SCRIPTED], ready: /\[Extensions\]/, margin: "─\n" },
 };
 const SWITCHED_OFF = ["AUTOUPDATE", "MODELS_FETCH", "FREE_MODELS", "DEFAULT_PLUGINS", "LSP_DOWNLOAD", "CLAUDE_CODE"];
 const TMUX_OPTIONS = ["status off", "escape-time 0", "remain-on-exit on", "default-terminal xterm-256color"];
@@ -27,16 +46,14 @@ export class Terminal {
   ): Promise<Terminal> {
     if (host.name === "opencode1") host.home.write(".config/opencode/tui.json", JSON.stringify({ plugin: [plugin] }));
     host.home.write("tmux.conf", TMUX_OPTIONS.map((option) => `set -g ${option}\n`).join(""));
-    const { packageName, args } = PROGRAMS[host.name];
-    const require = createRequire(import.meta.url);
-    const manifest = require.resolve(`${packageName}/package.json`);
-    const program = join(dirname(manifest), require(manifest).bin.opencode);
+    const { commandLine, ready } = PROGRAMS[host.name];
+    const command = ["env", ...(await commandLine())];
     const terminal = new Terminal(host);
     const window = ["-x", `${columns}`, "-y", `${rows}`, "-c", directory];
-    const pid = terminal.#tmux("new-session", "-d", "-P", "-F", "#{pane_pid}", ...window, "env", program, ...args);
+    const pid = terminal.#tmux("new-session", "-d", "-P", "-F", "#{pane_pid}", ...window, ...command);
     terminal.#pid = Number(pid);
     try {
-      await terminal.shows(/Ask anything.*Build.*main/s);
+      await terminal.shows(ready);
       return terminal;
     } catch (error) {
       terminal.close();
@@ -52,7 +69,7 @@ export class Terminal {
     const { home, env } = this.#host;
     const off = Object.fromEntries(SWITCHED_OFF.map((feature) => [`OPENCODE_DISABLE_${feature}`, "1"]));
     return execFileSync("tmux", ["-u", "-S", home.path("tmux"), "-f", home.path("tmux.conf"), ...args], {
-      env: { ...env, ...off, LANG: "C.UTF-8", COLORTERM: "truecolor" },
+      env: { ...env, ...off, ...OFFLINE, LANG: "C.UTF-8", COLORTERM: "truecolor" },
       encoding: "utf8",
       stdio: "pipe",
     });
@@ -79,7 +96,7 @@ export class Terminal {
   /** The closing space shuts the list of completions, which would take the Enter for itself. */
   async submit(line: string): Promise<void> {
     this.type(`${line} `);
-    await this.shows(`┃  ${line.slice(0, 50)}`);
+    await this.shows(`${PROGRAMS[this.#host.name].margin}${line.slice(0, 50)}`);
     this.press("Enter");
   }
 
