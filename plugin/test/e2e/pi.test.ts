@@ -1,9 +1,10 @@
 import { describe, expect, test } from "vitest";
 import { CHECKOUT } from "./harness/index.ts";
 import { runPi, SCRIPTED } from "./harness/pi.ts";
-import { callsAtRest, done, ending, frontMatter, onPi, prompts, working } from "./support.ts";
+import { blocked, callsAtRest, done, ending, frontMatter, onPi, prompts, working } from "./support.ts";
 
 const GO_ON = working([], ["Go on"]);
+const ON_STOP = "sleep 0.2; echo > .git/stopped";
 const PATIENTLY = { timeout: 60_000 };
 const startTool = (args) => ({ tools: [{ name: "auto-loop", args: { task: "Work", ...args } }] });
 const toolResult = (request) => request.messages.findLast(({ role }) => role === "tool").text;
@@ -36,17 +37,17 @@ onPi(
 onPi(
   "what only Pi has",
   ({ open, gate, host }) => {
-    async function print(script, args, files = {}) {
-      const project = await host().project({ files });
+    async function print(script, args, { settings = {}, config = {}, meanwhile = undefined } = {}) {
+      const project = await host().project({ config, files: { ".pi/auto-loop.json": JSON.stringify(settings) } });
       project.others.script(script);
-      const run = await runPi([...SCRIPTED, ...args], project.directory, host().env);
+      const run = await runPi([...SCRIPTED, ...args], project.directory, host().env, meanwhile);
       return { ...run, project, calls: project.others.requests.length };
     }
 
     describe("pi -p", () => {
       test("runs to the end, prints the last reply, and keeps its notices in a log that git ignores", async () => {
-        const settings = { ".pi/auto-loop.json": JSON.stringify({ onStop: "sleep 0.2; echo > .git/stopped" }) };
-        const { project, ...run } = await print([GO_ON, done("Go on")], ["-p", "/auto-loop\nWork hard"], settings);
+        const settings = { onStop: ON_STOP };
+        const { project, ...run } = await print([GO_ON, done("Go on")], ["-p", "/auto-loop\nWork hard"], { settings });
         expect(run).toMatchObject({ code: 0, calls: 2, stdout: `${done("Go on").trimEnd()}\n` });
         for (const notices of [run.stderr, project.read(".pi/loop.log")])
           expect(notices).toMatch(/Auto Loop started.*Work hard.*Auto Loop completed/s);
@@ -64,9 +65,61 @@ onPi(
         expect(run).toMatchObject({ code, calls, stderr: expect.stringMatching(reason) });
       });
 
+      test.each([
+        [1, /error.*Bad key/, "Work", [{ error: { status: 401, body: "Bad key" } }]],
+        [4, /blocked.*the password/, "Work", Array(2).fill(blocked("the password"))],
+        [5, /needs-review/, "--protect scripted.json Work", [{ shell: "echo >> scripted.json" }, done(), done()]],
+      ])("exits with %i for %s", async (code, reason, args, script) => {
+        const run = await print(script, ["-p", `/auto-loop ${args}`]);
+        expect(run).toMatchObject({ code, calls: script.length, stderr: expect.stringMatching(reason) });
+      });
+
+      test("a missing API key is an error that is named at once", async () => {
+        const run = await print([], ["-p", "/auto-loop Work"], { config: { apiKey: "$NO_SUCH_KEY" } });
+        expect(run).toMatchObject({ code: 1, calls: 0, stderr: expect.stringMatching(/\(error\): .*no API key/) });
+      });
+
+      test.each(["SIGINT", "SIGTERM"])(
+        "%s pauses the loop, says so, runs onStop and exits with 130",
+        async (signal) => {
+          const hold = gate();
+          const { project, ...run } = await print([{ hold }], ["-p", "/auto-loop Work", "A second message"], {
+            settings: { onStop: ON_STOP },
+            meanwhile: (pi) => hold.reached().then(() => pi.kill(signal)),
+          });
+          expect(run).toMatchObject({ code: 130, calls: 1 });
+          expect(run.stderr.match(/Auto Loop paused|To continue: .*/g)).toEqual([
+            "Auto Loop paused",
+            "To continue: /auto-loop --resume",
+          ]);
+          expect([frontMatter(project).status, project.exists(".git/stopped")]).toEqual(["paused", true]);
+          project.others.script([done()]);
+          const resume = [...SCRIPTED, "-c", "-p", "/auto-loop --resume"];
+          expect(await runPi(resume, project.directory, host().env)).toMatchObject({ code: 0 });
+        },
+      );
+
+      test("a schedule that slept in the conversation does not hold the run open", async () => {
+        const { project, chat } = await open(["Seen.", done()]);
+        await chat.command("/loop 1h check");
+        await chat.request(1);
+        await chat.idle();
+        await host().restart();
+        const args = [...SCRIPTED, "--session-id", chat.id, "-p", "/auto-loop Work"];
+        expect(await runPi(args, project.directory, host().env)).toMatchObject({ code: 0 });
+        await chat.command("/loop-list");
+        await chat.notice(/^check .* every 1h · next in/);
+      });
+
+      test("the tool's loop has its last checks when a budget cuts its turn short", async () => {
+        const settings = { verify: ["sleep 0.3; exit 1"], maxTokens: 100 };
+        const run = await print([startTool(), { shell: "echo hi" }], ["-p", "Loop on it"], { settings });
+        expect(run).toMatchObject({ code: 3, stderr: expect.stringMatching(/out-of-budget.*Checks when last run/s) });
+      });
+
       test("the tool's loop runs to its end too, without the checks that nobody can allow", async () => {
         const script = [startTool({ verify: ["touch ran"] }), startTool({ maxIterations: 3 }), GO_ON, GO_ON, GO_ON];
-        const { project, ...run } = await print(script, ["-p", "Loop on it"], { ".pi/auto-loop.json": '{"stall":0}' });
+        const { project, ...run } = await print(script, ["-p", "Loop on it"], { settings: { stall: 0 } });
         expect(toolResult(project.others.requests[1])).toContain("Nobody is here to allow these checks");
         expect(run).toMatchObject({ code: 3, calls: 5 });
         expect([project.exists("ran"), frontMatter(project).status]).toEqual([false, "max-iterations"]);
@@ -274,6 +327,17 @@ onPi(
       }));
       await chat.command("/auto-loop Work");
       expect((await chat.notice(/is waiting/)).message).toContain("429 Slow down. Next try in 20m");
+    });
+
+    test("a /compact that finds nothing to do has still cut the reply short", async () => {
+      const holdMidStream = gate();
+      const { chat } = await open([{ text: done(), holdMidStream }], {
+        files: { ".pi/settings.json": JSON.stringify({ compaction: { keepRecentTokens: 20_000 } }) },
+      });
+      await chat.command("/auto-loop Work");
+      await holdMidStream.reached();
+      await chat.compact();
+      await ending(chat, /paused: you interrupted it/);
     });
 
     test("a loop waits for a manual compaction, and then briefs the agent again", async () => {

@@ -5,7 +5,7 @@ import { type Message, usageOf, userMessage } from "./messages.ts";
 export function followCompactions(pi: ExtensionAPI, hostOf: HostOf): void {
   // Pi refuses prompts until a manual compaction's last handler has returned.
   const endManual = (reason: string, { session }: PiHost): void => {
-    if (reason === "manual") setImmediate(() => session.settle(false));
+    if (reason === "manual") setImmediate(() => session.endManualCompaction());
   };
 
   pi.on("session_before_compact", ({ reason }, context) => {

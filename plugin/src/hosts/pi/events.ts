@@ -1,7 +1,7 @@
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import { TOOLS } from "../../runtime/catalog.ts";
-import { SECOND } from "../../syntax/quantities.ts";
 import { describePermission, describeQuestion } from "../common.ts";
+import { retryAfterMs } from "../retry-after.ts";
 import type { HostOf } from "./host.ts";
 import { usageOf } from "./messages.ts";
 
@@ -23,7 +23,7 @@ export function followTurns(pi: ExtensionAPI, hostOf: HostOf): void {
   });
 
   pi.on("after_provider_response", ({ headers }, context) => {
-    hostOf(context).session.retryAfterMs = Number(headers["retry-after"]) * SECOND || undefined;
+    hostOf(context).session.retryAfterMs = retryAfterMs(headers);
   });
 
   // While this handler runs, Pi holds the user's commands back and loses an Esc. Only a headless run may linger.

@@ -27,6 +27,15 @@ const BUILT_IN_COMMANDS = [
   ...["reload", "quit"],
 ];
 
+/** Without a model or its key Pi drops a prompt, and tells the sender nothing. */
+async function lackOfModel({ model, modelRegistry }: ExtensionContext): Promise<string | undefined> {
+  if (!model) return "Pi has no model selected";
+  if (modelRegistry.hasConfiguredAuth(model)) return undefined;
+  // That answer comes from a cache, which a key added since is not in.
+  const auth = await modelRegistry.getProviderAuth(model.provider).catch(() => undefined);
+  return auth ? undefined : `Pi has no API key for ${model.provider}; set one, or use /login`;
+}
+
 /** Pi with one conversation open. It outlives a reload, and nothing else. */
 export class PiHost implements Host {
   readonly directory: string;
@@ -71,10 +80,10 @@ export class PiHost implements Host {
     this.#link = undefined;
   }
 
-  close(): void {
-    this.runtime.dispose();
+  async close(): Promise<void> {
     this.session.close();
-    this.headless?.conclude();
+    if (this.headless) await this.headless.conclude();
+    else this.runtime.dispose();
     this.unlink();
   }
 
@@ -90,9 +99,11 @@ export class PiHost implements Host {
   /** Attachments are left out: in Pi an `@path` is text, and the model reads the file itself. */
   async send(sessionId: string, { ticket, text, command }: OutgoingPrompt): Promise<void> {
     if (!this.reaches(sessionId)) throw new Error("its conversation is not open in this Pi");
-    const { pi } = await this.#linked();
+    const { pi, context } = await this.#linked();
     const line = command ? `/${command.name} ${command.args}`.trimEnd() : text;
     const isCode = pi.getCommands().some(({ name, source }) => name === command?.name && source === "extension");
+    const lack = isCode ? undefined : await lackOfModel(context);
+    if (lack) return this.session.turnDown({ message: lack, cause: "auth" });
     if (isCode) this.session.expectCommand(ticket, line);
     else this.session.expectPrompt(ticket, line);
     // Without `deliverAs`, a prompt that meets a turn of the user's is dropped.
@@ -102,11 +113,13 @@ export class PiHost implements Host {
 
   /** No turn runs during a reload. */
   async interrupt(sessionId: string): Promise<void> {
-    if (this.reaches(sessionId)) this.#link?.context.abort();
+    if (!this.reaches(sessionId)) return;
+    this.session.expectAbort();
+    this.#link?.context.abort();
   }
 
   async notify(_: string, notice: Notice): Promise<void> {
-    if (this.headless) return this.headless.tell(notice);
+    if (this.headless) return this.headless.tell(notice.text);
     const { ui } = (await this.#linked()).context;
     this.widget?.refresh();
     if (notice.weight !== "routine") ui.notify(notice.text, notice.level === "success" ? "info" : notice.level);

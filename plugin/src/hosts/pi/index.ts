@@ -90,7 +90,7 @@ function followLifecycle(pi: ExtensionAPI, hostOf: HostOf): void {
     const host = hostOf(context);
     if (reason === "reload" && host.runtime.isRunning()) return host.unlink();
     HOSTS.delete(host.session.id);
-    host.close();
+    return host.close();
   });
 }
 

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { EventEmitter, once } from "node:events";
-import type { Failure, HostEvent } from "../../runtime/host.ts";
+import type { Failure, HostEvent, TurnOutcome } from "../../runtime/host.ts";
 import { TurnLog } from "../turn-log.ts";
 import { failureOf, type MessageOf, textOf, usageOf } from "./messages.ts";
 
@@ -8,6 +8,7 @@ import { failureOf, type MessageOf, textOf, usageOf } from "./messages.ts";
 const CLOSING_MS = 200;
 /** A message on Pi's command line fails if a loop's turn has begun before it. */
 const START_UP_MS = 1000;
+const INTERRUPTED: TurnOutcome = { outcome: "aborted", by: "interrupt" };
 
 interface Expected {
   id: string;
@@ -31,6 +32,7 @@ export class Session {
   #failure?: Failure;
   #opening?: NodeJS.Timeout;
   #abort?: NodeJS.Timeout;
+  #abortIsOurs = false;
 
   constructor(id: string, report: (event: HostEvent) => void) {
     this.id = id;
@@ -58,6 +60,8 @@ export class Session {
     this.compacted = false;
     this.wantsFreshContext = false;
     this.#failure = undefined;
+    this.#abortIsOurs = false;
+    this.retryAfterMs = undefined;
   }
 
   expectPrompt(ticket: string, text: string): void {
@@ -71,6 +75,11 @@ export class Session {
     this.expectPrompt(ticket, text);
     this.log.answer([ticket]);
     this.log.expectWork();
+  }
+
+  /** For a prompt that Pi can't run at all. */
+  turnDown(failure: Failure): void {
+    this.log.end({ outcome: "failed", failure });
   }
 
   onInput(text: string, fromExtension: boolean): void {
@@ -96,6 +105,12 @@ export class Session {
     this.log.answer(this.log.working ? [] : this.#expected.slice(-1).map(({ id }) => id));
   }
 
+  /** `/compact` aborts the running turn first, even if it then finds nothing to do and never begins. */
+  endManualCompaction(): void {
+    this.#confirmAbort();
+    if (this.log.working) this.settle(false);
+  }
+
   onUserMessage(message: MessageOf<"user">): void {
     const text = textOf(message);
     // Templates, skills and other extensions rewrite a text on its way.
@@ -115,18 +130,24 @@ export class Session {
     if (message.stopReason === "stop") this.log.markReplied(this.log.promptId);
   }
 
+  /** A loop is stopping the turn, so the abort can't mean that Pi is closing. */
+  expectAbort(): void {
+    this.#abortIsOurs = this.log.working;
+  }
+
   /** An abort in a retry wait leaves a failed call as the last one. */
   settle(aborted: boolean): void {
     const failure = this.#failure;
-    if (aborted) this.#abort = setTimeout(() => this.#confirmAbort(), CLOSING_MS);
-    else this.log.end(failure ? { outcome: "failed", failure } : { outcome: "finished" });
+    if (!aborted) this.log.end(failure ? { outcome: "failed", failure } : { outcome: "finished" });
+    else if (this.#abortIsOurs) this.log.end(INTERRUPTED);
+    else this.#abort = setTimeout(() => this.#confirmAbort(), CLOSING_MS);
   }
 
   #confirmAbort(): void {
     if (!this.#abort) return;
     clearTimeout(this.#abort);
     this.#abort = undefined;
-    this.log.end({ outcome: "aborted", by: "interrupt" });
+    this.log.end(INTERRUPTED);
   }
 
   async atRest(): Promise<void> {

@@ -3,7 +3,7 @@ import { dirname, join } from "node:path";
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 
 /** The project's model and permissions. Pi has neither of its own for a project. */
-function readConfig(folder: string): { provider: object; permission?: { bash?: string } } {
+function readConfig(folder: string): { provider: object; apiKey?: string; permission?: { bash?: string } } {
   const path = join(folder, "scripted.json");
   if (existsSync(path) || dirname(folder) === folder) return JSON.parse(readFileSync(path, "utf8"));
   return readConfig(dirname(folder));
@@ -11,8 +11,8 @@ function readConfig(folder: string): { provider: object; permission?: { bash?: s
 
 /** What a user of Pi would add as extensions, and the terminal's commands that RPC mode lacks. */
 export default function scripted(pi: ExtensionAPI): void {
-  const { provider, permission } = readConfig(process.cwd());
-  pi.registerProvider("scripted", provider);
+  const { provider, apiKey = "scripted", permission } = readConfig(process.cwd());
+  pi.registerProvider("scripted", { ...provider, apiKey });
 
   // A compaction goes out under an id of its own.
   pi.on("before_provider_headers", ({ headers }, context) => {

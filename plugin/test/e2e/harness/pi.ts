@@ -1,3 +1,4 @@
+import type { ChildProcess } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { text } from "node:stream/consumers";
@@ -32,7 +33,7 @@ function projectFiles(baseUrl: string, config: object): Record<string, string> {
     compat: { sendSessionAffinityHeaders: true, supportsDeveloperRole: false },
   });
   const all = [model("main", 10, 100), model("other", 20, 200), model("unpriced", 0, 0)];
-  const provider = { baseUrl, api: "openai-completions", apiKey: "scripted", models: all };
+  const provider = { baseUrl, api: "openai-completions", models: all };
   return { "scripted.json": JSON.stringify({ provider, ...config }) };
 }
 
@@ -53,15 +54,18 @@ export const pi: Driver = {
   launch,
 };
 
-/** Runs Pi's command line to its end. */
+/** Runs Pi's command line to its end. `meanwhile` can signal it. */
 export async function runPi(
   args: string[],
   cwd: string,
   env: Launch["env"],
+  meanwhile?: (child: ChildProcess) => Promise<unknown>,
 ): Promise<{ code: number; stdout: string; stderr: string }> {
   const child = spawnPi(await node22(), args, cwd, env);
   child.stdin.end();
-  const [stdout, stderr, [code]] = await Promise.all([text(child.stdout), text(child.stderr), once(child, "close")]);
+  const ended = Promise.all([text(child.stdout), text(child.stderr), once(child, "close")]);
+  await meanwhile?.(child);
+  const [stdout, stderr, [code]] = await ended;
   return { code, stdout, stderr };
 }
 
