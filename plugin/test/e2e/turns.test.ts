@@ -127,7 +127,7 @@ onEachHost(
       expect(frontMatter(project).iteration).toBe(2);
     });
 
-    test.runIf(name === "opencode1")(
+    test.runIf(has("subagents"))(
       "a cancel stops a background subagent, and the turn that it would start",
       async () => {
         const hold = gate();

@@ -36,6 +36,7 @@ export function onEvent(host: OpenCode2Host, runtime: Runtime, event: Event): vo
 
   switch (event.type) {
     case "session.created":
+      session.parentId = event.data.parentID;
       if (event.data.parentID) runtime.report(id, { type: "spawned", parentId: event.data.parentID });
       break;
     case "session.execution.started":

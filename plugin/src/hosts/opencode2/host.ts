@@ -46,7 +46,12 @@ export class OpenCode2Host extends OpenCodeHost<Session> implements Host {
   }
 
   async interrupt(sessionID: string): Promise<void> {
-    const interruption = this.#context.session.interrupt({ sessionID });
+    // The host lets a background subagent go on when its parent is interrupted.
+    const children = [...this.sessions].filter(([, { parentId, log }]) => parentId === sessionID && log.working);
+    const interruption = Promise.all([
+      this.#context.session.interrupt({ sessionID }),
+      ...children.map(([id]) => this.interrupt(id)),
+    ]);
     this.session(sessionID).interruption = interruption.catch(() => {});
     await interruption;
   }

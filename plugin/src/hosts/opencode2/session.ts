@@ -11,6 +11,7 @@ export class Session {
   readonly log: TurnLog;
   /** The idle hook has dealt with the execution in progress, so its closing event has nothing to add. */
   idleHookRan = false;
+  parentId?: string;
   compacted = false;
   rejected = false;
   /** The ticket of a slash command that a loop is running. */
