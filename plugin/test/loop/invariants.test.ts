@@ -78,7 +78,7 @@ const MOVES = {
   crash: (run, pick, loop) => run.send({ type: "restarted", resume: pick([true, false]) }, loop.id),
   resume: (run, _, loop) => run.resume({}, loop.id),
 };
-const WEIGHTS = { reply: 8, work: 5, wait: 4, openEditor: 2, saveEditor: 2 };
+const WEIGHTS = { reply: 8, work: 5, wait: 4, spend: 3, openEditor: 2, saveEditor: 2 };
 const move = fc.oneof(
   ...Object.keys(MOVES).map((name) => ({ weight: WEIGHTS[name] ?? 1, arbitrary: fc.constant(name) })),
 );
