@@ -1,5 +1,5 @@
-import { isLive, type Sight, shownLoops } from "../loop/sight.ts";
-import { isActive, type Loop } from "../loop/state.ts";
+import { type Sight, shownLoops } from "../loop/sight.ts";
+import { isActive, isLive, type Loop } from "../loop/state.ts";
 import type { Owners } from "../store/owners.ts";
 import { SECOND } from "../syntax/quantities.ts";
 

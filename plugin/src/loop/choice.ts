@@ -1,5 +1,5 @@
 import { Refusal } from "../syntax/refusal.ts";
-import { isActive, isPaused, type Loop } from "./state.ts";
+import { isActive, isLive, type Loop } from "./state.ts";
 
 /** How one kind of command, in a conversation or in a shell, names loops. */
 export interface Naming {
@@ -11,11 +11,6 @@ export interface Naming {
 
 export function meansAll(target: string): boolean {
   return target.toLowerCase() === "all";
-}
-
-/** At work, or waiting for the user. */
-export function isLive(loop: Loop): boolean {
-  return isActive(loop) || isPaused(loop);
 }
 
 /** A paused loop can still be cancelled. Every other order takes an active one. */

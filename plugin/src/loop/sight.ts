@@ -1,5 +1,5 @@
 import { isIdleTriggered } from "./definition.ts";
-import { belongsTo, isActive, isPaused, type Loop } from "./state.ts";
+import { belongsTo, isActive, isLive, type Loop } from "./state.ts";
 
 /** A loop at one moment, as somebody who watches its conversation sees it. */
 export interface Sight {
@@ -12,11 +12,6 @@ export interface Sight {
 }
 
 export type Action = "pause" | "resume" | "now" | "stop" | "report";
-
-/** At work, or waiting for the user. */
-export function isLive(loop: Loop): boolean {
-  return isActive(loop) || isPaused(loop);
-}
 
 export function isAtWork({ loop, orphaned }: Sight): boolean {
   return isActive(loop) && !orphaned;

@@ -206,6 +206,11 @@ export function isPaused(loop: Loop): boolean {
   return ["paused", "blocked", "stalled", "error"].includes(loop.status);
 }
 
+/** At work, or waiting for the user. */
+export function isLive(loop: Loop): boolean {
+  return isActive(loop) || isPaused(loop);
+}
+
 /** Of these loops, the active one, else the one that stopped last. */
 export function latestOf(loops: Loop[]): Loop | undefined {
   return loops.findLast(isActive) ?? loops.toSorted((one, other) => one.updatedAt - other.updatedAt).at(-1);

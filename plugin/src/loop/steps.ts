@@ -1,5 +1,5 @@
 import type { Lists } from "../protocol/lists.ts";
-import { coveredBy, keyOf } from "./wording.ts";
+import { coveredBy, keyOf } from "./step-matching.ts";
 
 export interface Steps {
   open: string[];

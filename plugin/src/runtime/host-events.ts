@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import { wakesOnMessage } from "../loop/lifecycle.ts";
-import { hasTurnOut, isActive, isPaused, isUnfinished } from "../loop/state.ts";
+import { hasTurnOut, isLive, isUnfinished } from "../loop/state.ts";
 import type { Conversation } from "./conversation.ts";
 import type { HostEvent, ToolCall } from "./host.ts";
 import type { Project } from "./project.ts";
@@ -51,16 +51,18 @@ function onOwnEvent(project: Project, conversation: Conversation, event: HostEve
       for (const runner of project.runnersIn(conversation.id)) runner.dispatch(event);
       break;
     case "deleted":
-      for (const loop of project
-        .loopsOf(conversation.id)
-        .filter((loop) => (isActive(loop) || isPaused(loop)) && loop.sessionId === conversation.id)) {
-        project
-          .open(loop.id)
-          ?.dispatch({ type: "stop", status: "cancelled", reason: "its conversation was deleted", interrupt: false });
-      }
-      conversation.rest();
+      onDeleted(project, conversation);
       break;
   }
+}
+
+function onDeleted(project: Project, conversation: Conversation): void {
+  const reason = "its conversation was deleted";
+  for (const loop of project.loopsOf(conversation.id)) {
+    if (isLive(loop) && loop.sessionId === conversation.id)
+      project.open(loop.id)?.dispatch({ type: "stop", status: "cancelled", reason, interrupt: false });
+  }
+  conversation.rest();
 }
 
 function onAsking(

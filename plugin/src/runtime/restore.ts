@@ -1,9 +1,9 @@
 import { describeCheck, listOf } from "../loop/describe.ts";
 import { isActive, type Loop } from "../loop/state.ts";
-import { checksAt, summarise } from "../report/summary.ts";
+import { summaryOf } from "../report/stored.ts";
+import { checksAt } from "../report/summary.ts";
 import { restoreCheckpoint } from "../store/checkpoints.ts";
 import type { Store } from "../store/index.ts";
-import { readJournal } from "../store/journal.ts";
 import { parseCount, plural } from "../syntax/quantities.ts";
 import { Refusal } from "../syntax/refusal.ts";
 
@@ -25,8 +25,7 @@ export async function restore(store: Store, loop: Loop, target: string, undoComm
     };
     throw new Refusal(reasons[result.reason]);
   }
-  const checks =
-    iteration === "undo" ? [] : checksAt(summarise(readJournal(store.records.folderOf(loop.id))), iteration);
+  const checks = iteration === "undo" ? [] : checksAt(summaryOf(store, loop), iteration);
   const what = iteration === "undo" ? "Undid the last restore" : `Restored iteration ${iteration} of loop ${loop.id}`;
   const lines = [
     `${what}: ${plural(result.written.length, "file")} written, ${result.deleted.length} deleted.`,

@@ -1,6 +1,6 @@
 import { isIdleTriggered } from "../loop/definition.ts";
 import { goalPrompt } from "../loop/kinds/goal.ts";
-import { isActive, isKind, isPaused, senderOf } from "../loop/state.ts";
+import { isActive, isKind, isLive, senderOf } from "../loop/state.ts";
 import { readSettings } from "../store/settings.ts";
 import { defineGoal } from "../syntax/define.ts";
 import { Refusal, refuseOversized } from "../syntax/refusal.ts";
@@ -57,7 +57,7 @@ async function startLoop(
 function cancelLoop(project: Project, sessionId: string): string {
   const runner = project.runnersIn(sessionId).find(({ loop }) => isActive(loop) && isIdleTriggered(loop.definition));
   const loop = runner?.loop ?? project.idleLoopOf(sessionId);
-  if (!loop || !(isActive(loop) || isPaused(loop))) return result("no-loop");
+  if (!loop || !isLive(loop)) return result("no-loop");
   // The turn in progress is the user's, and is not interrupted.
   if (runner) runner.dispatch({ type: "stop", status: "cancelled", reason: "", interrupt: false });
   else project.order(loop.id, "cancel");

@@ -7,6 +7,7 @@ import { type Layout, namesIn } from "../system/paths.ts";
 import { digest } from "../system/text.ts";
 
 export const VERSION = 1;
+export const RECORD_FILE = "record.json";
 
 /** The state file that a goal loop holds. */
 export interface HeldFile {
@@ -43,6 +44,18 @@ export function privateFolder({ directory, projectFolder }: Layout): string {
   );
 }
 
+/** The real path of the project that a private folder is about, if it still exists. */
+export function directoryOf(folder: string): string | undefined {
+  for (const id of namesIn(join(folder, "loops"))) {
+    try {
+      return realpathSync.native(JSON.parse(readFileSync(join(folder, "loops", id, RECORD_FILE), "utf8")).directory);
+    } catch {
+      // The next record may be whole.
+    }
+  }
+  return undefined;
+}
+
 /** The private records of a project. Reading creates nothing. */
 export class Records {
   readonly root: string;
@@ -67,7 +80,7 @@ export class Records {
 
   /** Nothing for a record that is missing, damaged or from a later release; those are left as they are. */
   load(id: string): LoopRecord | undefined {
-    const path = join(this.folderOf(id), "record.json");
+    const path = join(this.folderOf(id), RECORD_FILE);
     try {
       const { ino, mtimeMs, size } = statSync(path);
       const stamp = `${ino} ${mtimeMs} ${size}`;

@@ -127,26 +127,23 @@ onEachHost(
       expect(frontMatter(project).iteration).toBe(2);
     });
 
-    test.runIf(has("subagents"))(
-      "a cancel stops a background subagent, and the turn that it would start",
-      async () => {
-        const hold = gate();
-        const { project, chat } = await open([{ tools: [subagent] }, "Waiting for it."]);
-        project.others.script([{ hold, shell: "touch went-on" }]);
-        await chat.command("/auto-loop Work");
-        await Promise.all([hold.reached(), chat.request(2)]);
-        await chat.idle();
-        await chat.command("/cancel-auto-loop");
-        await ending(chat, /cancelled/);
-        await chat.idle();
-        hold.release();
-        chat.script([done()]);
-        await chat.command("/auto-loop Work again");
-        await ending(chat, /completed/);
-        expect([await callsAtRest(chat), project.others.requests.length]).toEqual([3, 1]);
-        expect(project.exists("went-on")).toBe(false);
-      },
-    );
+    test.runIf(has("subagents"))("a cancel stops a background subagent, and the turn that it would start", async () => {
+      const hold = gate();
+      const { project, chat } = await open([{ tools: [subagent] }, "Waiting for it."]);
+      project.others.script([{ hold, shell: "touch went-on" }]);
+      await chat.command("/auto-loop Work");
+      await Promise.all([hold.reached(), chat.request(2)]);
+      await chat.idle();
+      await chat.command("/cancel-auto-loop");
+      await ending(chat, /cancelled/);
+      await chat.idle();
+      hold.release();
+      chat.script([done()]);
+      await chat.command("/auto-loop Work again");
+      await ending(chat, /completed/);
+      expect([await callsAtRest(chat), project.others.requests.length]).toEqual([3, 1]);
+      expect(project.exists("went-on")).toBe(false);
+    });
 
     test("the user is answered first, that answer is no signal, and the loop goes on as the user's agent and model", async () => {
       const hold = gate();

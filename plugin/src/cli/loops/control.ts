@@ -16,9 +16,19 @@ function hostWithoutConversations(layout: Layout): Host {
   const absent = (): Promise<never> => Promise.reject(new Error("there is no conversation here"));
   const nothing = async (): Promise<undefined> => undefined;
   return {
-    ...{ ...layout, options: undefined, bareLoopStarts: false },
-    ...{ send: absent, freshContext: absent, review: absent, findCommand: absent, openTodos: absent },
-    ...{ inPlanMode: absent, modelHasPrice: absent, rivalLoop: absent, interrupt: nothing, notify: nothing },
+    ...layout,
+    options: undefined,
+    bareLoopStarts: false,
+    send: absent,
+    freshContext: absent,
+    review: absent,
+    findCommand: absent,
+    openTodos: absent,
+    inPlanMode: absent,
+    modelHasPrice: absent,
+    rivalLoop: absent,
+    interrupt: nothing,
+    notify: nothing,
     log: printError,
   };
 }

@@ -29,8 +29,16 @@ export function describeStatus(located: Located): string {
 export function factsOf(loop: Loop): object {
   const { id, definition, status, reason, iteration, usage, steps, checks, sessionId } = loop;
   return {
-    ...{ id, kind: definition.kind, task: definition.text, status, reason, active: isActive(loop) },
-    ...{ iteration, limits: definition.limits, usage, elapsedMs: elapsedMs(loop, Date.now()) },
+    id,
+    kind: definition.kind,
+    task: definition.text,
+    status,
+    reason,
+    active: isActive(loop),
+    iteration,
+    limits: definition.limits,
+    usage,
+    elapsedMs: elapsedMs(loop, Date.now()),
     steps: { completed: steps.completed, open: steps.open },
     checks: checks.map(({ command, outcome, exitCode }) => ({ command, outcome, exitCode })),
     sessionId,

@@ -1,10 +1,10 @@
-import { existsSync, readFileSync, realpathSync } from "node:fs";
+import { existsSync, realpathSync } from "node:fs";
 import { join, sep } from "node:path";
 import { handleOf } from "../../loop/describe.ts";
 import { isActive, type Loop, latestOf } from "../../loop/state.ts";
 import { step } from "../../loop/step.ts";
 import { openStore, type Store } from "../../store/index.ts";
-import { privateFolder, stateHome } from "../../store/records.ts";
+import { directoryOf, privateFolder, stateHome } from "../../store/records.ts";
 import { Refusal } from "../../syntax/refusal.ts";
 import { didYouMean } from "../../syntax/spelling.ts";
 import { gitRoot, type Layout, namesIn, openCodeLayout, piLayout } from "../../system/paths.ts";
@@ -29,16 +29,9 @@ const isWithin = (folder: string, path: string): boolean => join(path, sep).star
 
 /** The place that one of the private folders is about, if it still exists. */
 function layoutOf(folder: string): Layout | undefined {
-  for (const id of namesIn(join(folder, "loops"))) {
-    try {
-      const { directory } = JSON.parse(readFileSync(join(folder, "loops", id, "record.json"), "utf8"));
-      const real = realpathSync.native(directory);
-      return [openCodeLayout(real), piLayout(real)].find((layout) => privateFolder(layout) === folder);
-    } catch {
-      // The next record may be whole.
-    }
-  }
-  return undefined;
+  const directory = directoryOf(folder);
+  if (!directory) return undefined;
+  return [openCodeLayout(directory), piLayout(directory)].find((layout) => privateFolder(layout) === folder);
 }
 
 /** In a repository, all its folders and the worktrees of its items. Elsewhere, the nearest folder that has loops. */

@@ -1,8 +1,7 @@
 import { resolve } from "node:path";
 import type { Command } from "commander";
-import { isLive } from "../../loop/choice.ts";
 import { isIdleTriggered } from "../../loop/definition.ts";
-import { isActive } from "../../loop/state.ts";
+import { isActive, isLive } from "../../loop/state.ts";
 import { htmlReport } from "../../report/html/index.ts";
 import { markdownReport } from "../../report/markdown.ts";
 import { summaryOf } from "../../report/stored.ts";

@@ -1,5 +1,6 @@
 import type { AssistantMessage } from "@opencode-ai/sdk/v2";
 import type { Failure, HostEvent, Notice, OutgoingPrompt, TurnOutcome } from "../../runtime/host.ts";
+import { retryAfterMs } from "../retry-after.ts";
 import { TurnLog } from "../turn-log.ts";
 
 /** Who a prompt is for. The host forgets all three unless each prompt names them. */
@@ -10,11 +11,6 @@ export interface Speaker {
 }
 
 export type HostError = NonNullable<AssistantMessage["error"]>;
-
-function retryAfterMs(headers: Record<string, string> = {}): number | undefined {
-  const after = headers["retry-after"] ?? "";
-  return Number(headers["retry-after-ms"]) || Number(after) * 1000 || Date.parse(after) - Date.now() || undefined;
-}
 
 export function failureOf(error: HostError): Failure {
   const message = "message" in error.data ? `${error.data.message}` : error.name;

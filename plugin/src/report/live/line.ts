@@ -1,5 +1,6 @@
 import { isIdleTriggered } from "../../loop/definition.ts";
-import { isLive, type Sight } from "../../loop/sight.ts";
+import type { Sight } from "../../loop/sight.ts";
+import { isLive } from "../../loop/state.ts";
 import { figuresOf, nameOf, nextMoveOf, progressOf, reasonOf, runsOf, stateOf, timingOf } from "./parts.ts";
 import { joined, LINE_WIDTH, type Part, type Row, span, widthOf } from "./row.ts";
 

@@ -1,8 +1,8 @@
-import { chooseLoops, heeds, isLive } from "../../loop/choice.ts";
+import { chooseLoops, heeds } from "../../loop/choice.ts";
 import type { Definition } from "../../loop/definition.ts";
 import { handleOf, labelOf } from "../../loop/describe.ts";
 import { statusNotice } from "../../loop/notices.ts";
-import { isActive, type Loop, latestOf } from "../../loop/state.ts";
+import { isActive, isLive, type Loop, latestOf } from "../../loop/state.ts";
 import type { Order } from "../../store/owners.ts";
 import { Refusal } from "../../syntax/refusal.ts";
 import { didYouMean } from "../../syntax/spelling.ts";
