@@ -63,7 +63,8 @@ export type LoopEvent =
 export type Effect =
   /** `mentions` is the text whose `@file` mentions go with the prompt. */
   | { type: "send"; ticket: string; prompt: Prompt; fresh: boolean; mentions: string }
-  | { type: "interrupt" }
+  /** With `onlyTicket`, the turn may be over long since, and a later one must be left alone. */
+  | { type: "interrupt"; onlyTicket?: string }
   | { type: "notify"; notice: Notice }
   | { type: "journal"; entry: JournalEntry }
   | { type: "checkpoint"; iteration: number }

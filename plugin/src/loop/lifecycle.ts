@@ -99,6 +99,16 @@ export function onUserSpoke(draft: Draft): void {
   announce(draft, "resumed", []);
 }
 
+/** A pause lets the running turn finish, and a cancel after it does not. */
+export function cancelPaused(draft: Draft, event: Event<"stop">): void {
+  const { loop } = draft;
+  if (event.interrupt && loop.turn?.mayFinish) {
+    loop.turn = { ...loop.turn, mayFinish: false };
+    draft.effects.push({ type: "interrupt", onlyTicket: loop.turn.ticket });
+  }
+  stop(draft, event);
+}
+
 export function onRestarted(draft: Draft, resume: boolean): void {
   const { loop, now } = draft;
   // The time since the last sign of life was not spent at work.

@@ -3,7 +3,7 @@ import { labelOf } from "./describe.ts";
 import { change, type Draft, journal, notify } from "./draft.ts";
 import { onEdit } from "./edits.ts";
 import type { Effect, LoopEvent } from "./events.ts";
-import { moveTo, onBaseline, onRestarted, onResumed, onStarted, onUserSpoke } from "./lifecycle.ts";
+import { cancelPaused, moveTo, onBaseline, onRestarted, onResumed, onStarted, onUserSpoke } from "./lifecycle.ts";
 import { onFailure } from "./outage.ts";
 import { onFinalChecks, settleStatus, stop } from "./pace.ts";
 import { hasTurnOut, isActive, isKind, isPaused, type Loop } from "./state.ts";
@@ -49,7 +49,7 @@ function onStopped(draft: Draft, event: LoopEvent): void {
   if (event.type === "started") onStarted(draft, event);
   else if (event.type === "resumed") onResumed(draft, event);
   else if (event.type === "user-spoke") onUserSpoke(draft);
-  else if (event.type === "stop" && event.status === "cancelled" && isPaused(draft.loop)) stop(draft, event);
+  else if (event.type === "stop" && event.status === "cancelled" && isPaused(draft.loop)) cancelPaused(draft, event);
 }
 
 function onActive(draft: Draft, event: LoopEvent): void {

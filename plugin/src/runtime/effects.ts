@@ -16,6 +16,7 @@ export function carryOut(runner: Runner, effect: Effect): void {
       });
       break;
     case "interrupt":
+      if (effect.onlyTicket && effect.onlyTicket !== conversation.promptId) break;
       conversation.interrupting = true;
       conversation.interruption = project.tasks.run(project.host.interrupt(conversation.id));
       break;

@@ -26,23 +26,24 @@ export function takeOver(runner: Runner): void {
 }
 
 /** Takes over the loops that have lost their process. Schedules sleep on until their conversation is used. */
-export function recover(project: Project, sessionId?: string): void {
+export function recover(project: Project, sessionId?: string): Runner[] {
   const orphans = project.records().filter(({ loop }) => isActive(loop) && !project.store.owners.isDriven(loop.id));
-  for (const { loop } of orphans) {
+  return orphans.flatMap(({ loop }) => {
     const { resumeOnStart = false } = settingsOrDefaults(project);
     const pauses = isIdleTriggered(loop.definition) && !resumeOnStart;
     const wakes = (resumeOnStart || loop.sessionId === sessionId) && project.host.reaches?.(loop.sessionId) !== false;
-    if (pauses || wakes) project.open(loop.id);
-  }
+    return ((pauses || wakes) && project.open(loop.id)) || [];
+  });
 }
 
-/** The user is here: wakes this conversation's schedules, and tells once of each loop that stopped unseen. */
-export function greet(project: Project, sessionId: string): void {
-  recover(project, sessionId);
+/** The user is here: tells once of each loop that stopped unseen, and gives the ids of the schedules that wake. */
+export function greet(project: Project, sessionId: string): string[] {
+  const woken = recover(project, sessionId).flatMap(({ loop }) => (isActive(loop) ? [loop.id] : []));
   for (const { loop } of project.records().filter(({ untold }) => untold)) {
     project.open(loop.id)?.keeper.note({ untold: undefined });
     project.notify(sessionId, { level: "warning", text: `${endingNotice(loop)} (id ${loop.id})`, weight: "lasting" });
   }
+  return woken;
 }
 
 /** Before the host closes. Under `resumeOnStart` loops stay active, for the next start to take over. */

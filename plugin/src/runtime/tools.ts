@@ -1,4 +1,3 @@
-import { isIdleTriggered } from "../loop/definition.ts";
 import { goalPrompt } from "../loop/kinds/goal.ts";
 import { isActive, isKind, isLive, senderOf } from "../loop/state.ts";
 import { readSettings } from "../store/settings.ts";
@@ -55,9 +54,9 @@ async function startLoop(
 }
 
 function cancelLoop(project: Project, sessionId: string): string {
-  const runner = project.runnersIn(sessionId).find(({ loop }) => isActive(loop) && isIdleTriggered(loop.definition));
-  const loop = runner?.loop ?? project.idleLoopOf(sessionId);
+  const loop = project.idleLoopOf(sessionId);
   if (!loop || !isLive(loop)) return result("no-loop");
+  const runner = project.open(loop.id);
   // The turn in progress is the user's, and is not interrupted.
   if (runner) runner.dispatch({ type: "stop", status: "cancelled", reason: "", interrupt: false });
   else project.order(loop.id, "cancel");

@@ -398,3 +398,35 @@ test("what was about to be saved is saved when the host closes", async () => {
   it.runtime.dispose();
   expect(it.records.list()[0].loop.usage.tokens).toBe(7);
 });
+
+test("a cancel ends the turn that a pause let finish", async () => {
+  const it = open();
+  await it.type("/auto-loop Work");
+  await it.begin();
+  await it.type("/loop-pause");
+  expect([it.runtime.mayCallModel("ses"), it.interrupts]).toEqual([true, []]);
+  await it.type("/cancel-auto-loop");
+  expect(it.interrupts).toEqual(["ses"]);
+  expect(it.runtime.mayCallModel("ses")).toBe(false);
+});
+
+test("a cancel of a paused loop leaves a later turn of the user's alone", async () => {
+  const it = open();
+  await it.type("/auto-loop Work");
+  await it.begin();
+  await it.type("/loop-pause");
+  it.report({ type: "turn-ended", outcome: "aborted", by: "interrupt", exchanges: [] }, ...USER);
+  await it.type("/cancel-auto-loop");
+  expect([it.runtime.loops("ses")[0].status, it.interrupts]).toEqual(["cancelled", []]);
+  expect(it.runtime.mayCallModel("ses")).toBe(true);
+});
+
+test("resuming a schedule that has lost its process is no error", async () => {
+  const first = open();
+  await first.type("/loop --at 3:00 Digest");
+  first.runtime.dispose();
+  const second = open({ directory: first.directory });
+  expect(await second.type("/loop-resume digest")).toBe("answered");
+  expect(second.notices).toEqual([expect.stringMatching(/resumed/)]);
+  expect(await second.type("/loop-resume digest")).toBe("refused");
+});

@@ -13,6 +13,8 @@ import type { Project } from "../project.ts";
 
 export interface Call extends CommandCall {
   project: Project;
+  /** The loops that had lost their process, and that this very command has woken. */
+  woken?: string[];
 }
 
 export function answer({ project, sessionId }: Call, text: string, weight?: Notice["weight"]): void {

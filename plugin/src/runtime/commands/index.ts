@@ -27,7 +27,9 @@ export async function runCommand(call: Call, name: string, args: string): Promis
   const { project, sessionId } = call;
   const conversation = project.conversation(sessionId);
   try {
-    project.tasks.attempt(() => greet(project, conversation.id));
+    project.tasks.attempt(() => {
+      call.woken = greet(project, conversation.id);
+    });
     if (args.trim() === "--help" && !name.startsWith("auto-loop")) answer(call, helpFor(name), "lasting");
     else await HANDLERS[name]?.(call, args.trim());
     return "answered";

@@ -72,6 +72,8 @@ export async function start(
 
 export async function resume(call: Call, loop: Loop, flags: Flags = {}): Promise<void> {
   const { project, sessionId } = call;
+  // It has just said so itself.
+  if (call.woken?.includes(loop.id) && Object.keys(flags).length === 0) return;
   const limits = limitsOf(flags);
   const proof = proofOf(flags);
   refuseUselessPlan(project.host.directory, flags.plan);
