@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { beforeEach, expect, test } from "vitest";
 import { createLoop } from "../../src/loop/state.ts";
 import { step } from "../../src/loop/step.ts";
-import { Progress } from "../../src/runtime/progress.ts";
+import { saveCheckpoint } from "../../src/store/checkpoints.ts";
 import { openStore } from "../../src/store/index.ts";
 import { saveRecord } from "../../src/store/save-record.ts";
 import { defineGoal } from "../../src/syntax/define.ts";
@@ -110,7 +110,7 @@ test("report prints Markdown, or writes a page", async () => {
 test("restore brings a checkpoint back and takes that back, but not under a loop of either host", async () => {
   const root = tempRepository({ "src/file": "before" });
   const { id, store } = leaveLoop(root);
-  await new Progress(store.workspace, id, store.records.folderOf(id)).checkpoint(0);
+  await saveCheckpoint(store.workspace, id, 0, await store.workspace.snapshot());
   writeFiles(root, { "src/file": "after" });
 
   expect((await cli(join(root, "src"), "restore", "0")).stdout).toContain(`auto-loop restore undo ${id}`);

@@ -95,7 +95,9 @@ function expectInvariants(run, before, sent, name) {
     const own = sent.filter(({ id }) => id === loop.id);
     if (!isActive(was) && name !== "resume")
       expect([own, isActive(loop)], "a prompt after a stop").toEqual([[], false]);
-    expect(loop.iteration, "a limit passed").toBeLessThanOrEqual(limits.iterations ?? Number.POSITIVE_INFINITY);
+    // A save from an editor may set a limit that lies behind the loop already.
+    if (loop.iteration > was.iteration)
+      expect(loop.iteration, "a limit passed").toBeLessThanOrEqual(limits.iterations ?? Number.POSITIVE_INFINITY);
     if (own.length > 0)
       expect(loop.usage.tokens, "a prompt over budget").toBeLessThan(limits.tokens ?? Number.POSITIVE_INFINITY);
     if (
