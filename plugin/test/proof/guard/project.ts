@@ -8,19 +8,21 @@ import { findChanges, type GuardScope, recordBaseline } from "../../../src/proof
 /** `null` deletes the file. */
 export type Files = Record<string, string | Buffer | null>;
 
+export function writeFiles(root: string, files: Files) {
+  for (const [path, content] of Object.entries(files)) {
+    mkdirSync(dirname(join(root, path)), { recursive: true });
+    if (content === null) rmSync(join(root, path));
+    else writeFileSync(join(root, path), content);
+  }
+}
+
 export function createProject(files: Files, options: Partial<GuardScope> = {}) {
   const temp = mkdtempSync(join(tmpdir(), "guard-"));
   onTestFinished(() => rmSync(temp, { recursive: true, force: true }));
   const root = join(temp, "project");
   const directory = join(root, options.directory ?? "");
   const scope = { store: join(temp, "store"), checks: [], protect: [], tests: true, ...options, directory };
-  const write = (changes: Files) => {
-    for (const [path, content] of Object.entries(changes)) {
-      mkdirSync(dirname(join(root, path)), { recursive: true });
-      if (content === null) rmSync(join(root, path));
-      else writeFileSync(join(root, path), content);
-    }
-  };
+  const write = (changes: Files) => writeFiles(root, changes);
   const identity = ["-c", "user.name=Test", "-c", "user.email=test@example.com", "-c", "commit.gpgsign=false"];
   const git = (...args: string[]) => execFileSync("git", [...identity, ...args], { cwd: root, stdio: "pipe" });
   const commit = () => {
