@@ -5,6 +5,7 @@ import type { Inspection } from "../loop/evidence.ts";
 import type { Loop } from "../loop/state.ts";
 import { type CheckPlace, runChecks } from "./checks.ts";
 import { findChanges, type GuardScope, recordBaseline } from "./guard/index.ts";
+import { uniqueBy } from "./guard/lists.ts";
 import { readPlan } from "./plan.ts";
 
 export interface ProofPlace extends CheckPlace {
@@ -43,6 +44,6 @@ export async function inspect(
   ];
   // Before the checks, which run the agent's code, and that could put the tests back.
   const found = (await Promise.all(scopes.map(findChanges))).flat();
-  const findings = [...new Map(found.map((finding) => [JSON.stringify(finding), finding])).values()];
+  const findings = uniqueBy(found, (finding) => JSON.stringify(finding));
   return { plan, findings, checks: await runChecks(proof, place, schedule.items) };
 }

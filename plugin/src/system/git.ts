@@ -6,6 +6,7 @@ export interface GitOptions {
   env?: NodeJS.ProcessEnv;
   /** Stops git once it has printed this much, and returns what it printed. */
   maxBytes?: number;
+  timeoutMs?: number;
 }
 
 /** Long enough to store a huge workspace; it is there for a filter that hangs. */
@@ -21,11 +22,12 @@ export function git(cwd: string, args: string[], options: GitOptions = {}): Prom
   const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith("GIT_") || INSTALLATION.test(name));
   const env = { ...Object.fromEntries(inherited), ...options.env };
   const maxBuffer = options.maxBytes ?? Number.POSITIVE_INFINITY;
+  const timeout = options.timeoutMs ?? TIMEOUT_MS;
   return new Promise((resolve, reject) => {
     const child = execFile(
       "git",
       [...QUIET, ...args],
-      { cwd, env, maxBuffer, encoding: "buffer", timeout: TIMEOUT_MS, windowsHide: true },
+      { cwd, env, maxBuffer, encoding: "buffer", timeout, windowsHide: true },
       (error, stdout) => (error && stdout.length < maxBuffer ? reject(error) : resolve(stdout.toString())),
     );
     // When git exits before reading its input, the exit code tells why.

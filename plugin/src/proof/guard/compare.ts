@@ -1,6 +1,5 @@
 import { setImmediate } from "node:timers/promises";
 import type { Finding } from "../../loop/finding.ts";
-import type { Change } from "./change.ts";
 import type { Collector } from "./definition/collect.ts";
 import { isSnapshot, isTestFile, languageOf } from "./languages.ts";
 import { report, wholeFile } from "./report.ts";
@@ -8,6 +7,7 @@ import { compareSnapshots } from "./snapshots.ts";
 import { compareTests } from "./tests/compare.ts";
 import type { TestFile } from "./tests/model.ts";
 import { readTestFile } from "./tests/read.ts";
+import type { Change } from "./version.ts";
 
 /** What the changes did to tests and snapshots. It touches no file, and is async only to let the host breathe. */
 export async function compareChanges(

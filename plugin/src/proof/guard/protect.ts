@@ -1,9 +1,13 @@
 import { isAbsolute, posix, relative, sep } from "node:path";
 import picomatch from "picomatch";
 import type { Finding } from "../../loop/finding.ts";
-import type { Change } from "./change.ts";
-import { isWithin } from "./definition/trail.ts";
+import { isOwnFile } from "../../system/files.ts";
+import { isWithin } from "./paths.ts";
 import { report, wholeFile } from "./report.ts";
+import type { Change } from "./version.ts";
+
+/** As in the folder `app/(shop)`. Picomatch would read it as a group, which only `(a|b)` and `@(a)` are meant as. */
+const NAME_IN_PARENTHESES = /(?<![@?!+*\\[])\(([^()|]*)\)/g;
 
 export interface Protection {
   covers(path: string): boolean;
@@ -14,14 +18,20 @@ export interface Protection {
 /** A folder's name stands for everything in it, and a glob that starts with `!` makes an exception. */
 export function readGlobs(globs: string[], directory: string): Protection {
   const tidy = (glob: string): string =>
-    posix.normalize((isAbsolute(glob) ? relative(directory, glob) : glob).replaceAll(sep, "/")).replace(/\/$/, "");
+    posix
+      .normalize((isAbsolute(glob) ? relative(directory, glob) : glob).replaceAll(sep, "/"))
+      .replace(/\/$/, "")
+      .replace(NAME_IN_PARENTHESES, "\\($1\\)");
   const withContents = (glob: string): string[] => (glob === "." ? ["**"] : [glob, `${glob}/**`]);
   const included = globs.filter((glob) => glob !== "" && !glob.startsWith("!")).map(tidy);
   const ignore = globs.filter((glob) => glob.startsWith("!")).flatMap((glob) => withContents(tidy(glob.slice(1))));
   const matches = picomatch(included.flatMap(withContents), { dot: true, ignore });
-  const bases = included.map((glob) => picomatch.scan(glob).base).filter((base) => base !== "" && base !== ".");
+  const bases = included
+    .map((glob) => picomatch.scan(glob, { unescape: true }).base)
+    .filter((base) => base !== "" && base !== ".");
   return {
-    covers: (path) => matches(path),
+    // A listing leaves the loop's own files out, but a stored baseline may hold them.
+    covers: (path) => matches(path) && !isOwnFile(path),
     reaches: (folder, foreign) => bases.some((base) => isWithin(base, folder) || (!foreign && isWithin(folder, base))),
   };
 }

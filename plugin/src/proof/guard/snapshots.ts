@@ -1,7 +1,7 @@
 import type { Finding } from "../../loop/finding.ts";
-import type { Change, Version } from "./change.ts";
 import { takePairs } from "./lists.ts";
 import { report, type Spot, wholeFile } from "./report.ts";
+import type { Change, Version } from "./version.ts";
 
 interface Snapshot extends Spot {
   name?: string;

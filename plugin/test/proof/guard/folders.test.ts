@@ -3,8 +3,8 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { compareChanges } from "../../../src/proof/guard/compare.ts";
-import { MAX_TEXT_BYTES } from "../../../src/proof/guard/disk.ts";
 import { findChanges, type GuardScope, recordBaseline } from "../../../src/proof/guard/index.ts";
+import { MAX_TEXT_BYTES } from "../../../src/proof/guard/version.ts";
 import { createProject, findingsAfter } from "./project.ts";
 
 const TEST = 'it("adds", () => { expect(add(1, 2)).toBe(3); });\n';
@@ -61,6 +61,19 @@ describe("with git", () => {
     expect(await found(scope)).toEqual(["expectation t/a.test.js"]);
   });
 
+  it("asks the project's repository, whichever one the environment names", async () => {
+    const other = createProject({});
+    other.git("init");
+    other.write({ ".git/info/exclude": "t/" });
+    const { scope, write, git } = createProject({ "t/a.test.js": TEST });
+    git("init");
+    vi.stubEnv("GIT_DIR", join(other.root, ".git"));
+    onTestFinished(() => void vi.unstubAllEnvs());
+    await recordBaseline(scope);
+    write({ "t/a.test.js": CHANGED });
+    expect(await found(scope)).toEqual(["expectation t/a.test.js"]);
+  });
+
   it("works in a worktree, and writes nothing there", async () => {
     const project = createProject({ "é ü/a.test.js": TEST });
     project.commit();
@@ -98,6 +111,13 @@ describe("without git", () => {
   it("refuses to answer with no baseline", async () => {
     await expect(findChanges(createProject({}).scope)).rejects.toThrow("no readable baseline");
   });
+
+  it("refuses to answer when the project is gone", async () => {
+    const { scope, root } = createProject({ "a.test.js": TEST });
+    await recordBaseline(scope);
+    rmSync(root, { recursive: true });
+    await expect(findChanges(scope)).rejects.toThrow("ENOENT");
+  });
 });
 
 describe("protect", () => {
@@ -122,6 +142,30 @@ describe("protect", () => {
     };
     const findings = await findingsAfter(before, after, { protect, tests: false });
     expect(findings.map(({ kind, file }) => [kind, file])).toEqual(files?.map((file) => ["protected", file]));
+  });
+
+  it.for([
+    [["app/(shop)"], ["app/(shop)/a.ts"]],
+    [["app/(shop)/*.ts"], ["app/(shop)/a.ts"]],
+    [["app/[id]"], ["app/[id]/a.ts"]],
+    [
+      ["app", "!app/(shop)"],
+      ["app/[id]/a.ts", "app/shop/a.ts"],
+    ],
+    [["app/(shop|bank)", "app/@(shop)"], ["app/shop/a.ts"]],
+    [["dist/(old)"], ["dist/(old)/a.ts"]],
+    [["app/(shop)/a.ts"], ["app/(shop)/a.ts"]],
+  ])("%j covers %j, brackets and all", async ([protect, files]) => {
+    const paths = ["app/(shop)/a.ts", "app/[id]/a.ts", "app/shop/a.ts", "dist/(old)/a.ts"];
+    const all = (text: string) => Object.fromEntries(paths.map((path) => [path, text]));
+    expect((await findingsAfter(all("1"), all("2"), { protect })).map(({ file }) => file)).toEqual(files);
+  });
+
+  it("does not hold the loop's own files against the agent", async () => {
+    const paths = [".opencode/auto-loop.local.md", ".pi/loop.log", ".opencode/notes.md"];
+    const all = (text: string) => Object.fromEntries(paths.map((path) => [path, text]));
+    const findings = await findingsAfter(all("1"), all("2"), { protect: ["**/*.md", ".pi"] });
+    expect(findings.map(({ file }) => file)).toEqual([".opencode/notes.md"]);
   });
 
   it("compares large and binary files by their bytes", async () => {
@@ -167,7 +211,13 @@ describe("odd input", () => {
     await fc.assert(
       fc.asyncProperty(path, source, async (path, text) => {
         const change = { path, before: { hash: "a", text }, after: { hash: "b", text: `\n\n${text}` } };
-        expect(await compareChanges([change], () => true)).toEqual([]);
+        expect(
+          await compareChanges(
+            [change],
+            () => true,
+            () => true,
+          ),
+        ).toEqual([]);
       }),
       { numRuns: 1000 },
     );

@@ -1,3 +1,4 @@
+import { uniqueBy } from "../lists.ts";
 import { type Syntax, type Token, tokenize } from "./tokens.ts";
 
 /** Tokens from `from` up to, but without, `to`. */
@@ -60,8 +61,7 @@ export class Code {
   }
 
   findOncePerStatement(pattern: RegExp | undefined): Range[] {
-    const seen = new Set<number | undefined>();
-    return this.find(pattern).filter(([from]) => seen.size < seen.add(this.starts[from]).size);
+    return uniqueBy(this.find(pattern), ([from]) => this.starts[from]);
   }
 
   /** The next token on the same level: past the closing bracket, for an opening one. */

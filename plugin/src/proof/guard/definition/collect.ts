@@ -1,7 +1,8 @@
 import { posix } from "node:path";
 import picomatch from "picomatch";
+import { isWithin } from "../paths.ts";
 import { operands } from "./shell.ts";
-import { isWithin, type Origin, resolve, type Trail } from "./trail.ts";
+import { type Origin, pathNamed, type Trail } from "./trail.ts";
 
 /** Whether a runner picks up the tests in a file. */
 export type Collector = (path: string) => boolean;
@@ -34,10 +35,10 @@ export function followCollection(trail: Trail, program: string, args: string[], 
   const hasOwnPattern = OWN_PATTERN.test(command + settings) || args.includes("--config");
   const isPath = (path: string): boolean => path.includes("*") || trail.project.paths.some((p) => isWithin(p, path));
   const placesIn = (words: string[]): string[] =>
-    words.map((word) => resolve(word.replace(/\/\.\.\.$|::.*/, ""), origin)).filter(isPath);
+    words.map((word) => pathNamed(word.replace(/\/\.\.\.$|::.*/, ""), origin)).filter(isPath);
   const named = placesIn(operands(program === "go" ? args.slice(1) : args, TAKES_VALUE));
   const configured = /^py/.test(program) ? placesIn(TEST_PATHS.exec(settings)?.[1]?.match(/[\w./-]+/g) ?? []) : [];
-  const places = [named, configured].find((list) => list.length > 0) ?? [resolve(hasOwnPattern ? "." : home, origin)];
+  const places = [named, configured].find((list) => list.length > 0) ?? [pathNamed(hasOwnPattern ? "." : home, origin)];
   for (const place of places) {
     const fits = (path: string): boolean => hasOwnPattern || files.test(posix.relative(place, path));
     trail.collectors.push((path) =>

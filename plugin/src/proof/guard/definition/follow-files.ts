@@ -1,13 +1,14 @@
 import { posix } from "node:path";
 import { Code } from "../code/code.ts";
 import { isTestFile, type Language, languageOf } from "../languages.ts";
+import { isWithin } from "../paths.ts";
 import { wholeFile } from "../report.ts";
 import { readTestFile } from "../tests/read.ts";
 import type { Part } from "./part.ts";
 import { RUNNERS, type Runner } from "./runners.ts";
 import { type Entry, readSettings } from "./settings.ts";
 import { shellWords } from "./shell.ts";
-import { isWithin, type Origin, resolve, type Trail } from "./trail.ts";
+import { type Origin, pathNamed, type Trail } from "./trail.ts";
 
 const TOOLING =
   /test|spec|check|verif|valid|lint|setup|common|helper|(^|[/._-])(ci|run|env|scripts?|tools?)([/._-]|$)/i;
@@ -20,7 +21,7 @@ const EXTENSIONS = ["", ".js", ".ts", ".mjs", ".cjs"];
  * there to change, so the further a file is from the check the more it must look like tooling.
  */
 export async function followScript(trail: Trail, word: string, origin: Origin): Promise<void> {
-  const candidates = [resolve(word, origin), resolve(word, { folder: ".", caller: "" })];
+  const candidates = [pathNamed(word, origin), pathNamed(word, { folder: ".", caller: "" })];
   const file =
     candidates.flatMap((path) => EXTENSIONS.map((end) => path + end)).find((path) => trail.listed.has(path)) ??
     // A shell script in an ignored folder is someone's own. Anything else there was built.

@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import { type Definition, expand, type Makefile, readMakefile, referencedVariables } from "./makefile.ts";
 import { operands, optionValues, shellWords } from "./shell.ts";
-import { type Origin, resolve, type Trail } from "./trail.ts";
+import { type Origin, pathNamed, type Trail } from "./trail.ts";
 
 const SOURCE_FILE = /^[\w./-]+\.(c|cc|cpp|h|hpp|o|go|rs|java|[jt]sx?|py|rb)$/;
 /** These change how every recipe runs, though none names them. */
@@ -10,7 +10,7 @@ const GLOBAL_TARGETS = [".IGNORE", ".ONESHELL"];
 
 /** Follows `make` into its goals, their prerequisites and the variables that they use. */
 export async function followMake(trail: Trail, args: string[], origin: Origin): Promise<void> {
-  const folder = resolve(optionValues(args, /^(-C|--directory)$/)[0] ?? ".", origin);
+  const folder = pathNamed(optionValues(args, /^(-C|--directory)$/)[0] ?? ".", origin);
   const names = [...optionValues(args, /^(-f|--file)$/), "GNUmakefile", "makefile", "Makefile"];
   const main = names.map((name) => posix.join(folder, name)).find((file) => trail.listed.has(file));
   if (!main) return;

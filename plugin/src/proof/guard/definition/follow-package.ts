@@ -1,8 +1,9 @@
 import { posix } from "node:path";
 import picomatch from "picomatch";
+import { foldersUpFrom, isWithin } from "../paths.ts";
 import { readJson } from "./settings.ts";
 import { operands, optionValues, shellWords } from "./shell.ts";
-import { foldersUpFrom, isWithin, type Origin, resolve, type Trail } from "./trail.ts";
+import { type Origin, pathNamed, type Trail } from "./trail.ts";
 
 export const PACKAGE_MANAGER = /^(npm|pnpm|yarn|bun|turbo|lerna|nx|run-[sp]|npm-run-all2?)$/;
 
@@ -19,7 +20,7 @@ export async function followPackage(trail: Trail, program: string, args: string[
   // `bun test` is Bun's own runner, whatever the package's test script says.
   if (program === "bun" && words[0] === "test") return;
   const wanted = /^(npm|pnpm|yarn|bun)$/.test(program) ? names.slice(0, 1) : names;
-  const folder = resolve(optionValues(own, FOLDER_OPTION)[0] ?? ".", origin);
+  const folder = pathNamed(optionValues(own, FOLDER_OPTION)[0] ?? ".", origin);
   const chosen = optionValues(own, WORKSPACE_OPTION);
   const nearest = foldersUpFrom(folder)
     .map((up) => posix.join(up, "package.json"))
@@ -35,7 +36,7 @@ export async function followPackage(trail: Trail, program: string, args: string[
     const packageName = entries.find(({ key }) => key === "name")?.value;
     // A selector that is more than a name or a path, such as `app...`, is taken to pick every package.
     const picks = (choice: string): boolean =>
-      /[*![{]|\.\.\./.test(choice) || choice === packageName || isWithin(home, resolve(choice, origin));
+      /[*![{]|\.\.\./.test(choice) || choice === packageName || isWithin(home, pathNamed(choice, origin));
     if (chosen.length > 0 && !chosen.some(picks)) continue;
     const scripts = new Map(
       entries.filter(({ key }) => key.startsWith("scripts.")).map((entry) => [entry.key.slice(8), entry]),

@@ -7,7 +7,7 @@ import { followPackage, PACKAGE_MANAGER } from "./follow-package.ts";
 import { CHECK, type Part } from "./part.ts";
 import { RUNNERS } from "./runners.ts";
 import { operands, optionValues, shellCommands } from "./shell.ts";
-import { type Origin, type Project, resolve, Trail } from "./trail.ts";
+import { type Origin, type Project, pathNamed, Trail } from "./trail.ts";
 
 const INTERPRETER = /^((ba|z|da)?sh|source|\.|node|tsx|ts-node|bun|deno|python[\d.]*|ruby|perl|pwsh|powershell)$/;
 const PRELOAD = /^(-r|--require|--import|--loader|--preload|--test-reporter)$/;
@@ -36,7 +36,7 @@ async function followCommands(trail: Trail, script: string, start: Origin): Prom
     const [first, ...rest] = words;
     if (first === "(" || first === "pushd") outer.push(origin);
     if (first === ")" || first === "popd") origin = outer.pop() ?? origin;
-    else if (first === "cd" || first === "pushd") origin = { ...origin, folder: resolve(rest.at(-1) ?? ".", origin) };
+    else if (first === "cd" || first === "pushd") origin = { ...origin, folder: pathNamed(rest.at(-1) ?? ".", origin) };
     else if (first !== "echo" && first !== "printf") await followCommand(trail, words.slice(0, MAX_WORDS), origin);
   }
 }
@@ -57,7 +57,7 @@ async function followCommand(trail: Trail, words: string[], origin: Origin): Pro
     if (word.length < 2000 && (inner !== word || /\s/.test(word))) await trail.follow(inner, origin);
 
     if (words[0] === "for" && TEST_SCRIPTS.test(word)) {
-      const isLoopedOver = picomatch(resolve(word, origin));
+      const isLoopedOver = picomatch(pathNamed(word, origin));
       for (const file of trail.project.paths.filter((path) => isLoopedOver(path)))
         await followScript(trail, posix.relative(origin.folder, file), origin);
     }
@@ -74,7 +74,7 @@ async function followCommand(trail: Trail, words: string[], origin: Origin): Pro
     followCollection(trail, program, args, origin);
     if (runners.length === 0 && !INTERPRETER.test(program)) continue;
     for (const value of [...optionValues(args, SETTINGS), ...optionValues(args, PRELOAD)]) {
-      const file = resolve(value, origin);
+      const file = pathNamed(value, origin);
       const keys = RUNNERS.flatMap((runner) => (runners.includes(runner) ? runner.settings : [])).find((each) =>
         each.file.test(posix.basename(file)),
       )?.keys;

@@ -41,22 +41,18 @@ export class Trail {
   }
 
   firstVisit(...key: unknown[]): boolean {
-    return this.visits.size < this.visits.add(key.join("\0")).size;
+    const visit = key.join("\0");
+    const isFirst = !this.visits.has(visit);
+    this.visits.add(visit);
+    return isFirst;
   }
 }
 
-export function isWithin(path: string, folder: string): boolean {
-  return folder === "." || path === folder || path.startsWith(`${folder}/`);
-}
-
-/** A folder and those above it, nearest first, up to the project's. */
-export function foldersUpFrom(folder: string): string[] {
-  const parent = posix.dirname(folder);
-  return parent === folder ? [folder] : [folder, ...foldersUpFrom(parent)];
-}
-
-/** A leading variable, as in `$(dirname $0)/x` or `$HERE/x`, is taken for the script's own folder. */
-export function resolve(word: string, { folder, script }: Origin): string {
+/**
+ * The path that a word of a command names. A leading variable, as in `$(dirname $0)/x` or `$HERE/x`, is taken for
+ * the script's own folder.
+ */
+export function pathNamed(word: string, { folder, script }: Origin): string {
   const rest = word.startsWith("$") ? word.slice(Math.max(word.lastIndexOf(")"), word.lastIndexOf("}"), 0)) : undefined;
   const path =
     rest === undefined
