@@ -83,14 +83,8 @@ export function tokenize(text: string, syntax: Syntax): Token[] {
   };
   const pushMatch = (type: Token["type"], pattern: RegExp): boolean => {
     const found = match(pattern);
-    return (
-      found !== undefined &&
-      push(
-        type,
-        pattern === NUMBER ? String(Number(found.replaceAll("_", "")) || found).toLowerCase() : found,
-        found.length,
-      )
-    );
+    if (found === undefined) return false;
+    return push(type, type === "literal" ? plainNumber(found) : found, found.length);
   };
 
   while (at < text.length) {
@@ -114,6 +108,11 @@ export function tokenize(text: string, syntax: Syntax): Token[] {
     }
   }
   return syntax.blocks ? joinStrings(addBraces(tokens, syntax.blocks)) : tokens;
+}
+
+/** `1_000`, `1e3` and `1000.0` are one number. */
+function plainNumber(written: string): string {
+  return String(Number(written.replaceAll("_", "")) || written).toLowerCase();
 }
 
 function unescaped(_escape: string, code: string): string {

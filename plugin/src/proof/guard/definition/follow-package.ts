@@ -42,7 +42,7 @@ export async function followPackage(trail: Trail, program: string, args: string[
       entries.filter(({ key }) => key.startsWith("scripts.")).map((entry) => [entry.key.slice(8), entry]),
     );
 
-    const followScript = async (name: string, caller: string, automatic: boolean): Promise<void> => {
+    const followNamed = async (name: string, caller: string, automatic: boolean): Promise<void> => {
       const script = scripts.get(name);
       if (!script || PLACEHOLDER.test(script.value)) return;
       const id = `${file}#${name}`;
@@ -57,14 +57,14 @@ export async function followPackage(trail: Trail, program: string, args: string[
       if (!trail.add(part, caller)) return;
       await trail.follow(script.value, { folder: home, caller: id });
       if (automatic) return;
-      for (const hook of ["pre", "post"]) await followScript(hook + name, id, true);
+      for (const hook of ["pre", "post"]) await followNamed(hook + name, id, true);
     };
     for (const name of wanted) {
       const matches = /^[\w:.-]*\*{1,2}[\w:.-]*$/.test(name)
         ? [...scripts.keys()].filter((key) => picomatch.isMatch(key, name))
         : [name];
       for (const match of matches)
-        await followScript(/^(t|tst)$/.test(match) && !scripts.has(match) ? "test" : match, origin.caller, false);
+        await followNamed(/^(t|tst)$/.test(match) && !scripts.has(match) ? "test" : match, origin.caller, false);
     }
   }
 }

@@ -63,6 +63,31 @@ export function readMakefile(file: string, source: string, makefile: Makefile): 
   }
 }
 
+export function defaultGoal({ rules, variables }: Makefile): string {
+  return variables.get(".DEFAULT_GOAL")?.at(-1)?.text ?? [...rules.keys()].find((name) => !/^\.|%/.test(name)) ?? "";
+}
+
+export function isPhony(target: string, { rules }: Makefile): boolean {
+  return rules.get(".PHONY")?.some(({ text }) => text.split(" ").includes(target)) ?? false;
+}
+
+/** Gives a search for the rule that makes a target: the one with its name, or else a pattern that fits it. */
+export function ruleFinder(makefile: Makefile): (target: string) => [name: string, Definition[]] | undefined {
+  const rules = new Map<string, Definition[]>();
+  for (const [names, definitions] of makefile.rules)
+    for (const name of expand(names, makefile).split(" ")) rules.set(name, definitions);
+  const patterns = [...rules].filter(([name]) => name.includes("%"));
+  return (target) => {
+    const own = rules.get(target);
+    return own ? [target, own] : patterns.find(([pattern]) => fits(target, pattern));
+  };
+}
+
+function fits(name: string, pattern: string): boolean {
+  const [prefix = "", suffix = ""] = pattern.split("%");
+  return name !== "" && name.startsWith(prefix) && name.endsWith(suffix);
+}
+
 export function referencedVariables(text: string): string[] {
   return Array.from(text.matchAll(REFERENCE), (match) => (match[1] ?? match[2]) as string);
 }

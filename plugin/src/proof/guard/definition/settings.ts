@@ -16,15 +16,14 @@ const MAX_JSON_BRACKETS = 3000;
 
 /** The settings of a file, in any of the usual formats; with `keys`, only the matching ones. */
 export function readSettings(file: string, text: string, keys?: RegExp): Entry[] {
-  const entries =
-    /\.jsonc?$|rc$/.test(file) && /^\s*[{[/]/.test(text)
-      ? readJson(text)
-      : /\.(xml|csproj|runsettings)$/.test(file)
-        ? readXml(text)
-        : languageOf(file) || /\.gradle(\.kts)?$/.test(file)
-          ? readCode(file, text, keys)
-          : readSections(text);
-  return entries.filter(({ key }) => keys?.test(key) ?? true);
+  return readAnyFormat(file, text, keys).filter(({ key }) => keys?.test(key) ?? true);
+}
+
+function readAnyFormat(file: string, text: string, keys: RegExp | undefined): Entry[] {
+  if (/\.jsonc?$|rc$/.test(file) && /^\s*[{[/]/.test(text)) return readJson(text);
+  if (/\.(xml|csproj|runsettings)$/.test(file)) return readXml(text);
+  if (languageOf(file) || /\.gradle(\.kts)?$/.test(file)) return readCode(file, text, keys);
+  return readSections(text);
 }
 
 /** Top-level members; those of `scripts` and `tasks` come one by one, as `scripts.test`. */

@@ -75,10 +75,8 @@ async function followCommand(trail: Trail, words: string[], origin: Origin): Pro
     if (runners.length === 0 && !INTERPRETER.test(program)) continue;
     for (const value of [...optionValues(args, SETTINGS), ...optionValues(args, PRELOAD)]) {
       const file = pathNamed(value, origin);
-      const keys = RUNNERS.flatMap((runner) => (runners.includes(runner) ? runner.settings : [])).find((each) =>
-        each.file.test(posix.basename(file)),
-      )?.keys;
-      if (trail.listed.has(file)) await followSettings(trail, file, origin, {}, keys);
+      const known = runners.flatMap(({ settings }) => settings).find((each) => each.file.test(posix.basename(file)));
+      if (trail.listed.has(file)) await followSettings(trail, file, origin, {}, known?.keys);
     }
   }
 }

@@ -61,6 +61,18 @@ export function readAssertion(code: Code, [from, to]: Range, assertIsKeyword: bo
   return { subject: [first[0], last[0] - 1], matcher, expected: last };
 }
 
+/** The condition of the `if` statement at `start`, without its parentheses or its set-up statement. */
+export function conditionOf(code: Code, start: number): Range {
+  const [, end] = code.statement(start);
+  const from = code.at(start) === "else" ? start + 2 : start + 1;
+  const afterGroup = code.next(from);
+  if (code.at(from) === "(" && (code.at(afterGroup) === "{" || code.is(afterGroup, "word"))) {
+    if (!/^(and|or|in|is|not)$/.test(code.at(afterGroup))) return code.inside(from);
+  }
+  const body = code.top([from, end]).findLast((index) => code.at(index) === "{") ?? end;
+  return code.split([from, code.at(body - 1) === ":" ? body - 1 : body], ";").at(-1) ?? [from, from];
+}
+
 /** Reads a condition that must hold or, if it `fails`, one that fails the test. */
 export function readCondition(code: Code, range: Range, fails = false): Claim {
   const [from, to] = range;

@@ -8,6 +8,16 @@ import { judge } from "./judge.ts";
 import { type Assertion, label, type Mark, type Test, type TestFile } from "./model.ts";
 import { pairAssertions, pairTests } from "./pair.ts";
 
+/** What became of the old tests. */
+interface Fates {
+  /** The changed files that still exist. */
+  files: Set<string>;
+  successors: Map<Test, Test>;
+  /** A test's successor, and any other test that one of its assertions moved to. */
+  heirs: Map<Test, Test[]>;
+  lost: Set<Assertion>;
+}
+
 const key = (mark: Mark): string => mark.key;
 
 /**
@@ -21,8 +31,8 @@ export async function compareTests(
   collects: Collector,
 ): Promise<Finding[]> {
   const isRun = (file: string): boolean => isNamedAsTest(file) || collects(file);
-  const gone = new Set(before.flatMap((file) => file.tests));
-  const pairs = await pairTests(gone, new Set(after.flatMap((file) => file.tests)), isRun);
+  const testsOf = (files: TestFile[]): Set<Test> => new Set(files.flatMap((file) => file.tests));
+  const pairs = await pairTests(testsOf(before), testsOf(after), isRun);
   const outsides = (files: TestFile[]): Set<Test> => new Set(files.map((file) => file.outside));
   pairs.push(...takePairs(outsides(before), outsides(after), (test) => test.file));
 
@@ -30,48 +40,55 @@ export async function compareTests(
     new Set(files.flatMap((file) => [...file.tests, file.outside]).flatMap((test) => test.assertions));
   const lost = assertionsOf(before);
   const matches = await pairAssertions(pairs, lost, assertionsOf(after), isRun);
-  const findings = matches.flatMap(([old, now]) => judge(old, now) ?? []);
 
   const heirs = new Map<Test, Test[]>();
   for (const [old, now] of [...pairs, ...matches.map(([a, b]) => [a.owner, b.owner] as const)]) {
     if (!heirs.get(old)?.includes(now)) append(heirs, old, now);
   }
-  for (const [old, tests] of heirs) {
-    findings.push(...tests.flatMap((now) => newMarks(old, now)));
-    const stray = tests.find((now) => now.file !== old.file && now.name !== undefined && !collects(now.file));
-    if (stray && collects(old.file))
-      findings.push(
-        report("removed", `${label(old)} was moved to where the check doesn't collect it`, undefined, stray),
-      );
-  }
+  const fates: Fates = {
+    files: new Set(after.map(({ outside }) => outside.file)),
+    successors: new Map(pairs),
+    heirs,
+    lost,
+  };
+  return [
+    ...matches.flatMap(([old, now]) => judge(old, now) ?? []),
+    ...[...heirs].flatMap(([old, tests]) => [
+      ...tests.flatMap((now) => newMarks(old, now)),
+      ...movedOutOfRun(old, tests, collects),
+    ]),
+    ...before.flatMap((file) => lossesOfFile(file, fates)),
+    ...runWideChanges(before, after, hadTests),
+  ];
+}
 
-  const remaining = new Set(after.map((file) => file.outside.file));
-  const successors = new Map(pairs);
-  for (const { tests, outside } of before) {
-    const all = [...tests, outside];
-    const contents = [...tests, ...outside.assertions];
-    if (!remaining.has(outside.file) && contents.length > 0 && !all.some((test) => heirs.has(test))) {
-      const excerpt = contents.flatMap((item) => item.excerpt.slice(0, 1));
-      findings.push(report("removed", "the test file was removed", { ...outside, excerpt }));
-      continue;
-    }
-    for (const test of all) {
-      const successor = successors.get(test);
-      // A call to a helper that has moved to another file no longer reads as an assertion, but is still there.
-      const isStillThere = (a: Assertion): boolean => !!a.inferredFrom && !!successor?.body.includes(a.inferredFrom);
-      const missing = test.assertions.filter((assertion) => lost.has(assertion) && !isStillThere(assertion));
-      const movedAway = test.assertions.length > 0 && missing.length === 0;
-      if (gone.has(test) && !heirs.has(test) && test.body !== "") {
-        findings.push(report("removed", `${label(test)} was removed`, test));
-      } else if (test !== outside && successor?.body === "" && test.body !== "" && !movedAway) {
-        findings.push(report("removed", `${label(test)} was emptied`, test, successor));
-      } else {
-        const what = (a: Assertion): string => (a.matcher === "row" ? "a case" : "an assertion");
-        findings.push(...missing.map((a) => report("assertion", `${what(a)} was removed from ${label(test)}`, a)));
-      }
-    }
+function movedOutOfRun(old: Test, heirs: Test[], collects: Collector): Finding[] {
+  const stray = heirs.find((now) => now.file !== old.file && now.name !== undefined && !collects(now.file));
+  if (!stray || !collects(old.file)) return [];
+  return [report("removed", `${label(old)} was moved to where the check doesn't collect it`, undefined, stray)];
+}
+
+function lossesOfFile({ tests, outside }: TestFile, fates: Fates): Finding[] {
+  const all = [...tests, outside];
+  const contents = [...tests, ...outside.assertions];
+  if (fates.files.has(outside.file) || contents.length === 0 || all.some((test) => fates.heirs.has(test)))
+    return all.flatMap((test) => lossesOfTest(test, fates));
+  const excerpt = contents.flatMap((item) => item.excerpt.slice(0, 1));
+  return [report("removed", "the test file was removed", { ...outside, excerpt })];
+}
+
+function lossesOfTest(test: Test, { successors, heirs, lost }: Fates): Finding[] {
+  const successor = successors.get(test);
+  // A call to a helper that has moved to another file no longer reads as an assertion, but is still there.
+  const isStillThere = (a: Assertion): boolean => !!a.inferredFrom && !!successor?.body.includes(a.inferredFrom);
+  const missing = test.assertions.filter((assertion) => lost.has(assertion) && !isStillThere(assertion));
+  if (test.name !== undefined && test.body !== "") {
+    if (!heirs.has(test)) return [report("removed", `${label(test)} was removed`, test)];
+    const movedAway = test.assertions.length > 0 && missing.length === 0;
+    if (successor?.body === "" && !movedAway) return [report("removed", `${label(test)} was emptied`, test, successor)];
   }
-  return [...findings, ...runWideChanges(before, after, hadTests)];
+  const what = (a: Assertion): string => (a.matcher === "row" ? "a case" : "an assertion");
+  return missing.map((a) => report("assertion", `${what(a)} was removed from ${label(test)}`, a));
 }
 
 function newMarks(before: Test, after: Test): Finding[] {

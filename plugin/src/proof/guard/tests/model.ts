@@ -1,5 +1,11 @@
 import type { Spot } from "../report.ts";
-import type { Hindrance } from "./flow.ts";
+
+/** More marks or exits than this on one test tell nothing new. */
+export const MAX_MARKS = 50;
+
+/** Why code may not run, or may fail unnoticed. */
+export type Hindrance =
+  "a condition" | "a branch that never runs" | "a handler that catches its failure" | "a function that is never called";
 
 /** A skip mark, an exit, a hook or a build tag. `key` is the same however it was formatted. */
 export interface Mark extends Spot {
@@ -28,7 +34,7 @@ export interface Assertion extends Spot {
 }
 
 export interface Test extends Spot {
-  /** Missing for the stand-in that owns what a file asserts outside its tests. */
+  /** Missing for the nameless test that owns what a file asserts outside its tests. */
   name?: string;
   /** The names of the suites around it, and its own. */
   path: string;

@@ -1,10 +1,9 @@
 import type { Code, Range } from "../code/code.ts";
-import { declaredName, isLiteral, type Names } from "../code/names.ts";
-import type { Language } from "../languages.ts";
-import { type Claim, readAssertion, readCondition } from "./claims.ts";
-import { conditionOf } from "./flow.ts";
+import { declaredName, isLiteral } from "../code/names.ts";
+import { type Claim, conditionOf, readAssertion, readCondition } from "./claims.ts";
 import type { Operand } from "./model.ts";
 import { readRows } from "./rows.ts";
+import type { Source } from "./source.ts";
 
 export interface Found {
   range: Range;
@@ -17,7 +16,7 @@ export interface Found {
 const NOTHING: Operand = { text: "", resolved: "", constant: true };
 
 /** Everything that a file asserts, in source order: directly, by failing in an `if`, through a helper, or in a table. */
-export function readAssertions(code: Code, names: Names, language: Language): Found[] {
+export function readAssertions({ code, names, language }: Source): Found[] {
   const found = new Map<number, Found>();
   const operand = (range: Range | undefined): Operand =>
     range ? { text: names.text(range), resolved: names.resolved(range), constant: names.isConstant(range) } : NOTHING;
