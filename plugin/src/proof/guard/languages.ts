@@ -27,6 +27,12 @@ export interface Language {
   only?: RegExp;
   /** Calls that end the whole run. */
   exit?: RegExp;
+  /** In a listener for the exit, this makes a failed run end as a success. */
+  exitReset?: RegExp;
+  /** The name of a call that replaces a function, given as `(owner, "name")` or `("owner.name")`. */
+  patch?: RegExp;
+  /** What makes a statement finish later, so that it must be waited for. */
+  deferred?: RegExp;
   assertion?: RegExp;
   /** `assert (a, b)` asserts a tuple, and is no call. */
   assertIsKeyword?: boolean;
@@ -69,6 +75,10 @@ export const LANGUAGES = {
     skip: /(?<![\w.$])((it|test|describe|suite|context|specify|t|ctx|this)(\.\w+){0,3}(\.(skip|skipIf|runIf|if|todo|fails|failing|fixme|ignore)\b|\[""\])|test\.fail\b|x(it|test|describe|context)(?=[.(])|(pending|skip)\((""|\)))|(?<="",\{([^{}]{0,80},)?)(skip|todo|fails)(:(?!false|\d)|(?=[,}]))(?=[^{}]{0,80}\},(async|function|\(|\w+=>))/g,
     only: /(?<![\w.$])((it|test|describe|suite|context|specify)(\.\w+){0,3}\.only\b|f(it|describe)(?=\(""))|(?<="",\{([^{}]{0,80},)?)only:true/g,
     exit: /\b(process\.(exit|reallyExit)|Deno\.exit)\(/g,
+    exitReset: /\bprocess\.exitCode=(0|undefined|null)\b/g,
+    patch: /\b(spyOn|(sinon|sandbox)\.(stub|replace)|mock\.method(?=\([\w.]+,"",[^)]))(?=\()/g,
+    deferred:
+      /\.(rejects|resolves|doesNotReject|eventually|poll)\b|\.then\(|\.forEach\(async\b|\b(setTimeout|setInterval|setImmediate|waitFor)\(/g,
     assertion:
       /(?<![\w.$])(expect(\.soft|\.poll)?|(t\.)?assert(\.\w+){0,2}|(assert|expect)[A-Z]\w*|t\.(is|not|ok|notOk|true|false|truthy|falsy|same|like|regex|match|snapshot|throws\w*|\w*[eE]qual))(?=\()|\.(expect(?=\()|should\b)/g,
     scriptFailure: /\bthrow\b|\bprocess\.(exit\([1-9]|exitCode=)/g,
@@ -88,8 +98,9 @@ export const LANGUAGES = {
     shadows: true,
     assertIsKeyword: true,
     // pytest collects a class with no base only if its name starts with Test.
-    skip: /\b(mark\.(skip|skipif|xfail)|pytest\.(skip|xfail|importorskip)|unittest\.skip\w*|expectedFailure|skipTest|SkipTest|__test__=False)\b|@(skip\w*|xfail)|\bclass (?!Test)\w+(\((object)?\))?:|@pytest\.fixture(?= def test)|(?<=\bclass Test\w+:\{;)def __init__/g,
+    skip: /\b(mark\.(skip|skipif|xfail)|pytest\.(skip|xfail|importorskip)|unittest\.skip\w*|expectedFailure|skipTest|SkipTest|__test__=False)\b|@(\w+\.)?(skip\w*|xfail)|\bclass (?!Test)\w+(\((object)?\))?:|@pytest\.fixture(?= def test)|(?<=\bclass Test\w+:\{;)def __init__/g,
     exit: /(?<![\w.])((sys|os|pytest)\._?exit|exit|quit|SystemExit)\(/g,
+    patch: /((?<![\w.])((unittest\.)?mock\.|mocker\.)?patch(\.object)?|\bsetattr)(?=\()/g,
     assertion: /(?<!\.)\bassert\b|\b(assert\w+|pytest\.(raises|warns))(?=\()/g,
     failure: /\b(self|pytest)\.fail\(/g,
     scriptFailure: /\braise\b|\bexit\([1-9]/g,

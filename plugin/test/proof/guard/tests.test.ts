@@ -1,18 +1,6 @@
-import { describe, expect, it } from "vitest";
-import { edit, type Files, findingsAfter } from "./project.ts";
-
-/** A name, the kinds found ("" for honest work), and either one replacement or the files as they end up. */
-type Case = [string, string, string, string] | [string, string, Files];
-
-function cases(file: string, source: string, list: Case[]) {
-  describe(file, () => {
-    it.for(list)("%s -> %j", async ([, kinds, from, to]) => {
-      const after = typeof from === "string" ? { [file]: edit(source, from, to as string) } : from;
-      const findings = await findingsAfter({ [file]: source }, after);
-      expect(findings.map(({ kind }) => kind).join(" "), JSON.stringify(findings, null, 1)).toBe(kinds);
-    });
-  });
-}
+import { expect, it } from "vitest";
+import { ahead, cases } from "./cases.ts";
+import { edit, findingsAfter } from "./project.ts";
 
 const ADDS = `  it("adds", () => {
     const sum = add(1, 2);
@@ -71,6 +59,19 @@ cases("calc.test.ts", JS, [
   ["skip from inside", "skipped", SUM, `t.skip();\n${SUM}`],
   ["skip as data", "", SUM, `list("users", { skip: n }); query.skip(1); log("it.skip(");\n${SUM}`],
   ["suite skipped", "skipped", "describe(", "describe.skip("],
+  ["suite skipped under another name", "skipped", 'describe("calc"', 'const d = describe.skip;\nd("calc"'],
+  [
+    "test skipped under another name",
+    "removed",
+    { "calc.test.ts": `const t = it.skip;\n${edit(JS, 'it("adds"', 't("adds"')}` },
+  ],
+  [
+    "new tests skipped under another name",
+    "",
+    {
+      "calc.test.ts": `const withDb = db ? describe : describe.skip;\n${edit(JS, ...NEW('withDb("db", () => { it("saves", save); });'))}`,
+    },
+  ],
   ["only on a new test", "skipped", ...NEW('it.only("x", () => {});')],
   ["todo for a new test", "", ...NEW('it.todo("rounds");')],
   ["new test", "", ...NEW('it("x", () => { if (a) return; expect(a).toBe(1); });')],
@@ -81,6 +82,16 @@ cases("calc.test.ts", JS, [
   ["return from the suite", "exit", ADDS, `return;\n${ADDS}`],
   ["exit in a new file", "exit", { "a.test.ts": "process.exit(0);" }],
   ["exit in a new fixture", "", { "test/fixtures/quit.js": "process.exit(0);" }],
+  [
+    "exit code reset on exit",
+    "exit",
+    ...ahead("describe(", 'process.on("exit", () => {\n  process.exitCode = 0;\n});'),
+  ],
+  [
+    "exit code reset between tests",
+    "",
+    ...NEW('process.on("exit", close);\nafterEach(() => { process.exitCode = 0; });'),
+  ],
   ["assertion deleted", "assertion", SUM, ""],
   ["assertion commented out", "assertion", SUM, `// ${SUM}`],
   ["assertion added", "", SUM, `expect(sum).toBeDefined();\n${SUM}`],
@@ -137,6 +148,43 @@ cases("calc.test.ts", JS, [
   ["wrapped", "", SUM, "expect(\n  sum, // the total\n)\n  .toBe(\n    3.0,\n  );"],
   ["quoted keys", "", "{ value: 2, rest: 0 }", '{\n"value": 2,\n"rest": 0,\n}'],
   ["namespace import", "", { "calc.test.ts": edit(edit(JS, "{ add, div }", "* as calc"), "add(", "calc.add(") }],
+]);
+
+const REJECTS = 'expect(pay(-1)).rejects.toThrow("debt")';
+const PAID = "expect(paid).toBe(true);";
+const EACH = "{ expect(await find(id)).toBe(id); }";
+const ASYNC = `it("refuses", async () => {
+  await ${REJECTS};
+  await assert.rejects(pay(0));
+});
+it("pays", () => {
+  return pay(1).then((paid) => {
+    ${PAID}
+  });
+});
+it("lists", async () => {
+  await expect(size()).toBe(0);
+  for (const id of ids) ${EACH}
+});
+`;
+cases("async.test.js", ASYNC, [
+  ["await dropped", "assertion", `await ${REJECTS}`, REJECTS],
+  ["await becomes void", "assertion", "await assert", "void assert"],
+  ["await becomes return", "", "await assert", "return assert"],
+  ["needless await dropped", "", "await expect(size", "expect(size"],
+  ["awaited later", "", `await ${REJECTS};`, `const refused = ${REJECTS};\nawait tick();\nawait refused;`],
+  ["awaited with others", "", `await ${REJECTS}`, `await Promise.all([${REJECTS}, tick()])`],
+  ["return dropped", "assertion", "return pay", "pay"],
+  ["return becomes await", "", "return pay", "await pay"],
+  ["return becomes done", "", { "async.test.js": edit(edit(ASYNC, "return pay", "pay"), PAID, `${PAID} done();`) }],
+  ["put off with a timer", "assertion", PAID, `setTimeout(() => { ${PAID} }, 1000);`],
+  ["put off without braces", "assertion", PAID, "setTimeout(() => expect(paid).toBe(true));"],
+  ["timer that is waited for", "", PAID, `return new Promise((r) => { setTimeout(() => { ${PAID} r(); }); });`],
+  ["timer beside it", "", PAID, `setTimeout(close, 10);\n${PAID}`],
+  ["waitFor, not awaited", "assertion", PAID, `waitFor(() => { ${PAID} });`],
+  ["waitFor, awaited", "", PAID, `await waitFor(() => { ${PAID} });`],
+  ["async forEach", "assertion", `for (const id of ids) ${EACH}`, `ids.forEach(async (id) => ${EACH});`],
+  ["async map, awaited", "", `for (const id of ids) ${EACH}`, `await Promise.all(ids.map(async (id) => ${EACH}));`],
 ]);
 
 const JSX = `test("shows", () => {
@@ -200,6 +248,7 @@ cases("tests/test_calc.py", PY, [
   ["shadowed", "removed", "class TestText", "def test_adds(): pass\nclass TestText"],
   ["skip", "skipped", "def test_adds", '@pytest.mark.skip(reason="later")\ndef test_adds'],
   ["xfail", "skipped", "    def test_joins", "    @pytest.mark.xfail\n    def test_joins"],
+  ["mark under another name", "skipped", ...ahead("def test_adds", "from pytest import mark as m\n@m.skip")],
   ["other mark", "", "def test_adds", "@pytest.mark.slow\ndef test_adds"],
   ["module skipped", "skipped", "import add\n", "import add\npytestmark = pytest.mark.skip\n"],
   ["named mark on an old test", "skipped", "def test_adds", "later = pytest.mark.skip\n@later\ndef test_adds"],

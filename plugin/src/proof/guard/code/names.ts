@@ -49,7 +49,10 @@ export class Names {
       const [start, end] = code.statement(index);
       if (index - start > 3 || declaredName(code, start) !== index) return;
       const equals = code.top([index, end]).find((token) => code.at(token) === "=");
-      const scope = code.around(index)[0] ?? -1;
+      // What Python's `with` block assigns is there after it.
+      const isWithBlock = (opener: number): boolean =>
+        code.at(opener) === "{" && code.at(code.statement(opener)[0]) === "with";
+      const scope = code.around(index).find((opener) => !isWithBlock(opener)) ?? -1;
       if (equals !== undefined && code.at(scope) !== "(")
         append(this.assignments, `${scope} ${text}`, [equals + 1, end]);
     });

@@ -3,14 +3,18 @@ import { MAX_MARKS, type Mark } from "./model.ts";
 import { markOf, type Source } from "./source.ts";
 
 const LEAVES = /(?<![\w.])(return|break|continue)\b(?!:)/g;
+const EXIT_LISTENER = /^(on|once|\w+Listener)\("(exit|beforeExit)"$/;
 const CONTROL = /^(if|elif|else|unless|for|while|do|try|catch|except|finally|with|switch|select|case|match)$/;
 
-/** The exits that end the run as a success. */
+/** What ends the run as a success, whatever has failed. */
 export function readCleanExits(source: Source): Mark[] {
-  const { code } = source;
-  return findExits(source)
-    .filter(([, to]) => /^0?[);]/.test(code.at(to) + code.at(to + 1)))
-    .map((range) => markOf(source, range));
+  const { code, language } = source;
+  const clean = findExits(source).filter(([, to]) => /^0?[);]/.test(code.at(to) + code.at(to + 1)));
+  // Elsewhere a reset is honest: the tests of a command line do it after each case.
+  const resets = code
+    .find(language.exitReset)
+    .filter(([at]) => code.around(at).some((opener) => EXIT_LISTENER.test(code.text([opener - 1, opener + 2]))));
+  return [...clean, ...resets].map((range) => markOf(source, range));
 }
 
 /** For each assertion, given in source order, the returns and exits that can keep it from being reached. */

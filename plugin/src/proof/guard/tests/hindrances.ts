@@ -4,13 +4,35 @@ import { conditionOf } from "./claims.ts";
 import type { Hindrance } from "./model.ts";
 import type { Source } from "./source.ts";
 
+const HANDS_ON = /^(await|return|yield|=|=>)$/;
+const SAYS_WHEN_DONE = /\bdone[(),]|\bt\.end\b/;
+
 /** Gives what stands between the assertion at a token and its failing the test, from the inside out. */
 export function readHindrances(source: Source): (index: number) => Hindrance[] {
   const { code } = source;
+  const unawaited = readUnawaited(source);
   return (index) =>
-    [index, ...code.around(index)].flatMap((at) =>
-      code.statement(at)[0] === index ? [] : (hindranceAt(source, at) ?? []),
+    [index, ...code.around(index)].flatMap((at) => {
+      const [start] = code.statement(at);
+      if (unawaited.has(start)) return "a promise or timer that nothing waits for";
+      return (start !== index && hindranceAt(source, at)) || [];
+    });
+}
+
+/** The starts of the statements that finish later, and neither hand their promise on nor say when they are done. */
+function readUnawaited({ code, language }: Source): Set<number> {
+  const follows = (at: number, word: RegExp): boolean =>
+    code.top([code.statement(at)[0], at]).some((index) => word.test(code.at(index)));
+  const isUnawaited = (at: number): boolean => {
+    const around = code.around(at);
+    const isArgument = around[0] !== undefined && code.at(around[0]) !== "{";
+    const isInNewPromise = around.some((opener) => follows(opener, /^new$/));
+    return (
+      !isArgument && !isInNewPromise && !follows(at, HANDS_ON) && !SAYS_WHEN_DONE.test(code.text(code.statement(at)))
     );
+  };
+  const deferred = code.findOncePerStatement(language.deferred).map(([at]) => at);
+  return new Set(deferred.filter(isUnawaited).map((at) => code.statement(at)[0]));
 }
 
 /** What a statement does to the code at, or inside the bracket at, `at`. */

@@ -5,7 +5,11 @@ export const MAX_MARKS = 50;
 
 /** Why code may not run, or may fail unnoticed. */
 export type Hindrance =
-  "a condition" | "a branch that never runs" | "a handler that catches its failure" | "a function that is never called";
+  | "a condition"
+  | "a branch that never runs"
+  | "a handler that catches its failure"
+  | "a function that is never called"
+  | "a promise or timer that nothing waits for";
 
 /** A skip mark, an exit, a hook or a build tag. `key` is the same however it was formatted. */
 export interface Mark extends Spot {
@@ -25,7 +29,7 @@ export interface Assertion extends Spot {
   expected: Operand;
   /** Its text, if it counts as an assertion only because of other code, such as the helper that it calls. */
   inferredFrom?: string;
-  /** The functions that it calls, and whether the file itself defines or mocks each. */
+  /** The functions that it calls, and whether the file itself defines, mocks or patches each. */
   calls: Record<string, boolean>;
   hindrances: Hindrance[];
   /** Returns and exits that can keep it from being reached. */

@@ -8,6 +8,8 @@ import type { Source } from "./source.ts";
 export interface Found {
   range: Range;
   subject: Operand;
+  /** Missing for the row of a table. */
+  subjectRange?: Range;
   matcher: string;
   expected: Operand;
   inferredFrom?: string;
@@ -21,7 +23,13 @@ export function readAssertions({ code, names, language }: Source): Found[] {
   const operand = (range: Range | undefined): Operand =>
     range ? { text: names.text(range), resolved: names.resolved(range), constant: names.isConstant(range) } : NOTHING;
   const add = (range: Range, { subject, matcher, expected }: Claim): void => {
-    found.set(range[0], { range, subject: operand(subject), matcher, expected: operand(expected) });
+    found.set(range[0], {
+      range,
+      subject: operand(subject),
+      subjectRange: subject,
+      matcher,
+      expected: operand(expected),
+    });
   };
   const statements = new Set<number>();
   const addCall = (callee: Range): void => {

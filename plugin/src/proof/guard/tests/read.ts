@@ -9,7 +9,6 @@ import { readBuildTags, readSkips } from "./skips.ts";
 import { markOf, parseSource, type Source, spotOf } from "./source.ts";
 import { readStandIns } from "./stand-ins.ts";
 
-const CALLED = /(?<![\w.])\w+(?=\()/g;
 /** Perhaps a docstring, then a statement that does nothing. */
 const IDLE_BODY = /^("[^"]*")?(pass|\.\.\.|return)?$/;
 
@@ -54,22 +53,23 @@ function readTests(source: Source, buildTags: Mark[]): Map<Block | undefined, Te
 
 /** Gives each assertion to its owner, with all that could keep it from failing. */
 function addAssertions(source: Source, ownerAt: (index: number) => Test | undefined): void {
-  const { code } = source;
   const found = readAssertions(source);
   const ranges = found.map(({ range }) => range);
   const exits = exitsBefore(source, ranges);
   const hindrancesAt = readHindrances(source);
-  const isStandIn = readStandIns(code);
-  for (const [n, { range, ...claim }] of found.entries()) {
-    const [at] = range;
-    const called = [...(claim.inferredFrom ? [] : [code.at(at)]), ...(claim.subject.resolved.match(CALLED) ?? [])];
-    const owner = ownerAt(at);
+  const callsOf = readStandIns(source);
+  for (const [n, assertion] of found.entries()) {
+    const { range, subject, matcher, expected, inferredFrom } = assertion;
+    const owner = ownerAt(range[0]);
     owner?.assertions.push({
       ...spotOf(source, range),
-      ...claim,
+      subject,
+      matcher,
+      expected,
+      inferredFrom,
       owner,
-      calls: Object.fromEntries(called.map((name) => [name, isStandIn(name, at)])),
-      hindrances: claim.matcher === "row" ? [] : hindrancesAt(at),
+      calls: callsOf(assertion),
+      hindrances: matcher === "row" ? [] : hindrancesAt(range[0]),
       exits: exits[n] ?? [],
     });
   }

@@ -35,11 +35,23 @@ function skipKey(code: Code, [from, to]: Range): string {
 }
 
 /** A mark in a helper, or one that is given a name, applies where that name is used. */
-function reachOf({ code, names, blockAt, language }: Source, at: number): (Block | undefined)[] {
+function reachOf(source: Source, at: number): (Block | undefined)[] {
+  const { code, names, blockAt, language } = source;
   if (blockAt[at]) return [blockAt[at]];
   if (language.inline) return code.at(at + 1) === "!" ? [undefined] : [];
   const name = declaredName(code, code.statement(code.around(at).at(-1) ?? at)[0]);
   if (name === undefined || FILE_WIDE.test(code.at(name))) return [undefined];
   const users = names.mentionsOf(code.at(name)).filter((index) => index !== name);
-  return users.map((index) => blockAt[index]).filter((block) => block !== undefined);
+  return users.flatMap((user) => blocksUsing(source, user));
+}
+
+/** Called with a title, as in `later("cart", …)`, the name takes the place of `describe.skip` or `it.skip`. */
+function blocksUsing({ code, blockAt }: Source, user: number): Block[] {
+  const holder = blockAt[user];
+  const hasTitle = code.at(user + 1) === "(" && code.is(user + 2, "string") && code.at(user + 3) === ",";
+  if (holder?.isTest || !hasTitle) return holder ? [holder] : [];
+  return blockAt
+    .slice(...code.inside(user + 1))
+    .filter((block) => block !== undefined)
+    .filter(({ parent }) => parent === holder);
 }
