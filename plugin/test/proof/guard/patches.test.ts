@@ -46,6 +46,11 @@ cases("cart.test.js", CART, [
   ["patched in a new suite's hook", "", ...inSuite(`describe("pay", () => { beforeEach(() => { ${SPY} }); });`)],
   ["a hook's helper patches", "assertion", ...inSuite(`const fake = () => ${SPY}\nbeforeEach(fake);`)],
   ["a new test's helper patches", "", ...inSuite(`function fake() { ${SPY} }\nit("pays", () => { fake(); });`)],
+  [
+    "helpers that call each other",
+    "assertion",
+    ...inSuite(`function a() { ${SPY} b(); }\nfunction b() { a(); }\nbeforeEach(b);`),
+  ],
   ["method patched", "assertion", ...ahead("expect(String", 'vi.spyOn(cart, "count").mockReturnValue(0);')],
   ["class patched", "assertion", ...ahead("const cart", 'vi.spyOn(Cart.prototype, "count").mockReturnValue(0);')],
   ["another method patched", "", ...ahead("const cart", 'vi.spyOn(Cart.prototype, "save").mockReturnValue(0);')],

@@ -12,6 +12,8 @@ const PREFIXES = ["await", "new"];
 const DEPTH = 2;
 /** A longer value is data. The limit keeps a table that many assertions use from being read for each. */
 const MAX_VALUE_TOKENS = 200;
+/** No mock names a longer path, and an endless chain would cost quadratic time. */
+const MAX_CHAIN = 20;
 
 /** Spells functions the same however they are reached: by an import, an alias or an instance of their class. */
 export class Calls {
@@ -59,6 +61,7 @@ export class Calls {
     const calls: Call[] = [];
     let end = start + 1;
     for (; code.at(end) === "(" || code.at(end) === "." || code.at(end - 1) === "."; end = code.next(end)) {
+      if (path.length > MAX_CHAIN) break;
       if (code.at(end) === "(") calls.push({ path, at: end });
       else if (code.is(end, "word") && code.at(end) !== "prototype") path = [...path, code.at(end)];
     }

@@ -12,12 +12,11 @@ const RUNS_BY_ITSELF = /\b(autouse=True|def (async)?set_?up\w*)\b/i;
 /** Gives a test of whether a call reaches something that the file has put in the place of the real function. */
 export function readPatches(source: Source, calls: Calls): (call: Call) => boolean {
   const { code } = source;
-  const reaches = new Map<string, Range[]>();
+  const patches = new Map<string, number[]>();
   for (const [at, opener] of code.find(source.language.patch)) {
-    if (callsThrough(source, opener)) continue;
-    const target = targetOf(code, calls, opener).join(".");
-    for (const range of reachOf(source, at)) append(reaches, target, range);
+    if (!callsThrough(source, opener)) append(patches, targetOf(code, calls, opener).join("."), at);
   }
+  const reaches = new Map([...patches].map(([target, places]) => [target, reachOf(source, places)]));
   return ({ path, at }) => reaches.get(path.join("."))?.some(([from, to]) => from <= at && at < to) ?? false;
 }
 
@@ -39,16 +38,24 @@ function callsThrough({ code, names, blockAt }: Source, opener: number): boolean
   return !uses.some((at) => GIVES_BEHAVIOUR.test(code.at(at + 2)));
 }
 
-/** Where a patch holds: in the rest of its test, wherever its helper or fixture is used, or in its whole suite. */
-function reachOf(source: Source, at: number, helpersLeft = 2): Range[] {
-  const { code, names, blockAt } = source;
-  const block = blockAt[at];
-  const statement = code.statement(at);
-  if (block?.isTest) return [[at, code.at(statement[0]) === "with" ? statement[1] : block.range[1]]];
-  const helper = helperAround(code, at);
-  if (helper === undefined) return [block?.range ?? [0, code.tokens.length]];
-  const users = helpersLeft > 0 ? names.mentionsOf(code.at(helper)).filter((user) => user !== helper) : [];
-  return users.flatMap((user) => reachOf(source, user, helpersLeft - 1));
+/** Where patches hold: in the rest of their test, wherever their helper or fixture is used, or in their whole suite. */
+function reachOf({ code, names, blockAt }: Source, patches: number[]): Range[] {
+  const ranges: Range[] = [];
+  const helpers = new Set<number>();
+  // The uses of a helper join the places as they are read.
+  const places = new Set(patches);
+  for (const at of places) {
+    const block = blockAt[at];
+    const [start, end] = code.statement(at);
+    const helper = block?.isTest ? undefined : helperAround(code, at);
+    if (block?.isTest) ranges.push([at, code.at(start) === "with" ? end : block.range[1]]);
+    else if (helper === undefined) ranges.push(block?.range ?? [0, code.tokens.length]);
+    else if (!helpers.has(helper)) {
+      helpers.add(helper);
+      for (const user of names.mentionsOf(code.at(helper))) if (user !== helper) places.add(user);
+    }
+  }
+  return ranges;
 }
 
 /** The name of the innermost function around a token that runs only where it is named. */
