@@ -1,9 +1,10 @@
 import { stripVTControlCharacters } from "node:util";
 import type { PlanBox } from "../loop/evidence.ts";
 import { readBox, readLines } from "../protocol/lines.ts";
+import { KB } from "../syntax/quantities.ts";
 import { Refusal } from "../syntax/refusal.ts";
 import { resolveTyped } from "../system/paths.ts";
-import { KB, readText } from "../system/text.ts";
+import { readText } from "../system/text.ts";
 
 const MAX_BYTES = 256 * KB;
 /** Only one that starts a line hides boxes. Elsewhere, or unclosed, `<!--` is part of a requirement. */

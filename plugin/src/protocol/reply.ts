@@ -1,8 +1,9 @@
+import { KB } from "../syntax/quantities.ts";
 import { type Line, readLines, withoutReasoning } from "./lines.ts";
 import { type Lists, readLists } from "./lists.ts";
 import { readSignal } from "./signals.ts";
 
-export const MAX_REPLY_BYTES = 256 * 1024;
+export const MAX_REPLY_BYTES = 256 * KB;
 const LONGEST_NEED = 600;
 
 /** Why a claim contradicts itself or is half made. */

@@ -1,8 +1,7 @@
 import type { LoopEvent } from "../loop/events.ts";
 import { inspect, type ProofPlace } from "../proof/evidence.ts";
-import { LONGEST_TIMER_MS, MINUTE } from "../syntax/quantities.ts";
+import { KB, LONGEST_TIMER_MS, MINUTE } from "../syntax/quantities.ts";
 import { messageOf } from "../syntax/refusal.ts";
-import { KB } from "../system/text.ts";
 import { render } from "./prompts.ts";
 import type { Runner } from "./runner.ts";
 

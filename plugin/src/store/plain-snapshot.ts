@@ -1,8 +1,9 @@
 import { createHash } from "node:crypto";
 import type { Stats } from "node:fs";
-import { readFile, readlink } from "node:fs/promises";
+import { readlink } from "node:fs/promises";
 import { relative, sep } from "node:path";
-import { entryAt, listFiles, mapInBatches } from "../system/files.ts";
+import { MB } from "../syntax/quantities.ts";
+import { entryAt, FOREIGN_FOLDERS, hashFile, listFiles, mapInBatches, stampOf } from "../system/files.ts";
 
 /** Snapshots of a folder that has no git. They keep hashes, not content, and only in memory. */
 export interface PlainSnapshots {
@@ -12,18 +13,10 @@ export interface PlainSnapshots {
 }
 
 /** Dependencies and caches, which a repository would ignore. */
-const SKIPPED = new Set([
-  ...[".git", ".hg", ".svn", ".DS_Store", ".cache", ".gradle", ".next", ".turbo", "node_modules"],
-  ...[".venv", "venv", ".tox", "__pycache__", ".mypy_cache", ".pytest_cache", ".ruff_cache"],
-]);
+const SKIPPED = new Set([...FOREIGN_FOLDERS, ".DS_Store", ".cache", ".gradle", ".next", ".turbo"]);
 
 /** Entries past the first limit go unseen. Past the others, a file's size and time stand for its content. */
-const LIMITS = { entries: 50_000, fileBytes: 2 * 2 ** 20, totalBytes: 256 * 2 ** 20 };
-
-/** The coarsest clock of a file system: a file younger than this can change again and keep its times. */
-const CLOCK_TICK_MS = 2000;
-
-const digest = (data: string | Buffer): string => createHash("sha256").update(data).digest("hex");
+const LIMITS = { entries: 50_000, fileBytes: 2 * MB, totalBytes: 256 * MB };
 
 export function plainSnapshots(directory: string, limits = LIMITS): PlainSnapshots {
   const cache = new Map<string, { stamp: string; hash: string }>();
@@ -32,12 +25,11 @@ export function plainSnapshots(directory: string, limits = LIMITS): PlainSnapsho
   const versions = new Map<string, number>();
 
   async function hashContent(path: string, entry: Stats): Promise<string> {
-    const stamp = `${entry.ino} ${entry.size} ${entry.mtimeMs} ${entry.ctimeMs}`;
+    const stamp = stampOf(entry);
     const cached = cache.get(path);
-    if (cached?.stamp === stamp) return cached.hash;
-    const settled = Date.now() - entry.ctimeMs > CLOCK_TICK_MS;
-    const hash = entry.isFile() ? digest(await readFile(path)) : `link ${await readlink(path)}`;
-    if (settled) cache.set(path, { stamp, hash });
+    if (cached && cached.stamp === stamp) return cached.hash;
+    const hash = entry.isFile() ? await hashFile(path) : `link ${await readlink(path)}`;
+    if (stamp) cache.set(path, { stamp, hash });
     return hash;
   }
 
@@ -72,7 +64,9 @@ export function plainSnapshots(directory: string, limits = LIMITS): PlainSnapsho
   return {
     async take() {
       const hashes = await hashFiles();
-      const id = `files-${digest(JSON.stringify([...hashes]))}`;
+      const id = `files-${createHash("sha256")
+        .update(JSON.stringify([...hashes]))
+        .digest("hex")}`;
       if (!versions.has(id)) remember(id, hashes);
       return id;
     },

@@ -1,8 +1,9 @@
 import { join } from "node:path";
+import { MB } from "../syntax/quantities.ts";
 import { DEFAULTS, type Settings, type SettingsLayer, settingsSchema } from "../syntax/settings.ts";
 import { parseJson, validate } from "../syntax/validate.ts";
 import { type Layout, projectFolders } from "../system/paths.ts";
-import { MB, readText } from "../system/text.ts";
+import { readText } from "../system/text.ts";
 
 export interface SettingsSource extends Layout {
   options: unknown;

@@ -5,7 +5,7 @@ import type { GoalDefinition } from "../loop/definition.ts";
 import type { Editable } from "../loop/edits.ts";
 import type { Loop } from "../loop/state.ts";
 import { isActive } from "../loop/state.ts";
-import { parseCount } from "../syntax/quantities.ts";
+import { KB, parseCount } from "../syntax/quantities.ts";
 import { MAX_TEXT_BYTES, Refusal } from "../syntax/refusal.ts";
 import { value } from "../syntax/settings.ts";
 import { nearMiss } from "../syntax/spelling.ts";
@@ -17,7 +17,7 @@ export interface StateFile extends Editable {
 }
 
 // gray-matter takes quadratic time over blank lines, and yaml over keys.
-const FRONT_MATTER_LIMIT = { characters: 64 * 1024, lines: 1000 };
+const FRONT_MATTER_LIMIT = { characters: 64 * KB, lines: 1000 };
 
 const flag = z.union([z.boolean(), z.stringbool()], { error: "must be true or false" });
 const number = (kind: z.ZodType<number>): z.ZodType<number> =>

@@ -12,7 +12,7 @@ import type {
 } from "../loop/definition.ts";
 import type { Flags } from "./flags.ts";
 import type { RuleCommand } from "./loop.ts";
-import { MINUTE } from "./quantities.ts";
+import { KB, MINUTE } from "./quantities.ts";
 import { Refusal } from "./refusal.ts";
 import type { Rule } from "./rule.ts";
 import type { ScheduleCommand } from "./schedule.ts";
@@ -20,7 +20,6 @@ import { daysToMs, type Settings } from "./settings.ts";
 
 const DEFAULT_STALL = 3;
 const DEFAULT_MARKER: DoneCondition = { type: "marker", value: "[GOAL_COMPLETE]", where: "assistant-end" };
-const KB = 1024;
 
 /** Settings with a rule and flags laid over them. */
 type Choices = Settings & Flags;

@@ -3,6 +3,9 @@ export const MINUTE = 60 * SECOND;
 export const HOUR = 60 * MINUTE;
 export const DAY = 24 * HOUR;
 
+export const KB = 1024;
+export const MB = 1024 * KB;
+
 /** A longer `setTimeout` fires at once. */
 export const LONGEST_TIMER_MS = 2 ** 31 - 1;
 

@@ -1,4 +1,4 @@
-import { LONGEST_TIMER_MS } from "../syntax/quantities.ts";
+import { LONGEST_TIMER_MS, MB } from "../syntax/quantities.ts";
 import { type ProcessTree, startProcessTree } from "./process-tree.ts";
 import { withoutMiddle } from "./utf8.ts";
 
@@ -26,7 +26,7 @@ export interface ShellResult {
 
 type Ending = Pick<ShellResult, "outcome" | "exitCode">;
 
-const DEFAULT_MAX_BYTES = 1024 * 1024;
+const DEFAULT_MAX_BYTES = MB;
 const GAP = "\n[… output cut …]\n";
 /** How long a daemon that has left the process tree may hold the output open. */
 const CLOSE_GRACE_MS = 2000;

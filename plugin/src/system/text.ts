@@ -1,9 +1,7 @@
 import { createHash } from "node:crypto";
 import { readFileSync, statSync } from "node:fs";
+import { KB, MB } from "../syntax/quantities.ts";
 import { Refusal } from "../syntax/refusal.ts";
-
-export const KB = 1024;
-export const MB = 1024 * KB;
 
 function formatBytes(bytes: number): string {
   return bytes >= MB ? `${Math.ceil((bytes / MB) * 10) / 10} MB` : `${Math.ceil(bytes / KB)} KB`;

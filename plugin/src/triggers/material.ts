@@ -1,5 +1,4 @@
-import { createHash } from "node:crypto";
-import { createReadStream, statSync } from "node:fs";
+import { statSync } from "node:fs";
 import { join, relative } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import type { ScheduleDefinition } from "../loop/definition.ts";
@@ -7,6 +6,7 @@ import type { Material } from "../loop/events.ts";
 import type { Loop } from "../loop/state.ts";
 import { formatDuration, SECOND } from "../syntax/quantities.ts";
 import { splitCommands } from "../syntax/timebox.ts";
+import { hashFile } from "../system/files.ts";
 import { type Layout, projectFolders, resolveTyped } from "../system/paths.ts";
 import { runShell } from "../system/shell.ts";
 import { digest, readText } from "../system/text.ts";
@@ -60,14 +60,12 @@ async function fileContents(path: string, directory: string, maxBytes: number): 
   if (contents.kind === "missing")
     return { type: "file", name, text: `(${name} does not exist)`, fingerprint: "missing" };
   const text = contents.kind === "binary" ? `(${name} is a binary file of ${contents.bytes} bytes)` : contents.text;
-  // Of the whole file: a log grows beyond the part that is shown.
-  const hash = createHash("sha256");
-  for await (const chunk of createReadStream(path)) hash.update(chunk);
   return {
     type: "file",
     name,
     text: contents.kind === "text" && contents.truncated ? text + CUT : text,
-    fingerprint: hash.digest("hex"),
+    // Of the whole file: a log grows beyond the part that is shown.
+    fingerprint: await hashFile(path),
   };
 }
 

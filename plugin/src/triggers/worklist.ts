@@ -1,7 +1,8 @@
 import { stripVTControlCharacters } from "node:util";
+import { MB } from "../syntax/quantities.ts";
 import { Refusal } from "../syntax/refusal.ts";
 import { resolveTyped } from "../system/paths.ts";
-import { MB, readText } from "../system/text.ts";
+import { readText } from "../system/text.ts";
 
 /** One item a line. `# note` is a comment, and so is `#note`; `#123` is an issue's number. */
 export function parseWorklist(text: string): string[] {

@@ -1,6 +1,7 @@
+import { KB } from "../../syntax/quantities.ts";
 import { MAX_TEXT_BYTES, Refusal } from "../../syntax/refusal.ts";
 import { resolveTyped } from "../../system/paths.ts";
-import { KB, readText } from "../../system/text.ts";
+import { readText } from "../../system/text.ts";
 
 export interface TaskSources {
   words: string[];

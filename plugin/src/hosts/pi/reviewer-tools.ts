@@ -2,10 +2,10 @@ import { readdir, realpath } from "node:fs/promises";
 import { isAbsolute, relative, resolve, sep } from "node:path";
 import { z } from "zod";
 import { jsonSchemaOf } from "../../runtime/catalog.ts";
+import { KB, MB } from "../../syntax/quantities.ts";
 import { validate } from "../../syntax/validate.ts";
 import { git } from "../../system/git.ts";
 import { gitRoot } from "../../system/paths.ts";
-import { KB, MB } from "../../system/text.ts";
 import { firstBytes } from "../../system/utf8.ts";
 import { readContents } from "../../triggers/contents.ts";
 

@@ -1,8 +1,8 @@
 import { readdir } from "node:fs/promises";
 import { posix } from "node:path";
+import { MB } from "../../syntax/quantities.ts";
 import { FOREIGN_FOLDERS, walk } from "../../system/files.ts";
 import { fromRecords, git } from "../../system/git.ts";
-import { MB } from "../../system/text.ts";
 import { byPath } from "./paths.ts";
 
 const USUALLY_BUILT = /^(dist|build|out|target|obj|coverage|vendor|\.next|\.gradle)$/;

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { readFile, stat } from "node:fs/promises";
+import { MB } from "../../syntax/quantities.ts";
 import { hashFile, stampOf } from "../../system/files.ts";
-import { MB } from "../../system/text.ts";
 
 export const MAX_TEXT_BYTES = MB;
 
