@@ -40,15 +40,23 @@ function describeUnknown(schema: z.ZodType, key: string, field: string): string 
   return `unknown key "${key}"${field && ` in ${field}`}.${hint}`;
 }
 
+/** To whoever wrote it, "30" looks like the number that was asked for. */
+function hasNeedlessQuotes(issue: z.core.$ZodIssue): boolean {
+  if (issue.code !== "invalid_type" || typeof issue.input !== "string") return false;
+  if (issue.expected === "boolean") return ["true", "false"].includes(issue.input);
+  return issue.expected === "number" && /^\d+(\.\d+)?$/.test(issue.input);
+}
+
 /** Refuses with the origin, the field and the problem. */
 export function validate<Schema extends z.ZodType>(schema: Schema, data: unknown, origin: string): z.output<Schema> {
-  const result = schema.safeParse(data);
+  const result = schema.safeParse(data, { reportInput: true });
   if (result.success) return result.data;
   const problems = result.error.issues.slice(0, MOST_PROBLEMS).flatMap((issue) => {
     const field = z.core.toDotPath(issue.path);
     if (issue.code === "unrecognized_keys")
       return issue.keys.slice(0, MOST_PROBLEMS).map((key) => describeUnknown(schema, key, field));
-    return field ? `${field} ${issue.message}.` : "it must be an object in { }.";
+    if (!field) return "it must be an object in { }.";
+    return `${field} ${issue.message}${hasNeedlessQuotes(issue) ? ", without quotes" : ""}.`;
   });
   throw new Refusal(`${origin}: ${problems.join(" ")}`);
 }

@@ -35,6 +35,7 @@ test.each([
   ['{ "budget": { "maxTurn": 5 } }', ': unknown key "maxTurn" in budget. Did you mean maxTurns?'],
   ['{ "maxTurns": 5 }', ': unknown key "maxTurns". It belongs in budget.'],
   ['{ "budget": { "cooldownMs": 5 } }', ': unknown key "cooldownMs" in budget. It belongs at the top level.'],
+  ['{ "budget": { "maxMinutes": "1.5" } }', ": budget.maxMinutes must be a number above 0, without quotes."],
   ['{ "budget": { "maxTurns": 0 } }', ": budget.maxTurns must be a whole number from 1 up."],
   ['{ "budget": 5 }', ": budget must be an object"],
   ['{ "doneWhen": "OK" }', ": doneWhen must be a list"],
