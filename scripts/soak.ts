@@ -11,6 +11,8 @@ const CONVERSATIONS = 20;
 const PROJECTS = 4;
 /** A finished loop's cached record is a few hundred bytes for each of its turns. One kept reply would be 12 KB. */
 const MOST_GROWTH_PER_TURN = 1500;
+/** Measuring memory takes well under this, unless one of its loops never speaks or never stops. */
+const MEMORY_TIMEOUT_MS = 180_000;
 const SETTINGS = {
   retryDelayMs: 200,
   idleDelayMs: 0,
@@ -81,8 +83,9 @@ try {
   if (tally.counts.turns < turns)
     tally.violations.push(`only ${tally.counts.turns} turns ran in ${values.minutes} minutes`);
 
-  const growth = Math.round(await growthPerTurn(host.home.path("memory")));
-  if (growth > MOST_GROWTH_PER_TURN) tally.violations.push(`growing memory: ${growth} bytes a turn`);
+  const growth = await Promise.race([growthPerTurn(host.home.path("memory")), sleep(MEMORY_TIMEOUT_MS, undefined)]);
+  if (growth === undefined) tally.violations.push("a loop hung while memory was measured");
+  else if (growth > MOST_GROWTH_PER_TURN) tally.violations.push(`growing memory: ${growth} bytes a turn`);
   console.log(`\n${driver.name}, seed ${values.seed}, scripted model:`, {
     ...tally.counts,
     "heap growth in bytes a turn": growth,

@@ -29,5 +29,5 @@ export async function growthPerTurn(directory: string): Promise<number> {
   };
   const [warm, later] = [await runLoops(), await runLoops()];
   runtime.dispose();
-  return (later - warm) / (LOOPS * TURNS);
+  return Math.round((later - warm) / (LOOPS * TURNS));
 }
