@@ -3,9 +3,9 @@ import { missingFromBaseline, type TakenBaseline } from "../loop/baseline.ts";
 import { guardsTests, type Proof } from "../loop/definition.ts";
 import type { Inspection } from "../loop/evidence.ts";
 import type { Loop } from "../loop/state.ts";
+import { uniqueBy } from "../system/unique.ts";
 import { type CheckPlace, runChecks } from "./checks.ts";
 import { findChanges, type GuardScope, recordBaseline } from "./guard/index.ts";
-import { uniqueBy } from "./guard/lists.ts";
 import { readPlan } from "./plan.ts";
 
 export interface ProofPlace extends CheckPlace {

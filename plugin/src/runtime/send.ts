@@ -1,6 +1,7 @@
 import type { Effect } from "../loop/events.ts";
 import { clip } from "../syntax/quantities.ts";
 import { readSlashCommand } from "../syntax/schedule.ts";
+import { uniqueBy } from "../system/unique.ts";
 import { findMentions } from "./mentions.ts";
 import { render } from "./prompts.ts";
 import type { Runner } from "./runner.ts";
@@ -14,9 +15,7 @@ export async function send(
   const { definition, iteration, turn } = runner.loop;
   const { directory } = project.host;
   const mentioned = findMentions(mentions, directory);
-  const attachments = [...(turn?.briefedBefore ? [] : runner.attachments), ...mentioned].filter(
-    ({ url }, index, all) => all.findIndex((other) => other.url === url) === index,
-  );
+  const attachments = uniqueBy([...(turn?.briefedBefore ? [] : runner.attachments), ...mentioned], ({ url }) => url);
   const slash = definition.kind === "schedule" ? readSlashCommand(definition.text) : undefined;
   const command = slash && (await project.host.findCommand(slash.name)) === "runnable" ? slash : undefined;
   if (fresh) {

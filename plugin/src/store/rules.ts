@@ -4,6 +4,7 @@ import { type Rule, ruleSchema } from "../syntax/rule.ts";
 import { didYouMean } from "../syntax/spelling.ts";
 import { validate } from "../syntax/validate.ts";
 import { namesIn, projectFolders } from "../system/paths.ts";
+import { uniqueBy } from "../system/unique.ts";
 import { readJsonFile, readLayers, type SettingsSource } from "./settings.ts";
 
 export type FoundRule = { name: string; origin: string } & ({ rule: Rule } | { problem: string });
@@ -40,7 +41,7 @@ function inlineRules(source: SettingsSource): FoundRule[] {
 /** One for each name: the team's file, else an inline rule, else the user's file. */
 export function listRules(source: SettingsSource): FoundRule[] {
   const all = [...projectFolders(source).flatMap(rulesIn), ...inlineRules(source), ...rulesIn(source.userFolder)];
-  return all.filter(({ name }, index) => all.findIndex((other) => other.name === name) === index);
+  return uniqueBy(all, ({ name }) => name);
 }
 
 export function findRule(source: SettingsSource, name: string): Rule {

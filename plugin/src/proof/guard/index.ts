@@ -1,13 +1,13 @@
 import { join } from "node:path";
 import type { Finding } from "../../loop/finding.ts";
 import { mapInBatches } from "../../system/files.ts";
+import { uniqueBy } from "../../system/unique.ts";
 import { type Baseline, loadBaseline, type Place, readChanges, saveBaseline } from "./baseline.ts";
 import { compareChanges } from "./compare.ts";
 import { compareParts } from "./definition/part.ts";
 import { type Trace, traceChecks } from "./definition/trace.ts";
 import { isSnapshot, isTestFile } from "./languages.ts";
 import { type Listed, listProject } from "./listing.ts";
-import { uniqueBy } from "./lists.ts";
 import { byPath, foldersOf } from "./paths.ts";
 import { readGlobs, reportProtected } from "./protect.ts";
 import { type Change, readSource, readVersion } from "./version.ts";

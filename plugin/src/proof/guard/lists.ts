@@ -4,16 +4,6 @@ export function append<K, V>(lists: Map<K, V[]>, key: K, value: V): void {
   else lists.set(key, [value]);
 }
 
-/** The first item with each key. */
-export function uniqueBy<T>(items: T[], keyOf: (item: T) => unknown): T[] {
-  const firsts = new Map<unknown, T>();
-  for (const item of items) {
-    const key = keyOf(item);
-    if (!firsts.has(key)) firsts.set(key, item);
-  }
-  return [...firsts.values()];
-}
-
 /**
  * Pairs items of `before` and `after` that have the same key, in order, and takes them out of both sets.
  * An item with no key is left alone.

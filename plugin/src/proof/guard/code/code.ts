@@ -1,4 +1,4 @@
-import { uniqueBy } from "../lists.ts";
+import { uniqueBy } from "../../../system/unique.ts";
 import { type Syntax, type Token, tokenize } from "./tokens.ts";
 
 /** Tokens from `from` up to, but without, `to`. */
