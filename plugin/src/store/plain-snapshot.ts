@@ -1,9 +1,9 @@
-import { createHash } from "node:crypto";
 import type { Stats } from "node:fs";
 import { readlink } from "node:fs/promises";
 import { relative, sep } from "node:path";
 import { MB } from "../syntax/quantities.ts";
 import { entryAt, FOREIGN_FOLDERS, hashFile, listFiles, mapInBatches, stampOf } from "../system/files.ts";
+import { sha256 } from "../system/text.ts";
 
 /** Snapshots of a folder that has no git. They keep hashes, not content, and only in memory. */
 export interface PlainSnapshots {
@@ -64,9 +64,7 @@ export function plainSnapshots(directory: string, limits = LIMITS): PlainSnapsho
   return {
     async take() {
       const hashes = await hashFiles();
-      const id = `files-${createHash("sha256")
-        .update(JSON.stringify([...hashes]))
-        .digest("hex")}`;
+      const id = `files-${sha256(JSON.stringify([...hashes]))}`;
       if (!versions.has(id)) remember(id, hashes);
       return id;
     },

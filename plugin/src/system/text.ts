@@ -22,6 +22,10 @@ export function readText(path: string, maxBytes: number, name = path): string | 
   }
 }
 
+export function sha256(data: string | Buffer): string {
+  return createHash("sha256").update(data).digest("hex");
+}
+
 export function digest(text: string): string {
-  return createHash("sha256").update(text).digest("hex").slice(0, 16);
+  return sha256(text).slice(0, 16);
 }

@@ -1,7 +1,7 @@
-import { createHash } from "node:crypto";
 import { readFile, stat } from "node:fs/promises";
 import { MB } from "../../syntax/quantities.ts";
 import { hashFile, stampOf } from "../../system/files.ts";
+import { sha256 } from "../../system/text.ts";
 
 export const MAX_TEXT_BYTES = MB;
 
@@ -25,7 +25,7 @@ export async function readVersion(path: string): Promise<Version | undefined> {
     if (!stats.isFile()) return undefined;
     if (stats.size > MAX_TEXT_BYTES) return { hash: await hashFile(path) };
     const bytes = await readFile(path);
-    return { hash: createHash("sha256").update(bytes).digest("hex"), text: new TextDecoder().decode(bytes) };
+    return { hash: sha256(bytes), text: new TextDecoder().decode(bytes) };
   } catch {
     return undefined;
   }
