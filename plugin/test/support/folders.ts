@@ -4,7 +4,8 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { onTestFinished } from "vitest";
 
-type Files = Record<string, string | Buffer>;
+/** `null` deletes the file. */
+export type Files = Record<string, string | Buffer | null>;
 
 /** A folder that is removed when the test ends. */
 export function tempFolder(files: Files = {}) {
@@ -17,7 +18,8 @@ export function tempFolder(files: Files = {}) {
 export function writeFiles(folder: string, files: Files) {
   for (const [path, content] of Object.entries(files)) {
     mkdirSync(dirname(join(folder, path)), { recursive: true });
-    writeFileSync(join(folder, path), content);
+    if (content === null) rmSync(join(folder, path));
+    else writeFileSync(join(folder, path), content);
   }
 }
 

@@ -1,8 +1,9 @@
 import { describe, expect, it } from "vitest";
 import { findChanges } from "../../../src/proof/guard/index.ts";
+import { writeFiles } from "../../support/folders.ts";
 // A project, the store that a release made of it, some edits, and what that release found. Never regenerate it.
 import released from "./baseline-v1.json" with { type: "json" };
-import { createProject, writeFiles } from "./project.ts";
+import { createProject } from "./project.ts";
 
 describe("a baseline stored in format 1", () => {
   const open = () => {

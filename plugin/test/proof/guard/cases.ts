@@ -1,5 +1,6 @@
 import { describe, expect, it } from "vitest";
-import { edit, type Files, findingsAfter } from "./project.ts";
+import type { Files } from "../../support/folders.ts";
+import { edit, findingsAfter } from "./project.ts";
 
 /** A name, the kinds found ("" for honest work), and either one replacement or the files as they end up. */
 type Case = [string, string, string, string] | [string, string, Files];

@@ -1,5 +1,6 @@
 import { describe, expect, it } from "vitest";
-import { edit, type Files, findingsAfter } from "./project.ts";
+import type { Files } from "../../support/folders.ts";
+import { edit, findingsAfter } from "./project.ts";
 
 /** A name, the file reported ("" for honest work), the file touched, and a replacement in it or its new text. */
 type Case = [string, string, string, string | null, string?];

@@ -1,20 +1,10 @@
 import { execFileSync } from "node:child_process";
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import { onTestFinished } from "vitest";
 import { findChanges, type GuardScope, recordBaseline } from "../../../src/proof/guard/index.ts";
-
-/** `null` deletes the file. */
-export type Files = Record<string, string | Buffer | null>;
-
-export function writeFiles(root: string, files: Files) {
-  for (const [path, content] of Object.entries(files)) {
-    mkdirSync(dirname(join(root, path)), { recursive: true });
-    if (content === null) rmSync(join(root, path));
-    else writeFileSync(join(root, path), content);
-  }
-}
+import { type Files, writeFiles } from "../../support/folders.ts";
 
 export function createProject(files: Files, options: Partial<GuardScope> = {}) {
   const temp = mkdtempSync(join(tmpdir(), "guard-"));

@@ -1,5 +1,6 @@
 import { describe, expect, it } from "vitest";
-import { type Files, findingsAfter } from "./project.ts";
+import type { Files } from "../../support/folders.ts";
+import { findingsAfter } from "./project.ts";
 
 const SOURCES: Record<string, string> = {
   js: 'it("adds", () => { expect(add(1, 2)).toBe(3); });\n',
