@@ -221,7 +221,7 @@ onPi(
 
     test("after an exit, opening the conversation wakes its schedule and tells of its paused loop", async () => {
       const hold = gate();
-      const { project, chat } = await open(["One", { hold }]);
+      const { project, chat } = await open(({ lastUser }) => (lastUser.includes("Work") ? { hold } : "One"));
       await chat.command("/loop 1s --name poll check");
       await chat.request(1);
       await chat.command("/auto-loop Work");
@@ -248,7 +248,7 @@ onPi(
     });
 
     test("/new clears every timer, and the loop wakes when its conversation is resumed", async () => {
-      const { project, chat } = await open(["One", "LOOP: done"], { settings: { resumeOnStart: true } });
+      const { project, chat } = await open(() => "One", { settings: { resumeOnStart: true } });
       const rpc = (type, fields) => host().connection.api(type, chat.id, fields);
       project.others.script(() => "Fine.");
       await chat.command("/loop 2s old business");
@@ -257,10 +257,12 @@ onPi(
       const { sessionFile } = await rpc("get_state");
       await rpc("new_session");
       expect(widgets.at(-1)).toBeUndefined();
+      const sentBefore = prompts(chat);
       // This one outlasts the old loop's interval.
       await chat.command("/loop 3s --times 2 new business");
       await ending(chat, /new-business completed/);
-      expect([prompts(chat), prompts(project.others)]).toEqual([["old business"], Array(2).fill("new business")]);
+      expect([prompts(chat), prompts(project.others)]).toEqual([sentBefore, Array(2).fill("new business")]);
+      chat.script(["LOOP: done"]);
       await rpc("switch_session", { sessionPath: sessionFile });
       await ending(chat, /old-business completed/);
     });

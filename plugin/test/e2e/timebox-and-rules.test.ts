@@ -8,19 +8,29 @@ onEachHost("time-boxes and rules", ({ folder, userFolder, has, open, gate, host 
     [`${folder}/agent-loop/rule_${name}.json`]: typeof body === "string" ? body : JSON.stringify(body),
   });
 
-  test("a chronoloop repeats the message alone until the time is up, and lets the last turn finish", async () => {
+  test("a chronoloop repeats the message alone, past a claim, and leaves no file", async () => {
     const hold = gate();
-    const { project, chat } = await open([{ write: { path: "a.txt", content: "a" } }, done(), { hold, text: "Last." }]);
-    await chat.command('/chronoloop 20s "Improve it\nplease"');
+    const { project, chat } = await open([{ write: { path: "a.txt", content: "a" } }, done(), { hold }]);
+    await chat.command('/chronoloop 47m "Improve it\nplease"');
+    await hold.reached();
+    expect(prompts(chat)).toEqual(Array(3).fill("Improve it\nplease"));
+    expect(JSON.stringify(chat.requests[2].messages)).not.toMatch(/\b4[67]m\b|left|STATUS: IN/);
+    expect(project.git("status", "--porcelain", "--ignored")).not.toContain("auto-loop");
+    await chat.command("/chronoloop stop");
+    await ending(chat, /cancelled/);
+  });
+
+  test("when a chronoloop's time is up, its turn finishes and no other begins", async () => {
+    // The first turn is held past the deadline, so the host's speed decides nothing.
+    const hold = gate();
+    const { project, chat } = await open([{ hold, write: { path: "late.txt", content: "a" } }, "Last."]);
+    await chat.command("/chronoloop 5s Improve it");
     await hold.reached();
     const status = () => chat.command("/chronoloop").then(() => chat.notice(/elapsed/));
     await expect.poll(async () => (await status()).message, { timeout: 60_000, interval: 1000 }).toContain("· 0s left");
     hold.release();
     await ending(chat, /Chronoloop completed/);
-    expect(await callsAtRest(chat)).toBe(3);
-    expect(prompts(chat)).toEqual(Array(3).fill("Improve it\nplease"));
-    expect(JSON.stringify(chat.requests[2].messages)).not.toMatch(/\b20s\b|left|STATUS: IN/);
-    expect(project.git("status", "--porcelain", "--ignored")).not.toContain("auto-loop");
+    expect([await callsAtRest(chat), project.exists("late.txt")]).toEqual([2, true]);
   });
 
   test("a chronoloop fills in its commands, refuses a second start, and ends on Esc", async () => {
