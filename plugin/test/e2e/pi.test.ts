@@ -248,7 +248,7 @@ onPi(
     });
 
     test("/new clears every timer, and the loop wakes when its conversation is resumed", async () => {
-      const { project, chat } = await open(() => "One", { settings: { resumeOnStart: true } });
+      const { project, chat } = await open(["One", "LOOP: done"], { settings: { resumeOnStart: true } });
       const rpc = (type, fields) => host().connection.api(type, chat.id, fields);
       project.others.script(() => "Fine.");
       await chat.command("/loop 2s old business");
@@ -257,12 +257,10 @@ onPi(
       const { sessionFile } = await rpc("get_state");
       await rpc("new_session");
       expect(widgets.at(-1)).toBeUndefined();
-      const sentBefore = prompts(chat);
       // This one outlasts the old loop's interval.
       await chat.command("/loop 3s --times 2 new business");
       await ending(chat, /new-business completed/);
-      expect([prompts(chat), prompts(project.others)]).toEqual([sentBefore, Array(2).fill("new business")]);
-      chat.script(["LOOP: done"]);
+      expect([prompts(chat), prompts(project.others)]).toEqual([["old business"], Array(2).fill("new business")]);
       await rpc("switch_session", { sessionPath: sessionFile });
       await ending(chat, /old-business completed/);
     });

@@ -21,7 +21,7 @@ onEachHost("time-boxes and rules", ({ folder, userFolder, has, open, gate, host 
   });
 
   test("when a chronoloop's time is up, its turn finishes and no other begins", async () => {
-    // The first turn is held past the deadline, so the host's speed decides nothing.
+    // The first turn is held past the deadline, so only its prompt has to go out in time.
     const hold = gate();
     const { project, chat } = await open([{ hold, write: { path: "late.txt", content: "a" } }, "Last."]);
     await chat.command("/chronoloop 5s Improve it");
@@ -31,6 +31,7 @@ onEachHost("time-boxes and rules", ({ folder, userFolder, has, open, gate, host 
     hold.release();
     await ending(chat, /Chronoloop completed/);
     expect([await callsAtRest(chat), project.exists("late.txt")]).toEqual([2, true]);
+    expect(project.git("status", "--porcelain", "--ignored")).not.toContain("auto-loop");
   });
 
   test("a chronoloop fills in its commands, refuses a second start, and ends on Esc", async () => {
