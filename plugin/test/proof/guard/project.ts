@@ -1,20 +1,15 @@
-import { execFileSync } from "node:child_process";
-import { mkdirSync, mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { mkdirSync } from "node:fs";
 import { join } from "node:path";
-import { onTestFinished } from "vitest";
 import { findChanges, type GuardScope, recordBaseline } from "../../../src/proof/guard/index.ts";
-import { type Files, writeFiles } from "../../support/folders.ts";
+import { type Files, tempFolder, userGit, writeFiles } from "../../support/folders.ts";
 
 export function createProject(files: Files, options: Partial<GuardScope> = {}) {
-  const temp = mkdtempSync(join(tmpdir(), "guard-"));
-  onTestFinished(() => rmSync(temp, { recursive: true, force: true }));
+  const temp = tempFolder();
   const root = join(temp, "project");
   const directory = join(root, options.directory ?? "");
   const scope = { store: join(temp, "store"), checks: [], protect: [], tests: true, ...options, directory };
   const write = (changes: Files) => writeFiles(root, changes);
-  const identity = ["-c", "user.name=Test", "-c", "user.email=test@example.com", "-c", "commit.gpgsign=false"];
-  const git = (...args: string[]) => execFileSync("git", [...identity, ...args], { cwd: root, stdio: "pipe" });
+  const git = (...args: string[]) => userGit(root, ...args);
   const commit = () => {
     git("init");
     git("add", "-A");
