@@ -2,11 +2,11 @@
 import { statSync } from "node:fs";
 import { join } from "node:path";
 import type { Browser } from "playwright-core";
-import { htmlReport } from "../plugin/src/report/html/index.ts";
-import { summarise } from "../plugin/src/report/summary.ts";
+import { KB } from "../plugin/src/basics/quantities.ts";
+import { htmlReport } from "../plugin/src/messages/report/html/index.ts";
+import { summarise } from "../plugin/src/messages/report/summary.ts";
 import { readJournal } from "../plugin/src/store/journal.ts";
 import { Records } from "../plugin/src/store/records.ts";
-import { KB } from "../plugin/src/syntax/quantities.ts";
 import { openCodeLayout } from "../plugin/src/system/paths.ts";
 import { CHECKOUT, type Host, hosts } from "../plugin/test/e2e/harness/index.ts";
 import { launchBrowser } from "../plugin/test/e2e/screens/browser.ts";

@@ -1,11 +1,11 @@
 import { getHeapStatistics } from "node:v8";
-import { pendingItems } from "../../plugin/src/loop/kinds/worklist.ts";
-import { mergeSteps, NO_STEPS } from "../../plugin/src/loop/steps.ts";
-import { findChanges, recordBaseline } from "../../plugin/src/proof/guard/index.ts";
+import { pendingItems } from "../../plugin/src/engine/work/list.ts";
+import { mergeSteps, NO_STEPS } from "../../plugin/src/engine/work/steps.ts";
+import { scan } from "../../plugin/src/inputs/watch.ts";
+import { parseWorklist } from "../../plugin/src/plans/worklist.ts";
+import { findChanges, recordBaseline } from "../../plugin/src/proofs/tests/guard/index.ts";
 import { readReply } from "../../plugin/src/protocol/reply.ts";
-import { openWorkspace } from "../../plugin/src/store/workspace.ts";
-import { scan } from "../../plugin/src/triggers/watch.ts";
-import { parseWorklist } from "../../plugin/src/triggers/worklist.ts";
+import { openWorkspace } from "../../plugin/src/workspace/workspace.ts";
 import type { Folder } from "../../plugin/test/e2e/harness/folder.ts";
 import { Random } from "../soak/random.ts";
 import { type Figure, heapInUse, median, ms, timed } from "./measure.ts";

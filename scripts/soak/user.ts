@@ -1,6 +1,6 @@
 import { renameSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
-import { isActive, type Loop } from "../../plugin/src/loop/state.ts";
+import { isActive, type Loop } from "../../plugin/src/engine/loop.ts";
 import { Records } from "../../plugin/src/store/records.ts";
 import { openCodeLayout } from "../../plugin/src/system/paths.ts";
 import type { Conversation, ModelRequest, Project, Step } from "../../plugin/test/e2e/harness/index.ts";

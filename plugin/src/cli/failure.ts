@@ -1,5 +1,5 @@
-import { EXIT_CODES, USAGE_EXIT_CODE } from "../loop/state.ts";
-import { Refusal } from "../syntax/refusal.ts";
+import { Refusal } from "../basics/refusal.ts";
+import { EXIT_CODES, USAGE_EXIT_CODE } from "../engine/loop.ts";
 
 export function exitCodeOfFailure(error: unknown): number {
   return error instanceof Refusal ? USAGE_EXIT_CODE : EXIT_CODES.error;

@@ -1,6 +1,6 @@
 import { Command, CommanderError } from "commander";
-import { EXIT_CODES, USAGE_EXIT_CODE } from "../loop/state.ts";
-import { messageOf, Refusal } from "../syntax/refusal.ts";
+import { messageOf, Refusal } from "../basics/refusal.ts";
+import { EXIT_CODES, USAGE_EXIT_CODE } from "../engine/loop.ts";
 import { plainText } from "../system/terminal.ts";
 import { exitCodeOfFailure } from "./failure.ts";
 import { addLoopCommands } from "./loops/index.ts";

@@ -1,6 +1,6 @@
 import { accessSync, constants, existsSync, statSync, writeFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
-import { Refusal } from "../syntax/refusal.ts";
+import { Refusal } from "../basics/refusal.ts";
 import { plainText } from "../system/terminal.ts";
 
 /** Call before the work that the report tells of. `flag` is the one that named the file. */

@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import { setTimeout as delay } from "node:timers/promises";
-import { SECOND } from "../syntax/quantities.ts";
+import { SECOND } from "../basics/quantities.ts";
 
 /** How often the command looks at what another process keeps on disk. */
 export const POLL_MS = 100;

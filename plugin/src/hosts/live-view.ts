@@ -1,7 +1,7 @@
-import { type Sight, shownLoops } from "../loop/sight.ts";
-import { isActive, isLive, type Loop } from "../loop/state.ts";
+import { SECOND } from "../basics/quantities.ts";
+import { isActive, isLive, type Loop } from "../engine/loop.ts";
+import { type Sight, shownLoops } from "../messages/live/view.ts";
 import type { Owners } from "../store/owners.ts";
-import { SECOND } from "../syntax/quantities.ts";
 
 /** The conversation on screen. */
 export interface Conversation {

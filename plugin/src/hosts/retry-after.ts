@@ -1,4 +1,4 @@
-import { SECOND } from "../syntax/quantities.ts";
+import { SECOND } from "../basics/quantities.ts";
 
 /** The wait that a provider's response asks for: in milliseconds, in seconds or as a date. */
 export function retryAfterMs(headers: Record<string, string> = {}): number | undefined {

@@ -1,4 +1,4 @@
-import { senderOf } from "../loop/state.ts";
+import { senderOf } from "../engine/loop.ts";
 import type { HostEvent, TurnOutcome } from "../runtime/host.ts";
 
 /** Some messages are stored and never answered. They must not hold a conversation for ever. */

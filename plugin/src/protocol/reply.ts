@@ -1,4 +1,4 @@
-import { KB } from "../syntax/quantities.ts";
+import { KB } from "../basics/quantities.ts";
 import { type Line, readLines, withoutReasoning } from "./lines.ts";
 import { type Lists, readLists } from "./lists.ts";
 import { readSignal } from "./signals.ts";

@@ -1,4 +1,4 @@
-import { parseDuration } from "../syntax/quantities.ts";
+import { parseDuration } from "../basics/quantities.ts";
 import { readLines, undecorated, withoutReasoning } from "./lines.ts";
 import { parsable } from "./reply.ts";
 

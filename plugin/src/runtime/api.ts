@@ -1,4 +1,4 @@
-import type { Loop } from "../loop/state.ts";
+import type { Loop } from "../engine/loop.ts";
 import type { Attachment, HostEvent } from "./host.ts";
 
 export interface CommandCall {

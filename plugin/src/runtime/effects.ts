@@ -1,8 +1,8 @@
-import type { Effect, LoopEvent } from "../loop/events.ts";
-import { inspect, type ProofPlace, takeBaseline } from "../proof/evidence.ts";
-import { messageOf } from "../syntax/refusal.ts";
-import { gatherEvidence, review } from "./claims.ts";
+import { messageOf } from "../basics/refusal.ts";
+import type { Effect, LoopEvent } from "../engine/events.ts";
+import { inspect, type ProofPlace, takeBaseline } from "../proofs/evidence.ts";
 import { runOnStop } from "./on-stop.ts";
+import { gatherEvidence, review } from "./proving.ts";
 import type { Runner } from "./runner.ts";
 import { send } from "./send.ts";
 

@@ -1,12 +1,12 @@
 import { resolve } from "node:path";
-import { wakesOnMessage } from "../loop/lifecycle.ts";
-import { hasTurnOut, isLive, isUnfinished } from "../loop/state.ts";
+import { onChildTurnEnded, onTurnEnded, ownerOf, payerOf } from "../conversation/turns.ts";
+import { wakesOnMessage } from "../engine/lifecycle.ts";
+import { hasTurnOut, isLive, isUnfinished } from "../engine/loop.ts";
 import type { Conversation } from "./conversation.ts";
 import type { HostEvent, ToolCall } from "./host.ts";
 import type { Project } from "./project.ts";
 import { greet } from "./recovery.ts";
 import { holdStateFile } from "./state-file-handover.ts";
-import { onChildTurnEnded, onTurnEnded, ownerOf, payerOf } from "./turns.ts";
 
 export function onHostEvent(project: Project, sessionId: string, event: HostEvent): void {
   if (event.type === "spawned") {

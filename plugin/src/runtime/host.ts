@@ -1,6 +1,6 @@
-import type { Notice } from "../loop/events.ts";
-import type { Failure } from "../loop/outage.ts";
-import type { Usage } from "../loop/state.ts";
+import type { Notice } from "../engine/events.ts";
+import type { Usage } from "../engine/loop.ts";
+import type { Failure } from "../engine/outage.ts";
 import type { Layout } from "../system/paths.ts";
 
 export type { Failure, Notice, Usage };

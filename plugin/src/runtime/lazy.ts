@@ -1,6 +1,6 @@
-import { belongsTo, isActive, type Loop } from "../loop/state.ts";
+import { messageOf } from "../basics/refusal.ts";
+import { belongsTo, isActive, type Loop } from "../engine/loop.ts";
 import { Records } from "../store/records.ts";
-import { messageOf } from "../syntax/refusal.ts";
 import type { CommandCall, Runtime, ToolContext } from "./api.ts";
 import type { Host, HostEvent } from "./host.ts";
 import type { ProjectRuntime } from "./runtime.ts";

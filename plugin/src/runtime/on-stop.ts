@@ -1,6 +1,6 @@
-import { endingNotice } from "../loop/notices.ts";
-import { exitCodeOf, type Loop } from "../loop/state.ts";
-import { clip, MINUTE } from "../syntax/quantities.ts";
+import { clip, MINUTE } from "../basics/quantities.ts";
+import { exitCodeOf, type Loop } from "../engine/loop.ts";
+import { endingNotice } from "../messages/notices.ts";
 import { runShell } from "../system/shell.ts";
 
 /** Runs the user's `onStop` command. The facts go in its environment, and never into its line. */

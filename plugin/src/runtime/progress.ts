@@ -1,9 +1,9 @@
-import { saveCheckpoint } from "../store/checkpoints.ts";
 import { readJournal } from "../store/journal.ts";
-import type { Workspace } from "../store/workspace.ts";
+import type { Keeper } from "../store/loop-files.ts";
 import { digest } from "../system/text.ts";
+import { saveCheckpoint } from "../workspace/checkpoints.ts";
+import type { Workspace } from "../workspace/workspace.ts";
 import type { ToolCall } from "./host.ts";
-import type { Keeper } from "./keeper.ts";
 
 /** Arguments in which the agent only talks about a call. */
 const COMMENTARY = new Set(["description", "timeout"]);

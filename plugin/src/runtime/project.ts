@@ -1,12 +1,12 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { type Definition, isIdleTriggered } from "../loop/definition.ts";
-import type { LoopEvent } from "../loop/events.ts";
-import { belongsTo, createLoop, isActive, type Loop, latestOf } from "../loop/state.ts";
+import { SECOND } from "../basics/quantities.ts";
+import { type Definition, isIdleTriggered } from "../engine/definition.ts";
+import type { LoopEvent } from "../engine/events.ts";
+import { belongsTo, createLoop, isActive, type Loop, latestOf } from "../engine/loop.ts";
 import { openStore, type Store } from "../store/index.ts";
 import type { Order } from "../store/owners.ts";
 import { hasPanel } from "../store/panels.ts";
 import type { LoopRecord } from "../store/records.ts";
-import { SECOND } from "../syntax/quantities.ts";
 import { plainText } from "../system/terminal.ts";
 import { Conversation } from "./conversation.ts";
 import type { Host, Notice } from "./host.ts";

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { Liquid } from "liquidjs";
-import type { Prompt } from "../loop/events.ts";
+import type { Prompt } from "../engine/events.ts";
 import { PACKAGE_ROOT } from "../system/package.ts";
 
 const liquid = new Liquid({

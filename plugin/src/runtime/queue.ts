@@ -1,6 +1,6 @@
-import { isHeldInPlanMode, waitingToSpeak } from "../loop/queue.ts";
-import { messageOf } from "../syntax/refusal.ts";
-import { fetchMaterial } from "../triggers/material.ts";
+import { messageOf } from "../basics/refusal.ts";
+import { isHeldInPlanMode, waitingToSpeak } from "../conversation/queue.ts";
+import { fetchMaterial } from "../inputs/fetch.ts";
 import type { Conversation } from "./conversation.ts";
 import type { Project } from "./project.ts";
 import type { Runner } from "./runner.ts";

@@ -1,9 +1,9 @@
-import { isIdleTriggered } from "../loop/definition.ts";
-import { endingNotice } from "../loop/notices.ts";
-import { isActive } from "../loop/state.ts";
-import { pruneCheckpoints } from "../store/checkpoints.ts";
+import { isIdleTriggered } from "../engine/definition.ts";
+import { isActive } from "../engine/loop.ts";
+import { endingNotice } from "../messages/notices.ts";
+import { DEFAULTS, daysToMs, type Settings } from "../options/schemas.ts";
 import { readSettings } from "../store/settings.ts";
-import { DEFAULTS, daysToMs, type Settings } from "../syntax/settings.ts";
+import { pruneCheckpoints } from "../workspace/checkpoints.ts";
 import type { Project } from "./project.ts";
 import type { Runner } from "./runner.ts";
 

@@ -1,11 +1,11 @@
-import { describeCheck, listOf } from "../loop/describe.ts";
-import { isActive, type Loop } from "../loop/state.ts";
-import { summaryOf } from "../report/stored.ts";
-import { checksAt } from "../report/summary.ts";
-import { restoreCheckpoint } from "../store/checkpoints.ts";
+import { parseCount, plural } from "../basics/quantities.ts";
+import { Refusal } from "../basics/refusal.ts";
+import { isActive, type Loop } from "../engine/loop.ts";
+import { describeCheck, listOf } from "../messages/describe.ts";
+import { summaryOf } from "../messages/report/stored.ts";
+import { checksAt } from "../messages/report/summary.ts";
 import type { Store } from "../store/index.ts";
-import { parseCount, plural } from "../syntax/quantities.ts";
-import { Refusal } from "../syntax/refusal.ts";
+import { restoreCheckpoint } from "../workspace/checkpoints.ts";
 
 /** Brings back a loop's checkpoint, and says what that did. `undoCommand` is how the user would take it back. */
 export async function restore(store: Store, loop: Loop, target: string, undoCommand: string): Promise<string> {

@@ -1,16 +1,16 @@
-import { nextWake } from "../loop/clock.ts";
-import type { Effect, LoopEvent } from "../loop/events.ts";
-import { isActive, isUnfinished, type Loop } from "../loop/state.ts";
-import { step } from "../loop/step.ts";
+import { SECOND } from "../basics/quantities.ts";
+import { nextWake } from "../engine/clock.ts";
+import type { Effect, LoopEvent } from "../engine/events.ts";
+import { isActive, isUnfinished, type Loop } from "../engine/loop.ts";
+import { step } from "../engine/step.ts";
+import { Watcher } from "../inputs/watcher.ts";
+import { Keeper, NOT_SAVED } from "../store/loop-files.ts";
 import type { LoopRecord } from "../store/records.ts";
 import type { Reading } from "../store/state-files.ts";
-import { SECOND } from "../syntax/quantities.ts";
 import { resolveTyped } from "../system/paths.ts";
-import { Watcher } from "../triggers/watcher.ts";
 import type { Conversation } from "./conversation.ts";
 import { carryOut } from "./effects.ts";
 import type { Attachment } from "./host.ts";
-import { Keeper, NOT_SAVED } from "./keeper.ts";
 import { Progress } from "./progress.ts";
 import type { Project } from "./project.ts";
 

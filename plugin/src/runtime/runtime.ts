@@ -1,6 +1,7 @@
-import { isIdleTriggered } from "../loop/definition.ts";
-import { goalPrompt } from "../loop/kinds/goal.ts";
-import { belongsTo, hasTurnOut, isActive, isKind, type Loop } from "../loop/state.ts";
+import { payerOf } from "../conversation/turns.ts";
+import { isIdleTriggered } from "../engine/definition.ts";
+import { belongsTo, hasTurnOut, isActive, isKind, type Loop } from "../engine/loop.ts";
+import { goalPrompt } from "../engine/signals/checklist.ts";
 import type { CommandCall, Runtime, ToolContext } from "./api.ts";
 import { runCommand } from "./commands/index.ts";
 import type { Host, HostEvent } from "./host.ts";
@@ -9,7 +10,6 @@ import { Project } from "./project.ts";
 import { render } from "./prompts.ts";
 import { recover, shelve } from "./recovery.ts";
 import { runTool } from "./tools.ts";
-import { payerOf } from "./turns.ts";
 
 /** The runtime as adapters see it. `Runtime` states each method's contract. */
 export class ProjectRuntime implements Runtime {

@@ -1,7 +1,7 @@
-import type { Effect } from "../loop/events.ts";
-import { clip } from "../syntax/quantities.ts";
-import { readSlashCommand } from "../syntax/schedule.ts";
-import { uniqueBy } from "../system/unique.ts";
+import { uniqueBy } from "../basics/collections.ts";
+import { clip } from "../basics/quantities.ts";
+import type { Effect } from "../engine/events.ts";
+import { readSlashCommand } from "../options/commands/schedule.ts";
 import { findMentions } from "./mentions.ts";
 import { render } from "./prompts.ts";
 import type { Runner } from "./runner.ts";

@@ -1,11 +1,11 @@
 import { join } from "node:path";
-import { isActive, isKind, isPaused } from "../loop/state.ts";
+import { clip } from "../basics/quantities.ts";
+import { isActive, isKind, isPaused } from "../engine/loop.ts";
+import { defineGoal } from "../options/terms.ts";
 import type { LoopRecord } from "../store/records.ts";
 import { readSettings } from "../store/settings.ts";
 import { isForeign, MAIN_STATE_FILE, type Reading } from "../store/state-files.ts";
 import type { StateFile } from "../store/state-format.ts";
-import { defineGoal } from "../syntax/define.ts";
-import { clip } from "../syntax/quantities.ts";
 import type { Project } from "./project.ts";
 import type { Runner } from "./runner.ts";
 

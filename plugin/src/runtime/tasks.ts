@@ -1,4 +1,4 @@
-import { messageOf } from "../syntax/refusal.ts";
+import { messageOf } from "../basics/refusal.ts";
 
 /** Work that nobody awaits. A fault in it is logged, and never takes the host down. */
 export class Tasks {

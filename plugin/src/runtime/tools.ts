@@ -1,10 +1,10 @@
-import { goalPrompt } from "../loop/kinds/goal.ts";
-import { isActive, isKind, isLive, senderOf } from "../loop/state.ts";
+import { Refusal, refuseOversized } from "../basics/refusal.ts";
+import { isActive, isKind, isLive, senderOf } from "../engine/loop.ts";
+import { goalPrompt } from "../engine/signals/checklist.ts";
+import { value } from "../options/schemas.ts";
+import { defineGoal } from "../options/terms.ts";
+import { validate } from "../options/validate.ts";
 import { readSettings } from "../store/settings.ts";
-import { defineGoal } from "../syntax/define.ts";
-import { Refusal, refuseOversized } from "../syntax/refusal.ts";
-import { value } from "../syntax/settings.ts";
-import { validate } from "../syntax/validate.ts";
 import type { ToolContext } from "./api.ts";
 import { TOOLS } from "./catalog.ts";
 import { refuseSecondLoop, start } from "./commands/launch.ts";

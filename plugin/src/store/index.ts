@@ -1,8 +1,8 @@
 import type { Layout } from "../system/paths.ts";
+import { openWorkspace, type Workspace } from "../workspace/workspace.ts";
 import { Owners } from "./owners.ts";
 import { Records } from "./records.ts";
 import { StateFiles } from "./state-files.ts";
-import { openWorkspace, type Workspace } from "./workspace.ts";
 
 /** All that is stored about one project's loops. */
 export interface Store {

@@ -1,6 +1,6 @@
 import { appendFileSync, existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import type { DatedEntry, JournalEntry } from "../loop/journal.ts";
+import type { DatedEntry, JournalEntry } from "../engine/journal.ts";
 
 const FILE = "journal.jsonl";
 

@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { existsSync, mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { MINUTE } from "../syntax/quantities.ts";
+import { MINUTE } from "../basics/quantities.ts";
 import { namesIn } from "../system/paths.ts";
 import type { Records } from "./records.ts";
 

@@ -2,7 +2,7 @@ import { randomBytes } from "node:crypto";
 import { mkdirSync, readFileSync, realpathSync, rmSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, join } from "node:path";
-import type { Loop } from "../loop/state.ts";
+import type { Loop } from "../engine/loop.ts";
 import { type Layout, namesIn } from "../system/paths.ts";
 import { digest } from "../system/text.ts";
 

@@ -1,10 +1,10 @@
 import { join } from "node:path";
-import { messageOf, Refusal } from "../syntax/refusal.ts";
-import { type Rule, ruleSchema } from "../syntax/rule.ts";
-import { didYouMean } from "../syntax/spelling.ts";
-import { validate } from "../syntax/validate.ts";
+import { uniqueBy } from "../basics/collections.ts";
+import { messageOf, Refusal } from "../basics/refusal.ts";
+import { didYouMean } from "../basics/spelling.ts";
+import { type Rule, ruleSchema } from "../options/rule.ts";
+import { validate } from "../options/validate.ts";
 import { namesIn, projectFolders } from "../system/paths.ts";
-import { uniqueBy } from "../system/unique.ts";
 import { readJsonFile, readLayers, type SettingsSource } from "./settings.ts";
 
 export type FoundRule = { name: string; origin: string } & ({ rule: Rule } | { problem: string });

@@ -1,7 +1,7 @@
 import { join } from "node:path";
-import { MB } from "../syntax/quantities.ts";
-import { DEFAULTS, type Settings, type SettingsLayer, settingsSchema } from "../syntax/settings.ts";
-import { parseJson, validate } from "../syntax/validate.ts";
+import { MB } from "../basics/quantities.ts";
+import { DEFAULTS, type Settings, type SettingsLayer, settingsSchema } from "../options/schemas.ts";
+import { parseJson, validate } from "../options/validate.ts";
 import { type Layout, projectFolders } from "../system/paths.ts";
 import { readText } from "../system/text.ts";
 

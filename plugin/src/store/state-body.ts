@@ -1,4 +1,4 @@
-import type { Editable } from "../loop/edits.ts";
+import type { Editable } from "../engine/edits.ts";
 import { readBox } from "../protocol/lines.ts";
 
 export type StateBody = Pick<Editable, "task" | "steps" | "notes">;

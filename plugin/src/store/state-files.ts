@@ -1,9 +1,9 @@
 import { copyFileSync, existsSync, mkdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import writeFileAtomic from "write-file-atomic";
-import { belongsTo, type Loop } from "../loop/state.ts";
-import { MB } from "../syntax/quantities.ts";
-import { messageOf } from "../syntax/refusal.ts";
+import { MB } from "../basics/quantities.ts";
+import { messageOf } from "../basics/refusal.ts";
+import { belongsTo, type Loop } from "../engine/loop.ts";
 import type { Layout } from "../system/paths.ts";
 import { digest, readText } from "../system/text.ts";
 import { keepOutOfGit } from "./ignore.ts";

@@ -1,14 +1,14 @@
 import matter from "gray-matter";
 import { isMap, isScalar, LineCounter, parseDocument, stringify, visit } from "yaml";
 import { z } from "zod";
-import type { GoalDefinition } from "../loop/definition.ts";
-import type { Editable } from "../loop/edits.ts";
-import type { Loop } from "../loop/state.ts";
-import { isActive } from "../loop/state.ts";
-import { KB, parseCount } from "../syntax/quantities.ts";
-import { MAX_TEXT_BYTES, Refusal } from "../syntax/refusal.ts";
-import { value } from "../syntax/settings.ts";
-import { nearMiss } from "../syntax/spelling.ts";
+import { KB, parseCount } from "../basics/quantities.ts";
+import { MAX_TEXT_BYTES, Refusal } from "../basics/refusal.ts";
+import { nearMiss } from "../basics/spelling.ts";
+import type { GoalDefinition } from "../engine/definition.ts";
+import type { Editable } from "../engine/edits.ts";
+import type { Loop } from "../engine/loop.ts";
+import { isActive } from "../engine/loop.ts";
+import { value } from "../options/schemas.ts";
 import { formatBody, parseBody } from "./state-body.ts";
 
 export interface StateFile extends Editable {

@@ -1,4 +1,4 @@
-import { LONGEST_TIMER_MS, MB } from "../syntax/quantities.ts";
+import { LONGEST_TIMER_MS, MB } from "../basics/quantities.ts";
 import { type ProcessTree, startProcessTree } from "./process-tree.ts";
 import { withoutMiddle } from "./utf8.ts";
 

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { readFileSync, statSync } from "node:fs";
-import { KB, MB } from "../syntax/quantities.ts";
-import { Refusal } from "../syntax/refusal.ts";
+import { KB, MB } from "../basics/quantities.ts";
+import { Refusal } from "../basics/refusal.ts";
 
 function formatBytes(bytes: number): string {
   return bytes >= MB ? `${Math.ceil((bytes / MB) * 10) / 10} MB` : `${Math.ceil(bytes / KB)} KB`;

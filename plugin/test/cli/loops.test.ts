@@ -1,14 +1,14 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeEach, expect, test } from "vitest";
-import { createLoop } from "../../src/loop/state.ts";
-import { step } from "../../src/loop/step.ts";
-import { saveCheckpoint } from "../../src/store/checkpoints.ts";
+import { createLoop } from "../../src/engine/loop.ts";
+import { step } from "../../src/engine/step.ts";
+import { DEFAULTS } from "../../src/options/schemas.ts";
+import { defineGoal } from "../../src/options/terms.ts";
 import { openStore } from "../../src/store/index.ts";
 import { saveRecord } from "../../src/store/save-record.ts";
-import { defineGoal } from "../../src/syntax/define.ts";
-import { DEFAULTS } from "../../src/syntax/settings.ts";
 import { openCodeLayout } from "../../src/system/paths.ts";
+import { saveCheckpoint } from "../../src/workspace/checkpoints.ts";
 import { readText, tempFolder, tempRepository, writeFiles } from "../support/folders.ts";
 import { cli, isolate } from "./support.ts";
 

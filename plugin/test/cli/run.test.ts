@@ -5,8 +5,8 @@ import { beforeEach, describe, expect, test, vi } from "vitest";
 import { goalArguments } from "../../src/cli/run/arguments.ts";
 import { Output } from "../../src/cli/run/output.ts";
 import { checkReadiness } from "../../src/cli/run/readiness.ts";
-import { GOAL_FLAGS } from "../../src/syntax/flags.ts";
-import { parseGoalCommand } from "../../src/syntax/goal.ts";
+import { parseGoalCommand } from "../../src/options/commands/goal.ts";
+import { GOAL_FLAGS } from "../../src/options/flags.ts";
 import { readText, tempFolder } from "../support/folders.ts";
 import { cli, isolate } from "./support.ts";
 

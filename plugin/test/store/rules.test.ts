@@ -2,8 +2,8 @@ import { cpSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { z } from "zod";
+import { ruleSchema } from "../../src/options/rule.ts";
 import { findRule, listRules } from "../../src/store/rules.ts";
-import { ruleSchema } from "../../src/syntax/rule.ts";
 import { tempFolder } from "../support/folders.ts";
 
 const team = (name) => `.opencode/agent-loop/rule_${name}.json`;

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { DEFAULTS } from "../../src/options/schemas.ts";
 import { readSettings } from "../../src/store/settings.ts";
-import { DEFAULTS } from "../../src/syntax/settings.ts";
 import { tempFolder } from "../support/folders.ts";
 
 const FILE = "repo/.opencode/auto-loop.json";

@@ -1,10 +1,10 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { createLoop } from "../../src/loop/state.ts";
-import { NO_STEPS } from "../../src/loop/steps.ts";
+import { createLoop } from "../../src/engine/loop.ts";
+import { NO_STEPS } from "../../src/engine/work/steps.ts";
+import { DEFAULTS } from "../../src/options/schemas.ts";
+import { defineGoal } from "../../src/options/terms.ts";
 import { formatState, parseState } from "../../src/store/state-format.ts";
-import { defineGoal } from "../../src/syntax/define.ts";
-import { DEFAULTS } from "../../src/syntax/settings.ts";
 
 const SAVED = `---
 active: true

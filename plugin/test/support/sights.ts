@@ -1,4 +1,4 @@
-import { MINUTE, START, sampleLoop } from "../report/samples.ts";
+import { MINUTE, START, sampleLoop } from "../messages/samples.ts";
 
 export const NOW = START + 12 * MINUTE;
 export const sight = ({ orphaned = false, busy = false, ...state } = {}) => ({

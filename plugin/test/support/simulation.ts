@@ -1,13 +1,13 @@
-import { nextWake } from "../../src/loop/clock.ts";
-import { waitingToSpeak } from "../../src/loop/queue.ts";
-import { createLoop, hasTurnOut } from "../../src/loop/state.ts";
-import { step } from "../../src/loop/step.ts";
+import { waitingToSpeak } from "../../src/conversation/queue.ts";
+import { nextWake } from "../../src/engine/clock.ts";
+import { createLoop, hasTurnOut } from "../../src/engine/loop.ts";
+import { step } from "../../src/engine/step.ts";
+import { parseGoalCommand } from "../../src/options/commands/goal.ts";
+import { parseLoopCommand } from "../../src/options/commands/loop.ts";
+import { parseTimeboxCommand } from "../../src/options/commands/timebox.ts";
+import { DEFAULTS } from "../../src/options/schemas.ts";
+import { defineGoal, defineRule, defineSchedule, defineTimebox } from "../../src/options/terms.ts";
 import { render } from "../../src/runtime/prompts.ts";
-import { defineGoal, defineRule, defineSchedule, defineTimebox } from "../../src/syntax/define.ts";
-import { parseGoalCommand } from "../../src/syntax/goal.ts";
-import { parseLoopCommand } from "../../src/syntax/loop.ts";
-import { DEFAULTS } from "../../src/syntax/settings.ts";
-import { parseTimeboxCommand } from "../../src/syntax/timebox.ts";
 
 export const START = new Date(2026, 0, 5, 8).getTime();
 

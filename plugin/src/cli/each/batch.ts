@@ -1,5 +1,5 @@
-import { EXIT_CODES, USAGE_EXIT_CODE } from "../../loop/state.ts";
-import { messageOf, Refusal } from "../../syntax/refusal.ts";
+import { messageOf, Refusal } from "../../basics/refusal.ts";
+import { EXIT_CODES, USAGE_EXIT_CODE } from "../../engine/loop.ts";
 import type { Run } from "../run/context.ts";
 import type { Server } from "../server/index.ts";
 import type { Budget, Share } from "./budget.ts";

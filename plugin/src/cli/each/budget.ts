@@ -1,4 +1,4 @@
-import type { Usage } from "../../loop/state.ts";
+import type { Usage } from "../../engine/loop.ts";
 import type { TypedFlag } from "../run/arguments.ts";
 
 export type Share = Partial<Usage>;

@@ -1,11 +1,11 @@
 import { setMaxListeners } from "node:events";
-import { EXIT_CODES } from "../../loop/state.ts";
+import { EXIT_CODES } from "../../engine/loop.ts";
 import { git } from "../../system/git.ts";
 import type { Outcome, Run } from "../run/context.ts";
 import { Batch } from "./batch.ts";
 import { Budget } from "./budget.ts";
-import type { Plan } from "./plan.ts";
 import { Presence } from "./presence.ts";
+import type { Plan } from "./setup.ts";
 import { markdownTable, textTable } from "./table.ts";
 import { Worker } from "./worker.ts";
 

@@ -1,5 +1,5 @@
-import { SECOND } from "../../syntax/quantities.ts";
-import { Claims } from "../claims.ts";
+import { SECOND } from "../../basics/quantities.ts";
+import { Claims } from "../locks.ts";
 
 const PULSE_MS = SECOND / 4;
 

@@ -1,4 +1,4 @@
-import { clip, formatDollars } from "../../syntax/quantities.ts";
+import { clip, formatDollars } from "../../basics/quantities.ts";
 import { plainText } from "../../system/terminal.ts";
 
 export interface Row {

@@ -1,6 +1,6 @@
-import { chooseLoops, heeds, meansAll } from "../../loop/choice.ts";
-import { describeOutcome, listLine } from "../../loop/notices.ts";
-import { isActive, type Loop } from "../../loop/state.ts";
+import { chooseLoops, heeds, meansAll } from "../../conversation/choice.ts";
+import { isActive, type Loop } from "../../engine/loop.ts";
+import { describeOutcome, listLine } from "../../messages/notices.ts";
 import type { Host } from "../../runtime/host.ts";
 import { Project } from "../../runtime/project.ts";
 import type { Layout } from "../../system/paths.ts";

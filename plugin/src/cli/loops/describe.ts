@@ -1,6 +1,6 @@
-import { elapsedMs } from "../../loop/limits.ts";
-import { resumeCommand, statusNotice } from "../../loop/notices.ts";
-import { isActive, isKind, type Loop } from "../../loop/state.ts";
+import { elapsedMs } from "../../engine/limits.ts";
+import { isActive, isKind, type Loop } from "../../engine/loop.ts";
+import { resumeCommand, statusNotice } from "../../messages/notices.ts";
 import { withoutAdvice } from "../print.ts";
 import { hostOf, type Located } from "./find.ts";
 

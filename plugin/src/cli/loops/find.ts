@@ -1,12 +1,12 @@
 import { existsSync, realpathSync } from "node:fs";
 import { join, sep } from "node:path";
-import { handleOf } from "../../loop/describe.ts";
-import { isActive, type Loop, latestOf } from "../../loop/state.ts";
-import { step } from "../../loop/step.ts";
+import { Refusal } from "../../basics/refusal.ts";
+import { didYouMean } from "../../basics/spelling.ts";
+import { isActive, type Loop, latestOf } from "../../engine/loop.ts";
+import { step } from "../../engine/step.ts";
+import { handleOf } from "../../messages/describe.ts";
 import { openStore, type Store } from "../../store/index.ts";
 import { directoryOf, privateFolder, stateHome } from "../../store/records.ts";
-import { Refusal } from "../../syntax/refusal.ts";
-import { didYouMean } from "../../syntax/spelling.ts";
 import { gitRoot, type Layout, namesIn, openCodeLayout, piLayout } from "../../system/paths.ts";
 import { worktreesFolder } from "../each/worktree.ts";
 

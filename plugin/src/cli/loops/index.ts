@@ -1,12 +1,12 @@
 import { resolve } from "node:path";
 import type { Command } from "commander";
-import { isIdleTriggered } from "../../loop/definition.ts";
-import { isActive, isLive } from "../../loop/state.ts";
-import { htmlReport } from "../../report/html/index.ts";
-import { markdownReport } from "../../report/markdown.ts";
-import { summaryOf } from "../../report/stored.ts";
+import { Refusal } from "../../basics/refusal.ts";
+import { isIdleTriggered } from "../../engine/definition.ts";
+import { isActive, isLive } from "../../engine/loop.ts";
+import { htmlReport } from "../../messages/report/html/index.ts";
+import { markdownReport } from "../../messages/report/markdown.ts";
+import { summaryOf } from "../../messages/report/stored.ts";
 import { restore } from "../../runtime/restore.ts";
-import { Refusal } from "../../syntax/refusal.ts";
 import { gitRoot } from "../../system/paths.ts";
 import { jsonLine, print } from "../print.ts";
 import { refuseUnwritable, writeReport } from "../report-file.ts";

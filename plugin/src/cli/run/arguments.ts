@@ -1,7 +1,7 @@
 import { type Command, Option } from "commander";
-import { takeQuoted } from "../../syntax/arguments.ts";
-import { type Flags, GOAL_FLAGS } from "../../syntax/flags.ts";
-import { Refusal } from "../../syntax/refusal.ts";
+import { Refusal } from "../../basics/refusal.ts";
+import { takeQuoted } from "../../options/arguments.ts";
+import { type Flags, GOAL_FLAGS } from "../../options/flags.ts";
 
 /** A flag of `/auto-loop` as it was typed. */
 export interface TypedFlag {

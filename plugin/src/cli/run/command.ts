@@ -1,7 +1,7 @@
-import { EXIT_CODES } from "../../loop/state.ts";
-import { messageOf, Refusal } from "../../syntax/refusal.ts";
+import { messageOf, Refusal } from "../../basics/refusal.ts";
+import { EXIT_CODES } from "../../engine/loop.ts";
 import { runEach } from "../each/index.ts";
-import { type EachOptions, planEach } from "../each/plan.ts";
+import { type EachOptions, planEach } from "../each/setup.ts";
 import { exitCodeOfFailure } from "../failure.ts";
 import { refuseUnwritable, writeReport } from "../report-file.ts";
 import { attachServer, findOpenCode, type Server, type Speaker, startServer } from "../server/index.ts";

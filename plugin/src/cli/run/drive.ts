@@ -1,7 +1,7 @@
-import type { Loop } from "../../loop/state.ts";
+import { clip } from "../../basics/quantities.ts";
+import { messageOf, Refusal } from "../../basics/refusal.ts";
+import type { Loop } from "../../engine/loop.ts";
 import { openStore } from "../../store/index.ts";
-import { clip } from "../../syntax/quantities.ts";
-import { messageOf, Refusal } from "../../syntax/refusal.ts";
 import { openCodeLayout } from "../../system/paths.ts";
 import type { Address, Server } from "../server/index.ts";
 import { unlessAborted } from "../waiting.ts";

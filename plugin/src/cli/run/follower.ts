@@ -1,10 +1,10 @@
 import { setTimeout as delay } from "node:timers/promises";
-import { describeProgress } from "../../loop/describe.ts";
-import { mustEndLastTurn } from "../../loop/last-turn.ts";
-import { isActive, type Loop } from "../../loop/state.ts";
+import { clip, SECOND } from "../../basics/quantities.ts";
+import { mustEndLastTurn } from "../../engine/last-turn.ts";
+import { isActive, type Loop } from "../../engine/loop.ts";
+import { describeProgress } from "../../messages/describe.ts";
 import { readJournal } from "../../store/journal.ts";
 import type { Order } from "../../store/owners.ts";
-import { clip, SECOND } from "../../syntax/quantities.ts";
 import { allow } from "../server/http.ts";
 import { PATIENCE_MS, POLL_MS, waitUntil } from "../waiting.ts";
 import type { Run } from "./context.ts";

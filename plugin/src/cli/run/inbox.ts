@@ -1,4 +1,4 @@
-import { belongsTo, type Loop } from "../../loop/state.ts";
+import { belongsTo, type Loop } from "../../engine/loop.ts";
 import type { Address, Server, ServerEvent } from "../server/index.ts";
 
 type Notice = Extract<ServerEvent, { type: "notice" }>;

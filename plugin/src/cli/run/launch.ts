@@ -1,10 +1,10 @@
 import { setTimeout as delay } from "node:timers/promises";
-import { belongsTo, type Loop } from "../../loop/state.ts";
+import { SECOND } from "../../basics/quantities.ts";
+import { Refusal } from "../../basics/refusal.ts";
+import { belongsTo, type Loop } from "../../engine/loop.ts";
 import type { Store } from "../../store/index.ts";
 import { readJournal } from "../../store/journal.ts";
 import { stateHome } from "../../store/records.ts";
-import { SECOND } from "../../syntax/quantities.ts";
-import { Refusal } from "../../syntax/refusal.ts";
 import type { Address, Server } from "../server/index.ts";
 import { PATIENCE_MS, POLL_MS } from "../waiting.ts";
 import type { Run } from "./context.ts";

@@ -1,7 +1,7 @@
-import { describeCheck, describeObjections } from "../../loop/describe.ts";
-import type { DatedEntry } from "../../loop/journal.ts";
-import { describeChanges, describeEffort } from "../../report/phrases.ts";
-import { clip, formatDuration, plural } from "../../syntax/quantities.ts";
+import { clip, formatDuration, plural } from "../../basics/quantities.ts";
+import type { DatedEntry } from "../../engine/journal.ts";
+import { describeCheck, describeObjections } from "../../messages/describe.ts";
+import { describeChanges, describeEffort } from "../../messages/report/phrases.ts";
 import { plainText } from "../../system/terminal.ts";
 import { jsonLine, withoutAdvice } from "../print.ts";
 

@@ -1,6 +1,6 @@
-import { listOf } from "../../loop/describe.ts";
-import { Refusal } from "../../syntax/refusal.ts";
-import { didYouMean } from "../../syntax/spelling.ts";
+import { Refusal } from "../../basics/refusal.ts";
+import { didYouMean } from "../../basics/spelling.ts";
+import { listOf } from "../../messages/describe.ts";
 import type { Server, Speaker } from "../server/index.ts";
 
 /** Refuses a run that could only fail, with what to do about it. */

@@ -1,4 +1,4 @@
-import { EXIT_CODES } from "../../loop/state.ts";
+import { EXIT_CODES } from "../../engine/loop.ts";
 
 const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 

@@ -1,9 +1,9 @@
-import { exitCodeOf, isActive, isKind, type Loop, latestOf } from "../../loop/state.ts";
-import { headline, markdownReport } from "../../report/markdown.ts";
-import { summaryOf } from "../../report/stored.ts";
+import { messageOf, Refusal } from "../../basics/refusal.ts";
+import { exitCodeOf, isActive, isKind, type Loop, latestOf } from "../../engine/loop.ts";
+import { headline, markdownReport } from "../../messages/report/markdown.ts";
+import { summaryOf } from "../../messages/report/stored.ts";
+import { parseGoalCommand } from "../../options/commands/goal.ts";
 import { openStore } from "../../store/index.ts";
-import { parseGoalCommand } from "../../syntax/goal.ts";
-import { messageOf, Refusal } from "../../syntax/refusal.ts";
 import { openCodeLayout } from "../../system/paths.ts";
 import { factsOf, howToResume, shellAdvice } from "../loops/describe.ts";
 import { asItStands, findLoop, findLoops, hostOf } from "../loops/find.ts";

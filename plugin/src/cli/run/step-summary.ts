@@ -1,5 +1,5 @@
 import { appendFileSync } from "node:fs";
-import { messageOf } from "../../syntax/refusal.ts";
+import { messageOf } from "../../basics/refusal.ts";
 import { plainText } from "../../system/terminal.ts";
 import { printError } from "../print.ts";
 

@@ -1,5 +1,5 @@
-import { KB } from "../../syntax/quantities.ts";
-import { MAX_TEXT_BYTES, Refusal } from "../../syntax/refusal.ts";
+import { KB } from "../../basics/quantities.ts";
+import { MAX_TEXT_BYTES, Refusal } from "../../basics/refusal.ts";
 import { resolveTyped } from "../../system/paths.ts";
 import { readText } from "../../system/text.ts";
 

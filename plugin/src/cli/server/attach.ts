@@ -1,5 +1,5 @@
-import { SECOND } from "../../syntax/quantities.ts";
-import { messageOf, Refusal } from "../../syntax/refusal.ts";
+import { SECOND } from "../../basics/quantities.ts";
+import { messageOf, Refusal } from "../../basics/refusal.ts";
 import { unlessAborted, unlessOverdue } from "../waiting.ts";
 import type { Server } from "./api.ts";
 import { connect, USER } from "./connect.ts";

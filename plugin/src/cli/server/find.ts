@@ -1,7 +1,7 @@
 import { accessSync, constants, statSync } from "node:fs";
 import { delimiter, resolve } from "node:path";
-import { clip, MINUTE } from "../../syntax/quantities.ts";
-import { Refusal } from "../../syntax/refusal.ts";
+import { clip, MINUTE } from "../../basics/quantities.ts";
+import { Refusal } from "../../basics/refusal.ts";
 import { runShell } from "../../system/shell.ts";
 
 export interface OpenCode {

@@ -3,7 +3,7 @@ import http, { type IncomingMessage } from "node:http";
 import https from "node:https";
 import { createInterface } from "node:readline";
 import { text } from "node:stream/consumers";
-import { clip, MINUTE } from "../../syntax/quantities.ts";
+import { clip, MINUTE } from "../../basics/quantities.ts";
 
 /** Long, since the first request for a folder waits while OpenCode installs its plugins. */
 const TIMEOUT_MS = 5 * MINUTE;

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import { pathToFileURL } from "node:url";
 import { parse } from "jsonc-parser";
-import { MINUTE, SECOND } from "../../syntax/quantities.ts";
+import { MINUTE, SECOND } from "../../basics/quantities.ts";
 import { PACKAGE_ROOT } from "../../system/package.ts";
 import { startProcessTree } from "../../system/process-tree.ts";
 import { unlessAborted, unlessOverdue } from "../waiting.ts";

@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { applyEdits, type JSONPath, type ModificationOptions, modify } from "jsonc-parser";
 import { z } from "zod";
+import { parseJson, validate } from "../../options/validate.ts";
 import { readJsonFile } from "../../store/settings.ts";
-import { parseJson, validate } from "../../syntax/validate.ts";
 import { type Change, textAt, write } from "./changes.ts";
 
 const entry = z.union([z.string(), z.tuple([z.string()], z.unknown()), z.looseObject({ package: z.string() })], {

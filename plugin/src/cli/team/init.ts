@@ -1,14 +1,14 @@
 import { existsSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { plural } from "../../basics/quantities.ts";
+import { Refusal } from "../../basics/refusal.ts";
 import { readJsonFile } from "../../store/settings.ts";
-import { plural } from "../../syntax/quantities.ts";
-import { Refusal } from "../../syntax/refusal.ts";
 import { fromRecords, git, toRecords } from "../../system/git.ts";
 import { gitRoot, resolveTyped } from "../../system/paths.ts";
 import { VERSION } from "../version.ts";
 import { apply, type Change, portablePath } from "./changes.ts";
+import { type Plan, planSetUp, type Wanted } from "./install.ts";
 import { type Place, placeOf } from "./place.ts";
-import { type Plan, planSetUp, type Wanted } from "./plan.ts";
 import { gitSpec } from "./specs.ts";
 import { detectTestCommand } from "./test-command.ts";
 

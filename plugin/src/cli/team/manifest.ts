@@ -1,7 +1,7 @@
 import { z } from "zod";
+import { Refusal } from "../../basics/refusal.ts";
+import { validate } from "../../options/validate.ts";
 import { readJsonFile } from "../../store/settings.ts";
-import { Refusal } from "../../syntax/refusal.ts";
-import { validate } from "../../syntax/validate.ts";
 import { digest } from "../../system/text.ts";
 import { isOlder, VERSION } from "../version.ts";
 import { type Change, plain, portablePath, textAt, write } from "./changes.ts";

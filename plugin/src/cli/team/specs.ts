@@ -1,7 +1,7 @@
 import { dirname, isAbsolute, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
+import { Refusal } from "../../basics/refusal.ts";
 import { PLUGIN_ID } from "../../hosts/common.ts";
-import { Refusal } from "../../syntax/refusal.ts";
 import { textAt } from "./changes.ts";
 import type { PluginEntry } from "./config.ts";
 

@@ -1,6 +1,6 @@
-import { formatDuration, parseDuration, SECOND } from "../../syntax/quantities.ts";
-import { Refusal, refuseOversized } from "../../syntax/refusal.ts";
-import { DEFAULTS, daysToMs } from "../../syntax/settings.ts";
+import { formatDuration, parseDuration, SECOND } from "../../basics/quantities.ts";
+import { Refusal, refuseOversized } from "../../basics/refusal.ts";
+import { DEFAULTS, daysToMs } from "../../options/schemas.ts";
 
 export interface TickOptions {
   name?: string;

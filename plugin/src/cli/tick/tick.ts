@@ -1,6 +1,6 @@
-import { formatDuration, SECOND } from "../../syntax/quantities.ts";
-import { Refusal } from "../../syntax/refusal.ts";
-import { Claims } from "../claims.ts";
+import { formatDuration, SECOND } from "../../basics/quantities.ts";
+import { Refusal } from "../../basics/refusal.ts";
+import { Claims } from "../locks.ts";
 import { jsonLine, print, printError } from "../print.ts";
 import { readRequest, type Ticking, type TickOptions } from "./request.ts";
 

@@ -1,6 +1,6 @@
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
-import { Refusal } from "../../syntax/refusal.ts";
-import { type SettingsLayer, settingsSchema } from "../../syntax/settings.ts";
+import { Refusal } from "../../basics/refusal.ts";
+import { type SettingsLayer, settingsSchema } from "../../options/schemas.ts";
 
 /** pi-loop's flags, each with the setting that it stands for. */
 const FLAGS: Record<string, [setting: keyof SettingsLayer, description: string]> = {

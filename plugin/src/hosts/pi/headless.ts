@@ -1,7 +1,7 @@
 import { EventEmitter, once } from "node:events";
-import { exitCodeOfRun, holdingOpen, launchedBetween, mayLogNotices } from "../../loop/headless.ts";
-import { endingNotice } from "../../loop/notices.ts";
-import { isActive, type Loop } from "../../loop/state.ts";
+import { exitCodeOfRun, holdingOpen, launchedBetween, mayLogNotices } from "../../conversation/headless.ts";
+import { isActive, type Loop } from "../../engine/loop.ts";
+import { endingNotice } from "../../messages/notices.ts";
 import { plainText } from "../../system/terminal.ts";
 import type { PiHost } from "./host.ts";
 

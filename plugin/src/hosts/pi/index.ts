@@ -1,7 +1,7 @@
 import { dirname } from "node:path";
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { messageOf } from "../../basics/refusal.ts";
 import { commands, jsonSchemaOf, skill, TOOLS } from "../../runtime/catalog.ts";
-import { messageOf } from "../../syntax/refusal.ts";
 import { perProject } from "../../system/per-project.ts";
 import { plainText } from "../../system/terminal.ts";
 import { PLUGIN_ID } from "../common.ts";

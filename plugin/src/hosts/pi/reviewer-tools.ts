@@ -1,13 +1,13 @@
 import { readdir, realpath } from "node:fs/promises";
 import { isAbsolute, relative, resolve, sep } from "node:path";
 import { z } from "zod";
+import { KB, MB } from "../../basics/quantities.ts";
+import { readContents } from "../../inputs/contents.ts";
+import { validate } from "../../options/validate.ts";
 import { jsonSchemaOf } from "../../runtime/catalog.ts";
-import { KB, MB } from "../../syntax/quantities.ts";
-import { validate } from "../../syntax/validate.ts";
 import { git } from "../../system/git.ts";
 import { gitRoot } from "../../system/paths.ts";
 import { firstBytes } from "../../system/utf8.ts";
-import { readContents } from "../../triggers/contents.ts";
 
 const RESULT_BYTES = 50 * KB;
 const READ_BYTES = 4 * MB;

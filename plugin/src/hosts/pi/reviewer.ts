@@ -1,6 +1,6 @@
+import { messageOf } from "../../basics/refusal.ts";
 import type { Runtime } from "../../runtime/api.ts";
 import type { ReviewRequest } from "../../runtime/host.ts";
-import { messageOf } from "../../syntax/refusal.ts";
 import { splitModel } from "../common.ts";
 import type { Link } from "./host.ts";
 import { type MessageOf, textOf, usageOf, userMessage } from "./messages.ts";

@@ -1,10 +1,10 @@
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
-import type { Sight } from "../../loop/sight.ts";
-import { lineOf } from "../../report/live/line.ts";
-import type { Span } from "../../report/live/row.ts";
+import { messageOf } from "../../basics/refusal.ts";
+import { lineOf } from "../../messages/live/line.ts";
+import type { Span } from "../../messages/live/row.ts";
+import type { Sight } from "../../messages/live/view.ts";
 import { Owners } from "../../store/owners.ts";
 import { Records } from "../../store/records.ts";
-import { messageOf } from "../../syntax/refusal.ts";
 import { PLUGIN_ID } from "../common.ts";
 import { LiveView, sightsOf } from "../live-view.ts";
 import type { PiHost } from "./host.ts";

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Element } from "@opentui/solid";
-import type { Row, Tone } from "../../report/live/row.ts";
+import type { Row, Tone } from "../../messages/live/row.ts";
 import { TITLE } from "./menu.ts";
 import { BLANK, Panel, type Screen, type Terminal } from "./panel.ts";
 

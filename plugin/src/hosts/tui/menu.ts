@@ -1,7 +1,7 @@
-import { purposeOf } from "../../loop/notices.ts";
-import { type Action, actionsFor, type Sight } from "../../loop/sight.ts";
-import { nameOf, stateOf } from "../../report/live/parts.ts";
-import { span } from "../../report/live/row.ts";
+import { nameOf, stateOf } from "../../messages/live/parts.ts";
+import { span } from "../../messages/live/row.ts";
+import { type Action, actionsFor, type Sight } from "../../messages/live/view.ts";
+import { purposeOf } from "../../messages/notices.ts";
 
 export const TITLE = "Auto Loop";
 export const PALETTE_ENTRY = { id: "auto-loop.loops", title: "Loops: pause, resume, run or stop", group: TITLE };

@@ -1,6 +1,6 @@
 import type { Plugin } from "@opencode/plugin/tui";
 import type { Element } from "@opentui/solid";
-import { LINE_WIDTH } from "../../report/live/row.ts";
+import { LINE_WIDTH } from "../../messages/live/row.ts";
 import type { Notice } from "../../runtime/host.ts";
 import { plainText } from "../../system/terminal.ts";
 import { PLUGIN_ID } from "../common.ts";

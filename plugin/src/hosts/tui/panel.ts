@@ -1,11 +1,11 @@
-import type { Sight } from "../../loop/sight.ts";
-import { lineOf } from "../../report/live/line.ts";
-import type { Row } from "../../report/live/row.ts";
-import { sidebarOf } from "../../report/live/sidebar.ts";
+import { messageOf } from "../../basics/refusal.ts";
+import { lineOf } from "../../messages/live/line.ts";
+import type { Row } from "../../messages/live/row.ts";
+import { sidebarOf } from "../../messages/live/sidebar.ts";
+import type { Sight } from "../../messages/live/view.ts";
 import { Owners } from "../../store/owners.ts";
 import { PanelLease } from "../../store/panels.ts";
 import { Records } from "../../store/records.ts";
-import { messageOf } from "../../syntax/refusal.ts";
 import { openCodeLayout } from "../../system/paths.ts";
 import { type Conversation, LiveView, sightsOf } from "../live-view.ts";
 import { type Choice, type LoopCommand, menuOf } from "./menu.ts";

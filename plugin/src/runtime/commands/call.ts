@@ -1,11 +1,11 @@
-import { chooseLoops, heeds } from "../../loop/choice.ts";
-import type { Definition } from "../../loop/definition.ts";
-import { handleOf, labelOf } from "../../loop/describe.ts";
-import { statusNotice } from "../../loop/notices.ts";
-import { isActive, isLive, type Loop, latestOf } from "../../loop/state.ts";
+import { Refusal } from "../../basics/refusal.ts";
+import { didYouMean } from "../../basics/spelling.ts";
+import { chooseLoops, heeds } from "../../conversation/choice.ts";
+import type { Definition } from "../../engine/definition.ts";
+import { isActive, isLive, type Loop, latestOf } from "../../engine/loop.ts";
+import { handleOf, labelOf } from "../../messages/describe.ts";
+import { statusNotice } from "../../messages/notices.ts";
 import type { Order } from "../../store/owners.ts";
-import { Refusal } from "../../syntax/refusal.ts";
-import { didYouMean } from "../../syntax/spelling.ts";
 import type { CommandCall } from "../api.ts";
 import { commands } from "../catalog.ts";
 import type { Notice } from "../host.ts";

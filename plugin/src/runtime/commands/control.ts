@@ -1,5 +1,5 @@
-import { listLine } from "../../loop/notices.ts";
-import { isActive, isPaused, latestOf } from "../../loop/state.ts";
+import { isActive, isPaused, latestOf } from "../../engine/loop.ts";
+import { listLine } from "../../messages/notices.ts";
 import { answer, type Call, give, liveLoops, sayNoLoop, select } from "./call.ts";
 import { resume as resumeLoop } from "./launch.ts";
 

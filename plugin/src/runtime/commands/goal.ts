@@ -1,12 +1,12 @@
-import { isIdleTriggered } from "../../loop/definition.ts";
-import { isActive, type Loop, latestOf } from "../../loop/state.ts";
+import { clip } from "../../basics/quantities.ts";
+import { Refusal } from "../../basics/refusal.ts";
+import { isIdleTriggered } from "../../engine/definition.ts";
+import { isActive, type Loop, latestOf } from "../../engine/loop.ts";
+import { parseGoalCommand } from "../../options/commands/goal.ts";
+import { defineGoal } from "../../options/terms.ts";
 import { findRule } from "../../store/rules.ts";
 import { readSettings } from "../../store/settings.ts";
 import { MAIN_STATE_FILE } from "../../store/state-files.ts";
-import { defineGoal } from "../../syntax/define.ts";
-import { parseGoalCommand } from "../../syntax/goal.ts";
-import { clip } from "../../syntax/quantities.ts";
-import { Refusal } from "../../syntax/refusal.ts";
 import { adoptStranger, inspectMainFile } from "../state-file-handover.ts";
 import { answer, type Call, findLoop, give, helpFor, liveLoops, ofKind, sayNoLoop, showStatus } from "./call.ts";
 import { resume, start } from "./launch.ts";

@@ -1,8 +1,8 @@
-import { isIdleTriggered } from "../../loop/definition.ts";
-import { type Loop, latestOf } from "../../loop/state.ts";
-import { markdownReport } from "../../report/markdown.ts";
-import { summaryOf } from "../../report/stored.ts";
-import { Refusal } from "../../syntax/refusal.ts";
+import { Refusal } from "../../basics/refusal.ts";
+import { isIdleTriggered } from "../../engine/definition.ts";
+import { type Loop, latestOf } from "../../engine/loop.ts";
+import { markdownReport } from "../../messages/report/markdown.ts";
+import { summaryOf } from "../../messages/report/stored.ts";
 import { restore as restoreLoop } from "../restore.ts";
 import { answer, type Call, findLoop, helpFor } from "./call.ts";
 

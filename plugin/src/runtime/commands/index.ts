@@ -1,4 +1,4 @@
-import { messageOf, Refusal } from "../../syntax/refusal.ts";
+import { messageOf, Refusal } from "../../basics/refusal.ts";
 import { greet } from "../recovery.ts";
 import { answer, type Call, helpFor } from "./call.ts";
 import { list, now, pause, resume, stop } from "./control.ts";

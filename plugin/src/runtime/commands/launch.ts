@@ -1,10 +1,10 @@
-import { type Definition, isIdleTriggered } from "../../loop/definition.ts";
-import { handleOf, labelOf } from "../../loop/describe.ts";
-import { isActive, type Loop } from "../../loop/state.ts";
-import { refuseUselessPlan } from "../../proof/plan.ts";
-import { limitsOf, proofOf } from "../../syntax/define.ts";
-import type { Flags } from "../../syntax/flags.ts";
-import { Refusal } from "../../syntax/refusal.ts";
+import { Refusal } from "../../basics/refusal.ts";
+import { type Definition, isIdleTriggered } from "../../engine/definition.ts";
+import { isActive, type Loop } from "../../engine/loop.ts";
+import { handleOf, labelOf } from "../../messages/describe.ts";
+import type { Flags } from "../../options/flags.ts";
+import { limitsOf, proofOf } from "../../options/terms.ts";
+import { refuseUselessPlan } from "../../plans/plan.ts";
 import { prune } from "../recovery.ts";
 import type { Runner } from "../runner.ts";
 import { holdStateFile } from "../state-file-handover.ts";

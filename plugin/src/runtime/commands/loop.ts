@@ -1,9 +1,9 @@
-import { isActive, latestOf } from "../../loop/state.ts";
+import { clip } from "../../basics/quantities.ts";
+import { isActive, latestOf } from "../../engine/loop.ts";
+import { parseLoopCommand } from "../../options/commands/loop.ts";
+import { defineRule } from "../../options/terms.ts";
 import { findRule, listRules } from "../../store/rules.ts";
 import { readSettings } from "../../store/settings.ts";
-import { defineRule } from "../../syntax/define.ts";
-import { parseLoopCommand } from "../../syntax/loop.ts";
-import { clip } from "../../syntax/quantities.ts";
 import { answer, type Call, give, helpFor, liveLoops, ofKind, sayNoLoop, showStatus } from "./call.ts";
 import { list, stop } from "./control.ts";
 import { start } from "./launch.ts";

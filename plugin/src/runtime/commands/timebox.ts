@@ -1,7 +1,7 @@
-import { latestOf } from "../../loop/state.ts";
+import { latestOf } from "../../engine/loop.ts";
+import { parseTimeboxCommand } from "../../options/commands/timebox.ts";
+import { defineTimebox } from "../../options/terms.ts";
 import { readSettings } from "../../store/settings.ts";
-import { defineTimebox } from "../../syntax/define.ts";
-import { parseTimeboxCommand } from "../../syntax/timebox.ts";
 import { answer, type Call, give, helpFor, liveLoops, ofKind, showStatus } from "./call.ts";
 import { start } from "./launch.ts";
 

@@ -1,8 +1,8 @@
 import { afterEach, beforeEach, describe, expect, test, vi } from "vitest";
+import { DAY, HOUR, MINUTE } from "../../../src/basics/quantities.ts";
+import { Refusal } from "../../../src/basics/refusal.ts";
 import { readRequest } from "../../../src/cli/tick/request.ts";
 import { keepTicking } from "../../../src/cli/tick/tick.ts";
-import { DAY, HOUR, MINUTE } from "../../../src/syntax/quantities.ts";
-import { Refusal } from "../../../src/syntax/refusal.ts";
 
 describe("the request", () => {
   test("is limited to seven days unless it says otherwise", () => {

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { optionsFrom } from "../../../src/hosts/pi/flags.ts";
-import { settingsSchema } from "../../../src/syntax/settings.ts";
+import { settingsSchema } from "../../../src/options/schemas.ts";
 
 test.each([
   ["loop-max", "3", { maxLoops: 3 }],

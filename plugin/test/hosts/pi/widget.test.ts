@@ -1,7 +1,7 @@
 import { expect, onTestFinished, test, vi } from "vitest";
 import { Widget } from "../../../src/hosts/pi/widget.ts";
 import { piLayout } from "../../../src/system/paths.ts";
-import { sampleLoop, stopped } from "../../report/samples.ts";
+import { sampleLoop, stopped } from "../../messages/samples.ts";
 import { tempFolder } from "../../support/folders.ts";
 
 test("it keeps a timer only while it shows a loop that can change", () => {

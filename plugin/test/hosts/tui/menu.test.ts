@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { menuOf } from "../../../src/hosts/tui/menu.ts";
-import { stopped } from "../../report/samples.ts";
+import { stopped } from "../../messages/samples.ts";
 import { SCHEDULE, sight } from "../../support/sights.ts";
 
 test.each([

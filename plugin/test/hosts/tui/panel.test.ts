@@ -6,7 +6,7 @@ import { hasPanel } from "../../../src/store/panels.ts";
 import { Records } from "../../../src/store/records.ts";
 import { saveRecord } from "../../../src/store/save-record.ts";
 import { openCodeLayout } from "../../../src/system/paths.ts";
-import { START, sampleLoop, stopped } from "../../report/samples.ts";
+import { START, sampleLoop, stopped } from "../../messages/samples.ts";
 import { tempFolder } from "../../support/folders.ts";
 
 afterEach(() => {

@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
+import { plural } from "../../../basics/quantities.ts";
+import { messageOf } from "../../../basics/refusal.ts";
 import { listRules } from "../../../store/rules.ts";
 import { readLayers, type SettingsSource } from "../../../store/settings.ts";
-import { plural } from "../../../syntax/quantities.ts";
-import { messageOf } from "../../../syntax/refusal.ts";
 import { isOlder, VERSION } from "../../version.ts";
 import { ConfigFile, type PluginEntry } from "../config.ts";
 import { Manifest } from "../manifest.ts";

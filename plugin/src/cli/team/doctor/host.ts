@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
+import { MINUTE } from "../../../basics/quantities.ts";
 import { commands } from "../../../runtime/catalog.ts";
-import { MINUTE } from "../../../syntax/quantities.ts";
 import { type ListedCommand, type OpenCode, startServer } from "../../server/index.ts";
 import { isOlder } from "../../version.ts";
 import { unlessOverdue } from "../../waiting.ts";

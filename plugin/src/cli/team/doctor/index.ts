@@ -1,6 +1,6 @@
 import { dirname } from "node:path";
-import { plural } from "../../../syntax/quantities.ts";
-import { messageOf } from "../../../syntax/refusal.ts";
+import { plural } from "../../../basics/quantities.ts";
+import { messageOf } from "../../../basics/refusal.ts";
 import { openCodeLayout, projectFolders } from "../../../system/paths.ts";
 import { findOpenCode, type ListedCommand } from "../../server/index.ts";
 import type { PluginEntry } from "../config.ts";

@@ -1,0 +1,103 @@
+import { relative } from "node:path";
+import { parseCount } from "../../basics/quantities.ts";
+import { Refusal, refuseOversized } from "../../basics/refusal.ts";
+import type { Limits } from "../../engine/definition.ts";
+import { takeLeadingFlags } from "../../options/arguments.ts";
+import { GOAL_FLAGS } from "../../options/flags.ts";
+import { defineGoal } from "../../options/terms.ts";
+import { readWorklist } from "../../plans/worklist.ts";
+import { findRule } from "../../store/rules.ts";
+import { readSettings } from "../../store/settings.ts";
+import { git, repositoryRoot } from "../../system/git.ts";
+import { openCodeLayout } from "../../system/paths.ts";
+import { digest } from "../../system/text.ts";
+import { goalArguments, type TypedFlag } from "../run/arguments.ts";
+import { gitIdentity } from "./worktree.ts";
+
+export interface EachOptions {
+  each?: string;
+  parallel?: string;
+  setup?: string;
+  shard?: string;
+}
+
+export interface Item {
+  text: string;
+  task: string;
+  /** Follows from the content alone, so it outlasts any edit to the rest of the list. */
+  name: string;
+}
+
+export interface Plan {
+  root: string;
+  /** From the repository's root to the folder that the command was typed in. */
+  subfolder: string;
+  /** The commit that new branches start from. */
+  base: string;
+  items: Item[];
+  flags: TypedFlag[];
+  /** For the whole run. */
+  budget: Pick<Limits, "cost" | "tokens">;
+  parallel: number;
+  setup?: string;
+}
+
+const PLACEHOLDER = "{item}";
+
+function itemOf(text: string, template: string, subfolder: string): Item {
+  const task = template.includes(PLACEHOLDER)
+    ? template.replaceAll(PLACEHOLDER, () => text)
+    : `${template}\n\n${text}`.trim();
+  refuseOversized(task);
+  const words = text.toLowerCase().match(/[a-z0-9]+/g) ?? ["item"];
+  const slug = words.join("-").slice(0, 32).replace(/-$/, "");
+  return { text, task, name: `${slug}-${digest(`${subfolder}\n${task}`).slice(0, 8)}` };
+}
+
+function shardFilter(shard = "1/1"): (item: string) => boolean {
+  const [, index = 0, count = 0] = shard.match(/^(\d{1,6})\/(\d{1,6})$/)?.map(Number) ?? [];
+  if (index < 1 || index > count)
+    throw new Refusal(
+      `--shard needs a share and their number, counting from 1, not "${shard}". For example: --shard 2/8`,
+    );
+  return (item) => Number.parseInt(digest(item).slice(0, 8), 16) % count === index - 1;
+}
+
+async function findBase(directory: string): Promise<{ root: string; base: string }> {
+  const root = await repositoryRoot(directory);
+  const base = root && (await git(root, ["rev-parse", "--verify", "HEAD"]).catch(() => "")).trim();
+  if (!root || !base) throw new Refusal("--each makes git worktrees, so it needs a repository with a commit.");
+  for (const role of ["GIT_AUTHOR_IDENT", "GIT_COMMITTER_IDENT"]) {
+    await git(root, ["var", role], { env: gitIdentity() }).catch(() => {
+      throw new Refusal("--each commits each item's work, so git needs your name: set user.name and user.email.");
+    });
+  }
+  return { root, base };
+}
+
+export async function planEach(
+  directory: string,
+  task: string,
+  typed: TypedFlag[],
+  options: EachOptions & { each: string },
+): Promise<Plan> {
+  const { flags } = takeLeadingFlags(goalArguments(typed, ""), GOAL_FLAGS);
+  if (flags.resume) throw new Refusal("--each needs no --resume: the same command goes on where it stopped.");
+  if ([options.setup, ...typed.map(({ value }) => value)].some((value) => value?.includes(PLACEHOLDER)))
+    throw new Refusal(`${PLACEHOLDER} is filled in only in the task. --setup finds the item in AUTO_LOOP_ITEM.`);
+  const parallel = parseCount(options.parallel ?? "1");
+  if (!parallel) throw new Refusal(`--parallel needs a whole number from 1 up, not "${options.parallel}".`);
+  const isInShard = shardFilter(options.shard);
+  const texts = [...new Set(readWorklist(directory, options.each))];
+  if (texts.length === 0) throw new Refusal(`The list ${options.each} has no items.`);
+
+  const layout = { ...openCodeLayout(directory), options: undefined };
+  const rule = flags.rule === undefined ? undefined : findRule(layout, flags.rule);
+  const settings = readSettings(layout);
+  const { text, limits } = defineGoal(task || rule?.objective || PLACEHOLDER, flags, settings, rule);
+  const { root, base } = await findBase(directory);
+  const subfolder = relative(root, directory);
+  const items = texts.filter(isInShard).map((item) => itemOf(item, text, subfolder));
+  const budget = { cost: limits.cost, tokens: limits.tokens };
+  return { root, subfolder, base, items, flags: typed, budget, parallel, setup: options.setup };
+}

@@ -1,0 +1,28 @@
+import { Refusal } from "../basics/refusal.ts";
+import { isActive, isLive, type Loop } from "../engine/loop.ts";
+
+/** How one kind of command, in a conversation or in a shell, names loops. */
+export interface Naming {
+  /** Refuses an id or name that no loop has. */
+  find(target: string): Loop;
+  /** Asks which of several is meant. */
+  question(loops: Loop[]): string;
+}
+
+export function meansAll(target: string): boolean {
+  return target.toLowerCase() === "all";
+}
+
+/** A paused loop can still be cancelled. Every other order takes an active one. */
+export function heeds(loop: Loop, order: string): boolean {
+  return order === "cancel" ? isLive(loop) : isActive(loop);
+}
+
+/** The loops that `[id|all]` means among `candidates`. No id is needed where there is one. */
+export function chooseLoops(target: string, candidates: Loop[], { find, question }: Naming): Loop[] {
+  if (target) return meansAll(target) ? candidates : [find(target)];
+  // A loop that is running is more plainly meant than one that was left paused.
+  const meant = candidates.some(isActive) ? candidates.filter(isActive) : candidates;
+  if (meant.length > 1) throw new Refusal(question(meant));
+  return meant;
+}

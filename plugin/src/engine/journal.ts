@@ -1,0 +1,45 @@
+import type { CheckResult, Objection } from "../proofs/results.ts";
+import type { Finding } from "./finding.ts";
+import type { StopStatus, Usage } from "./loop.ts";
+
+export interface WorkspaceChanges {
+  files: string[];
+  added: number;
+  removed: number;
+}
+
+export interface IterationFacts {
+  iteration: number;
+  outcome: "finished" | "interrupted";
+  durationMs: number;
+  usage: Usage;
+  reply: string;
+  stepsDone: number;
+  stepsOpen: number;
+}
+
+/** What happened to a loop. The journal adds the time as `at`. */
+export type JournalEntry =
+  | { type: "started" | "resumed"; notice: string }
+  | { type: "baseline"; checks: CheckResult[] }
+  | ({ type: "iteration" } & IterationFacts)
+  /** The agent claimed completion. A claim with no objection was accepted. */
+  | { type: "verdict"; iteration: number; objections: Objection[]; checks: CheckResult[]; findings: Finding[] }
+  | { type: "review"; iteration: number; verdict: "approved" | "incomplete" | "unusable"; missing: string[] }
+  /** The checks ran because a limit ended the loop. */
+  | { type: "final-checks"; iteration: number; checks: CheckResult[] }
+  /** `changes` counts from the checkpoint before, `total` from the loop's start. */
+  | {
+      type: "checkpoint";
+      iteration: number;
+      snapshot: string;
+      changes: WorkspaceChanges;
+      total: { files: number; added: number; removed: number };
+    }
+  | { type: "items"; iteration: number; items: string[]; outcome: "done" | "failed" }
+  | { type: "undone"; iteration: number; what: string[] }
+  | { type: "outage"; message: string; retryAt: number }
+  | { type: "asking"; what: string }
+  | { type: "stopped"; iteration: number; status: StopStatus; reason: string; notice: string };
+
+export type DatedEntry = JournalEntry & { at: number };

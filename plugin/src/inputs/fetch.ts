@@ -1,0 +1,98 @@
+import { statSync } from "node:fs";
+import { join, relative } from "node:path";
+import { stripVTControlCharacters } from "node:util";
+import { formatDuration, SECOND } from "../basics/quantities.ts";
+import type { ScheduleDefinition } from "../engine/definition.ts";
+import type { Material } from "../engine/events.ts";
+import type { Loop } from "../engine/loop.ts";
+import { splitCommands } from "../options/commands/timebox.ts";
+import { readWorklist } from "../plans/worklist.ts";
+import { hashFile } from "../system/files.ts";
+import { type Layout, projectFolders, resolveTyped } from "../system/paths.ts";
+import { runShell } from "../system/shell.ts";
+import { digest, readText } from "../system/text.ts";
+import { firstBytes } from "../system/utf8.ts";
+import { readContents } from "./contents.ts";
+
+const BACKTICK_CHARACTERS = 2000;
+const BACKTICK_TIMEOUT = 30 * SECOND;
+const CUT = "\n[cut here]";
+
+/** A command's output, with what went wrong if it failed. */
+async function outputOf(
+  command: string,
+  cwd: string,
+  timeoutMs: number,
+  signal: AbortSignal,
+): Promise<{ output: string; error?: string }> {
+  const run = await runShell(command, { cwd, timeoutMs, signal });
+  const output = stripVTControlCharacters(run.output).trim();
+  if (run.outcome !== "exited") return { output, error: `timed out after ${formatDuration(timeoutMs)}` };
+  return run.exitCode === 0 ? { output } : { output, error: `exit code ${run.exitCode}` };
+}
+
+async function fillCommands(message: string, directory: string, signal: AbortSignal): Promise<string> {
+  let filled = "";
+  for (const part of splitCommands(message)) {
+    if ("text" in part) filled += part.text;
+    else {
+      const { output, error } = await outputOf(part.command, directory, BACKTICK_TIMEOUT, signal);
+      const shown = [...output.slice(0, BACKTICK_CHARACTERS * 2)].slice(0, BACKTICK_CHARACTERS).join("");
+      filled += error ? `(error: ${error}${shown && `: ${shown}`})` : shown;
+    }
+  }
+  return filled;
+}
+
+/** The project's loop.md, else the user's. */
+export function readLoopFile(layout: Layout, maxBytes: number): string | undefined {
+  for (const folder of [...projectFolders(layout), layout.userFolder]) {
+    const text = readText(join(folder, "loop.md"), maxBytes)?.trim();
+    if (text) return text;
+  }
+  return undefined;
+}
+
+async function fileContents(path: string, directory: string, maxBytes: number): Promise<Material["contents"]> {
+  const contents = await readContents(path, maxBytes);
+  const inProject = relative(directory, path);
+  const name = inProject.startsWith("..") ? path : inProject.replaceAll("\\", "/");
+  if (contents.kind === "missing")
+    return { type: "file", name, text: `(${name} does not exist)`, fingerprint: "missing" };
+  const text = contents.kind === "binary" ? `(${name} is a binary file of ${contents.bytes} bytes)` : contents.text;
+  return {
+    type: "file",
+    name,
+    text: contents.kind === "text" && contents.truncated ? text + CUT : text,
+    // Of the whole file: a log grows beyond the part that is shown.
+    fingerprint: await hashFile(path),
+  };
+}
+
+async function sourceMaterial(
+  { definition, schedule }: Loop<ScheduleDefinition>,
+  directory: string,
+  signal: AbortSignal,
+): Promise<Material> {
+  const { source, contentsMaxBytes } = definition;
+  if (!source) return {};
+  if (source.type === "each") return { worklist: readWorklist(directory, source.path) };
+  if (source.type === "cmd") {
+    const { output, error } = await outputOf(source.command, directory, source.timeoutMs, signal);
+    const shown = firstBytes(output, contentsMaxBytes);
+    const text = `${shown}${shown === output ? "" : CUT}${error ? `\n(${error})` : ""}`.trim();
+    return { contents: { type: "command", name: source.command, text, fingerprint: digest(`${error} ${output}`) } };
+  }
+  const path = schedule.changed ?? resolveTyped(directory, source.path);
+  if (source.type === "watch" && statSync(path, { throwIfNoEntry: false })?.isDirectory()) return {};
+  return { contents: await fileContents(path, directory, contentsMaxBytes) };
+}
+
+/** Fetches what a loop's next prompt needs. An absent `text` leaves the definition's in force. */
+export async function fetchMaterial(loop: Loop, layout: Layout, signal: AbortSignal): Promise<Material> {
+  const { definition } = loop;
+  if (definition.kind === "timebox") return { text: await fillCommands(definition.text, layout.directory, signal) };
+  if (definition.kind !== "schedule") return {};
+  if (definition.text === "") return { text: readLoopFile(layout, definition.loopFileMaxBytes) };
+  return sourceMaterial({ ...loop, definition }, layout.directory, signal);
+}

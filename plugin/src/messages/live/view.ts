@@ -1,0 +1,46 @@
+import { isIdleTriggered } from "../../engine/definition.ts";
+import { belongsTo, isActive, isLive, type Loop } from "../../engine/loop.ts";
+
+/** A loop at one moment, as somebody who watches its conversation sees it. */
+export interface Sight {
+  loop: Loop;
+  now: number;
+  /** Its record says active, and no live process drives it. */
+  orphaned: boolean;
+  /** A turn is running in its conversation. */
+  busy: boolean;
+}
+
+export type Action = "pause" | "resume" | "now" | "stop" | "report";
+
+export function isAtWork({ loop, orphaned }: Sight): boolean {
+  return isActive(loop) && !orphaned;
+}
+
+/**
+ * The conversation's loops that belong on screen, the one at work first. An ending that the user did not ask for
+ * stays until they have been there since: `seenAt`, or the start of another loop.
+ */
+export function shownLoops(all: Loop[], sessionId: string, seenAt: number): Loop[] {
+  const here = all.filter((loop) => belongsTo(loop, sessionId));
+  const lastVisit = Math.max(seenAt, ...here.map(({ startedAt }) => startedAt));
+  const isNews = (loop: Loop): boolean => loop.status !== "cancelled" && loop.updatedAt > lastVisit;
+  const rank = (loop: Loop): number => Number(isActive(loop)) * 2 + Number(isIdleTriggered(loop.definition));
+  return here
+    .filter((loop) => isLive(loop) || isNews(loop))
+    .sort((one, other) => rank(other) - rank(one) || other.startedAt - one.startedAt);
+}
+
+/** What can be done to a loop as it stands. */
+export function actionsFor(sight: Sight): Action[] {
+  const { loop } = sight;
+  const atWork = isAtWork(sight);
+  const actions: (Action | false)[] = [
+    atWork && "pause",
+    !atWork && loop.status !== "completed" && "resume",
+    atWork && loop.phase.name === "sleeping" && "now",
+    isLive(loop) && "stop",
+    "report",
+  ];
+  return actions.filter((action) => action !== false);
+}

@@ -1,0 +1,116 @@
+import { formatDollars, formatDuration, formatTokens } from "../../../basics/quantities.ts";
+import type { Finding } from "../../../engine/finding.ts";
+import { elapsedMs } from "../../../engine/limits.ts";
+import { isActive, type Loop } from "../../../engine/loop.ts";
+import { type CheckResult, passed } from "../../../proofs/results.ts";
+import { describeCheck, describeObjections, describeSchedule, labelOf } from "../../describe.ts";
+import { purposeOf } from "../../notices.ts";
+import { describeDiff, describeEffort, formatTime } from "../phrases.ts";
+import type { IterationSummary, Summary } from "../summary.ts";
+import { chartOf } from "./chart.ts";
+import { type Tone, verdictOf } from "./verdict.ts";
+
+const MOST_FILES = 50;
+
+function checkView(check: CheckResult): object {
+  const { output, durationMs } = check;
+  return { passed: passed(check), text: describeCheck(check), output, took: formatDuration(durationMs) };
+}
+
+function findingView({ file, line, summary, diff }: Finding): object {
+  const lines = diff
+    .split("\n")
+    .filter(Boolean)
+    .map((text) => ({ text, kind: text.startsWith("+") ? "added" : text.startsWith("-") ? "removed" : "same" }));
+  return { place: `${file}:${line}`, summary, lines };
+}
+
+/** The findings that stand, and those that a claim was refused for and that were gone at the last check. */
+function guardView({ findings, explanation, definition }: Loop, { iterations }: Summary): object | undefined {
+  // Not by line: an edit above a finding moves it.
+  const keyOf = ({ file, summary }: Finding): string => `${file} ${summary}`;
+  const past = new Map(iterations.flatMap((iteration) => iteration.findings).map((found) => [keyOf(found), found]));
+  for (const finding of findings) past.delete(keyOf(finding));
+  if (findings.length + past.size === 0) return undefined;
+  // After a resume that allows them, the guard no longer looks.
+  const allowed = definition.proof.allowTestChanges;
+  return { standing: findings.map(findingView), past: [...past.values()].map(findingView), allowed, explanation };
+}
+
+function badgesOf({ outcome, objections, checks, findings, items }: IterationSummary): object[] {
+  const badges: (false | undefined | [string, Tone])[] = [
+    outcome === "interrupted" && ["interrupted", "doubt"],
+    items && (items.outcome === "done" ? ["item done", "good"] : ["item failed", "bad"]),
+    checks.length > 0 && (checks.every(passed) ? ["checks passed", "good"] : ["checks failed", "bad"]),
+    findings.length > 0 && ["tests changed", "doubt"],
+    objections && (objections.length > 0 ? ["claim refused", "bad"] : ["claim accepted", "good"]),
+  ];
+  return badges.flatMap((badge) => (badge ? { text: badge[0], tone: badge[1] } : []));
+}
+
+function iterationView(summary: IterationSummary): object {
+  const { iteration, at, reply, changes, objections = [], checks, items } = summary;
+  const files = changes?.files ?? [];
+  return {
+    number: iteration,
+    effort: describeEffort(summary),
+    badges: badgesOf(summary),
+    ended: formatTime(at),
+    refusal: objections.length > 0 && describeObjections(objections),
+    items: items?.items,
+    reply,
+    files: files.slice(0, MOST_FILES),
+    moreFiles: Math.max(0, files.length - MOST_FILES),
+    checks: checks.map(checkView),
+  };
+}
+
+function figuresOf(loop: Loop, { diff }: Summary, now: number): object[] {
+  const { iteration, definition, steps, usage } = loop;
+  const { iterations } = definition.limits;
+  const total = steps.completed.length + steps.open.length;
+  const figures = {
+    Iterations: iterations ? `${iteration} of ${iterations}` : `${iteration}`,
+    "Steps done": total > 0 && `${steps.completed.length} of ${total}`,
+    Time: formatDuration(elapsedMs(loop, now)),
+    Cost: usage.cost > 0 && formatDollars(usage.cost),
+    Tokens: formatTokens(usage.tokens),
+    Changes: diff && describeDiff(diff).replace(" changed", ""),
+  };
+  return Object.entries(figures).flatMap(([name, value]) => (value ? { name, value } : []));
+}
+
+/** All that templates/report/page.liquid shows. */
+export function pageOf(loop: Loop, summary: Summary, now: number): object {
+  const { id, definition, steps, schedule, checks, startedAt } = loop;
+  const purpose = purposeOf(loop);
+  const lists = [
+    { title: "Open", mark: "open", items: steps.open },
+    { title: "Failed items", mark: "failed", items: schedule.failed },
+    { title: "Left out without a word", mark: "open", items: steps.unaccounted },
+    { title: "Dropped", mark: "dropped", items: steps.dropped },
+    { title: "Done", mark: "done", items: steps.completed },
+  ];
+  return {
+    id,
+    label: labelOf(loop),
+    purpose,
+    task: purpose !== definition.text.trim() && definition.text.trim(),
+    schedule: definition.kind === "schedule" && describeSchedule(definition),
+    started: formatTime(startedAt),
+    written: formatTime(now),
+    verdict: verdictOf(loop),
+    checks: checks.map(checkView),
+    figures: figuresOf(loop, summary, now),
+    chart: chartOf(summary),
+    guard: guardView(loop, summary),
+    lists: lists.filter(({ items }) => items.length > 0),
+    baseline: summary.baseline.map(checkView),
+    iterations: summary.iterations.map(iterationView),
+    // The last one of a stopped loop is its ending, which the verdict tells.
+    incidents: (isActive(loop) || summary.incidents.length > 1 ? summary.incidents : []).map(({ at, text }) => ({
+      time: formatTime(at),
+      text,
+    })),
+  };
+}

@@ -1,0 +1,33 @@
+import { formatDollars, formatDuration, formatTokens, plural } from "../../basics/quantities.ts";
+import type { WorkspaceChanges } from "../../engine/journal.ts";
+import type { IterationSummary, Summary } from "./summary.ts";
+
+const LOCAL_TIME = new Intl.DateTimeFormat("sv", { dateStyle: "short", timeStyle: "medium" });
+
+/** In local time, as `2025-03-01 14:05:09`. */
+export function formatTime(at: number): string {
+  return LOCAL_TIME.format(at);
+}
+
+export function describeDiff({ files, added, removed }: NonNullable<Summary["diff"]>): string {
+  return `${plural(files, "file")} changed${added + removed > 0 ? ` (+${added} −${removed})` : ""}`;
+}
+
+export function describeChanges(changes: WorkspaceChanges): string {
+  return describeDiff({ ...changes, files: changes.files.length });
+}
+
+/** What an iteration took and, once that is known, what it changed. */
+export function describeEffort({
+  durationMs,
+  usage,
+  changes,
+}: Pick<IterationSummary, "durationMs" | "usage" | "changes">): string {
+  const parts = [
+    formatDuration(durationMs),
+    `${formatTokens(usage.tokens)} tokens`,
+    usage.cost > 0 && formatDollars(usage.cost),
+    changes && describeChanges(changes),
+  ];
+  return parts.filter(Boolean).join(" · ");
+}

@@ -1,0 +1,62 @@
+import type { Finding } from "../../engine/finding.ts";
+import type { DatedEntry, IterationFacts, WorkspaceChanges } from "../../engine/journal.ts";
+import type { CheckResult, Objection } from "../../proofs/results.ts";
+
+export interface IterationSummary extends IterationFacts {
+  at: number;
+  changes?: WorkspaceChanges;
+  /** Present if the agent claimed completion, and empty if the claim was accepted. */
+  objections?: Objection[];
+  checks: CheckResult[];
+  /** What the test guard saw when it judged this iteration's claim. */
+  findings: Finding[];
+  items?: { items: string[]; outcome: "done" | "failed" };
+}
+
+/** A journal, gathered by iteration. */
+export interface Summary {
+  baseline: CheckResult[];
+  iterations: IterationSummary[];
+  /** The size of the diff from the start to the last checkpoint. */
+  diff?: { files: number; added: number; removed: number };
+  /** Pauses, endings, resumes, outages and undone edits. */
+  incidents: { at: number; text: string }[];
+}
+
+function describeIncident(entry: DatedEntry): string | undefined {
+  if (entry.type === "stopped") return `${entry.status}${entry.reason ? `: ${entry.reason}` : ""}`;
+  if (entry.type === "resumed") return "resumed";
+  if (entry.type === "outage") return `provider error: ${entry.message}`;
+  if (entry.type === "asking") return `waited for ${entry.what}`;
+  if (entry.type === "undone") return `the agent ${entry.what.join(" and ")} the state file; undone`;
+  return entry.type === "review" && entry.verdict === "unusable" ? "the reviewer gave no usable verdict" : undefined;
+}
+
+export function summarise(journal: DatedEntry[]): Summary {
+  const summary: Summary = { baseline: [], iterations: [], incidents: [] };
+  const byNumber = new Map<number, IterationSummary>();
+  for (const entry of journal) {
+    const text = describeIncident(entry);
+    if (text) summary.incidents.push({ at: entry.at, text });
+    if (entry.type === "baseline" && summary.iterations.length === 0) summary.baseline = entry.checks;
+    if (entry.type === "checkpoint") summary.diff = entry.total;
+    if (entry.type === "iteration") {
+      const { type: _, ...facts } = entry;
+      const iteration = { ...facts, checks: [], findings: [] };
+      summary.iterations.push(iteration);
+      byNumber.set(entry.iteration, iteration);
+    }
+    const iteration = "iteration" in entry ? byNumber.get(entry.iteration) : undefined;
+    if (!iteration) continue;
+    if (entry.type === "checkpoint") iteration.changes = entry.changes;
+    if (entry.type === "verdict") Object.assign(iteration, { objections: entry.objections, findings: entry.findings });
+    if (entry.type === "verdict" || entry.type === "final-checks") iteration.checks = entry.checks;
+    if (entry.type === "items") iteration.items = { items: entry.items, outcome: entry.outcome };
+  }
+  return summary;
+}
+
+/** The checks that ran on an iteration's checkpoint, if any did. 0 is the start. */
+export function checksAt({ baseline, iterations }: Summary, iteration: number): CheckResult[] {
+  return iteration === 0 ? baseline : (iterations.findLast((summary) => summary.iteration === iteration)?.checks ?? []);
+}

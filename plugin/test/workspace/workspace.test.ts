@@ -1,0 +1,243 @@
+import { execFile, execFileSync } from "node:child_process";
+import { existsSync, readdirSync, readFileSync, renameSync, rmSync, symlinkSync, utimesSync } from "node:fs";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { promisify } from "node:util";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { plainSnapshots } from "../../src/workspace/plain-snapshot.ts";
+import { openWorkspace } from "../../src/workspace/workspace.ts";
+import { addSubmodule, tempFolder, tempRepository, userGit, writeFiles } from "../support/folders.ts";
+
+const open = (directory: string) => openWorkspace(directory, join(tempFolder(), "store"));
+const filesIn = (root: string, tree: string) => userGit(root, "ls-tree", "-r", "--name-only", tree).split("\n");
+
+describe.each([
+  ["in git", tempRepository],
+  ["without git", tempFolder],
+])("%s", (_, create) => {
+  test("the id follows the content, not the times", async () => {
+    const root = create({ "a.txt": "one" });
+    const workspace = open(root);
+    const first = await workspace.snapshot();
+    writeFiles(root, { "a.txt": "two" });
+    expect(await workspace.snapshot()).not.toBe(first);
+    writeFiles(root, { "a.txt": "one" });
+    expect(await workspace.snapshot()).toBe(first);
+    expect(await open(create({ "a.txt": "one" })).snapshot()).toBe(first);
+  });
+
+  test("our own files don't count, but the settings do", async () => {
+    const root = create({ "a.txt": "" });
+    const workspace = open(root);
+    const before = await workspace.snapshot();
+    writeFiles(root, {
+      ".opencode/auto-loop.local.md": "",
+      ".opencode/auto-loop.x1.local.md.123": "",
+      "app/.pi/auto-loop.local.md": "",
+      ".pi/loop.log": "",
+      ".opencode/auto-loop.json": "{}",
+    });
+    expect((await workspace.changes(before, await workspace.snapshot())).files).toEqual([".opencode/auto-loop.json"]);
+  });
+
+  test("names the files that differ between any two snapshots", async () => {
+    const root = create({ "edited.txt": "1", "gone.txt": "1", "same.txt": "1" });
+    const workspace = open(root);
+    const first = await workspace.snapshot();
+    writeFiles(root, { "edited.txt": "2", "same.txt": "2" });
+    const second = await workspace.snapshot();
+    writeFiles(root, { "same.txt": "1", "sub/né w.txt": "1" });
+    rmSync(join(root, "gone.txt"));
+    const third = await workspace.snapshot();
+    expect((await open(root).changes(first, third)).files).toEqual(["edited.txt", "gone.txt", "sub/né w.txt"]);
+    expect((await workspace.changes(second, first)).files).toEqual(["edited.txt", "same.txt"]);
+  });
+
+  test("an unknown snapshot can't be compared", async () => {
+    const workspace = open(create({ "a.txt": "" }));
+    const now = await workspace.snapshot();
+    for (const unknown of ["1".repeat(40), "files-1", "--help"]) {
+      expect(await workspace.changes(unknown, now)).toEqual({ files: [], added: 0, removed: 0 });
+      expect(await workspace.diff(unknown, now, 100)).toBeUndefined();
+    }
+  });
+
+  test.skipIf(process.platform === "win32")("copes with files that turn into folders, links and pipes", async () => {
+    const root = create({ file: "1", "folder/a": "1", pipe: "1" });
+    const workspace = open(root);
+    const before = await workspace.snapshot();
+    for (const name of ["file", "pipe"]) rmSync(join(root, name));
+    writeFiles(root, { "file/inner": "1" });
+    renameSync(join(root, "folder"), join(root, "moved"));
+    symlinkSync("moved", join(root, "folder"));
+    execFileSync("mkfifo", [join(root, "pipe")]);
+    const after = await workspace.snapshot();
+    const { files } = await workspace.changes(before, after);
+    expect(files).toEqual(["file", "file/inner", "folder", "folder/a", "moved/a", "pipe"]);
+    expect(await open(root).snapshot()).toBe(after);
+  });
+});
+
+describe("a git workspace", () => {
+  test("holds tracked and untracked files, and follows the ignore rules as they change", async () => {
+    const root = tempRepository({ "tracked.log": "" });
+    writeFiles(root, { "untracked.log": "", "new.txt": "" });
+    const workspace = open(root);
+    expect(filesIn(root, await workspace.snapshot())).toEqual(["new.txt", "tracked.log", "untracked.log"]);
+    writeFiles(root, { ".gitignore": "*.log\n" });
+    expect(filesIn(root, await workspace.snapshot())).toEqual([".gitignore", "new.txt", "tracked.log"]);
+  });
+
+  test("keeps its id through a commit, and leaves the user's index alone", async () => {
+    const root = tempRepository({ "a.txt": "1" });
+    writeFiles(root, { "a.txt": "2", "b.txt": "" });
+    const index = readFileSync(join(root, ".git/index"));
+    const workspace = open(root);
+    const before = await workspace.snapshot();
+    expect(readFileSync(join(root, ".git/index"))).toEqual(index);
+    userGit(root, "add", "--all");
+    userGit(root, "commit", "-m", "More");
+    expect(await workspace.snapshot()).toBe(before);
+  });
+
+  test("sees quick edits of the same size, even where the user's index hides them", async () => {
+    const root = tempRepository({ "a.txt": "0" });
+    userGit(root, "update-index", "--assume-unchanged", "a.txt");
+    userGit(root, "config", "core.ignoreStat", "true");
+    const workspace = open(root);
+    const ids = new Set();
+    for (const content of "12345") {
+      writeFiles(root, { "a.txt": content });
+      ids.add(await workspace.snapshot());
+    }
+    expect(ids.size).toBe(5);
+  });
+
+  test("covers the whole repository from a subfolder of a linked worktree", async () => {
+    const linked = join(tempFolder(), "linked");
+    userGit(tempRepository({ "app/a.txt": "", "top.txt": "" }), "worktree", "add", linked);
+    const workspace = open(join(linked, "app"));
+    const before = await workspace.snapshot();
+    writeFiles(linked, { "top.txt": "changed" });
+    expect((await workspace.changes(before, await workspace.snapshot())).files).toEqual(["top.txt"]);
+  });
+
+  test("works from `git init` on, with no commit and no file", async () => {
+    const root = tempFolder();
+    const workspace = open(root);
+    await workspace.snapshot();
+    userGit(root, "init");
+    const empty = await workspace.snapshot();
+    writeFiles(root, { "a.txt": "1\n" });
+    expect(await workspace.changes(empty, await workspace.snapshot())).toEqual({
+      files: ["a.txt"],
+      added: 1,
+      removed: 0,
+    });
+  });
+
+  test("works in a sparse checkout with a split index", async () => {
+    const root = tempRepository({ "in/a.txt": "", "out/b.txt": "" });
+    userGit(root, "sparse-checkout", "set", "in");
+    userGit(root, "config", "core.splitIndex", "true");
+    const gitFiles = readdirSync(join(root, ".git"));
+    expect(filesIn(root, await open(root).snapshot())).toEqual(["in/a.txt"]);
+    expect(readdirSync(join(root, ".git"))).toEqual(gitFiles);
+  });
+
+  test("sees uncommitted work in submodules and nested repositories", async () => {
+    const root = tempRepository({ "a.txt": "" });
+    addSubmodule(root, "module", { "m.txt": "1" });
+    addSubmodule(root, "absent", { "m.txt": "1" });
+    userGit(root, "submodule", "deinit", "--force", "absent");
+    userGit(root, "init", "nested");
+    const workspace = open(root);
+    const before = await workspace.snapshot();
+    expect(await workspace.snapshot()).toBe(before);
+    writeFiles(root, { "module/m.txt": "2", "nested/n.txt": "" });
+    expect((await workspace.changes(before, await workspace.snapshot())).files).toEqual(["module", "nested"]);
+  });
+
+  test("gives one id to concurrent calls and processes", async () => {
+    const root = tempRepository({ "a.txt": "1" });
+    const workspace = open(root);
+    await workspace.snapshot();
+    writeFiles(root, { "a.txt": "2" });
+    const script = `
+      const [source, ...folders] = process.argv.slice(1);
+      require("jiti").createJiti(source).import(source).then(async (m) => {
+        for (let n = 0; n < 5; n++) console.log(await m.openWorkspace(...folders).snapshot());
+      });`;
+    const source = fileURLToPath(new URL("../../src/workspace/workspace.ts", import.meta.url));
+    const inProcess = async () =>
+      (await promisify(execFile)(process.execPath, ["-e", script, source, root, workspace.store])).stdout.split(
+        /\s+/,
+        5,
+      );
+    const ids = await Promise.all([inProcess(), inProcess(), ...Array.from({ length: 6 }, workspace.snapshot)]);
+    expect(new Set(ids.flat())).toEqual(new Set([await open(root).snapshot()]));
+  });
+
+  test("heals after stale locks, a damaged index and pruned objects", async () => {
+    const root = tempRepository({ "a.txt": "" });
+    writeFiles(root, { "untracked.txt": "only here" });
+    const workspace = open(root);
+    const id = await workspace.snapshot();
+    const index = readdirSync(workspace.store).find((name) => name.startsWith("index-"));
+    writeFiles(workspace.store, { [`${index}`]: "torn", [`${index}.lock`]: "", "scratch/git-old/index.lock": "" });
+    writeFiles(root, { ".git/index.lock": "" });
+    utimesSync(join(workspace.store, "scratch/git-old"), 1, 1);
+    expect(await workspace.snapshot()).toBe(id);
+    expect(existsSync(join(workspace.store, "scratch/git-old"))).toBe(false);
+
+    userGit(root, "prune", "--expire=now");
+    expect(await workspace.snapshot()).toBe(id);
+    expect(userGit(root, "show", `${id}:untracked.txt`)).toBe("only here");
+  });
+
+  test("counts lines and gives a diff within its limit", async () => {
+    const root = tempRepository({ "a.txt": "one\ntwo\n" });
+    userGit(root, "config", "color.ui", "always");
+    userGit(root, "config", "diff.external", "false");
+    const workspace = open(root);
+    const from = await workspace.snapshot();
+    writeFiles(root, { "a.txt": "one\n2\n", "b.png": Buffer.from([0, 1]), "c.txt": "😀😀😀\n".repeat(1000) });
+    const to = await workspace.snapshot();
+    expect(await workspace.changes(from, to)).toEqual({ files: ["a.txt", "b.png", "c.txt"], added: 1001, removed: 1 });
+    expect(await workspace.diff(from, to, 100_000)).toMatch(/\n-two\n\+2\n.*😀\n$/su);
+    expect(await workspace.diff(to, to, 100)).toBe("");
+    for (const maxBytes of [1000, 1001, 1002, 1003]) {
+      const diff = `${await workspace.diff(from, to, maxBytes)}`;
+      expect(Buffer.byteLength(diff)).toBeLessThanOrEqual(maxBytes);
+      expect(diff).toMatch(/^diff[^\ufffd]+\[… diff cut …\]$/);
+    }
+  });
+});
+
+describe("a workspace without git", () => {
+  test("skips dependencies and caches", async () => {
+    const root = tempFolder({ "a.py": "" });
+    const before = await open(root).snapshot();
+    writeFiles(root, { "node_modules/x/index.js": "", "src/__pycache__/a.pyc": "" });
+    expect(await open(root).snapshot()).toBe(before);
+  });
+
+  test("notices an edit to a file whose hash is cached", async () => {
+    vi.setSystemTime(Date.now() + 60_000);
+    onTestFinished(() => void vi.useRealTimers());
+    const root = tempFolder({ "a.txt": "1" });
+    const before = await open(root).snapshot();
+    expect(await open(root).snapshot()).toBe(before);
+    writeFiles(root, { "a.txt": "22" });
+    expect(await open(root).snapshot()).not.toBe(before);
+  });
+
+  test("goes by size and time past its byte limits, and stops at its entry limit", async () => {
+    const root = tempFolder({ a: "123", big: "123456", c: "123", unseen: "" });
+    const plain = plainSnapshots(root, { entries: 3, fileBytes: 5, totalBytes: 5 });
+    const before = await plain.take();
+    writeFiles(root, { unseen: "changed" });
+    for (const name of ["a", "big", "c"]) utimesSync(join(root, name), 1, 1);
+    expect(plain.changedFiles(before, await plain.take())).toEqual(["big", "c"]);
+  });
+});
