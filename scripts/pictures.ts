@@ -41,7 +41,7 @@ async function run(host: Host): Promise<{ screen: string; report: string }> {
     const [{ loop }] = records.list();
     // This command waits for the last checkpoint to reach the journal.
     await terminal.submit("/loop-report");
-    await terminal.shows(`- ${loop.iteration}: `);
+    await terminal.shows(`- ${loop.budget.iteration}: `);
     return { screen, report: htmlReport(loop, summarise(readJournal(records.folderOf(loop.id))), Date.now()) };
   } finally {
     terminal.close();

@@ -11,27 +11,20 @@ const CPU_WINDOW_MS = 20_000;
 /** The real runtime and real files behind a host that takes no time, so that only the plugin's own time shows. */
 export function openWithInstantHost(folder: Folder): { runtime: Runtime; nextSent(): Promise<OutgoingPrompt> } {
   let deliver = (_: OutgoingPrompt): void => {};
-  const host = {
-    ...{
-      directory: folder.directory,
-      projectFolder: ".opencode",
-      userFolder: join(folder.directory, "user"),
-      options: {},
-    },
-    send: async (_: string, prompt: OutgoingPrompt) => deliver(prompt),
-    ...{
-      notify: async () => {},
-      interrupt: async () => {},
-      inPlanMode: async () => false,
-      rivalLoop: async () => undefined,
-    },
+  const host: Host = {
+    directory: folder.directory,
+    projectFolder: ".opencode",
+    userFolder: join(folder.directory, "user"),
+    send: async (_, prompt) => deliver(prompt),
+    notify: async () => {},
+    interrupt: async () => {},
     log: console.error,
   };
   const nextSent = (): Promise<OutgoingPrompt> =>
     new Promise((resolve) => {
       deliver = resolve;
     });
-  return { runtime: openRuntime(host as unknown as Host), nextSent };
+  return { runtime: openRuntime(host), nextSent };
 }
 
 async function timeIterations(folder: Folder, count: number): Promise<number[]> {
@@ -40,7 +33,7 @@ async function timeIterations(folder: Folder, count: number): Promise<number[]> 
   await runtime.command("auto-loop", "--max 1000 Port the pages", { sessionId: "bench" });
   const spent: number[] = [];
   for (let turn = 1; turn <= count; turn++) {
-    const { ticket: promptId } = await sent;
+    const { promptId } = await sent;
     // The checkpoint is saved while the model thinks. A tool call starts it at once, and a restore waits for it.
     await runtime.beforeTool("bench", { callId: "call", mayWrite: true });
     await runtime.command("loop-restore", "none", { sessionId: "bench" });

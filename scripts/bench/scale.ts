@@ -1,10 +1,11 @@
 import { getHeapStatistics } from "node:v8";
-import { pendingItems } from "../../plugin/src/engine/work/list.ts";
-import { mergeSteps, NO_STEPS } from "../../plugin/src/engine/work/steps.ts";
+import { pendingItems } from "../../plugin/src/engine/work/items.ts";
+import { mergeSteps } from "../../plugin/src/engine/work/steps.ts";
 import { scan } from "../../plugin/src/inputs/watch.ts";
 import { parseWorklist } from "../../plugin/src/plans/worklist.ts";
 import { findChanges, recordBaseline } from "../../plugin/src/proofs/tests/guard/index.ts";
 import { readReply } from "../../plugin/src/protocol/reply.ts";
+import { noSteps } from "../../plugin/src/protocol/steps.ts";
 import { openWorkspace } from "../../plugin/src/workspace/workspace.ts";
 import type { Folder } from "../../plugin/test/e2e/harness/folder.ts";
 import { Random } from "../soak/random.ts";
@@ -88,12 +89,13 @@ export async function measureScale(newRepository: () => Folder): Promise<Figure[
     await compare("steps, half of them reworded", 100, async (count) => {
       const open = range(count).map((index) => `Add the route for page ${index}`);
       const completed = range(count / 2).map((index) => `Added the new route for page ${index}`);
-      return () =>
-        mergeSteps({ ...NO_STEPS, open }, { completed, open: open.slice(count / 2), dropped: [], prose: "" }, false);
+      const steps = { ...noSteps(), completed, open: open.slice(count / 2) };
+      return () => mergeSteps({ ...noSteps(), open }, { steps, listsOpen: true, prose: "" }, false);
     }),
     await compare("a worklist's items", 1000, async (count) => {
       const items = range(count).map((index) => `src/file-${index}.js`);
-      return () => pendingItems(parseWorklist(items.join("\n")), items.slice(0, count / 2));
+      return () =>
+        pendingItems(parseWorklist(items.join("\n")), { ...noSteps(), completed: items.slice(0, count / 2) });
     }),
     await compare("a checkpoint's files", 2000, async (count) => {
       const workspace = openWorkspace(repository(count).directory, newRepository().directory);

@@ -18,7 +18,7 @@ export function auditFiles(project: Project): string[] {
     const { loop } = records.load(id) ?? {};
     if (!loop && namesIn(records.folderOf(id)).includes("record.json")) problems.push(`an unreadable record: ${id}`);
     if (!loop) continue;
-    const { text, limits, proof, kind } = loop.definition;
+    const { text, limits, proofs, preset } = loop.definition;
     const job = text.match(/job-\d+-\d+/)?.[0];
     const problem = (what: string): number => problems.push(`${job} (${id}): ${what}`);
     const journal = readJournal(records.folderOf(id));
@@ -26,14 +26,13 @@ export function auditFiles(project: Project): string[] {
       entry.type === "iteration" && entry.outcome === "finished" ? [entry] : [],
     );
 
-    if (loop.iteration > (limits.iterations ?? Number.POSITIVE_INFINITY)) problem("a limit passed");
-    if (loop.status === "completed" && proof.verify.length > 0 && !project.exists(`${job}.done`))
-      problem("a false completion");
-    if (finished.some(({ iteration }) => iteration > loop.iteration)) problem("a finished iteration was lost");
-    if (kind !== "rule" && new Set(finished.map(({ iteration }) => iteration)).size < finished.length)
+    if (loop.budget.iteration > (limits.iterations ?? Number.POSITIVE_INFINITY)) problem("a limit passed");
+    if (loop.status === "completed" && proofs.checks && !project.exists(`${job}.done`)) problem("a false completion");
+    if (finished.some(({ iteration }) => iteration > loop.budget.iteration)) problem("a finished iteration was lost");
+    if (preset !== "rule" && new Set(finished.map(({ iteration }) => iteration)).size < finished.length)
       problem("an iteration counted twice");
-    const ticked = kind === "goal" ? finished.flatMap(({ reply }) => reply.match(/Finish part \d+\./g) ?? []) : [];
-    for (const step of ticked) if (!loop.steps.completed.includes(step)) problem(`a lost step: ${step}`);
+    const ticked = preset === "goal" ? finished.flatMap(({ reply }) => reply.match(/Finish part \d+\./g) ?? []) : [];
+    for (const step of ticked) if (!loop.work.steps.completed.includes(step)) problem(`a lost step: ${step}`);
     for (const entry of journal) {
       if (entry.type === "stopped" && /line \d|could not|not taken/.test(entry.reason))
         problem(`it stopped on a fault: ${entry.reason}`);

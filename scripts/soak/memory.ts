@@ -17,7 +17,7 @@ export async function growthPerTurn(directory: string): Promise<number> {
       let sent = nextSent();
       await runtime.command("auto-loop", `--ralph --max ${TURNS} Work`, { sessionId: "soak" });
       for (let turn = 0; turn < TURNS; turn++) {
-        const { ticket: promptId } = await sent;
+        const { promptId } = await sent;
         sent = nextSent();
         const replies = [`${"Some words. ".repeat(1000)}\n\n${done(`Step ${turn}`)}`];
         runtime.report("soak", { type: "answering", promptId });

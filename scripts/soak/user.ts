@@ -104,7 +104,7 @@ export class User {
   }
 
   async #interfere(loop: Loop, agent: Agent): Promise<void> {
-    if (loop.definition.kind === "goal" && this.#random.chance(0.15)) {
+    if (loop.definition.preset === "goal" && this.#random.chance(0.15)) {
       count(this.#tally, "edits to a state file");
       return this.#edit(loop);
     }

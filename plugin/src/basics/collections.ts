@@ -7,3 +7,16 @@ export function uniqueBy<T>(items: T[], keyOf: (item: T) => unknown): T[] {
   }
   return [...firsts.values()];
 }
+
+/** Without the keys whose value is undefined, so that it can be laid over another object. */
+export function defined<T extends object>(values: T): T {
+  return Object.fromEntries(Object.entries(values).filter(([, value]) => value !== undefined)) as T;
+}
+
+export function pick<T extends object, Key extends keyof T>(values: T, keys: readonly Key[]): Pick<T, Key> {
+  return defined(Object.fromEntries(keys.map((key) => [key, values[key]]))) as Pick<T, Key>;
+}
+
+export function sameJson(one: unknown, other: unknown): boolean {
+  return JSON.stringify(one) === JSON.stringify(other);
+}

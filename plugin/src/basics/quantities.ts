@@ -91,3 +91,15 @@ export function clip(text: string, length: number): string {
   ];
   return characters.length > length ? `${characters.slice(0, length - 1).join("")}…` : characters.join("");
 }
+
+export function listOf(items: string[], most = 5, longest = 80): string {
+  const shown = items
+    .slice(0, most)
+    .map((item) => clip(item, longest))
+    .join("; ");
+  return items.length > most ? `${shown}; and ${items.length - most} more` : shown;
+}
+
+export function daysToMs(days: number): number {
+  return Math.round(days * DAY);
+}

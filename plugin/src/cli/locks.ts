@@ -9,7 +9,7 @@ import { waitUntil } from "./waiting.ts";
  * Names that one process of a project holds at a time. A name is owned as a loop is, so a killed process frees it, and
  * a stop is an order that its owner collects: no signal goes to a process id that may have been reused.
  */
-export class Claims {
+export class Locks {
   readonly #records: Records;
   readonly #owners: Owners;
   /** Windows has no folder called `aux` or `con`. */
@@ -28,15 +28,15 @@ export class Claims {
       .map((id) => id.slice(this.#prefix.length));
   }
 
-  claim(name: string): boolean {
+  acquire(name: string): boolean {
     mkdirSync(this.#records.folderOf(this.#prefix + name), { recursive: true, mode: 0o700 });
-    if (!this.#owners.claim(this.#prefix + name, true)) return false;
+    if (!this.#owners.acquire(this.#prefix + name, true)) return false;
     // A stop that an earlier owner never collected is not meant for this one.
     this.#owners.takeOrders();
     return true;
   }
 
-  /** The owner calls this or `check` every few seconds at least, to keep its claims. */
+  /** The owner calls this or `check` every few seconds at least, to keep its locks. */
   renew(): void {
     this.#owners.renew();
   }

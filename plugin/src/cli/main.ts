@@ -1,6 +1,6 @@
 import { Command, CommanderError } from "commander";
 import { messageOf, Refusal } from "../basics/refusal.ts";
-import { EXIT_CODES, USAGE_EXIT_CODE } from "../engine/loop.ts";
+import { EXIT_CODES, USAGE_EXIT_CODE } from "../engine/status.ts";
 import { plainText } from "../system/terminal.ts";
 import { exitCodeOfFailure } from "./failure.ts";
 import { addLoopCommands } from "./loops/index.ts";

@@ -15,8 +15,3 @@ export function print(text: string): void {
 export function printError(text: string): void {
   process.stderr.write(`${plainText(text)}\n`);
 }
-
-/** The last line of a loop's notice names keys and slash commands, which are of no use in a shell. */
-export function withoutAdvice(notice: string): string {
-  return notice.replace(/\n.*$/, "");
-}

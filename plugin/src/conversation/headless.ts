@@ -1,5 +1,6 @@
 import { isIdleTriggered } from "../engine/definition.ts";
-import { exitCodeOf, isActive, type Loop, USAGE_EXIT_CODE } from "../engine/loop.ts";
+import { isActive, type Loop } from "../engine/loop.ts";
+import { exitCodeOf, USAGE_EXIT_CODE } from "../engine/status.ts";
 
 // The rules for a host that runs with no interface, and exits when its work is over.
 
@@ -18,7 +19,7 @@ export function launchedBetween(before: Loop[], after: Loop[]): Loop[] {
 
 /** The agent could read a time-box's deadline from a file in the project. */
 export function mayLogNotices(loops: Loop[]): boolean {
-  return !loops.some((loop) => isActive(loop) && loop.definition.kind === "timebox");
+  return !loops.some((loop) => isActive(loop) && loop.definition.signal.type === "none");
 }
 
 /** The highest of a run's codes. Nothing for a run that had no loop and no refusal. */

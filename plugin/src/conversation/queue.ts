@@ -1,8 +1,8 @@
 import type { Loop } from "../engine/loop.ts";
 
-/** Whether plan mode holds this loop back. A goal loop follows the user into it, and a time-box never runs in it. */
-export function isHeldInPlanMode({ definition, startedInPlanMode }: Loop): boolean {
-  return definition.kind === "timebox" || (definition.kind !== "goal" && !startedInPlanMode);
+export function isHeldInPlanMode({ definition, context }: Loop): boolean {
+  const { inPlanMode } = definition.outcomes;
+  return inPlanMode === "hold" || (inPlanMode !== "run" && !context.startedInPlanMode);
 }
 
 /** The loops of one conversation that want its next turn, the longest waiter first. */

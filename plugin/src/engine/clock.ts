@@ -1,63 +1,69 @@
-import { describeProgress, labelOf } from "../messages/describe.ts";
-import { barrier, close } from "./flow.ts";
-import { deadlineOf, GRACE_MS, reachedLimit } from "./limits.ts";
-import { hasTurnOut, isActive, type Loop } from "./loop.ts";
-import { type Draft, notify } from "./transition.ts";
-import { HEARTBEAT_MS } from "./triggers/idle.ts";
+import { SECOND } from "../basics/quantities.ts";
+import { close } from "./flow.ts";
+import { deadlineOf, GRACE_MS, limitAhead, reachedLimit } from "./limits.ts";
+import type { Loop } from "./loop.ts";
+import { hasTurnOut, isActive } from "./loop.ts";
+import type { Transition } from "./transition.ts";
+import { tell } from "./transition.ts";
 import { onLostPrompt, recordTurn } from "./turn.ts";
+
+export const HEARTBEAT_MS = 30 * SECOND;
 
 function isBetweenTurns({ phase }: Loop): boolean {
   return phase.name === "sleeping" || phase.name === "ready" || phase.name === "baseline";
 }
 
-/** When a goal loop's running turn is cut short. */
+/** When the running turn is cut short. */
 function cutOffAt(loop: Loop): number | undefined {
   const deadline = deadlineOf(loop);
-  return loop.definition.kind === "goal" && hasTurnOut(loop) && deadline !== undefined
-    ? deadline + GRACE_MS
-    : undefined;
+  const isCut = loop.definition.outcomes.onOvertime === "interrupt" && hasTurnOut(loop);
+  return isCut && deadline !== undefined ? deadline + GRACE_MS : undefined;
 }
 
 /** When the loop next needs a `tick`. Timers follow from the state, so none is lost in a restart or outlives a stop. */
 export function nextWake(loop: Loop): number | undefined {
   if (!isActive(loop)) return undefined;
-  const { phase, definition } = loop;
-  const ends = [deadlineOf(loop), loop.expiresAt].filter(
-    (at) => at !== undefined && isBetweenTurns(loop) && barrier(loop, at),
+  const { phase, definition, trigger } = loop;
+  const ends = [deadlineOf(loop), trigger.expiresAt].filter(
+    (at) => at !== undefined && isBetweenTurns(loop) && limitAhead(loop, at),
   );
   const times = [
     phase.name === "sleeping" ? phase.until : undefined,
-    phase.name === "sent" ? phase.since + definition.promptTimeoutMs : undefined,
-    loop.heartbeatAt,
+    phase.name === "sent" ? phase.since + definition.options.promptTimeoutMs : undefined,
+    trigger.heartbeatAt,
     cutOffAt(loop),
     ...ends,
   ].filter((at) => at !== undefined);
   return times.length > 0 ? Math.min(...times) : undefined;
 }
 
-export function onTick(draft: Draft, busy: boolean): void {
-  const { loop, now } = draft;
-  const { phase } = loop;
+export function onTick(next: Transition, busy: boolean): void {
+  const { loop, now } = next;
+  const { phase, trigger } = loop;
   const cutOff = now >= (cutOffAt(loop) ?? Number.POSITIVE_INFINITY);
-  const ending = cutOff
-    ? reachedLimit(loop, now, ["durationMs"])
-    : isBetweenTurns(loop)
-      ? barrier(loop, now)
-      : undefined;
+  const ending = cutOff ? reachedLimit(loop, now, ["durationMs"]) : isBetweenTurns(loop) && limitAhead(loop, now);
   if (ending) {
-    if (cutOff) recordTurn(draft, "interrupted", []);
-    close(draft, ending);
+    if (cutOff) recordTurn(next, "interrupted", []);
+    close(next, ending);
     return;
   }
-  if (loop.heartbeatAt !== undefined && now >= loop.heartbeatAt) {
-    loop.heartbeatAt = now + HEARTBEAT_MS;
-    notify(draft, "info", `${labelOf(loop)}: ${describeProgress(loop, now)}`, "routine");
+  if (trigger.heartbeatAt !== undefined && now >= trigger.heartbeatAt) {
+    trigger.heartbeatAt = now + HEARTBEAT_MS;
+    tell(next, { about: "progress" });
   }
   if (phase.name === "sleeping" && phase.until !== undefined && now >= phase.until) {
     loop.phase = { name: "ready", since: phase.until };
-  } else if (phase.name === "sent" && now >= phase.since + loop.definition.promptTimeoutMs) {
+  } else if (phase.name === "sent" && now >= phase.since + loop.definition.options.promptTimeoutMs) {
     // Behind other work, a prompt is queued and not lost.
     if (busy) loop.phase = { name: "sent", since: now };
-    else onLostPrompt(draft);
+    else onLostPrompt(next);
   }
+}
+
+/** Whether the turn that a stop let finish has to end all the same: the loop was cancelled since, or its time is up. */
+export function mustEndLastTurn(asStopped: Loop, current: Loop, now: number): boolean {
+  const { status, definition, budget, updatedAt } = asStopped;
+  if (current.status === "cancelled" && status !== "cancelled") return true;
+  const leftMs = (definition.limits.durationMs ?? Number.POSITIVE_INFINITY) - budget.spentMs;
+  return now >= updatedAt + leftMs + GRACE_MS;
 }

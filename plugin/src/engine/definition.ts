@@ -1,111 +1,105 @@
-/** Ceilings on a loop's totals. An absent one does not apply. */
-export interface Limits {
-  iterations?: number;
-  durationMs?: number;
-  tokens?: number;
-  cost?: number;
-}
+import type { Limits } from "../options/table.ts";
+import type { DoneCondition, Terms } from "../options/terms.ts";
+import type { Specs } from "../proofs/index.ts";
+import type { StopStatus } from "./status.ts";
 
-/** What must hold before a claim of completion is believed. */
-export interface Proof {
-  verify: string[];
-  verifyTimeoutMs: number;
-  protect: string[];
-  allowTestChanges: boolean;
-  plan?: string;
-  review: boolean;
-  reviewModel?: string;
-}
-
-interface Common {
-  /** The user's words: a task, message, objective or prompt. */
-  text: string;
-  limits: Limits;
-  proof: Proof;
-  fresh: boolean;
+/** It speaks whenever its conversation is free. A conversation has at most one such loop at work. */
+export interface Idle {
+  type: "idle";
   /** The pause between the end of a turn and the next prompt. */
   delayMs: number;
-  retryDelayMs: number;
-  /** How long a prompt may take to become a turn. */
-  promptTimeoutMs: number;
-  onStop?: string;
-  logging: boolean;
-}
-
-export interface GoalDefinition extends Common {
-  kind: "goal";
-  force: boolean;
-  /** Turns without progress before the loop pauses; 0 for never. */
-  stall: number;
-}
-
-export interface TimeboxDefinition extends Common {
-  kind: "timebox";
-}
-
-export type DoneCondition =
-  | { type: "marker"; value: string; where: "assistant-end" | "assistant-any" }
-  | { type: "regex"; pattern: string; flags: string };
-
-export interface RuleDefinition extends Common {
-  kind: "rule";
-  rule?: string;
-  request?: string;
-  doneWhen: DoneCondition[];
+  /** The least time between two prompts. */
   cooldownMs: number;
-  resumeOnMessage: boolean;
 }
 
 export type Timing =
   | { type: "interval"; everyMs: number }
   | { type: "self-paced"; minMs: number; maxMs: number }
   | { type: "calendar"; cron: string; label: string }
-  /** The source alone sets the pace. */
+  /** A watch or a list alone sets the pace. */
   | { type: "none" };
 
-export type Source =
-  | { type: "watch"; path: string; fileEveryMs: number; folderEveryMs: number }
-  | { type: "file"; path: string; onChange: boolean }
-  | { type: "cmd"; command: string; onChange: boolean; timeoutMs: number }
-  | { type: "each"; path: string; batch: number; tries: number };
+export interface Watch {
+  path: string;
+  fileEveryMs: number;
+  folderEveryMs: number;
+}
 
-/** An empty `text` stands for the maintenance prompt. */
-export interface ScheduleDefinition extends Common {
-  kind: "schedule";
-  name: string;
+export interface Schedule {
+  type: "schedule";
   timing: Timing;
-  source?: Source;
-  steerHint: boolean;
+  watch?: Watch;
   expiryMs: number;
   /** How many times running the agent may ask for `LOOP: now` or `LOOP: retry`. */
   maxRepeats: number;
-  contentsMaxBytes: number;
-  loopFileMaxBytes: number;
 }
 
-export type Definition = GoalDefinition | TimeboxDefinition | RuleDefinition | ScheduleDefinition;
+/** What is fetched just before each prompt. */
+export type Input =
+  /** The text's own `` `commands` `` are replaced by their output. */
+  | { type: "inline-commands" }
+  | { type: "loop-file"; maxBytes: number }
+  | { type: "file" | "changed-file"; path: string; onChange: boolean; maxBytes: number }
+  | { type: "command"; command: string; onChange: boolean; maxBytes: number; timeoutMs: number };
 
-/** A conversation has at most one of these at work. */
-export function isIdleTriggered(definition: Definition): boolean {
-  return definition.kind !== "schedule";
+export interface Task {
+  type: "task";
+  input?: Input;
+  /** Sent as it is before the first iteration. */
+  request?: string;
+  /** Out of turns or time, the agent is asked for a last answer. */
+  wrapsUp?: boolean;
+  /** The slash command that the text names, for a host that can run it. */
+  command?: { name: string; args: string };
 }
 
-export function guardsTests(proof: Proof): boolean {
-  return proof.verify.length > 0 && !proof.allowTestChanges;
+/** Items taken in turn. */
+export interface List {
+  type: "list";
+  path: string;
+  batch: number;
 }
 
-/** What a proof asks for, without how it is gathered. */
-export type Demands = Omit<Proof, "verifyTimeoutMs" | "reviewModel">;
+/** How the agent says where the work stands. Each has the prompt that teaches it. */
+export type Signal =
+  | { type: "checklist"; heedsStatus: boolean }
+  | { type: "marker"; doneWhen: DoneCondition[] }
+  | { type: "loop-line"; hint: boolean }
+  | { type: "none" };
 
-export function sameProof(one: Demands, other: Demands): boolean {
-  const keys = ["verify", "protect", "plan", "review", "allowTestChanges"] as const;
-  return keys.every((key) => JSON.stringify(one[key]) === JSON.stringify(other[key]));
+export interface Outcomes {
+  onPass: "finish" | "next";
+  onFail: { type: "retry" } | { type: "set-aside"; tries: number };
+  onStall: { type: "pause"; after: number } | { type: "slow" | "ignore" };
+  onEsc: "paused" | "cancelled";
+  /** What becomes of a turn that runs past the time limit. */
+  onOvertime: "interrupt" | "let-finish";
+  inPlanMode: "run" | "hold" | "hold-unless-started-there";
+  /** The limits at which the loop has run its course, and completes if its proofs hold. */
+  completesAt: StopStatus[];
+  /** The statuses from which the user's next message resumes it. */
+  resumesOnMessage: StopStatus[];
 }
 
-export function hasProof(proof: Proof): boolean {
-  return proof.verify.length > 0 || proof.protect.length > 0 || proof.plan !== undefined || proof.review;
+/** The engine asks a loop's parts, and never which preset picked them. */
+export interface Definition extends Terms {
+  trigger: Idle | Schedule;
+  work: Task | List;
+  signal: Signal;
+  proofs: Specs;
+  outcomes: Outcomes;
+  limits: Limits;
 }
 
-export function isWorklist(definition: Definition): boolean {
-  return definition.kind === "schedule" && definition.source?.type === "each";
+export function isIdleTriggered({ trigger }: Definition): boolean {
+  return trigger.type === "idle";
+}
+
+export function hasProofs({ proofs }: Definition): boolean {
+  return Object.keys(proofs).length > 0;
+}
+
+/** A checklist is the user's to read and edit too, in the state file. */
+export function hasChecklist({ signal }: Definition): boolean {
+  return signal.type === "checklist";
 }

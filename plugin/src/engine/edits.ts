@@ -1,123 +1,104 @@
-import { labelOf } from "../messages/describe.ts";
-import { type Demands, type GoalDefinition, type Limits, sameProof } from "./definition.ts";
+import { defined, pick, sameJson } from "../basics/collections.ts";
+import type { OptionKey, Options } from "../options/table.ts";
+import { keysIn, limitsOf, OPTIONS, optionsOf } from "../options/table.ts";
+import { distinct, without } from "../protocol/step-matching.ts";
+import type { Steps } from "../protocol/steps.ts";
+import type { Editable, EventOf } from "./events.ts";
 import { stop } from "./flow.ts";
-import { ALL_MEASURES } from "./limits.ts";
-import { isActive, type Loop } from "./loop.ts";
-import { type Draft, journal, notify } from "./transition.ts";
-import { distinct, type Steps, without } from "./work/steps.ts";
+import type { Loop } from "./loop.ts";
+import { isActive } from "./loop.ts";
+import { redefine } from "./presets.ts";
+import type { Transition } from "./transition.ts";
+import { journal } from "./transition.ts";
 
-/** The part of a goal loop that its state file lets the user change. */
-export interface Editable {
-  active: boolean;
-  /** These two are not the user's to change. They tell how old the copy is that was edited. */
-  iteration: number;
-  stepsRevision: number;
-  task: string;
-  limits: Limits;
-  force: boolean;
-  delayMs: number;
-  proof: Demands;
-  steps: Omit<Steps, "challenged">;
-  notes?: string;
+const STATE_KEYS = keysIn("state");
+
+/** The state file leaves out what is off or empty. */
+function isInUse(value: unknown): boolean {
+  return Array.isArray(value) ? value.length > 0 : Boolean(value);
 }
 
-export type StateEdit =
-  { type: "changed"; file: Editable } | { type: "deleted" } | { type: "unreadable"; problem: string };
-
-type GoalDraft = Draft<GoalDefinition>;
-
-export function editableOf(loop: Loop<GoalDefinition>): Editable {
-  const { text: task, limits, force, delayMs, proof } = loop.definition;
-  const { steps } = loop;
-  return {
-    active: isActive(loop),
-    iteration: loop.iteration,
-    stepsRevision: loop.stepsRevision ?? 0,
-    task,
-    limits,
-    force,
-    delayMs,
-    proof,
-    steps,
-    notes: loop.notes,
-  };
+export function editableOf(loop: Loop): Editable {
+  const { text: task, options } = loop.definition;
+  const { steps, stepsRevision, notes } = loop.work;
+  const inUse = STATE_KEYS.filter((key) => isInUse(options[key]));
+  const { iteration } = loop.budget;
+  return { active: isActive(loop), iteration, stepsRevision, task, options: pick(options, inUse), steps, notes };
 }
 
-function takeUserEdit({ loop }: GoalDraft, file: Editable): void {
-  const { definition, steps } = loop;
+function changedKeys({ definition }: Loop, file: Editable): OptionKey[] {
+  return STATE_KEYS.filter((key) => {
+    const [standing, written] = [definition.options[key], file.options[key]];
+    return (isInUse(standing) || isInUse(written)) && !sameJson(standing, written);
+  });
+}
+
+const isAboutProof = (key: OptionKey): boolean => "proof" in OPTIONS[key];
+
+function takeUserEdit({ loop }: Transition, file: Editable): void {
+  const { definition, work, phase } = loop;
+  const { steps } = work;
   // Every loop has a finite limit, so that one cannot be edited away.
-  const limits = { ...file.limits, iterations: file.limits.iterations ?? definition.limits.iterations };
-  for (const measure of ALL_MEASURES) {
-    if (limits[measure] !== definition.limits[measure])
-      loop.allowance = { ...loop.allowance, [measure]: limits[measure] };
+  const written = { debounceMs: 0, maxIterations: definition.limits.iterations, ...defined(file.options) };
+  const changed = changedKeys(loop, { ...file, options: written });
+  const changes = Object.fromEntries(changed.map((key) => [key, (written as Options)[key]]));
+  loop.definition = redefine(definition, changes, file.task);
+  loop.budget.allowance = limitsOf({ ...optionsOf(loop.budget.allowance), ...changes });
+  if (changed.some(isAboutProof)) {
+    // The agent has to hear of new checks.
+    loop.context.briefed = false;
+    if ("claim" in phase) loop.phase = { ...phase, outdated: true };
   }
-  // The agent has to hear of new checks.
-  if (!sameProof(file.proof, definition.proof)) loop.briefed = false;
-  const proof = { ...definition.proof, plan: undefined, ...file.proof };
-  loop.definition = { ...definition, text: file.task, limits, force: file.force, delayMs: file.delayMs, proof };
-  loop.notes = file.notes;
-  const isStale = file.iteration < loop.iteration || file.stepsRevision < (loop.stepsRevision ?? 0);
-  loop.steps = isStale ? mergeStale(steps, file.steps) : { ...steps, ...file.steps };
-  const { added = [], removed = [] } = loop.stepEdits ?? {};
-  const { open } = loop.steps;
+  const isStale = file.iteration < loop.budget.iteration || file.stepsRevision < work.stepsRevision;
+  work.notes = file.notes;
+  work.steps = isStale ? mergeStale(steps, file.steps) : file.steps;
+  const { added = [], removed = [] } = work.stepEdits ?? {};
+  const { open } = work.steps;
   const gone = without([...removed, ...steps.open], open);
-  loop.stepEdits = { added: without([...added, ...without(open, steps.open)], gone), removed: gone };
-  if (file.task !== definition.text || without(open, steps.open).length > 0) loop.pendingClaim = undefined;
+  work.stepEdits = { added: without([...added, ...without(open, steps.open)], gone), removed: gone };
+  if (file.task !== definition.text || without(open, steps.open).length > 0) loop.proof.claim = undefined;
 }
 
 /** A save from an editor that opened the file before the last reply adds to the steps, and takes none away. */
-function mergeStale(steps: Steps, saved: Editable["steps"]): Steps {
+function mergeStale(steps: Steps, saved: Steps): Steps {
   const completed = distinct([...steps.completed, ...saved.completed]);
   return { ...steps, completed, open: without(distinct([...saved.open, ...steps.open]), completed) };
 }
 
-/** Lower limits hold, whoever wrote them. Gives the names of the changes that don't. */
-function screenAgentEdit({ loop }: GoalDraft, file: Editable): string[] {
-  const { definition } = loop;
-  const limits = { ...definition.limits };
-  let raised = file.force !== definition.force || file.delayMs !== definition.delayMs;
-  for (const measure of ALL_MEASURES) {
-    const [written = Number.POSITIVE_INFINITY, standing = Number.POSITIVE_INFINITY] = [
-      file.limits[measure],
-      limits[measure],
-    ];
-    if (written < standing) limits[measure] = written;
-    raised ||= written > standing;
-  }
-  loop.definition = { ...definition, limits };
-  const changed = {
-    task: file.task !== definition.text,
-    limits: raised,
-    checks: !sameProof(file.proof, definition.proof),
-  };
-  const parts = Object.entries(changed).flatMap(([part, differs]) => (differs ? [part] : []));
+/** Lower limits hold, whoever wrote them. Gives the changes that don't. */
+function screenAgentEdit({ loop }: Transition, file: Editable): string[] {
+  const isLowered = (key: OptionKey): boolean =>
+    "limit" in OPTIONS[key] &&
+    Number(file.options[key]) < Number(loop.definition.options[key] ?? Number.POSITIVE_INFINITY);
+  loop.definition = redefine(loop.definition, pick(file.options, STATE_KEYS.filter(isLowered)));
+  const others = changedKeys(loop, file);
+  const parts = [
+    file.task !== loop.definition.text && "task",
+    !others.every(isAboutProof) && "limits",
+    others.some(isAboutProof) && "checks",
+  ].filter(Boolean);
   return parts.length > 0 ? [`changed the ${parts.join(" and ")} in`] : [];
 }
 
-function undo(draft: GoalDraft, what: string[]): void {
-  const { loop } = draft;
+function undo(next: Transition, what: string[]): void {
+  const { context, budget } = next.loop;
   if (what.length === 0) return;
-  loop.undone = distinct([...(loop.undone ?? []), ...what]);
-  journal(draft, { type: "undone", iteration: loop.iteration, what });
-  notify(
-    draft,
-    "warning",
-    `${labelOf(loop)}: a tool call of the agent's ${what.join(" and ")} the state file. That was undone.`,
-  );
+  context.undone = distinct([...(context.undone ?? []), ...what]);
+  journal(next, { type: "undone", iteration: budget.iteration, what });
 }
 
-export function onEdit(draft: GoalDraft, edit: StateEdit, byAgent: boolean): void {
+export function onEdit(next: Transition, { edit, byAgent }: EventOf<"file-edited">): void {
+  const { loop } = next;
   if (edit.type === "changed") {
-    const { iterations = 0 } = draft.loop.definition.limits;
-    if ((edit.file.limits.iterations ?? iterations) < iterations) draft.loop.cutShort = true;
-    if (byAgent) undo(draft, screenAgentEdit(draft, edit.file));
-    else takeUserEdit(draft, edit.file);
-    if (!edit.file.active && isActive(draft.loop)) {
-      stop(draft, { status: "paused", reason: "its state file says active: false" }, "let-finish");
-    }
-  } else if (byAgent) undo(draft, [edit.type === "deleted" ? "deleted" : "broke"]);
-  else if (!isActive(draft.loop)) return;
+    const { iterations = 0 } = loop.definition.limits;
+    if ((edit.file.options.maxIterations ?? iterations) < iterations) loop.budget.cutShort = true;
+    if (byAgent) undo(next, screenAgentEdit(next, edit.file));
+    else takeUserEdit(next, edit.file);
+    if (!edit.file.active && isActive(loop))
+      stop(next, { status: "paused", reason: "its state file says active: false" }, "let-finish");
+  } else if (byAgent) undo(next, [edit.type === "deleted" ? "deleted" : "broke"]);
+  else if (!isActive(loop)) return;
   else if (edit.type === "deleted")
-    stop(draft, { status: "cancelled", reason: "its state file was deleted" }, "interrupt");
-  else stop(draft, { status: "paused", reason: edit.problem }, "let-finish");
+    stop(next, { status: "cancelled", reason: "its state file was deleted" }, "interrupt");
+  else stop(next, { status: "paused", reason: edit.problem }, "let-finish");
 }

@@ -1,24 +1,17 @@
-import type { Evidence, Inspection } from "../proofs/results.ts";
-import type { TakenBaseline } from "./baseline.ts";
-import type { Limits, Proof } from "./definition.ts";
-import type { StateEdit } from "./edits.ts";
+import type { Limits, Options } from "../options/table.ts";
+import type { Observations, Specs, TakenBaselines } from "../proofs/index.ts";
+import type { Problem } from "../proofs/results.ts";
+import type { Steps } from "../protocol/steps.ts";
 import type { JournalEntry } from "./journal.ts";
-import type { StopStatus, Usage } from "./loop.ts";
-import type { Failure } from "./outage.ts";
+import type { Usage } from "./loop.ts";
+import type { StopStatus } from "./status.ts";
 
-export interface Notice {
-  level: "info" | "success" | "warning" | "error";
-  text: string;
-  /** `routine` gives way to a live panel. `lasting` is too long or too important to fade like a toast. */
-  weight?: "routine" | "lasting";
-}
-
-/** What was fetched at the last moment for a prompt. */
-export interface Material {
+/** What was fetched just before a prompt. */
+export interface Fetched {
   /** The user's text as it stands now: commands filled in, or the maintenance prompt. */
   text?: string;
   contents?: { type: "file" | "command"; name: string; text: string; fingerprint: string };
-  worklist?: string[];
+  list?: string[];
 }
 
 /** A template's name and its values. */
@@ -27,10 +20,44 @@ export interface Prompt {
   values: Record<string, unknown>;
 }
 
+/** An error that the host has given up on, as the host saw it. */
+export interface Failure {
+  message: string;
+  /** The provider's HTTP status. */
+  status?: number;
+  /** The host's own word for it, where it has one. `temporary` covers rate limits, overload and lost connections. */
+  cause?: "auth" | "quota" | "overflow" | "temporary";
+  /** The wait that the provider asked for. */
+  retryAfterMs?: number;
+}
+
+/** The part of a loop that its state file lets the user change. */
+export interface Editable {
+  active: boolean;
+  /** These two are not the user's to change. They tell how old the copy is that was edited. */
+  iteration: number;
+  stepsRevision: number;
+  task: string;
+  options: Options;
+  steps: Steps;
+  notes?: string;
+}
+
+export type StateEdit =
+  { type: "changed"; file: Editable } | { type: "deleted" } | { type: "unreadable"; problem: string };
+
+export interface FinishedTurn {
+  replies: string[];
+  /** Whether the plugin saw any. */
+  progress: boolean;
+  /** Whether one of a marker's patterns did. */
+  matched: boolean;
+}
+
 export type LoopEvent =
   /** `promptId` is the user's own prompt, when the turn in progress is the first iteration. */
   | { type: "started"; promptId?: string; remarks: string[] }
-  | { type: "resumed"; sessionId: string; limits: Limits; proof: Partial<Proof>; remarks: string[] }
+  | { type: "resumed"; sessionId: string; options: Options; remarks: string[] }
   | { type: "stop"; status: StopStatus; reason: string; interrupt: boolean }
   /** The process that ran the loop is gone. */
   | { type: "restarted"; resume: boolean }
@@ -39,38 +66,43 @@ export type LoopEvent =
   /** A watched file changed, or with no `path` the user asked for a run. */
   | { type: "triggered"; path?: string }
   /** The conversation is free, and it is this loop's turn to speak. */
-  | { type: "granted"; material: Material }
+  | { type: "granted"; fetched: Fetched }
   | { type: "moved"; sessionId: string }
-  | { type: "answering"; ticket: string }
-  | { type: "not-sent"; ticket: string; message: string }
+  | { type: "answering"; promptId: string }
+  | { type: "not-sent"; promptId: string; message: string }
   /** `replied`: the prompt has had its final reply, and this call is something after it, such as a compaction. */
-  | { type: "model-call"; ticket: string; replied: boolean }
+  | { type: "model-call"; promptId: string; replied: boolean }
   | { type: "usage"; usage: Usage }
   | { type: "asking"; what?: string }
   | { type: "compacted" }
   | { type: "user-spoke" }
-  /** `progress` is what the plugin saw; `matched` is whether one of a rule's patterns did. */
-  | { type: "turn-finished"; ticket: string; replies: string[]; progress: boolean; matched: boolean }
+  | ({ type: "turn-finished"; promptId: string } & FinishedTurn)
   /** The user stopped a turn. `replied`: this loop's prompt had its final reply first, and that is still to come in. */
   | { type: "turn-aborted"; by: "interrupt" | "rejection"; replied?: boolean }
   | { type: "turn-failed"; failure: Failure }
-  | { type: "baseline-taken"; taken: TakenBaseline }
-  | { type: "evidence"; evidence: Evidence }
-  | { type: "reviewed"; reply: string }
-  | ({ type: "final-checks" } & Inspection)
+  | ({ type: "baseline-taken" } & TakenBaselines)
+  /** `workspace` identifies the content, and `todos` are the open ones of the host's own list. */
+  | { type: "observed"; seen: Observations; workspace: string; todos: string[] }
   | { type: "file-edited"; edit: StateEdit; byAgent: boolean };
+
+export type EventOf<Type> = Extract<LoopEvent, { type: Type }>;
+
+/** What the user may want to hear of, beside the journal's entries. messages/ has the words. */
+export type News =
+  | { about: "started" | "resumed"; remarks: string[]; granted: Limits }
+  | { about: "stopped" | "progress" | "overflow" }
+  | { about: "refusal"; problems: Problem[] }
+  | { about: "repeats"; times: number };
 
 export type Effect =
   /** `mentions` is the text whose `@file` mentions go with the prompt. */
-  | { type: "send"; ticket: string; prompt: Prompt; fresh: boolean; mentions: string }
-  /** With `onlyTicket`, the turn may be over long since, and a later one must be left alone. */
-  | { type: "interrupt"; onlyTicket?: string }
-  | { type: "notify"; notice: Notice }
+  | { type: "send"; promptId: string; prompt: Prompt; fresh: boolean; mentions: string }
+  /** With `onlyPromptId`, the turn may be over long since, and a later one must be left alone. */
+  | { type: "interrupt"; onlyPromptId?: string }
+  | { type: "tell"; news: News }
   | { type: "journal"; entry: JournalEntry }
   | { type: "checkpoint"; iteration: number }
   | { type: "take-baseline" }
-  | { type: "gather-evidence"; runChecks: boolean }
-  | { type: "review" }
-  | { type: "run-final-checks" }
+  | { type: "observe"; proofs: Specs; todos: boolean }
   /** Work in flight is dropped, and the user's `onStop` command runs. */
   | { type: "stopped" };

@@ -1,6 +1,7 @@
-import type { CheckResult, Objection } from "../proofs/results.ts";
-import type { Finding } from "./finding.ts";
-import type { StopStatus, Usage } from "./loop.ts";
+import type { CheckResult, Finding, Problem } from "../proofs/results.ts";
+import type { Review } from "../protocol/review.ts";
+import type { Usage } from "./loop.ts";
+import type { StopStatus } from "./status.ts";
 
 export interface WorkspaceChanges {
   files: string[];
@@ -18,14 +19,14 @@ export interface IterationFacts {
   stepsOpen: number;
 }
 
-/** What happened to a loop. The journal adds the time as `at`. */
+/** What happened to a loop. `auto-loop run --json` prints these as they are, so their keys are promised. */
 export type JournalEntry =
   | { type: "started" | "resumed"; notice: string }
   | { type: "baseline"; checks: CheckResult[] }
   | ({ type: "iteration" } & IterationFacts)
   /** The agent claimed completion. A claim with no objection was accepted. */
-  | { type: "verdict"; iteration: number; objections: Objection[]; checks: CheckResult[]; findings: Finding[] }
-  | { type: "review"; iteration: number; verdict: "approved" | "incomplete" | "unusable"; missing: string[] }
+  | { type: "verdict"; iteration: number; objections: Problem[]; checks: CheckResult[]; findings: Finding[] }
+  | ({ type: "review"; iteration: number } & Review)
   /** The checks ran because a limit ended the loop. */
   | { type: "final-checks"; iteration: number; checks: CheckResult[] }
   /** `changes` counts from the checkpoint before, `total` from the loop's start. */
@@ -40,6 +41,8 @@ export type JournalEntry =
   | { type: "undone"; iteration: number; what: string[] }
   | { type: "outage"; message: string; retryAt: number }
   | { type: "asking"; what: string }
+  /** A warning that the user was shown. */
+  | { type: "notice"; text: string }
   | { type: "stopped"; iteration: number; status: StopStatus; reason: string; notice: string };
 
 export type DatedEntry = JournalEntry & { at: number };

@@ -1,146 +1,125 @@
-import { labelOf } from "../messages/describe.ts";
-import { openingNotice } from "../messages/notices.ts";
-import { extendBaseline, needsBaseline, type TakenBaseline } from "./baseline.ts";
+import type { Limits } from "../options/table.ts";
+import { keysWhere, limitsOf, optionsOf } from "../options/table.ts";
+import type { TakenBaselines } from "../proofs/index.ts";
+import { HEARTBEAT_MS } from "./clock.ts";
 import { isIdleTriggered } from "./definition.ts";
-import type { LoopEvent } from "./events.ts";
-import { beginProof, proceed, stop } from "./flow.ts";
-import { describeLimits, expiry, grant } from "./limits.ts";
-import { hasTurnOut, isActive, type Loop } from "./loop.ts";
-import { kindOf } from "./signals/index.ts";
-import { change, type Draft, journal, notify } from "./transition.ts";
+import type { EventOf } from "./events.ts";
+import { beginProof, needsBaseline, proceed, stop } from "./flow.ts";
+import { expiry, grant } from "./limits.ts";
+import type { Loop } from "./loop.ts";
+import { hasTurnOut, isActive, wakesOnMessage } from "./loop.ts";
+import { redefine } from "./presets.ts";
+import type { Transition } from "./transition.ts";
+import { journal, reportFirst, tell } from "./transition.ts";
+import { firstRunAt } from "./triggers/schedule.ts";
 import { openTurn } from "./turn.ts";
 
-type Event<Type> = Extract<LoopEvent, { type: Type }>;
-
-function activate({ loop, now }: Draft): void {
-  const { definition } = loop;
-  if (definition.kind === "schedule" && (loop.expiresAt ?? now) <= now) loop.expiresAt = now + definition.expiryMs;
-  change(loop, {
-    activeSince: now,
-    phase: { name: "sleeping" },
-    idleTurns: 0,
-    lostPrompts: 0,
-    outage: undefined,
-    overflowed: undefined,
-    refusal: undefined,
-    wrappedUp: undefined,
-    claimed: undefined,
-    cutShort: undefined,
-  });
-  loop.feedback = { ...loop.feedback, blocked: undefined };
+function activate({ loop, now }: Transition): void {
+  const { trigger } = loop.definition;
+  if (trigger.type === "schedule" && (loop.trigger.expiresAt ?? now) <= now)
+    loop.trigger.expiresAt = now + trigger.expiryMs;
+  loop.phase = { name: "sleeping" };
+  loop.setbacks = { idleTurns: 0, lostPrompts: 0 };
+  loop.budget = { ...loop.budget, activeSince: now, cutShort: undefined };
+  loop.proof = { ...loop.proof, refusal: undefined, accepted: undefined };
+  loop.work.wrappedUp = undefined;
+  loop.feedback.blocked = undefined;
 }
 
-/** A claim that a pause or a crash left unjudged is judged now, at no cost in turns. */
-function goOn(draft: Draft): void {
-  const { loop } = draft;
-  if (loop.pendingClaim && !needsBaseline(loop)) beginProof(draft, loop.pendingClaim);
-  else kindOf(loop).begin(draft);
+/** Heads for a first prompt. A claim that a pause or a crash left unjudged is judged first, at no cost in turns. */
+function setOff(next: Transition): void {
+  const { loop, now } = next;
+  const { trigger, signal } = loop.definition;
+  // With no signal there is no progress to tell of, but the time that is left.
+  if (signal.type === "none") loop.trigger.heartbeatAt = now + HEARTBEAT_MS;
+  if (loop.proof.claim && !needsBaseline(loop)) beginProof(next, loop.proof.claim);
+  else proceed(next, trigger.type === "idle" ? now : firstRunAt(next, trigger));
 }
 
-/** The notice tells of the first wake, so it is worded after `begin`, and shown before anything that led to. */
-function announce(draft: Draft, type: "started" | "resumed", remarks: string[]): void {
-  const consequences = draft.effects.splice(0);
-  const notice = openingNotice(draft.loop, type, remarks, draft.now);
-  notify(draft, "info", notice);
-  journal(draft, { type, notice });
-  draft.effects.push(...consequences);
+function resume(next: Transition, remarks: string[] = [], granted: Limits = {}): void {
+  activate(next);
+  tell(next, { about: "resumed", remarks, granted });
+  setOff(next);
 }
 
-export function onStarted(draft: Draft, { promptId, remarks }: Event<"started">): void {
-  const { loop } = draft;
-  activate(draft);
+export function onStarted(next: Transition, { promptId, remarks }: EventOf<"started">): void {
+  const { loop } = next;
+  activate(next);
+  tell(next, { about: "started", remarks, granted: {} });
   // A reviewer needs the starting point too.
-  if (isIdleTriggered(loop.definition) || loop.definition.proof.review)
-    draft.effects.push({ type: "checkpoint", iteration: 0 });
-  if (promptId === undefined) kindOf(loop).begin(draft);
-  else {
-    openTurn(draft, "iteration", promptId);
-    loop.briefed = true;
-    loop.phase = needsBaseline(loop) ? { name: "baseline", inTurn: true } : { name: "working" };
-    if (needsBaseline(loop)) draft.effects.push({ type: "take-baseline" });
+  if (isIdleTriggered(loop.definition) || loop.definition.proofs.review)
+    next.effects.push({ type: "checkpoint", iteration: 0 });
+  if (promptId === undefined) {
+    setOff(next);
+    return;
   }
-  announce(draft, "started", remarks);
+  openTurn(next, "iteration", promptId);
+  loop.context.briefed = true;
+  loop.phase = needsBaseline(loop) ? { name: "baseline", inTurn: true } : { name: "working" };
+  if (needsBaseline(loop)) next.effects.push({ type: "take-baseline" });
 }
 
 export function moveTo(loop: Loop, sessionId: string): void {
   if (sessionId === loop.sessionId) return;
-  loop.pastSessions = [...loop.pastSessions.filter((past) => past !== sessionId), loop.sessionId];
+  loop.context.pastSessions = [...loop.context.pastSessions.filter((past) => past !== sessionId), loop.sessionId];
   loop.sessionId = sessionId;
 }
 
-export function onResumed(draft: Draft, event: Event<"resumed">): void {
-  const { loop, now } = draft;
-  const { limits, allowance, afresh } = grant(loop, event.limits, now);
-  if (event.sessionId !== loop.sessionId || Object.keys(event.proof).length > 0) loop.briefed = false;
-  moveTo(loop, event.sessionId);
-  loop.allowance = allowance;
-  loop.definition = { ...loop.definition, limits, proof: { ...loop.definition.proof, ...event.proof } };
-  activate(draft);
-  goOn(draft);
-  const granted = describeLimits(afresh).map((limit) => `Its spent limit was granted afresh: ${limit} more.`);
-  announce(draft, "resumed", [...granted, ...event.remarks]);
-}
-
-export function wakesOnMessage({ definition, status }: Loop): boolean {
-  if (definition.kind === "schedule") return false;
-  return (
-    status === "blocked" ||
-    (definition.kind === "rule" && definition.resumeOnMessage && ["cancelled", "paused"].includes(status))
-  );
+export function onResumed(next: Transition, { sessionId, options, remarks }: EventOf<"resumed">): void {
+  const { loop, now } = next;
+  const { limits, allowance, afresh } = grant(loop, limitsOf(options), now);
+  const hasNewProofs = keysWhere(({ proof }) => proof).some((key) => options[key] !== undefined);
+  if (sessionId !== loop.sessionId || hasNewProofs) loop.context.briefed = false;
+  moveTo(loop, sessionId);
+  loop.budget.allowance = allowance;
+  loop.definition = redefine(loop.definition, { ...options, ...optionsOf(limits) });
+  resume(next, remarks, afresh);
 }
 
 /** A loop that waited for a person goes on when one speaks, within the limits that it had. */
-export function onUserSpoke(draft: Draft): void {
-  const { loop } = draft;
-  if (!wakesOnMessage(loop)) return;
-  activate(draft);
-  loop.answeredHere = true;
-  goOn(draft);
-  announce(draft, "resumed", []);
+export function onUserSpoke(next: Transition): void {
+  if (!wakesOnMessage(next.loop)) return;
+  next.loop.context.answeredHere = true;
+  resume(next);
 }
 
 /** A pause lets the running turn finish, and a cancel after it does not. */
-export function cancelPaused(draft: Draft, event: Event<"stop">): void {
-  const { loop } = draft;
+export function cancelPaused(next: Transition, event: EventOf<"stop">): void {
+  const { loop } = next;
   if (event.interrupt && loop.turn?.mayFinish) {
     loop.turn = { ...loop.turn, mayFinish: false };
-    draft.effects.push({ type: "interrupt", onlyTicket: loop.turn.ticket });
+    next.effects.push({ type: "interrupt", onlyPromptId: loop.turn.promptId });
   }
-  stop(draft, event);
+  stop(next, event);
 }
 
-export function onRestarted(draft: Draft, resume: boolean): void {
-  const { loop, now } = draft;
+export function onRestarted(next: Transition, goesOn: boolean): void {
+  const { loop, now } = next;
+  const { budget } = loop;
   // The time since the last sign of life was not spent at work.
-  loop.spentMs += Math.max(0, loop.updatedAt - (loop.activeSince ?? loop.updatedAt));
-  loop.activeSince = now;
-  loop.asking = undefined;
+  budget.spentMs += Math.max(0, loop.updatedAt - (budget.activeSince ?? loop.updatedAt));
+  budget.activeSince = now;
+  loop.context.asking = undefined;
   const ending = expiry(loop, now);
-  if (ending || !resume) {
-    stop(draft, ending ?? { status: "paused", reason: "the host stopped while it was running" }, "let-finish");
+  if (ending || !goesOn) {
+    stop(next, ending ?? { status: "paused", reason: "the host stopped while it was running" }, "let-finish");
     return;
   }
   // Some hosts take a killed turn up again by themselves.
   if (hasTurnOut(loop) && loop.turn) loop.turn = { ...loop.turn, mayFinish: true };
-  const retryAt = loop.outage && loop.phase.name === "sleeping" ? loop.phase.until : undefined;
+  const retryAt = loop.setbacks.outage && loop.phase.name === "sleeping" ? loop.phase.until : undefined;
   loop.phase = { name: "sleeping" };
-  if (retryAt) proceed(draft, retryAt);
-  else goOn(draft);
-  if (isActive(loop)) announce(draft, "resumed", []);
+  reportFirst(
+    next,
+    () => (retryAt ? proceed(next, retryAt) : setOff(next)),
+    () => isActive(loop) && tell(next, { about: "resumed", remarks: [], granted: {} }),
+  );
 }
 
-export function onBaseline(draft: Draft, taken: TakenBaseline, inTurn: boolean): void {
-  const { checks } = taken;
-  const { loop } = draft;
-  loop.checks = checks;
-  loop.baseline = extendBaseline(loop, taken);
-  journal(draft, { type: "baseline", checks });
-  for (const { command, outcome } of checks) {
-    const say = (what: string): void => notify(draft, "warning", `${labelOf(loop)}: \`${command}\` ${what}`);
-    if (outcome === "not-found") say("was not found. It has to exist and pass before the loop can complete.");
-    if (outcome === "timed-out") say("timed out. If it watches or needs longer, change it or raise --verify-timeout.");
-    if (outcome === "passed") say("passes already, so it will prove little about this task.");
-  }
+export function onBaseline(next: Transition, { baselines, checks }: TakenBaselines, inTurn: boolean): void {
+  const { loop } = next;
+  loop.proof = { ...loop.proof, baselines, checks: checks ?? loop.proof.checks };
+  journal(next, { type: "baseline", checks: loop.proof.checks });
   if (inTurn) loop.phase = { name: "working" };
-  else goOn(draft);
+  else setOff(next);
 }

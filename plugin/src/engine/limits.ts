@@ -1,8 +1,9 @@
 import { formatDollars, formatDuration, formatTokens, MINUTE, plural } from "../basics/quantities.ts";
-import type { Limits } from "./definition.ts";
-import type { Ending, Loop, StopStatus } from "./loop.ts";
+import type { Limits } from "../options/table.ts";
+import type { Loop } from "./loop.ts";
+import type { Ending, StopStatus } from "./status.ts";
 
-/** How long a goal loop's running turn may go on past the time limit. */
+/** How long a running turn may go on past the time limit. */
 export const GRACE_MS = 5 * MINUTE;
 
 type Measure = keyof Limits;
@@ -15,17 +16,17 @@ const MEASURES: Record<Measure, { status: StopStatus; format(amount: number): st
   iterations: { status: "max-iterations", format: (turns) => plural(turns, "turn") },
 };
 
-export const ALL_MEASURES = Object.keys(MEASURES) as Measure[];
+const ALL_MEASURES = Object.keys(MEASURES) as Measure[];
 
-export function elapsedMs(loop: Loop, now: number): number {
-  return loop.spentMs + Math.max(0, now - (loop.activeSince ?? now));
+export function elapsedMs({ budget }: Loop, now: number): number {
+  return budget.spentMs + Math.max(0, now - (budget.activeSince ?? now));
 }
 
-export function used(loop: Loop, now: number): Required<Limits> {
-  return { ...loop.usage, iterations: loop.iteration, durationMs: elapsedMs(loop, now) };
+function used(loop: Loop, now: number): Required<Limits> {
+  return { ...loop.budget.usage, iterations: loop.budget.iteration, durationMs: elapsedMs(loop, now) };
 }
 
-export function deadlineOf({ definition: { limits }, activeSince, spentMs }: Loop): number | undefined {
+export function deadlineOf({ definition: { limits }, budget: { activeSince, spentMs } }: Loop): number | undefined {
   return limits.durationMs === undefined || activeSince === undefined
     ? undefined
     : activeSince + limits.durationMs - spentMs;
@@ -51,16 +52,24 @@ export function reachedLimit(loop: Loop, now: number, measures = ALL_MEASURES): 
   return { status, reason: `it reached its limit of ${format(loop.definition.limits[measure] ?? 0)}` };
 }
 
-export function expiry(loop: Loop, now: number): Ending | undefined {
-  if (loop.definition.kind !== "schedule" || now < (loop.expiresAt ?? Number.POSITIVE_INFINITY)) return undefined;
-  return { status: "out-of-time", reason: `it expired after ${formatDuration(loop.definition.expiryMs)}` };
+export function expiry({ definition: { trigger }, trigger: { expiresAt } }: Loop, now: number): Ending | undefined {
+  if (trigger.type !== "schedule" || now < (expiresAt ?? Number.POSITIVE_INFINITY)) return undefined;
+  return { status: "out-of-time", reason: `it expired after ${formatDuration(trigger.expiryMs)}` };
+}
+
+/** The limit that forbids another prompt. Work that is out of turns or time may still owe its wrap-up. */
+export function limitAhead(loop: Loop, now: number): Ending | undefined {
+  const { work } = loop.definition;
+  const ending = reachedLimit(loop, now) ?? expiry(loop, now);
+  const owesWrapUp = work.type === "task" && work.wrapsUp && !loop.work.wrappedUp && ending?.status !== "out-of-budget";
+  return owesWrapUp && !(loop.setbacks.outage && ending?.status === "out-of-time") ? undefined : ending;
 }
 
 /** Whether what is left of some limit looks too little for a turn after the one that has just been counted. */
 export function isLastTurn(loop: Loop, now: number): "certain" | "likely" | undefined {
   if (reachedLimit(loop, now, ["iterations"])) return "certain";
   const totals = used(loop, now);
-  const perTurn = (measure: Measure): number => (loop.iteration > 1 ? totals[measure] / (loop.iteration - 1) : 0);
+  const perTurn = (measure: Measure): number => (totals.iterations > 1 ? totals[measure] / (totals.iterations - 1) : 0);
   const left = (measure: Measure): number =>
     (loop.definition.limits[measure] ?? Number.POSITIVE_INFINITY) - totals[measure];
   return (["cost", "tokens", "durationMs"] as const).some((measure) => left(measure) <= perTurn(measure))
@@ -73,12 +82,13 @@ export function grant(loop: Loop, more: Limits, now: number): { limits: Limits; 
   const totals = used(loop, now);
   const afresh: Limits = {};
   for (const measure of spent(loop, now, ALL_MEASURES)) {
-    if (more[measure] === undefined) afresh[measure] = loop.allowance[measure] ?? loop.definition.limits[measure];
+    if (more[measure] === undefined)
+      afresh[measure] = loop.budget.allowance[measure] ?? loop.definition.limits[measure];
   }
   const limits = { ...loop.definition.limits };
   for (const measure of ALL_MEASURES) {
     const amount = more[measure] ?? afresh[measure];
     if (amount !== undefined) limits[measure] = Number((totals[measure] + amount).toFixed(6));
   }
-  return { limits, allowance: { ...loop.allowance, ...more }, afresh };
+  return { limits, allowance: { ...loop.budget.allowance, ...more }, afresh };
 }

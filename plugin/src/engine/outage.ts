@@ -1,19 +1,8 @@
 import { clip, formatDuration, HOUR, MINUTE } from "../basics/quantities.ts";
-import { labelOf } from "../messages/describe.ts";
 import { isIdleTriggered } from "./definition.ts";
+import type { Failure } from "./events.ts";
 import { proceed, refundTurn, stop } from "./flow.ts";
-import { change, type Draft, journal, notify } from "./transition.ts";
-
-/** An error that the host has given up on, as the host saw it. */
-export interface Failure {
-  message: string;
-  /** The provider's HTTP status. */
-  status?: number;
-  /** The host's own word for it, where it has one. `temporary` covers rate limits, overload and lost connections. */
-  cause?: "auth" | "quota" | "overflow" | "temporary";
-  /** The wait that the provider asked for. */
-  retryAfterMs?: number;
-}
+import { journal, type Transition, tell } from "./transition.ts";
 
 const LONGEST_DELAY = 15 * MINUTE;
 const LONGEST_OUTAGE = 6 * HOUR;
@@ -32,37 +21,39 @@ export function classify({ cause, status, message }: Failure): "temporary" | "ov
   return PASSING.test(message) ? "temporary" : "final";
 }
 
-export function onFailure(draft: Draft, failure: Failure): void {
-  const { loop, now } = draft;
+export function onFailure(next: Transition, failure: Failure): void {
+  const { loop, now } = next;
+  const { setbacks } = loop;
   const named = failure.status && !failure.message.includes(`${failure.status}`) ? `${failure.status} ` : "";
   const message = clip(`${named}${failure.message}`, 300).replace(/\.$/, "");
   const kind = classify(failure);
-  refundTurn(draft);
+  refundTurn(next);
   loop.phase = { name: "sleeping" };
 
-  if (kind === "overflow" && isIdleTriggered(loop.definition) && !loop.overflowed) {
-    change(loop, { overflowed: true, outage: undefined });
-    notify(draft, "warning", `${labelOf(loop)}: the context is too large even after compaction. Trying a fresh one.`);
-    proceed(draft, now);
+  if (kind === "overflow" && isIdleTriggered(loop.definition) && !setbacks.overflowed) {
+    setbacks.overflowed = true;
+    setbacks.outage = undefined;
+    tell(next, { about: "overflow" });
+    proceed(next, now);
     return;
   }
   if (kind !== "temporary") {
-    stop(draft, { status: "error", reason: kind === "overflow" ? `the context is too large: ${message}` : message });
+    stop(next, { status: "error", reason: kind === "overflow" ? `the context is too large: ${message}` : message });
     return;
   }
-  const { since = now, tries = 0 } = loop.outage ?? {};
-  const backoff = Math.min(loop.definition.retryDelayMs * 2 ** tries, LONGEST_DELAY);
+  const { since = now, tries = 0 } = setbacks.outage ?? {};
+  const backoff = Math.min(loop.definition.options.retryDelayMs * 2 ** tries, LONGEST_DELAY);
   // A provider that names a moment already past must not set off a storm of prompts.
   const retryAt = now + Math.max(failure.retryAfterMs ?? 0, backoff);
   if (retryAt > since + LONGEST_OUTAGE) {
-    stop(draft, {
+    stop(next, {
       status: "error",
       reason: `the provider was not back within ${formatDuration(LONGEST_OUTAGE)}: ${message}`,
     });
     return;
   }
-  loop.outage = { since, tries: tries + 1, message };
-  journal(draft, { type: "outage", message, retryAt });
-  notify(draft, "warning", `${labelOf(loop)} is waiting: ${message}. Next try in ${formatDuration(retryAt - now)}.`);
-  proceed(draft, retryAt);
+  setbacks.outage = { since, tries: tries + 1, message };
+  journal(next, { type: "outage", message, retryAt });
+
+  proceed(next, retryAt);
 }

@@ -1,23 +1,45 @@
-import type { Definition } from "./definition.ts";
-import type { Effect, Notice } from "./events.ts";
+import { pick } from "../basics/collections.ts";
+import type { Effect, News } from "./events.ts";
 import type { JournalEntry } from "./journal.ts";
 import type { Loop } from "./loop.ts";
+import { PARTS } from "./loop.ts";
 
-/** One step in the making. `loop` is a shallow copy: assign its fields, and replace what they hold whole. */
-export interface Draft<D extends Definition = Definition> {
-  loop: Loop<D>;
+/** One step in the making. `loop` and its parts' states are copies: assign their fields, and go no deeper. */
+export interface Transition {
+  loop: Loop;
   effects: Effect[];
   now: number;
 }
 
-export function change(loop: Loop, fields: Partial<Loop>): void {
-  Object.assign(loop, fields);
+export function begin(before: Loop, now: number): Transition {
+  const copies = Object.fromEntries(PARTS.map((part) => [part, { ...before[part] }]));
+  return { loop: { ...before, ...copies }, effects: [], now };
 }
 
-export function notify(draft: Draft, level: Notice["level"], text: string, weight?: Notice["weight"]): void {
-  draft.effects.push({ type: "notify", notice: { level, text, ...(weight && { weight }) } });
+function differs(one: object, other: object): boolean {
+  return Object.keys({ ...one, ...other }).some((key) => one[key as never] !== other[key as never]);
 }
 
-export function journal(draft: Draft, entry: JournalEntry): void {
-  draft.effects.push({ type: "journal", entry });
+/** The loop that came of it, which is `before` itself if nothing happened. */
+export function finish(before: Loop, { loop, effects, now }: Transition): Loop {
+  const same = PARTS.filter((part) => !differs(loop[part], before[part]));
+  const after = { ...loop, ...pick(before, same) };
+  return effects.length > 0 || differs(after, before) ? { ...after, updatedAt: now } : before;
+}
+
+export function tell(next: Transition, news: News): void {
+  next.effects.push({ type: "tell", news });
+}
+
+export function journal(next: Transition, entry: JournalEntry): void {
+  next.effects.push({ type: "journal", entry });
+}
+
+/** Lets `decide` change the loop, and puts what `report` has to say of the result ahead of all that it led to. */
+export function reportFirst(next: Transition, decide: () => void, report: () => void): void {
+  const from = next.effects.length;
+  decide();
+  const consequences = next.effects.splice(from);
+  report();
+  next.effects.push(...consequences);
 }

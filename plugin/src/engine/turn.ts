@@ -1,124 +1,163 @@
 import { clip, formatDuration } from "../basics/quantities.ts";
-import { describeProgress, labelOf } from "../messages/describe.ts";
-import { isIdleTriggered } from "./definition.ts";
-import type { Material } from "./events.ts";
-import { barrier, close, proceed, refundTurn, stop } from "./flow.ts";
-import { reachedLimit } from "./limits.ts";
-import { hasTurnOut, isActive, type Turn, ticketFor } from "./loop.ts";
-import { kindOf } from "./signals/index.ts";
-import type { FinishedTurn } from "./signals/reader.ts";
-import { change, type Draft, journal, notify } from "./transition.ts";
+import { hasChecklist, isIdleTriggered } from "./definition.ts";
+import type { EventOf, Fetched, FinishedTurn } from "./events.ts";
+import { beginProof, close, goOn, proceed, refundTurn, stop } from "./flow.ts";
+import { limitAhead, reachedLimit } from "./limits.ts";
+import type { Turn } from "./loop.ts";
+import { hasTurnOut, isActive, promptIdFor } from "./loop.ts";
+import { promptOf, readTurn } from "./signals/index.ts";
+import type { Ending } from "./status.ts";
+import type { Transition } from "./transition.ts";
+import { journal, reportFirst, tell } from "./transition.ts";
+import { hasStalled } from "./triggers/idle.ts";
+import { beginRun, endRun } from "./triggers/schedule.ts";
+import { afterItemTurn, afterLateItemTurn, takeItems } from "./work/list.ts";
 
 const JOURNALLED_REPLY = 16_000;
 
 export const REJECTED = "a permission or question was turned down";
 
-export function openTurn({ loop, now }: Draft, role: Turn["role"], ticket?: string): Turn {
-  loop.prompts += 1;
-  change(loop, { stepEdits: undefined, pendingClaim: undefined, answeredHere: undefined });
-  if (role === "iteration") loop.iteration += 1;
+export function openTurn({ loop, now }: Transition, role: Turn["role"], promptId?: string): Turn {
+  const { context, budget } = loop;
+  context.prompts += 1;
+  context.answeredHere = undefined;
+  loop.work.stepEdits = undefined;
+  loop.proof.claim = undefined;
+  if (role === "iteration") budget.iteration += 1;
   loop.turn = {
-    ticket: ticket ?? ticketFor(loop),
+    promptId: promptId ?? promptIdFor(loop),
     sentAt: now,
-    usageBefore: loop.usage,
-    briefedBefore: loop.briefed,
+    usageBefore: budget.usage,
+    briefedBefore: context.briefed,
     role,
   };
   return loop.turn;
 }
 
-export function onGranted(draft: Draft, material: Material): void {
-  const { loop, now } = draft;
-  const { definition } = loop;
-  const ending = barrier(loop, now);
-  if (ending) {
-    close(draft, ending);
-    return;
-  }
-  const role = kindOf(loop).prepare(draft, material);
-  if (!role) return;
+function send(next: Transition, fetched: Fetched): void {
+  const { loop, now } = next;
+  const { definition, context, setbacks } = loop;
+  const request = definition.work.type === "task" && !loop.work.requested && definition.work.request;
+  const role = request ? "request" : reachedLimit(loop, now) ? "wrap-up" : "iteration";
+  const wantsFresh = (definition.options.fresh && !context.answeredHere) || setbacks.overflowed;
   // A retry after an outage stays in the conversation that was opened for it.
-  const fresh =
-    ((definition.fresh && !loop.answeredHere) || loop.overflowed === true) && !loop.outage && role !== "wrap-up";
-  if (fresh) loop.briefed = false;
-  const { ticket } = openTurn(draft, role);
-  const words = definition.kind === "rule" && role === "request" ? (definition.request ?? "") : definition.text;
-  const mentions = definition.kind === "goal" && loop.briefed ? "" : words;
+  const fresh = Boolean(wantsFresh) && !setbacks.outage && role !== "wrap-up";
+  if (fresh) context.briefed = false;
+  const { promptId } = openTurn(next, role);
+  const prompt = request ? { template: "verbatim", values: { text: request } } : promptOf(loop, now, fetched);
+  const mentions = hasChecklist(definition) && context.briefed ? "" : request || definition.text;
   loop.phase = { name: "sent", since: now };
-  draft.effects.push({ type: "send", ticket, prompt: kindOf(loop).compose(draft, material), fresh, mentions });
-  loop.briefed = true;
-  if (loop.iteration > 1 && definition.kind !== "timebox") {
-    notify(draft, "info", `${labelOf(loop)}: ${describeProgress(loop, now)}`, "routine");
-  }
+  next.effects.push({ type: "send", promptId, prompt, fresh, mentions });
+  context.briefed = true;
+  if (loop.budget.iteration > 1 && loop.trigger.heartbeatAt === undefined) tell(next, { about: "progress" });
+}
+
+export function onGranted(next: Transition, fetched: Fetched): void {
+  const { loop, now } = next;
+  const { trigger, work } = loop.definition;
+  const ending = limitAhead(loop, now);
+  if (ending) close(next, ending);
+  else if (trigger.type === "schedule" && !beginRun(next, trigger, fetched)) goOn(next);
+  else if (work.type === "task" || takeItems(next, work, fetched.list ?? [])) send(next, fetched);
 }
 
 export function onLostPrompt(
-  draft: Draft,
-  why = `no turn began within ${formatDuration(draft.loop.definition.promptTimeoutMs)}`,
+  next: Transition,
+  why = `no turn began within ${formatDuration(next.loop.definition.options.promptTimeoutMs)}`,
 ): void {
-  const { loop, now } = draft;
-  refundTurn(draft);
+  const { loop, now } = next;
+  refundTurn(next);
   loop.phase = { name: "sleeping" };
-  loop.lostPrompts += 1;
-  if (loop.lostPrompts > 1)
-    stop(draft, { status: "paused", reason: `its prompt was not taken, twice (${clip(why, 200)})` });
-  else proceed(draft, now);
+  loop.setbacks.lostPrompts += 1;
+  if (loop.setbacks.lostPrompts > 1)
+    stop(next, { status: "paused", reason: `its prompt was not taken, twice (${clip(why, 200)})` });
+  else proceed(next, now);
 }
 
 /** Spending is enforced here, between two calls, so that a turn which ends on its limit is still heard out. */
-export function onModelCall(draft: Draft, ticket: string, replied: boolean): void {
-  const { loop, now } = draft;
-  const wanted = loop.turn?.ticket === ticket && (isActive(loop) || loop.turn.mayFinish);
+export function onModelCall(next: Transition, { promptId, replied }: EventOf<"model-call">): void {
+  const { loop, now } = next;
+  const wanted = loop.turn?.promptId === promptId && (isActive(loop) || loop.turn.mayFinish);
   const overspent = reachedLimit(loop, now, ["cost", "tokens"]);
   if (wanted && !overspent) return;
-  draft.effects.push({ type: "interrupt" });
+  next.effects.push({ type: "interrupt" });
   const awaitsVerdict = loop.phase.name === "proving" || (hasTurnOut(loop) && replied);
   if (!wanted || !overspent || !isActive(loop) || awaitsVerdict || loop.phase.name === "closing") return;
   if (hasTurnOut(loop)) {
-    recordTurn(draft, "interrupted", []);
+    recordTurn(next, "interrupted", []);
     loop.phase = { name: "sleeping" };
   }
-  close(draft, overspent);
+  close(next, overspent);
 }
 
-export function recordTurn(draft: Draft, outcome: "finished" | "interrupted", replies: string[]): void {
-  const { iteration, turn, usage, steps, definition } = draft.loop;
+export function recordTurn(next: Transition, outcome: "finished" | "interrupted", replies: string[]): void {
+  const { turn, budget, work, definition } = next.loop;
+  const { iteration, usage } = budget;
   if (!turn) return;
-  journal(draft, {
+  journal(next, {
     type: "iteration",
     iteration,
     outcome,
-    durationMs: draft.now - turn.sentAt,
+    durationMs: next.now - turn.sentAt,
     usage: { tokens: usage.tokens - turn.usageBefore.tokens, cost: usage.cost - turn.usageBefore.cost },
     reply: replies.join("\n\n").trim().slice(-JOURNALLED_REPLY),
-    stepsDone: steps.completed.length,
-    stepsOpen: steps.open.length,
+    stepsDone: work.steps.completed.length,
+    stepsOpen: work.steps.open.length,
   });
-  if (isIdleTriggered(definition) && iteration > 0) draft.effects.push({ type: "checkpoint", iteration });
+  if (isIdleTriggered(definition) && iteration > 0) next.effects.push({ type: "checkpoint", iteration });
 }
 
-export function onFinished(draft: Draft, finished: FinishedTurn): void {
-  const { loop } = draft;
-  if (hasTurnOut(loop)) {
-    const idleTurns = finished.progress ? 0 : loop.idleTurns + 1;
-    change(loop, { idleTurns, lostPrompts: 0, outage: undefined, overflowed: undefined, asking: undefined });
-    loop.phase = { name: "sleeping" };
-    kindOf(loop).afterTurn(draft, finished);
-  } else if (loop.turn?.mayFinish) {
-    loop.turn = { ...loop.turn, mayFinish: false };
-    kindOf(loop).afterLateTurn?.(draft, finished);
-  } else return;
-  // The record needs the merged steps, and belongs before whatever the turn led to.
-  const consequences = draft.effects.splice(0);
-  recordTurn(draft, "finished", finished.replies);
-  draft.effects.push(...consequences);
+function afterTurn(next: Transition, finished: FinishedTurn): void {
+  const { loop } = next;
+  const { trigger, work } = loop.definition;
+  loop.setbacks = { idleTurns: finished.progress ? 0 : loop.setbacks.idleTurns + 1, lostPrompts: 0 };
+  loop.context.asking = undefined;
+  loop.work = { ...loop.work, requested: true, wrappedUp: loop.turn?.role === "wrap-up" };
+  loop.phase = { name: "sleeping" };
+  // An agent that has stalled is not asked again whether anything else can be done.
+  const wasBlocked = loop.feedback.blocked || hasStalled(loop);
+  loop.feedback = {};
+  const said = readTurn(loop, finished);
+  const { claim, need, steering } = said;
+  if (trigger.type === "schedule") endRun(next, trigger, steering ?? {});
+  if (work.type === "list") afterItemTurn(next, said, finished.replies.at(-1) ?? "");
+  else if (claim) beginProof(next, claim);
+  else if (need !== undefined && wasBlocked)
+    stop(next, { status: "blocked", reason: need || "the agent needs a person, and did not say for what" });
+  else {
+    if (need !== undefined) loop.feedback = { blocked: { need } };
+    loop.proof.refusal = undefined;
+    goOn(next);
+  }
 }
 
-export function onAborted(draft: Draft, by: "interrupt" | "rejection", replied = false): void {
-  const { loop } = draft;
-  if (loop.phase.name === "working" && !replied) recordTurn(draft, "interrupted", []);
-  const status = loop.definition.kind === "timebox" && by === "interrupt" ? "cancelled" : "paused";
-  const reason = by === "interrupt" ? "you interrupted it" : REJECTED;
+/** Keeps what is worth keeping from a turn that ran to its end after the loop had stopped. */
+function afterLateTurn(next: Transition, turn: Turn, finished: FinishedTurn): void {
+  const { loop } = next;
+  loop.turn = { ...turn, mayFinish: false };
+  const said = readTurn(loop, finished);
+  if (loop.definition.work.type === "list") afterLateItemTurn(next, said);
+  else loop.proof.claim = said.claim;
+}
+
+export function onFinished(next: Transition, finished: EventOf<"turn-finished">): void {
+  const { loop } = next;
+  const { turn } = loop;
+  if (turn?.promptId !== finished.promptId || !(hasTurnOut(loop) || turn.mayFinish)) return;
+  reportFirst(
+    next,
+    () => (hasTurnOut(loop) ? afterTurn(next, finished) : afterLateTurn(next, turn, finished)),
+    () => recordTurn(next, "finished", finished.replies),
+  );
+}
+
+export function onAborted(next: Transition, { by, replied }: EventOf<"turn-aborted">): void {
+  const { phase, definition } = next.loop;
+  if (phase.name === "working" && !replied) recordTurn(next, "interrupted", []);
+  const ending: Ending =
+    by === "interrupt"
+      ? { status: definition.outcomes.onEsc, reason: "you interrupted it" }
+      : { status: "paused", reason: REJECTED };
   // A prompt that the host still holds would start a new turn over the user's Esc.
-  stop(draft, { status, reason }, loop.phase.name === "sent" ? "interrupt" : replied ? "let-finish" : "over");
+  stop(next, ending, phase.name === "sent" ? "interrupt" : replied ? "let-finish" : "over");
 }

@@ -1,6 +1,6 @@
 import { SECOND } from "../basics/quantities.ts";
 import { isActive, isLive, type Loop } from "../engine/loop.ts";
-import { type Sight, shownLoops } from "../messages/live/view.ts";
+import { type LoopView, shownLoops } from "../messages/live/view.ts";
 import type { Owners } from "../store/owners.ts";
 
 /** The conversation on screen. */
@@ -11,7 +11,7 @@ export interface Conversation {
   seenAt: number;
 }
 
-export function sightsOf({ id, busy, seenAt }: Conversation, loops: Loop[], owners: Owners): Sight[] {
+export function viewsOf({ id, busy, seenAt }: Conversation, loops: Loop[], owners: Owners): LoopView[] {
   const now = Date.now();
   return shownLoops(loops, id, seenAt).map((loop) => ({
     loop,
@@ -22,9 +22,9 @@ export function sightsOf({ id, busy, seenAt }: Conversation, loops: Loop[], owne
 }
 
 export interface Display {
-  look(): Sight[];
+  look(): LoopView[];
   /** `isFollowing`: it will be called again in a second. */
-  show(sights: Sight[], isFollowing: boolean): void;
+  show(views: LoopView[], isFollowing: boolean): void;
   /** Gets what the other two threw. Must not throw: from a timer, that would take the host down. */
   onFault(error: unknown): void;
 }
@@ -42,10 +42,10 @@ export class LiveView {
   refresh(): void {
     clearTimeout(this.#timer);
     try {
-      const sights = this.#display.look();
+      const views = this.#display.look();
       // Another process can resume or stop a paused loop, and no notice of that comes here.
-      const isFollowing = sights.some(({ loop }) => isLive(loop));
-      this.#display.show(sights, isFollowing);
+      const isFollowing = views.some(({ loop }) => isLive(loop));
+      this.#display.show(views, isFollowing);
       if (isFollowing) this.#timer = setTimeout(() => this.refresh(), SECOND).unref();
     } catch (error) {
       this.#display.onFault(error);

@@ -10,7 +10,7 @@ export abstract class OpenCodeHost<Session> implements Layout {
   readonly projectFolder: string;
   readonly userFolder: string;
   readonly options: unknown;
-  readonly bareLoopStarts = false;
+
   abstract readonly sessions: Map<string, Session>;
   protected readonly report: Report;
   readonly #Session: SessionClass<Session>;

@@ -23,10 +23,10 @@ export class TurnLog {
     return [...this.#pending.keys()];
   }
 
-  /** The host took a message: a loop's if it has a ticket, and otherwise the user's. */
-  admit(messageId: string, ticket?: string): void {
-    this.#pending.set(messageId, ticket ?? messageId);
-    if (ticket) return;
+  /** The host took a message: a loop's if it has a promptId, and otherwise the user's. */
+  admit(messageId: string, promptId?: string): void {
+    this.#pending.set(messageId, promptId ?? messageId);
+    if (promptId) return;
     this.#report({ type: "user-spoke" });
     if (!this.working) this.expectWork();
   }

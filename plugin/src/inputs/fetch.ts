@@ -2,17 +2,16 @@ import { statSync } from "node:fs";
 import { join, relative } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import { formatDuration, SECOND } from "../basics/quantities.ts";
-import type { ScheduleDefinition } from "../engine/definition.ts";
-import type { Material } from "../engine/events.ts";
+import type { Fetched } from "../engine/events.ts";
 import type { Loop } from "../engine/loop.ts";
 import { splitCommands } from "../options/commands/timebox.ts";
-import { readWorklist } from "../plans/worklist.ts";
 import { hashFile } from "../system/files.ts";
 import { type Layout, projectFolders, resolveTyped } from "../system/paths.ts";
 import { runShell } from "../system/shell.ts";
 import { digest, readText } from "../system/text.ts";
 import { firstBytes } from "../system/utf8.ts";
 import { readContents } from "./contents.ts";
+import { readWorklist } from "./lists.ts";
 
 const BACKTICK_CHARACTERS = 2000;
 const BACKTICK_TIMEOUT = 30 * SECOND;
@@ -53,7 +52,7 @@ export function readLoopFile(layout: Layout, maxBytes: number): string | undefin
   return undefined;
 }
 
-async function fileContents(path: string, directory: string, maxBytes: number): Promise<Material["contents"]> {
+async function fileContents(path: string, directory: string, maxBytes: number): Promise<Fetched["contents"]> {
   const contents = await readContents(path, maxBytes);
   const inProject = relative(directory, path);
   const name = inProject.startsWith("..") ? path : inProject.replaceAll("\\", "/");
@@ -69,30 +68,22 @@ async function fileContents(path: string, directory: string, maxBytes: number): 
   };
 }
 
-async function sourceMaterial(
-  { definition, schedule }: Loop<ScheduleDefinition>,
-  directory: string,
-  signal: AbortSignal,
-): Promise<Material> {
-  const { source, contentsMaxBytes } = definition;
-  if (!source) return {};
-  if (source.type === "each") return { worklist: readWorklist(directory, source.path) };
-  if (source.type === "cmd") {
-    const { output, error } = await outputOf(source.command, directory, source.timeoutMs, signal);
-    const shown = firstBytes(output, contentsMaxBytes);
-    const text = `${shown}${shown === output ? "" : CUT}${error ? `\n(${error})` : ""}`.trim();
-    return { contents: { type: "command", name: source.command, text, fingerprint: digest(`${error} ${output}`) } };
-  }
-  const path = schedule.changed ?? resolveTyped(directory, source.path);
-  if (source.type === "watch" && statSync(path, { throwIfNoEntry: false })?.isDirectory()) return {};
-  return { contents: await fileContents(path, directory, contentsMaxBytes) };
-}
-
 /** Fetches what a loop's next prompt needs. An absent `text` leaves the definition's in force. */
-export async function fetchMaterial(loop: Loop, layout: Layout, signal: AbortSignal): Promise<Material> {
-  const { definition } = loop;
-  if (definition.kind === "timebox") return { text: await fillCommands(definition.text, layout.directory, signal) };
-  if (definition.kind !== "schedule") return {};
-  if (definition.text === "") return { text: readLoopFile(layout, definition.loopFileMaxBytes) };
-  return sourceMaterial({ ...loop, definition }, layout.directory, signal);
+export async function fetchInput({ definition, trigger }: Loop, layout: Layout, signal: AbortSignal): Promise<Fetched> {
+  const { directory } = layout;
+  const { work, text } = definition;
+  if (work.type === "list") return { list: readWorklist(directory, work.path) };
+  const { input } = work;
+  if (!input) return {};
+  if (input.type === "inline-commands") return { text: await fillCommands(text, directory, signal) };
+  if (input.type === "loop-file") return { text: readLoopFile(layout, input.maxBytes) };
+  if (input.type === "command") {
+    const { output, error } = await outputOf(input.command, directory, input.timeoutMs, signal);
+    const shown = firstBytes(output, input.maxBytes);
+    const text = `${shown}${shown === output ? "" : CUT}${error ? `\n(${error})` : ""}`.trim();
+    return { contents: { type: "command", name: input.command, text, fingerprint: digest(`${error} ${output}`) } };
+  }
+  const path = trigger.changed ?? resolveTyped(directory, input.path);
+  if (input.type === "changed-file" && statSync(path, { throwIfNoEntry: false })?.isDirectory()) return {};
+  return { contents: await fileContents(path, directory, input.maxBytes) };
 }

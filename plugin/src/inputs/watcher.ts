@@ -1,4 +1,4 @@
-import type { Source } from "../engine/definition.ts";
+import type { Watch } from "../engine/definition.ts";
 import { changedFiles, type Scan, scan } from "./watch.ts";
 
 export interface WatchListener {
@@ -10,14 +10,14 @@ export interface WatchListener {
 /** Polls a path. Its methods never reject: a failed scan is as good as no change. */
 export class Watcher {
   readonly #path: string;
-  readonly #source: Extract<Source, { type: "watch" }>;
+  readonly #source: Watch;
   readonly #listener: WatchListener;
   #last?: Scan;
   #queue = Promise.resolve();
   #timer?: NodeJS.Timeout;
   #closed = false;
 
-  constructor(path: string, source: Extract<Source, { type: "watch" }>, listener: WatchListener) {
+  constructor(path: string, source: Watch, listener: WatchListener) {
     this.#path = path;
     this.#source = source;
     this.#listener = listener;

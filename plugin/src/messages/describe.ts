@@ -1,36 +1,86 @@
 import { clip, formatDollars, formatDuration, formatTokens, plural } from "../basics/quantities.ts";
-import type { ScheduleDefinition } from "../engine/definition.ts";
-import type { Finding } from "../engine/finding.ts";
+import type { Definition } from "../engine/definition.ts";
+import { hasChecklist, isIdleTriggered } from "../engine/definition.ts";
 import { elapsedMs } from "../engine/limits.ts";
-import { isActive, type Loop } from "../engine/loop.ts";
-import { type CheckResult, type Objection, passed } from "../proofs/results.ts";
+import type { Loop } from "../engine/loop.ts";
+import { isActive, isPaused } from "../engine/loop.ts";
+import type { Preset } from "../options/table.ts";
+import { describeCheck, passed } from "../proofs/results.ts";
 
-/** What the user types to name the loop. A schedule also answers to its id. */
+interface Names {
+  label: string;
+  /** As the user would type it. */
+  command: string;
+  /** What its text is called, and what stands for an empty one. */
+  subject: string;
+  blank?: string;
+  howToStop: string;
+  howToResume: string;
+}
+
+/** What a loop is called, which goes by the command that made it. */
+export function namesOf(loop: Loop): Names {
+  const handle = handleOf(loop);
+  const howToResume = `/loop-resume ${handle}`;
+  const names: Record<Preset, Names> = {
+    goal: {
+      label: "Auto Loop",
+      command: "auto-loop",
+      subject: "Task",
+      howToStop: "Esc pauses; /cancel-auto-loop cancels.",
+      howToResume: "/auto-loop --resume",
+    },
+    timebox: {
+      label: "Chronoloop",
+      command: "chronoloop",
+      subject: "Prompt",
+      blank: "keep improving the project",
+      howToStop: "Esc or /chronoloop stop ends it.",
+      howToResume,
+    },
+    rule: {
+      label: "Rule loop",
+      command: "loop",
+      subject: "Goal",
+      howToStop: "Esc pauses; /loop stop ends it.",
+      howToResume,
+    },
+    schedule: {
+      label: `Loop ${handle}`,
+      command: "loop",
+      subject: "Prompt",
+      blank: "the maintenance prompt",
+      howToStop: `/loop-stop ${handle} ends it.`,
+      howToResume,
+    },
+  };
+  return names[loop.definition.preset];
+}
+
+/** What the user types to name the loop. One with a name also answers to its id. */
 export function handleOf({ id, definition }: Loop): string {
-  return definition.kind === "schedule" ? definition.name : id;
+  return definition.options.name ?? id;
 }
 
 export function labelOf(loop: Loop): string {
-  const labels = { goal: "Auto Loop", timebox: "Chronoloop", rule: "Rule loop", schedule: `Loop ${handleOf(loop)}` };
-  return labels[loop.definition.kind];
+  return namesOf(loop).label;
 }
 
-export function listOf(items: string[], most = 5, longest = 80): string {
-  const shown = items
-    .slice(0, most)
-    .map((item) => clip(item, longest))
-    .join("; ");
-  return items.length > most ? `${shown}; and ${items.length - most} more` : shown;
+export function purposeOf(loop: Loop): string {
+  return clip(loop.definition.text, 100) || (namesOf(loop).blank ?? "");
 }
 
-export function describeSchedule({ timing, source }: ScheduleDefinition): string {
+/** Nothing for a loop that speaks after each turn. */
+export function describeSchedule({ trigger, work }: Definition): string | undefined {
+  if (trigger.type === "idle") return undefined;
+  const { timing, watch } = trigger;
   const every = timing.type === "interval" ? `every ${formatDuration(timing.everyMs, 4)}` : undefined;
-  const when =
-    every ?? (timing.type === "calendar" ? timing.label : timing.type === "self-paced" ? "self-paced" : undefined);
-  if (!source) return when ?? "";
-  if (source.type === "watch") return `when ${source.path} changes${when ? `, or ${when}` : ""}`;
-  if (source.type === "each") return `each item of ${source.path}${when ? `, ${when}` : ""}`;
-  return `${when} with ${source.type === "cmd" ? `\`${source.command}\`` : source.path}${source.onChange ? ", on change" : ""}`;
+  const when = every ?? (timing.type === "calendar" ? timing.label : timing.type === "self-paced" ? "self-paced" : "");
+  if (watch) return `when ${watch.path} changes${when && `, or ${when}`}`;
+  if (work.type === "list") return `each item of ${work.path}${when && `, ${when}`}`;
+  const { input } = work;
+  if (!input || !("onChange" in input)) return when;
+  return `${when} with ${input.type === "command" ? `\`${input.command}\`` : input.path}${input.onChange ? ", on change" : ""}`;
 }
 
 /** When a loop next speaks: `next in 3m`, `due`, `running`, or how it stopped. */
@@ -42,73 +92,44 @@ export function describeNextRun(loop: Loop, now: number): string {
   return phase.until > now ? `next in ${formatDuration(Math.max(1000, phase.until - now))}` : "due";
 }
 
-export function describeUsage({ usage }: Loop): string[] {
-  return [
-    usage.tokens > 0 && `${formatTokens(usage.tokens)} tokens`,
-    usage.cost > 0 && formatDollars(usage.cost),
-  ].filter((part) => part !== false);
-}
-
 /** Where a loop stands, in one line. */
 export function describeProgress(loop: Loop, now: number): string {
-  const { definition, iteration, steps, checks } = loop;
-  const { iterations, durationMs } = definition.limits;
+  const { iteration, usage } = loop.budget;
+  const { steps } = loop.work;
+  const { checks } = loop.proof;
+  const { iterations, durationMs } = loop.definition.limits;
+  const isIdle = isIdleTriggered(loop.definition);
   const elapsed = elapsedMs(loop, now);
   const total = steps.completed.length + steps.open.length;
   const parts = [
-    `${definition.kind === "schedule" ? "run" : "iteration"} ${iteration}${iterations ? `/${iterations}` : ""}`,
+    `${isIdle ? "iteration" : "run"} ${iteration}${iterations ? `/${iterations}` : ""}`,
     total > 0 && `${steps.completed.length} of ${plural(total, "step")}`,
     checks.length > 0 && (checks.every(passed) ? "checks passing" : "checks failing"),
-    ...describeUsage(loop),
-    definition.kind !== "schedule" && `${formatDuration(Math.round(elapsed / 1000) * 1000)} elapsed`,
+    usage.tokens > 0 && `${formatTokens(usage.tokens)} tokens`,
+    usage.cost > 0 && formatDollars(usage.cost),
+    isIdle && `${formatDuration(Math.round(elapsed / 1000) * 1000)} elapsed`,
     durationMs && isActive(loop) && `${formatDuration(Math.ceil((durationMs - elapsed) / 1000) * 1000)} left`,
   ];
   return parts.filter(Boolean).join(" · ");
 }
 
-export function describeCheck({ command, outcome, exitCode }: CheckResult): string {
-  const verbs = {
-    passed: "passed",
-    failed: `failed (exit code ${exitCode})`,
-    "timed-out": "timed out",
-    "not-found": "was not found",
-  };
-  return `\`${command}\` ${verbs[outcome]}`;
-}
-
-export function describeFinding({ file, line, summary }: Finding): string {
-  return `${file}:${line}: ${summary}`;
-}
-
-function describeObjection(objection: Objection): string {
-  switch (objection.type) {
-    case "open-steps":
-      return `steps are still open (${listOf(objection.steps)})`;
-    case "still-in-progress":
-      return "its status is IN_PROGRESS";
-    case "no-status":
-      return "it has no STATUS: COMPLETE line";
-    case "no-tag":
-      return "it has no <promise>DONE</promise> line";
-    case "in-code-block":
-      return "the signal is inside a code block";
-    case "steps-left-out":
-      return `earlier steps were left out (${listOf(objection.steps)})`;
-    case "todos-open":
-      return `todos are still open (${listOf(objection.steps)})`;
-    case "plan-open":
-      return `the plan has open boxes (${listOf(objection.steps)})`;
-    case "plan-removed":
-      return `boxes were removed from the plan (${listOf(objection.steps)})`;
-    case "check-failed":
-      return describeCheck(objection.check);
-    case "tests-changed":
-      return `tests or protected files were changed (${listOf(objection.findings.map(describeFinding), 3, 200)})`;
-    case "review":
-      return `the reviewer found work missing (${listOf(objection.steps)})`;
+/** What a loop's ending rests on. */
+export function describeProof({ definition, status, proof }: Loop): string | undefined {
+  const { checks, facts } = proof;
+  if (definition.work.type === "list") return undefined;
+  if (status === "completed" && proof.accepted) {
+    if (facts.length > 0) return `Proved: ${facts.join("; ")}.`;
+    return "Nothing was proved: completed on the agent's word; add --verify to have it checked.";
   }
+  if (checks.length > 0) return `Checks when last run: ${checks.map(describeCheck).join("; ")}.`;
+  if (status !== "completed" || !hasChecklist(definition)) return undefined;
+  return "Nothing was proved: it ran its turns; add --verify to have the work checked.";
 }
 
-export function describeObjections(objections: Objection[]): string {
-  return objections.map(describeObjection).join(", and ");
+export function describeOutcome(loop: Loop): string {
+  const { status, reason } = loop;
+  const isPlain = ["completed", "cancelled", "paused"].includes(status);
+  const stopped = isPlain ? status : `${isPaused(loop) ? "paused" : "stopped"} (${status})`;
+  const text = `${labelOf(loop)} ${isActive(loop) ? `is ${status}` : stopped}${reason ? `: ${reason}` : ""}`;
+  return /[.!?。]$/.test(text) ? text : `${text}.`;
 }

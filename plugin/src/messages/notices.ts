@@ -1,144 +1,87 @@
-import { clip, formatDuration } from "../basics/quantities.ts";
-import { missingFromBaseline } from "../engine/baseline.ts";
-import { guardsTests, isWorklist } from "../engine/definition.ts";
+import { clip, formatDuration, listOf } from "../basics/quantities.ts";
+import type { News } from "../engine/events.ts";
+import type { JournalEntry } from "../engine/journal.ts";
 import { describeLimits } from "../engine/limits.ts";
-import { isActive, isPaused, type Loop } from "../engine/loop.ts";
+import type { Loop } from "../engine/loop.ts";
+import { isActive, wakesOnMessage } from "../engine/loop.ts";
 import { splitCommands } from "../options/commands/timebox.ts";
+import { demandsOf } from "../proofs/index.ts";
+import type { CheckResult } from "../proofs/results.ts";
+import { describeFinding, describeProblems } from "../proofs/results.ts";
 import {
-  describeCheck,
-  describeFinding,
   describeNextRun,
-  describeObjections,
+  describeOutcome,
   describeProgress,
+  describeProof,
   describeSchedule,
   handleOf,
   labelOf,
-  listOf,
+  namesOf,
+  purposeOf,
 } from "./describe.ts";
+
+export interface Notice {
+  level: "info" | "success" | "warning" | "error";
+  text: string;
+  /** `routine` gives way to a live panel. `lasting` is too long or too important to fade like a toast. */
+  weight?: "routine" | "lasting";
+}
 
 type Line = string | false | undefined;
 
 const lines = (...parts: Line[]): string => parts.filter(Boolean).join("\n");
-const quoted = (commands: string[]): string => commands.map((command) => `\`${command}\``).join(", ");
 const listed = (title: string, items: string[]): Line => items.length > 0 && `${title}: ${listOf(items)}`;
-const sentence = (text: string): string => (/[.!?。]$/.test(text) ? text : `${text}.`);
-
-export function resumeCommand(loop: Loop): string {
-  return loop.definition.kind === "goal" ? "/auto-loop --resume" : `/loop-resume ${handleOf(loop)}`;
-}
-
-function howToStop(loop: Loop): string {
-  const ways = {
-    goal: "Esc pauses; /cancel-auto-loop cancels.",
-    timebox: "Esc or /chronoloop stop ends it.",
-    rule: "Esc pauses; /loop stop ends it.",
-    schedule: `/loop-stop ${handleOf(loop)} ends it.`,
-  };
-  return ways[loop.definition.kind];
-}
 
 function describeTerms({ definition }: Loop): Line[] {
-  const { proof, limits } = definition;
-  const expires = definition.kind === "schedule" ? [`expires after ${formatDuration(definition.expiryMs)}`] : [];
-  const stalls =
-    definition.kind === "goal" && definition.stall > 0 ? [`pauses after ${definition.stall} without progress`] : [];
-  const demands = [
-    proof.verify.length > 0 &&
-      `${quoted(proof.verify)} must pass${proof.allowTestChanges ? " (test changes allowed)" : ""}`,
-    proof.plan && `${proof.plan} must be ticked off`,
-    proof.protect.length > 0 && `${proof.protect.join(", ")} must not change`,
-    proof.review && "a reviewer must approve",
-  ].filter(Boolean);
-  const commands =
-    definition.kind === "timebox"
-      ? splitCommands(definition.text).flatMap((part) => ("command" in part ? [part.command] : []))
-      : [];
+  const { trigger, work, signal, proofs, outcomes, limits, options, text } = definition;
+  const ends = [
+    ...describeLimits(limits),
+    outcomes.onStall.type === "pause" && `pauses after ${outcomes.onStall.after} without progress`,
+    trigger.type === "schedule" && `expires after ${formatDuration(trigger.expiryMs)}`,
+  ];
+  const demands = demandsOf(proofs);
+  const parts = work.type === "task" && work.input?.type === "inline-commands" ? splitCommands(text) : [];
+  const commands = parts.flatMap((part) => ("command" in part ? [`\`${part.command}\``] : []));
   return [
-    `Limits: ${[...describeLimits(limits), ...stalls, ...expires].join(", ")}.`,
-    definition.kind === "goal" && definition.force && "Force mode: every turn runs, whatever the agent claims.",
-    definition.fresh && "Each turn gets a fresh context.",
-    demands.length > 0 && `Proof: ${demands.join("; ")}.`,
-    commands.length > 0 && `Runs before each send: ${quoted(commands)}.`,
+    `Limits: ${ends.filter(Boolean).join(", ")}.`,
+    signal.type === "checklist" && !signal.heedsStatus && "Force mode: every turn runs, whatever the agent claims.",
+    options.fresh && "Each turn gets a fresh context.",
+    demands.length > 0 &&
+      `Proof: ${demands.join("; ")}${proofs.checks && !proofs.tests ? " (test changes allowed)" : ""}.`,
+    commands.length > 0 && `Runs before each send: ${commands.join(", ")}.`,
   ];
 }
 
-export function purposeOf({ definition }: Loop): string {
-  return (
-    clip(definition.text, 100) ||
-    (definition.kind === "schedule" ? "the maintenance prompt" : "keep improving the project")
-  );
-}
-
-export function openingNotice(loop: Loop, verb: "started" | "resumed", remarks: string[], now: number): string {
+/** Without the advice, which differs between a conversation and a shell. */
+export function describeOpening(loop: Loop, news: Extract<News, { remarks: string[] }>, now: number): string {
   const { definition, phase } = loop;
+  const schedule = describeSchedule(definition);
   const waits = phase.name === "sleeping" && (phase.until ?? Number.POSITIVE_INFINITY) > now;
   return lines(
-    `${labelOf(loop)} ${verb} (id ${loop.id}): ${purposeOf(loop)}`,
-    definition.kind === "schedule" &&
-      `Schedule: ${describeSchedule(definition)}; ${waits ? describeNextRun(loop, now) : "runs now"}.`,
-    verb === "resumed" && `So far: ${describeProgress(loop, now)}`,
+    `${labelOf(loop)} ${news.about} (id ${loop.id}): ${purposeOf(loop)}`,
+    schedule && `Schedule: ${schedule}; ${waits ? describeNextRun(loop, now) : "runs now"}.`,
+    news.about === "resumed" && `So far: ${describeProgress(loop, now)}`,
     ...describeTerms(loop),
-    ...remarks,
-    howToStop(loop),
+    ...describeLimits(news.granted).map((limit) => `Its spent limit was granted afresh: ${limit} more.`),
+    ...news.remarks,
   );
 }
 
-/** What the plugin saw for itself when it accepted the loop's claim. */
-export function provedFacts(loop: Loop): string[] {
-  const { definition, checks, findings } = loop;
-  const { proof } = definition;
-  // A guard that was added in the last turn had nothing to compare with.
-  const unguarded = missingFromBaseline(loop);
-  return [
-    ...checks.filter(({ command }) => proof.verify.includes(command)).map(describeCheck),
-    guardsTests(proof) && !unguarded.tests && findings.length === 0 && "the test guard found nothing",
-    proof.protect.length > 0 && !unguarded.protect && "protected files are unchanged",
-    proof.plan && `every box in ${proof.plan} is ticked`,
-    proof.review && "the reviewer approved",
-  ].flatMap((fact) => fact || []);
-}
-
-/** What a loop's ending rests on. */
-export function describeProof(loop: Loop): string | undefined {
-  const { definition, checks } = loop;
-  const claimed = loop.status === "completed" && loop.claimed;
-  if (isWorklist(definition)) return undefined;
-  if (!claimed && checks.length === 0 && loop.status === "completed" && definition.kind === "goal") {
-    return "Nothing was proved: it ran its turns; add --verify to have the work checked.";
-  }
-  if (!claimed) return checks.length > 0 ? `Checks when last run: ${checks.map(describeCheck).join("; ")}.` : undefined;
-  const proved = provedFacts(loop);
-  if (proved.length > 0) return `Proved: ${proved.join("; ")}.`;
-  return "Nothing was proved: completed on the agent's word; add --verify to have it checked.";
-}
-
-function nextMove(loop: Loop): Line {
-  const resume = resumeCommand(loop);
+/** What to type next in the loop's conversation. */
+function adviceFor(loop: Loop): string {
+  const { howToStop, howToResume } = namesOf(loop);
+  if (isActive(loop)) return howToStop;
   if (loop.status === "completed") return `/loop-report ${loop.id} has the details.`;
-  if (loop.status === "blocked" && loop.definition.kind !== "schedule") return "Your next message here resumes it.";
-  if (loop.status === "needs-review") return `Look it over with /loop-report ${loop.id}; ${resume} continues.`;
-  if (loop.status === "stalled") return `Give the agent a hint, then ${resume}`;
-  return `To continue: ${resume}`;
+  if (loop.status === "blocked" && wakesOnMessage(loop)) return "Your next message here resumes it.";
+  if (loop.status === "needs-review") return `Look it over with /loop-report ${loop.id}; ${howToResume} continues.`;
+  if (loop.status === "stalled") return `Give the agent a hint, then ${howToResume}`;
+  return `To continue: ${howToResume}`;
 }
 
-export function describeOutcome(loop: Loop): string {
-  const { status, reason } = loop;
-  const pausedAs = status === "paused" ? status : `paused (${status})`;
-  const verb = isActive(loop)
-    ? `is ${status}`
-    : isPaused(loop)
-      ? pausedAs
-      : ["completed", "cancelled"].includes(status)
-        ? status
-        : `stopped (${status})`;
-  return sentence(`${labelOf(loop)} ${verb}${reason ? `: ${reason}` : ""}`);
-}
-
-function looseEnds(loop: Loop): Line[] {
-  const { steps, findings, explanation, feedback } = loop;
-  const refused = loop.status !== "blocked" && feedback.objections;
+function looseEnds({ status, work: { steps }, proof: { findings, explanation }, feedback }: Loop): Line[] {
+  const refused = status !== "blocked" && feedback.problems;
   return [
-    refused && `Last claim refused: ${describeObjections(refused)}.`,
+    refused && `Last claim refused: ${describeProblems(refused)}.`,
     listed("Open", steps.open),
     listed("Dropped", steps.dropped),
     listed("Unaccounted for", steps.unaccounted),
@@ -148,31 +91,71 @@ function looseEnds(loop: Loop): Line[] {
 }
 
 export function endingNotice(loop: Loop): string {
-  return lines(
-    describeOutcome(loop),
-    describeProgress(loop, loop.updatedAt),
-    describeProof(loop),
-    ...looseEnds(loop),
-    nextMove(loop),
-  );
+  const progress = describeProgress(loop, loop.updatedAt);
+  return lines(describeOutcome(loop), progress, describeProof(loop), ...looseEnds(loop), adviceFor(loop));
 }
 
-export function statusNotice(loop: Loop, now: number): string {
-  const { definition } = loop;
+export function statusNotice(loop: Loop, now: number, advice = adviceFor(loop)): string {
+  const schedule = describeSchedule(loop.definition);
   return lines(
     describeOutcome(loop),
-    `${definition.kind === "rule" ? "Goal" : definition.kind === "goal" ? "Task" : "Prompt"} (id ${loop.id}): ${purposeOf(loop)}`,
-    definition.kind === "schedule" && `Schedule: ${describeSchedule(definition)}; ${describeNextRun(loop, now)}.`,
+    `${namesOf(loop).subject} (id ${loop.id}): ${purposeOf(loop)}`,
+    schedule && `Schedule: ${schedule}; ${describeNextRun(loop, now)}.`,
     describeProgress(loop, now),
     ...(isActive(loop) ? describeTerms(loop) : [describeProof(loop)]),
     ...looseEnds(loop),
-    isActive(loop) ? howToStop(loop) : nextMove(loop),
+    advice,
   );
 }
 
 export function listLine(loop: Loop, now: number): string {
-  const { definition, iteration } = loop;
-  const schedule = definition.kind === "schedule" ? describeSchedule(definition) : `${labelOf(loop)}, after each turn`;
-  const name = definition.kind === "schedule" ? `${definition.name} (${loop.id})` : loop.id;
-  return `${name} · ${schedule} · ${describeNextRun(loop, now)} · ran ${iteration}× · ${clip(purposeOf(loop), 50)}`;
+  const schedule = describeSchedule(loop.definition) ?? `${labelOf(loop)}, after each turn`;
+  const name = handleOf(loop) === loop.id ? loop.id : `${handleOf(loop)} (${loop.id})`;
+  return `${name} · ${schedule} · ${describeNextRun(loop, now)} · ran ${loop.budget.iteration}× · ${clip(purposeOf(loop), 50)}`;
+}
+
+export function noticeOf(loop: Loop, news: News, now: number): Notice {
+  const warning = (text: string): Notice => ({ level: "warning", text: `${labelOf(loop)}${text}` });
+  switch (news.about) {
+    case "started":
+    case "resumed":
+      return { level: "info", text: lines(describeOpening(loop, news, now), namesOf(loop).howToStop) };
+    case "stopped": {
+      const level = loop.status === "completed" ? "success" : loop.status === "error" ? "error" : "warning";
+      return { level, text: endingNotice(loop), weight: "lasting" };
+    }
+    case "progress":
+      return { level: "info", text: `${labelOf(loop)}: ${describeProgress(loop, now)}`, weight: "routine" };
+    case "overflow":
+      return warning(": the context is too large even after compaction. Trying a fresh one.");
+    case "refusal":
+      return warning(` refused a claim of completion: ${describeProblems(news.problems)}.`);
+    case "repeats":
+      return warning(` asked to run again at once ${news.times} times running, and was not followed.`);
+  }
+}
+
+const AT_BASELINE: Partial<Record<CheckResult["outcome"], string>> = {
+  "not-found": "was not found. It has to exist and pass before the loop can complete.",
+  "timed-out": "timed out. If it watches or needs longer, change it or raise --verify-timeout.",
+  passed: "passes already, so it will prove little about this task.",
+};
+
+/** What the user should hear at once of an entry in the journal. */
+export function warningsOf(loop: Loop, entry: JournalEntry, now: number): string[] {
+  const label = labelOf(loop);
+  switch (entry.type) {
+    case "baseline":
+      return entry.checks.flatMap(({ command, outcome }) =>
+        AT_BASELINE[outcome] ? [`${label}: \`${command}\` ${AT_BASELINE[outcome]}`] : [],
+      );
+    case "undone":
+      return [`${label}: a tool call of the agent's ${entry.what.join(" and ")} the state file. That was undone.`];
+    case "outage":
+      return [`${label} is waiting: ${entry.message}. Next try in ${formatDuration(entry.retryAt - now)}.`];
+    case "asking":
+      return [`${label} is waiting for ${entry.what}.`];
+    default:
+      return [];
+  }
 }

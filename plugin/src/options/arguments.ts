@@ -1,7 +1,9 @@
 import { DURATION_PATTERN } from "../basics/quantities.ts";
 import { Refusal } from "../basics/refusal.ts";
 import { didYouMean, nearMiss } from "../basics/spelling.ts";
-import type { FlagSpec, Flags, FlagTable } from "./flags.ts";
+import type { Flag, FlagTable } from "./flags.ts";
+import type { Options } from "./table.ts";
+import { VALUES } from "./values.ts";
 
 // Autocorrect turns two hyphens into a dash of some length, and straight quotes into curly ones.
 const FLAG = String.raw`(--|[—–]-?|-)([a-z][\w-]*)(?=[=:\s]|$)`;
@@ -21,7 +23,7 @@ const MOST_FLAGS = 100;
 interface Written {
   typed: string;
   name: string;
-  spec?: FlagSpec;
+  spec?: Flag;
   value?: string;
   quoted?: boolean;
   rest: string;
@@ -67,7 +69,7 @@ function takeFlag(text: string, table: FlagTable, guess?: (name: string) => stri
   return { typed, name, spec, ...takeValue(ahead) };
 }
 
-function apply(flags: Flags, { typed, name, spec, value, quoted, rest }: Written, table: FlagTable): Flags {
+function apply(flags: Options, { typed, name, spec, value, quoted, rest }: Written, table: FlagTable): Options {
   if (!spec) {
     const names = Object.keys(table);
     const hint = didYouMean(name.replace(/\d+$/, ""), names, "--") || ` The flags are --${names.join(", --")}.`;
@@ -83,7 +85,7 @@ function apply(flags: Flags, { typed, name, spec, value, quoted, rest }: Written
     const got = value ? `, not "${value}"` : "";
     throw new Refusal(`--${name} needs ${spec.value.wanted}${got}. For example: --${name} ${spec.value.example}`);
   }
-  if (!quoted && ["verify", "cmd"].includes(spec.key) && NEEDS_ARGUMENTS.test(`${read}`) && rest) {
+  if (!quoted && spec.value === VALUES.command && NEEDS_ARGUMENTS.test(`${read}`) && rest) {
     throw new Refusal(`Put the whole command in quotes: --${name} "${read} ${rest.match(/^\S+/)?.[0]}"`);
   }
   const earlier = flags[spec.key];
@@ -100,8 +102,8 @@ function apply(flags: Flags, { typed, name, spec, value, quoted, rest }: Written
 export function takeLeadingFlags(
   text: string,
   table: FlagTable,
-  earlier: Flags = {},
-): { flags: Flags; rest: string; ended: boolean } {
+  earlier: Options = {},
+): { flags: Options; rest: string; ended: boolean } {
   let flags = earlier;
   let rest = text.trim();
   for (let flag = takeFlag(rest, table); flag; flag = takeFlag(rest, table)) {
@@ -139,7 +141,7 @@ function isShielded(before: string, after: string): boolean {
 }
 
 /** Splits off the flags that end `text`. */
-export function takeTrailingFlags(text: string, table: FlagTable, earlier: Flags): { flags: Flags; rest: string } {
+export function takeTrailingFlags(text: string, table: FlagTable, earlier: Options): { flags: Options; rest: string } {
   const offset = Math.max(0, text.length - TRAILING_REACH);
   for (const { index } of [...text.slice(offset).matchAll(FLAG_ANYWHERE)].slice(-MOST_FLAGS)) {
     const [before, after] = [text.slice(0, offset + index), text.slice(offset + index)];

@@ -1,10 +1,14 @@
 import { z } from "zod";
+import { defined, pick } from "../basics/collections.ts";
+import { MINUTE } from "../basics/quantities.ts";
 import { messageOf } from "../basics/refusal.ts";
-import { value } from "./schemas.ts";
+import { SCHEMAS, shapeOf } from "./schemas.ts";
+import type { Options } from "./table.ts";
+import { keysIn } from "./table.ts";
 
 const marker = z.strictObject({
   type: z.literal("marker"),
-  value: value.text,
+  value: SCHEMAS.text,
   where: z
     .enum(["assistant-end", "assistant-any"], { error: 'must be "assistant-end" or "assistant-any"' })
     .default("assistant-end"),
@@ -13,7 +17,7 @@ const marker = z.strictObject({
 const regex = z
   .strictObject({
     type: z.literal("regex"),
-    pattern: value.text,
+    pattern: SCHEMAS.text,
     flags: z.string({ error: "must be a text" }).default(""),
   })
   .superRefine(({ pattern, flags }, context) => {
@@ -26,10 +30,11 @@ const regex = z
 
 export const ruleSchema = z
   .strictObject({
+    ...shapeOf(keysIn("rule")),
     $schema: z.string(),
-    name: value.text.describe("Needed for a rule under `rules`. A rule file is named by its file name."),
+    name: SCHEMAS.text.describe("Needed for a rule under `rules`. A rule file is named by its file name."),
     description: z.string({ error: "must be a text" }),
-    objective: value.text.describe("What the nudges ask for."),
+    objective: SCHEMAS.text.describe("What the nudges ask for."),
     doneWhen: z
       .array(z.discriminatedUnion("type", [marker, regex], { error: 'must be "marker" or "regex"' }), {
         error: "must be a list of conditions in [ ]",
@@ -38,24 +43,22 @@ export const ruleSchema = z
     budget: z
       .strictObject(
         {
-          maxTurns: value.count,
-          maxMinutes: value.positive,
-          maxCost: value.dollars,
-          maxTokens: value.tokens,
+          maxTurns: SCHEMAS.count,
+          maxMinutes: SCHEMAS.positive,
+          maxCost: SCHEMAS.dollars,
+          maxTokens: SCHEMAS.tokens,
         },
         { error: "must be an object in { }" },
       )
       .partial(),
-    idleDelayMs: value.countOrZero.describe("The wait between the end of a turn and a nudge."),
-    cooldownMs: value.countOrZero.describe("The least time between two nudges."),
-    enabled: value.flag,
-    resumeOnMessage: value.flag.describe("The user's next message revives the loop after a stop."),
-    fresh: value.flag.describe("Each nudge goes to a new conversation."),
-    verify: value.texts.describe("Commands that must pass before the loop completes."),
-    protect: value.texts.describe("Globs of files that must stay byte-identical."),
-    plan: value.text.describe("A file whose checkboxes must all be ticked."),
-    review: value.flag.describe("A second agent must approve."),
+    enabled: SCHEMAS.flag,
   })
   .partial();
 
 export type Rule = z.output<typeof ruleSchema>;
+
+export function optionsOfRule(rule: Rule = {}): Options {
+  const { maxTurns, maxMinutes, ...spending } = rule.budget ?? {};
+  const limits = { ...spending, maxIterations: maxTurns, for: maxMinutes && maxMinutes * MINUTE };
+  return defined({ ...pick(rule, keysIn("rule")), ...limits });
+}

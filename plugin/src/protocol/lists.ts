@@ -1,12 +1,12 @@
 import { type Line, readBox, undecorated } from "./lines.ts";
 import { readSignal } from "./signals.ts";
+import type { Steps } from "./steps.ts";
+import { noSteps } from "./steps.ts";
 
 export interface Lists {
-  completed: string[];
-  /** Absent when the reply has no list of open steps, as opposed to an empty one. */
-  open?: string[];
-  /** Each with its reason, as written. */
-  dropped: string[];
+  steps: Steps;
+  /** Whether the reply has a list of open steps at all, be it empty. */
+  listsOpen: boolean;
   notes?: string;
   /** What is left when lists, headings and signals are taken out. */
   prose: string;
@@ -51,7 +51,8 @@ function readTitle(line: Line): { topic: Topic; level: number } | undefined {
 
 /** Checkboxes count under any heading, in any language. Plain bullets count straight under a heading that we know. */
 export function readLists(lines: Line[]): Lists {
-  const lists: Lists = { completed: [], dropped: [], prose: "" };
+  const steps = noSteps();
+  const lists: Lists = { steps, listsOpen: false, prose: "" };
   const notes: string[] = [];
   const prose: string[] = [];
   let titles: { topic: Topic; level: number }[] = [];
@@ -62,13 +63,13 @@ export function readLists(lines: Line[]): Lists {
     const text = box.text.replace(/^[✅✓✔☑]\uFE0F?\s*/u, "");
     if (box.mark === "none" && (nested || (topic !== "completed" && topic !== "next"))) return false;
     const ticked = box.mark === "ticked" || (box.mark === "none" && (topic === "completed" || text !== box.text));
-    if (box.mark === "dropped") lists.dropped.push(text);
-    else if (ticked) lists.completed.push(...(isPlaceholder(text) ? [] : [text]));
+    if (box.mark === "dropped") steps.dropped.push(text);
+    else if (ticked) steps.completed.push(...(isPlaceholder(text) ? [] : [text]));
     else {
-      lists.open ??= [];
+      lists.listsOpen = true;
       const section = titles.findLast((title) => title.topic !== "other");
       const optional = section?.topic === "optional" || MARKED_OPTIONAL.test(undecorated(text));
-      if (!optional && !isPlaceholder(text)) lists.open.push(text);
+      if (!optional && !isPlaceholder(text)) steps.open.push(text);
     }
     return true;
   };
@@ -80,7 +81,7 @@ export function readLists(lines: Line[]): Lists {
     }
     const title = line.place === "text" && !line.wrapped ? readTitle(line) : undefined;
     if (title) titles = [...titles.filter(({ level }) => level < title.level), title];
-    if (title?.topic === "next") lists.open ??= [];
+    if (title?.topic === "next") lists.listsOpen = true;
     if (title && title.topic !== "other") continue;
     if (titles.some(({ topic }) => topic === "notes")) notes.push(line.text);
     if (line.place !== "text" || line.wrapped || (line.item && takeItem(line.item))) continue;

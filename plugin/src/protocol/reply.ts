@@ -41,10 +41,11 @@ function readStance(lines: Line[], lists: Lists): Stance {
     return { type: "blocked", need: need.slice(0, LONGEST_NEED) };
   }
   const fenced = status !== "in-progress" && !(tag && status) && endsInFencedSignal(lines);
-  if (!tag && status !== "complete" && !fenced) return { type: status || lists.open?.length ? "working" : "silent" };
+  if (!tag && status !== "complete" && !fenced)
+    return { type: status || lists.steps.open.length > 0 ? "working" : "silent" };
 
   const flaws: Flaw[] = [];
-  if (lists.open?.length) flaws.push({ type: "open-steps", steps: lists.open });
+  if (lists.steps.open.length > 0) flaws.push({ type: "open-steps", steps: lists.steps.open });
   if (fenced) flaws.push({ type: "in-code-block" });
   else if (status === "in-progress") flaws.push({ type: "still-in-progress" });
   else if (!status) flaws.push({ type: "no-status" });

@@ -2,6 +2,8 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";
 import { z } from "zod";
+import { shapeOf } from "../options/schemas.ts";
+import { keysWhere } from "../options/table.ts";
 import { PACKAGE_ROOT } from "../system/package.ts";
 import { type Layout, projectFolders } from "../system/paths.ts";
 
@@ -38,16 +40,18 @@ export function skill(layout: Layout): Page | undefined {
   return theirs ? undefined : readPage("auto-loop", join(PACKAGE_ROOT, file));
 }
 
+export const TOOL_KEYS = keysWhere(({ tool }) => tool !== undefined);
+
 /** Every request carries these, loop or no loop, so each word counts. */
 export const TOOLS = {
   "auto-loop": {
     description: "Start a loop that re-prompts you until the task is done. Only when the user asks for one.",
     input: z.object({
       task: z.string(),
-      maxIterations: z.number().optional().describe("Default 25"),
-      forceLoop: z.boolean().optional().describe("Run every iteration"),
-      debounceMs: z.number().optional(),
-      verify: z.array(z.string()).optional().describe("Commands that must pass"),
+      ...shapeOf(TOOL_KEYS, ({ value, repeats, tool }) => {
+        const plain = repeats ? z.array(z.string()) : value ? z.number() : z.boolean();
+        return tool ? plain.describe(tool) : plain;
+      }),
     }),
   },
   "cancel-auto-loop": { description: "Cancel the loop, when the user asks.", input: z.object({}) },

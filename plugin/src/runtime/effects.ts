@@ -1,68 +1,63 @@
 import { messageOf } from "../basics/refusal.ts";
-import type { Effect, LoopEvent } from "../engine/events.ts";
-import { inspect, type ProofPlace, takeBaseline } from "../proofs/evidence.ts";
+import type { Effect, LoopEvent, News } from "../engine/events.ts";
+import type { StopStatus } from "../engine/status.ts";
+import { describeOpening, noticeOf, warningsOf } from "../messages/notices.ts";
 import { runOnStop } from "./on-stop.ts";
-import { gatherEvidence, review } from "./proving.ts";
-import type { Runner } from "./runner.ts";
-import { send } from "./send.ts";
+import { observeWork, takeBaseline } from "./proving.ts";
+import type { Scope } from "./scope.ts";
+import { record, tellUser } from "./scope.ts";
 
 /** Starts an effect. Whatever goes wrong comes back to the loop as an event. */
-export function carryOut(runner: Runner, effect: Effect): void {
-  const { project, loop, conversation } = runner;
+export function carryOut(scope: Scope, effect: Exclude<Effect, { type: "send" }>): void {
+  const { services, loop, now, progress } = scope;
+  const { host, tasks } = services;
   switch (effect.type) {
-    case "send":
-      runner.sending = send(runner, effect).catch((error) => {
-        runner.dispatch({ type: "not-sent", ticket: effect.ticket, message: messageOf(error) });
-      });
+    case "interrupt": {
+      const conversation = services.conversation(loop.sessionId);
+      if (effect.onlyPromptId && effect.onlyPromptId !== conversation.state.promptId) break;
+      conversation.state = { ...conversation.state, interrupting: true };
+      conversation.interruption = tasks.run(host.interrupt(conversation.state.id));
       break;
-    case "interrupt":
-      if (effect.onlyTicket && effect.onlyTicket !== conversation.promptId) break;
-      conversation.interrupting = true;
-      conversation.interruption = project.tasks.run(project.host.interrupt(conversation.id));
-      break;
-    case "notify":
-      if (!runner.keeper.record.untold) project.notify(loop.sessionId, effect.notice);
+    }
+    case "tell":
+      announce(scope, effect.news);
       break;
     case "journal":
-      runner.keeper.journal(effect.entry);
+      record(scope, effect.entry);
+      for (const text of warningsOf(loop, effect.entry, now)) tellUser(scope, { level: "warning", text });
       break;
     case "checkpoint":
-      project.tasks.attempt(() => project.tasks.afterwards(runner.progress.checkpoint(effect.iteration)));
+      tasks.afterwards(progress.checkpoint(effect.iteration));
       break;
     case "take-baseline":
-      work(runner, async (place) => ({ type: "baseline-taken", taken: await takeBaseline(loop, place) }));
+      work(scope, () => takeBaseline(scope));
       break;
-    case "gather-evidence":
-      work(runner, (place) => gatherEvidence(runner, place, effect.runChecks));
-      break;
-    case "review":
-      work(runner, (place) => review(runner, place));
-      break;
-    case "run-final-checks":
-      work(runner, async (place) => ({ type: "final-checks", ...(await inspect(loop, place)) }));
+    case "observe":
+      work(scope, () => observeWork(scope, effect));
       break;
     case "stopped":
-      project.tasks.afterwards(runner.progress.settled());
-      project.tasks.afterwards(runOnStop(loop, project.host.directory));
+      tasks.afterwards(progress.settled());
+      tasks.afterwards(runOnStop(loop, host.directory));
       break;
   }
 }
 
-/** Runs slow work for a loop. Its result is dropped if the loop has stopped meanwhile. */
-function work(runner: Runner, task: (place: ProofPlace) => Promise<LoopEvent>): void {
-  const { signal, project } = runner;
-  const { folder } = runner.keeper;
-  const run = async (): Promise<void> => {
-    await Promise.all([runner.progress.settled(), runner.conversation.interruption]);
-    const event = await task({ directory: project.host.directory, folder, signal }).catch(
-      (error): LoopEvent => ({
-        type: "stop",
-        status: "error",
-        reason: `the work could not be checked: ${messageOf(error)}`,
-        interrupt: false,
-      }),
-    );
-    if (!signal.aborted) runner.dispatch(event);
+function announce(scope: Scope, news: News): void {
+  const { loop, now } = scope;
+  const notice = noticeOf(loop, news, now);
+  tellUser(scope, notice);
+  if ("remarks" in news) record(scope, { type: news.about, notice: describeOpening(loop, news, now) });
+  if (news.about !== "stopped") return;
+  const ending = { status: loop.status as StopStatus, reason: loop.reason ?? "" };
+  record(scope, { type: "stopped", iteration: loop.budget.iteration, ...ending, notice: notice.text });
+}
+
+/** Runs slow work for a loop, once the files hold still. */
+function work({ services, loop, progress, dispatch }: Scope, task: () => Promise<LoopEvent>): void {
+  const failed = (error: unknown): LoopEvent => {
+    const reason = `the work could not be checked: ${messageOf(error)}`;
+    return { type: "stop", status: "error", reason, interrupt: false };
   };
-  void project.tasks.run(run());
+  const still = Promise.all([progress.settled(), services.conversation(loop.sessionId).interruption]);
+  void services.tasks.run(still.then(task).catch(failed).then(dispatch));
 }

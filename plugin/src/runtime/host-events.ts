@@ -1,12 +1,20 @@
 import { resolve } from "node:path";
-import { onChildTurnEnded, onTurnEnded, ownerOf, payerOf } from "../conversation/turns.ts";
-import { wakesOnMessage } from "../engine/lifecycle.ts";
-import { hasTurnOut, isLive, isUnfinished } from "../engine/loop.ts";
-import type { Conversation } from "./conversation.ts";
-import type { HostEvent, ToolCall } from "./host.ts";
+import { advance, deliveriesOf } from "../conversation/conversation.ts";
+import type { Delivery, Exchange, HostEvent, ToolCall } from "../conversation/events.ts";
+import { payerOf } from "../conversation/turns.ts";
+import type { LoopEvent } from "../engine/events.ts";
+import { isUnfinished, wakesOnMessage } from "../engine/loop.ts";
+import { withoutReasoning } from "../protocol/lines.ts";
+import { search } from "../system/pattern.ts";
 import type { Project } from "./project.ts";
 import { greet } from "./recovery.ts";
+import type { Runner } from "./runner.ts";
+import { tellUser } from "./scope.ts";
+import type { OpenConversation } from "./services.ts";
 import { holdStateFile } from "./state-file-handover.ts";
+
+/** After these, the floor may pass between the agent and the user, and edits so far belong to whoever had it. */
+const HANDOVERS: HostEvent["type"][] = ["tool-ended", "asked", "answered", "turn-ended"];
 
 export function onHostEvent(project: Project, sessionId: string, event: HostEvent): void {
   if (event.type === "spawned") {
@@ -14,93 +22,61 @@ export function onHostEvent(project: Project, sessionId: string, event: HostEven
     return;
   }
   const conversation = project.conversation(sessionId);
-  if (event.type === "usage") payerOf(project, sessionId)?.runner.dispatch(event);
-  else if (event.type === "tool-ended") onToolEnded(project, conversation, event);
-  else if (event.type === "asked" || event.type === "answered") onAsking(project, conversation, event);
-  else if (sessionId === conversation.id) onOwnEvent(project, conversation, event);
-  else if (event.type === "turn-ended") onChildTurnEnded(project, conversation, event);
-  if (event.type === "deleted") project.forget(sessionId);
+  const { id } = conversation.state;
+  const inSubagent = sessionId !== id;
+  if (HANDOVERS.includes(event.type)) for (const runner of project.runners()) runner.takeEdits();
+  const loops =
+    event.type === "deleted" ? project.loops().filter((loop) => loop.sessionId === id) : project.loopsInHand(id);
+  const deliveries = deliveriesOf(conversation.state, loops, event, inSubagent);
+  conversation.state = advance(conversation.state, event, inSubagent);
+  const delivered = project.tasks.run(Promise.all(deliveries.map((delivery) => deliver(project, delivery))));
+
+  if (event.type === "tool-ended") onToolEnded(project, conversation, event);
+  else if (event.type === "deleted") project.forget(sessionId);
+  else if (inSubagent) return;
+  else if (event.type === "opened") greet(project, id);
+  else if (event.type === "user-spoke") onUserSpoke(project, id);
+  else if (event.type === "turn-ended") void project.tasks.run(delivered.then(() => project.sweep(id)));
   project.changed(conversation);
 }
 
-/** Events that count only in the conversation itself, and not in its subagents. */
-function onOwnEvent(project: Project, conversation: Conversation, event: HostEvent): void {
-  switch (event.type) {
-    case "opened":
-      greet(project, conversation.id);
-      break;
-    case "user-spoke":
-      onUserSpoke(project, conversation);
-      break;
-    case "replied":
-      conversation.replied.add(event.promptId);
-      break;
-    case "busy":
-      conversation.busy = true;
-      break;
-    case "answering":
-      if (conversation.promptId !== event.promptId) conversation.interrupting = false;
-      conversation.busy = true;
-      conversation.promptId = event.promptId;
-      ownerOf(project, event.promptId)?.dispatch({ type: "answering", ticket: event.promptId });
-      break;
-    case "turn-ended":
-      onTurnEnded(project, conversation, event);
-      break;
-    case "compacted":
-      for (const runner of project.runnersIn(conversation.id)) runner.dispatch(event);
-      break;
-    case "deleted":
-      onDeleted(project, conversation);
-      break;
+/** Synchronous, but for replies. */
+async function deliver(project: Project, { loopId, event }: Delivery): Promise<void> {
+  const runner = project.open(loopId);
+  runner?.dispatch(event.type === "replies" ? await withWhatWasSeen(runner, event) : event);
+}
+
+async function withWhatWasSeen(runner: Runner, { promptId, replies }: Exchange): Promise<LoopEvent> {
+  const { outcomes, signal } = runner.loop.definition;
+  // What can't be seen is not held against the agent.
+  const progress = outcomes.onStall.type === "ignore" || (await runner.progress.madeSinceLastAsked().catch(() => true));
+  const patterns = signal.type === "marker" ? signal.doneWhen.filter((when) => when.type === "regex") : [];
+  const found = patterns.length > 0 && (await search(patterns, replies.map(withoutReasoning)).catch(() => false));
+  if (found === "too-slow") {
+    const text = "A pattern in the rule took over a second, and counts as no match.";
+    tellUser(runner.scope(), { level: "warning", text });
   }
+  return { type: "turn-finished", promptId, replies, progress, matched: found === true };
 }
 
-function onDeleted(project: Project, conversation: Conversation): void {
-  const reason = "its conversation was deleted";
-  for (const loop of project.loopsOf(conversation.id)) {
-    if (isLive(loop) && loop.sessionId === conversation.id)
-      project.open(loop.id)?.dispatch({ type: "stop", status: "cancelled", reason, interrupt: false });
-  }
-  conversation.rest();
-}
-
-function onAsking(
-  project: Project,
-  conversation: Conversation,
-  event: Extract<HostEvent, { type: "asked" | "answered" }>,
-): void {
-  const runners = project.runnersIn(conversation.id);
-  // Edits up to this moment belong to whoever had the floor: the agent before it asked, the user while it waited.
-  for (const runner of runners) runner.takeEdits();
-  if (event.type === "asked") conversation.asking.set(event.requestId, event.what);
-  else conversation.asking.delete(event.requestId);
-  const [what] = conversation.asking.values();
-  for (const runner of runners)
-    if (hasTurnOut(runner.loop) || runner.loop.asking) runner.dispatch({ type: "asking", what });
-}
-
-function onToolEnded(project: Project, conversation: Conversation, call: ToolCall): void {
-  payerOf(project, conversation.id)?.runner.progress.noteCall(call);
-  for (const runner of project.runners()) runner.takeEdits();
-  conversation.writing.delete(call.callId);
+function onToolEnded(project: Project, conversation: OpenConversation, call: ToolCall): void {
+  const { state } = conversation;
+  const payer = payerOf(state, project.loopsInHand(state.id), false);
+  if (payer) project.open(payer.loopId)?.progress.noteCall(call);
   conversation.edited.push(...call.edited.map((path) => resolve(project.host.directory, path)));
   // Calls run side by side, so a watcher looks only when all their edits are known.
-  if (conversation.writing.size > 0 || conversation.edited.length === 0) return;
+  if (state.writing.length > 0 || conversation.edited.length === 0) return;
   const edited = conversation.edited.splice(0);
-  for (const { watcher } of project.runnersIn(conversation.id)) void watcher?.poll(edited);
+  for (const { watcher } of project.runnersIn(state.id)) void watcher?.poll(edited);
 }
 
 /** Takes the conversation's stopped loop in hand: to wake it, or to guard its state file during the user's turn. */
-function onUserSpoke(project: Project, conversation: Conversation): void {
-  if (!conversation.busy) conversation.interrupting = false;
-  conversation.busy = true;
-  conversation.lastPromptId = undefined;
-  greet(project, conversation.id);
-  const latest = project.idleLoopOf(conversation.id);
-  if (!latest || latest.sessionId !== conversation.id || !(isUnfinished(latest) || wakesOnMessage(latest))) return;
+function onUserSpoke(project: Project, sessionId: string): void {
+  greet(project, sessionId);
+  const latest = project.idleLoopOf(sessionId);
+  if (!latest || latest.sessionId !== sessionId || !(isUnfinished(latest) || wakesOnMessage(latest))) return;
   const runner = project.open(latest.id);
   if (!runner || !wakesOnMessage(latest)) return;
-  project.tasks.attempt(() => holdStateFile(runner));
+  project.tasks.attempt(() => holdStateFile(project, runner));
   runner.dispatch({ type: "user-spoke" });
 }

@@ -69,7 +69,7 @@ export class LazyRuntime implements Runtime {
     if (["opened", "user-spoke", "deleted"].includes(event.type)) {
       const concerned = this.#records
         .list()
-        .some(({ loop, untold }) => untold || isActive(loop) || belongsTo(loop, sessionId));
+        .some(({ loop, unannounced }) => unannounced || isActive(loop) || belongsTo(loop, sessionId));
       if (concerned) this.#wake();
     }
     if (this.#loading || ["spawned", "user-spoke", "busy", "answering"].includes(event.type))

@@ -1,24 +1,26 @@
 import { clip, MINUTE } from "../basics/quantities.ts";
-import { exitCodeOf, type Loop } from "../engine/loop.ts";
+import type { Loop } from "../engine/loop.ts";
+import { exitCodeOf } from "../engine/status.ts";
 import { endingNotice } from "../messages/notices.ts";
 import { runShell } from "../system/shell.ts";
 
 /** Runs the user's `onStop` command. The facts go in its environment, and never into its line. */
 export async function runOnStop(loop: Loop, cwd: string): Promise<void> {
-  const { onStop, kind, text } = loop.definition;
+  const { preset, text, options } = loop.definition;
+  const { onStop } = options;
   if (!onStop) return;
   const facts = {
     ID: loop.id,
-    KIND: kind,
+    KIND: preset,
     TASK: clip(text, 1000),
     SESSION: loop.sessionId,
     DIRECTORY: cwd,
     STATUS: loop.status,
     REASON: loop.reason ?? "",
     EXIT_CODE: exitCodeOf(loop),
-    ITERATION: loop.iteration,
-    TOKENS: loop.usage.tokens,
-    COST: loop.usage.cost.toFixed(4),
+    ITERATION: loop.budget.iteration,
+    TOKENS: loop.budget.usage.tokens,
+    COST: loop.budget.usage.cost.toFixed(4),
     MESSAGE: endingNotice(loop),
   };
   const env = Object.fromEntries(

@@ -1,30 +1,28 @@
-import { readJournal } from "../store/journal.ts";
-import type { Keeper } from "../store/loop-files.ts";
+import type { ToolCall } from "../conversation/events.ts";
+import { appendJournal, readJournal } from "../store/journal.ts";
 import { digest } from "../system/text.ts";
 import { saveCheckpoint } from "../workspace/checkpoints.ts";
 import type { Workspace } from "../workspace/workspace.ts";
-import type { ToolCall } from "./host.ts";
 
 /** Arguments in which the agent only talks about a call. */
 const COMMENTARY = new Set(["description", "timeout"]);
 
-/** A checkpoint's git processes would slow the host while it builds the next request, so they start this much later. */
-const HEAD_START_MS = 500;
-
 /** What the plugin has seen a loop do: the workspace's contents, and the tool calls that worked. */
 export class Progress {
   readonly #workspace: Workspace;
-  readonly #keeper: Keeper;
+  readonly #loopId: string;
+  readonly #folder: string;
   readonly #seen = new Set<string>();
   #newCall = false;
   #first?: string;
   #latest?: string;
-  #hurry: () => void = () => {};
+
   #saved: Promise<unknown> = Promise.resolve();
 
-  constructor(workspace: Workspace, keeper: Keeper) {
+  constructor(workspace: Workspace, loopId: string, folder: string) {
     this.#workspace = workspace;
-    this.#keeper = keeper;
+    this.#loopId = loopId;
+    this.#folder = folder;
   }
 
   #isNew(thing: string): boolean {
@@ -34,7 +32,7 @@ export class Progress {
   /** Picks up where an earlier run of the loop left off. */
   #recall(): void {
     if (this.#first) return;
-    const snapshots = readJournal(this.#keeper.folder).flatMap((entry) =>
+    const snapshots = readJournal(this.#folder).flatMap((entry) =>
       entry.type === "checkpoint" ? [entry.snapshot] : [],
     );
     for (const snapshot of snapshots) this.#seen.add(snapshot);
@@ -59,7 +57,6 @@ export class Progress {
 
   /** Resolves once the last checkpoint is saved, so that the workspace may change again. Never rejects. */
   async settled(): Promise<void> {
-    this.#hurry();
     await this.#saved;
   }
 
@@ -72,12 +69,7 @@ export class Progress {
 
   checkpoint(iteration: number): Promise<void> {
     this.#recall();
-    const earlier = this.settled();
-    const due = new Promise<void>((resolve) => {
-      const timer = setTimeout(resolve, HEAD_START_MS);
-      this.#hurry = () => resolve(clearTimeout(timer));
-    });
-    const saved = Promise.all([earlier, due]).then(() => this.#save(iteration));
+    const saved = this.#saved.then(() => this.#save(iteration));
     this.#saved = saved.catch(() => {});
     return saved;
   }
@@ -92,9 +84,9 @@ export class Progress {
     const [changes, total = changes] = await Promise.all([
       workspace.changes(before, snapshot),
       before === this.#first ? undefined : workspace.changes(this.#first, snapshot),
-      saveCheckpoint(workspace, this.#keeper.record.loop.id, iteration, snapshot),
+      saveCheckpoint(workspace, this.#loopId, iteration, snapshot),
     ]);
     const size = { files: total.files.length, added: total.added, removed: total.removed };
-    this.#keeper.journal({ type: "checkpoint", iteration, snapshot, changes, total: size });
+    appendJournal(this.#folder, { type: "checkpoint", iteration, snapshot, changes, total: size });
   }
 }

@@ -1,68 +1,29 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { SECOND } from "../basics/quantities.ts";
-import { type Definition, isIdleTriggered } from "../engine/definition.ts";
+import type { Definition } from "../engine/definition.ts";
+import { isIdleTriggered } from "../engine/definition.ts";
 import type { LoopEvent } from "../engine/events.ts";
-import { belongsTo, createLoop, isActive, type Loop, latestOf } from "../engine/loop.ts";
-import { openStore, type Store } from "../store/index.ts";
+import type { Loop } from "../engine/loop.ts";
+import { belongsTo, createLoop, isActive, latestOf } from "../engine/loop.ts";
+import type { LoopRecord } from "../store/formats/format-2.ts";
 import type { Order } from "../store/owners.ts";
-import { hasPanel } from "../store/panels.ts";
-import type { LoopRecord } from "../store/records.ts";
-import { plainText } from "../system/terminal.ts";
-import { Conversation } from "./conversation.ts";
-import type { Host, Notice } from "./host.ts";
 import { offerTurn } from "./queue.ts";
-import { takeOver } from "./recovery.ts";
+import type { Owner } from "./runner.ts";
 import { Runner } from "./runner.ts";
-import { Tasks } from "./tasks.ts";
+import type { OpenConversation } from "./services.ts";
+import { Services } from "./services.ts";
 
-/** A routine notice comes with a prompt, and lets the host build that request first. */
-const ROUTINE_DELAY_MS = 50;
-
-function eventFor(order: Order, { asking }: Loop): LoopEvent {
+function eventFor(order: Order, { context }: Loop): LoopEvent {
   if (order === "now") return { type: "triggered" };
   if (order === "cancel") return { type: "stop", status: "cancelled", reason: "", interrupt: true };
   if (order === "pause") return { type: "stop", status: "paused", reason: "you asked for a pause", interrupt: false };
-  return { type: "stop", status: "blocked", reason: `it needs ${asking ?? "a person"}`, interrupt: true };
+  return { type: "stop", status: "blocked", reason: `it needs ${context.asking ?? "a person"}`, interrupt: true };
 }
 
-/** The loops and conversations of one project in this process. */
-export class Project {
-  host: Host;
-  readonly store: Store;
-  readonly tasks = new Tasks((message) => this.host.log(message));
+/** The loops of one project that this process has in hand. */
+export class Project extends Services implements Owner {
   readonly #runners = new Map<string, Runner>();
-  readonly #conversations = new Map<string, Conversation>();
-  readonly #parents = new Map<string, string>();
-  #notices: Promise<void> = Promise.resolve();
   /** Runs only while a loop is active. */
   #pulse?: NodeJS.Timeout;
-
-  constructor(host: Host) {
-    this.host = host;
-    this.store = openStore(host);
-  }
-
-  /** For a subagent, the conversation that it works for. */
-  conversation(sessionId: string): Conversation {
-    const parent = this.#parents.get(sessionId);
-    if (parent) return this.conversation(parent);
-    const conversation = this.#conversations.get(sessionId) ?? new Conversation(sessionId);
-    this.#conversations.set(sessionId, conversation);
-    return conversation;
-  }
-
-  adoptChild(sessionId: string, parentId: string): void {
-    this.#parents.set(sessionId, parentId);
-  }
-
-  forget(sessionId: string): void {
-    this.#parents.delete(sessionId);
-    this.#conversations.delete(sessionId);
-  }
-
-  isAnyAgentWriting(): boolean {
-    return [...this.#conversations.values()].some(({ isAgentWriting }) => isAgentWriting);
-  }
 
   runners(): Runner[] {
     return [...this.#runners.values()];
@@ -72,16 +33,24 @@ export class Project {
     return this.runners().filter(({ loop }) => loop.sessionId === sessionId);
   }
 
+  loopsInHand(sessionId: string): Loop[] {
+    return this.runnersIn(sessionId).map(({ loop }) => loop);
+  }
+
   /** Every loop of the project, whoever runs it, oldest first. */
   records(): LoopRecord[] {
     return this.store.records.list().map((record) => {
       const runner = this.#runners.get(record.loop.id);
-      return runner && this.owns(runner) ? runner.keeper.record : record;
+      return runner && this.owns(runner) ? runner.files.record : record;
     });
   }
 
+  loops(): Loop[] {
+    return this.records().map(({ loop }) => loop);
+  }
+
   loopsOf(sessionId: string): Loop[] {
-    return this.records().flatMap(({ loop }) => (belongsTo(loop, sessionId) ? [loop] : []));
+    return this.loops().filter((loop) => belongsTo(loop, sessionId));
   }
 
   /** The conversation's idle-triggered loop: the active one, else the one that stopped last. */
@@ -92,27 +61,41 @@ export class Project {
   /** A loop that has not started, and is not stored until it does. */
   create(definition: Definition, sessionId: string, planMode: boolean): Runner {
     const id = this.store.records.reserve();
-    this.store.owners.claim(id, false);
+    this.store.owners.acquire(id, false);
     return this.#track({ loop: createLoop(definition, { id, sessionId, planMode, now: Date.now() }) });
+  }
+
+  /** The loop, if this process has it in hand. */
+  held(id: string): Runner | undefined {
+    const runner = this.#runners.get(id);
+    return runner && this.owns(runner) ? runner : undefined;
   }
 
   /** Takes a loop in hand, unless another live process is running it. */
   open(id: string): Runner | undefined {
-    const running = this.#runners.get(id);
-    const runner = running && this.owns(running) ? running : this.#claim(id);
+    const runner = this.held(id) ?? this.#acquire(id);
     // An order that was left as the loop stopped must not hit it after a resume.
     if (runner && !isActive(runner.loop)) this.obeyOrders();
     return runner;
   }
 
-  #claim(id: string): Runner | undefined {
+  #acquire(id: string): Runner | undefined {
     const stored = this.store.records.load(id);
-    if (!stored || !this.store.owners.claim(id, isActive(stored.loop))) return undefined;
-    // Read again: the last owner may have written once more before the claim.
+    if (!stored || !this.store.owners.acquire(id, isActive(stored.loop))) return undefined;
+    // Read again: the last owner may have written once more meanwhile.
     const runner = this.#track(this.store.records.load(id) ?? stored);
     // Its owner died. Whatever comes next, it starts from a state in which no turn or check is thought to be running.
-    if (isActive(runner.loop)) takeOver(runner);
+    if (isActive(runner.loop)) this.#takeOver(runner);
     return runner;
+  }
+
+  /** A schedule goes on. Any other loop waits for the user, unless told not to. */
+  #takeOver(runner: Runner): void {
+    const resume = !isIdleTriggered(runner.loop.definition) || this.settingsOrDefaults().resumeOnStart === true;
+    // At the host's start there may be no terminal yet to show a notice.
+    if (!resume) runner.files.note({ unannounced: true });
+    runner.dispatch({ type: "restarted", resume });
+    if (isActive(runner.loop)) void runner.watch();
   }
 
   #track(record: LoopRecord): Runner {
@@ -153,14 +136,12 @@ export class Project {
     return this.runners().some(({ loop }) => isActive(loop));
   }
 
-  /** Call after anything that may let a loop speak, or that somebody may be waiting for. */
-  changed(conversation: Conversation): void {
-    void offerTurn(this, conversation);
+  changed(conversation: OpenConversation): void {
+    offerTurn(this, conversation);
     this.tasks.recheck();
     if (!this.isRunning()) this.#rest();
   }
 
-  /** Shows other processes that this one lives, and listens to them, until no loop is active. */
   keepAlive(): void {
     if (this.#pulse) return;
     const beat = (): void => {
@@ -178,29 +159,14 @@ export class Project {
   }
 
   /** Stopped loops are on disk, and need no memory once their last turn is over. */
-  sweep(conversation: Conversation): void {
-    for (const runner of this.runnersIn(conversation.id)) {
-      if (!isActive(runner.loop) && runner.loop.prompts > 0) this.#drop(runner);
+  sweep(sessionId: string): void {
+    for (const runner of this.runnersIn(sessionId)) {
+      if (!isActive(runner.loop) && runner.loop.context.prompts > 0) this.#drop(runner);
     }
-  }
-
-  /** Notices are shown in order. */
-  notify(sessionId: string, notice: Notice): void {
-    const isRoutine = notice.weight === "routine";
-    if (isRoutine && hasPanel(this.store.records)) return;
-    const show = (): Promise<void> => this.host.notify(sessionId, { ...notice, text: plainText(notice.text) });
-    this.#notices = this.tasks.run(Promise.all([this.#notices, isRoutine && sleep(ROUTINE_DELAY_MS)]).then(show));
-  }
-
-  noticesShown(): Promise<void> {
-    return this.#notices;
   }
 
   close(): void {
-    for (const runner of this.runners()) {
-      this.tasks.attempt(() => runner.catchUp());
-      this.#drop(runner);
-    }
+    for (const runner of this.runners()) this.#drop(runner);
     this.tasks.recheck();
     this.#rest();
   }

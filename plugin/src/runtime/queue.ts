@@ -1,32 +1,36 @@
 import { messageOf } from "../basics/refusal.ts";
 import { isHeldInPlanMode, waitingToSpeak } from "../conversation/queue.ts";
-import { fetchMaterial } from "../inputs/fetch.ts";
-import type { Conversation } from "./conversation.ts";
-import type { Project } from "./project.ts";
+import { fetchInput } from "../inputs/fetch.ts";
 import type { Runner } from "./runner.ts";
+import type { OpenConversation, Services } from "./services.ts";
 
-function waiting(project: Project, conversation: Conversation): Runner[] {
-  const runners = project.runnersIn(conversation.id);
-  const loops = conversation.busy ? [] : waitingToSpeak(runners.map(({ loop }) => loop));
+interface Queue extends Services {
+  runnersIn(sessionId: string): Runner[];
+  obeyOrders(): void;
+}
+
+function waiting(queue: Queue, { state }: OpenConversation): Runner[] {
+  const runners = queue.runnersIn(state.id);
+  const loops = state.busy ? [] : waitingToSpeak(runners.map(({ loop }) => loop));
   return loops.flatMap((loop) => runners.filter((runner) => runner.loop === loop));
 }
 
-async function grantTurn(project: Project, conversation: Conversation): Promise<void> {
-  const candidates = waiting(project, conversation);
+async function grantTurn(queue: Queue, conversation: OpenConversation): Promise<void> {
+  const candidates = waiting(queue, conversation);
   const planMode =
-    candidates.some(({ loop }) => isHeldInPlanMode(loop)) && (await project.host.inPlanMode(conversation.id));
+    candidates.some(({ loop }) => isHeldInPlanMode(loop)) && (await queue.host.inPlanMode?.(conversation.state.id));
   const runner = candidates.find(({ loop }) => !planMode || !isHeldInPlanMode(loop));
-  conversation.heldInPlanMode = planMode && !runner;
-  project.tasks.recheck();
+  conversation.state = { ...conversation.state, heldInPlanMode: Boolean(planMode) && !runner };
+  queue.tasks.recheck();
   if (!runner) return;
   const { signal } = runner;
   try {
-    const material = await fetchMaterial(runner.loop, project.host, signal);
+    const fetched = await fetchInput(runner.loop, queue.host, signal);
     await conversation.interruption;
-    project.obeyOrders();
-    // The user goes first, also when they spoke while the material was being fetched.
-    if (signal.aborted || !waiting(project, conversation).includes(runner)) return;
-    runner.dispatch({ type: "granted", material });
+    queue.obeyOrders();
+    // The user goes first, also when they spoke while the input was being fetched.
+    if (signal.aborted || !waiting(queue, conversation).includes(runner)) return;
+    runner.dispatch({ type: "granted", fetched });
     await runner.sending;
   } catch (error) {
     if (!signal.aborted)
@@ -34,10 +38,8 @@ async function grantTurn(project: Project, conversation: Conversation): Promise<
   }
 }
 
-/** Gives a free conversation to the loop that has waited longest. Resolves once its prompt is with the host. */
-export function offerTurn(project: Project, conversation: Conversation): Promise<void> {
-  if (waiting(project, conversation).length > 0) {
-    conversation.queue = conversation.queue.then(() => project.tasks.run(grantTurn(project, conversation)));
-  }
-  return conversation.queue;
+/** Gives a free conversation to the loop that has waited longest. Its `queue` resolves once the host has the prompt. */
+export function offerTurn(queue: Queue, conversation: OpenConversation): void {
+  if (waiting(queue, conversation).length > 0)
+    conversation.queue = conversation.queue.then(() => queue.tasks.run(grantTurn(queue, conversation)));
 }

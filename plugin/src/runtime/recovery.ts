@@ -1,35 +1,16 @@
+import { daysToMs } from "../basics/quantities.ts";
 import { isIdleTriggered } from "../engine/definition.ts";
 import { isActive } from "../engine/loop.ts";
 import { endingNotice } from "../messages/notices.ts";
-import { DEFAULTS, daysToMs, type Settings } from "../options/schemas.ts";
-import { readSettings } from "../store/settings.ts";
 import { pruneCheckpoints } from "../workspace/checkpoints.ts";
 import type { Project } from "./project.ts";
 import type { Runner } from "./runner.ts";
-
-/** Broken settings are reported by the next command. Until then the defaults hold, and they resume nothing. */
-function settingsOrDefaults({ host }: Project): Settings {
-  try {
-    return readSettings(host);
-  } catch {
-    return DEFAULTS;
-  }
-}
-
-/** For an active loop whose process is gone. A schedule goes on; any other loop waits for the user, unless told not to. */
-export function takeOver(runner: Runner): void {
-  const resume = !isIdleTriggered(runner.loop.definition) || settingsOrDefaults(runner.project).resumeOnStart === true;
-  // At the host's start there may be no terminal yet to show a notice.
-  if (!resume) runner.keeper.note({ untold: true });
-  runner.dispatch({ type: "restarted", resume });
-  if (isActive(runner.loop)) void runner.watch();
-}
 
 /** Takes over the loops that have lost their process. Schedules sleep on until their conversation is used. */
 export function recover(project: Project, sessionId?: string): Runner[] {
   const orphans = project.records().filter(({ loop }) => isActive(loop) && !project.store.owners.isDriven(loop.id));
   return orphans.flatMap(({ loop }) => {
-    const { resumeOnStart = false } = settingsOrDefaults(project);
+    const { resumeOnStart = false } = project.settingsOrDefaults();
     const pauses = isIdleTriggered(loop.definition) && !resumeOnStart;
     const wakes = (resumeOnStart || loop.sessionId === sessionId) && project.host.reaches?.(loop.sessionId) !== false;
     return ((pauses || wakes) && project.open(loop.id)) || [];
@@ -39,8 +20,8 @@ export function recover(project: Project, sessionId?: string): Runner[] {
 /** The user is here: tells once of each loop that stopped unseen, and gives the ids of the schedules that wake. */
 export function greet(project: Project, sessionId: string): string[] {
   const woken = recover(project, sessionId).flatMap(({ loop }) => (isActive(loop) ? [loop.id] : []));
-  for (const { loop } of project.records().filter(({ untold }) => untold)) {
-    project.open(loop.id)?.keeper.note({ untold: undefined });
+  for (const { loop } of project.records().filter(({ unannounced }) => unannounced)) {
+    project.open(loop.id)?.files.note({ unannounced: undefined });
     project.notify(sessionId, { level: "warning", text: `${endingNotice(loop)} (id ${loop.id})`, weight: "lasting" });
   }
   return woken;
@@ -48,16 +29,16 @@ export function greet(project: Project, sessionId: string): string[] {
 
 /** Before the host closes. Under `resumeOnStart` loops stay active, for the next start to take over. */
 export function shelve(project: Project): void {
-  if (!project.isRunning() || settingsOrDefaults(project).resumeOnStart) return;
+  if (!project.isRunning() || project.settingsOrDefaults().resumeOnStart) return;
   for (const runner of project.runners().filter(({ loop }) => isActive(loop) && isIdleTriggered(loop.definition))) {
-    runner.keeper.note({ untold: true });
+    runner.files.note({ unannounced: true });
     runner.dispatch({ type: "stop", status: "paused", reason: "the host was closed", interrupt: false });
   }
 }
 
 /** Removes old journals and checkpoints. A loop that still holds a state file stays resumable. */
 export async function prune(project: Project): Promise<void> {
-  const olderThan = Date.now() - daysToMs(settingsOrDefaults(project).keepDays);
+  const olderThan = Date.now() - daysToMs(project.settingsOrDefaults().keepDays);
   const old = project.records().filter(({ loop, file }) => !isActive(loop) && !file && loop.updatedAt < olderThan);
   for (const { loop } of old) project.store.records.remove(loop.id);
   await pruneCheckpoints(project.store.workspace, olderThan);

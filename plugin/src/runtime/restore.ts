@@ -1,9 +1,8 @@
-import { parseCount, plural } from "../basics/quantities.ts";
+import { listOf, parseCount, plural } from "../basics/quantities.ts";
 import { Refusal } from "../basics/refusal.ts";
 import { isActive, type Loop } from "../engine/loop.ts";
-import { describeCheck, listOf } from "../messages/describe.ts";
-import { summaryOf } from "../messages/report/stored.ts";
-import { checksAt } from "../messages/report/summary.ts";
+import { checksAt, summarise } from "../messages/report/summary.ts";
+import { describeCheck } from "../proofs/results.ts";
 import type { Store } from "../store/index.ts";
 import { restoreCheckpoint } from "../workspace/checkpoints.ts";
 
@@ -25,7 +24,7 @@ export async function restore(store: Store, loop: Loop, target: string, undoComm
     };
     throw new Refusal(reasons[result.reason]);
   }
-  const checks = iteration === "undo" ? [] : checksAt(summaryOf(store, loop), iteration);
+  const checks = iteration === "undo" ? [] : checksAt(summarise(store.records.journal(loop.id)), iteration);
   const what = iteration === "undo" ? "Undid the last restore" : `Restored iteration ${iteration} of loop ${loop.id}`;
   const lines = [
     `${what}: ${plural(result.written.length, "file")} written, ${result.deleted.length} deleted.`,

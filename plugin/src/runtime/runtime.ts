@@ -1,13 +1,14 @@
+import { isAgentWriting } from "../conversation/state.ts";
 import { payerOf } from "../conversation/turns.ts";
 import { isIdleTriggered } from "../engine/definition.ts";
-import { belongsTo, hasTurnOut, isActive, isKind, type Loop } from "../engine/loop.ts";
-import { goalPrompt } from "../engine/signals/checklist.ts";
+import { belongsTo, hasTurnOut, isActive, type Loop } from "../engine/loop.ts";
+import { briefingOf } from "../engine/signals/index.ts";
+import { render } from "../messages/prompts.ts";
 import type { CommandCall, Runtime, ToolContext } from "./api.ts";
 import { runCommand } from "./commands/index.ts";
 import type { Host, HostEvent } from "./host.ts";
 import { onHostEvent } from "./host-events.ts";
 import { Project } from "./project.ts";
-import { render } from "./prompts.ts";
 import { recover, shelve } from "./recovery.ts";
 import { runTool } from "./tools.ts";
 
@@ -40,8 +41,9 @@ export class ProjectRuntime implements Runtime {
   mayCallModel(sessionId: string): boolean {
     let refused = false;
     this.#project.tasks.attempt(() => {
-      const payer = payerOf(this.#project, sessionId);
-      const effects = payer?.runner.dispatch({ type: "model-call", ticket: payer.ticket, replied: payer.replied });
+      const { state } = this.#project.conversation(sessionId);
+      const payer = payerOf(state, this.#project.loopsInHand(state.id), sessionId !== state.id);
+      const effects = payer && this.#project.open(payer.loopId)?.dispatch({ type: "model-call", ...payer });
       refused = effects?.some(({ type }) => type === "interrupt") ?? false;
     });
     return !refused;
@@ -51,19 +53,21 @@ export class ProjectRuntime implements Runtime {
     if (!mayWrite) return;
     const project = this.#project;
     const conversation = project.conversation(sessionId);
-    const runners = project.runnersIn(conversation.id);
+    const runners = project.runnersIn(conversation.state.id);
     // What has changed up to here is not this call's doing.
     await Promise.all(
-      runners.flatMap(({ progress, watcher }) => [progress.settled(), !conversation.isAgentWriting && watcher?.poll()]),
+      runners.flatMap(({ progress, watcher }) => [
+        progress.settled(),
+        !isAgentWriting(conversation.state) && watcher?.poll(),
+      ]),
     );
     for (const runner of project.runners()) project.tasks.attempt(() => runner.takeEdits());
-    conversation.writing.add(callId);
+    conversation.state = { ...conversation.state, writing: [...conversation.state.writing, callId] };
   }
 
   #speaker(sessionId: string): Loop | undefined {
-    const { promptId } = this.#project.conversation(sessionId);
-    return this.#project.runnersIn(sessionId).find(({ loop }) => hasTurnOut(loop) && loop.turn?.ticket === promptId)
-      ?.loop;
+    const { promptId } = this.#project.conversation(sessionId).state;
+    return this.#project.loopsInHand(sessionId).find((loop) => hasTurnOut(loop) && loop.turn?.promptId === promptId);
   }
 
   isLoopTurn(sessionId: string): boolean {
@@ -72,20 +76,18 @@ export class ProjectRuntime implements Runtime {
 
   briefing(sessionId: string): string | undefined {
     const loop = this.#speaker(sessionId);
-    if (!loop?.turn || !isKind(loop, "goal")) return undefined;
-    // As of the turn's start, so that the text holds still for the provider's cache.
-    return render(goalPrompt({ ...loop, usage: loop.turn.usageBefore }, loop.turn.sentAt, true));
+    const prompt = loop && briefingOf(loop);
+    return prompt && render(prompt);
   }
 
   async nextPrompt(sessionId: string): Promise<void> {
     const project = this.#project;
     const conversation = project.conversation(sessionId);
     await project.tasks.until(() => {
-      const loops = project.runnersIn(sessionId).map(({ loop }) => loop);
+      const loops = project.loopsInHand(sessionId);
+      const { busy, heldInPlanMode } = conversation.state;
       const atWork = loops.some((loop) => isActive(loop) && isIdleTriggered(loop.definition));
-      return (
-        conversation.busy || conversation.heldInPlanMode || !atWork || loops.some(({ phase }) => phase.name === "sent")
-      );
+      return busy || heldInPlanMode || !atWork || loops.some(({ phase }) => phase.name === "sent");
     });
     await Promise.all(project.runnersIn(sessionId).map(({ sending }) => sending));
   }

@@ -1,31 +1,33 @@
 import { uniqueBy } from "../basics/collections.ts";
 import { clip } from "../basics/quantities.ts";
+import { messageOf } from "../basics/refusal.ts";
 import type { Effect } from "../engine/events.ts";
-import { readSlashCommand } from "../options/commands/schedule.ts";
+import { render } from "../messages/prompts.ts";
 import { findMentions } from "./mentions.ts";
-import { render } from "./prompts.ts";
-import type { Runner } from "./runner.ts";
+import type { Scope } from "./scope.ts";
 
-/** Hands a loop's prompt to the host, with its files, and in a fresh context if it asks for one. */
-export async function send(
-  runner: Runner,
-  { ticket, prompt, fresh, mentions }: Extract<Effect, { type: "send" }>,
-): Promise<void> {
-  const { project, signal } = runner;
-  const { definition, iteration, turn } = runner.loop;
-  const { directory } = project.host;
-  const mentioned = findMentions(mentions, directory);
-  const attachments = uniqueBy([...(turn?.briefedBefore ? [] : runner.attachments), ...mentioned], ({ url }) => url);
-  const slash = definition.kind === "schedule" ? readSlashCommand(definition.text) : undefined;
-  const command = slash && (await project.host.findCommand(slash.name)) === "runnable" ? slash : undefined;
-  if (fresh) {
-    const sessionId = await project.host.freshContext(
-      runner.loop.sessionId,
-      `${clip(definition.text, 50)} (iteration ${iteration})`,
-    );
-    if (!signal.aborted) runner.dispatch({ type: "moved", sessionId });
-  }
+type Send = Extract<Effect, { type: "send" }>;
+
+async function handOver(scope: Scope, { promptId, prompt, fresh, mentions }: Send): Promise<void> {
+  const { services, loop, signal } = scope;
+  const { text, work } = loop.definition;
+  const mentioned = findMentions(mentions, services.host.directory);
+  const attachments = uniqueBy(
+    [...(loop.turn?.briefedBefore ? [] : scope.attachments), ...mentioned],
+    ({ url }) => url,
+  );
+  const named = work.type === "task" ? work.command : undefined;
+  const command = named && (await services.host.findCommand?.(named.name)) === "runnable" ? named : undefined;
+  const title = `${clip(text, 50)} (iteration ${loop.budget.iteration})`;
+  const sessionId = (fresh && (await services.host.freshContext?.(loop.sessionId, title))) || loop.sessionId;
+  if (fresh) scope.dispatch({ type: "moved", sessionId });
   // A cancel that came in meanwhile wins.
-  if (signal.aborted) return;
-  await project.host.send(runner.loop.sessionId, { ticket, text: render(prompt), attachments, command });
+  if (!signal.aborted) await services.host.send(sessionId, { promptId, text: render(prompt), attachments, command });
+}
+
+/** Hands a loop's prompt to the host, with its files, and in a fresh context if it asks for one. Never rejects. */
+export function send(scope: Scope, effect: Send): Promise<void> {
+  return handOver(scope, effect).catch((error) =>
+    scope.dispatch({ type: "not-sent", promptId: effect.promptId, message: messageOf(error) }),
+  );
 }

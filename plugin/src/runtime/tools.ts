@@ -1,23 +1,20 @@
+import { z } from "zod";
 import { Refusal, refuseOversized } from "../basics/refusal.ts";
-import { isActive, isKind, isLive, senderOf } from "../engine/loop.ts";
-import { goalPrompt } from "../engine/signals/checklist.ts";
-import { value } from "../options/schemas.ts";
-import { defineGoal } from "../options/terms.ts";
+import { isActive, isLive, senderOf } from "../engine/loop.ts";
+import { define } from "../engine/presets.ts";
+import { briefingOf } from "../engine/signals/index.ts";
+import { render } from "../messages/prompts.ts";
+import { SCHEMAS, shapeOf } from "../options/schemas.ts";
+import { goalTerms } from "../options/terms.ts";
 import { validate } from "../options/validate.ts";
 import { readSettings } from "../store/settings.ts";
 import type { ToolContext } from "./api.ts";
-import { TOOLS } from "./catalog.ts";
+import { TOOL_KEYS } from "./catalog.ts";
 import { refuseSecondLoop, start } from "./commands/launch.ts";
 import type { Project } from "./project.ts";
-import { render } from "./prompts.ts";
 
 /** Stricter than what the model is shown, which is kept small. */
-const startInput = TOOLS["auto-loop"].input.extend({
-  task: value.text,
-  maxIterations: value.count.optional(),
-  debounceMs: value.countOrZero.optional(),
-  verify: value.texts.optional(),
-});
+const startInput = z.object({ task: SCHEMAS.text, ...shapeOf(TOOL_KEYS) });
 
 /** A rule that allows `npm *` must not allow what is chained behind npm. */
 function withItsParts(command: string): string[] {
@@ -41,16 +38,15 @@ async function startLoop(
   const standing = settings.verify ?? [];
   // The agent may add to the user's checks, and never replace them.
   const proposed = verify.filter((command) => !standing.includes(command));
-  const definition = defineGoal(task.trim(), { ...flags, verify: [...standing, ...proposed] }, settings);
+  const terms = goalTerms(task.trim(), { ...flags, verify: [...standing, ...proposed] }, settings);
   const call = { project, sessionId };
-  refuseSecondLoop(call, definition);
+  refuseSecondLoop(call, define(terms));
   if (proposed.length > 0) await approve([...new Set(proposed.flatMap(withItsParts))]);
-  const runner = await start(call, definition, { promptId });
+  const runner = await start(call, terms, { promptId });
   await project.tasks.until(() => runner.loop.phase.name !== "baseline" || !project.owns(runner));
   const { loop } = runner;
-  return isActive(loop) && isKind(loop, "goal")
-    ? render(goalPrompt(loop, Date.now(), true))
-    : result("stopped", loop.reason);
+  const prompt = isActive(loop) && briefingOf(loop);
+  return prompt ? render(prompt) : result("stopped", loop.reason);
 }
 
 function cancelLoop(project: Project, sessionId: string): string {
@@ -64,7 +60,7 @@ function cancelLoop(project: Project, sessionId: string): string {
 }
 
 export async function runTool(project: Project, name: string, input: unknown, context: ToolContext): Promise<string> {
-  const { id, promptId } = project.conversation(context.sessionId);
+  const { id, promptId } = project.conversation(context.sessionId).state;
   if (id !== context.sessionId || promptId === undefined || senderOf(promptId)) return result("not-the-user");
   try {
     return name === "auto-loop" ? await startLoop(project, input, context, promptId) : cancelLoop(project, id);

@@ -1,5 +1,6 @@
-import { appendFileSync, existsSync, mkdirSync, readFileSync, statSync } from "node:fs";
+import { appendFileSync, existsSync, mkdirSync, readFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
+import { gitSync } from "../system/git.ts";
 import { gitRoot, type Layout } from "../system/paths.ts";
 
 /** The last star covers the temporary file of an atomic write. */
@@ -15,29 +16,17 @@ function addLines(path: string, lines: string[]): void {
   appendFileSync(path, `${present.at(-1) ? "\n" : ""}${missing.join("\n")}\n`);
 }
 
-/** In a worktree or a submodule `.git` is a file that points elsewhere, and worktrees share one exclude file. */
-function commonGitFolder(root: string): string {
-  const pointed = (path: string): string =>
-    resolve(
-      dirname(path),
-      readFileSync(path, "utf8")
-        .replace(/^gitdir:/, "")
-        .trim(),
-    );
-  const own = statSync(join(root, ".git")).isFile() ? pointed(join(root, ".git")) : join(root, ".git");
-  return existsSync(join(own, "commondir")) ? pointed(join(own, "commondir")) : own;
-}
-
 /** Changes no tracked file. With no repository yet, it prepares for one: agents often start with `git init`. */
 export function keepOutOfGit({ directory, projectFolder }: Layout): void {
   const root = gitRoot(directory);
   try {
-    if (root)
+    if (root) {
+      const exclude = resolve(root, gitSync(root, ["rev-parse", "--git-path", "info/exclude"]).trim());
       addLines(
-        join(commonGitFolder(root), "info", "exclude"),
+        exclude,
         OURS.map((name) => `**/${projectFolder}/${name}`),
       );
-    else {
+    } else {
       const path = join(directory, projectFolder, ".gitignore");
       addLines(path, existsSync(path) ? OURS : [...HOST_LINES, ...OURS]);
     }

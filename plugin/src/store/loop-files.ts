@@ -1,41 +1,39 @@
+import { join } from "node:path";
+import writeFileAtomic from "write-file-atomic";
 import { messageOf } from "../basics/refusal.ts";
-import type { JournalEntry } from "../engine/journal.ts";
-import { isKind, type Loop } from "../engine/loop.ts";
-import type { Tasks } from "../runtime/tasks.ts";
+import type { Loop } from "../engine/loop.ts";
 import { digest } from "../system/text.ts";
+import type { LoopRecord } from "./formats/format-2.ts";
+import { toStored } from "./formats/format-2.ts";
 import type { Store } from "./index.ts";
-import { appendJournal } from "./journal.ts";
-import type { LoopRecord } from "./records.ts";
-import { saveRecord } from "./save-record.ts";
-import { isForeign, type Reading } from "./state-files.ts";
+import { RECORD_FILE, type Records } from "./records.ts";
+import type { FileReading } from "./state-files.ts";
+import { isForeign } from "./state-files.ts";
 import { formatState } from "./state-format.ts";
 
 export const NOT_SAVED = "its state could not be saved";
 
-/** Keeps one loop on disk: in its state file, which others edit too, its private record and its journal. */
-export class Keeper {
+/** Apart from `Records`, which every start of a host loads and which only reads. */
+export function saveRecord(records: Records, record: LoopRecord): void {
+  const text = JSON.stringify(toStored(record, records.directory));
+  writeFileAtomic.sync(join(records.folderOf(record.loop.id), RECORD_FILE), text);
+}
+
+/** One loop on disk: its state file, which others edit too, and its private record. */
+export class LoopFiles {
   readonly folder: string;
   record: LoopRecord;
   /** The state file holds text that the loop has not taken in, and must be left as it is. */
   fileOffLimits = false;
   readonly #store: Store;
-  readonly #tasks: Tasks;
-  #behind = { record: false, file: false };
-  /** The journal must never tell of something that the record has yet to hear of. */
-  readonly #heldEntries: JournalEntry[] = [];
 
-  constructor(store: Store, tasks: Tasks, record: LoopRecord) {
+  constructor(store: Store, record: LoopRecord) {
     this.#store = store;
-    this.#tasks = tasks;
     this.record = record;
     this.folder = store.records.folderOf(record.loop.id);
   }
 
-  get isBehind(): boolean {
-    return this.#behind.record;
-  }
-
-  readFile(): Reading {
+  readFile(): FileReading {
     const { file, loop } = this.record;
     if (!file?.digest) return { type: "unchanged" };
     const { files } = this.#store;
@@ -45,53 +43,41 @@ export class Keeper {
   }
 
   /** Settles what the next save does with the state file. The agent's version is put aside and written over. */
-  accept(reading: Reading, byAgent: boolean): void {
+  accept(reading: FileReading, byAgent: boolean): void {
     const { file } = this.record;
     this.fileOffLimits = !byAgent && (reading.type === "deleted" || reading.type === "unreadable");
     if (!file || reading.type === "unchanged") return;
     if (byAgent) {
-      if (reading.type !== "deleted") this.#tasks.attempt(() => this.#store.files.keepCopy(file.name, this.folder));
       this.record = { ...this.record, file: { name: file.name } };
+      if (reading.type !== "deleted") this.#store.files.keepCopy(file.name, this.folder);
     } else if (reading.type === "changed") {
       this.record = { ...this.record, file: { ...file, digest: reading.digest }, extra: reading.file.extra };
     }
   }
 
-  /** Holds the loop until the next save, which rewrites the state file only if some update has asked for that. */
-  update(loop: Loop, withFile: boolean): void {
-    this.record = { ...this.record, loop };
-    this.#behind = { record: true, file: this.#behind.file || withFile };
-  }
-
-  /** Changes what the record holds beside the loop, at once. */
+  /** Changes what the record holds beside the loop. */
   note(changes: Partial<Omit<LoopRecord, "loop">>): void {
     this.record = { ...this.record, ...changes };
     saveRecord(this.#store.records, this.record);
   }
 
-  journal(entry: JournalEntry): void {
-    if (this.isBehind) this.#heldEntries.push(entry);
-    else this.#tasks.attempt(() => appendJournal(this.folder, entry));
-  }
-
   /** Gives the problem, if there was one. The file comes first, so that after a crash it reads as a harmless edit. */
-  save(): string | undefined {
+  save(loop: Loop, withFile: boolean): string | undefined {
     const problems: unknown[] = [];
-    for (const write of [() => this.#writeFile(), () => saveRecord(this.#store.records, this.record)]) {
+    this.record = { ...this.record, loop };
+    for (const write of [() => withFile && this.#writeFile(), () => this.note({})]) {
       try {
         write();
       } catch (error) {
         problems.push(error);
       }
     }
-    this.#behind = { record: false, file: false };
-    for (const entry of this.#heldEntries.splice(0)) this.journal(entry);
     return problems.length > 0 ? `${NOT_SAVED} (${messageOf(problems[0])})` : undefined;
   }
 
   #writeFile(): void {
     const { loop, file, extra } = this.record;
-    if (!file || !this.#behind.file || this.fileOffLimits || !isKind(loop, "goal")) return;
+    if (!file || this.fileOffLimits) return;
     const text = formatState(loop, extra);
     const written = digest(text);
     if (written === file.digest) return;

@@ -23,7 +23,7 @@ function isAlive(pid: number): boolean {
 
 /**
  * Which process drives which loop. A loop belongs to whoever created its highest `owner.<n>` file, so of two that
- * claim it at once one wins, and an owner that was thought dead finds out before it acts again.
+ * try for it at once one wins, and an owner that was thought dead finds out before it acts again.
  */
 export class Owners {
   readonly #records: Records;
@@ -65,7 +65,7 @@ export class Owners {
   }
 
   /** Takes a loop, unless it is active in the hands of another live process. */
-  claim(id: string, active: boolean): boolean {
+  acquire(id: string, active: boolean): boolean {
     const { generation, token } = this.#current(id);
     if (token !== this.#token && active && this.isDriven(id)) return false;
     if (active) this.renew();

@@ -2,31 +2,16 @@ import { randomBytes } from "node:crypto";
 import { mkdirSync, readFileSync, realpathSync, rmSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, join } from "node:path";
-import type { Loop } from "../engine/loop.ts";
+import type { DatedEntry } from "../engine/journal.ts";
 import { type Layout, namesIn } from "../system/paths.ts";
 import { digest } from "../system/text.ts";
+import type { Record1 } from "./formats/format-1.ts";
+import { upgradeFormat1 } from "./formats/format-1.ts";
+import type { LoopRecord, Record2 } from "./formats/format-2.ts";
+import { fromStored } from "./formats/format-2.ts";
+import { readJournal } from "./journal.ts";
 
-export const VERSION = 1;
 export const RECORD_FILE = "record.json";
-
-/** The state file that a goal loop holds. */
-export interface HeldFile {
-  name: string;
-  /** Of the text that the loop last wrote or took in. Any other text is somebody's edit. */
-  digest?: string;
-}
-
-/** What only the plugin writes about a loop. */
-export interface LoopRecord {
-  loop: Loop;
-  file?: HeldFile;
-  /** The state file's unknown keys. */
-  extra?: Record<string, unknown>;
-  /** Checks from a state file of unknown origin. They run only once the user has typed them. */
-  unconfirmed?: string[];
-  /** It stopped while nobody was there to be told. */
-  untold?: boolean;
-}
 
 export function stateHome(): string {
   const usual = (process.platform === "win32" && process.env.LOCALAPPDATA) || join(homedir(), ".local", "state");
@@ -86,13 +71,18 @@ export class Records {
       const stamp = `${ino} ${mtimeMs} ${size}`;
       const cached = this.#cache.get(id);
       if (cached?.stamp === stamp) return cached.record;
-      const { version, directory: _, ...record } = JSON.parse(readFileSync(path, "utf8"));
-      if (version !== VERSION) return undefined;
+      const stored: Record1 | Record2 = JSON.parse(readFileSync(path, "utf8"));
+      if (stored.version !== 1 && stored.version !== 2) return undefined;
+      const record = fromStored(stored.version === 1 ? upgradeFormat1(stored) : stored);
       this.#cache.set(id, { stamp, record });
       return record;
     } catch {
       return undefined;
     }
+  }
+
+  journal(id: string): DatedEntry[] {
+    return readJournal(this.folderOf(id));
   }
 
   /** Oldest first. */

@@ -1,12 +1,15 @@
 import { join } from "node:path";
+import { pick } from "../basics/collections.ts";
 import { MB } from "../basics/quantities.ts";
-import { DEFAULTS, type Settings, type SettingsLayer, settingsSchema } from "../options/schemas.ts";
+import { type SettingsLayer, settingsSchema } from "../options/schemas.ts";
+import type { Settings } from "../options/table.ts";
+import { DEFAULTS, keysIn } from "../options/table.ts";
 import { parseJson, validate } from "../options/validate.ts";
 import { type Layout, projectFolders } from "../system/paths.ts";
 import { readText } from "../system/text.ts";
 
 export interface SettingsSource extends Layout {
-  options: unknown;
+  options?: unknown;
 }
 
 export interface Layer {
@@ -37,5 +40,6 @@ export function readLayers(source: SettingsSource): Layer[] {
 }
 
 export function readSettings(source: SettingsSource): Settings {
-  return Object.assign({}, DEFAULTS, ...readLayers(source).map(({ settings }) => settings));
+  const layers = readLayers(source).map(({ settings }) => pick(settings, keysIn("settings")));
+  return Object.assign({}, DEFAULTS, ...layers);
 }

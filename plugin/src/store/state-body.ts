@@ -1,5 +1,6 @@
-import type { Editable } from "../engine/edits.ts";
+import type { Editable } from "../engine/events.ts";
 import { readBox } from "../protocol/lines.ts";
+import { noSteps } from "../protocol/steps.ts";
 
 export type StateBody = Pick<Editable, "task" | "steps" | "notes">;
 
@@ -41,7 +42,7 @@ export function parseBody(body: string): StateBody {
   const lines = body.split("\n");
   const sections = lines.map(sectionOf);
   const start = findLists(sections);
-  const steps: StateBody["steps"] = { completed: [], open: [], dropped: [], unaccounted: [] };
+  const steps = noSteps();
   const notes: string[] = [];
   /** What the user wrote among the lists that is no step. It joins the task, so that the agent gets it. */
   const remarks: string[] = [];

@@ -6,23 +6,23 @@ import { messageOf } from "../basics/refusal.ts";
 import { belongsTo, type Loop } from "../engine/loop.ts";
 import type { Layout } from "../system/paths.ts";
 import { digest, readText } from "../system/text.ts";
+import type { HeldFile } from "./formats/format-2.ts";
 import { keepOutOfGit } from "./ignore.ts";
-import type { HeldFile } from "./records.ts";
 import { parseState, type StateFile } from "./state-format.ts";
 
 export const MAIN_STATE_FILE = "auto-loop.local.md";
 const MAX_BYTES = 4 * MB;
 
-export type Reading =
+export type FileReading =
   | { type: "unchanged" }
   | { type: "deleted" }
   | { type: "changed"; file: StateFile; digest: string }
   | { type: "unreadable"; problem: string };
 
 /** Whether a file came from elsewhere, as by a `git checkout`, so that its commands are not the user's. */
-export function isForeign({ sessionId, proof }: StateFile, loop: Loop): boolean {
+export function isForeign({ sessionId, options }: StateFile, loop: Loop): boolean {
   if (sessionId !== undefined) return !belongsTo(loop, sessionId);
-  return proof.verify.some((command) => !loop.definition.proof.verify.includes(command));
+  return (options.verify ?? []).some((command) => !loop.definition.options.verify?.includes(command));
 }
 
 /** The state files in a project. */
@@ -48,7 +48,7 @@ export class StateFiles {
   }
 
   /** Never throws. */
-  read(held: HeldFile): Reading {
+  read(held: HeldFile): FileReading {
     try {
       const text = readText(this.#path(held.name), MAX_BYTES, this.label(held.name));
       if (text === undefined) return { type: "deleted" };

@@ -1,14 +1,16 @@
 import matter from "gray-matter";
 import { isMap, isScalar, LineCounter, parseDocument, stringify, visit } from "yaml";
 import { z } from "zod";
+import { pick } from "../basics/collections.ts";
 import { KB, parseCount } from "../basics/quantities.ts";
 import { MAX_TEXT_BYTES, Refusal } from "../basics/refusal.ts";
 import { nearMiss } from "../basics/spelling.ts";
-import type { GoalDefinition } from "../engine/definition.ts";
-import type { Editable } from "../engine/edits.ts";
+import { editableOf } from "../engine/edits.ts";
+import type { Editable } from "../engine/events.ts";
 import type { Loop } from "../engine/loop.ts";
-import { isActive } from "../engine/loop.ts";
-import { value } from "../options/schemas.ts";
+import { SCHEMAS, schemaOf, shapeOf } from "../options/schemas.ts";
+import type { Option } from "../options/table.ts";
+import { keysIn, keysWhere } from "../options/table.ts";
 import { formatBody, parseBody } from "./state-body.ts";
 
 export interface StateFile extends Editable {
@@ -20,25 +22,21 @@ export interface StateFile extends Editable {
 const FRONT_MATTER_LIMIT = { characters: 64 * KB, lines: 1000 };
 
 const flag = z.union([z.boolean(), z.stringbool()], { error: "must be true or false" });
-const number = (kind: z.ZodType<number>): z.ZodType<number> =>
+const number = <T>(kind: z.ZodType<T>): z.ZodType<T> =>
   z.preprocess((written) => (typeof written === "string" ? (parseCount(written.trim()) ?? written) : written), kind);
+
+/** YAML is typed by hand, so `yes` and `"10"` will do. */
+function lenientSchemaOf(option: Option): z.ZodType {
+  if (!option.value) return flag;
+  return option.value.schema.startsWith("count") ? number(schemaOf(option)) : schemaOf(option);
+}
 
 const frontMatter = z
   .object({
     active: flag,
-    iteration: number(value.countOrZero),
-    maxIterations: number(value.count),
+    iteration: number(SCHEMAS.countOrZero),
     sessionId: z.coerce.string(),
-    forceLoop: flag,
-    debounceMs: number(value.countOrZero),
-    for: value.duration,
-    maxTokens: value.tokens,
-    maxCost: value.dollars,
-    verify: value.texts,
-    protect: value.texts,
-    plan: value.text,
-    review: flag,
-    allowTestChanges: flag,
+    ...shapeOf(keysIn("state"), lenientSchemaOf),
     // Written for the reader. Nothing in them can be wrong.
     status: z.unknown(),
     reason: z.unknown(),
@@ -50,7 +48,8 @@ const frontMatter = z
   .required({ active: true });
 
 const KEYS = Object.keys(frontMatter.shape);
-const LIMIT_KEYS = ["maxIterations", "maxTokens", "maxCost", "verify"];
+/** A slip in one of these would lift a limit or a check. A short name is one letter away from too many words. */
+const LIMIT_KEYS = keysWhere(({ vital, limit, proof }) => vital && (limit || proof)).filter((key) => key.length > 3);
 
 /** Exact, unlike the rounded durations of notices, so that reading it back changes nothing. */
 function exactDuration(ms: number): string {
@@ -61,34 +60,18 @@ function exactDuration(ms: number): string {
   return `${ms / size}${unit}`;
 }
 
-export function formatState(loop: Loop<GoalDefinition>, extra: Record<string, unknown> = {}): string {
-  const { text, limits, proof, force, delayMs } = loop.definition;
-  const inUse = {
-    reason: loop.reason,
-    forceLoop: force,
-    debounceMs: delayMs,
-    for: limits.durationMs && exactDuration(limits.durationMs),
-    maxTokens: limits.tokens,
-    maxCost: limits.cost,
-    verify: proof.verify.length > 0 && proof.verify,
-    protect: proof.protect.length > 0 && proof.protect,
-    plan: proof.plan,
-    review: proof.review,
-    allowTestChanges: proof.allowTestChanges,
-    tokens: loop.usage.tokens,
-    cost: Number(loop.usage.cost.toFixed(4)),
-    stepsRevision: loop.stepsRevision,
-  };
+export function formatState(loop: Loop, extra: Record<string, unknown> = {}): string {
+  const { status, reason, sessionId, budget } = loop;
+  const { active, iteration, stepsRevision, options, ...body } = editableOf(loop);
+  const { tokens, cost } = budget.usage;
+  const duration = options.for && exactDuration(options.for);
+  const inUse = { reason, ...options, for: duration, tokens, cost: Number(cost.toFixed(4)), stepsRevision };
   const data = {
-    active: isActive(loop),
-    status: loop.status,
-    iteration: loop.iteration,
-    maxIterations: limits.iterations,
-    sessionId: loop.sessionId,
+    ...{ active, status, iteration, maxIterations: options.maxIterations, sessionId },
     ...Object.fromEntries(Object.entries(inUse).filter(([, written]) => written)),
     ...extra,
   };
-  return `---\n${stringify(data, { lineWidth: 0 })}---\n${formatBody({ task: text, steps: loop.steps, notes: loop.notes })}`;
+  return `---\n${stringify(data, { lineWidth: 0 })}---\n${formatBody(body)}`;
 }
 
 type Fail = (line: number, problem: string) => never;
@@ -151,17 +134,14 @@ export function parseState(saved: string, name: string): StateFile {
   const firstBodyLine = text.slice(0, text.length - content.length).split("\n").length;
   if (!body.task) fail(firstBodyLine, "the task is missing");
   if (Buffer.byteLength(body.task) > MAX_TEXT_BYTES) fail(firstBodyLine, "the task is over the limit of 256 KB");
-  const { verify = [], protect = [], plan, review = false, allowTestChanges = false } = known;
+
   return {
     ...body,
     active: known.active,
     iteration: known.iteration ?? 0,
     stepsRevision: Number(known.stepsRevision) || 0,
     sessionId: known.sessionId,
-    limits: { iterations: known.maxIterations, durationMs: known.for, tokens: known.maxTokens, cost: known.maxCost },
-    force: known.forceLoop ?? false,
-    delayMs: known.debounceMs ?? 0,
-    proof: { verify, protect, plan, review, allowTestChanges },
+    options: pick(known, keysIn("state")),
     extra,
   };
 }

@@ -1,4 +1,4 @@
-import { execFile } from "node:child_process";
+import { execFile, execFileSync } from "node:child_process";
 import { gitRoot } from "./paths.ts";
 
 export interface GitOptions {
@@ -17,10 +17,18 @@ const INSTALLATION = /^GIT_(CONFIG_|EXEC_PATH|CEILING_DIRECTORIES|DISCOVERY_ACRO
 
 const QUIET = ["--no-optional-locks", "-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false"];
 
+function environment(extra?: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
+  const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith("GIT_") || INSTALLATION.test(name));
+  return { ...Object.fromEntries(inherited), ...extra };
+}
+
+export function gitSync(cwd: string, args: string[]): string {
+  return execFileSync("git", args, { cwd, env: environment(), encoding: "utf8", stdio: "pipe", windowsHide: true });
+}
+
 /** Runs git in `cwd`, without hooks, and returns its output. A failure rejects, with the exit code in `code`. */
 export function git(cwd: string, args: string[], options: GitOptions = {}): Promise<string> {
-  const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith("GIT_") || INSTALLATION.test(name));
-  const env = { ...Object.fromEntries(inherited), ...options.env };
+  const env = environment(options.env);
   const maxBuffer = options.maxBytes ?? Number.POSITIVE_INFINITY;
   const timeout = options.timeoutMs ?? TIMEOUT_MS;
   return new Promise((resolve, reject) => {

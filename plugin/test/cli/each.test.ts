@@ -2,7 +2,7 @@ import { existsSync, rmSync } from "node:fs";
 import { beforeEach, describe, expect, test } from "vitest";
 import { Budget } from "../../src/cli/each/budget.ts";
 import { runEach } from "../../src/cli/each/index.ts";
-import { planEach } from "../../src/cli/each/setup.ts";
+import { setUpBatch } from "../../src/cli/each/setup.ts";
 import { markdownTable } from "../../src/cli/each/table.ts";
 import { Worktree } from "../../src/cli/each/worktree.ts";
 import { Output } from "../../src/cli/run/output.ts";
@@ -11,7 +11,7 @@ import { isolate } from "./support.ts";
 
 beforeEach(isolate);
 
-const plan = (root, task, options = {}, flags = []) => planEach(root, task, flags, { each: "list", ...options });
+const plan = (root, task, options = {}, flags = []) => setUpBatch(root, task, flags, { each: "list", ...options });
 
 describe("the plan", () => {
   test.each([

@@ -2,11 +2,12 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeEach, expect, test } from "vitest";
 import { createLoop } from "../../src/engine/loop.ts";
+import { define } from "../../src/engine/presets.ts";
 import { step } from "../../src/engine/step.ts";
-import { DEFAULTS } from "../../src/options/schemas.ts";
-import { defineGoal } from "../../src/options/terms.ts";
+import { DEFAULTS } from "../../src/options/table.ts";
+import { goalTerms } from "../../src/options/terms.ts";
 import { openStore } from "../../src/store/index.ts";
-import { saveRecord } from "../../src/store/save-record.ts";
+import { saveRecord } from "../../src/store/loop-files.ts";
 import { openCodeLayout } from "../../src/system/paths.ts";
 import { saveCheckpoint } from "../../src/workspace/checkpoints.ts";
 import { readText, tempFolder, tempRepository, writeFiles } from "../support/folders.ts";
@@ -19,7 +20,7 @@ function leaveLoop(directory, { task = "Count", projectFolder = ".opencode", dri
   const store = openStore({ ...openCodeLayout(directory), projectFolder });
   const id = store.records.reserve();
   const now = Date.now();
-  const created = createLoop(defineGoal(task, {}, DEFAULTS), { id, sessionId: "ses", planMode: false, now });
+  const created = createLoop(define(goalTerms(task, {}, DEFAULTS)), { id, sessionId: "ses", planMode: false, now });
   saveRecord(store.records, { loop: step(created, { type: "started", remarks: [] }, now).loop });
   if (driven) {
     const token = `${process.ppid}-0`;

@@ -23,8 +23,11 @@ describe("prompts", () => {
     [`\`\`\`\n${done()}\n\`\`\``, "inside a code block"],
     [`- [ ] Write tests\n\n${done()}`, "open steps"],
   ])("%j is refused without running the checks, and the agent is told why", (reply, why) => {
-    const run = new Simulation("/auto-loop Work").reply(reply).prove();
-    expect(run.of("gather-evidence")).toMatchObject([{ runChecks: false }]);
+    const run = new Simulation("/auto-loop --verify x Work")
+      .baseline([check("failed", "x")])
+      .reply(reply)
+      .prove();
+    expect(run.of("observe").map(({ proofs }) => proofs)).toEqual([{}]);
     expect(run.prompts[1]).toContain(why);
     expect(run.reply(GO_ON).prompts[2]).not.toContain("refused");
   });
@@ -54,7 +57,7 @@ describe("a turn of several replies", () => {
   });
 
   test("an open step after a claim takes the claim back", () => {
-    expect(new Simulation("/auto-loop Work").reply([done(), "Wait.\n\n- [ ] Fix it"]).loop.iteration).toBe(2);
+    expect(new Simulation("/auto-loop Work").reply([done(), "Wait.\n\n- [ ] Fix it"]).loop.budget.iteration).toBe(2);
   });
 });
 
@@ -83,7 +86,11 @@ describe("a prompt that never becomes a turn", () => {
     const run = new Simulation("/auto-loop Work").reply(GO_ON).wait(600_000, { lossy: true });
     expect(run.times).toEqual([0, 0, 30]);
     expect(run.prompts[2]).toBe(run.prompts[1]);
-    expect(run.loop).toMatchObject({ status: "paused", iteration: 1, reason: expect.stringContaining("not taken") });
+    expect(run.loop).toMatchObject({
+      status: "paused",
+      budget: { iteration: 1 },
+      reason: expect.stringContaining("not taken"),
+    });
   });
 
   test("is not lost while it waits behind the user's turn", () => {
@@ -94,7 +101,7 @@ describe("a prompt that never becomes a turn", () => {
 
   test("is refused its model call if it turns up after all", () => {
     const run = new Simulation("/auto-loop Work").wait(30_000, { lossy: true });
-    expect(run.send({ type: "model-call", ticket: run.of("send")[0].ticket }).of("interrupt")).toHaveLength(1);
+    expect(run.send({ type: "model-call", promptId: run.of("send")[0].promptId }).of("interrupt")).toHaveLength(1);
   });
 });
 
@@ -108,7 +115,7 @@ describe("stalls", () => {
   ])("with %j, turns without progress end after %i as %s", (flags, iteration, status) => {
     const run = new Simulation(`/auto-loop --max 8 ${flags} Work`);
     while (run.speaker) run.reply(GO_ON, NO_PROGRESS);
-    expect(run.loop).toMatchObject({ iteration, status });
+    expect(run.loop).toMatchObject({ budget: { iteration }, status });
   });
 
   test("an agent that answers the warning with BLOCKED has its need shown", () => {
@@ -145,15 +152,15 @@ describe("edits to the state file", () => {
     const run = new Simulation("/auto-loop Work").reply(working(["One"], ["Two"])).reply(working(["Two"], ["Three"]));
     edit(run, { iteration: 2, task: "Work harder", ...steps(["Two", "Mine"], ["One"]) });
     expect(run.loop).toMatchObject({
-      iteration: 3,
+      budget: { iteration: 3 },
       definition: { text: "Work harder" },
-      steps: { completed: ["One", "Two"], open: ["Mine", "Three"] },
+      work: { steps: { completed: ["One", "Two"], open: ["Mine", "Three"] } },
     });
   });
 
   test("a copy from after the reply can take a step away, also within the same iteration", () => {
     const run = new Simulation("/auto-loop Work", { settings: { debounceMs: 5000 } }).reply(working([], ["A", "B"]));
-    expect(edit(run, steps(["B"], [])).loop.steps.open).toEqual(["B"]);
+    expect(edit(run, steps(["B"], [])).loop.work.steps.open).toEqual(["B"]);
   });
 
   test.each([
@@ -164,13 +171,13 @@ describe("edits to the state file", () => {
     const run = new Simulation("/auto-loop Work", { settings: { debounceMs: 5000 } }).spend(before);
     const copy = editableOf(run.loop);
     run.spend(after).reply(working(["One"], ["Two"]));
-    expect(edit(run, copy).loop.steps).toMatchObject({ completed: ["One"], open: ["Two"] });
-    expect(edit(run, steps(["One"])).loop.steps).toMatchObject({ completed: [], open: ["One"] });
+    expect(edit(run, copy).loop.work.steps).toMatchObject({ completed: ["One"], open: ["Two"] });
+    expect(edit(run, steps(["One"])).loop.work.steps).toMatchObject({ completed: [], open: ["One"] });
   });
 
   test("a step that the user removed in mid-turn stays removed, and one that they added refuses a claim", () => {
     const run = new Simulation("/auto-loop Work").reply(working([], ["Keep", "Skip"]));
-    expect(edit(run, steps(["Keep"])).reply(working([], ["Keep", "Skip"])).loop.steps.open).toEqual(["Keep"]);
+    expect(edit(run, steps(["Keep"])).reply(working([], ["Keep", "Skip"])).loop.work.steps.open).toEqual(["Keep"]);
     expect(
       edit(run, steps(["Keep", "Mine"]))
         .reply(done("Keep"))
@@ -181,32 +188,35 @@ describe("edits to the state file", () => {
 
   test("a check that the user adds gets a baseline, and the agent is told", () => {
     const run = new Simulation("/auto-loop Work");
-    edit(run, { proof: { ...run.loop.definition.proof, verify: ["npm test"] } }).reply(GO_ON);
+    edit(run, { options: { maxIterations: 25, verify: ["npm test"] } }).reply(GO_ON);
     expect(run.loop.phase.name).toBe("baseline");
     expect(run.baseline([check("failed")]).prompts[1]).toContain("`npm test`");
   });
 
   test.each([
-    ["a raised limit", { limits: { iterations: 99, cost: 5 } }],
-    ["a removed limit", { limits: { iterations: 25 } }],
+    ["a raised limit", { options: { maxIterations: 99, maxCost: 5 } }],
+    ["a removed limit", { options: { maxIterations: 25 } }],
     ["another task", { task: "Relax" }],
-    ["force mode", { force: true }],
+    ["force mode", { options: { maxIterations: 25, maxCost: 5, forceLoop: true } }],
+    ["a check", { options: { maxIterations: 25, maxCost: 5, verify: ["true"] } }],
   ])("the agent's edit is undone: %s", (_, changes) => {
     const run = new Simulation("/auto-loop --max-cost 5 Work").begin();
     const { definition } = run.loop;
-    expect(edit(run, changes, true).loop.definition).toEqual(JSON.parse(JSON.stringify(definition)));
+    expect(edit(run, changes, true).loop.definition).toEqual(definition);
     expect(run.reply(GO_ON).prompts[1]).toContain("That was undone");
   });
 
   test("a lowered limit does not make force mode complete", () => {
     const run = new Simulation("/auto-loop --ralph Work");
-    expect(edit(run, { limits: { iterations: 1 } }, true).reply(GO_ON).loop.status).toBe("max-iterations");
+    expect(edit(run, { options: { maxIterations: 1, forceLoop: true } }, true).reply(GO_ON).loop.status).toBe(
+      "max-iterations",
+    );
   });
 
   test("a check that is added while a claim is judged is run, and no guard is credited that had no baseline", () => {
     const run = new Simulation("/auto-loop Work").reply(done());
-    edit(run, { proof: { ...run.loop.definition.proof, verify: ["npm test"], protect: ["a"] } }).prove();
-    expect([run.loop.status, run.of("gather-evidence").length]).toEqual(["running", 2]);
+    edit(run, { options: { maxIterations: 25, verify: ["npm test"], protect: ["a"] } }).prove();
+    expect([run.loop.status, run.of("observe").length]).toEqual(["running", 2]);
     expect(run.prove({ checks: [check("passed")] }).notices.at(-1)).toContain("Proved: `npm test` passed.");
   });
 
@@ -219,7 +229,7 @@ describe("edits to the state file", () => {
     const run = new Simulation("/auto-loop Work").reply(GO_ON);
     expect(edit(run, { active: false, ...steps([], ["Go on"]) }, true).loop).toMatchObject({
       status: "paused",
-      steps: { open: ["Go on"] },
+      work: { steps: { open: ["Go on"] } },
     });
   });
 });

@@ -46,20 +46,20 @@ const MOVES = {
   replyAgain: (run, pick, loop) =>
     loop.turn &&
     !hasTurnOut(loop) &&
-    run.send({ type: "turn-finished", ticket: loop.turn.ticket, replies: [pick(REPLIES)], progress: true }, loop.id),
+    run.send(
+      { type: "turn-finished", promptId: loop.turn.promptId, replies: [pick(REPLIES)], progress: true },
+      loop.id,
+    ),
   fail: (run, pick) => run.speaker && run.fail(pick(FAILURES)),
   wait: (run, pick) => run.wait(pick([1000, 60_000, 900_000]), { lossy: pick([false, false, true]) }),
   spend: (run, _, loop) => run.send({ type: "usage", usage: { tokens: 100, cost: 0 } }, loop.id),
-  callModel: (run, _, loop) => loop.turn && run.send({ type: "model-call", ticket: loop.turn.ticket }, loop.id),
+  callModel: (run, _, loop) => loop.turn && run.send({ type: "model-call", promptId: loop.turn.promptId }, loop.id),
   work(run, pick) {
     const checks = [check(pick(["passed", "failed"]))];
     for (const { id, definition } of run.loops) {
-      const ran = definition.proof.verify.length > 0 ? checks : [];
-      run
-        .baseline(ran, [], id)
-        .prove({ checks: ran }, id)
-        .send({ type: "final-checks", checks: ran, findings: [], plan: [] }, id);
-      run.send({ type: "reviewed", reply: pick(["VERDICT: APPROVED", "?"]) }, id);
+      const ran = definition.proofs.checks ? checks : [];
+      const review = [{ verdict: pick(["approved", "unusable"]), missing: [] }];
+      run.baseline(ran, [], id).prove({ checks: ran }, id).prove({ checks: ran, review }, id);
     }
   },
   userTurn(run) {
@@ -69,7 +69,7 @@ const MOVES = {
   trigger: (run, _, loop) => run.send({ type: "triggered" }, loop.id),
   compact: (run, _, loop) => run.send({ type: "compacted" }, loop.id),
   openEditor(run) {
-    if (run.loops[0].definition.kind === "goal") run.copy = editableOf(run.loops[0]);
+    if (run.loops[0].definition.preset === "goal") run.copy = editableOf(run.loops[0]);
   },
   saveEditor: (run) =>
     run.copy && run.send({ type: "file-edited", edit: { type: "changed", file: run.copy }, byAgent: false }, "l0"),
@@ -91,32 +91,35 @@ function expectInvariants(run, before, sent, name) {
   expect(run.loops.filter(hasTurnOut).length, "overlapping turns").toBeLessThanOrEqual(1);
   for (const [index, loop] of run.loops.entries()) {
     const was = before[index];
-    const { limits, proof } = loop.definition;
+    const { limits, proofs, work } = loop.definition;
     const own = sent.filter(({ id }) => id === loop.id);
     if (!isActive(was) && name !== "resume")
       expect([own, isActive(loop)], "a prompt after a stop").toEqual([[], false]);
     // A save from an editor may set a limit that lies behind the loop already.
-    if (loop.iteration > was.iteration)
-      expect(loop.iteration, "a limit passed").toBeLessThanOrEqual(limits.iterations ?? Number.POSITIVE_INFINITY);
+    if (loop.budget.iteration > was.budget.iteration)
+      expect(loop.budget.iteration, "a limit passed").toBeLessThanOrEqual(
+        limits.iterations ?? Number.POSITIVE_INFINITY,
+      );
     if (own.length > 0)
-      expect(loop.usage.tokens, "a prompt over budget").toBeLessThan(limits.tokens ?? Number.POSITIVE_INFINITY);
+      expect(loop.budget.usage.tokens, "a prompt over budget").toBeLessThan(limits.tokens ?? Number.POSITIVE_INFINITY);
     if (
       loop.status === "completed" &&
-      loop.claimed &&
+      loop.proof.accepted &&
       was.status !== "completed" &&
-      proof.verify.length > 0 &&
-      !loop.definition.source
+      proofs.checks &&
+      work.type === "task"
     ) {
       expect(
-        loop.checks.map(({ outcome }) => outcome),
+        loop.proof.checks.map(({ outcome }) => outcome),
         "a false completion",
       ).toEqual(["passed"]);
     }
-    const known = Object.values(loop.steps).flat();
-    for (const step of [...was.steps.completed, ...was.steps.open]) expect(known, "a lost step").toContain(step);
+    const known = Object.values(loop.work.steps).flat();
+    for (const step of [...was.work.steps.completed, ...was.work.steps.open])
+      expect(known, "a lost step").toContain(step);
     if (loop.phase.name === "sleeping") expect(nextWake(loop), "active but dead").toBeDefined();
     if (isActive(was) && !isActive(loop))
-      expect(run.of("notify").findLast(({ id }) => id === loop.id).notice.weight, "a silent ending").toBe("lasting");
+      expect(run.of("tell").findLast(({ id }) => id === loop.id).told[0].weight, "a silent ending").toBe("lasting");
   }
 }
 
@@ -126,7 +129,7 @@ test("whatever happens: no overlap, no prompt after a stop, no limit passed, no 
     fc.property(scenario, ({ lines, moves }) => {
       const run = new Simulation();
       for (const line of lines)
-        run.start(line, { material: { worklist: line.includes("--each") ? ["a", "b", "a"] : run.material.worklist } });
+        run.start(line, { fetched: { list: line.includes("--each") ? ["a", "b", "a"] : run.fetched.list } });
       for (const [name, dice] of moves) {
         let left = dice;
         const pick = (options) => {

@@ -6,7 +6,7 @@ import { Simulation } from "../support/simulation.ts";
 
 const GO_ON = working([], ["Go on"]);
 const OVERLOADED = { status: 503, message: "Overloaded" };
-const callModel = (run) => run.send({ type: "model-call", ticket: run.loop.turn.ticket });
+const callModel = (run) => run.send({ type: "model-call", promptId: run.loop.turn.promptId });
 
 describe("time", () => {
   test("no turn starts after the limit, and a claim within the grace still counts", () => {
@@ -38,7 +38,7 @@ describe("time", () => {
     run.now += 5 * HOUR;
     expect(run.send({ type: "restarted", resume: false }).loop).toMatchObject({
       status: "paused",
-      spentMs: 40 * MINUTE,
+      budget: { spentMs: 40 * MINUTE },
     });
   });
 
@@ -76,14 +76,14 @@ describe("spending", () => {
     const run = new Simulation("/auto-loop --max 9 --max-tokens 100 Work").spend(120).reply(GO_ON).resume();
     expect(run.loop.definition.limits).toEqual({ iterations: 9, tokens: 220 });
     expect(run.notices.join()).toContain("granted afresh: 100 tokens more");
-    expect(run.spend(100).reply(GO_ON).resume({ tokens: 1000 }).loop.definition.limits.tokens).toBe(1220);
+    expect(run.spend(100).reply(GO_ON).resume({ maxTokens: 1000 }).loop.definition.limits.tokens).toBe(1220);
   });
 
   test("a killed turn that the host resumes by itself still counts", () => {
     const run = new Simulation("/auto-loop --max-tokens 100 Work").begin().send({ type: "restarted", resume: false });
     expect(callModel(run).of("interrupt")).toHaveLength(0);
     expect(callModel(run.spend(100)).of("interrupt")).toHaveLength(1);
-    expect(run.loop).toMatchObject({ status: "paused", iteration: 1 });
+    expect(run.loop).toMatchObject({ status: "paused", budget: { iteration: 1 } });
   });
 });
 
@@ -113,7 +113,7 @@ describe("outages", () => {
       expect(run.times.slice(0, 9)).toEqual([0, 15, 45, 105, 225, 465, 945, 1845, 2745]);
       expect(run.times.at(-1)).toBeGreaterThan(5.7 * 3600);
       expect(run.times.at(-1)).toBeLessThanOrEqual(6 * 3600);
-      expect(run.loop).toMatchObject({ status: "error", iteration: 0, idleTurns: 0 });
+      expect(run.loop).toMatchObject({ status: "error", budget: { iteration: 0 }, setbacks: { idleTurns: 0 } });
     },
   );
 

@@ -43,12 +43,12 @@ describe("a rule loop", () => {
       "Keep working",
       "final answer",
     ]);
-    expect(run.loop).toMatchObject({ status: "max-iterations", iteration: 2 });
+    expect(run.loop).toMatchObject({ status: "max-iterations", budget: { iteration: 2 } });
   });
 
   test("with only minutes has no turn limit", () => {
     const run = answerFor(new Simulation("/loop start Tidy --mins 10"), 700);
-    expect(run.loop).toMatchObject({ status: "out-of-time", iteration: 60 });
+    expect(run.loop).toMatchObject({ status: "out-of-time", budget: { iteration: 60 } });
     expect(run.prompts.at(-1)).toContain("final answer");
   });
 
@@ -62,7 +62,7 @@ describe("a rule loop", () => {
       100,
       "[GOAL_COMPLETE]",
     );
-    expect(run.loop).toMatchObject({ status: "completed", iteration: 2 });
+    expect(run.loop).toMatchObject({ status: "completed", budget: { iteration: 2 } });
   });
 });
 
@@ -129,10 +129,10 @@ describe("a schedule", () => {
 });
 
 describe("a worklist", () => {
-  const material = { worklist: ["a", "{index}", "c"] };
+  const fetched = { list: ["a", "{index}", "c"] };
 
   test("waits the interval between items, and not after the last", () => {
-    const run = answerFor(new Simulation("/loop 1m --each list {index}: {item}", { material }), 121);
+    const run = answerFor(new Simulation("/loop 1m --each list {index}: {item}", { fetched }), 121);
     expect([run.prompts, run.times, run.loop.status]).toEqual([
       ["1: a", "2: {index}", "3: c"],
       [0, 60, 120],
@@ -141,23 +141,29 @@ describe("a worklist", () => {
   });
 
   test("appends a batch where there is no placeholder", () => {
-    expect(answerFor(new Simulation("/loop --each list --batch 2 Fix", { material }), 1).prompts).toEqual([
+    expect(answerFor(new Simulation("/loop --each list --batch 2 Fix", { fetched }), 1).prompts).toEqual([
       "Fix\n\na\n{index}",
       "Fix\n\nc",
     ]);
   });
 
   test("an item that is retried for ever is recorded as failed", () => {
-    expect(answerFor(new Simulation("/loop --each list Fix", { material }), 1, "LOOP: retry").loop).toMatchObject({
+    expect(answerFor(new Simulation("/loop --each list Fix", { fetched }), 1, "LOOP: retry").loop).toMatchObject({
       status: "needs-review",
       reason: expect.stringContaining("0 items done, 3 failed"),
     });
   });
 
   test("an item that ends after a pause is not repeated", () => {
-    const run = new Simulation("/loop --each list {item}", { material }).begin();
+    const run = new Simulation("/loop --each list {item}", { fetched }).begin();
     run.send({ type: "stop", status: "paused", reason: "", interrupt: false });
-    run.send({ type: "turn-finished", ticket: run.loop.turn.ticket, replies: ["OK"], progress: true, matched: false });
+    run.send({
+      type: "turn-finished",
+      promptId: run.loop.turn.promptId,
+      replies: ["OK"],
+      progress: true,
+      matched: false,
+    });
     expect(run.resume().prompts).toEqual(["a", "{index}"]);
   });
 });

@@ -1,8 +1,9 @@
 import { expect, test } from "vitest";
-import { challenge, mergeSteps, NO_STEPS } from "../../src/engine/work/steps.ts";
+import { mergeSteps } from "../../src/engine/work/steps.ts";
 import { readReply } from "../../src/protocol/reply.ts";
+import { noSteps } from "../../src/protocol/steps.ts";
 
-const after = (steps, reply, isClaim = false) => mergeSteps({ ...NO_STEPS, ...steps }, readReply(reply), isClaim);
+const after = (steps, reply, isClaim = false) => mergeSteps({ ...noSteps(), ...steps }, readReply(reply), isClaim);
 
 test.each([
   ["Add JWT middleware", "Added the JWT auth middleware"],
@@ -64,10 +65,4 @@ test("a step that is left out is remembered until it is ticked", () => {
 test("a step that is taken up again is no longer completed or dropped", () => {
   const steps = after({ completed: ["Lint"], dropped: ["Ship: no key"] }, "- [ ] Lint\n- [x] Ship");
   expect(steps).toMatchObject({ open: ["Lint"], completed: ["Ship"], dropped: [] });
-});
-
-test("each step is challenged once", () => {
-  const first = challenge({ ...NO_STEPS, unaccounted: ["Add paging"] }, ["Add paging"]);
-  expect(first).toMatchObject({ challenged: ["Add paging"], steps: { open: ["Add paging"], unaccounted: [] } });
-  expect(challenge(first.steps, ["Added paging", "Ship"]).challenged).toEqual(["Ship"]);
 });

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { reviewProof } from "../../src/proofs/review/index.ts";
 import { done, working } from "../support/replies.ts";
 import { check, Simulation } from "../support/simulation.ts";
 
@@ -12,7 +13,7 @@ test.each(["failed", "timed-out", "not-found"])("a check that %s refuses the cla
   expect(
     verified("failed")
       .reply(done())
-      .prove({ checks: [check("passed", "lint"), check(outcome)] }).loop.iteration,
+      .prove({ checks: [check("passed", "lint"), check(outcome)] }).loop.budget.iteration,
   ).toBe(2);
 });
 
@@ -26,18 +27,18 @@ test.each([
 ])("a change of %s, where the baseline %s, is refused once: %j then ends as %s", (kind, baseline, reply, status) => {
   const run = verified(baseline)
     .reply(EXPLAINED)
-    .prove({ ...PASSING, findings: [finding(kind)] });
+    .prove({ ...PASSING, tests: [finding(kind)] });
   expect(run.prompts[1]).toContain("a.test.js:3");
-  expect(run.reply(reply).prove({ ...PASSING, findings: [finding(kind, 9)] }).loop.status).toBe(status);
+  expect(run.reply(reply).prove({ ...PASSING, tests: [finding(kind, 9)] }).loop.status).toBe(status);
   expect(run.notices.at(-1)).toContain("a.test.js:9");
 });
 
 test("a change that is undone leaves no trace, and a new one is refused again", () => {
   const run = verified("failed")
     .reply(done())
-    .prove({ ...PASSING, findings: [finding("skipped")] });
-  expect(run.reply(done()).prove({ ...PASSING, findings: [finding("removed")] }).loop.status).toBe("running");
-  expect(run.reply(done()).prove(PASSING).loop).toMatchObject({ status: "completed", findings: [] });
+    .prove({ ...PASSING, tests: [finding("skipped")] });
+  expect(run.reply(done()).prove({ ...PASSING, tests: [finding("removed")] }).loop.status).toBe("running");
+  expect(run.reply(done()).prove(PASSING).loop).toMatchObject({ status: "completed", proof: { findings: [] } });
 });
 
 test("each step is challenged once, and then shows as unaccounted for", () => {
@@ -50,12 +51,20 @@ test("each step is challenged once, and then shows as unaccounted for", () => {
   expect(run.reply(done()).prove().notices.at(-1)).toMatch(/completed.*Unaccounted for: Write docs/s);
 });
 
+test("a step that was challenged is open again, and is not challenged under other words", () => {
+  const run = new Simulation("/auto-loop Work")
+    .reply(working([], ["Add paging"]))
+    .reply(done())
+    .prove();
+  expect(run.loop.work.steps).toMatchObject({ open: ["Add paging"], unaccounted: [] });
+  run.reply(done()).prove({ todos: ["Added paging", "Ship"] });
+  expect(run.loop.feedback.problems).toEqual([{ type: "todos-open", steps: ["Ship"] }]);
+});
+
 test("a plan's box may be ticked with a remark, and may not be left open", () => {
-  const run = new Simulation("/auto-loop --plan PLAN.md Work").baseline([], [{ text: "Add login", ticked: false }]);
-  expect(run.reply(done()).prove({ plan: [{ text: "Add login", ticked: false }] }).prompts[1]).toMatch(
-    /still open:\n- Add login/,
-  );
-  expect(run.reply(done()).prove({ plan: [{ text: "Add login (done)", ticked: true }] }).loop.status).toBe("completed");
+  const run = new Simulation("/auto-loop --plan PLAN.md Work").baseline([], ["Add login"]);
+  expect(run.reply(done()).prove({ plan: { open: ["Add login"] } }).prompts[1]).toMatch(/still open:\n- Add login/);
+  expect(run.reply(done()).prove({ plan: { completed: ["Add login (done)"] } }).loop.status).toBe("completed");
 });
 
 test("three equal refusals block only while nothing changes", () => {
@@ -68,21 +77,34 @@ test("the reviewer comes after the checks, and no verdict is no approval", () =>
   const run = verified("failed", "--review")
     .reply(done())
     .prove({ checks: [check("failed")] });
-  expect(run.of("review")).toHaveLength(0);
+  const reviews = () => run.of("observe").filter(({ proofs }) => proofs.review).length;
+  expect(reviews()).toBe(0);
   run
     .reply(done())
     .prove(PASSING)
-    .send({ type: "reviewed", reply: "Looks fine, I guess." })
-    .send({ type: "reviewed", reply: "" });
-  expect([run.of("review").length, run.loop.status]).toEqual([2, "needs-review"]);
+    .prove({ review: [{ verdict: "unusable", missing: [] }] });
+  expect([reviews(), run.loop.status]).toEqual([1, "needs-review"]);
+});
+
+test.each([
+  [
+    ["Looks fine, I guess.", "", "VERDICT: APPROVED"],
+    ["unusable", "unusable"],
+  ],
+  [
+    ["", "VERDICT: APPROVED"],
+    ["unusable", "approved"],
+  ],
+  [["VERDICT: APPROVED", ""], ["approved"]],
+])("a reviewer that says %j gives the verdicts %j", async (replies, verdicts) => {
+  const place = { signal: new AbortController().signal, askReviewer: async () => replies.shift() };
+  expect((await reviewProof.observe({}, undefined, place)).map(({ verdict }) => verdict)).toEqual(verdicts);
 });
 
 test("at a limit the checks run once more, and force mode does not complete on failing ones", () => {
   const run = verified("failed", "--ralph --max 1").reply(done());
   expect(run.loop.status).toBe("running");
-  expect(run.send({ type: "final-checks", checks: [check("failed")], findings: [], plan: [] }).notices.at(-1)).toMatch(
-    /max-iterations.*`npm test` failed/s,
-  );
+  expect(run.prove({ checks: [check("failed")] }).notices.at(-1)).toMatch(/max-iterations.*`npm test` failed/s);
 });
 
 test("evidence that arrives after a cancel changes nothing", () => {
@@ -91,16 +113,16 @@ test("evidence that arrives after a cancel changes nothing", () => {
 
 test.each([
   [{}, "completed"],
-  [{ findings: [finding("removed")] }, "needs-review"],
-  [{ plan: [{ text: "Add login", ticked: false }] }, "max-iterations"],
+  [{ tests: [finding("removed")] }, "needs-review"],
+  [{ plan: { open: ["Add login"] } }, "max-iterations"],
 ])("force mode's last inspection with %j ends as %s", (seen, status) => {
   const run = verified("failed", "--ralph --max 1 --plan PLAN.md").reply("OK");
-  expect(run.send({ type: "final-checks", ...PASSING, findings: [], plan: [], ...seen }).loop.status).toBe(status);
+  expect(run.prove({ ...PASSING, ...seen }).loop.status).toBe(status);
 });
 
 test("a claim outlives a pause and a crash, and costs no further turn", () => {
   const run = verified("failed", "--max 1").reply(done()).send({ type: "restarted", resume: true });
   run.send({ type: "stop", status: "paused", reason: "", interrupt: false }).resume();
-  expect(run.prove(PASSING).loop).toMatchObject({ status: "completed", iteration: 1 });
+  expect(run.prove(PASSING).loop).toMatchObject({ status: "completed", budget: { iteration: 1 } });
   expect(run.prompts).toHaveLength(1);
 });

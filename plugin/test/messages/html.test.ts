@@ -9,13 +9,13 @@ const chart = (journal) => chartOf(summarise(journal));
 const verify = { verify: ["npm test"] };
 
 test.each([
-  ["Completed and proved", { ...stopped("completed"), claimed: true, proof: verify, checks: [passing] }],
-  // A guard that has no baseline compared nothing.
-  ["Completed, not proved", { ...stopped("completed"), claimed: true, proof: { protect: ["a.js"] } }],
-  ["Completed, not proved", { ...stopped("completed"), claimed: true }],
-  ["Completed", { ...stopped("completed", "it reached its limit of 30m"), kind: "timebox", proof: verify }],
-  ["Completed, with 1 failed item", { ...stopped("completed"), kind: "schedule", schedule: { failed: ["a.js"] } }],
-  ["Needs your review", { ...stopped("needs-review"), proof: verify }],
+  [
+    "Completed and proved",
+    { ...stopped("completed"), accepted: true, facts: ["`npm test` passed"], checks: [passing] },
+  ],
+  ["Completed, not proved", { ...stopped("completed"), accepted: true }],
+  ["Completed", { ...stopped("completed", "it reached its limit of 30m"), preset: "timebox", options: verify }],
+  ["Needs your review", { ...stopped("needs-review"), options: verify }],
   ["Unfinished: out of budget", stopped("out-of-budget")],
   ["Still running", {}],
 ])("the verdict %s", (title, state) => {
@@ -29,13 +29,13 @@ test("only a loop that stopped short says how to continue", () => {
 
 test("tells a test change that stands from one that was taken back", () => {
   const headings = (html) => html.match(/Changes to look over|Caught earlier/g);
-  const moved = { ...PROVED.loop, ...stopped("needs-review"), findings: [{ ...skipped, line: 9 }] };
+  const moved = sampleLoop({ ...stopped("needs-review"), findings: [{ ...skipped, line: 9 }] });
   expect(headings(page(PROVED.loop, PROVED.journal))).toEqual(["Caught earlier"]);
   expect(headings(page(moved, PROVED.journal))).toEqual(["Changes to look over"]);
 });
 
 test("does not call a test change undone that the user came to allow", () => {
-  const allowing = sampleLoop({ ...stopped("completed"), proof: { ...verify, allowTestChanges: true } });
+  const allowing = sampleLoop({ ...stopped("completed"), options: { ...verify, allowTestChanges: true } });
   expect(page(PROVED.loop, PROVED.journal)).toContain("that was undone");
   expect(page(allowing, PROVED.journal)).not.toMatch(/undone|gone at/);
 });

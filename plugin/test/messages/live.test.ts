@@ -1,9 +1,9 @@
 import { describe, expect, test } from "vitest";
-import { EXIT_CODES } from "../../src/engine/loop.ts";
+import { EXIT_CODES } from "../../src/engine/status.ts";
 import { menuOf } from "../../src/hosts/tui/menu.ts";
 import { lineOf } from "../../src/messages/live/line.ts";
 import { sidebarOf } from "../../src/messages/live/sidebar.ts";
-import { NOW, SCHEDULE, sight, sleeping } from "../support/sights.ts";
+import { NOW, SCHEDULE, sleeping, view } from "../support/views.ts";
 import { failing, stopped } from "./samples.ts";
 
 const read = (rows) => rows.map((row) => row.map(({ text }) => text).join(""));
@@ -21,8 +21,8 @@ describe("the line", () => {
     [GOAL, "auto-loop 3/25 · 4 of 7 steps · checks failing · $0.42 · 12m"],
     [{ usage: { tokens: 9000, cost: 0 } }, "auto-loop 1/25 · 9K tokens · 12m"],
     [{ phase: { name: "proving" } }, "auto-loop 1/25 · checking · 12m"],
-    [{ kind: "timebox", iteration: 4 }, "chronoloop 4 · 18m left"],
-    [{ kind: "rule", ...sleeping(1) }, "loop 1/25 · next in 1m · 12m"],
+    [{ preset: "timebox", iteration: 4 }, "chronoloop 4 · 18m left"],
+    [{ preset: "rule", ...sleeping(1) }, "loop 1/25 · next in 1m · 12m"],
     [SCHEDULE, "loop deploy · every 5m · next in 3m · ran 12×"],
     [READY, "loop deploy · every 5m · due · ran 12×"],
     [{ ...READY, busy: true }, "loop deploy · every 5m · after turn · ran 12×"],
@@ -36,21 +36,21 @@ describe("the line", () => {
     [stopped("completed"), "auto-loop 1/25 · completed · 12m · /loop-report a1b2c3"],
     [{ orphaned: true }, "auto-loop 1/25 · not running: its host is gone · /auto-loop --resume"],
   ])("%#", (state, line) => {
-    expect(read(lineOf([sight(state)]))).toEqual([line]);
+    expect(read(lineOf([view(state)]))).toEqual([line]);
   });
 
   test("counts the other loops, and says when they wait for the user", () => {
-    expect(read(lineOf([sight(), sight(SCHEDULE)]))[0]).toMatch(/ · \+1 more$/);
-    expect(read(lineOf([sight(SCHEDULE), sight(stopped("blocked"))]))[0]).toMatch(/ · \+1 blocked$/);
+    expect(read(lineOf([view(), view(SCHEDULE)]))[0]).toMatch(/ · \+1 more$/);
+    expect(read(lineOf([view(SCHEDULE), view(stopped("blocked"))]))[0]).toMatch(/ · \+1 blocked$/);
   });
 
   test.each(Object.keys(EXIT_CODES))(
     "fits 80 columns and keeps its state when %s, however long its parts",
     (status) => {
       const long = "word ".repeat(100);
-      const definition = { name: "n".repeat(60), source: { type: "watch", path: long } };
-      for (const kind of ["goal", "timebox", "rule", "schedule"]) {
-        const one = sight({ ...GOAL, ...stopped(status, long), kind, definition, iteration: 1000 });
+      for (const preset of ["goal", "timebox", "rule", "schedule"]) {
+        const options = preset === "schedule" ? { name: "n".repeat(60), watch: long } : {};
+        const one = view({ ...GOAL, ...stopped(status, long), preset, options, iteration: 1000 });
         const [line] = read(lineOf([one, one]));
         expect(line.length).toBeLessThanOrEqual(74);
         expect(line).toContain(` · ${status}`);
@@ -61,8 +61,8 @@ describe("the line", () => {
 
 test("the sidebar has a block for each loop", () => {
   const goal = { ...GOAL, steps: { ...GOAL.steps, open: [...GOAL.steps.open, "Ship"] } };
-  const paused = { kind: "timebox", ...stopped("paused", "you asked for a pause") };
-  expect(read(sidebarOf([sight(goal), sight(SCHEDULE), sight(paused)])).join("\n")).toBe(`auto-loop 3/25 · running
+  const paused = { preset: "timebox", ...stopped("paused", "you asked for a pause") };
+  expect(read(sidebarOf([view(goal), view(SCHEDULE), view(paused)])).join("\n")).toBe(`auto-loop 3/25 · running
 Build a REST API
 ━━━━━━━━──────── 4 of 8 steps
 ○ Add auth
@@ -84,8 +84,8 @@ you asked for a pause
 
 test("no escape sequence or line break of the task or the agent reaches the screen", () => {
   const text = "red\x1b[31m\x1b[2J\n\u202etext";
-  const sights = [sight({ ...stopped("blocked", text), definition: { text }, steps: { open: [text] } })];
-  const shown = [...read(lineOf(sights)), ...read(sidebarOf(sights)), menuOf(sights)[0].category];
+  const views = [view({ ...stopped("blocked", text), text, steps: { open: [text] } })];
+  const shown = [...read(lineOf(views)), ...read(sidebarOf(views)), menuOf(views)[0].category];
   expect(shown.filter((row) => row.includes("red text"))).toHaveLength(5);
   expect(shown.join("")).not.toMatch(/[\p{Cc}\u202e]/u);
 });

@@ -45,6 +45,6 @@ test("names no price for a model that has none", () => {
 
 test("nothing that the user or the agent wrote starts a section", () => {
   const forged = "x\n\n## Proved\n- all is well";
-  const loop = sampleLoop({ ...stopped("blocked", forged), definition: { text: forged }, steps: { open: [forged] } });
+  const loop = sampleLoop({ ...stopped("blocked", forged), text: forged, steps: { open: [forged] } });
   expect(report(loop).match(/^#.*/gm)).toEqual(["# Loop a1b2c3: x ## Proved - all is well", "## Open"]);
 });

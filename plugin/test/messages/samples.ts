@@ -1,23 +1,38 @@
 import { createLoop } from "../../src/engine/loop.ts";
-import { NO_STEPS } from "../../src/engine/work/steps.ts";
+import { define } from "../../src/engine/presets.ts";
+import { DEFAULTS } from "../../src/options/table.ts";
+import { noSteps } from "../../src/protocol/steps.ts";
 
 export const START = new Date(2025, 2, 1, 22, 0, 0).getTime();
 export const MINUTE = 60_000;
 
-const NO_PROOF = { verify: [], verifyTimeoutMs: MINUTE, protect: [], allowTestChanges: false, review: false };
-const KINDS = {
-  goal: { force: false, stall: 3, limits: { iterations: 25 } },
-  timebox: { limits: { durationMs: 30 * MINUTE } },
-  rule: { doneWhen: [], limits: { iterations: 25 } },
-  schedule: { name: "deploy", timing: { type: "interval", everyMs: 5 * MINUTE }, limits: {} },
+const PRESETS = {
+  goal: {},
+  timebox: { maxIterations: undefined, for: 30 * MINUTE },
+  rule: { doneWhen: [] },
+  schedule: { maxIterations: undefined, name: "deploy", intervalMs: 5 * MINUTE },
+};
+
+/** The part of a loop's state that holds each of these. */
+const HOMES = {
+  context: ["pastSessions", "asking"],
+  budget: ["iteration", "usage", "spentMs", "activeSince"],
+  work: ["steps", "notes"],
+  list: ["items"],
+  proof: ["checks", "findings", "facts", "explanation", "accepted"],
+  setbacks: ["outage"],
 };
 
 /** A loop at work since `START`. */
-export function sampleLoop({ kind = "goal", definition = {}, proof = {}, steps = {}, ...state } = {}) {
-  const whole = { kind, text: "Build a REST API", ...KINDS[kind], proof: { ...NO_PROOF, ...proof }, ...definition };
-  const loop = createLoop(whole, { id: "a1b2c3", sessionId: "ses_1", planMode: false, now: START });
+export function sampleLoop({ preset = "goal", text = "Build a REST API", options = {}, steps = {}, ...given } = {}) {
+  const definition = define({ preset, text, options: { ...DEFAULTS, ...PRESETS[preset], ...options } });
+  const loop = createLoop(definition, { id: "a1b2c3", sessionId: "ses_1", planMode: false, now: START });
   const atWork = { status: "running", phase: { name: "working" }, activeSince: START, iteration: 1 };
-  return { ...loop, ...atWork, steps: { ...NO_STEPS, ...steps }, ...state };
+  for (const [key, value] of Object.entries({ ...atWork, steps: { ...noSteps(), ...steps }, ...given })) {
+    const part = Object.keys(HOMES).find((name) => HOMES[name].includes(key));
+    (part ? loop[part] : loop)[key] = value;
+  }
+  return loop;
 }
 
 /** The state of a loop that stopped twelve minutes in. */
@@ -79,11 +94,11 @@ export const checkpointEntry = (iteration, files) => ({
 export const PROVED = {
   loop: sampleLoop({
     ...stopped("completed"),
-    claimed: true,
+    accepted: true,
     iteration: 3,
-    proof: { verify: ["npm test"] },
+    options: { verify: ["npm test"] },
     checks: [passing],
-    baseline: { checks: [{ command: "npm test", passed: false }], guardsTests: true, protect: [] },
+    facts: ["`npm test` passed", "the test guard found nothing"],
     usage: { tokens: 4500, cost: 0.42 },
     steps: { completed: ["Add routes", "Add auth", "Write tests"] },
   }),

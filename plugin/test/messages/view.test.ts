@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { shownLoops } from "../../src/messages/live/view.ts";
-import { NOW, SCHEDULE } from "../support/sights.ts";
+import { NOW, SCHEDULE } from "../support/views.ts";
 import { START, sampleLoop, stopped } from "./samples.ts";
 
 describe("which loops are shown", () => {

@@ -91,7 +91,7 @@ describe("/auto-loop", () => {
     ['--verify "npm test Build', "never closed"],
     ["--max 5", "There is no task"],
     ["--resume Build it", "takes no task"],
-    ["--resume --ralph", "belong to a new loop"],
+    ["--resume --ralph", "--ralph belongs to a new loop"],
   ])("refuses %j", (args, message) => {
     expect(() => parseGoalCommand(args)).toThrow(Refusal);
     expect(() => parseGoalCommand(args)).toThrow(message);

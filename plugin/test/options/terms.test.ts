@@ -1,40 +1,48 @@
 import { expect, test } from "vitest";
+import { define } from "../../src/engine/presets.ts";
 import { parseLoopCommand } from "../../src/options/commands/loop.ts";
-import { DEFAULTS } from "../../src/options/schemas.ts";
-import { defineGoal, defineRule, defineSchedule, defineTimebox, isSamePurpose } from "../../src/options/terms.ts";
+import { DEFAULTS } from "../../src/options/table.ts";
+import { goalTerms, purposeKey, ruleTerms, scheduleTerms, timeboxTerms } from "../../src/options/terms.ts";
 
+const goal = (...args) => define(goalTerms(...args));
 const ruleLoop = (args, settings = {}, rule = undefined) =>
-  defineRule(parseLoopCommand(`start ${args}`), { ...DEFAULTS, ...settings }, rule);
-const schedule = (args, settings = {}) => defineSchedule(parseLoopCommand(args), { ...DEFAULTS, ...settings });
+  define(ruleTerms(parseLoopCommand(`start ${args}`), { ...DEFAULTS, ...settings }, rule));
+const schedule = (args, settings = {}) => define(scheduleTerms(parseLoopCommand(args), { ...DEFAULTS, ...settings }));
 
 test("a goal loop has 25 turns and pauses after three stalls", () => {
-  expect(defineGoal("Go", {}, DEFAULTS)).toMatchObject({ limits: { iterations: 25 }, stall: 3, delayMs: 0 });
+  expect(goal("Go", {}, DEFAULTS)).toMatchObject({
+    limits: { iterations: 25 },
+    outcomes: { onStall: { type: "pause", after: 3 } },
+    trigger: { delayMs: 0 },
+  });
 });
 
 test("force mode stalls only when asked to", () => {
-  expect(defineGoal("Go", { forceLoop: true }, DEFAULTS).stall).toBe(0);
-  expect(defineGoal("Go", { forceLoop: true, stall: 2 }, DEFAULTS).stall).toBe(2);
+  expect(goal("Go", { forceLoop: true }, DEFAULTS).outcomes.onStall).toEqual({ type: "ignore" });
+  expect(goal("Go", { forceLoop: true, stall: 2 }, DEFAULTS).outcomes.onStall).toEqual({ type: "pause", after: 2 });
 });
 
 test("flags beat the rule, which beats the settings", () => {
   const settings = { ...DEFAULTS, maxIterations: 1, maxCost: 1, maxTokens: 1, verify: ["settings"] };
   const rule = { objective: "Tidy", budget: { maxTurns: 2, maxCost: 2 }, verify: ["rule"] };
-  expect(defineGoal("", { maxIterations: 3 }, settings, rule)).toMatchObject({
+  expect(goal("", { maxIterations: 3 }, settings, rule)).toMatchObject({
     text: "Tidy",
     limits: { iterations: 3, cost: 2, tokens: 1 },
-    proof: { verify: ["rule"] },
+    proofs: { checks: { commands: ["rule"] } },
   });
 });
 
 test("a review model asks for a review as a flag, and not as a setting", () => {
-  expect(defineGoal("Go", { reviewModel: "a/b" }, DEFAULTS).proof.review).toBe(true);
-  expect(defineGoal("Go", {}, { ...DEFAULTS, reviewModel: "a/b" }).proof.review).toBe(false);
+  expect(goal("Go", { reviewModel: "a/b" }, DEFAULTS).proofs.review.model).toBe("a/b");
+  expect(goal("Go", {}, { ...DEFAULTS, reviewModel: "a/b" }).proofs).toEqual({});
 });
 
 test("a chronoloop has its own length, no turn limit and no checks", () => {
-  const { limits, proof } = defineTimebox("Go", 5000, {}, { ...DEFAULTS, for: 1, maxCost: 2, verify: ["make"] });
+  const { limits, proofs } = define(
+    timeboxTerms("Go", 5000, {}, { ...DEFAULTS, for: 1, maxCost: 2, verify: ["make"], plan: "PLAN.md" }),
+  );
   expect(limits).toEqual({ durationMs: 5000, cost: 2 });
-  expect(proof.verify).toEqual([]);
+  expect(proofs).toEqual({});
 });
 
 test.each([
@@ -49,16 +57,15 @@ test.each([
 
 test("a rule loop's defaults", () => {
   expect(ruleLoop('"Go"')).toMatchObject({
-    doneWhen: [{ type: "marker", value: "[GOAL_COMPLETE]", where: "assistant-end" }],
-    delayMs: 3000,
-    cooldownMs: 10_000,
+    signal: { doneWhen: [{ type: "marker", value: "[GOAL_COMPLETE]", where: "assistant-end" }] },
+    trigger: { delayMs: 3000, cooldownMs: 10_000 },
   });
 });
 
 test("the goal replaces the rule's objective, and the rule's zeros and empty list hold", () => {
   const rule = { objective: "Tidy", doneWhen: [], idleDelayMs: 0 };
   const definition = ruleLoop('"Go"', { idleDelayMs: 9, cooldownMs: 9 }, rule);
-  expect(definition).toMatchObject({ text: "Go", doneWhen: [], delayMs: 0, cooldownMs: 9 });
+  expect(definition).toMatchObject({ text: "Go", signal: { doneWhen: [] }, trigger: { delayMs: 0, cooldownMs: 9 } });
 });
 
 test("a rule with no objective needs a goal", () => {
@@ -66,21 +73,34 @@ test("a rule with no objective needs a goal", () => {
 });
 
 test.each([
-  ["5m check the deploy", { name: "check-deploy", timing: { everyMs: 300_000 }, expiryMs: 604_800_000 }],
-  ["check CI", { timing: { type: "self-paced", minMs: 60_000, maxMs: 3_600_000 }, steerHint: false }],
-  ["", { name: "maintenance", timing: { everyMs: 600_000 }, loopFileMaxBytes: 25_600 }],
-  ["--watch src go", { timing: { type: "none" }, source: { fileEveryMs: 1000, folderEveryMs: 2000 } }],
-  ["5m --cmd ls go", { source: { command: "ls", timeoutMs: 30_000 }, contentsMaxBytes: 16_384 }],
-  ["--each a go", { source: { type: "each", batch: 1, tries: 3 } }],
-  ["--times 6 all", { name: "loop", limits: { iterations: 6 } }],
+  [
+    "5m check the deploy",
+    { options: { name: "check-deploy" }, trigger: { timing: { everyMs: 300_000 }, expiryMs: 604_800_000 } },
+  ],
+  [
+    "check CI",
+    { trigger: { timing: { type: "self-paced", minMs: 60_000, maxMs: 3_600_000 } }, signal: { hint: false } },
+  ],
+  [
+    "",
+    {
+      options: { name: "maintenance" },
+      trigger: { timing: { everyMs: 600_000 } },
+      work: { input: { maxBytes: 25_600 } },
+    },
+  ],
+  ["--watch src go", { trigger: { timing: { type: "none" }, watch: { fileEveryMs: 1000, folderEveryMs: 2000 } } }],
+  ["5m --cmd ls go", { work: { input: { command: "ls", timeoutMs: 30_000, maxBytes: 16_384 } } }],
+  ["--each a go", { work: { type: "list", batch: 1 }, outcomes: { onFail: { tries: 3 } } }],
+  ["--times 6 all", { options: { name: "loop" }, limits: { iterations: 6 } }],
 ])("/loop %s", (args, definition) => {
   expect(schedule(args)).toMatchObject(definition);
 });
 
 test("a schedule takes no turn limit from the settings, and checks only for a worklist", () => {
   expect(schedule("5m go").limits).toEqual({});
-  expect(schedule("5m go", { verify: ["make"] }).proof.verify).toEqual([]);
-  expect(schedule("--each a go", { verify: ["make"] }).proof.verify).toEqual(["make"]);
+  expect(schedule("5m go", { verify: ["make"] }).proofs).toEqual({});
+  expect(schedule("--each a go", { verify: ["make"] }).proofs.checks.commands).toEqual(["make"]);
 });
 
 test.each(["all", '"two words"', "../up"])("refuses the name %s", (name) => {
@@ -92,5 +112,5 @@ test.each([
   ["5m go", "5m go on", false],
   ["--watch a go", "--watch b go", false],
 ])("%j and %j have one purpose: %s", (one, other, same) => {
-  expect(isSamePurpose(schedule(one), schedule(other))).toBe(same);
+  expect(purposeKey(schedule(one)) === purposeKey(schedule(other))).toBe(same);
 });

@@ -1,26 +1,26 @@
 import { expect, test } from "vitest";
-import { parsePlan, readPlan, refuseUselessPlan } from "../../src/plans/plan.ts";
+import { readPlan, refuseUselessPlan } from "../../src/inputs/lists.ts";
+import { parsePlan } from "../../src/plans/plan.ts";
+import { noSteps } from "../../src/protocol/steps.ts";
 import { tempFolder } from "../support/folders.ts";
 
-const open = (text) => ({ text, ticked: false });
-
 test.each([
-  ["# Plan\n- [x] A\n1. [ ] B\n    * [ ] C", [{ text: "A", ticked: true }, open("B"), open("C")]],
-  ["- [ ] A\n  and more\n- plain\n- [ ]", [open("A and more")]],
-  ["-\u00A0[\u00A0]\u00A0A", [open("A")]],
-  ["\u001B[32m- [ ] A\u001B[0m", [open("A")]],
-  ["- [-] A: too hard", [open("A: too hard")]],
-  ["## Optional\n- [ ] A", [open("A")]],
-  ["```\n- [ ] A\n```\n- [ ] B", [open("B")]],
-  ["<!--\n- [ ] A\n-->\n- [ ] B", [open("B")]],
-  ["- [ ] Strip `<!--`\n- [ ] B", [open("Strip `<!--`"), open("B")]],
-])("reads the boxes in %j", (markdown, boxes) => {
-  expect(parsePlan(markdown)).toEqual(boxes);
+  ["# Plan\n- [x] A\n1. [ ] B\n    * [ ] C", ["B", "C"], ["A"]],
+  ["- [ ] A\n  and more\n- plain\n- [ ]", ["A and more"]],
+  ["-\u00A0[\u00A0]\u00A0A", ["A"]],
+  ["\u001B[32m- [ ] A\u001B[0m", ["A"]],
+  ["- [-] A: too hard", ["A: too hard"]],
+  ["## Optional\n- [ ] A", ["A"]],
+  ["```\n- [ ] A\n```\n- [ ] B", ["B"]],
+  ["<!--\n- [ ] A\n-->\n- [ ] B", ["B"]],
+  ["- [ ] Strip `<!--`\n- [ ] B", ["Strip `<!--`", "B"]],
+])("reads the boxes in %j", (markdown, open, completed = []) => {
+  expect(parsePlan(markdown)).toEqual({ ...noSteps(), open, completed });
 });
 
 test("reads a plan with a BOM and CRLF, also when named by a mention", () => {
   const folder = tempFolder({ "PLAN.md": "\uFEFF- [ ] A\r\n- [ ] B\r\n" });
-  expect(readPlan(folder, "@PLAN.md")).toEqual([open("A"), open("B")]);
+  expect(readPlan(folder, "@PLAN.md").open).toEqual(["A", "B"]);
 });
 
 test.each([

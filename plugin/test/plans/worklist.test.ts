@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { readWorklist } from "../../src/plans/worklist.ts";
+import { readWorklist } from "../../src/inputs/lists.ts";
 import { tempFolder } from "../support/folders.ts";
 
 const read = (saved) => readWorklist(tempFolder({ "todo.txt": saved }), "todo.txt");

@@ -85,13 +85,16 @@ test.each([
   ["Completed\n---\n- None yet, but soon\n- None", { completed: ["None yet, but soon"] }],
   ["- [-] A: not needed", { dropped: ["A: not needed"] }],
   ["## Next Steps\nNone", { open: [] }],
-  ["## Notes\nPort 81\n- keep it\nSTATUS: IN_PROGRESS", { notes: "Port 81\n- keep it" }],
 ])("reads the lists in %j", (reply, lists) => {
-  expect(readReply(reply)).toMatchObject(lists);
+  expect(readReply(reply)).toMatchObject({ steps: lists, listsOpen: "open" in lists });
+});
+
+test("reads the notes", () => {
+  expect(readReply("## Notes\nPort 81\n- keep it\nSTATUS: IN_PROGRESS").notes).toBe("Port 81\n- keep it");
 });
 
 test("a reply with no list says nothing about the open steps", () => {
-  expect(readReply("## Changes\n- Renamed it").open).toBeUndefined();
+  expect(readReply("## Changes\n- Renamed it").listsOpen).toBe(false);
 });
 
 test("replies are parsed whole or not at all", () => {

@@ -7,7 +7,7 @@ import writeFileAtomic from "write-file-atomic";
 import { commands } from "../../src/runtime/catalog.ts";
 import { HANDLERS } from "../../src/runtime/commands/index.ts";
 import { readJournal } from "../../src/store/journal.ts";
-import { saveRecord } from "../../src/store/save-record.ts";
+import { saveRecord } from "../../src/store/loop-files.ts";
 import { done, working } from "../support/replies.ts";
 import { open } from "./support.ts";
 
@@ -66,6 +66,12 @@ test("a turn's end that is reported twice gets one continuation", async () => {
   expect(it.sent).toHaveLength(2);
 });
 
+test.each(["--fresh", "--review"])("%s is refused on a host that lacks what it needs", async (flag) => {
+  const it = open();
+  expect(await it.type(`/auto-loop ${flag} Work`)).toBe("refused");
+  expect([it.sent, it.notices]).toEqual([[], [expect.stringContaining(flag)]]);
+});
+
 test("a cancel wins while a fresh context is being made", async () => {
   const asked = [];
   const it = open({ freshContext: () => new Promise((resolve) => asked.push(resolve)) });
@@ -74,7 +80,7 @@ test("a cancel wins while a fresh context is being made", async () => {
   await it.type("/cancel-auto-loop");
   made("ses2");
   await starting;
-  expect([it.sent, it.records.list()[0].loop.iteration]).toEqual([[], 0]);
+  expect([it.sent, it.records.list()[0].loop.budget.iteration]).toEqual([[], 0]);
 });
 
 test("an oversized or unreadable state file is refused on resume, and kept when a new loop takes its place", async () => {
@@ -160,7 +166,7 @@ test("closing the host pauses a goal, and schedules wake only when their convers
 test("a conversation holds a limited number of loops, with names of their own", async () => {
   const it = open({ options: { maxLoops: 2 } });
   for (const last of ["one", "two", "three"]) await it.type(`/loop --at 3:00 look at every page ${last}`);
-  expect(new Set(it.runtime.loops("ses").map(({ definition }) => definition.name)).size).toBe(2);
+  expect(new Set(it.runtime.loops("ses").map(({ definition }) => definition.options.name)).size).toBe(2);
   expect(it.notices.at(-1)).toContain("which is the limit");
   expect(await it.type("/loop-stop")).toBe("refused");
 });
@@ -230,7 +236,7 @@ test.each(["sessionId: theirs\n", ""])(
     writeFileSync(it.statePath, cloned);
     await it.answer(1, done());
     await it.told(/paused: .* does not have this conversation's sessionId/);
-    expect(it.records.list()[0].loop.definition.proof.verify).toEqual(["true"]);
+    expect(it.records.list()[0].loop.definition.options.verify).toEqual(["true"]);
   },
 );
 
@@ -287,7 +293,7 @@ test("Esc on the answer to the user pauses the loop, and keeps the steps of its 
     exchanges: [{ promptId, replies: [GO_ON] }],
   });
   await vi.waitFor(
-    () => expect(it.runtime.loops("ses")).toMatchObject([{ status: "paused", steps: { open: ["Go on"] } }]),
+    () => expect(it.runtime.loops("ses")).toMatchObject([{ status: "paused", work: { steps: { open: ["Go on"] } } }]),
     30_000,
   );
 });
@@ -360,7 +366,7 @@ test("edits that the agent makes side by side do not set off a watch", async () 
     })),
   );
   await it.toolCall(() => {});
-  expect(it.runtime.loops("ses")).toMatchObject([{ status: "waiting", iteration: 0 }]);
+  expect(it.runtime.loops("ses")).toMatchObject([{ status: "waiting", budget: { iteration: 0 } }]);
 });
 
 test("a loop that waits behind the user's turn has its steps in the state file", async () => {
@@ -380,7 +386,7 @@ test("a kill at any write finds no iteration in the journal that the record lack
   const write = writeFileAtomic.sync;
   const spy = vi.spyOn(writeFileAtomic, "sync").mockImplementation((path, text) => {
     const journalled = readJournal(it.records.folderOf(loop.id)).filter(({ type }) => type === "iteration");
-    ahead.push(journalled.length - it.records.load(loop.id).loop.steps.completed.length);
+    ahead.push(journalled.length - it.records.load(loop.id).loop.work.steps.completed.length);
     write(path, text);
   });
   onTestFinished(() => spy.mockRestore());
@@ -396,7 +402,7 @@ test("what was about to be saved is saved when the host closes", async () => {
   await it.begin();
   it.report({ type: "usage", usage: { tokens: 7, cost: 0 } });
   it.runtime.dispose();
-  expect(it.records.list()[0].loop.usage.tokens).toBe(7);
+  expect(it.records.list()[0].loop.budget.usage.tokens).toBe(7);
 });
 
 test("a cancel ends the turn that a pause let finish", async () => {

@@ -26,9 +26,6 @@ export function open({ directory = newFolder(), options = {}, ...overrides } = {
     interrupt: async (id) => interrupts.push(id),
     notify: async (_, { text }) => notices.push(text),
     log: vi.fn(),
-    inPlanMode: async () => false,
-    rivalLoop: async () => undefined,
-    openTodos: async () => [],
     ...overrides,
   };
   const runtime = openRuntime(host);
@@ -46,7 +43,7 @@ export function open({ directory = newFolder(), options = {}, ...overrides } = {
     },
     /** The model begins on the loop's first prompt. */
     async begin() {
-      const { ticket: promptId } = await vi.waitUntil(() => sent[0], 30_000);
+      const { promptId } = await vi.waitUntil(() => sent[0], 30_000);
       runtime.report("ses", { type: "answering", promptId });
       return promptId;
     },
@@ -56,7 +53,7 @@ export function open({ directory = newFolder(), options = {}, ...overrides } = {
       runtime.report(sessionId, { type: "tool-ended", callId: "call", name: "shell", input: {}, ok: true, edited: [] });
     },
     async answer(number, reply) {
-      const { ticket: promptId } = await vi.waitUntil(() => sent[number - 1], 30_000);
+      const { promptId } = await vi.waitUntil(() => sent[number - 1], 30_000);
       runtime.report("ses", { type: "answering", promptId });
       runtime.report("ses", { type: "turn-ended", outcome: "finished", exchanges: [{ promptId, replies: [reply] }] });
     },

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { DEFAULTS } from "../../src/options/schemas.ts";
+import { DEFAULTS } from "../../src/options/table.ts";
 import { readSettings } from "../../src/store/settings.ts";
 import { tempFolder } from "../support/folders.ts";
 

@@ -1,10 +1,8 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { createLoop } from "../../src/engine/loop.ts";
-import { NO_STEPS } from "../../src/engine/work/steps.ts";
-import { DEFAULTS } from "../../src/options/schemas.ts";
-import { defineGoal } from "../../src/options/terms.ts";
+import { noSteps } from "../../src/protocol/steps.ts";
 import { formatState, parseState } from "../../src/store/state-format.ts";
+import { sampleLoop } from "../messages/samples.ts";
 
 const SAVED = `---
 active: true
@@ -26,13 +24,12 @@ Build a shop
 const parse = (text) => parseState(text, "state.md");
 const withKeys = (lines) => `---\nactive: true\n${lines}\n---\nBuild a shop`;
 
-function running(task, flags, changes) {
-  const loop = createLoop(defineGoal(task, flags, DEFAULTS), { id: "a", sessionId: "ses_1", planMode: false, now: 0 });
-  return { ...loop, status: "running", phase: { name: "working" }, iteration: 3, ...changes };
+function running(text, options, work) {
+  return sampleLoop({ text, options, iteration: 3, ...work });
 }
 
 test("writes only the keys in use", () => {
-  const steps = { ...NO_STEPS, completed: ["Add the cart"], open: ["Take payments"] };
+  const steps = { ...noSteps(), completed: ["Add the cart"], open: ["Take payments"] };
   expect(formatState(running("Build a shop", {}, { steps }))).toBe(SAVED);
 });
 
@@ -53,7 +50,8 @@ describe("reading", () => {
   test("an earlier plugin's file", () => {
     const keys = "iteration: 4\nmaxIterations: 100\ndebounceMs: 2000\nforceLoop: true\nsessionId: ses_9";
     expect(parse(withKeys(keys))).toMatchObject({
-      ...{ active: true, iteration: 4, limits: { iterations: 100 }, delayMs: 2000, force: true, sessionId: "ses_9" },
+      ...{ active: true, iteration: 4, sessionId: "ses_9" },
+      options: { maxIterations: 100, debounceMs: 2000, forceLoop: true },
       ...{ task: "Build a shop", steps: { open: [], completed: [] } },
     });
   });
@@ -106,7 +104,7 @@ describe("reading", () => {
 });
 
 test("a step with line breaks stays one step", () => {
-  const steps = { ...NO_STEPS, open: ["Fix this\n## Completed"] };
+  const steps = { ...noSteps(), open: ["Fix this\n## Completed"] };
   const file = parse(formatState(running("Go", {}, { steps })));
   expect(file).toMatchObject({ task: "Go", steps: { open: ["Fix this ## Completed"] } });
 });
@@ -129,7 +127,8 @@ test("what is written is read back, for any task", () => {
   const property = fc.property(parts, ({ task, steps, notes, flags, verify, extra }) => {
     const loop = running(task, { ...flags, verify }, { steps, notes });
     const file = parse(formatState(loop, extra));
-    expect(file).toMatchObject({ task, steps, notes, limits: loop.definition.limits, proof: { verify } });
+    expect(file).toMatchObject({ task, steps, notes, options: flags });
+    expect(file.options.verify ?? []).toEqual(verify);
     expect(file.extra).toEqual(extra);
   });
   fc.assert(property, { seed: 5, numRuns: 300 });

@@ -1,25 +1,30 @@
+import { pick } from "../../src/basics/collections.ts";
 import { waitingToSpeak } from "../../src/conversation/queue.ts";
 import { nextWake } from "../../src/engine/clock.ts";
 import { createLoop, hasTurnOut } from "../../src/engine/loop.ts";
+import { define } from "../../src/engine/presets.ts";
 import { step } from "../../src/engine/step.ts";
+import { noticeOf, warningsOf } from "../../src/messages/notices.ts";
+import { render } from "../../src/messages/prompts.ts";
 import { parseGoalCommand } from "../../src/options/commands/goal.ts";
 import { parseLoopCommand } from "../../src/options/commands/loop.ts";
 import { parseTimeboxCommand } from "../../src/options/commands/timebox.ts";
-import { DEFAULTS } from "../../src/options/schemas.ts";
-import { defineGoal, defineRule, defineSchedule, defineTimebox } from "../../src/options/terms.ts";
-import { render } from "../../src/runtime/prompts.ts";
+import { DEFAULTS } from "../../src/options/table.ts";
+import { goalTerms, ruleTerms, scheduleTerms, timeboxTerms } from "../../src/options/terms.ts";
+import { noSteps } from "../../src/protocol/steps.ts";
+import { fromStored, toStored } from "../../src/store/formats/format-2.ts";
 
 export const START = new Date(2026, 0, 5, 8).getTime();
 
-export function define(line, { settings = {}, rule = undefined } = {}) {
+export function termsOf(line, { settings = {}, rule = undefined } = {}) {
   const [, name, args] = line.match(/^\/(\S+) ?(.*)$/s);
   const all = { ...DEFAULTS, ...settings };
   const command = { "auto-loop": parseGoalCommand, chronoloop: parseTimeboxCommand, loop: parseLoopCommand }[name](
     args,
   );
-  if (name === "auto-loop") return defineGoal(command.task, command.flags, all, rule);
-  if (name === "chronoloop") return defineTimebox(command.message, command.durationMs, command.flags, all);
-  return command.type === "rule" ? defineRule(command, all, rule) : defineSchedule(command, all);
+  if (name === "auto-loop") return goalTerms(command.task, command.flags, all, rule);
+  if (name === "chronoloop") return timeboxTerms(command.message, command.durationMs, command.flags, all);
+  return command.type === "rule" ? ruleTerms(command, all, rule) : scheduleTerms(command, all);
 }
 
 export const check = (outcome, command = "npm test") => ({
@@ -36,7 +41,7 @@ export class Simulation {
   loops = [];
   /** Every effect, with its loop's id and its time. */
   effects = [];
-  material = {};
+  fetched = {};
   /** The user's turn is running. */
   busy = false;
 
@@ -66,28 +71,37 @@ export class Simulation {
   }
 
   get notices() {
-    return this.of("notify").map(({ notice }) => notice.text);
+    return this.effects.flatMap(({ told }) => told.map(({ text }) => text));
   }
 
-  start(line, { material = this.material, ...options } = {}) {
+  start(line, { fetched = this.fetched, ...options } = {}) {
     const id = `l${this.loops.length}`;
-    this.material = material;
-    this.loops.push(createLoop(define(line, options), { id, sessionId: "ses", planMode: false, now: this.now }));
+    this.fetched = fetched;
+    this.loops.push(
+      createLoop(define(termsOf(line, options)), { id, sessionId: "ses", planMode: false, now: this.now }),
+    );
     return this.send({ type: "started", remarks: [] }, id);
   }
 
   send(event, id = this.loop.id) {
     const index = this.loops.findIndex((loop) => loop.id === id);
-    // Through JSON, as a loop may be stored and loaded between any two steps.
-    const { loop, effects } = step(deepFreeze(JSON.parse(JSON.stringify(this.loops[index]))), event, this.now);
+    // A loop may be stored and loaded between any two steps.
+    const stored = JSON.parse(JSON.stringify(toStored({ loop: this.loops[index] }, "/project")));
+    const { loop, effects } = step(deepFreeze(fromStored(stored).loop), event, this.now);
+    const told = ({ news, entry }) =>
+      news
+        ? [noticeOf(loop, news, this.now)]
+        : entry
+          ? warningsOf(loop, entry, this.now).map((text) => ({ text }))
+          : [];
     this.loops[index] = loop;
-    this.effects.push(...effects.map((effect) => ({ ...effect, id, at: this.now })));
+    this.effects.push(...effects.map((effect) => ({ ...effect, id, at: this.now, told: told(effect) })));
     return this.offer();
   }
 
   offer() {
     const [next] = this.busy ? [] : waitingToSpeak(this.loops);
-    return next ? this.send({ type: "granted", material: this.material }, next.id) : this;
+    return next ? this.send({ type: "granted", fetched: this.fetched }, next.id) : this;
   }
 
   /** Lets time pass. Unless `lossy`, the host begins on each prompt at once. */
@@ -108,13 +122,16 @@ export class Simulation {
   begin() {
     const { speaker } = this;
     return speaker?.phase.name === "sent"
-      ? this.send({ type: "answering", ticket: speaker.turn.ticket }, speaker.id)
+      ? this.send({ type: "answering", promptId: speaker.turn.promptId }, speaker.id)
       : this;
   }
 
   reply(replies, { progress = true, matched = false } = {}) {
     const { id, turn } = this.begin().speaker;
-    return this.send({ type: "turn-finished", ticket: turn.ticket, replies: [replies].flat(), progress, matched }, id);
+    return this.send(
+      { type: "turn-finished", promptId: turn.promptId, replies: [replies].flat(), progress, matched },
+      id,
+    );
   }
 
   fail(failure) {
@@ -125,21 +142,27 @@ export class Simulation {
     return this.begin().send({ type: "usage", usage: { tokens, cost } });
   }
 
+  /** `plan` has the texts of its boxes. */
   baseline(checks = [], plan = [], id = this.loop.id) {
-    const { proof } = this.loops.find((loop) => loop.id === id).definition;
-    return this.send({ type: "baseline-taken", taken: { proof, checks, plan } }, id);
+    const { proofs } = this.loops.find((loop) => loop.id === id).definition;
+    const baselines = {
+      checks: checks.map(({ command, outcome }) => ({ command, passed: outcome === "passed" })),
+      tests: Boolean(proofs.tests),
+      protect: [proofs.protect ?? []],
+      plan: { path: proofs.plan, boxes: plan },
+    };
+    return this.send({ type: "baseline-taken", baselines, checks }, id);
   }
 
-  prove(evidence = {}, id = this.loop.id) {
-    const workspace = `workspace ${this.effects.length}`;
-    return this.send(
-      { type: "evidence", evidence: { workspace, checks: [], findings: [], plan: [], todos: [], ...evidence } },
-      id,
-    );
+  /** Answers the last request to observe, with nothing amiss but what is given. */
+  prove({ workspace = `workspace ${this.effects.length}`, todos = [], ...given } = {}, id = this.loop.id) {
+    const asked = this.of("observe").findLast((effect) => effect.id === id)?.proofs ?? {};
+    const all = { checks: [], tests: [], protect: [], review: [], ...given, plan: { ...noSteps(), ...given.plan } };
+    return this.send({ type: "observed", workspace, todos, seen: pick(all, Object.keys(asked)) }, id);
   }
 
-  resume(limits = {}, id = this.loop.id) {
-    return this.send({ type: "resumed", sessionId: "ses", limits, proof: {}, remarks: [] }, id);
+  resume(options = {}, id = this.loop.id) {
+    return this.send({ type: "resumed", sessionId: "ses", options, remarks: [] }, id);
   }
 
   cancel(id = this.loop.id) {

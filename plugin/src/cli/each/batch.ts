@@ -1,5 +1,5 @@
 import { messageOf, Refusal } from "../../basics/refusal.ts";
-import { EXIT_CODES, USAGE_EXIT_CODE } from "../../engine/loop.ts";
+import { EXIT_CODES, USAGE_EXIT_CODE } from "../../engine/status.ts";
 import type { Run } from "../run/context.ts";
 import type { Server } from "../server/index.ts";
 import type { Budget, Share } from "./budget.ts";

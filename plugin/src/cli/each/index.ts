@@ -1,11 +1,11 @@
 import { setMaxListeners } from "node:events";
-import { EXIT_CODES } from "../../engine/loop.ts";
+import { EXIT_CODES } from "../../engine/status.ts";
 import { git } from "../../system/git.ts";
 import type { Outcome, Run } from "../run/context.ts";
 import { Batch } from "./batch.ts";
 import { Budget } from "./budget.ts";
 import { Presence } from "./presence.ts";
-import type { Plan } from "./setup.ts";
+import type { Setup } from "./setup.ts";
 import { markdownTable, textTable } from "./table.ts";
 import { Worker } from "./worker.ts";
 
@@ -37,24 +37,24 @@ function conclude({ output }: Run, workers: Worker[], exitCode: number): Outcome
   return { exitCode, report: ["# Auto Loop", markdownTable(rows), ...reports].join("\n\n") };
 }
 
-async function runBatch(run: Run, plan: Plan, presence: Presence): Promise<Outcome> {
-  const workers = plan.items.map((item) => new Worker(run, plan, item, presence));
+async function runBatch(run: Run, setup: Setup, presence: Presence): Promise<Outcome> {
+  const workers = setup.items.map((item) => new Worker(run, setup, item, presence));
   const queue = workers.filter(({ outcome }) => outcome === "not-started");
   if (queue.length === 0) return conclude(run, workers, 0);
 
-  if (await git(plan.root, ["status", "--porcelain", "--untracked-files=no"])) {
+  if (await git(setup.root, ["status", "--porcelain", "--untracked-files=no"])) {
     const text = "The worktrees start from your last commit, without the changes that you have made since.";
     run.output.event({ type: "notice", text });
   }
-  const batch = new Batch(run, await run.server(), queue, new Budget(plan.budget));
-  await batch.work(plan.parallel);
+  const batch = new Batch(run, await run.server(), queue, new Budget(setup.budget));
+  await batch.work(setup.parallel);
   return conclude(run, workers, batch.halt ?? exitCodeOf(workers));
 }
 
-export function runEach(run: Run, plan: Plan): Promise<Outcome> {
-  const presence = new Presence(plan.root);
+export function runEach(run: Run, setup: Setup): Promise<Outcome> {
+  const presence = new Presence(setup.root);
   const signal = AbortSignal.any([run.signal, presence.signal]);
   // Each running item listens.
   setMaxListeners(0, signal);
-  return runBatch({ ...run, signal }, plan, presence).finally(() => presence.end());
+  return runBatch({ ...run, signal }, setup, presence).finally(() => presence.end());
 }

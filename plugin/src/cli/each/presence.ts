@@ -1,20 +1,20 @@
 import { SECOND } from "../../basics/quantities.ts";
-import { Claims } from "../locks.ts";
+import { Locks } from "../locks.ts";
 
 const PULSE_MS = SECOND / 4;
 
 /** Shows a batch to the project's other processes: `auto-loop stop` can end it, and no other batch takes its items. */
 export class Presence {
   readonly #stopping = new AbortController();
-  readonly #batches: Claims;
-  readonly #items: Claims;
+  readonly #batches: Locks;
+  readonly #items: Locks;
   readonly #pulse: NodeJS.Timeout;
 
   constructor(root: string) {
-    this.#batches = new Claims(root, "batch");
-    this.#items = new Claims(root, "item");
+    this.#batches = new Locks(root, "batch");
+    this.#items = new Locks(root, "item");
     let number = 1;
-    while (!this.#batches.claim(`${number}`)) number += 1;
+    while (!this.#batches.acquire(`${number}`)) number += 1;
     this.#pulse = setInterval(() => {
       this.#items.renew();
       if (this.#batches.check(`${number}`) === "stopped") this.#stopping.abort();
@@ -27,8 +27,8 @@ export class Presence {
   }
 
   /** False while another batch has the item. */
-  claim(itemName: string): boolean {
-    return this.#items.claim(itemName);
+  acquire(itemName: string): boolean {
+    return this.#items.acquire(itemName);
   }
 
   end(): void {
@@ -40,6 +40,6 @@ export class Presence {
 
 /** Tells every batch of the project to stop. Gives, for each, whether it has ended by now. */
 export function stopBatches(directory: string): Promise<boolean[]> {
-  const batches = new Claims(directory, "batch");
+  const batches = new Locks(directory, "batch");
   return Promise.all(batches.held().map((name) => batches.stop(name)));
 }

@@ -1,11 +1,13 @@
 import { relative } from "node:path";
+import { pick } from "../../basics/collections.ts";
 import { parseCount } from "../../basics/quantities.ts";
 import { Refusal, refuseOversized } from "../../basics/refusal.ts";
-import type { Limits } from "../../engine/definition.ts";
+import { readWorklist } from "../../inputs/lists.ts";
 import { takeLeadingFlags } from "../../options/arguments.ts";
 import { GOAL_FLAGS } from "../../options/flags.ts";
-import { defineGoal } from "../../options/terms.ts";
-import { readWorklist } from "../../plans/worklist.ts";
+import type { Limits } from "../../options/table.ts";
+import { limitsOf } from "../../options/table.ts";
+import { goalTerms } from "../../options/terms.ts";
 import { findRule } from "../../store/rules.ts";
 import { readSettings } from "../../store/settings.ts";
 import { git, repositoryRoot } from "../../system/git.ts";
@@ -28,7 +30,7 @@ export interface Item {
   name: string;
 }
 
-export interface Plan {
+export interface Setup {
   root: string;
   /** From the repository's root to the folder that the command was typed in. */
   subfolder: string;
@@ -75,12 +77,12 @@ async function findBase(directory: string): Promise<{ root: string; base: string
   return { root, base };
 }
 
-export async function planEach(
+export async function setUpBatch(
   directory: string,
   task: string,
   typed: TypedFlag[],
   options: EachOptions & { each: string },
-): Promise<Plan> {
+): Promise<Setup> {
   const { flags } = takeLeadingFlags(goalArguments(typed, ""), GOAL_FLAGS);
   if (flags.resume) throw new Refusal("--each needs no --resume: the same command goes on where it stopped.");
   if ([options.setup, ...typed.map(({ value }) => value)].some((value) => value?.includes(PLACEHOLDER)))
@@ -91,13 +93,13 @@ export async function planEach(
   const texts = [...new Set(readWorklist(directory, options.each))];
   if (texts.length === 0) throw new Refusal(`The list ${options.each} has no items.`);
 
-  const layout = { ...openCodeLayout(directory), options: undefined };
+  const layout = openCodeLayout(directory);
   const rule = flags.rule === undefined ? undefined : findRule(layout, flags.rule);
   const settings = readSettings(layout);
-  const { text, limits } = defineGoal(task || rule?.objective || PLACEHOLDER, flags, settings, rule);
+  const { text, options: chosen } = goalTerms(task || rule?.objective || PLACEHOLDER, flags, settings, rule);
   const { root, base } = await findBase(directory);
   const subfolder = relative(root, directory);
   const items = texts.filter(isInShard).map((item) => itemOf(item, text, subfolder));
-  const budget = { cost: limits.cost, tokens: limits.tokens };
+  const budget = pick(limitsOf(chosen), ["cost", "tokens"]);
   return { root, subfolder, base, items, flags: typed, budget, parallel, setup: options.setup };
 }

@@ -3,10 +3,11 @@ import { join } from "node:path";
 import { clip, HOUR } from "../../basics/quantities.ts";
 import { messageOf } from "../../basics/refusal.ts";
 import { reachedLimit } from "../../engine/limits.ts";
-import type { Loop, StopStatus, Usage } from "../../engine/loop.ts";
-import { describeOutcome, describeProof } from "../../messages/notices.ts";
+import type { Loop, Usage } from "../../engine/loop.ts";
+import type { StopStatus } from "../../engine/status.ts";
+import { describeOutcome, describeProof } from "../../messages/describe.ts";
 import { markdownReport } from "../../messages/report/markdown.ts";
-import { summaryOf } from "../../messages/report/stored.ts";
+import { summarise } from "../../messages/report/summary.ts";
 import { GOAL_FLAGS } from "../../options/flags.ts";
 import { openStore, type Store } from "../../store/index.ts";
 import { openCodeLayout } from "../../system/paths.ts";
@@ -17,17 +18,14 @@ import type { Run } from "../run/context.ts";
 import { drive } from "../run/drive.ts";
 import { type Share, shareFlags } from "./budget.ts";
 import type { Presence } from "./presence.ts";
-import type { Item, Plan } from "./setup.ts";
+import type { Item, Setup } from "./setup.ts";
 import { Worktree } from "./worktree.ts";
 
 export type ItemOutcome = StopStatus | "finished-earlier" | "not-started";
 
-const SHARED = ["maxCost", "maxTokens"];
-/** A resume refuses these, and a plan too once all its boxes are ticked. The loop remembers them. */
-const FIXED_AT_START = ["forceLoop", "fresh", "rule", "stall", "plan"];
-
-const without = (flags: TypedFlag[], keys: string[]): TypedFlag[] =>
-  flags.filter(({ name }) => !keys.includes(GOAL_FLAGS[name]?.key ?? ""));
+const isShared = ({ name }: TypedFlag): boolean => ["cost", "tokens"].includes(GOAL_FLAGS[name]?.limit ?? "");
+/** The loop remembers the others. A plan is left out too, as it may be gone. */
+const goesWithResume = ({ name }: TypedFlag): boolean => name !== "plan" && !!GOAL_FLAGS[name]?.in?.includes("resume");
 
 /** Takes one item from an empty worktree to a commit. */
 export class Worker {
@@ -39,21 +37,21 @@ export class Worker {
   /** In this run. */
   spent: Usage = { tokens: 0, cost: 0 };
   readonly #run: Run;
-  readonly #plan: Plan;
+  readonly #setup: Setup;
   readonly #presence: Presence;
 
-  constructor(run: Run, plan: Plan, item: Item, presence: Presence) {
+  constructor(run: Run, setup: Setup, item: Item, presence: Presence) {
     this.item = item;
-    this.worktree = new Worktree(plan.root, item.name);
+    this.worktree = new Worktree(setup.root, item.name);
     this.outcome = this.worktree.progress.finished ? "finished-earlier" : "not-started";
     this.#run = run;
-    this.#plan = plan;
+    this.#setup = setup;
     this.#presence = presence;
   }
 
   /** Made if missing: a loop's record is found by its folder, also once the worktree is gone. */
   #directory(): string {
-    const directory = join(this.worktree.path, this.#plan.subfolder);
+    const directory = join(this.worktree.path, this.#setup.subfolder);
     mkdirSync(directory, { recursive: true });
     return realpathSync.native(directory);
   }
@@ -87,13 +85,13 @@ export class Worker {
 
   /** Gets the worktree ready. False if another run has finished the item meanwhile. */
   async prepare(): Promise<boolean> {
-    const isOurs = this.#presence.claim(this.item.name);
+    const isOurs = this.#presence.acquire(this.item.name);
     if (this.worktree.progress.finished) {
       this.outcome = "finished-earlier";
       return false;
     }
     if (!isOurs) throw new Error("Another run is working on this item.");
-    const { base, setup } = this.#plan;
+    const { base, setup } = this.#setup;
     await this.worktree.open(base);
     if (setup && !this.worktree.progress.prepared) await this.#setUp(setup);
     return true;
@@ -133,9 +131,9 @@ export class Worker {
   async #drive(share: Share, before?: Loop): Promise<Loop> {
     const { task, text } = this.item;
     const directory = this.#directory();
-    const own = without(this.#plan.flags, SHARED);
+    const own = this.#setup.flags.filter((flag) => !isShared(flag));
     // A new share within one run grants nothing else anew.
-    const resuming = [{ name: "resume" }, ...(this.loop ? [] : without(own, FIXED_AT_START))];
+    const resuming = [{ name: "resume" }, ...(this.loop ? [] : own.filter(goesWithResume))];
     const args = goalArguments([...(before ? resuming : own), ...shareFlags(share)], before?.id ?? task);
     const onLaunch = (loop: Loop): void => {
       this.loop = loop;
@@ -148,10 +146,10 @@ export class Worker {
       const after = this.#storedLoop();
       // Also where the server was lost: the loop has worked, and that work is to be committed and reported.
       this.loop &&= after;
-      const { tokens = 0, cost = 0 } = after?.usage ?? {};
+      const { tokens = 0, cost = 0 } = after?.budget.usage ?? {};
       this.spent = {
-        tokens: this.spent.tokens + tokens - (before?.usage.tokens ?? 0),
-        cost: this.spent.cost + cost - (before?.usage.cost ?? 0),
+        tokens: this.spent.tokens + tokens - (before?.budget.usage.tokens ?? 0),
+        cost: this.spent.cost + cost - (before?.budget.usage.cost ?? 0),
       };
     }
   }
@@ -167,6 +165,6 @@ export class Worker {
   }
 
   report(): string | undefined {
-    return this.loop && markdownReport(this.loop, summaryOf(this.#store(), this.loop), Date.now());
+    return this.loop && markdownReport(this.loop, summarise(this.#store().records.journal(this.loop.id)), Date.now());
   }
 }

@@ -1,6 +1,7 @@
 import { chooseLoops, heeds, meansAll } from "../../conversation/choice.ts";
 import { isActive, type Loop } from "../../engine/loop.ts";
-import { describeOutcome, listLine } from "../../messages/notices.ts";
+import { describeOutcome } from "../../messages/describe.ts";
+import { listLine } from "../../messages/notices.ts";
 import type { Host } from "../../runtime/host.ts";
 import { Project } from "../../runtime/project.ts";
 import type { Layout } from "../../system/paths.ts";
@@ -13,24 +14,9 @@ type Order = "cancel" | "pause";
 
 /** Enough of a host to stop a loop that no process runs. */
 function hostWithoutConversations(layout: Layout): Host {
-  const absent = (): Promise<never> => Promise.reject(new Error("there is no conversation here"));
-  const nothing = async (): Promise<undefined> => undefined;
-  return {
-    ...layout,
-    options: undefined,
-    bareLoopStarts: false,
-    send: absent,
-    freshContext: absent,
-    review: absent,
-    findCommand: absent,
-    openTodos: absent,
-    inPlanMode: absent,
-    modelHasPrice: absent,
-    rivalLoop: absent,
-    interrupt: nothing,
-    notify: nothing,
-    log: printError,
-  };
+  const nothing = async (): Promise<void> => {};
+  const send = (): Promise<never> => Promise.reject(new Error("there is no conversation here"));
+  return { ...layout, send, interrupt: nothing, notify: nothing, log: printError };
 }
 
 /** As its record has it. A schedule whose process is gone would wake with its conversation, so it too heeds a pause. */
@@ -42,7 +28,7 @@ async function stopAndWait(found: Found, order: Order): Promise<Loop> {
   if (!heeds(recorded(found), order)) return recorded(found);
   // Not a whole runtime, which would also take over the project's other loops.
   const project = new Project(hostWithoutConversations(layout));
-  if (project.order(loop.id, order)) project.open(loop.id)?.keeper.note({ untold: undefined });
+  if (project.order(loop.id, order)) project.open(loop.id)?.files.note({ unannounced: undefined });
   await project.tasks.quiet();
   project.close();
   project.store.owners.release();

@@ -1,14 +1,15 @@
+import { hasChecklist } from "../../engine/definition.ts";
 import { elapsedMs } from "../../engine/limits.ts";
-import { isActive, isKind, type Loop } from "../../engine/loop.ts";
-import { resumeCommand, statusNotice } from "../../messages/notices.ts";
-import { withoutAdvice } from "../print.ts";
+import { isActive, type Loop } from "../../engine/loop.ts";
+import { namesOf } from "../../messages/describe.ts";
+import { statusNotice } from "../../messages/notices.ts";
 import { hostOf, type Located } from "./find.ts";
 
 export function howToResume(located: Located): string {
   const { loop, isItem } = located;
   if (isItem) return 'repeat its "auto-loop run --each" command.';
-  if (hostOf(located) === "opencode" && isKind(loop, "goal")) return `auto-loop run --resume ${loop.id}`;
-  return `${resumeCommand(loop)} in its conversation`;
+  if (hostOf(located) === "opencode" && hasChecklist(loop.definition)) return `auto-loop run --resume ${loop.id}`;
+  return `${namesOf(loop).howToResume} in its conversation`;
 }
 
 /** What to type next in a shell. A loop's own notices say what to type in its conversation. */
@@ -22,15 +23,18 @@ export function shellAdvice(located: Located): string {
 export function describeStatus(located: Located): string {
   const { loop, layout } = located;
   const folder = layout.directory === process.cwd() ? [] : [`Folder: ${layout.directory}`];
-  return [withoutAdvice(statusNotice(loop, Date.now())), ...folder, shellAdvice(located)].join("\n");
+  return statusNotice(loop, Date.now(), [...folder, shellAdvice(located)].join("\n"));
 }
 
 /** A loop for `--json`. Scripts rely on these names, which the record's own are free to differ from. */
 export function factsOf(loop: Loop): object {
-  const { id, definition, status, reason, iteration, usage, steps, checks, sessionId } = loop;
+  const { id, definition, status, reason, sessionId } = loop;
+  const { iteration, usage } = loop.budget;
+  const { steps } = loop.work;
+  const { checks } = loop.proof;
   return {
     id,
-    kind: definition.kind,
+    kind: definition.preset,
     task: definition.text,
     status,
     reason,

@@ -5,7 +5,7 @@ import { isIdleTriggered } from "../../engine/definition.ts";
 import { isActive, isLive } from "../../engine/loop.ts";
 import { htmlReport } from "../../messages/report/html/index.ts";
 import { markdownReport } from "../../messages/report/markdown.ts";
-import { summaryOf } from "../../messages/report/stored.ts";
+import { summarise } from "../../messages/report/summary.ts";
 import { restore } from "../../runtime/restore.ts";
 import { gitRoot } from "../../system/paths.ts";
 import { jsonLine, print } from "../print.ts";
@@ -34,7 +34,7 @@ function status(target: string | undefined, { json }: { json?: boolean }): void 
 
 function report(target: string | undefined, { html, out }: { html?: boolean; out?: string }): void {
   const { loop, store } = findLoop(findLoops(process.cwd()), target);
-  const text = (html ? htmlReport : markdownReport)(loop, summaryOf(store, loop), Date.now());
+  const text = (html ? htmlReport : markdownReport)(loop, summarise(store.records.journal(loop.id)), Date.now());
   if (out === undefined) print(text);
   else {
     refuseUnwritable("--out", out);

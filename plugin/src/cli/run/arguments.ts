@@ -1,7 +1,7 @@
-import { type Command, Option } from "commander";
+import type { Command } from "commander";
 import { Refusal } from "../../basics/refusal.ts";
 import { takeQuoted } from "../../options/arguments.ts";
-import { type Flags, GOAL_FLAGS } from "../../options/flags.ts";
+import { GOAL_FLAGS, helpOfFlag, usageOfFlag } from "../../options/flags.ts";
 
 /** A flag of `/auto-loop` as it was typed. */
 export interface TypedFlag {
@@ -9,32 +9,12 @@ export interface TypedFlag {
   value?: string;
 }
 
-const HELP: Partial<Record<keyof Flags, [placeholder: string, description: string]>> = {
-  maxIterations: ["n", "the most agent turns (default: 25)"],
-  maxTokens: ["n", "the most tokens, such as 2M"],
-  maxCost: ["dollars", "the most money"],
-  for: ["time", "the most time at work, such as 2h"],
-  verify: ["command", "must pass before the loop completes; repeatable"],
-  verifyTimeout: ["time", "how long a check may take (default: 10m)"],
-  protect: ["glob", "files that must stay as they are; repeatable"],
-  plan: ["file", "a checklist whose boxes must be ticked"],
-  allowTestChanges: ["", "let the agent change the tests"],
-  review: ["", "a second agent must approve"],
-  reviewModel: ["provider/model", "the reviewer's model"],
-  stall: ["n", "pause after this many idle turns; 0 for never (default: 3)"],
-  forceLoop: ["", "run every turn, whatever the agent claims"],
-  fresh: ["", "give each turn a new context"],
-  rule: ["name", "take the task and limits from a rule"],
-  resume: ["", "continue the last stopped loop, or the one whose id is given"],
-};
-
 /** Gives `command` every flag of `/auto-loop`. The list that it returns fills as the command line is parsed. */
 export function addGoalFlags(command: Command): TypedFlag[] {
   const typed: TypedFlag[] = [];
-  for (const [name, { key, value }] of Object.entries(GOAL_FLAGS)) {
-    if (key === "help") continue;
-    const [placeholder, description] = HELP[key] ?? ["value", value?.wanted];
-    command.addOption(new Option(value ? `--${name} <${placeholder}>` : `--${name}`, description));
+  for (const [name, flag] of Object.entries(GOAL_FLAGS)) {
+    if (flag.key === "help") continue;
+    command.option(usageOfFlag(name, flag), helpOfFlag(flag));
     command.on(`option:${name}`, (given?: string) => typed.push({ name, value: given }));
   }
   return typed;

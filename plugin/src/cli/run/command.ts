@@ -1,7 +1,7 @@
 import { messageOf, Refusal } from "../../basics/refusal.ts";
-import { EXIT_CODES } from "../../engine/loop.ts";
+import { EXIT_CODES } from "../../engine/status.ts";
 import { runEach } from "../each/index.ts";
-import { type EachOptions, planEach } from "../each/setup.ts";
+import { type EachOptions, setUpBatch } from "../each/setup.ts";
 import { exitCodeOfFailure } from "../failure.ts";
 import { refuseUnwritable, writeReport } from "../report-file.ts";
 import { attachServer, findOpenCode, type Server, type Speaker, startServer } from "../server/index.ts";
@@ -9,7 +9,7 @@ import { goalArguments, type TypedFlag } from "./arguments.ts";
 import type { Outcome, Run } from "./context.ts";
 import { Output } from "./output.ts";
 import { interruptibly } from "./signals.ts";
-import { planSingle, runSingle } from "./single.ts";
+import { jobOf, runSingle } from "./single.ts";
 import { writeStepSummary } from "./step-summary.ts";
 import { readTask } from "./task.ts";
 
@@ -36,10 +36,10 @@ async function prepare(words: string[], flags: TypedFlag[], options: RunOptions)
   if (report !== undefined) refuseUnwritable("--report", report);
   const task = await readTask({ words, file: taskFile, optional: Boolean(each ?? rule ?? resume) });
   if (each !== undefined) {
-    const plan = await planEach(process.cwd(), task, flags, { ...options, each });
-    return (run) => runEach(run, plan);
+    const setup = await setUpBatch(process.cwd(), task, flags, { ...options, each });
+    return (run) => runEach(run, setup);
   }
-  const job = planSingle(process.cwd(), goalArguments(flags, task));
+  const job = jobOf(process.cwd(), goalArguments(flags, task));
   return (run) => runSingle(run, job);
 }
 

@@ -1,6 +1,6 @@
 import { setTimeout as delay } from "node:timers/promises";
 import { clip, SECOND } from "../../basics/quantities.ts";
-import { mustEndLastTurn } from "../../engine/last-turn.ts";
+import { mustEndLastTurn } from "../../engine/clock.ts";
 import { isActive, type Loop } from "../../engine/loop.ts";
 import { describeProgress } from "../../messages/describe.ts";
 import { readJournal } from "../../store/journal.ts";
@@ -126,12 +126,9 @@ export class Follower {
 
   #showProgress(): void {
     const loop = this.#loop;
-    const { inbox, store } = this.#place;
+
     if (Date.now() - loop.updatedAt < RECORD_LAG_MS) this.#showJournal();
-    const isAlone = (): boolean => store.records.list().filter((record) => isActive(record.loop)).length === 1;
-    // The journal tells of all that goes as planned. A notice that names no conversation could be another loop's.
-    for (const { text, level, sessionId } of inbox.takeNotices(loop))
-      if (level !== "info" && !text.includes("\n") && (sessionId || isAlone())) this.#say(text);
+
     const state = this.#orderedAt ? "stopping" : (loop.reason ?? loop.status);
     const label = this.#item === undefined ? state : clip(this.#item, 20);
     this.#run.output.progress(loop.id, `${label} · ${describeProgress(loop, Date.now())}`);

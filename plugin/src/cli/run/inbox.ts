@@ -9,14 +9,15 @@ export class Inbox {
   readonly close: () => void;
   readonly #at: Address;
   readonly #parents = new Map<string, string>();
-  readonly #notices: Notice[] = [];
+  /** Only until the loop has started. From then on its journal tells all. */
+  #notices?: Notice[] = [];
   readonly #requests: Request[] = [];
 
   constructor(server: Server, at: Address) {
     this.#at = at;
     this.close = server.subscribe((event) => {
       if (event.type === "spawned") this.#parents.set(event.sessionId, event.parentId);
-      else if (event.type === "notice") this.#notices.push(event);
+      else if (event.type === "notice") this.#notices?.push(event);
       else this.#requests.push(event);
     });
   }
@@ -27,16 +28,15 @@ export class Inbox {
     return sessionId === this.#at.id || (loop !== undefined && belongsTo(loop, sessionId));
   }
 
-  takeNotices(loop?: Loop): Notice[] {
-    return this.#notices
-      .splice(0)
-      .filter(({ sessionId, directory }) =>
-        sessionId ? this.#isOurs(sessionId, loop) : directory === this.#at.directory,
-      );
+  takeNotices(): Notice[] {
+    return (this.#notices?.splice(0) ?? []).filter(({ sessionId, directory }) =>
+      sessionId ? this.#isOurs(sessionId) : directory === this.#at.directory,
+    );
   }
 
   /** Pass the loop as just read, so that it names the conversation of every request so far. */
   takeRequests(loop: Loop): Request[] {
+    this.#notices = undefined;
     return this.#requests.splice(0).filter(({ sessionId }) => this.#isOurs(sessionId, loop));
   }
 }

@@ -1,7 +1,8 @@
 import { setTimeout as delay } from "node:timers/promises";
 import { SECOND } from "../../basics/quantities.ts";
 import { Refusal } from "../../basics/refusal.ts";
-import { belongsTo, type Loop } from "../../engine/loop.ts";
+import { belongsTo, isActive, type Loop } from "../../engine/loop.ts";
+import type { LoopRecord } from "../../store/formats/format-2.ts";
 import type { Store } from "../../store/index.ts";
 import { readJournal } from "../../store/journal.ts";
 import { stateHome } from "../../store/records.ts";
@@ -56,12 +57,13 @@ export async function launch(place: Launch, args: string, { speaker, signal }: R
     const launched = findLaunched(place);
     if (launched) return launched;
     if (server.loss()) throw new Error(server.loss());
-    for (const { text, level } of inbox.takeNotices()) {
-      if (level === "error") throw new Refusal(text.replaceAll("/auto-loop ", "auto-loop run "));
-      // A loop is saved before it is announced.
-      const id = text.match(/^Auto Loop (?:started|resumed) \(id (\w+)\)/)?.[1];
-      if (!id || store.records.load(id)) continue;
-      await server.command(at, "loop-stop", id);
+    const notices = inbox.takeNotices();
+    const refusal = notices.find(({ level }) => level === "error");
+    if (refusal) throw new Refusal(refusal.text.replaceAll("/auto-loop ", "auto-loop run "));
+    // A loop is saved before it is announced, so the server's store has been written to, and ours has not.
+    const isStale = ({ loop }: LoopRecord): boolean => loop.updatedAt < place.since && !isActive(loop);
+    if (notices.some(({ level }) => level === "info") && store.records.list().every(isStale)) {
+      await server.command(at, "cancel-auto-loop", "");
       throw new Refusal(
         `The server's loop was cancelled, because its record is not under ${stateHome()}, where this command follows it. The server has to run on this machine, as this user, with the same XDG_STATE_HOME and the same release of Auto Loop.`,
       );

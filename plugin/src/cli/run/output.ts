@@ -1,11 +1,11 @@
 import { clip, formatDuration, plural } from "../../basics/quantities.ts";
-import type { DatedEntry } from "../../engine/journal.ts";
-import { describeCheck, describeObjections } from "../../messages/describe.ts";
+import type { DatedEntry, JournalEntry } from "../../engine/journal.ts";
 import { describeChanges, describeEffort } from "../../messages/report/phrases.ts";
+import { describeCheck, describeProblems } from "../../proofs/results.ts";
 import { plainText } from "../../system/terminal.ts";
-import { jsonLine, withoutAdvice } from "../print.ts";
+import { jsonLine } from "../print.ts";
 
-export type RunEvent = (DatedEntry | { type: "notice"; text: string }) & { loop?: string; item?: string };
+export type RunEvent = (DatedEntry | Extract<JournalEntry, { type: "notice" }>) & { loop?: string; item?: string };
 
 export interface Screen {
   write(text: string): unknown;
@@ -22,7 +22,7 @@ function describe(event: RunEvent): string | undefined {
       return event.text;
     case "started":
     case "resumed":
-      return withoutAdvice(event.notice);
+      return event.notice;
     case "baseline":
       return event.checks.length > 0 ? `Before the work: ${event.checks.map(describeCheck).join("; ")}.` : undefined;
     case "iteration": {
@@ -36,7 +36,7 @@ function describe(event: RunEvent): string | undefined {
       return changes.files.length > 0 ? `Checkpoint ${iteration}: ${describeChanges(changes)}` : undefined;
     }
     case "verdict":
-      return event.objections.length > 0 ? `Claim refused: ${describeObjections(event.objections)}.` : undefined;
+      return event.objections.length > 0 ? `Claim refused: ${describeProblems(event.objections)}.` : undefined;
     case "outage":
       return `Provider error: ${clip(event.message, 300)}. Next try in ${formatDuration(event.retryAt - event.at)}.`;
     default:

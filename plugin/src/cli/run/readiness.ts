@@ -1,6 +1,6 @@
+import { listOf } from "../../basics/quantities.ts";
 import { Refusal } from "../../basics/refusal.ts";
 import { didYouMean } from "../../basics/spelling.ts";
-import { listOf } from "../../messages/describe.ts";
 import type { Server, Speaker } from "../server/index.ts";
 
 /** Refuses a run that could only fail, with what to do about it. */

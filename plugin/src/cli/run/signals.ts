@@ -1,4 +1,4 @@
-import { EXIT_CODES } from "../../engine/loop.ts";
+import { EXIT_CODES } from "../../engine/status.ts";
 
 const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 

@@ -1,7 +1,9 @@
 import { messageOf, Refusal } from "../../basics/refusal.ts";
-import { exitCodeOf, isActive, isKind, type Loop, latestOf } from "../../engine/loop.ts";
+import { hasChecklist } from "../../engine/definition.ts";
+import { isActive, type Loop, latestOf } from "../../engine/loop.ts";
+import { exitCodeOf } from "../../engine/status.ts";
 import { headline, markdownReport } from "../../messages/report/markdown.ts";
-import { summaryOf } from "../../messages/report/stored.ts";
+import { summarise } from "../../messages/report/summary.ts";
 import { parseGoalCommand } from "../../options/commands/goal.ts";
 import { openStore } from "../../store/index.ts";
 import { openCodeLayout } from "../../system/paths.ts";
@@ -18,7 +20,7 @@ function placeOfLastLoop(directory: string): Place {
   const resumable = store.records
     .list()
     .map(({ loop }) => asItStands(store, loop))
-    .filter((loop) => isKind(loop, "goal") && !isActive(loop) && loop.status !== "completed");
+    .filter((loop) => hasChecklist(loop.definition) && !isActive(loop) && loop.status !== "completed");
   return { directory, sessionId: latestOf(resumable)?.sessionId };
 }
 
@@ -32,7 +34,7 @@ function placeOfLoop(directory: string, id: string): Place {
 }
 
 /** A resumed loop goes on where it left off, with that conversation's context, agent and model. */
-export function planSingle(directory: string, args: string): Job {
+export function jobOf(directory: string, args: string): Job {
   const command = parseGoalCommand(args);
   if (command.type === "start") return { directory, args, title: command.task || `${command.flags.rule}` };
   const id = command.type === "resume" && command.id;
@@ -49,7 +51,7 @@ export async function runSingle(run: Run, job: Job): Promise<Outcome> {
   });
 
   const layout = openCodeLayout(job.directory);
-  const summary = summaryOf(openStore(layout), loop);
+  const summary = summarise(openStore(layout).records.journal(loop.id));
   const lines = headline(loop, summary, Date.now());
   const exitCode = exitCodeOf(loop);
   run.output.show(

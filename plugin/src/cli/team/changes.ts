@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, rmdirSync, rmSync } f
 import { dirname, relative } from "node:path";
 import writeFileAtomic from "write-file-atomic";
 
-/** What `init` does to one file. It plans every change before it makes the first. */
+/** What `init` does to one file. It works out every change before it makes the first. */
 export type Change =
   { action: "create" | "update"; path: string; text: string } | { action: "remove" | "keep"; path: string };
 

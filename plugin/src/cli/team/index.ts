@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { EXIT_CODES } from "../../engine/loop.ts";
+import { EXIT_CODES } from "../../engine/status.ts";
 import { print } from "../print.ts";
 import type { DoctorOptions } from "./doctor/index.ts";
 import type { InitOptions } from "./init.ts";

@@ -7,7 +7,7 @@ import { fromRecords, git, toRecords } from "../../system/git.ts";
 import { gitRoot, resolveTyped } from "../../system/paths.ts";
 import { VERSION } from "../version.ts";
 import { apply, type Change, portablePath } from "./changes.ts";
-import { type Plan, planSetUp, type Wanted } from "./install.ts";
+import { type Installation, prepareInstallation, type Wanted } from "./install.ts";
 import { type Place, placeOf } from "./place.ts";
 import { gitSpec } from "./specs.ts";
 import { detectTestCommand } from "./test-command.ts";
@@ -70,7 +70,7 @@ async function remarkOnGit(place: Place, changes: Change[]): Promise<string[]> {
   return written.length > 0 ? ["Commit these files, and every clone has /auto-loop."] : [];
 }
 
-function headline({ changes, frozen }: Plan, place: Place, dryRun = false): string {
+function headline({ changes, frozen }: Installation, place: Place, dryRun = false): string {
   if (frozen) return `The plugin in ${place.root} stays as it is, because its code was edited.`;
   if (changes.every(({ action }) => action === "keep")) return `Auto Loop ${VERSION} is up to date in ${place.root}.`;
   return `${dryRun ? "Would set" : "Set"} up Auto Loop ${VERSION} in ${place.root}:`;
@@ -81,10 +81,12 @@ export async function init(directory: string, options: InitOptions = {}): Promis
   const place = placeOf(directory, options.global);
   const verify = options.global ? undefined : detectTestCommand(place.root);
   const settings = options.global ? undefined : { verify };
-  const plan = await planSetUp(place, { ...readOptions(directory, place, options), settings });
-  const remarks = options.global ? [] : [...remarkOnChecks(place, verify), ...(await remarkOnGit(place, plan.changes))];
+  const installation = await prepareInstallation(place, { ...readOptions(directory, place, options), settings });
+  const remarks = options.global
+    ? []
+    : [...remarkOnChecks(place, verify), ...(await remarkOnGit(place, installation.changes))];
   if (options.dryRun) remarks.push("This was a dry run: nothing was written.");
-  else for (const change of plan.changes) apply(change);
-  const summary = [headline(plan, place, options.dryRun), ...listChanges(place, plan.changes)];
+  else for (const change of installation.changes) apply(change);
+  const summary = [headline(installation, place, options.dryRun), ...listChanges(place, installation.changes)];
   return [summary, remarks].flatMap((lines) => (lines.length > 0 ? lines.join("\n") : [])).join("\n\n");
 }

@@ -18,7 +18,7 @@ export interface Wanted {
   settings?: object;
 }
 
-export interface Plan {
+export interface Installation {
   changes: Change[];
   /** The copy's code was edited, so the whole copy stays: new parts would not fit the old ones. */
   frozen: boolean;
@@ -27,7 +27,7 @@ export interface Plan {
 /** OpenCode 1 rewrites a config that names no schema. */
 const SCHEMAS = { opencode: "https://opencode.ai/config.json", tui: "https://opencode.ai/tui.json" };
 
-async function planCopy(place: Place, manifest: Manifest, { gitSpec }: Wanted): Promise<Plan> {
+async function prepareCopy(place: Place, manifest: Manifest, { gitSpec }: Wanted): Promise<Installation> {
   const bundle = gitSpec ? [] : [...(await bundlePlugin())];
   const files = new Map(bundle.map(([path, text]) => [join(place.copy, path), text]));
   const ours = (await listFiles(place.copy, new Set(["node_modules"]))).filter((path) => manifest.wrote(path));
@@ -38,7 +38,7 @@ async function planCopy(place: Place, manifest: Manifest, { gitSpec }: Wanted): 
   return { frozen: false, changes: [...written, ...removed] };
 }
 
-function planSkills(place: Place, manifest: Manifest, { skillsFolder }: Wanted): Change[] {
+function prepareSkills(place: Place, manifest: Manifest, { skillsFolder }: Wanted): Change[] {
   const file = (folder: string, name: string): string => join(folder, name, "SKILL.md");
   const ours = (name: string): string => readFileSync(file(join(PACKAGE_ROOT, "skills"), name), "utf8");
   const teams = file(join(place.hostFolder, "skills"), "auto-loop");
@@ -78,13 +78,13 @@ function denyLoopSkill(config: ConfigFile): void {
 }
 
 /** Writes nothing, so a refusal leaves every file as it was. */
-export async function planSetUp(place: Place, wanted: Wanted): Promise<Plan> {
+export async function prepareInstallation(place: Place, wanted: Wanted): Promise<Installation> {
   const { skillsFolder, settings } = wanted;
   const manifest = new Manifest(place);
   manifest.refuseDowngrade();
   const [config, terminalConfig] = [namePlugin(place, "opencode", wanted), namePlugin(place, "tui", wanted)];
-  const { changes, frozen } = await planCopy(place, manifest, wanted);
-  changes.push(...planSkills(place, manifest, wanted));
+  const { changes, frozen } = await prepareCopy(place, manifest, wanted);
+  changes.push(...prepareSkills(place, manifest, wanted));
   if (skillsFolder) denyLoopSkill(config);
   const settingsPath = join(place.hostFolder, "auto-loop.json");
   // Settings are the team's from the first day, so they are written once.

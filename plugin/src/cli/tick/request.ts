@@ -1,6 +1,6 @@
-import { formatDuration, parseDuration, SECOND } from "../../basics/quantities.ts";
+import { daysToMs, formatDuration, parseDuration, SECOND } from "../../basics/quantities.ts";
 import { Refusal, refuseOversized } from "../../basics/refusal.ts";
-import { DEFAULTS, daysToMs } from "../../options/schemas.ts";
+import { DEFAULTS } from "../../options/table.ts";
 
 export interface TickOptions {
   name?: string;

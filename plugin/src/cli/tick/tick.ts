@@ -1,6 +1,6 @@
 import { formatDuration, SECOND } from "../../basics/quantities.ts";
 import { Refusal } from "../../basics/refusal.ts";
-import { Claims } from "../locks.ts";
+import { Locks } from "../locks.ts";
 import { jsonLine, print, printError } from "../print.ts";
 import { readRequest, type Ticking, type TickOptions } from "./request.ts";
 
@@ -17,7 +17,7 @@ function duplicate(name: string): Refusal {
 /** Calls `wake` after each full interval. Wakes that were missed collapse into one. */
 export async function keepTicking(
   { name, intervalMs, durationMs, once }: Ticking,
-  names: Pick<Claims, "check">,
+  names: Pick<Locks, "check">,
   wake: () => void,
 ): Promise<"stopped" | "woke" | "expired"> {
   const endsAt = Date.now() + durationMs;
@@ -38,9 +38,9 @@ export async function keepTicking(
   return "expired";
 }
 
-async function start(ticking: Ticking, names: Claims): Promise<void> {
+async function start(ticking: Ticking, names: Locks): Promise<void> {
   const { name, prompt, durationMs } = ticking;
-  if (!names.claim(name)) throw duplicate(name);
+  if (!names.acquire(name)) throw duplicate(name);
   process.once("exit", () => names.release());
   // Whoever was reading has gone.
   process.stdout.on("error", () => process.exit());
@@ -50,7 +50,7 @@ async function start(ticking: Ticking, names: Claims): Promise<void> {
 }
 
 /** Returns once the tick has gone, so that its name can be used again at once. */
-async function stop(name: string, names: Claims): Promise<void> {
+async function stop(name: string, names: Locks): Promise<void> {
   const running = names.held();
   if (!running.includes(name)) {
     const others = running.length > 0 ? ` Running: ${running.join(", ")}.` : "";
@@ -63,7 +63,7 @@ async function stop(name: string, names: Claims): Promise<void> {
 
 export async function tick(interval: string | undefined, prompt: string, options: TickOptions): Promise<void> {
   const request = readRequest(interval, prompt, options);
-  const names = new Claims(process.cwd(), "tick");
+  const names = new Locks(process.cwd(), "tick");
   if (request.type === "start") return start(request, names);
   if (request.type === "stop") return stop(request.name, names);
   for (const name of names.held()) print(name);

@@ -1,13 +1,36 @@
-import type { Definition } from "../definition.ts";
+import type { Signal } from "../definition.ts";
+import { hasChecklist } from "../definition.ts";
+import type { Fetched, FinishedTurn, Prompt } from "../events.ts";
 import type { Loop } from "../loop.ts";
-import { timebox } from "../triggers/idle.ts";
-import { schedule } from "../triggers/schedule.ts";
-import { goal } from "./checklist.ts";
-import { rule } from "./marker.ts";
-import type { Kind } from "./reader.ts";
+import { checklist } from "./checklist.ts";
+import { loopLine } from "./loop-line.ts";
+import { marker } from "./marker.ts";
+import type { Reader, Said } from "./reader.ts";
 
-const KINDS = { goal, timebox, rule, schedule };
+const none: Reader<"none"> = {
+  prompt: (_, { definition }, _now, { text = definition.text }) => ({ template: "timebox", values: { text } }),
+  read: () => ({}),
+};
 
-export function kindOf(loop: Loop): Kind<Definition> {
-  return KINDS[loop.definition.kind];
+const READERS: { [Type in Signal["type"]]: Reader<Type> } = { checklist, marker, "loop-line": loopLine, none };
+
+const readerOf = ({ definition }: Loop): Reader<Signal["type"]> =>
+  READERS[definition.signal.type] as Reader<Signal["type"]>;
+
+export function promptOf(loop: Loop, now: number, fetched: Fetched = {}): Prompt {
+  const { definition, feedback } = loop;
+  const { template, values } = readerOf(loop).prompt(definition.signal, loop, now, fetched);
+  return { template, values: { proofs: definition.proofs, feedback, ...values } };
+}
+
+/** The whole of the running turn's prompt, as of its start, so that the text holds still for the provider's cache. */
+export function briefingOf(loop: Loop): Prompt | undefined {
+  const { turn, context, budget } = loop;
+  if (!turn || !hasChecklist(loop.definition)) return undefined;
+  const atStart = { context: { ...context, briefed: false }, budget: { ...budget, usage: turn.usageBefore } };
+  return promptOf({ ...loop, ...atStart }, turn.sentAt);
+}
+
+export function readTurn(loop: Loop, turn: FinishedTurn): Said {
+  return readerOf(loop).read(loop.definition.signal, loop, turn);
 }

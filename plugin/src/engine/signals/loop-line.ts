@@ -1,7 +1,8 @@
-import type { ScheduleDefinition } from "../definition.ts";
-import type { Material, Prompt } from "../events.ts";
-import type { Loop } from "../loop.ts";
-import { pendingItems } from "../work/list.ts";
+import { readSteering } from "../../protocol/steering.ts";
+import type { Steps } from "../../protocol/steps.ts";
+import type { Fetched } from "../events.ts";
+import { pendingItems } from "../work/items.ts";
+import type { Reader } from "./reader.ts";
 
 /** One pass, so that a placeholder inside a value stays text. */
 function fill(text: string, values: Record<string, string>): string {
@@ -10,34 +11,37 @@ function fill(text: string, values: Record<string, string>): string {
   );
 }
 
-function placeholders(
-  { contents, worklist }: Material,
-  { schedule }: Loop,
-): { body?: string; values: Record<string, string> } {
+function placeholders({ contents, list }: Fetched, items: Steps): { body?: string; values: Record<string, string> } {
   if (contents?.type === "file")
     return { body: "{contents}", values: { contents: contents.text, file: contents.name } };
   if (contents) return { body: "{output}", values: { output: contents.text, cmd: contents.name } };
-  if (!worklist) return { values: {} };
-  const indexes = pendingItems(worklist, schedule.worked)
-    .slice(0, schedule.items.length)
+  if (!list) return { values: {} };
+  const indexes = pendingItems(list, items)
+    .slice(0, items.open.length)
     .map(({ index }) => index);
-  return { body: "{item}", values: { item: schedule.items.join("\n"), index: indexes.join(", ") } };
+  return { body: "{item}", values: { item: items.open.join("\n"), index: indexes.join(", ") } };
 }
 
-export function schedulePrompt(loop: Loop<ScheduleDefinition>, material: Material): Prompt {
-  const { steerHint, proof } = loop.definition;
-  const text = material.text ?? loop.definition.text;
-  const { body, values } = placeholders(material, loop);
-  const appended = body !== undefined && !text.includes(body);
-  return {
-    template: "schedule",
-    values: {
-      text: fill(text, values),
-      contents: appended && material.contents,
-      items: appended ? loop.schedule.items : [],
-      proof,
-      feedback: loop.feedback,
-      hint: steerHint && !/\b(?:LOOP|NEXT):/i.test(text),
-    },
-  };
-}
+/** `LOOP:` and `NEXT:` lines. */
+export const loopLine: Reader<"loop-line"> = {
+  prompt({ hint }, { definition, list: { items } }, _now, fetched) {
+    const text = fetched.text ?? definition.text;
+    const { body, values } = placeholders(fetched, items);
+    const appended = body !== undefined && !text.includes(body);
+    return {
+      template: "schedule",
+      values: {
+        text: fill(text, values),
+        contents: appended && fetched.contents,
+        items: appended ? items.open : [],
+        hint: hint && !/\b(?:LOOP|NEXT):/i.test(text),
+      },
+    };
+  },
+
+  read(_signal, _loop, { replies }) {
+    const steering = readSteering(replies);
+    const isDone = steering.order === "done" || steering.order === "stop";
+    return { steering, claim: isDone ? { flaws: [], prose: replies.at(-1) ?? "" } : undefined };
+  },
+};

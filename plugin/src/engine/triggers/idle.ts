@@ -1,26 +1,18 @@
 import { MINUTE, SECOND } from "../../basics/quantities.ts";
-import type { TimeboxDefinition } from "../definition.ts";
-import { proceed } from "../flow.ts";
-import type { Kind } from "../signals/reader.ts";
-import type { Draft } from "../transition.ts";
+import type { Idle } from "../definition.ts";
+import type { Loop } from "../loop.ts";
 
-export const HEARTBEAT_MS = 30 * SECOND;
 const LONGEST_PAUSE = 10 * MINUTE;
 
-/** An agent that gets nowhere is slowed, and not told: the message is the user's alone. */
-function goOn(draft: Draft<TimeboxDefinition>): void {
-  const { idleTurns, definition } = draft.loop;
-  const slowed = Math.min(Math.max(SECOND, definition.delayMs * 2) * 2 ** (idleTurns - 1), LONGEST_PAUSE);
-  proceed(draft, draft.now + Math.max(definition.delayMs, idleTurns > 0 ? slowed : 0));
+export function hasStalled({ definition, setbacks }: Loop): boolean {
+  const { onStall } = definition.outcomes;
+  return onStall.type === "pause" && setbacks.idleTurns >= onStall.after;
 }
 
-export const timebox: Kind<TimeboxDefinition> = {
-  begin(draft) {
-    draft.loop.heartbeatAt = draft.now + HEARTBEAT_MS;
-    proceed(draft, draft.now);
-  },
-  prepare: () => "iteration",
-  compose: ({ loop }, { text = loop.definition.text }) => ({ template: "timebox", values: { text } }),
-  afterTurn: goOn,
-  afterRefusal: goOn,
-};
+/** When the prompt after this turn may go out. An agent that is slowed is not told: the message is the user's alone. */
+export function idleUntil({ definition, turn, setbacks }: Loop, { delayMs, cooldownMs }: Idle, now: number): number {
+  const isSlowed = definition.outcomes.onStall.type === "slow" && setbacks.idleTurns > 0;
+  const slowed = Math.min(Math.max(SECOND, delayMs * 2) * 2 ** (setbacks.idleTurns - 1), LONGEST_PAUSE);
+  const cooledAt = turn && turn.role !== "request" ? turn.sentAt + cooldownMs : 0;
+  return Math.max(now + Math.max(delayMs, isSlowed ? slowed : 0), cooledAt);
+}

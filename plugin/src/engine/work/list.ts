@@ -1,35 +1,74 @@
+import { sameJson } from "../../basics/collections.ts";
 import { clip, plural } from "../../basics/quantities.ts";
-import type { ScheduleDefinition } from "../definition.ts";
-import type { ScheduleState } from "../loop.ts";
-import { type Draft, journal } from "../transition.ts";
+import type { List } from "../definition.ts";
+import { hasProofs } from "../definition.ts";
+import { beginProof, goOn, stop } from "../flow.ts";
+import type { Said } from "../signals/reader.ts";
+import type { Transition } from "../transition.ts";
+import { journal } from "../transition.ts";
+import { pendingItems } from "./items.ts";
 
-export interface Item {
-  text: string;
-  /** Its place in the list, from 1. */
-  index: number;
-}
-
-/** The items not yet worked. Progress goes by content: a line that stands twice is worked twice. */
-export function pendingItems(list: string[], worked: string[]): Item[] {
-  const behind = new Map<string, number>();
-  for (const text of worked) behind.set(text, (behind.get(text) ?? 0) + 1);
-  return list.flatMap((text, index) => {
-    const times = behind.get(text) ?? 0;
-    behind.set(text, times - 1);
-    return times > 0 ? [] : [{ text, index: index + 1 }];
+function endList(next: Transition, why: string): void {
+  const { completed, dropped } = next.loop.list.items;
+  const failed = dropped.length > 0 ? `, ${dropped.length} failed (${clip(dropped.join(", "), 200)})` : "";
+  stop(next, {
+    status: failed ? "needs-review" : "completed",
+    reason: `${why}: ${plural(completed.length, "item")} done${failed}`,
   });
 }
 
-export function recordItems(draft: Draft<ScheduleDefinition>, outcome: "done" | "failed"): void {
-  const { loop } = draft;
-  const { items, worked, failed } = loop.schedule;
-  journal(draft, { type: "items", iteration: loop.iteration, items, outcome });
-  const behind = { worked: [...worked, ...items], failed: outcome === "failed" ? [...failed, ...items] : failed };
-  loop.schedule = { ...loop.schedule, ...behind, items: [], tries: 0, repeats: 0 };
+/** Takes the next items in hand. False if there are none, which ends the loop. */
+export function takeItems(next: Transition, { batch }: List, lines: string[]): boolean {
+  const { loop } = next;
+  const pending = pendingItems(lines, loop.list.items);
+  if (pending.length === 0) {
+    endList(next, "the list is finished");
+    return false;
+  }
+  const open = pending.slice(0, batch).map(({ text }) => text);
+  if (!sameJson(open, loop.list.items.open)) {
+    loop.feedback = {};
+    loop.list.tries = 0;
+  }
+  loop.list = { ...loop.list, items: { ...loop.list.items, open }, left: pending.length - open.length };
+  return true;
+}
+
+function recordItems(next: Transition, outcome: "done" | "failed"): void {
+  const { loop } = next;
+  const { items } = loop.list;
+  const group = outcome === "done" ? "completed" : "dropped";
+  journal(next, { type: "items", iteration: loop.budget.iteration, items: items.open, outcome });
+  loop.list = { ...loop.list, items: { ...items, open: [], [group]: [...items[group], ...items.open] }, tries: 0 };
+  loop.trigger.repeats = 0;
   loop.feedback = {};
 }
 
-export function describeProgress({ worked, failed }: ScheduleState): string {
-  const done = `${plural(worked.length - failed.length, "item")} done`;
-  return failed.length > 0 ? `${done}, ${failed.length} failed (${clip(failed.join(", "), 200)})` : done;
+export function leaveItems(next: Transition, outcome: "done" | "failed"): void {
+  const { loop } = next;
+  recordItems(next, outcome);
+  if (loop.list.finishing && outcome === "done") endList(next, "the agent ended it");
+  else {
+    // After the last item, look at the list again at once: the loop is over unless it has grown.
+    loop.trigger.armed ||= loop.list.left === 0;
+    goOn(next);
+  }
+}
+
+/** A turn on an item is a claim about it, unless the agent asks for another. */
+export function afterItemTurn(next: Transition, said: Said, prose: string): void {
+  const { definition, list, trigger } = next.loop;
+  const mayRepeat = definition.trigger.type === "schedule" && trigger.repeats <= definition.trigger.maxRepeats;
+  list.finishing = said.claim !== undefined;
+  if (said.steering?.order === "retry" && mayRepeat) goOn(next);
+  else if (said.steering?.order === "retry") leaveItems(next, "failed");
+  else if (hasProofs(definition)) beginProof(next, { flaws: [], prose });
+  else leaveItems(next, "done");
+}
+
+/** For a turn that ran to its end after the loop had stopped. */
+export function afterLateItemTurn(next: Transition, said: Said): void {
+  const { definition, list } = next.loop;
+  if (list.items.open.length > 0 && !hasProofs(definition) && said.steering?.order !== "retry")
+    recordItems(next, "done");
 }

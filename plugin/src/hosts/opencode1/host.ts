@@ -7,7 +7,7 @@ import { failureOf, type HostError, Session, type Speaker } from "./session.ts";
 
 /** Marks the parts that we made. */
 export interface Mark {
-  ticket?: string;
+  promptId?: string;
   note?: boolean;
   command?: { name: string; args: string; attachments: Attachment[] };
 }
@@ -56,7 +56,7 @@ export class OpenCode1Host extends OpenCodeHost<Session> implements Host {
 
   async send(id: string, prompt: OutgoingPrompt): Promise<void> {
     const session = this.session(id);
-    const { ticket, text, attachments, command } = prompt;
+    const { promptId, text, attachments, command } = prompt;
     await session.noteWritten;
     session.expectingPrompt = true;
     if (session.takeOverMessage && !command && attachments.length === 0) return session.takeOverMessage(prompt);
@@ -64,14 +64,14 @@ export class OpenCode1Host extends OpenCodeHost<Session> implements Host {
     const files = attachments.map(({ url, name, mime }) => ({ type: "file" as const, url, filename: name, mime }));
     if (command) {
       const name = hostCommandName(command.name);
-      session.commandTicket = { name, ticket };
+      session.commandPrompt = { name, promptId };
       const model = speaker.model && `${speaker.model.providerID}/${speaker.model.modelID}`;
       const body = { ...speaker, model, command: name, arguments: command.args };
       // This call lasts for the whole turn.
       this.#client.session.command({ path: { id }, body }).catch((error) => this.log(`/${command.name}: ${error}`));
       return;
     }
-    const parts = [{ type: "text" as const, text, metadata: { [PLUGIN_ID]: { ticket } } }, ...files];
+    const parts = [{ type: "text" as const, text, metadata: { [PLUGIN_ID]: { promptId } } }, ...files];
     await this.#client.session.promptAsync({ path: { id }, body: { ...speaker, parts }, ...STRICT });
   }
 
@@ -114,10 +114,6 @@ export class OpenCode1Host extends OpenCodeHost<Session> implements Host {
 
   async inPlanMode(id: string): Promise<boolean> {
     return (await this.#speaker(id)).agent === "plan";
-  }
-
-  async rivalLoop(): Promise<undefined> {
-    return undefined;
   }
 
   async modelHasPrice(id: string): Promise<boolean> {

@@ -22,7 +22,7 @@ export function markCommand(
   ...[input, { parts }]: Hook<"command.execute.before">
 ): void {
   const session = host.session(input.sessionID);
-  if (session.commandTicket?.name === input.command) session.commandStarted = true;
+  if (session.commandPrompt?.name === input.command) session.commandStarted = true;
   if (!ours.includes(input.command)) return;
   const attachments = parts.flatMap((part) =>
     part.type === "file" ? [{ url: part.url, name: part.filename ?? "", mime: part.mime }] : [],
@@ -42,7 +42,7 @@ export async function onMessage(host: OpenCode1Host, runtime: Runtime, id: strin
     return;
   }
   if (
-    (mark.command || texts.some(({ text }) => !mark.ticket && isLoopCommandText(text))) &&
+    (mark.command || texts.some(({ text }) => !mark.promptId && isLoopCommandText(text))) &&
     (await host.isHeadless(id))
   ) {
     console.error(HEADLESS_REFUSAL);
@@ -53,18 +53,18 @@ export async function onMessage(host: OpenCode1Host, runtime: Runtime, id: strin
     model: { variant, ...model },
   } = output.message as typeof output.message & { model: { variant?: string } };
   const speaker: Speaker = { agent, model, variant };
-  if (marked && mark.command) mark.ticket = await runCommand(host, runtime, id, mark.command, speaker, marked);
-  const ticket = mark.ticket ?? (session.commandStarted ? session.commandTicket?.ticket : undefined);
+  if (marked && mark.command) mark.promptId = await runCommand(host, runtime, id, mark.command, speaker, marked);
+  const promptId = mark.promptId ?? (session.commandStarted ? session.commandPrompt?.promptId : undefined);
 
-  if (ticket) Object.assign(session, { expectingPrompt: false, commandTicket: undefined, commandStarted: false });
+  if (promptId) Object.assign(session, { expectingPrompt: false, commandPrompt: undefined, commandStarted: false });
   // The host writes such messages itself, as when a background subagent reports back.
   else if (output.parts.every((part) => part.type === "text" && (part.synthetic || part.ignored))) return;
   else session.speaker = speaker;
-  session.log.admit(output.message.id, ticket);
+  session.log.admit(output.message.id, promptId);
   await session.noteWritten;
 }
 
-/** Gives the ticket of the prompt that took the place of the command's message. With none, there must be no message. */
+/** Gives the promptId of the prompt that took the place of the command's message. With none, there must be no message. */
 async function runCommand(
   host: OpenCode1Host,
   runtime: Runtime,
@@ -74,7 +74,7 @@ async function runCommand(
   part: TextPart,
 ): Promise<string> {
   const session = host.session(id);
-  let ticket: string | undefined;
+  let promptId: string | undefined;
   let launched = false;
   // A status or cancel command leaves the loop's agent and model as they are.
   const onLaunch = (): void => {
@@ -82,12 +82,12 @@ async function runCommand(
     session.speaker = speaker;
     session.takeOverMessage = (prompt) => {
       session.takeOverMessage = undefined;
-      ticket = prompt.ticket;
-      Object.assign(part, { text: prompt.text, metadata: { [PLUGIN_ID]: { ticket } } });
+      promptId = prompt.promptId;
+      Object.assign(part, { text: prompt.text, metadata: { [PLUGIN_ID]: { promptId } } });
     };
   };
   await runtime.command(name, args, { sessionId: id, attachments, onLaunch });
   if (launched) session.takeOverMessage = undefined;
-  if (!ticket) throw new Error(ANSWERED);
-  return ticket;
+  if (!promptId) throw new Error(ANSWERED);
+  return promptId;
 }

@@ -39,8 +39,8 @@ export class Session {
   held = false;
   /** A prompt of ours is on its way, so a note would land in its turn. */
   expectingPrompt = false;
-  /** The ticket of a slash command that a loop is running. */
-  commandTicket?: { name: string; ticket: string };
+  /** The promptId of a slash command that a loop is running. */
+  commandPrompt?: { name: string; promptId: string };
   commandStarted = false;
   /** While a command's own message is being stored, the loop's first prompt can take its place. */
   takeOverMessage?: (prompt: OutgoingPrompt) => void;

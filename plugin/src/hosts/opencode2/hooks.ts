@@ -4,13 +4,13 @@ import { editedBy, HEADLESS_REFUSAL, isLoopCommandText, mayWrite } from "../open
 import type { Context, OpenCode2Host } from "./host.ts";
 import type { CallKind } from "./session.ts";
 
-/** The ticket of a killed turn that the host has taken up again by itself. */
-async function resumedTicket(context: Context, sessionID: string): Promise<string | undefined> {
+/** The promptId of a killed turn that the host has taken up again by itself. */
+async function resumedPrompt(context: Context, sessionID: string): Promise<string | undefined> {
   const messages = await context.session.context({ sessionID });
   const last = messages.findLast(({ type }) => type === "user" || type === "synthetic" || type === "assistant");
   if (last?.type !== "synthetic" || last.metadata?.notice !== "restart") return undefined;
-  const ticket = messages.findLast((message) => message.type === "user")?.metadata?.[PLUGIN_ID];
-  return typeof ticket === "string" ? ticket : undefined;
+  const promptId = messages.findLast((message) => message.type === "user")?.metadata?.[PLUGIN_ID];
+  return typeof promptId === "string" ? promptId : undefined;
 }
 
 export async function installHooks(context: Context, host: OpenCode2Host, runtime: Runtime): Promise<void> {
@@ -22,10 +22,10 @@ export async function installHooks(context: Context, host: OpenCode2Host, runtim
     const session = host.session(sessionID);
     const { log } = session;
     await session.caughtUp(kind);
-    const ticket =
-      log.promptId === undefined && log.pendingIds.length === 0 && (await resumedTicket(context, sessionID));
-    if (ticket) log.admit(ticket, ticket);
-    log.answer(ticket ? [ticket] : log.pendingIds.filter(delivered));
+    const promptId =
+      log.promptId === undefined && log.pendingIds.length === 0 && (await resumedPrompt(context, sessionID));
+    if (promptId) log.admit(promptId, promptId);
+    log.answer(promptId ? [promptId] : log.pendingIds.filter(delivered));
     if (runtime.mayCallModel(sessionID)) return session.beginCall(kind);
     await session.interruption;
     throw new Error("The loop has stopped.");
@@ -39,11 +39,11 @@ export async function installHooks(context: Context, host: OpenCode2Host, runtim
 
   await context.session.hook("prompt", ({ sessionID, messageID, metadata, prompt }) => {
     const session = host.session(sessionID);
-    const ticket = (metadata?.[PLUGIN_ID] as string | undefined) ?? session.commandTicket;
+    const promptId = (metadata?.[PLUGIN_ID] as string | undefined) ?? session.commandPrompt;
     // The terminal sends a command as a command. As text, it comes from `opencode run`.
-    if (!ticket && isLoopCommandText(prompt.text)) return void headless.add(sessionID);
+    if (!promptId && isLoopCommandText(prompt.text)) return void headless.add(sessionID);
     headless.delete(sessionID);
-    session.log.admit(messageID, ticket);
+    session.log.admit(messageID, promptId);
   });
 
   await context.session.hook("context", async ({ sessionID, messages }) => {

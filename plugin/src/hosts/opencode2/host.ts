@@ -28,20 +28,20 @@ export class OpenCode2Host extends OpenCodeHost<Session> implements Host {
     this.#emit = emit;
   }
 
-  async send(sessionID: string, { ticket, text, attachments, command }: OutgoingPrompt): Promise<void> {
+  async send(sessionID: string, { promptId, text, attachments, command }: OutgoingPrompt): Promise<void> {
     const { session, skill } = this.#context;
     const files = attachments.map(({ url, name }) => ({ uri: url, name }));
     // With "queue", the host's pending reminders would get a model call of their own.
-    const prompt = { sessionID, text, files, delivery: "steer", metadata: { [PLUGIN_ID]: ticket } } as const;
+    const prompt = { sessionID, text, files, delivery: "steer", metadata: { [PLUGIN_ID]: promptId } } as const;
     if (!command) return void (await session.prompt(prompt));
     const name = hostCommandName(command.name);
     if ((await skill.list()).data.some(({ id }) => id === name))
       return void (await session.prompt({ ...prompt, skills: [{ id: name }] }));
-    this.session(sessionID).commandTicket = ticket;
+    this.session(sessionID).commandPrompt = promptId;
     try {
       await session.command({ sessionID, name, text: command.args, files, delivery: "steer" });
     } finally {
-      this.session(sessionID).commandTicket = undefined;
+      this.session(sessionID).commandPrompt = undefined;
     }
   }
 
@@ -86,11 +86,6 @@ export class OpenCode2Host extends OpenCodeHost<Session> implements Host {
       ({ id, providerID }) => id === chosen?.id && providerID === chosen.providerID,
     );
     return info?.cost.some(({ input, output }) => input > 0 || output > 0) ?? false;
-  }
-
-  /** This host has no todo list. */
-  async openTodos(): Promise<string[]> {
-    return [];
   }
 
   async findCommand(name: string): Promise<"runnable" | "out-of-reach" | "unknown"> {

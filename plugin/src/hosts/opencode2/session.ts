@@ -14,8 +14,8 @@ export class Session {
   parentId?: string;
   compacted = false;
   rejected = false;
-  /** The ticket of a slash command that a loop is running. */
-  commandTicket?: string;
+  /** The promptId of a slash command that a loop is running. */
+  commandPrompt?: string;
   interruption: Promise<unknown> = Promise.resolve();
   #call?: { kind: CallKind; ended: Promise<void>; end(): void };
 

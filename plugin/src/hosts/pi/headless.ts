@@ -3,18 +3,18 @@ import { exitCodeOfRun, holdingOpen, launchedBetween, mayLogNotices } from "../.
 import { isActive, type Loop } from "../../engine/loop.ts";
 import { endingNotice } from "../../messages/notices.ts";
 import { plainText } from "../../system/terminal.ts";
-import type { PiHost } from "./host.ts";
+import type { SessionHost } from "./session.ts";
 
 /** `pi -p` and `--mode json`. Pi exits as soon as its prompt is dealt with, so a loop has to hold that prompt open. */
 export class Headless {
-  readonly #host: PiHost;
+  readonly #host: SessionHost;
   /** The loops that this run waits for and takes its exit code from. */
   readonly #ownIds = new Set<string>();
   readonly #notices = new EventEmitter();
   #inCommand = false;
   #refused = false;
 
-  constructor(host: PiHost) {
+  constructor(host: SessionHost) {
     this.#host = host;
   }
 

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { EventEmitter, once } from "node:events";
-import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { Runtime } from "../../runtime/api.ts";
 import type { Host, Notice, OutgoingPrompt, ReviewRequest } from "../../runtime/host.ts";
 import { openRuntime } from "../../runtime/index.ts";
@@ -8,15 +8,10 @@ import { piLayout } from "../../system/paths.ts";
 import { type FlagValues, givenFlags, optionsFrom } from "./flags.ts";
 import { Headless } from "./headless.ts";
 import { appendLog } from "./log.ts";
+import type { Link } from "./reviewer.ts";
 import { review } from "./reviewer.ts";
 import { Session } from "./session.ts";
 import { Widget } from "./widget.ts";
-
-/** One loading of the extension. Pi throws at any use of it after a reload or a change of conversation. */
-export interface Link {
-  pi: ExtensionAPI;
-  context: ExtensionContext;
-}
 
 export type HostOf = (context: ExtensionContext) => PiHost;
 
@@ -41,7 +36,7 @@ export class PiHost implements Host {
   readonly directory: string;
   readonly projectFolder: string;
   readonly userFolder: string;
-  readonly bareLoopStarts = true;
+  readonly maintenance = true;
   readonly session: Session;
   readonly runtime: Runtime;
   /** One of these two, by whether Pi has an interface. */
@@ -97,15 +92,15 @@ export class PiHost implements Host {
   }
 
   /** Attachments are left out: in Pi an `@path` is text, and the model reads the file itself. */
-  async send(sessionId: string, { ticket, text, command }: OutgoingPrompt): Promise<void> {
+  async send(sessionId: string, { promptId, text, command }: OutgoingPrompt): Promise<void> {
     if (!this.reaches(sessionId)) throw new Error("its conversation is not open in this Pi");
     const { pi, context } = await this.#linked();
     const line = command ? `/${command.name} ${command.args}`.trimEnd() : text;
     const isCode = pi.getCommands().some(({ name, source }) => name === command?.name && source === "extension");
     const lack = isCode ? undefined : await lackOfModel(context);
     if (lack) return this.session.turnDown({ message: lack, cause: "auth" });
-    if (isCode) this.session.expectCommand(ticket, line);
-    else this.session.expectPrompt(ticket, line);
+    if (isCode) this.session.expectCommand(promptId, line);
+    else this.session.expectPrompt(promptId, line);
     // Without `deliverAs`, a prompt that meets a turn of the user's is dropped.
     pi.sendUserMessage(line, { deliverAs: "followUp", expandPromptTemplates: command !== undefined });
     this.widget?.refresh();
@@ -127,19 +122,6 @@ export class PiHost implements Host {
 
   log(message: string): void {
     appendLog(this, message);
-  }
-
-  /** Pi has no plan mode, no loop of its own and no todo list. */
-  async inPlanMode(): Promise<boolean> {
-    return false;
-  }
-
-  async rivalLoop(): Promise<undefined> {
-    return undefined;
-  }
-
-  async openTodos(): Promise<string[]> {
-    return [];
   }
 
   async modelHasPrice(): Promise<boolean> {

@@ -1,14 +1,20 @@
+import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { messageOf } from "../../basics/refusal.ts";
 import type { Runtime } from "../../runtime/api.ts";
 import type { ReviewRequest } from "../../runtime/host.ts";
 import { splitModel } from "../common.ts";
-import type { Link } from "./host.ts";
 import { type MessageOf, textOf, usageOf, userMessage } from "./messages.ts";
 import { REVIEWER_TOOLS, runReviewerTool } from "./reviewer-tools.ts";
 
 /** A loop need not have a budget, and a reviewer must still come to an end. */
 const MOST_CALLS = 50;
 const RETRIES = 2;
+
+/** One loading of the extension. Pi throws at any use of it after a reload or a change of conversation. */
+export interface Link {
+  pi: ExtensionAPI;
+  context: ExtensionContext;
+}
 
 export interface Reviewer {
   id: string;

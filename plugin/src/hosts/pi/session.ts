@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { EventEmitter, once } from "node:events";
-import type { Failure, HostEvent, TurnOutcome } from "../../runtime/host.ts";
+import type { Runtime } from "../../runtime/api.ts";
+import type { Failure, Host, HostEvent, TurnOutcome } from "../../runtime/host.ts";
 import { TurnLog } from "../turn-log.ts";
 import { failureOf, type MessageOf, textOf, usageOf } from "./messages.ts";
 
@@ -9,6 +10,12 @@ const CLOSING_MS = 200;
 /** A message on Pi's command line fails if a loop's turn has begun before it. */
 const START_UP_MS = 1000;
 const INTERRUPTED: TurnOutcome = { outcome: "aborted", by: "interrupt" };
+
+/** What the widget and a headless run need of their host. */
+export interface SessionHost extends Host {
+  runtime: Runtime;
+  session: Session;
+}
 
 interface Expected {
   id: string;
@@ -64,16 +71,16 @@ export class Session {
     this.retryAfterMs = undefined;
   }
 
-  expectPrompt(ticket: string, text: string): void {
+  expectPrompt(promptId: string, text: string): void {
     for (const { id, isLoops } of this.#expected) if (isLoops) this.log.withdraw(id);
-    this.#expected = [...this.#expected.filter(({ isLoops }) => !isLoops), { id: ticket, text, isLoops: true }];
-    this.log.admit(ticket, ticket);
+    this.#expected = [...this.#expected.filter(({ isLoops }) => !isLoops), { id: promptId, text, isLoops: true }];
+    this.log.admit(promptId, promptId);
   }
 
   /** Pi does not tell when an extension's command is over, or whether it will prompt the model. */
-  expectCommand(ticket: string, text: string): void {
-    this.expectPrompt(ticket, text);
-    this.log.answer([ticket]);
+  expectCommand(promptId: string, text: string): void {
+    this.expectPrompt(promptId, text);
+    this.log.answer([promptId]);
     this.log.expectWork();
   }
 

@@ -1,7 +1,7 @@
+import { purposeOf } from "../../messages/describe.ts";
 import { nameOf, stateOf } from "../../messages/live/parts.ts";
 import { span } from "../../messages/live/row.ts";
-import { type Action, actionsFor, type Sight } from "../../messages/live/view.ts";
-import { purposeOf } from "../../messages/notices.ts";
+import { type Action, actionsFor, type LoopView } from "../../messages/live/view.ts";
 
 export const TITLE = "Auto Loop";
 export const PALETTE_ENTRY = { id: "auto-loop.loops", title: "Loops: pause, resume, run or stop", group: TITLE };
@@ -28,10 +28,10 @@ export interface Choice {
   value: LoopCommand;
 }
 
-function choicesFor(sight: Sight): Choice[] {
-  const { loop } = sight;
-  const heading = span(`${nameOf(loop)} · ${stateOf(sight).text} · ${purposeOf(loop)}`, "text", CATEGORY_WIDTH);
-  return actionsFor(sight).map((action) => ({
+function choicesFor(view: LoopView): Choice[] {
+  const { loop } = view;
+  const heading = span(`${nameOf(loop)} · ${stateOf(view).text} · ${purposeOf(loop)}`, "text", CATEGORY_WIDTH);
+  return actionsFor(view).map((action) => ({
     title: LABELS[action],
     category: heading.text,
     description: `/loop-${action} ${loop.id}`,
@@ -40,6 +40,6 @@ function choicesFor(sight: Sight): Choice[] {
 }
 
 /** Each loop, with what can be done to it as it stands. */
-export function menuOf(sights: Sight[]): Choice[] {
-  return sights.flatMap(choicesFor);
+export function menuOf(views: LoopView[]): Choice[] {
+  return views.flatMap(choicesFor);
 }

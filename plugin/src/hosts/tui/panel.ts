@@ -2,12 +2,12 @@ import { messageOf } from "../../basics/refusal.ts";
 import { lineOf } from "../../messages/live/line.ts";
 import type { Row } from "../../messages/live/row.ts";
 import { sidebarOf } from "../../messages/live/sidebar.ts";
-import type { Sight } from "../../messages/live/view.ts";
+import type { LoopView } from "../../messages/live/view.ts";
 import { Owners } from "../../store/owners.ts";
 import { PanelLease } from "../../store/panels.ts";
 import { Records } from "../../store/records.ts";
 import { openCodeLayout } from "../../system/paths.ts";
-import { type Conversation, LiveView, sightsOf } from "../live-view.ts";
+import { type Conversation, LiveView, viewsOf } from "../live-view.ts";
 import { type Choice, type LoopCommand, menuOf } from "./menu.ts";
 
 export interface Screen {
@@ -37,8 +37,8 @@ export class Panel {
     this.#terminal = terminal;
     this.#view = new LiveView({
       look: () => this.#look(),
-      show: (sights, isFollowing) => {
-        draw({ line: lineOf(sights), sidebar: sidebarOf(sights) });
+      show: (views, isFollowing) => {
+        draw({ line: lineOf(views), sidebar: sidebarOf(views) });
         if (isFollowing) this.#project?.lease.renew();
         else this.#project?.lease.release();
       },
@@ -70,7 +70,7 @@ export class Panel {
     this.refresh();
   }
 
-  #look(): Sight[] {
+  #look(): LoopView[] {
     const conversation = this.#closed ? undefined : this.#terminal.conversation();
     if (!conversation) return [];
     const { directory } = conversation;
@@ -81,6 +81,6 @@ export class Panel {
     }
     const { records, owners } = this.#project;
     const loops = records.list().map(({ loop }) => loop);
-    return sightsOf(conversation, loops, owners);
+    return viewsOf(conversation, loops, owners);
   }
 }

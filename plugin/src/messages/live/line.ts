@@ -2,12 +2,12 @@ import { isIdleTriggered } from "../../engine/definition.ts";
 import { isLive } from "../../engine/loop.ts";
 import { figuresOf, nameOf, nextMoveOf, progressOf, reasonOf, runsOf, stateOf, timingOf } from "./parts.ts";
 import { joined, LINE_WIDTH, type Part, type Row, span, widthOf } from "./row.ts";
-import type { Sight } from "./view.ts";
+import type { LoopView } from "./view.ts";
 
 const SHORTEST_REASON = 12;
 
 /** Without the sidebar, this is all that says that another loop waits for the user. */
-function moreOf(others: Sight[]): Part {
+function moreOf(others: LoopView[]): Part {
   const [first, ...rest] = others.map(stateOf);
   if (!first) return undefined;
   const isTelling = first.tone !== "info" && rest.every(({ text }) => text === first.text);
@@ -15,19 +15,19 @@ function moreOf(others: Sight[]): Part {
 }
 
 /** The line by the prompt: why a loop is held up if it is, and otherwise as many figures as fit. */
-export function lineOf([sight, ...others]: Sight[]): Row[] {
-  if (!sight) return [];
-  const { loop } = sight;
-  const state = stateOf(sight);
+export function lineOf([view, ...others]: LoopView[]): Row[] {
+  if (!view) return [];
+  const { loop } = view;
+  const state = stateOf(view);
   const around = (...parts: Part[]): Row =>
-    joined(span(nameOf(loop), "text"), ...parts, nextMoveOf(sight), moreOf(others));
+    joined(span(nameOf(loop), "text"), ...parts, nextMoveOf(view), moreOf(others));
   // A limit's status says as much as its reason.
-  const reason = state.tone !== "info" && isLive(loop) && reasonOf(sight);
+  const reason = state.tone !== "info" && isLive(loop) && reasonOf(view);
   const room = LINE_WIDTH - widthOf(around(state)) - ": ".length;
   if (reason && room >= SHORTEST_REASON)
     return [around({ ...state, text: `${state.text}: ${span(reason, state.tone, room).text}` })];
   const isPlain = state.text === "running" && isIdleTriggered(loop.definition);
-  const parts = [timingOf(sight), !isPlain && state, runsOf(sight), progressOf(sight)?.label, ...figuresOf(sight)];
+  const parts = [timingOf(view), !isPlain && state, runsOf(view), progressOf(view)?.label, ...figuresOf(view)];
   // The state goes last of all, after the timing.
   while (widthOf(around(...parts)) > LINE_WIDTH && parts.length > 1) parts.splice(parts.length > 2 ? -1 : 0, 1);
   const row = around(...parts);

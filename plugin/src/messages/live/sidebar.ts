@@ -1,4 +1,4 @@
-import { purposeOf } from "../notices.ts";
+import { purposeOf } from "../describe.ts";
 import {
   figuresOf,
   nameOf,
@@ -11,7 +11,7 @@ import {
   timingOf,
 } from "./parts.ts";
 import { joined, type Row, SIDEBAR_WIDTH, span } from "./row.ts";
-import type { Sight } from "./view.ts";
+import type { LoopView } from "./view.ts";
 
 const BAR_WIDTH = 16;
 const NEXT_STEPS = 3;
@@ -21,28 +21,28 @@ function barOf({ share, label }: Progress): Row {
   return [{ text: "━".repeat(full), tone: "info" }, { text: `${"─".repeat(BAR_WIDTH - full)} `, tone: "muted" }, label];
 }
 
-function blockOf(sight: Sight): Row[] {
-  const { loop } = sight;
-  const { open } = loop.steps;
-  const state = stateOf(sight);
-  const timing = timingOf(sight);
-  const progress = progressOf(sight);
-  const reason = reasonOf(sight);
+function blockOf(view: LoopView): Row[] {
+  const { loop } = view;
+  const { open } = loop.work.steps;
+  const state = stateOf(view);
+  const timing = timingOf(view);
+  const progress = progressOf(view);
+  const reason = reasonOf(view);
   const rows = [
     joined(span(nameOf(loop), "text"), !timing && state),
     [span(purposeOf(loop), "muted", SIDEBAR_WIDTH)],
-    timing ? joined(timing, state, runsOf(sight)) : [],
+    timing ? joined(timing, state, runsOf(view)) : [],
     reason ? [span(reason, state.tone, SIDEBAR_WIDTH * 4)] : [],
     progress ? barOf(progress) : [],
     ...open.slice(0, NEXT_STEPS).map((step) => [span(`○ ${step}`, "text", SIDEBAR_WIDTH)]),
     open.length > NEXT_STEPS ? [{ text: `  and ${open.length - NEXT_STEPS} more`, tone: "muted" as const }] : [],
-    joined(...figuresOf(sight)),
-    joined(nextMoveOf(sight)),
+    joined(...figuresOf(view)),
+    joined(nextMoveOf(view)),
   ];
   return rows.filter((row) => row.length > 0);
 }
 
 /** A block for each loop, with an empty row between two. */
-export function sidebarOf(sights: Sight[]): Row[] {
-  return sights.flatMap((sight) => [[], ...blockOf(sight)]).slice(1);
+export function sidebarOf(views: LoopView[]): Row[] {
+  return views.flatMap((view) => [[], ...blockOf(view)]).slice(1);
 }

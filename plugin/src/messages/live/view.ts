@@ -2,7 +2,7 @@ import { isIdleTriggered } from "../../engine/definition.ts";
 import { belongsTo, isActive, isLive, type Loop } from "../../engine/loop.ts";
 
 /** A loop at one moment, as somebody who watches its conversation sees it. */
-export interface Sight {
+export interface LoopView {
   loop: Loop;
   now: number;
   /** Its record says active, and no live process drives it. */
@@ -13,7 +13,7 @@ export interface Sight {
 
 export type Action = "pause" | "resume" | "now" | "stop" | "report";
 
-export function isAtWork({ loop, orphaned }: Sight): boolean {
+export function isAtWork({ loop, orphaned }: LoopView): boolean {
   return isActive(loop) && !orphaned;
 }
 
@@ -32,9 +32,9 @@ export function shownLoops(all: Loop[], sessionId: string, seenAt: number): Loop
 }
 
 /** What can be done to a loop as it stands. */
-export function actionsFor(sight: Sight): Action[] {
-  const { loop } = sight;
-  const atWork = isAtWork(sight);
+export function actionsFor(view: LoopView): Action[] {
+  const { loop } = view;
+  const atWork = isAtWork(view);
   const actions: (Action | false)[] = [
     atWork && "pause",
     !atWork && loop.status !== "completed" && "resume",

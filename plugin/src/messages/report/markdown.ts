@@ -1,8 +1,7 @@
 import { clip } from "../../basics/quantities.ts";
 import type { Loop } from "../../engine/loop.ts";
-import { passed } from "../../proofs/results.ts";
-import { describeFinding, describeObjections, describeProgress } from "../describe.ts";
-import { describeOutcome, describeProof, purposeOf } from "../notices.ts";
+import { describeFinding, describeProblems, passed } from "../../proofs/results.ts";
+import { describeOutcome, describeProgress, describeProof, purposeOf } from "../describe.ts";
 import { describeDiff, describeEffort, formatTime } from "./phrases.ts";
 import type { IterationSummary, Summary } from "./summary.ts";
 
@@ -32,9 +31,10 @@ function section(title: string, items: string[]): string[] {
 }
 
 export function markdownReport(loop: Loop, summary: Summary, now: number): string {
-  const { steps, findings, explanation, schedule } = loop;
+  const { steps } = loop.work;
+  const { findings, explanation } = loop.proof;
   const refused = summary.iterations.flatMap(({ iteration, objections = [] }) =>
-    objections.length > 0 ? [`Iteration ${iteration}: ${describeObjections(objections)}`] : [],
+    objections.length > 0 ? [`Iteration ${iteration}: ${describeProblems(objections)}`] : [],
   );
   return [
     `# Loop ${loop.id}: ${purposeOf(loop)}`,
@@ -51,7 +51,7 @@ export function markdownReport(loop: Loop, summary: Summary, now: number): strin
     ),
     ...section("Dropped", steps.dropped),
     ...section("Unaccounted for", steps.unaccounted),
-    ...section("Failed items", schedule.failed),
+    ...section("Failed items", loop.list.items.dropped),
     ...section("Refused claims", refused),
     ...section("Test changes", [
       ...findings.map(describeFinding),

@@ -1,12 +1,11 @@
-import type { Finding } from "../../engine/finding.ts";
 import type { DatedEntry, IterationFacts, WorkspaceChanges } from "../../engine/journal.ts";
-import type { CheckResult, Objection } from "../../proofs/results.ts";
+import type { CheckResult, Finding, Problem } from "../../proofs/results.ts";
 
 export interface IterationSummary extends IterationFacts {
   at: number;
   changes?: WorkspaceChanges;
   /** Present if the agent claimed completion, and empty if the claim was accepted. */
-  objections?: Objection[];
+  objections?: Problem[];
   checks: CheckResult[];
   /** What the test guard saw when it judged this iteration's claim. */
   findings: Finding[];

@@ -1,11 +1,12 @@
 import { Refusal, refuseOversized } from "../../basics/refusal.ts";
 import { remarkOnStrayFlags, takeLeadingFlags, takeTrailingFlags } from "../arguments.ts";
-import { type Flags, GOAL_FLAGS } from "../flags.ts";
+import { GOAL_FLAGS } from "../flags.ts";
+import type { Options } from "../table.ts";
 
 export type GoalCommand =
   | { type: "status" | "help" | "cancel" }
-  | { type: "resume"; id?: string; flags: Flags }
-  | { type: "start"; task: string; flags: Flags; remarks: string[] };
+  | { type: "resume"; id?: string; flags: Options }
+  | { type: "start"; task: string; flags: Options; remarks: string[] };
 
 const WORDS = new Map<string, "status" | "help" | "cancel">([
   ["stop", "cancel"],
@@ -13,8 +14,6 @@ const WORDS = new Map<string, "status" | "help" | "cancel">([
   ["status", "status"],
   ["help", "help"],
 ]);
-
-const FIXED_AT_START = ["forceLoop", "fresh", "rule", "stall"] as const;
 
 /** Reads the arguments of `/auto-loop`. */
 export function parseGoalCommand(args: string): GoalCommand {
@@ -32,10 +31,9 @@ export function parseGoalCommand(args: string): GoalCommand {
   return { type: "start", task, flags, remarks: remarkOnStrayFlags(task, GOAL_FLAGS, "before or after the task") };
 }
 
-function parseResume(id: string, flags: Flags): GoalCommand {
+function parseResume(id: string, flags: Options): GoalCommand {
   if (/\s/.test(id)) throw new Refusal("--resume takes no task. To change the task, edit the state file first.");
-  if (FIXED_AT_START.some((key) => flags[key] !== undefined)) {
-    throw new Refusal("--resume takes limits and checks. --ralph, --fresh, --rule and --stall belong to a new loop.");
-  }
+  const fixed = Object.entries(GOAL_FLAGS).find(([, flag]) => flag.key in flags && !flag.in?.includes("resume"));
+  if (fixed) throw new Refusal(`--resume takes limits and checks. --${fixed[0]} belongs to a new loop.`);
   return { type: "resume", flags, ...(id && { id }) };
 }

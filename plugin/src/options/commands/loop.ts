@@ -1,13 +1,14 @@
 import { Refusal, refuseOversized } from "../../basics/refusal.ts";
 import { remarkOnStrayFlags, takeLeadingFlags, takeQuoted, takeTrailingFlags } from "../arguments.ts";
-import { type Flags, RULE_FLAGS } from "../flags.ts";
+import { RULE_FLAGS } from "../flags.ts";
+import type { Options } from "../table.ts";
 import { parseSchedule, type ScheduleCommand } from "./schedule.ts";
 
 export interface RuleCommand {
   type: "rule";
   goal: string;
   request: string;
-  flags: Flags;
+  flags: Options;
   remarks: string[];
 }
 
@@ -45,7 +46,7 @@ function parseRule(args: string): RuleCommand | { type: "help" } {
   };
 }
 
-function takeGoal({ flags, rest }: { flags: Flags; rest: string }): Pick<RuleCommand, "goal" | "request" | "flags"> {
+function takeGoal({ flags, rest }: { flags: Options; rest: string }): Pick<RuleCommand, "goal" | "request" | "flags"> {
   const quoted = takeQuoted(rest);
   if (quoted && /^(?:$|[-—–])/.test(quoted.rest)) {
     const after = takeLeadingFlags(quoted.rest, RULE_FLAGS, flags);

@@ -2,14 +2,15 @@ import { DURATION_PATTERN, parseDuration, SECOND } from "../../basics/quantities
 import { Refusal } from "../../basics/refusal.ts";
 import { remarkOnStrayFlags, takeLeadingFlags } from "../arguments.ts";
 import { type Calendar, fromCron, fromTimeOfDay, takeCalendar } from "../calendar.ts";
-import { type Flags, SCHEDULE_FLAGS } from "../flags.ts";
+import { SCHEDULE_FLAGS } from "../flags.ts";
+import type { Options } from "../table.ts";
 
 export interface ScheduleCommand {
   type: "schedule";
   prompt: string;
   intervalMs?: number;
   calendar?: Calendar;
-  flags: Flags;
+  flags: Options;
   remarks: string[];
 }
 

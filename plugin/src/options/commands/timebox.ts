@@ -1,11 +1,12 @@
 import { DURATION_PATTERN, parseDuration } from "../../basics/quantities.ts";
 import { Refusal, refuseOversized } from "../../basics/refusal.ts";
 import { remarkOnStrayFlags, takeLeadingFlags, unquoted } from "../arguments.ts";
-import { type Flags, TIMEBOX_FLAGS } from "../flags.ts";
+import { TIMEBOX_FLAGS } from "../flags.ts";
+import type { Options } from "../table.ts";
 
 export type TimeboxCommand =
   | { type: "status" | "help" | "cancel" }
-  | { type: "start"; durationMs: number; message: string; flags: Flags; remarks: string[] };
+  | { type: "start"; durationMs: number; message: string; flags: Options; remarks: string[] };
 
 const LENGTH = new RegExp(String.raw`^(?:(${DURATION_PATTERN})|(\d+(?:\.\d+)?))(?:\s+|$)`, "i");
 

@@ -1,10 +1,11 @@
 import { Refusal } from "../../basics/refusal.ts";
 import { didYouMean } from "../../basics/spelling.ts";
 import { chooseLoops, heeds } from "../../conversation/choice.ts";
-import type { Definition } from "../../engine/definition.ts";
 import { isActive, isLive, type Loop, latestOf } from "../../engine/loop.ts";
 import { handleOf, labelOf } from "../../messages/describe.ts";
 import { statusNotice } from "../../messages/notices.ts";
+import { withFlags } from "../../options/flags.ts";
+import type { Preset } from "../../options/table.ts";
 import type { Order } from "../../store/owners.ts";
 import type { CommandCall } from "../api.ts";
 import { commands } from "../catalog.ts";
@@ -23,7 +24,7 @@ export function answer({ project, sessionId }: Call, text: string, weight?: Noti
 
 export function helpFor(...names: string[]): string {
   const pages = commands();
-  return names.map((name) => pages.find((page) => page.name === name)?.body).join("\n\n");
+  return withFlags(names.map((name) => pages.find((page) => page.name === name)?.body).join("\n\n"));
 }
 
 /** The conversation's loops that are active or wait for the user. */
@@ -31,15 +32,15 @@ export function liveLoops({ project, sessionId }: Call): Loop[] {
   return project.loopsOf(sessionId).filter(isLive);
 }
 
-export function ofKind(loops: Loop[], kind: Definition["kind"]): Loop[] {
-  return loops.filter(({ definition }) => definition.kind === kind);
+export function madeBy(loops: Loop[], preset: Preset): Loop[] {
+  return loops.filter(({ definition }) => definition.preset === preset);
 }
 
 /** An id names a loop anywhere in the project; a schedule's name, one in this conversation. */
 export function findLoop({ project, sessionId }: Call, target: string): Loop {
   const here = project.loopsOf(sessionId);
   const named = latestOf(here.filter((loop) => handleOf(loop) === target));
-  const found = named ?? project.records().find(({ loop }) => loop.id === target)?.loop;
+  const found = named ?? project.loops().find(({ id }) => id === target);
   if (found) return found;
   throw new Refusal(
     `There is no loop "${target}".${didYouMean(target, here.map(handleOf)) || " /loop-list shows the loops."}`,
@@ -56,16 +57,13 @@ export function select(call: Call, target: string, candidates: Loop[], command: 
 }
 
 export function sayNoLoop(call: Call, what = "No loop is running in this conversation."): void {
-  const elsewhere = call.project.records().filter(({ loop }) => isActive(loop) && loop.sessionId !== call.sessionId);
-  const ids = elsewhere.map(({ loop }) => loop.id).join(", ");
+  const elsewhere = call.project.loops().filter((loop) => isActive(loop) && loop.sessionId !== call.sessionId);
+  const ids = elsewhere.map(({ id }) => id).join(", ");
   answer(call, ids ? `${what} Other conversations run: ${ids} (/loop-stop <id> stops one).` : what);
 }
 
 export function showStatus(call: Call, loop: Loop): void {
-  call.project
-    .runners()
-    .find((runner) => runner.loop.id === loop.id)
-    ?.takeEdits();
+  call.project.held(loop.id)?.takeEdits();
   answer(call, statusNotice(findLoop(call, loop.id), Date.now()), "lasting");
 }
 

@@ -1,3 +1,4 @@
+import { isIdleTriggered } from "../../engine/definition.ts";
 import { isActive, isPaused, latestOf } from "../../engine/loop.ts";
 import { listLine } from "../../messages/notices.ts";
 import { answer, type Call, give, liveLoops, sayNoLoop, select } from "./call.ts";
@@ -30,7 +31,7 @@ export async function resume(call: Call, target: string): Promise<void> {
   // Newest first: only one of the idle-triggered loops can run, and a refusal ends the round.
   for (const loop of loops.toSorted(
     (one, other) =>
-      Number(other.definition.kind === "schedule") - Number(one.definition.kind === "schedule") ||
+      Number(isIdleTriggered(one.definition)) - Number(isIdleTriggered(other.definition)) ||
       other.updatedAt - one.updatedAt,
   )) {
     await resumeLoop(call, loop);

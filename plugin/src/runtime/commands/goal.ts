@@ -3,12 +3,12 @@ import { Refusal } from "../../basics/refusal.ts";
 import { isIdleTriggered } from "../../engine/definition.ts";
 import { isActive, type Loop, latestOf } from "../../engine/loop.ts";
 import { parseGoalCommand } from "../../options/commands/goal.ts";
-import { defineGoal } from "../../options/terms.ts";
+import { goalTerms } from "../../options/terms.ts";
 import { findRule } from "../../store/rules.ts";
 import { readSettings } from "../../store/settings.ts";
 import { MAIN_STATE_FILE } from "../../store/state-files.ts";
-import { adoptStranger, inspectMainFile } from "../state-file-handover.ts";
-import { answer, type Call, findLoop, give, helpFor, liveLoops, ofKind, sayNoLoop, showStatus } from "./call.ts";
+import { adoptFile, inspectMainFile } from "../state-file-handover.ts";
+import { answer, type Call, findLoop, give, helpFor, liveLoops, madeBy, sayNoLoop, showStatus } from "./call.ts";
 import { resume, start } from "./launch.ts";
 
 export function showHelp(call: Call): void {
@@ -25,15 +25,16 @@ export function cancel(call: Call): void {
 
 function status(call: Call): void {
   const { project, sessionId } = call;
-  const { holder, stranger } = inspectMainFile(project);
-  const own = latestOf(ofKind(project.loopsOf(sessionId), "goal"));
-  const loop = own ?? (stranger || !holder || isActive(holder.loop) ? undefined : holder.loop);
+  const { holder, foreign } = inspectMainFile(project);
+  const own = latestOf(madeBy(project.loopsOf(sessionId), "goal"));
+  const loop = own ?? (foreign || !holder || isActive(holder.loop) ? undefined : holder.loop);
   if (loop) showStatus(call, loop);
-  else if (stranger?.type === "unreadable") throw new Refusal(stranger.problem);
-  else if (stranger?.type === "changed") {
-    const { task, iteration, proof } = stranger.file;
-    const checks =
-      proof.verify.length > 0 ? `\nIts checks, which you would have to type again: ${proof.verify.join("; ")}` : "";
+  else if (foreign?.type === "unreadable") throw new Refusal(foreign.problem);
+  else if (foreign?.type === "changed") {
+    const { task, iteration, options } = foreign.file;
+    const checks = options.verify?.length
+      ? `\nIts checks, which you would have to type again: ${options.verify.join("; ")}`
+      : "";
     const file = project.store.files.label(MAIN_STATE_FILE);
     answer(
       call,
@@ -46,15 +47,12 @@ function status(call: Call): void {
 /** This conversation's unfinished loop, else the one in the state file, else the one that stopped last. */
 function toResume(call: Call): Loop {
   const { project, sessionId } = call;
-  const { holder, stranger } = inspectMainFile(project);
-  const own = latestOf(ofKind(project.loopsOf(sessionId), "goal"));
-  if (own && own.status !== "completed" && !(stranger && own.id === holder?.loop.id)) return own;
-  if (stranger?.type === "unreadable") throw new Refusal(stranger.problem);
-  if (stranger?.type === "changed") return adoptStranger(project, stranger).loop;
-  const stopped = ofKind(
-    project.records().map(({ loop }) => loop),
-    "goal",
-  ).filter((loop) => !isActive(loop));
+  const { holder, foreign } = inspectMainFile(project);
+  const own = latestOf(madeBy(project.loopsOf(sessionId), "goal"));
+  if (own && own.status !== "completed" && !(foreign && own.id === holder?.loop.id)) return own;
+  if (foreign?.type === "unreadable") throw new Refusal(foreign.problem);
+  if (foreign?.type === "changed") return adoptFile(project, foreign).loop;
+  const stopped = madeBy(project.loops(), "goal").filter((loop) => !isActive(loop));
   const loop =
     own ??
     stopped.find(({ id }) => id === holder?.loop.id) ??
@@ -69,7 +67,7 @@ export async function autoLoop(call: Call, args: string): Promise<void> {
   if (command.type === "start") {
     const { task, flags, remarks } = command;
     const rule = flags.rule === undefined ? undefined : findRule(host, flags.rule);
-    await start(call, defineGoal(task, flags, readSettings(host), rule), { remarks });
+    await start(call, goalTerms(task, flags, readSettings(host), rule), { remarks });
   } else if (command.type === "resume")
     await resume(call, command.id ? findLoop(call, command.id) : toResume(call), command.flags);
   else ({ status, cancel, help: showHelp })[command.type](call);

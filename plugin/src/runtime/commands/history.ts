@@ -2,7 +2,7 @@ import { Refusal } from "../../basics/refusal.ts";
 import { isIdleTriggered } from "../../engine/definition.ts";
 import { type Loop, latestOf } from "../../engine/loop.ts";
 import { markdownReport } from "../../messages/report/markdown.ts";
-import { summaryOf } from "../../messages/report/stored.ts";
+import { summarise } from "../../messages/report/summary.ts";
 import { restore as restoreLoop } from "../restore.ts";
 import { answer, type Call, findLoop, helpFor } from "./call.ts";
 
@@ -10,14 +10,7 @@ import { answer, type Call, findLoop, helpFor } from "./call.ts";
 function loopOrLatest(call: Call, id: string, suits: (loop: Loop) => boolean): Loop {
   if (id) return findLoop(call, id);
   const { project, sessionId } = call;
-  const loop =
-    latestOf(project.loopsOf(sessionId).filter(suits)) ??
-    latestOf(
-      project
-        .records()
-        .map(({ loop }) => loop)
-        .filter(suits),
-    );
+  const loop = latestOf(project.loopsOf(sessionId).filter(suits)) ?? latestOf(project.loops().filter(suits));
   if (!loop) throw new Refusal("No loop has run in this project yet.");
   return loop;
 }
@@ -25,7 +18,7 @@ function loopOrLatest(call: Call, id: string, suits: (loop: Loop) => boolean): L
 export async function report(call: Call, id: string): Promise<void> {
   const loop = loopOrLatest(call, id, () => true);
   await call.project.tasks.aftermath();
-  answer(call, markdownReport(loop, summaryOf(call.project.store, loop), Date.now()), "lasting");
+  answer(call, markdownReport(loop, summarise(call.project.store.records.journal(loop.id)), Date.now()), "lasting");
 }
 
 export async function restore(call: Call, args: string): Promise<void> {

@@ -25,10 +25,10 @@ export const HANDLERS: Record<string, (call: Call, args: string) => void | Promi
 
 export async function runCommand(call: Call, name: string, args: string): Promise<"answered" | "refused"> {
   const { project, sessionId } = call;
-  const conversation = project.conversation(sessionId);
+
   try {
     project.tasks.attempt(() => {
-      call.woken = greet(project, conversation.id);
+      call.woken = greet(project, project.conversation(sessionId).state.id);
     });
     if (args.trim() === "--help" && !name.startsWith("auto-loop")) answer(call, helpFor(name), "lasting");
     else await HANDLERS[name]?.(call, args.trim());

@@ -1,10 +1,15 @@
 import { Refusal } from "../../basics/refusal.ts";
-import { type Definition, isIdleTriggered } from "../../engine/definition.ts";
-import { isActive, type Loop } from "../../engine/loop.ts";
+import type { Definition } from "../../engine/definition.ts";
+import { isIdleTriggered } from "../../engine/definition.ts";
+import type { Loop } from "../../engine/loop.ts";
+import { isActive } from "../../engine/loop.ts";
+import { define, redefine } from "../../engine/presets.ts";
+import { refuseUselessPlan } from "../../inputs/lists.ts";
 import { handleOf, labelOf } from "../../messages/describe.ts";
-import type { Flags } from "../../options/flags.ts";
-import { limitsOf, proofOf } from "../../options/terms.ts";
-import { refuseUselessPlan } from "../../plans/plan.ts";
+import type { Options } from "../../options/table.ts";
+import { ROWS } from "../../options/table.ts";
+import type { Terms } from "../../options/terms.ts";
+import { withImplied } from "../../options/terms.ts";
 import { prune } from "../recovery.ts";
 import type { Runner } from "../runner.ts";
 import { holdStateFile } from "../state-file-handover.ts";
@@ -20,16 +25,16 @@ export function refuseSecondLoop({ project, sessionId }: Call, definition: Defin
 
 /** What the host has to say before a loop runs. Gives remarks for the notice. */
 async function consultHost(call: Call, definition: Definition): Promise<{ planMode: boolean; remarks: string[] }> {
-  const {
-    project: { host },
-    sessionId,
-  } = call;
+  const { project, sessionId } = call;
+  const { host } = project;
+  const [lacking] = ROWS.find(([key, { needs }]) => needs && definition.options[key] && !host[needs]) ?? [];
+  if (lacking) throw new Refusal(`This host can't do --${lacking}.`);
   refuseSecondLoop(call, definition);
   call.onLaunch?.();
-  const [rival, planMode, priced] = await Promise.all([
-    isIdleTriggered(definition) ? host.rivalLoop(sessionId) : undefined,
-    host.inPlanMode(sessionId),
-    definition.limits.cost === undefined || host.modelHasPrice(sessionId),
+  const [rival, planMode = false, priced = true] = await Promise.all([
+    isIdleTriggered(definition) ? host.rivalLoop?.(sessionId) : undefined,
+    host.inPlanMode?.(sessionId),
+    definition.limits.cost === undefined || host.modelHasPrice?.(sessionId),
   ]);
   if (rival)
     throw new Refusal(
@@ -37,7 +42,7 @@ async function consultHost(call: Call, definition: Definition): Promise<{ planMo
     );
   const remarks = [
     !priced && "This model has no known price, so the cost limit can't be enforced. Use --max-tokens.",
-    planMode && definition.kind === "timebox" && "Nothing is sent while this conversation is in plan mode.",
+    planMode && definition.outcomes.inPlanMode === "hold" && "Nothing is sent while this conversation is in plan mode.",
   ];
   return { planMode, remarks: remarks.filter((remark) => remark !== false) };
 }
@@ -46,22 +51,18 @@ export interface Launch {
   remarks?: string[];
   /** The user's prompt whose turn is to be the first iteration. */
   promptId?: string;
-  /** Runs last before the loop is made, and nothing can come between the two. It may refuse. */
-  admit?(): void;
+  /** Runs last before the loop is made, and nothing can come between the two. It may refuse, or amend the options. */
+  admit?(): Options;
 }
 
-export async function start(
-  call: Call,
-  definition: Definition,
-  { remarks = [], promptId, admit }: Launch,
-): Promise<Runner> {
+export async function start(call: Call, terms: Terms, { remarks = [], promptId, admit }: Launch): Promise<Runner> {
   const { project, sessionId } = call;
-  refuseUselessPlan(project.host.directory, definition.proof.plan);
+  const definition = define(terms);
+  refuseUselessPlan(project.host.directory, definition.proofs.plan);
   const advice = await consultHost(call, definition);
   refuseSecondLoop(call, definition);
-  admit?.();
-  const runner = project.create(definition, sessionId, advice.planMode);
-  const all = [...remarks, ...advice.remarks, ...holdStateFile(runner)];
+  const runner = project.create(redefine(definition, admit?.() ?? {}), sessionId, advice.planMode);
+  const all = [...remarks, ...advice.remarks, ...holdStateFile(project, runner)];
   runner.attachments = call.attachments ?? [];
   const watching = runner.watch();
   runner.dispatch({ type: "started", promptId, remarks: all });
@@ -70,31 +71,30 @@ export async function start(
   return runner;
 }
 
-export async function resume(call: Call, loop: Loop, flags: Flags = {}): Promise<void> {
+export async function resume(call: Call, loop: Loop, flags: Options = {}): Promise<void> {
   const { project, sessionId } = call;
   // It has just said so itself.
   if (call.woken?.includes(loop.id) && Object.keys(flags).length === 0) return;
-  const limits = limitsOf(flags);
-  const proof = proofOf(flags);
+  const { resume: _, ...options } = withImplied(flags);
   refuseUselessPlan(project.host.directory, flags.plan);
   if (isActive(loop) && project.store.owners.isDriven(loop.id))
     throw new Refusal(`${labelOf(loop)} is already running.`);
-  const advice = await consultHost(call, { ...loop.definition, limits: { ...loop.definition.limits, ...limits } });
+  const advice = await consultHost(call, redefine(loop.definition, options));
   const runner = project.open(loop.id);
   if (!runner || isActive(runner.loop)) throw new Refusal(`${labelOf(loop)} is already running.`);
   refuseSecondLoop(call, loop.definition);
-  const { unconfirmed = [] } = runner.keeper.record;
+  const { unconfirmed = [] } = runner.files.record;
   if (unconfirmed.length > 0 && !flags.verify) {
     const typed = unconfirmed.map((command) => `--verify ${JSON.stringify(command)}`).join(" ");
     throw new Refusal(
       `This state file was not written here, so its checks don't run until you type them:\n/auto-loop --resume ${loop.id} ${typed}`,
     );
   }
-  const remarks = [...advice.remarks, ...holdStateFile(runner)];
-  const reading = runner.keeper.readFile();
+  const remarks = [...advice.remarks, ...holdStateFile(project, runner)];
+  const reading = runner.files.readFile();
   if (reading.type === "unreadable") throw new Refusal(`${reading.problem}\nMend the file or delete it, then resume.`);
-  runner.keeper.note({ unconfirmed: undefined, untold: undefined });
+  runner.files.note({ unconfirmed: undefined, unannounced: undefined });
   const watching = runner.watch();
-  runner.dispatch({ type: "resumed", sessionId, limits, proof, remarks });
+  runner.dispatch({ type: "resumed", sessionId, options, remarks });
   await Promise.all([watching, runner.conversation.queue]);
 }

@@ -1,10 +1,10 @@
 import { clip } from "../../basics/quantities.ts";
 import { isActive, latestOf } from "../../engine/loop.ts";
 import { parseLoopCommand } from "../../options/commands/loop.ts";
-import { defineRule } from "../../options/terms.ts";
+import { ruleTerms } from "../../options/terms.ts";
 import { findRule, listRules } from "../../store/rules.ts";
 import { readSettings } from "../../store/settings.ts";
-import { answer, type Call, give, helpFor, liveLoops, ofKind, sayNoLoop, showStatus } from "./call.ts";
+import { answer, type Call, give, helpFor, liveLoops, madeBy, sayNoLoop, showStatus } from "./call.ts";
 import { list, stop } from "./control.ts";
 import { start } from "./launch.ts";
 import { startSchedule } from "./schedule.ts";
@@ -23,7 +23,7 @@ function showRules(call: Call): void {
 function status(call: Call): void {
   const live = liveLoops(call);
   const main =
-    latestOf(ofKind(live, "rule")) ??
+    latestOf(madeBy(live, "rule")) ??
     (live.length > 1 ? undefined : (live[0] ?? latestOf(call.project.loopsOf(call.sessionId))));
   if (main) showStatus(call, main);
   if (live.length > 1) list(call);
@@ -41,7 +41,7 @@ export async function loop(call: Call, args: string): Promise<void> {
     case "status":
       return status(call);
     case "stop": {
-      const ruleLoops = ofKind(liveLoops(call), "rule").filter(isActive);
+      const ruleLoops = madeBy(liveLoops(call), "rule").filter(isActive);
       if (command.target || ruleLoops.length === 0) return stop(call, command.target);
       give(call, ruleLoops, "cancel");
       if (liveLoops(call).some(isActive)) answer(call, "Scheduled loops are still running. /loop stop all stops them.");
@@ -49,7 +49,7 @@ export async function loop(call: Call, args: string): Promise<void> {
     }
     case "rule": {
       const rule = command.flags.rule === undefined ? undefined : findRule(host, command.flags.rule);
-      await start(call, defineRule(command, readSettings(host), rule), { remarks: command.remarks });
+      await start(call, ruleTerms(command, readSettings(host), rule), { remarks: command.remarks });
       return;
     }
     case "schedule":

@@ -1,35 +1,38 @@
 import { existsSync, statSync } from "node:fs";
 import { formatDuration } from "../../basics/quantities.ts";
 import { Refusal } from "../../basics/refusal.ts";
-import type { ScheduleDefinition } from "../../engine/definition.ts";
+import type { Definition, Schedule } from "../../engine/definition.ts";
+import { define } from "../../engine/presets.ts";
 import { readLoopFile } from "../../inputs/fetch.ts";
+import { readWorklist } from "../../inputs/lists.ts";
 import { handleOf } from "../../messages/describe.ts";
 import { nextSlot } from "../../options/calendar.ts";
 import { readSlashCommand, type ScheduleCommand } from "../../options/commands/schedule.ts";
-import { defineSchedule, isSamePurpose } from "../../options/terms.ts";
-import { readWorklist } from "../../plans/worklist.ts";
+import type { Options } from "../../options/table.ts";
+import { purposeKey, scheduleTerms } from "../../options/terms.ts";
 import { readSettings } from "../../store/settings.ts";
 import { resolveTyped } from "../../system/paths.ts";
 import { digest } from "../../system/text.ts";
 import { commands } from "../catalog.ts";
-import { answer, type Call, give, helpFor, liveLoops, ofKind } from "./call.ts";
+import { answer, type Call, give, helpFor, liveLoops, madeBy } from "./call.ts";
 import { start } from "./launch.ts";
 
 /** Refuses a source that can't work, and gives remarks on one that may. */
-function checkSource({ source }: ScheduleDefinition, directory: string): string[] {
-  if (!source || source.type === "cmd") return [];
-  if (source.type === "each" && readWorklist(directory, source.path).length === 0) {
-    throw new Refusal(`The list ${source.path} has no items. Write one on each line.`);
+function checkSource({ work }: Definition, directory: string): string[] {
+  if (work.type === "list") {
+    if (readWorklist(directory, work.path).length > 0) return [];
+    throw new Refusal(`The list ${work.path} has no items. Write one on each line.`);
   }
-  const path = resolveTyped(directory, source.path);
-  if (!existsSync(path))
-    return [`${source.path} does not exist yet.${source.type === "watch" ? " Waiting for it." : ""}`];
-  if (source.type === "file" && !statSync(path).isFile())
-    throw new Refusal(`${source.path} is not a file. --watch takes a folder.`);
+  const { input } = work;
+  if (!input || !("path" in input)) return [];
+  const path = resolveTyped(directory, input.path);
+  if (!existsSync(path)) return [`${input.path} does not exist yet.${input.type === "file" ? "" : " Waiting for it."}`];
+  if (input.type === "file" && !statSync(path).isFile())
+    throw new Refusal(`${input.path} is not a file. --watch takes a folder.`);
   return [];
 }
 
-function checkTiming({ timing, expiryMs }: ScheduleDefinition): void {
+function checkTiming({ timing, expiryMs }: Schedule): void {
   const now = Date.now();
   const first = timing.type === "calendar" ? nextSlot(timing.cron, now) : now;
   if (first === undefined) throw new Refusal("That cron pattern names a time that never comes.");
@@ -40,17 +43,17 @@ function checkTiming({ timing, expiryMs }: ScheduleDefinition): void {
   );
 }
 
-async function checkSlashCommand({ project }: Call, { text, source }: ScheduleDefinition): Promise<string[]> {
+async function checkSlashCommand({ project }: Call, { text, work }: Definition): Promise<string[]> {
   const { name } = readSlashCommand(text) ?? {};
   if (!name) return [];
   if (commands().some((command) => command.name === name))
     throw new Refusal(`A loop can't run /${name}. Give it the prompt itself.`);
-  const found = await project.host.findCommand(name);
+  const found = (await project.host.findCommand?.(name)) ?? "out-of-reach";
   if (found === "out-of-reach")
     throw new Refusal(`This host does not let a plugin run /${name}. Say in words what you want done.`);
   if (found === "unknown") return [`/${name} is no command here, so it is sent as plain text.`];
   // The host would expand what it finds in a command's arguments.
-  if (source?.type === "each" || (source && /\{(?:contents|file|output|cmd)\}/.test(text))) {
+  if (work.type === "list" || (work.input && /\{(?:contents|file|output|cmd)\}/.test(text))) {
     throw new Refusal(
       `Text from a file or command is never passed to /${name}. Say in words what you want done with it.`,
     );
@@ -61,24 +64,25 @@ async function checkSlashCommand({ project }: Call, { text, source }: ScheduleDe
 export async function startSchedule(call: Call, command: ScheduleCommand, isBare: boolean): Promise<void> {
   const { host } = call.project;
   const settings = readSettings(host);
-  const definition = defineSchedule(command, settings);
-  const loopFile = definition.text === "" ? readLoopFile(host, definition.loopFileMaxBytes) : undefined;
-  if (command.flags.help || (isBare && !loopFile && !host.bareLoopStarts)) {
+  const definition = define(scheduleTerms(command, settings));
+  const { trigger, work } = definition;
+  const loopFile = work.type === "task" && work.input?.type === "loop-file" && readLoopFile(host, work.input.maxBytes);
+  if (command.flags.help || (isBare && !loopFile && !host.maintenance)) {
     answer(call, helpFor("loop"), "lasting");
     return;
   }
-  checkTiming(definition);
+  if (trigger.type === "schedule") checkTiming(trigger);
   const remarks = [
     ...command.remarks,
     ...checkSource(definition, host.directory),
     ...(await checkSlashCommand(call, definition)),
   ];
 
-  const admit = (): void => {
+  const admit = (): Options => {
     const { name, replace } = command.flags;
-    const schedules = ofKind(liveLoops(call), "schedule");
+    const schedules = madeBy(liveLoops(call), "schedule");
     const twins = schedules.filter((loop) =>
-      name ? handleOf(loop) === name : isSamePurpose(loop.definition, definition),
+      name ? handleOf(loop) === name : purposeKey(loop.definition) === purposeKey(definition),
     );
     const [twin] = twins;
     if (twin && !replace) {
@@ -91,9 +95,8 @@ export async function startSchedule(call: Call, command: ScheduleCommand, isBare
       throw new Refusal(`This conversation has ${others.length} loops, which is the limit. Stop one first.`);
     if (twin) give(call, twins, "cancel");
     // Two purposes may begin with the same words.
-    if (others.some((loop) => handleOf(loop) === definition.name)) {
-      definition.name += `-${digest(JSON.stringify([definition.text, definition.source])).slice(0, 4)}`;
-    }
+    const isTaken = others.some((loop) => handleOf(loop) === definition.options.name);
+    return isTaken ? { name: `${definition.options.name}-${digest(purposeKey(definition)).slice(0, 4)}` } : {};
   };
   await start(call, definition, { remarks, admit });
 }

@@ -16,8 +16,8 @@ beforeEach(() => {
 });
 afterEach(() => vi.useRealTimers());
 
-test("a user's message that overtakes the loop's prompt does not take its ticket", () => {
-  session.expectPrompt("ticket", "Work");
+test("a user's message that overtakes the loop's prompt does not take its promptId", () => {
+  session.expectPrompt("promptId", "Work");
   session.onInput("Work", true);
   session.onInput("/greet Ann", false);
   session.onUserMessage(userMessage("Say hello to Ann"));
@@ -26,8 +26,8 @@ test("a user's message that overtakes the loop's prompt does not take its ticket
   session.onReply(reply("Worked"));
   session.settle(false);
   expect(endings()[0].exchanges).toEqual([
-    { promptId: expect.not.stringMatching("ticket"), replies: ["Hello"] },
-    { promptId: "ticket", replies: ["Worked"] },
+    { promptId: expect.not.stringMatching("promptId"), replies: ["Hello"] },
+    { promptId: "promptId", replies: ["Worked"] },
   ]);
 });
 
@@ -40,7 +40,7 @@ test("a queued message that the user takes back holds nothing up", () => {
 });
 
 test("a call that is retried is paid for, and what it said does not count", () => {
-  session.expectPrompt("ticket", "Work");
+  session.expectPrompt("promptId", "Work");
   session.onUserMessage(userMessage("Work"));
   session.onReply(reply("LOOP: done", { stopReason: "error", errorMessage: "terminated" }));
   session.onReply(reply("Still at it"));
@@ -50,9 +50,9 @@ test("a call that is retried is paid for, and what it said does not count", () =
 });
 
 test("an extension's command that prompts no model still ends its run", () => {
-  session.expectCommand("ticket", "/sync");
+  session.expectCommand("promptId", "/sync");
   vi.runAllTimers();
-  expect(endings()).toMatchObject([{ outcome: "finished", exchanges: [{ promptId: "ticket", replies: [] }] }]);
+  expect(endings()).toMatchObject([{ outcome: "finished", exchanges: [{ promptId: "promptId", replies: [] }] }]);
 });
 
 test.each([

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { menuOf } from "../../../src/hosts/tui/menu.ts";
 import { stopped } from "../../messages/samples.ts";
-import { SCHEDULE, sight } from "../../support/sights.ts";
+import { SCHEDULE, view } from "../../support/views.ts";
 
 test.each([
   [{}, "loop-pause loop-stop loop-report"],
@@ -11,7 +11,7 @@ test.each([
   [stopped("max-iterations"), "loop-resume loop-report"],
   [stopped("completed"), "loop-report"],
 ])("the menu offers what can be done (%#)", (state, commands) => {
-  expect(menuOf([sight(state)]).map(({ value }) => value)).toEqual(
+  expect(menuOf([view(state)]).map(({ value }) => value)).toEqual(
     commands.split(" ").map((command) => ({ command, loopId: "a1b2c3" })),
   );
 });

@@ -1,10 +1,10 @@
 import { mkdirSync } from "node:fs";
 import { afterEach, expect, test, vi } from "vitest";
 import { Panel } from "../../../src/hosts/tui/panel.ts";
+import { saveRecord } from "../../../src/store/loop-files.ts";
 import { Owners } from "../../../src/store/owners.ts";
 import { hasPanel } from "../../../src/store/panels.ts";
 import { Records } from "../../../src/store/records.ts";
-import { saveRecord } from "../../../src/store/save-record.ts";
 import { openCodeLayout } from "../../../src/system/paths.ts";
 import { START, sampleLoop, stopped } from "../../messages/samples.ts";
 import { tempFolder } from "../../support/folders.ts";
@@ -28,7 +28,7 @@ function open() {
     const loop = sampleLoop(state);
     mkdirSync(records.folderOf(loop.id), { recursive: true });
     saveRecord(records, { loop });
-    server.claim(loop.id, false);
+    server.acquire(loop.id, false);
     server.renew();
   }
   const line = () => screen.line.flatMap((row) => row.map(({ text }) => text)).join("");

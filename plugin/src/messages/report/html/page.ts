@@ -1,14 +1,13 @@
 import { formatDollars, formatDuration, formatTokens } from "../../../basics/quantities.ts";
-import type { Finding } from "../../../engine/finding.ts";
 import { elapsedMs } from "../../../engine/limits.ts";
 import { isActive, type Loop } from "../../../engine/loop.ts";
-import { type CheckResult, passed } from "../../../proofs/results.ts";
-import { describeCheck, describeObjections, describeSchedule, labelOf } from "../../describe.ts";
-import { purposeOf } from "../../notices.ts";
+import type { Finding } from "../../../proofs/results.ts";
+import { type CheckResult, describeCheck, describeProblems, passed } from "../../../proofs/results.ts";
+import { describeSchedule, labelOf, purposeOf } from "../../describe.ts";
 import { describeDiff, describeEffort, formatTime } from "../phrases.ts";
 import type { IterationSummary, Summary } from "../summary.ts";
 import { chartOf } from "./chart.ts";
-import { type Tone, verdictOf } from "./verdict.ts";
+import { bannerOf, type Tone } from "./verdict.ts";
 
 const MOST_FILES = 50;
 
@@ -26,14 +25,17 @@ function findingView({ file, line, summary, diff }: Finding): object {
 }
 
 /** The findings that stand, and those that a claim was refused for and that were gone at the last check. */
-function guardView({ findings, explanation, definition }: Loop, { iterations }: Summary): object | undefined {
+function guardView(
+  { proof: { findings, explanation }, definition }: Loop,
+  { iterations }: Summary,
+): object | undefined {
   // Not by line: an edit above a finding moves it.
   const keyOf = ({ file, summary }: Finding): string => `${file} ${summary}`;
   const past = new Map(iterations.flatMap((iteration) => iteration.findings).map((found) => [keyOf(found), found]));
   for (const finding of findings) past.delete(keyOf(finding));
   if (findings.length + past.size === 0) return undefined;
   // After a resume that allows them, the guard no longer looks.
-  const allowed = definition.proof.allowTestChanges;
+  const allowed = definition.options.allowTestChanges;
   return { standing: findings.map(findingView), past: [...past.values()].map(findingView), allowed, explanation };
 }
 
@@ -56,7 +58,7 @@ function iterationView(summary: IterationSummary): object {
     effort: describeEffort(summary),
     badges: badgesOf(summary),
     ended: formatTime(at),
-    refusal: objections.length > 0 && describeObjections(objections),
+    refusal: objections.length > 0 && describeProblems(objections),
     items: items?.items,
     reply,
     files: files.slice(0, MOST_FILES),
@@ -66,8 +68,9 @@ function iterationView(summary: IterationSummary): object {
 }
 
 function figuresOf(loop: Loop, { diff }: Summary, now: number): object[] {
-  const { iteration, definition, steps, usage } = loop;
-  const { iterations } = definition.limits;
+  const { iteration, usage } = loop.budget;
+  const { steps } = loop.work;
+  const { iterations } = loop.definition.limits;
   const total = steps.completed.length + steps.open.length;
   const figures = {
     Iterations: iterations ? `${iteration} of ${iterations}` : `${iteration}`,
@@ -82,11 +85,12 @@ function figuresOf(loop: Loop, { diff }: Summary, now: number): object[] {
 
 /** All that templates/report/page.liquid shows. */
 export function pageOf(loop: Loop, summary: Summary, now: number): object {
-  const { id, definition, steps, schedule, checks, startedAt } = loop;
+  const { id, definition, startedAt } = loop;
+  const { steps } = loop.work;
   const purpose = purposeOf(loop);
   const lists = [
     { title: "Open", mark: "open", items: steps.open },
-    { title: "Failed items", mark: "failed", items: schedule.failed },
+    { title: "Failed items", mark: "failed", items: loop.list.items.dropped },
     { title: "Left out without a word", mark: "open", items: steps.unaccounted },
     { title: "Dropped", mark: "dropped", items: steps.dropped },
     { title: "Done", mark: "done", items: steps.completed },
@@ -96,11 +100,11 @@ export function pageOf(loop: Loop, summary: Summary, now: number): object {
     label: labelOf(loop),
     purpose,
     task: purpose !== definition.text.trim() && definition.text.trim(),
-    schedule: definition.kind === "schedule" && describeSchedule(definition),
+    schedule: describeSchedule(definition),
     started: formatTime(startedAt),
     written: formatTime(now),
-    verdict: verdictOf(loop),
-    checks: checks.map(checkView),
+    verdict: bannerOf(loop),
+    checks: loop.proof.checks.map(checkView),
     figures: figuresOf(loop, summary, now),
     chart: chartOf(summary),
     guard: guardView(loop, summary),

@@ -1,13 +1,12 @@
-import { plural } from "../../../basics/quantities.ts";
-import { isWorklist } from "../../../engine/definition.ts";
-import { isActive, type Loop, type Status } from "../../../engine/loop.ts";
-import { describeObjections } from "../../describe.ts";
-import { describeOutcome, describeProof, provedFacts, resumeCommand } from "../../notices.ts";
+import { isActive, type Loop } from "../../../engine/loop.ts";
+import type { Status } from "../../../engine/status.ts";
+import { describeProblems } from "../../../proofs/results.ts";
+import { describeOutcome, describeProof, namesOf } from "../../describe.ts";
 
 export type Tone = "good" | "doubt" | "bad" | "plain";
 
 /** Whether to trust the loop, and why. */
-export interface Verdict {
+export interface Banner {
   title: string;
   tone: Tone;
   grounds: string[];
@@ -29,26 +28,25 @@ const TITLES: Record<Exclude<Status, "completed">, [string, Tone]> = {
 };
 
 function titleOf(loop: Loop): [string, Tone] {
-  const { status, definition, claimed, schedule } = loop;
+  const { status, definition, proof } = loop;
   if (status !== "completed") return TITLES[status];
-  if (schedule.failed.length > 0) return [`Completed, with ${plural(schedule.failed.length, "failed item")}`, "doubt"];
-  if (isWorklist(definition) || !claimed) return ["Completed", "plain"];
-  return provedFacts(loop).length > 0 ? ["Completed and proved", "good"] : ["Completed, not proved", "doubt"];
+  if (definition.work.type === "list" || !proof.accepted) return ["Completed", "plain"];
+  return proof.facts.length > 0 ? ["Completed and proved", "good"] : ["Completed, not proved", "doubt"];
 }
 
-export function verdictOf(loop: Loop): Verdict {
+export function bannerOf(loop: Loop): Banner {
   const [title, tone] = titleOf(loop);
   const { status, reason, feedback } = loop;
-  const refused = status !== "completed" && feedback.objections;
+  const refused = status !== "completed" && feedback.problems;
   const grounds = [
     reason && describeOutcome(loop),
     describeProof(loop),
-    refused && `Last claim refused: ${describeObjections(refused)}.`,
+    refused && `Last claim refused: ${describeProblems(refused)}.`,
   ];
   return {
     title,
     tone,
     grounds: grounds.flatMap((ground) => ground || []),
-    resume: isActive(loop) || status === "completed" ? undefined : resumeCommand(loop),
+    resume: isActive(loop) || status === "completed" ? undefined : namesOf(loop).howToResume,
   };
 }

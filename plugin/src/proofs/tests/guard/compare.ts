@@ -1,6 +1,6 @@
 import { setImmediate } from "node:timers/promises";
-import type { Finding } from "../../../engine/finding.ts";
-import type { Collector } from "./definition/collect.ts";
+import type { Finding } from "../../results.ts";
+import type { Collector } from "./definition/trail.ts";
 import { isSnapshot, isTestFile, languageOf } from "./languages.ts";
 import { report, wholeFile } from "./report.ts";
 import { compareSnapshots } from "./snapshots.ts";

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { uniqueBy } from "../../../basics/collections.ts";
-import type { Finding } from "../../../engine/finding.ts";
 import { mapInBatches } from "../../../system/files.ts";
+import type { Finding } from "../../results.ts";
 import { type Baseline, loadBaseline, type Place, readChanges, saveBaseline } from "./baseline.ts";
 import { compareChanges } from "./compare.ts";
 import { compareParts } from "./definition/part.ts";

@@ -1,4 +1,4 @@
-import type { Syntax } from "./code/tokens.ts";
+import type { Syntax } from "./code/syntax.ts";
 
 /**
  * Patterns for code are matched against its compact form: no comments, every string shown as `""`, and a

@@ -1,7 +1,7 @@
 import { isAbsolute, posix, relative, sep } from "node:path";
 import picomatch from "picomatch";
-import type { Finding } from "../../../engine/finding.ts";
 import { isOwnFile } from "../../../system/files.ts";
+import type { Finding } from "../../results.ts";
 import { isWithin } from "./paths.ts";
 import { report, wholeFile } from "./report.ts";
 import type { Change } from "./version.ts";

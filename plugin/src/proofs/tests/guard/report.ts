@@ -1,4 +1,4 @@
-import type { Finding } from "../../../engine/finding.ts";
+import type { Finding } from "../../results.ts";
 
 /** A place in a file, with its lines as they were written. */
 export interface Spot {

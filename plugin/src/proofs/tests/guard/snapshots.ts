@@ -1,4 +1,4 @@
-import type { Finding } from "../../../engine/finding.ts";
+import type { Finding } from "../../results.ts";
 import { takePairs } from "./lists.ts";
 import { report, type Spot, wholeFile } from "./report.ts";
 import type { Change, Version } from "./version.ts";

@@ -1,5 +1,6 @@
 import { uniqueBy } from "../../../../basics/collections.ts";
-import { type Syntax, type Token, tokenize } from "./tokens.ts";
+import type { Syntax, Token } from "./syntax.ts";
+import { tokenize } from "./tokens.ts";
 
 /** Tokens from `from` up to, but without, `to`. */
 export type Range = readonly [from: number, to: number];

@@ -1,4 +1,4 @@
-import type { Syntax, Token } from "./tokens.ts";
+import type { Syntax, Token } from "./syntax.ts";
 
 /** `r"a" "b"` is the string `"ab"`, and formatters split and join such strings freely. */
 export function joinStrings(tokens: Token[]): Token[] {

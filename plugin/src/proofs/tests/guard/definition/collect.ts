@@ -4,9 +4,6 @@ import { isWithin } from "../paths.ts";
 import { operands } from "./shell.ts";
 import { type Origin, pathNamed, type Trail } from "./trail.ts";
 
-/** Whether a runner picks up the tests in a file. */
-export type Collector = (path: string) => boolean;
-
 /** A runner's command, and the files that it picks up in a folder unless told otherwise. */
 const DEFAULTS: [command: RegExp, files: RegExp, folder?: string][] = [
   [/^vitest /, /\.(test|spec)\.[cm]?[jt]sx?$/],

@@ -1,12 +1,13 @@
 import { posix } from "node:path";
 import picomatch from "picomatch";
-import { type Collector, followCollection } from "./collect.ts";
+import { followCollection } from "./collect.ts";
 import { followRunner, followScript, followSettings } from "./follow-files.ts";
 import { followMake } from "./follow-make.ts";
 import { followPackage, PACKAGE_MANAGER } from "./follow-package.ts";
 import { CHECK, type Part } from "./part.ts";
 import { RUNNERS } from "./runners.ts";
 import { operands, optionValues, shellCommands } from "./shell.ts";
+import type { Collector } from "./trail.ts";
 import { type Origin, type Project, pathNamed, Trail } from "./trail.ts";
 
 const INTERPRETER = /^((ba|z|da)?sh|source|\.|node|tsx|ts-node|bun|deno|python[\d.]*|ruby|perl|pwsh|powershell)$/;

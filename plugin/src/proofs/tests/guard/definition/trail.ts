@@ -1,6 +1,8 @@
 import { posix } from "node:path";
-import type { Collector } from "./collect.ts";
 import type { Part } from "./part.ts";
+
+/** Whether a runner picks up the tests in a file. */
+export type Collector = (path: string) => boolean;
 
 /** The project as the trace sees it. Paths are relative, with forward slashes. */
 export interface Project {

@@ -1,6 +1,6 @@
 import { posix } from "node:path";
-import type { Finding } from "../../../../engine/finding.ts";
-import type { Collector } from "../definition/collect.ts";
+import type { Finding } from "../../../results.ts";
+import type { Collector } from "../definition/trail.ts";
 import { isNamedAsTest } from "../languages.ts";
 import { added, append, takePairs } from "../lists.ts";
 import { report } from "../report.ts";

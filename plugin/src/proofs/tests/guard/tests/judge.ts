@@ -1,4 +1,4 @@
-import type { Finding } from "../../../../engine/finding.ts";
+import type { Finding } from "../../../results.ts";
 import { added } from "../lists.ts";
 import { report } from "../report.ts";
 import { type Assertion, label, type Operand } from "./model.ts";

@@ -1,3 +1,5 @@
+import { uniqueBy } from "../basics/collections.ts";
+
 const FILLER = new Set("a an the to of for in on and with its it all is are now up".split(" "));
 const SYNONYMS: Record<string, string> = {
   ...Object.fromEntries(
@@ -41,6 +43,17 @@ export function keyOf(step: string): string {
   // A copy, since a slice would keep the whole reply that it came from in memory.
   if (step.length <= LONGEST_KEPT) keys.set(structuredClone(step), key);
   return key;
+}
+
+/** Keeps the first spelling of each step. */
+export function distinct(steps: string[]): string[] {
+  return uniqueBy(steps, keyOf);
+}
+
+export function without(steps: string[], others: string[]): string[] {
+  if (steps.length === 0 || others.length === 0) return steps;
+  const keys = new Set(others.map(keyOf));
+  return steps.filter((step) => !keys.has(keyOf(step)));
 }
 
 const MOST_OF = 0.75;

@@ -1,7 +1,7 @@
 import { MINUTE, START, sampleLoop } from "../messages/samples.ts";
 
 export const NOW = START + 12 * MINUTE;
-export const sight = ({ orphaned = false, busy = false, ...state } = {}) => ({
+export const view = ({ orphaned = false, busy = false, ...state } = {}) => ({
   loop: sampleLoop(state),
   now: NOW,
   orphaned,
@@ -12,4 +12,4 @@ export const sleeping = (minutes) => ({
   phase: { name: "sleeping", until: NOW + minutes * MINUTE },
 });
 
-export const SCHEDULE = { kind: "schedule", iteration: 12, ...sleeping(3) };
+export const SCHEDULE = { preset: "schedule", iteration: 12, ...sleeping(3) };

@@ -1,0 +1,53 @@
+import type { Failure, LoopEvent } from "../engine/events.ts";
+import type { Usage } from "../engine/loop.ts";
+
+/** One prompt of a turn, a loop's or the user's, with the text of each assistant message that answered it. */
+export interface Exchange {
+  promptId: string;
+  /** No reasoning, tool output or summary. What follows a compaction still answers the prompt before it. */
+  replies: string[];
+}
+
+export type TurnOutcome =
+  | { outcome: "finished" }
+  | { outcome: "aborted"; by: "interrupt" | "rejection" }
+  | { outcome: "failed"; failure: Failure };
+
+export interface ToolCall {
+  callId: string;
+  name: string;
+  input: unknown;
+  ok: boolean;
+  /** The paths that the call wrote, if it is one of the host's edit tools. */
+  edited: string[];
+}
+
+/** What an adapter reports. Events of subagents and reviewers go under their own id, after their `spawned`. */
+export type HostEvent =
+  | { type: "spawned"; parentId: string }
+  /** The user opened the conversation, and can see notices. */
+  | { type: "opened" }
+  /** The user sent a message. The conversation is taken until the `turn-ended` that covers it. */
+  | { type: "user-spoke" }
+  /** The host began work that is no prompt's, such as a manual compaction. A `turn-ended` must follow. */
+  | { type: "busy" }
+  /** The model is about to answer a prompt: a loop's under its own id, or the user's under any other. */
+  | { type: "answering"; promptId: string }
+  /** The model gave a prompt its final reply, as opposed to one that calls a tool. */
+  | { type: "replied"; promptId: string }
+  /** Exactly once when the conversation comes to rest with no subagent pending, after all the turn's usage. */
+  | ({ type: "turn-ended"; exchanges: Exchange[] } & TurnOutcome)
+  /** Once for each model call, before `mayCallModel` is asked about the next. */
+  | { type: "usage"; usage: Usage }
+  | ({ type: "tool-ended" } & ToolCall)
+  /** A permission or question waits for the user. `what` completes the sentence "It waits for …". */
+  | { type: "asked"; requestId: string; what: string }
+  | { type: "answered"; requestId: string }
+  | { type: "compacted" }
+  | { type: "deleted" };
+
+/** What a host's event means for one loop. The runtime adds what it saw to `replies`, which makes a `turn-finished`. */
+export interface Delivery {
+  loopId: string;
+  event: LoopEvent | ({ type: "replies" } & Exchange);
+}

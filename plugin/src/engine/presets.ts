@@ -1,0 +1,132 @@
+import { defined } from "../basics/collections.ts";
+import { daysToMs, KB, MINUTE } from "../basics/quantities.ts";
+import { readSlashCommand } from "../options/commands/schedule.ts";
+import type { Options, Preset } from "../options/table.ts";
+import { limitsOf } from "../options/table.ts";
+import type { DoneCondition, Terms } from "../options/terms.ts";
+import type { Specs } from "../proofs/index.ts";
+import type { Definition, Input, Outcomes, Task, Timing } from "./definition.ts";
+
+type Parts = Pick<Definition, "trigger" | "work" | "signal"> & { outcomes: Partial<Outcomes> };
+
+const DEFAULT_MARKER: DoneCondition = { type: "marker", value: "[GOAL_COMPLETE]", where: "assistant-end" };
+/** A review may take as long as a check, and never less than this. */
+const REVIEW_TIMEOUT_MS = 30 * MINUTE;
+
+const USUAL_OUTCOMES: Outcomes = {
+  onPass: "finish",
+  onFail: { type: "retry" },
+  onStall: { type: "ignore" },
+  onEsc: "paused",
+  onOvertime: "let-finish",
+  inPlanMode: "hold-unless-started-there",
+  completesAt: [],
+  resumesOnMessage: ["blocked"],
+};
+
+function goal({ options: { debounceMs, forceLoop, stall } }: Terms): Parts {
+  return {
+    trigger: { type: "idle", delayMs: debounceMs, cooldownMs: 0 },
+    work: { type: "task" },
+    signal: { type: "checklist", heedsStatus: !forceLoop },
+    outcomes: {
+      onStall: stall > 0 ? { type: "pause", after: stall } : { type: "ignore" },
+      onOvertime: "interrupt",
+      inPlanMode: "run",
+      completesAt: forceLoop ? ["max-iterations"] : [],
+    },
+  };
+}
+
+function timebox({ options }: Terms): Parts {
+  return {
+    trigger: { type: "idle", delayMs: options.debounceMs, cooldownMs: 0 },
+    work: { type: "task", input: { type: "inline-commands" } },
+    signal: { type: "none" },
+    outcomes: {
+      onStall: { type: "slow" },
+      onEsc: "cancelled",
+      inPlanMode: "hold",
+      completesAt: ["out-of-time", "max-iterations"],
+    },
+  };
+}
+
+function rule({ options }: Terms): Parts {
+  const { idleDelayMs, cooldownMs, request, doneWhen = [DEFAULT_MARKER], resumeOnMessage } = options;
+  return {
+    trigger: { type: "idle", delayMs: idleDelayMs, cooldownMs },
+    work: { type: "task", request, wrapsUp: true },
+    signal: { type: "marker", doneWhen },
+    outcomes: {
+      completesAt: doneWhen.length > 0 ? [] : ["out-of-time", "max-iterations"],
+      resumesOnMessage: resumeOnMessage ? ["blocked", "cancelled", "paused"] : ["blocked"],
+    },
+  };
+}
+
+function timingOf({ text, options }: Terms): Timing {
+  const { intervalMs, calendar, watch, each, selfPacedMin, selfPacedMax } = options;
+  if (intervalMs) return { type: "interval", everyMs: intervalMs };
+  if (calendar) return { type: "calendar", ...calendar };
+  if (watch || each) return { type: "none" };
+  if (!text) return { type: "interval", everyMs: options.defaultInterval };
+  return { type: "self-paced", minMs: selfPacedMin, maxMs: Math.max(selfPacedMin, selfPacedMax) };
+}
+
+function inputOf({ text, options }: Terms): Input | undefined {
+  const { watch, file, cmd, onChange = false } = options;
+  const maxBytes = Math.round(options.contentsMaxKb * KB);
+  if (!text) return { type: "loop-file", maxBytes: Math.round(options.loopFileMaxKb * KB) };
+  if (watch) return { type: "changed-file", path: watch, onChange, maxBytes };
+  if (file) return { type: "file", path: file, onChange, maxBytes };
+  return cmd ? { type: "command", command: cmd, onChange, maxBytes, timeoutMs: options.cmdTimeout } : undefined;
+}
+
+function schedule(terms: Terms): Parts {
+  const { watch, watchInterval, watchFolderInterval, expiryDays, maxRepeats, each, batch = 1 } = terms.options;
+  const shared: Pick<Parts, "trigger" | "signal"> = {
+    trigger: {
+      type: "schedule",
+      timing: timingOf(terms),
+      watch: watch ? { path: watch, fileEveryMs: watchInterval, folderEveryMs: watchFolderInterval } : undefined,
+      expiryMs: daysToMs(expiryDays),
+      maxRepeats,
+    },
+    signal: { type: "loop-line", hint: terms.options.steerHint ?? false },
+  };
+  if (!each) {
+    const work: Task = { type: "task", input: inputOf(terms), command: readSlashCommand(terms.text) };
+    return { ...shared, work, outcomes: { completesAt: ["max-iterations"], resumesOnMessage: [] } };
+  }
+  return {
+    ...shared,
+    work: { type: "list", path: each, batch },
+    outcomes: { onPass: "next", onFail: { type: "set-aside", tries: terms.options.itemTries }, resumesOnMessage: [] },
+  };
+}
+
+const PRESETS: Record<Preset, (terms: Terms) => Parts> = { goal, timebox, rule, schedule };
+
+function proofsOf({ options }: Terms, work: Parts["work"]): Specs {
+  const { verify = [], verifyTimeout: timeoutMs, protect = [], allowTestChanges, plan, review, reviewModel } = options;
+  return defined({
+    checks: verify.length > 0 ? { commands: verify, timeoutMs, perItem: work.type === "list" } : undefined,
+    tests: verify.length > 0 && !allowTestChanges ? verify : undefined,
+    protect: protect.length > 0 ? protect : undefined,
+    plan,
+    review: review ? { model: reviewModel, timeoutMs: Math.max(timeoutMs, REVIEW_TIMEOUT_MS) } : undefined,
+  });
+}
+
+export function define({ preset, text, options }: Terms): Definition {
+  const terms = { preset, text, options };
+  const parts = PRESETS[preset](terms);
+  const outcomes = { ...USUAL_OUTCOMES, ...parts.outcomes };
+  return { ...terms, ...parts, outcomes, proofs: proofsOf(terms, parts.work), limits: limitsOf(options) };
+}
+
+/** An option that is given as undefined is lifted. */
+export function redefine(definition: Definition, changes: Options, text = definition.text): Definition {
+  return define({ ...definition, text, options: { ...definition.options, ...changes } });
+}

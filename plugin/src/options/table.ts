@@ -1,0 +1,147 @@
+import { defined } from "../basics/collections.ts";
+import { HOUR, MINUTE, SECOND } from "../basics/quantities.ts";
+import type { Value } from "./values.ts";
+import { VALUES } from "./values.ts";
+
+export type Preset = "goal" | "timebox" | "rule" | "schedule";
+
+/** Ceilings on a loop's totals. An absent one does not apply. */
+export interface Limits {
+  iterations?: number;
+  durationMs?: number;
+  tokens?: number;
+  cost?: number;
+}
+
+/** Where an option may be given, beside its flags. `resume` lets its flag go with `--resume`. */
+export type Source = "settings" | "rule" | "state" | "resume";
+
+export interface Option {
+  help: string;
+  /** Absent for a switch. */
+  value?: Value<string | number>;
+  repeats?: true;
+  default?: number;
+  /** Each flag, with the commands that take it. */
+  flags?: Record<string, Preset[]>;
+  /** It is another spelling of this option. */
+  means?: string;
+  in?: Source[];
+  /** It is an argument of the agent's tool, with this description. Every request carries that, so each word counts. */
+  tool?: string;
+  /** The flag of Pi's own command line that sets it, as in pi-loop. */
+  pi?: string;
+  limit?: keyof Limits;
+  /** It says what is to be proved, or how. */
+  proof?: true;
+  /** The capability of the host without which it is refused. */
+  needs?: "freshContext" | "review";
+  /** Losing it would lift a limit or a check, so a near miss is refused even after the task. */
+  vital?: true;
+}
+
+const ALL: Preset[] = ["goal", "timebox", "rule", "schedule"];
+const PROVED: Preset[] = ["goal", "rule", "schedule"];
+const SETTING: Source[] = ["settings"];
+const LIMIT: Source[] = ["settings", "state", "resume"];
+const PROOF: Source[] = ["settings", "rule", "state", "resume"];
+const { count, countOrZero, duration, positive, command, path } = VALUES;
+
+/** Every option. The flags, settings, rule keys, state-file keys, tool arguments and help all come from here. */
+// biome-ignore format: a table reads best with a row for each entry
+export const OPTIONS = {
+  maxIterations: { help: "the most agent turns", value: count, default: 25, limit: "iterations", in: LIMIT, vital: true, tool: "Default 25",
+    flags: { max: ["goal", "schedule"], "max-iterations": ["goal"], turns: ["rule"], times: ["schedule"] } },
+  for: { help: "the most time at work, such as 2h", value: duration, limit: "durationMs", in: LIMIT, vital: true, flags: { for: PROVED } },
+  minutes: { help: "the most minutes at work", value: VALUES.minutes, means: "for", vital: true, flags: { mins: ["rule"], minutes: ["rule"] } },
+  maxTokens: { help: "the most tokens, such as 2M", value: VALUES.tokens, limit: "tokens", in: LIMIT, vital: true, flags: { "max-tokens": ALL } },
+  maxCost: { help: "the most money", value: VALUES.dollars, limit: "cost", in: LIMIT, vital: true, flags: { "max-cost": ALL } },
+  stall: { help: "idle turns before a pause; 0 for never", value: countOrZero, default: 3, in: SETTING, flags: { stall: ["goal"] } },
+  forceLoop: { help: "run every turn, whatever the agent claims", in: ["state"], vital: true, tool: "Run every iteration", flags: { ralph: ["goal"] } },
+  debounceMs: { help: "the wait before a goal loop's or time-box's next prompt", value: countOrZero, default: 0, in: ["settings", "state"], tool: "" },
+
+  verify: { help: "must pass before the loop completes", value: command, repeats: true, proof: true, in: PROOF, vital: true, tool: "Commands that must pass", flags: { verify: PROVED } },
+  verifyTimeout: { help: "how long a check may take", value: duration, default: 10 * MINUTE, proof: true, in: ["settings", "rule", "resume"], flags: { "verify-timeout": PROVED } },
+  protect: { help: "files that must stay as they are", value: VALUES.glob, repeats: true, proof: true, in: PROOF, flags: { protect: PROVED } },
+  plan: { help: "a checklist whose boxes must be ticked", value: VALUES.plan, proof: true, in: PROOF, flags: { plan: PROVED } },
+  allowTestChanges: { help: "let the agent change the tests", proof: true, in: PROOF, flags: { "allow-test-changes": PROVED } },
+  review: { help: "a second agent must approve", proof: true, in: PROOF, needs: "review", flags: { review: PROVED } },
+  reviewModel: { help: "the reviewer's model", value: VALUES.model, proof: true, in: ["settings", "rule", "resume"], flags: { "review-model": PROVED } },
+
+  fresh: { help: "give each turn a new context", in: ["settings", "rule"], needs: "freshContext", flags: { fresh: ["goal", "timebox", "rule"] } },
+  rule: { help: "take the task and limits from a rule", value: VALUES.rule, flags: { rule: ["goal", "rule"] } },
+  resume: { help: "continue a stopped loop", in: ["resume"], flags: { resume: ["goal"] } },
+  help: { help: "explain the command", flags: { help: ALL } },
+  retryDelayMs: { help: "the first wait in an outage", value: count, default: 15 * SECOND, in: SETTING },
+  promptTimeoutMs: { help: "how long a prompt may take to become a turn", value: count, default: 30 * SECOND, in: SETTING },
+  resumeOnStart: { help: "loops go on by themselves after a restart", in: SETTING },
+  onStop: { help: "a command to run at each pause or ending", value: command, in: SETTING },
+  keepDays: { help: "how long journals and checkpoints are kept", value: positive, default: 30, in: SETTING },
+  enableLogging: { help: "write each decision to the host's log", in: SETTING },
+
+  idleDelayMs: { help: "the wait between a turn and a nudge", value: countOrZero, default: 3 * SECOND, in: ["settings", "rule"] },
+  cooldownMs: { help: "the least time between two nudges", value: countOrZero, default: 10 * SECOND, in: ["settings", "rule"] },
+  defaultMaxMinutes: { help: "a rule loop's time limit, where it names none", value: VALUES.notNegative, in: SETTING },
+  resumeOnMessage: { help: "your next message revives a stopped rule loop", in: ["settings", "rule"] },
+
+  at: { help: "run every day at this time", value: VALUES.timeOfDay, flags: { at: ["schedule"] } },
+  cron: { help: "run by a cron pattern", value: VALUES.cron, flags: { cron: ["schedule"] } },
+  watch: { help: "run when this changes", value: path, flags: { watch: ["schedule"] } },
+  file: { help: "send this file's contents", value: path, flags: { file: ["schedule"] } },
+  cmd: { help: "send this command's output", value: command, flags: { cmd: ["schedule"] } },
+  each: { help: "work through this list", value: path, flags: { each: ["schedule"] } },
+  batch: { help: "items in a turn", value: count, flags: { batch: ["schedule"] } },
+  onChange: { help: "skip a run whose contents are the same", flags: { "on-change": ["schedule"] } },
+  name: { help: "what to call the loop", value: VALUES.name, flags: { name: ["schedule"] } },
+  replace: { help: "take the place of a loop with the same purpose", flags: { replace: ["schedule"] } },
+  steerHint: { help: "remind the agent of NEXT: and LOOP: in each scheduled prompt", in: SETTING, pi: "loop-steer-hint" },
+  maxLoops: { help: "the most scheduled loops in one conversation", value: count, default: 50, in: SETTING, pi: "loop-max" },
+  defaultInterval: { help: "the interval of a bare /loop", value: duration, default: 10 * MINUTE, in: SETTING, pi: "loop-default-interval" },
+  expiryDays: { help: "the days that a scheduled loop lasts", value: positive, default: 7, in: SETTING, pi: "loop-expiry-days" },
+  selfPacedMin: { help: "a self-paced loop's shortest delay", value: duration, default: MINUTE, in: SETTING, pi: "loop-self-min" },
+  selfPacedMax: { help: "a self-paced loop's longest delay", value: duration, default: HOUR, in: SETTING, pi: "loop-self-max" },
+  watchInterval: { help: "the time between two looks at a watched file", value: duration, default: SECOND, in: SETTING, pi: "loop-watch-interval" },
+  watchFolderInterval: { help: "the time between two looks at a watched folder", value: duration, default: 2 * SECOND, in: SETTING, pi: "loop-watch-dir-interval" },
+  contentsMaxKb: { help: "KB of a file or a command's output that go into a prompt", value: positive, default: 16, in: SETTING, pi: "loop-file-max-kb" },
+  loopFileMaxKb: { help: "the most KB of loop.md", value: positive, default: 25, in: SETTING },
+  cmdTimeout: { help: "how long a --cmd command may take", value: duration, default: 30 * SECOND, in: SETTING, pi: "loop-cmd-timeout" },
+  maxRepeats: { help: "the most LOOP: now or LOOP: retry in a row", value: countOrZero, default: 5, in: SETTING },
+  itemTries: { help: "the tries of a worklist item whose check fails", value: count, default: 3, in: SETTING },
+} satisfies Record<string, Option>;
+
+type Table = typeof OPTIONS;
+export type OptionKey = keyof Table;
+type Read<Row> = Row extends { value: { read(text: string): infer T } } ? NonNullable<T> : boolean;
+
+/** Values of options, from whichever source. */
+export type Options = { [Key in OptionKey]?: Table[Key] extends { repeats: true } ? string[] : Read<Table[Key]> };
+
+/** Options with their defaults filled in. */
+export type Settings = Options & {
+  // A loop may have a limit in time alone.
+  [Key in Exclude<OptionKey, "maxIterations"> as Table[Key] extends { default: number } ? Key : never]: number;
+};
+
+export const ROWS = Object.entries(OPTIONS) as [OptionKey, Option][];
+
+export function keysWhere(holds: (option: Option) => unknown): OptionKey[] {
+  return ROWS.flatMap(([key, option]) => (holds(option) ? [key] : []));
+}
+
+export function keysIn(source: Source): OptionKey[] {
+  return keysWhere((option) => option.in?.includes(source));
+}
+
+const defaults: Options = Object.fromEntries(ROWS.map(([key, option]) => [key, option.default]));
+export const DEFAULTS = defined(defaults) as Settings;
+
+const LIMIT_KEYS = ROWS.flatMap(([key, { limit }]) => (limit ? [[key, limit] as const] : []));
+
+export function limitsOf(options: Options): Limits {
+  return defined(Object.fromEntries(LIMIT_KEYS.map(([key, limit]) => [limit, options[key]])));
+}
+
+/** The options that give these limits, and lift the others. */
+export function optionsOf(limits: Limits): Options {
+  return Object.fromEntries(LIMIT_KEYS.map(([key, limit]) => [key, limits[limit]]));
+}

@@ -1,0 +1,83 @@
+import { checksProof } from "./checks/index.ts";
+import { planProof } from "./plan/index.ts";
+import type { Judgement, Place, Proof } from "./proof.ts";
+import { protectProof } from "./protect/index.ts";
+import type { CheckResult } from "./results.ts";
+import { reviewProof } from "./review/index.ts";
+import { testsProof } from "./tests/index.ts";
+
+/**
+ * Baselines are taken from the top, so that what a check writes itself is not held against the agent. The work is
+ * observed from the bottom, as a check runs the agent's code, and that could put the tests back.
+ */
+const PROOFS = { checks: checksProof, tests: testsProof, protect: protectProof, plan: planProof, review: reviewProof };
+
+type ProofName = keyof typeof PROOFS;
+type ByProof<Index extends 0 | 1 | 2> = { [Name in ProofName]?: Parameters<(typeof PROOFS)[Name]["judge"]>[Index] };
+export type Specs = ByProof<0>;
+export type Baselines = ByProof<1>;
+export type Observations = ByProof<2>;
+
+interface Asked {
+  name: ProofName;
+  proof: Proof<unknown, unknown, unknown>;
+  spec: unknown;
+}
+
+function asked(specs: Specs): Asked[] {
+  return (Object.keys(PROOFS) as ProofName[]).flatMap((name) =>
+    specs[name] ? [{ name, proof: PROOFS[name], spec: specs[name] }] : [],
+  );
+}
+
+export function demandsOf(specs: Specs): string[] {
+  return asked(specs).flatMap(({ proof, spec }) => proof.demand?.(spec) ?? []);
+}
+
+export function withCost(specs: Specs, costly: boolean): Specs {
+  const chosen = asked(specs).filter(({ proof }) => Boolean(proof.costly) === costly);
+  return Object.fromEntries(chosen.map(({ name, spec }) => [name, spec]));
+}
+
+export function withoutBaseline(specs: Specs, baselines: Baselines): Asked[] {
+  return asked(specs).filter(({ name, proof, spec }) => proof.needsBaseline?.(spec, baselines[name]));
+}
+
+export interface TakenBaselines {
+  baselines: Baselines;
+  checks?: CheckResult[];
+}
+
+export async function takeBaselines(specs: Specs, earlier: Baselines, place: Place): Promise<TakenBaselines> {
+  const taken: TakenBaselines = { baselines: earlier };
+  for (const { name, proof, spec } of withoutBaseline(specs, earlier)) {
+    const { base, checks } = (await proof.baseline?.(spec, earlier[name], place)) ?? {};
+    taken.baselines = { ...taken.baselines, [name]: base };
+    taken.checks ??= checks;
+  }
+  return taken;
+}
+
+export async function observe(specs: Specs, baselines: Baselines, place: Place): Promise<Observations> {
+  const seen: Record<string, unknown> = {};
+  for (const { name, proof, spec } of asked(specs).toReversed())
+    seen[name] = await proof.observe(spec, baselines[name], place);
+  return seen;
+}
+
+/** Joins the judgements of the proofs that were observed. */
+export function judge(specs: Specs, baselines: Baselines, seen: Observations): Judgement {
+  const each = asked(specs).flatMap(({ name, proof, spec }) =>
+    seen[name] === undefined ? [] : [proof.judge(spec, baselines[name], seen[name])],
+  );
+  const all = <Key extends keyof Judgement>(key: Key): Judgement[Key] =>
+    each.flatMap((judgement): unknown[] => judgement[key] ?? []) as Judgement[Key];
+  return {
+    problems: all("problems"),
+    findings: all("findings"),
+    doubts: all("doubts"),
+    facts: all("facts"),
+    checks: all("checks"),
+    reviews: all("reviews"),
+  };
+}

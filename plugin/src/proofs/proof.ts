@@ -1,0 +1,47 @@
+import type { Review } from "../protocol/review.ts";
+import type { Steps } from "../protocol/steps.ts";
+import type { CheckResult, Finding, Problem } from "./results.ts";
+
+/** What a proof may use. The runtime supplies it, so a proof's own module loads nothing heavy. */
+export interface Place {
+  directory: string;
+  /** The loop's private folder. */
+  folder: string;
+  /** Aborts when the loop stops. */
+  signal: AbortSignal;
+  /** The worklist's items in hand. */
+  items: string[];
+  /** A plan's boxes. One that is gone has none. */
+  readPlan(path: string): Steps;
+  /** Has a read-only agent look at the work so far, and gives its reply. Empty if that failed. */
+  askReviewer(request: { model?: string; timeoutMs: number }): Promise<string>;
+}
+
+/** What a proof makes of the work. Those of several proofs are joined list by list. */
+export interface Judgement {
+  /** Each refuses the claim. */
+  problems: Problem[];
+  /** Changes that the agent has to answer for. */
+  findings: Finding[];
+  /** Why the proof could not tell, so that a person has to. */
+  doubts: string[];
+  /** What the plugin saw to hold. */
+  facts: string[];
+  checks: CheckResult[];
+  reviews: Review[];
+}
+
+/** `Spec` is what the user asked for, `Base` how things stood before the work, and `Seen` how they stand now. */
+export interface Proof<Spec, Base, Seen> {
+  /** For the start notice. */
+  demand?(spec: Spec): string;
+  /** It spends the budget, so it is consulted only on a claim, and once all else holds. */
+  costly?: true;
+  /** Whether `baseline` has more to record. What it has is never taken again: that would forgive earlier changes. */
+  needsBaseline?(spec: Spec, base?: Base): boolean;
+  baseline?(spec: Spec, earlier: Base | undefined, place: Place): Promise<{ base: Base; checks?: CheckResult[] }>;
+  /** A proof that the user added in the last turn has no `base`. */
+  observe(spec: Spec, base: Base | undefined, place: Place): Promise<Seen>;
+  /** Pure. */
+  judge(spec: Spec, base: Base | undefined, seen: Seen): Partial<Judgement>;
+}

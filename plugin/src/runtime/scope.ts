@@ -1,0 +1,36 @@
+import type { LoopEvent } from "../engine/events.ts";
+import type { JournalEntry } from "../engine/journal.ts";
+import type { Loop } from "../engine/loop.ts";
+import type { Notice } from "../messages/notices.ts";
+import { appendJournal } from "../store/journal.ts";
+import type { Attachment } from "./host.ts";
+import type { Progress } from "./progress.ts";
+import type { Services } from "./services.ts";
+
+/** What an effect may use. */
+export interface Scope {
+  services: Services;
+  /** As the step left it, and when. */
+  loop: Loop;
+  now: number;
+  /** The loop's private folder. */
+  folder: string;
+  /** Aborts when the loop stops. */
+  signal: AbortSignal;
+  progress: Progress;
+  attachments: Attachment[];
+  /** Nobody is there to see a notice. */
+  muted?: boolean;
+  /** Does nothing once the loop has stopped. */
+  dispatch(event: LoopEvent): void;
+}
+
+export function record({ services, folder }: Scope, entry: JournalEntry): void {
+  services.tasks.attempt(() => appendJournal(folder, entry));
+}
+
+/** A warning also goes into the journal, where a run in a shell finds it. An ending has an entry of its own. */
+export function tellUser(scope: Scope, notice: Notice): void {
+  if (notice.level !== "info" && notice.weight !== "lasting") record(scope, { type: "notice", text: notice.text });
+  if (!scope.muted) scope.services.notify(scope.loop.sessionId, notice);
+}

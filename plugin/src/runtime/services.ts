@@ -1,0 +1,85 @@
+import type { Conversation } from "../conversation/state.ts";
+import { atRest, isAgentWriting } from "../conversation/state.ts";
+import type { Notice } from "../messages/notices.ts";
+import type { Settings } from "../options/table.ts";
+import { DEFAULTS } from "../options/table.ts";
+import type { Store } from "../store/index.ts";
+import { openStore } from "../store/index.ts";
+import { hasPanel } from "../store/panels.ts";
+import { readSettings } from "../store/settings.ts";
+import { plainText } from "../system/terminal.ts";
+import type { Host } from "./host.ts";
+import { Tasks } from "./tasks.ts";
+
+/** A conversation's state, with the work that its next prompt waits for. */
+export interface OpenConversation {
+  state: Conversation;
+  /** Grants are made one at a time. */
+  queue: Promise<void>;
+  interruption: Promise<void>;
+  /** The paths that the edit tools among the running calls have written. */
+  edited: string[];
+}
+
+/** What the loops of one project share in this process. */
+export class Services {
+  host: Host;
+  readonly store: Store;
+  readonly tasks = new Tasks((message) => this.host.log(message));
+  readonly #conversations = new Map<string, OpenConversation>();
+  readonly #parents = new Map<string, string>();
+  #notices: Promise<void> = Promise.resolve();
+
+  constructor(host: Host) {
+    this.host = host;
+    this.store = openStore(host);
+  }
+
+  /** For a subagent, the conversation that it works for. */
+  conversation(sessionId: string): OpenConversation {
+    const parent = this.#parents.get(sessionId);
+    if (parent) return this.conversation(parent);
+    const done = Promise.resolve();
+    const open = this.#conversations.get(sessionId) ?? {
+      state: atRest(sessionId),
+      queue: done,
+      interruption: done,
+      edited: [],
+    };
+    this.#conversations.set(sessionId, open);
+    return open;
+  }
+
+  adoptChild(sessionId: string, parentId: string): void {
+    this.#parents.set(sessionId, parentId);
+  }
+
+  forget(sessionId: string): void {
+    this.#parents.delete(sessionId);
+    this.#conversations.delete(sessionId);
+  }
+
+  isAnyAgentWriting(): boolean {
+    return [...this.#conversations.values()].some(({ state }) => isAgentWriting(state));
+  }
+
+  /** Broken settings are reported by the next command. Until then the defaults hold, and they resume nothing. */
+  settingsOrDefaults(): Settings {
+    try {
+      return readSettings(this.host);
+    } catch {
+      return DEFAULTS;
+    }
+  }
+
+  /** Notices are shown in order. */
+  notify(sessionId: string, notice: Notice): void {
+    if (notice.weight === "routine" && hasPanel(this.store.records)) return;
+    const show = (): Promise<void> => this.host.notify(sessionId, { ...notice, text: plainText(notice.text) });
+    this.#notices = this.tasks.run(this.#notices.then(show));
+  }
+
+  noticesShown(): Promise<void> {
+    return this.#notices;
+  }
+}

@@ -1,0 +1,48 @@
+import { pick } from "../../basics/collections.ts";
+import type { Loop } from "../../engine/loop.ts";
+import { initialStates, PARTS } from "../../engine/loop.ts";
+import { define } from "../../engine/presets.ts";
+import { DEFAULTS, optionsOf } from "../../options/table.ts";
+import type { Terms } from "../../options/terms.ts";
+
+/** The state file that a loop holds. */
+export interface HeldFile {
+  name: string;
+  /** Of the text that the loop last wrote or took in. Any other text is somebody's edit. */
+  digest?: string;
+}
+
+/** What only the plugin writes about a loop. */
+export interface LoopRecord {
+  loop: Loop;
+  file?: HeldFile;
+  /** The state file's unknown keys. */
+  extra?: Record<string, unknown>;
+  /** Checks from a state file of unknown origin. They run only once the user has typed them. */
+  unconfirmed?: string[];
+  /** It stopped while nobody was there to be told. */
+  unannounced?: boolean;
+}
+
+/**
+ * record.json. It holds the user's terms and not the parts that follow from them, so the parts are free to change. An
+ * option or a field of state that is added later takes its default. Any other change to those needs a new format.
+ */
+export interface Record2 extends Omit<LoopRecord, "loop"> {
+  version: 2;
+  directory: string;
+  terms: Terms;
+  loop: Omit<Loop, "definition">;
+}
+
+export function toStored({ loop: { definition, ...loop }, ...rest }: LoopRecord, directory: string): Record2 {
+  return { version: 2, directory, terms: pick(definition, ["preset", "text", "options"]), loop, ...rest };
+}
+
+export function fromStored({ version: _, directory: _directory, terms, loop, ...rest }: Record2): LoopRecord {
+  // A limit that is absent was lifted.
+  const options = { ...DEFAULTS, ...optionsOf({}), ...terms.options };
+  const initial = initialStates();
+  const states = Object.fromEntries(PARTS.map((part) => [part, { ...initial[part], ...loop[part] }]));
+  return { ...rest, loop: { ...loop, ...states, definition: define({ ...terms, options }) } };
+}
