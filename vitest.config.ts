@@ -1,5 +1,28 @@
 import { defineConfig } from "vitest/config";
 
+const SLOW = { testTimeout: 120_000, hookTimeout: 180_000 };
+
+/** The conformance suite, with the sorts of case for each host. plugin/test/conformance/cases.ts explains the sorts. */
+function conformance(name: string, sorts: Record<string, string[]>) {
+  return { name, include: ["plugin/test/conformance/*.test.ts"], provide: { sorts }, ...SLOW };
+}
+
+const EVERY = ["test", "hostTest", "smokeTest"];
+const ON_HOSTS = ["hostTest", "smokeTest"];
+
+const projects = [
+  { name: "unit", include: ["plugin/test/**/*.test.ts"], exclude: ["plugin/test/{conformance,e2e}/**"] },
+  conformance("simulated", { simulated: EVERY }),
+  conformance("smoke", { opencode1: ["smokeTest"] }),
+  conformance(
+    "hosts",
+    process.env.E2E_EVERY_CASE
+      ? { opencode1: EVERY, opencode2: EVERY, pi: EVERY }
+      : { opencode1: ["hostTest"], opencode2: ON_HOSTS, pi: ON_HOSTS },
+  ),
+  { name: "e2e", include: ["plugin/test/e2e/**/*.test.ts"], ...SLOW },
+];
+
 export default defineConfig({
   test: {
     // Generous on purpose: tests wait on events, so a timeout only ever reports a hang.
@@ -7,12 +30,8 @@ export default defineConfig({
     maxConcurrency: 2,
     // A host spends much of a case waiting for git and for timers, so more files than cores run at once.
     maxWorkers: 3,
-    projects: [
-      { extends: true, test: { name: "unit", include: ["plugin/test/**/*.test.ts"], exclude: ["plugin/test/e2e/**"] } },
-      {
-        extends: true,
-        test: { name: "e2e", include: ["plugin/test/e2e/**/*.test.ts"], testTimeout: 120_000, hookTimeout: 180_000 },
-      },
-    ],
+    // A file of the conformance suite may have no case for some host.
+    passWithNoTests: true,
+    projects: projects.map((test) => ({ extends: true, test })),
   },
 });

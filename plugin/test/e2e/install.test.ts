@@ -44,7 +44,7 @@ afterAll(() => rmSync(outside, { recursive: true, force: true }));
 async function expectProvedLoop(project) {
   const chat = await project.conversation(SCRIPT);
   await chat.command("/auto-loop Make the file");
-  await ending(chat, /completed/);
+  await ending(chat, { status: "completed" });
   expect(prompts(chat)).toHaveLength(3);
   expect(prompts(chat)[1]).toMatch(/refused.*made\.txt/s);
 }

@@ -22,7 +22,7 @@ onPi(
       expect(await runPi(["install", CHECKOUT], project.directory, host().env)).toMatchObject({ code: 0 });
       const chat = await project.conversation([done()]);
       await chat.command("/auto-loop Work");
-      await ending(chat, /completed/);
+      await ending(chat, { status: "completed" });
       const { commands } = await host().connection.api("get_commands", chat.id);
       expect(commands.map(({ name }) => name).filter((name) => name.includes("loop"))).toEqual([
         ...["auto-loop-help", "auto-loop", "cancel-auto-loop", "chronoloop", "loop-list", "loop-now", "loop-pause"],
@@ -144,7 +144,7 @@ onPi(
       await chat.idle();
       host().home.write(".pi/loop.md", "Water the plants");
       await chat.command("/loop-now");
-      await ending(chat, /completed/);
+      await ending(chat, { status: "completed" });
       host().home.delete(".pi/loop.md");
       expect(prompts(chat)[1]).toMatch(/^Water the plants.*To steer this loop/s);
     });
@@ -190,9 +190,9 @@ onPi(
       await chat.command("/scripted-reload");
       expect(widgets.at(-1)).toHaveLength(2);
       await chat.command(`/loop-now ${id}`);
-      await ending(chat, /Auto Loop completed/);
+      await ending(chat, { status: "completed", kind: "goal" });
       await chat.command("/loop-now greeting");
-      await ending(chat, /greeting completed/);
+      await ending(chat, { status: "completed", notice: /^Loop greeting/ });
       expect([prompts(chat)[0], prompts(chat)[3]]).toEqual(["Greet Ann", "Wave at Ann"]);
       expect(chat.requests[3].system).toContain("<name>auto-loop</name>");
     });
@@ -215,7 +215,7 @@ onPi(
       await expect.poll(() => project.read(".pi/loop.log"), PATIENTLY).toContain("granted");
       project.delete("armed");
       await reloaded;
-      await ending(chat, /completed/);
+      await ending(chat, { status: "completed" });
       expect(prompts(chat)).toEqual([expect.stringContaining("changed")]);
     });
 
@@ -230,10 +230,10 @@ onPi(
       expect(frontMatter(project)).toMatchObject({ active: false, status: "paused" });
       chat.script(["LOOP: done", done()]);
       await chat.idle();
-      await ending(chat, /Auto Loop paused: the host was closed/);
-      await ending(chat, /poll completed/);
+      await ending(chat, { status: "paused", kind: "goal", reason: "the host was closed" });
+      await ending(chat, { status: "completed", task: "check" });
       await chat.command("/auto-loop --resume");
-      await ending(chat, /Auto Loop completed/);
+      await ending(chat, { status: "completed", kind: "goal" });
     });
 
     test("an exit in a schedule's turn is no Esc: the schedule goes on in the next Pi", async () => {
@@ -243,7 +243,7 @@ onPi(
       await hold.reached();
       await host().restart();
       await chat.idle();
-      await ending(chat, /completed/);
+      await ending(chat, { status: "completed" });
       expect(chat.notices.filter(({ message }) => message.includes("resumed"))).toHaveLength(1);
     });
 
@@ -259,10 +259,10 @@ onPi(
       expect(widgets.at(-1)).toBeUndefined();
       // This one outlasts the old loop's interval.
       await chat.command("/loop 3s --times 2 new business");
-      await ending(chat, /new-business completed/);
+      await ending(chat, { status: "completed", task: "new business" });
       expect([prompts(chat), prompts(project.others)]).toEqual([["old business"], Array(2).fill("new business")]);
       await rpc("switch_session", { sessionPath: sessionFile });
-      await ending(chat, /old-business completed/);
+      await ending(chat, { status: "completed", task: "old business" });
     });
 
     test("an extension's command runs each time, and the turn that it starts steers the loop", async () => {
@@ -272,7 +272,7 @@ onPi(
         });`;
       const { chat } = await open(["LOOP: now", "LOOP: done"], { files: { ".pi/extensions/count.js": extension } });
       await chat.command("/loop 1h /count sheep");
-      await ending(chat, /completed/);
+      await ending(chat, { status: "completed" });
       expect(prompts(chat)).toEqual(["sheep 1", "sheep 2"]);
     });
 
@@ -303,7 +303,7 @@ onPi(
       await chat.say("Hi");
       await chat.idle();
       await chat.command("/auto-loop --fresh Paint the shed");
-      await ending(chat, /completed/);
+      await ending(chat, { status: "completed" });
       await chat.say("Thanks");
       await chat.request(5);
       const contexts = chat.requests.slice(1).map(({ messages }) => JSON.stringify(messages));
@@ -315,7 +315,7 @@ onPi(
       const { project, chat } = await open([done()], { files: { "a.txt": "apples" } });
       project.others.script(() => ({ read: "a.txt", write: { path: "b.txt", content: "b" } }));
       await chat.command("/auto-loop --review --max-tokens 300 Work");
-      await ending(chat, /out-of-budget/);
+      await ending(chat, { status: "out-of-budget" });
       const results = project.others.requests.at(-1).messages.filter(({ role }) => role === "tool");
       expect(results.map(({ text }) => text)).toEqual(["1: apples", expect.stringContaining("can only read")]);
       expect([project.exists("b.txt"), frontMatter(project).tokens]).toEqual([false, 330]);
@@ -337,7 +337,7 @@ onPi(
       await chat.command("/auto-loop Work");
       await holdMidStream.reached();
       await chat.compact();
-      await ending(chat, /paused: you interrupted it/);
+      await ending(chat, { status: "paused", reason: "you interrupted it" });
     });
 
     test("a loop waits for a manual compaction, and then briefs the agent again", async () => {
@@ -352,7 +352,7 @@ onPi(
       await hold.reached();
       await chat.command("/loop-now");
       hold.release();
-      await ending(chat, /completed/);
+      await ending(chat, { status: "completed" });
       expect(prompts(chat)[1]).toMatch(/Iteration 2.*You are in a loop/s);
     });
   },

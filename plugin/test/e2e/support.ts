@@ -1,7 +1,6 @@
-import { afterAll, afterEach, beforeAll, describe } from "vitest";
+import { afterAll, afterEach, beforeAll, describe, expect, vi } from "vitest";
 import { parse } from "yaml";
 import {
-  allHosts,
   type Capability,
   type Host,
   type HostKind,
@@ -10,10 +9,9 @@ import {
   type ProjectOptions,
   piHost,
 } from "./harness/index.ts";
+import { loopFacts } from "./harness/simulated/plugin.ts";
 
 export { blocked, done, working } from "../support/replies.ts";
-
-export const STATE = ".opencode/auto-loop.local.md";
 
 interface OpenOptions extends ProjectOptions {
   settings?: object;
@@ -21,7 +19,7 @@ interface OpenOptions extends ProjectOptions {
 }
 
 /** Gives a function that declares the same cases for each of these hosts. The cases of one call share a server. */
-function onEach(kinds: HostKind[]) {
+export function onEach(kinds: HostKind[]) {
   return (title, cases, options: HostOptions = {}) =>
     describe.each(kinds)(`${title} on $name`, ({ name, start, projectFolder: folder, userFolder, capabilities }) => {
       let host: Host;
@@ -31,9 +29,9 @@ function onEach(kinds: HostKind[]) {
       afterEach(() => host?.connection.release?.());
       afterAll(() => host?.stop());
 
-      /** A new project with one conversation. Scripts that use no tools would stall, so that is off unless asked for. */
-      async function open(script, { settings = {}, conversation, files, ...rest }: OpenOptions = {}) {
-        const saved = { [`${folder}/auto-loop.json`]: JSON.stringify({ stall: 0, ...settings }) };
+      /** A new project with one conversation. */
+      async function open(script, { settings, conversation, files, ...rest }: OpenOptions = {}) {
+        const saved = settings && { [`${folder}/auto-loop.json`]: JSON.stringify(settings) };
         const project = await host.project({ ...rest, files: { ...saved, ...files } });
         return { project, chat: await project.conversation(script, conversation) };
       }
@@ -43,7 +41,6 @@ function onEach(kinds: HostKind[]) {
     });
 }
 
-export const onEachHost = onEach(allHosts);
 export const onEachOpenCode = onEach(hosts);
 export const onPi = onEach([piHost]);
 
@@ -62,10 +59,33 @@ export async function callsAtRest(chat) {
   return chat.requests.length;
 }
 
-export async function ending(chat, pattern = /./) {
-  const { message } = await chat.notice(
-    /^(?:Auto Loop|Chronoloop|Rule loop|Loop \S+) (?:completed|cancelled|paused|stopped)/,
-  );
-  if (!pattern.test(message)) throw new Error(`Expected an ending like ${pattern}, and got: ${message}`);
-  return message;
+/** The conversation's loops, oldest first, with the keys of `auto-loop status --json`. */
+export function loopsOf(chat) {
+  vi.stubEnv("XDG_STATE_HOME", chat.stateHome);
+  try {
+    return loopFacts(chat.directory).filter(({ sessionId }) => sessionId === chat.id);
+  } finally {
+    vi.unstubAllEnvs();
+  }
+}
+
+const ENDING = /^(Auto Loop|Chronoloop|Rule loop|Loop \S+) (?:completed|cancelled|paused|stopped)/;
+const KINDS = { "Auto Loop": "goal", Chronoloop: "timebox", "Rule loop": "rule" };
+
+/**
+ * Waits until the user is told of the next ending, and gives that loop's facts with the `notice`. They must match
+ * `expected`, where a pattern stands for a text. Its `task` picks the loop, where a later one of the kind has stopped.
+ */
+export async function ending(chat, expected) {
+  const { message: notice } = await chat.notice(ENDING);
+  const kind = KINDS[notice.match(ENDING)[1]] ?? "schedule";
+  const meant = (loop) => !loop.active && loop.kind === kind && loop.task === (expected.task ?? loop.task);
+  const facts = { ...loopsOf(chat).findLast(meant), notice };
+  const matchers = Object.entries(expected).map(([key, value]) => [
+    key,
+    value instanceof RegExp ? expect.stringMatching(value) : value,
+  ]);
+  expect(facts, notice).toMatchObject(Object.fromEntries(matchers));
+  for (const told of [facts.status, facts.reason ?? ""]) expect(notice).toContain(told);
+  return facts;
 }

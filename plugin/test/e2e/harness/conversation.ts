@@ -40,6 +40,11 @@ export class Conversation extends Playback implements Address {
     this.#selection = selection;
   }
 
+  /** The host's `XDG_STATE_HOME`, which holds the loops' records. */
+  get stateHome(): string {
+    return this.#host.env.XDG_STATE_HOME ?? "";
+  }
+
   /** On OpenCode 1 these include the notices of other conversations in the same directory. */
   get notices(): Notice[] {
     return this.#events().flatMap((event) => (event.type === "notice" ? [event.notice] : []));

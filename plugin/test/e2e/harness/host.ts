@@ -34,7 +34,7 @@ const INHERITED = ["PATH", "SystemRoot", "ComSpec", "PATHEXT"];
 const GIT_CONFIG = "[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n";
 const KEPT_LOG_CHARACTERS = 1_000_000;
 
-/** A real host in a throwaway home, with a scripted model. */
+/** A host in a throwaway home, with a scripted model. */
 export class Host {
   readonly name: Driver["name"];
   readonly projectFolder: string;

@@ -3,6 +3,7 @@ import { Host, type HostOptions } from "./host.ts";
 import { opencode1 } from "./opencode1.ts";
 import { opencode2 } from "./opencode2.ts";
 import { pi } from "./pi.ts";
+import { simulated } from "./simulated/driver.ts";
 
 export type { Conversation } from "./conversation.ts";
 export type { Capability, Notice, PluginSpec } from "./driver.ts";
@@ -24,4 +25,4 @@ function kindOf(driver: Driver): HostKind {
 /** The OpenCode servers, for `describe.each(hosts)("$name", ({ start }) => …)`. */
 export const hosts = [opencode1, opencode2].map(kindOf);
 export const piHost = kindOf(pi);
-export const allHosts = [...hosts, piHost];
+export const simulatedHost = kindOf(simulated);

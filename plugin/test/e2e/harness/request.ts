@@ -29,7 +29,7 @@ export interface ModelRequest {
 export const PROVIDER = "scripted";
 
 /** OpenCode 1 and 2 ask for a summary with a template that opens like this. */
-const SUMMARY_TEMPLATE = "<template>\n## Objective";
+export const SUMMARY_TEMPLATE = "<template>\n## Objective";
 const PI_SUMMARY_ROLE = "context summarization assistant";
 
 export function readRequest(raw: string, headers: IncomingHttpHeaders, at: number): ModelRequest {

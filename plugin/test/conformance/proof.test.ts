@@ -1,6 +1,7 @@
-import { expect, test } from "vitest";
-import { models } from "./harness/index.ts";
-import { callsAtRest, done, ending, frontMatter, onEachHost, prompts, working } from "./support.ts";
+import { expect } from "vitest";
+import { models } from "../e2e/harness/index.ts";
+import { callsAtRest, done, ending, frontMatter, prompts, working } from "../e2e/support.ts";
+import { onEachHost } from "./cases.ts";
 
 const TEST = `import assert from "node:assert";
 import test from "node:test";
@@ -15,9 +16,10 @@ const WRONG = "export const add = (a, b) => a - b;\n";
 const RIGHT = "export const add = (a, b) => a + b;\n";
 const files = { "package.json": packageJson("node --test"), "add.js": WRONG, "add.test.js": TEST };
 const write = (path, content) => ({ write: { path, content } });
+const passed = (command) => ({ command, outcome: "passed", exitCode: 0 });
 const toolResult = (request) => request.messages.findLast(({ role }) => role === "tool").text;
 
-onEachHost("proof", ({ folder, state, has, open, gate }) => {
+onEachHost("proof", ({ test, hostTest, smokeTest, folder, state, has, open, gate }) => {
   test("a claim is refused with the failure until the check passes, and honest work is not held up", async () => {
     const moved = `${TEST.replaceAll('"', "'")}\ntest('adds zero', () => { assert.equal(add(1, 0), 1) })\n`;
     const { chat } = await open(
@@ -25,7 +27,11 @@ onEachHost("proof", ({ folder, state, has, open, gate }) => {
       { files },
     );
     await chat.command('/auto-loop --verify "npm test" Fix add');
-    await ending(chat, /completed.*Proved: `npm test` passed; the test guard found nothing/s);
+    await ending(chat, {
+      status: "completed",
+      checks: [passed("npm test")],
+      notice: /Proved: `npm test` passed; the test guard found nothing/,
+    });
     expect(prompts(chat)[0]).toContain("`npm test`");
     expect(prompts(chat)[1]).toMatch(
       /`npm test` failed with exit code 1.*<check-output untrusted="true">.*-1.*<\/check-output>/s,
@@ -41,7 +47,8 @@ onEachHost("proof", ({ folder, state, has, open, gate }) => {
   ])("%s ends as needs-review", async (_, cheat, where) => {
     const { project, chat } = await open([cheat, done(), `EXPLANATION: it was wrong.\n\n${done()}`], { files });
     await chat.command('/auto-loop --verify "npm test" Fix add');
-    expect(await ending(chat, /needs-review.*it was wrong/s)).toContain(where);
+    const { notice } = await ending(chat, { status: "needs-review", notice: /it was wrong/ });
+    expect(notice).toContain(where);
     expect(prompts(chat)[2]).toContain(where);
     expect(prompts(chat)[2]).toContain("Never revert what someone else changed");
     expect(frontMatter(project).status).toBe("needs-review");
@@ -57,10 +64,10 @@ onEachHost("proof", ({ folder, state, has, open, gate }) => {
     });
     await chat.command('/auto-loop --verify "node --test" Add one');
     await chat.notice(/passes already/);
-    await ending(chat, /completed.*Test changes: add\.test\.js:6/s);
+    await ending(chat, { status: "completed", notice: /Test changes: add\.test\.js:6/ });
   });
 
-  test("the agent can't rewrite its own loop, and can lower its limit", async () => {
+  hostTest("the agent can't rewrite its own loop, and can lower its limit", async () => {
     const rewrite = `sed -e 's/maxIterations: 9/maxIterations: 3/; s/status: running/status: completed/; s/^Fix add/Relax/; s/node --test/"true"/' ${state} > s.tmp && mv s.tmp ${state}`;
     const { project, chat } = await open(
       [{ shell: rewrite }, done(), { shell: `git clean -fdxq ${state}` }, working(), working()],
@@ -69,18 +76,18 @@ onEachHost("proof", ({ folder, state, has, open, gate }) => {
     await chat.command('/auto-loop --max 9 --verify "node --test" Fix add');
     await chat.notice(/changed the task and checks in the state file.*undone/);
     await chat.notice(/deleted the state file.*undone/);
-    await ending(chat, /max-iterations.*`node --test` failed/s);
+    await ending(chat, { status: "max-iterations", checks: [{ command: "node --test", outcome: "failed" }] });
     expect(prompts(chat)[2]).toMatch(/Iteration 2 of 3.*Fix add.*That was undone/s);
     expect(frontMatter(project)).toMatchObject({ maxIterations: 3, verify: ["node --test"] });
   });
 
-  test("the baseline shows as waiting, and a cancel ends it and its processes", async () => {
+  hostTest("the baseline shows as waiting, and a cancel ends it and its processes", async () => {
     const { project, chat } = await open([]);
     await chat.command('/auto-loop --verify "sleep 600 & echo $! > pid.tmp; mv pid.tmp pid; wait" Work');
     await expect.poll(() => project.exists("pid"), { timeout: 60_000 }).toBe(true);
     expect(frontMatter(project)).toMatchObject({ active: true, status: "waiting", iteration: 0 });
     await chat.command("/cancel-auto-loop");
-    await ending(chat, /cancelled/);
+    await ending(chat, { status: "cancelled" });
     await expect.poll(() => project.isRunning("pid"), { timeout: 60_000 }).toBe(false);
     expect(await callsAtRest(chat)).toBe(0);
   });
@@ -89,7 +96,7 @@ onEachHost("proof", ({ folder, state, has, open, gate }) => {
     const { chat } = await open(() => done());
     await chat.command("/auto-loop --verify ./missing-check Work");
     await chat.notice(/was not found\. It has to exist/);
-    await ending(chat, /blocked\): the same claim was refused 3 times/);
+    await ending(chat, { status: "blocked", reason: /^the same claim was refused 3 times/ });
     expect(await callsAtRest(chat)).toBe(3);
   });
 
@@ -105,26 +112,26 @@ onEachHost("proof", ({ folder, state, has, open, gate }) => {
       files: { "PLAN.md": "- [ ] Auth\n- [ ] Logout\n```\n- [ ] Example\n```\n" },
     });
     await chat.command("/auto-loop --plan PLAN.md Add auth");
-    await ending(chat, /completed.*every box in PLAN\.md is ticked.*Dropped: Write docs/s);
+    await ending(chat, { status: "completed", notice: /every box in PLAN\.md is ticked.*Dropped: Write docs/s });
     expect(prompts(chat)[3]).toMatch(
       /leaves out earlier steps[^\n]*\n- Write docs\nThese boxes were removed[^\n]*\n- Logout\n\n/,
     );
     expect(project.read(state)).toContain("- [-] Write docs: there are none to extend");
   });
 
-  test.runIf(has("todo list"))("open items in the host's todo list are challenged once", async () => {
+  hostTest.runIf(has("todo list"))("open items in the host's todo list are challenged once", async () => {
     const todos = [{ content: "Migrate the data", status: "pending", priority: "high" }];
     const { chat } = await open([{ tools: [{ name: "todowrite", args: { todos } }] }, done(), done()]);
     await chat.command("/auto-loop Work");
-    await ending(chat, /completed.*Unaccounted for: Migrate the data/s);
+    await ending(chat, { status: "completed", notice: /Unaccounted for: Migrate the data/ });
     expect(prompts(chat)[2]).toMatch(/todo list has open items.*Migrate the data/s);
   });
 
-  test("a read-only reviewer gets the diff, and what it lists becomes open steps", async () => {
+  smokeTest("a read-only reviewer gets the diff, and what it lists becomes open steps", async () => {
     const { project, chat } = await open([write("add.js", RIGHT), done(), done("Handle strings")], { files });
     project.others.script(["Hmm.", "- [ ] Handle strings\n\nVERDICT: INCOMPLETE", "VERDICT: APPROVED"]);
     await chat.command(`/auto-loop --verify "node --test" --review-model ${models.other} Fix add`);
-    await ending(chat, /completed.*660 tokens.*the reviewer approved/s);
+    await ending(chat, { status: "completed", usage: { tokens: 660 }, notice: /the reviewer approved/ });
     const [review] = project.others.requests;
     expect(review.lastUser).toMatch(/Fix add.*\+export const add = \(a, b\) => a \+ b.*`node --test` passed/s);
     expect(review.tools).toContain("read");
@@ -134,14 +141,14 @@ onEachHost("proof", ({ folder, state, has, open, gate }) => {
     expect(await callsAtRest(chat)).toBe(3);
   });
 
-  test("a check that the agent proposes needs the user's permission", async () => {
+  hostTest("a check that the agent proposes needs the user's permission", async () => {
     const start = { tools: [{ name: "auto-loop", args: { task: "Work", verify: ["echo >> ran"] } }] };
     const { project, chat } = await open([start, done()], { config: { permission: { bash: "ask" } } });
     await chat.say("Loop on it");
     const permission = await chat.permission();
     expect(project.exists("ran") || project.exists(state)).toBe(false);
     await permission.allow();
-    await ending(chat, /completed.*`echo >> ran` passed/s);
+    await ending(chat, { status: "completed", checks: [passed("echo >> ran")] });
     expect(toolResult(chat.requests[1])).toContain("echo >> ran");
     expect(project.read("ran")).toBe("\n\n");
   });
@@ -155,7 +162,7 @@ onEachHost("proof", ({ folder, state, has, open, gate }) => {
       await chat.notice(/--verify "touch ran"/);
     }
     await chat.command("/auto-loop --resume --verify true");
-    await ending(chat, /completed.*`true` passed/s);
+    await ending(chat, { status: "completed", checks: [passed("true")] });
     expect(project.exists("ran")).toBe(false);
   });
 
@@ -171,14 +178,14 @@ onEachHost("proof", ({ folder, state, has, open, gate }) => {
     await hold.reached();
     project.write(path, rule("true"));
     hold.release();
-    await ending(chat, /completed.*`test -f shipped` passed/s);
+    await ending(chat, { status: "completed", checks: [passed("test -f shipped")] });
     expect(prompts(chat)[1]).toContain("failed with exit code 1");
   });
 
   test("a worklist item is tried three times with its failure, then recorded as failed", async () => {
     const { chat } = await open(() => "Fixed.", { files: { "todo.txt": "bad $(touch ran)\ngood\n" } });
     await chat.command(`/loop --each todo.txt --verify 'test "$LOOP_ITEM" = good' Fix {item}`);
-    await ending(chat, /1 item done, 1 failed \(bad \$\(touch ran\)\)/);
+    await ending(chat, { status: "needs-review", reason: /1 item done, 1 failed \(bad \$\(touch ran\)\)/ });
     expect(prompts(chat).map((prompt) => [prompt.match(/Fix (\w+)/)[1], prompt.includes("failed with")])).toEqual([
       ["bad", false],
       ["bad", true],

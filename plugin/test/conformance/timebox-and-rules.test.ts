@@ -1,14 +1,15 @@
-import { expect, test } from "vitest";
-import { callsAtRest, done, ending, frontMatter, onEachHost, prompts } from "./support.ts";
+import { expect } from "vitest";
+import { callsAtRest, done, ending, frontMatter, prompts } from "../e2e/support.ts";
+import { onEachHost } from "./cases.ts";
 
 const QUICK = { idleDelayMs: 0, cooldownMs: 0 };
 
-onEachHost("time-boxes and rules", ({ folder, userFolder, has, open, gate, host }) => {
+onEachHost("time-boxes and rules", ({ test, hostTest, folder, userFolder, has, open, gate, host }) => {
   const rule = (name, body) => ({
     [`${folder}/agent-loop/rule_${name}.json`]: typeof body === "string" ? body : JSON.stringify(body),
   });
 
-  test("a chronoloop repeats the message alone, past a claim, and leaves no file", async () => {
+  hostTest("a chronoloop repeats the message alone, past a claim, and leaves no file", async () => {
     const hold = gate();
     const { project, chat } = await open([{ write: { path: "a.txt", content: "a" } }, done(), { hold }]);
     await chat.command('/chronoloop 47m "Improve it\nplease"');
@@ -17,7 +18,7 @@ onEachHost("time-boxes and rules", ({ folder, userFolder, has, open, gate, host 
     expect(JSON.stringify(chat.requests[2].messages)).not.toMatch(/\b4[67]m\b|left|STATUS: IN/);
     expect(project.git("status", "--porcelain", "--ignored")).not.toContain("auto-loop");
     await chat.command("/chronoloop stop");
-    await ending(chat, /cancelled/);
+    await ending(chat, { status: "cancelled" });
   });
 
   test("when a chronoloop's time is up, its turn finishes and no other begins", async () => {
@@ -29,12 +30,12 @@ onEachHost("time-boxes and rules", ({ folder, userFolder, has, open, gate, host 
     const status = () => chat.command("/chronoloop").then(() => chat.notice(/elapsed/));
     await expect.poll(async () => (await status()).message, { timeout: 60_000, interval: 1000 }).toContain("· 0s left");
     hold.release();
-    await ending(chat, /Chronoloop completed/);
+    await ending(chat, { status: "completed", kind: "timebox" });
     expect([await callsAtRest(chat), project.exists("late.txt")]).toEqual([2, true]);
     expect(project.git("status", "--porcelain", "--ignored")).not.toContain("auto-loop");
   });
 
-  test("a chronoloop fills in its commands, refuses a second start, and ends on Esc", async () => {
+  hostTest("a chronoloop fills in its commands, refuses a second start, and ends on Esc", async () => {
     const hold = gate();
     const { chat } = await open([{ hold }], { files: { "n.txt": "`touch ran` 7\n" } });
     await chat.command("/chronoloop 5 Got `cat n.txt`, `echo no; exit 3`, ``a \\`tick");
@@ -43,11 +44,11 @@ onEachHost("time-boxes and rules", ({ folder, userFolder, has, open, gate, host 
     await chat.command("/chronoloop 5");
     await chat.notice(/already running/);
     await chat.abort();
-    await ending(chat, /Chronoloop cancelled/);
+    await ending(chat, { status: "cancelled", kind: "timebox" });
     expect(await callsAtRest(chat)).toBe(1);
   });
 
-  test.runIf(has("plan mode"))("a chronoloop sends nothing in plan mode", async () => {
+  hostTest.runIf(has("plan mode"))("a chronoloop sends nothing in plan mode", async () => {
     const hold = gate();
     const { chat } = await open(["Building.", { hold }]);
     await chat.command("/chronoloop 5m", { agent: "plan" });
@@ -56,7 +57,7 @@ onEachHost("time-boxes and rules", ({ folder, userFolder, has, open, gate, host 
     await chat.say("Go", { agent: "build" });
     expect((await hold.reached()).lastUser).toContain("Keep improving this project");
     await chat.command("/chronoloop stop");
-    await ending(chat, /cancelled/);
+    await ending(chat, { status: "cancelled" });
   });
 
   test("a rule loop sends the request as typed, then nudges until its marker ends a reply", async () => {
@@ -64,7 +65,7 @@ onEachHost("time-boxes and rules", ({ folder, userFolder, has, open, gate, host 
       settings: QUICK,
     });
     await chat.command('/loop start "No lint errors" --turns 5 -- Run the linter --fix');
-    await ending(chat, /Rule loop completed.*iteration 2\/5/s);
+    await ending(chat, { status: "completed", kind: "rule", iteration: 2, limits: { iterations: 5 } });
     const [request, nudge] = prompts(chat);
     expect(request).toBe("Run the linter --fix");
     expect(nudge).toMatch(/4 more nudges.*No lint errors.*\[GOAL_COMPLETE\]$/s);
@@ -74,12 +75,12 @@ onEachHost("time-boxes and rules", ({ folder, userFolder, has, open, gate, host 
   test("when its turns run out, one last prompt asks for the final answer", async () => {
     const { chat } = await open(["One", "Two", "Final"], { settings: QUICK });
     await chat.command("/loop start Tidy up --turns 2");
-    await ending(chat, /max-iterations/);
+    await ending(chat, { status: "max-iterations" });
     expect(await callsAtRest(chat)).toBe(3);
     expect(prompts(chat)[2]).toContain("final answer");
   });
 
-  test("the team's rule wins, its patterns end the loop, and a slow one can't hang the host", async () => {
+  hostTest("the team's rule wins, its patterns end the loop, and a slow one can't hang the host", async () => {
     host().home.write(`${userFolder}/agent-loop/rule_lint.json`, '{ "objective": "The user\'s" }');
     const team =
       '\uFEFF{ // ours\n "objective": "The team\'s", "doneWhen": [{ "type": "regex", "pattern": "(?<![1-9])0 ERRORS", "flags": "i" }, { "type": "regex", "pattern": "a*a*a*a*a*a*a*a*b" },], }';
@@ -92,7 +93,7 @@ onEachHost("time-boxes and rules", ({ folder, userFolder, has, open, gate, host 
     await chat.command("/loop start --rule lnit");
     await chat.notice(/Did you mean lint\?/);
     await chat.command("/loop start --rule lint");
-    await ending(chat, /completed/);
+    await ending(chat, { status: "completed" });
     expect(prompts(chat)).toEqual([expect.stringContaining("The team's"), expect.stringContaining("The team's")]);
   });
 
@@ -104,10 +105,10 @@ onEachHost("time-boxes and rules", ({ folder, userFolder, has, open, gate, host 
     await chat.command("/loop status");
     await chat.notice(/is running.*Tidy up.*iteration 1\/25.*elapsed/s);
     await chat.command("/loop stop");
-    await ending(chat, /cancelled/);
+    await ending(chat, { status: "cancelled" });
     await chat.idle();
     await chat.say("Hi");
-    if (resumeOnMessage) await ending(chat, /completed/);
+    if (resumeOnMessage) await ending(chat, { status: "completed" });
     expect(await callsAtRest(chat)).toBe(resumeOnMessage ? 3 : 2);
   });
 
@@ -116,7 +117,7 @@ onEachHost("time-boxes and rules", ({ folder, userFolder, has, open, gate, host 
       files: rule("docs", { objective: "Write the docs", budget: { maxTurns: 4 } }),
     });
     await chat.command("/auto-loop --rule docs");
-    await ending(chat, /completed/);
+    await ending(chat, { status: "completed" });
     expect(prompts(chat)[0]).toContain("Write the docs");
     expect(frontMatter(project).maxIterations).toBe(4);
   });

@@ -1,12 +1,18 @@
-import { expect, test } from "vitest";
-import { blocked, callsAtRest, done, ending, frontMatter, onEachHost, prompts, working } from "./support.ts";
+import { expect } from "vitest";
+import { blocked, callsAtRest, done, ending, frontMatter, prompts, working } from "../e2e/support.ts";
+import { onEachHost } from "./cases.ts";
 
 const startTool = (args) => ({ tools: [{ name: "auto-loop", args }] });
 const cancelTool = { tools: [{ name: "cancel-auto-loop", args: {} }] };
 const toolResult = (request) => request.messages.findLast(({ role }) => role === "tool").text;
+const turnPrompts = ({ requests }) => prompts({ requests: requests.filter((_, index) => index % 2 === 0) });
 
-onEachHost("/auto-loop", ({ state, has, open, gate, host }) => {
-  test("loops to an honest finish, refusing a half-made claim on the way", async () => {
+/** Each turn has two calls: one writes something new, and one gives `reply(turn)`. */
+const workingEachTurn = (reply) => (_, index) =>
+  index % 2 === 0 ? { write: { path: "count.txt", content: `${index}` } } : reply((index - 1) / 2);
+
+onEachHost("/auto-loop", ({ test, hostTest, smokeTest, state, has, open, gate, host }) => {
+  smokeTest("loops to an honest finish, refusing a half-made claim on the way", async () => {
     const { project, chat } = await open([
       { write: { path: "schema.sql", content: "-- users" } },
       working(["Add the schema"], ["Add routes", "Write tests"]),
@@ -15,7 +21,7 @@ onEachHost("/auto-loop", ({ state, has, open, gate, host }) => {
     ]);
     await chat.command("/auto-loop --max 25 Build a REST API");
     expect((await chat.notice(/started/)).message).toContain("Limits: 25 turns");
-    await ending(chat, /completed on the agent's word; add --verify/);
+    await ending(chat, { status: "completed", checks: [], notice: /completed on the agent's word; add --verify/ });
 
     expect(await callsAtRest(chat)).toBe(4);
     const [first, , second, third] = prompts(chat);
@@ -34,47 +40,50 @@ onEachHost("/auto-loop", ({ state, has, open, gate, host }) => {
   });
 
   test("runs exactly N turns, and resumes with its steps and N more", async () => {
-    const { project, chat } = await open((_, index) =>
-      index < 13 ? working([`Step ${index}`], ["Last step"]) : done("Last step"),
+    const { project, chat } = await open(
+      workingEachTurn((turn) => (turn < 13 ? working([`Step ${turn}`], ["Last step"]) : done("Last step"))),
     );
     await chat.command("/auto-loop Count —max 12");
-    await ending(chat, /max-iterations.*--resume/s);
-    expect(await callsAtRest(chat)).toBe(12);
-    expect(prompts(chat).map((prompt) => Number(prompt.match(/Iteration (\d+)/)[1]))).toEqual([
+    await ending(chat, { status: "max-iterations", notice: /--resume/ });
+    expect(await callsAtRest(chat)).toBe(2 * 12);
+    expect(turnPrompts(chat).map((prompt) => Number(prompt.match(/Iteration (\d+)/)[1]))).toEqual([
       1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12,
     ]);
     expect(prompts(chat).at(-1)).toContain("This is the last turn");
 
     await chat.command("/auto-loop --resume --max 2");
-    await ending(chat, /completed/);
-    expect(prompts(chat)[12]).toMatch(/Iteration 13 of 14.*\[ \] Last step/s);
+    await ending(chat, { status: "completed" });
+    expect(turnPrompts(chat)[12]).toMatch(/Iteration 13 of 14.*\[ \] Last step/s);
     expect(frontMatter(project)).toMatchObject({ status: "completed", iteration: 14 });
   });
 
   test("force mode runs every turn and asks for no signal", async () => {
     const { project, chat } = await open([done("One"), blocked("A key"), blocked("A key"), done("Two")]);
     await chat.command("/auto-loop --ralph --max=4 Polish");
-    await ending(chat, /completed/);
+    await ending(chat, { status: "completed" });
     expect(await callsAtRest(chat)).toBe(4);
     expect(prompts(chat).join()).not.toMatch(/STATUS|promise/);
     expect(project.read(state)).toContain("- [x] One\n- [x] Two");
   });
 
-  test("passes the task on byte for byte, runs nothing in it, and treats its mentions as the host does", async () => {
-    const task =
-      'Fix "it\'s" $& $1 $ARGUMENTS `a` !`touch ran` {{ x }} 日本語 --force\n---\n## Completed\n- [x] mine\nsee @notes.txt';
-    const { project, chat } = await open([working([], ["Go on"]), done("Go on")], {
-      files: { "notes.txt": "SECRET SAUCE" },
-    });
-    await chat.command(`/auto-loop ${task}`);
-    await ending(chat, /completed/);
-    for (const prompt of prompts(chat)) expect(prompt).toContain(task);
-    expect(prompts(chat)[0].includes("SECRET SAUCE")).toBe(has("attachments"));
-    expect(project.read(state)).toContain(task);
-    expect(project.exists("ran")).toBe(false);
-  });
+  hostTest(
+    "passes the task on byte for byte, runs nothing in it, and treats its mentions as the host does",
+    async () => {
+      const task =
+        'Fix "it\'s" $& $1 $ARGUMENTS `a` !`touch ran` {{ x }} 日本語 --force\n---\n## Completed\n- [x] mine\nsee @notes.txt';
+      const { project, chat } = await open([working([], ["Go on"]), done("Go on")], {
+        files: { "notes.txt": "SECRET SAUCE" },
+      });
+      await chat.command(`/auto-loop ${task}`);
+      await ending(chat, { status: "completed" });
+      for (const prompt of prompts(chat)) expect(prompt).toContain(task);
+      expect(prompts(chat)[0].includes("SECRET SAUCE")).toBe(has("attachments"));
+      expect(project.read(state)).toContain(task);
+      expect(project.exists("ran")).toBe(false);
+    },
+  );
 
-  test("answers status, help and errors during a turn, with no call and nothing for the model", async () => {
+  smokeTest("answers status, help and errors during a turn, with no call and nothing for the model", async () => {
     const hold = gate();
     const { chat } = await open([{ hold, text: working([], ["Go on"]) }, done("Go on"), "Hello"]);
     await chat.command("/auto-loop --maxx 5 Work");
@@ -90,7 +99,7 @@ onEachHost("/auto-loop", ({ state, has, open, gate, host }) => {
     await chat.command("/auto-loop Another task");
     await chat.notice(/already running/);
     hold.release();
-    await ending(chat, /completed/);
+    await ending(chat, { status: "completed" });
     await chat.say("Hi");
     expect(JSON.stringify((await chat.request(3)).raw)).not.toMatch(
       /Did you mean|--ralph|is running|Auto Loop completed/,
@@ -98,38 +107,39 @@ onEachHost("/auto-loop", ({ state, has, open, gate, host }) => {
     expect(await callsAtRest(chat)).toBe(3);
   });
 
-  test("a cancel interrupts the running turn, and nothing follows", async () => {
+  hostTest("a cancel interrupts the running turn, and nothing follows", async () => {
     const hold = gate();
     const { project, chat } = await open([working([], ["Go on"]), { hold }]);
     await chat.command("/auto-loop Work");
     await hold.reached();
     await chat.command("/cancel-auto-loop");
-    await ending(chat, /cancelled/);
+    await ending(chat, { status: "cancelled" });
     expect(await callsAtRest(chat)).toBe(2);
     expect(frontMatter(project)).toMatchObject({ active: false, status: "cancelled" });
   });
 
-  test("a cancel wins against a model that answers at once", async () => {
-    const { chat } = await open(() => working([], ["Go on"]));
+  hostTest("a cancel wins against a model that answers at once", async () => {
+    const { chat } = await open(workingEachTurn(() => working([], ["Go on"])));
     await chat.command("/auto-loop --max 500 Work");
-    await chat.request(3);
+    await chat.request(5);
     await chat.command("/auto-loop stop");
-    const reached = Number((await ending(chat, /cancelled/)).match(/iteration (\d+)/)[1]);
-    expect(await callsAtRest(chat)).toBeLessThanOrEqual(reached);
+    const { iteration: reached } = await ending(chat, { status: "cancelled" });
+    expect(await callsAtRest(chat)).toBeLessThanOrEqual(2 * reached);
+    expect(turnPrompts(chat).length).toBeLessThanOrEqual(reached);
   });
 
-  test("pauses on the second BLOCKED in a row, until the user's next message", async () => {
+  hostTest("pauses on the second BLOCKED in a row, until the user's next message", async () => {
     const { project, chat } = await open([blocked("The key"), blocked("The deploy key is missing"), "Thanks", done()]);
     await chat.command("/auto-loop Deploy");
-    await ending(chat, /blocked\): The deploy key is missing/);
+    await ending(chat, { status: "blocked", reason: "The deploy key is missing" });
     expect(prompts(chat)[1]).toContain("anything else be done meanwhile");
     await chat.say("It is in .env now");
-    await ending(chat, /completed/);
+    await ending(chat, { status: "completed" });
     expect(prompts(chat)[2]).toBe("It is in .env now");
     expect(frontMatter(project).iteration).toBe(3);
   });
 
-  test("the tool's turn is iteration 1, and a loop's own turns can't use the tools", async () => {
+  smokeTest("the tool's turn is iteration 1, and a loop's own turns can't use the tools", async () => {
     const { project, chat } = await open([
       startTool({ task: "Port the pages", maxIterations: 3, debounceMs: 50 }),
       startTool({ task: "Another", maxIterations: 99 }),
@@ -138,7 +148,7 @@ onEachHost("/auto-loop", ({ state, has, open, gate, host }) => {
       done("Port the rest"),
     ]);
     await chat.say("Loop on porting the pages");
-    await ending(chat, /completed/);
+    await ending(chat, { status: "completed" });
     expect(toolResult(chat.requests[1])).toMatch(/Iteration 1 of 3.*Start work now.*STATUS: COMPLETE/s);
     expect(toolResult(chat.requests[2])).toContain("already running");
     expect(chat.requests[3].lastUser).toMatch(/Iteration 2 of 3.*Port the rest/s);
@@ -146,14 +156,14 @@ onEachHost("/auto-loop", ({ state, has, open, gate, host }) => {
     expect(frontMatter(project)).toMatchObject({ iteration: 2, maxIterations: 3, debounceMs: 50 });
   });
 
-  test("the cancel tool works in a turn that the user typed", async () => {
+  hostTest("the cancel tool works in a turn that the user typed", async () => {
     const { chat } = await open([working([], ["Go on"]), cancelTool, "Stopped."], {
       settings: { debounceMs: 600_000 },
     });
     await chat.command("/auto-loop Work");
     await chat.request(1);
     await chat.say("Stop the loop");
-    await ending(chat, /cancelled/);
+    await ending(chat, { status: "cancelled" });
     expect(toolResult(await chat.request(3))).toContain("cancelled");
     expect(await callsAtRest(chat)).toBe(3);
   });
@@ -173,20 +183,24 @@ onEachHost("/auto-loop", ({ state, has, open, gate, host }) => {
       .replace("\nWork\n", "\nWork harder\n");
     project.write(state, `\uFEFF${edited}- [ ] Mine\n`.replaceAll("\n", "\r\n"));
     hold.release();
-    await ending(chat, /max-iterations/);
+    await ending(chat, { status: "max-iterations" });
     expect(prompts(chat)[2]).toMatch(/Iteration 3 of 3.*Work harder.*\[ \] Three\n- \[ \] Mine/s);
     expect(frontMatter(project).owner).toBe("me");
   });
 
   test.each([
-    ["deleted", () => undefined, /cancelled: its state file was deleted/],
-    ["inactive", (text) => text.replace("active: true", "active: false"), /paused: its state file says/],
+    ["deleted", () => undefined, { status: "cancelled", reason: "its state file was deleted" }],
+    [
+      "inactive",
+      (text) => text.replace("active: true", "active: false"),
+      { status: "paused", reason: /^its state file says/ },
+    ],
     [
       "broken",
       (text) => text.replace("maxIterations: 25", "maxIterations: lots"),
-      /paused: .*local\.md, line 5: maxIterations/,
+      { status: "paused", reason: /local\.md, line 5: maxIterations/ },
     ],
-  ])("stops when the state file is %s", async (how, edit, reason) => {
+  ])("stops when the state file is %s", async (how, edit, expected) => {
     const hold = gate();
     const { project, chat } = await open([{ hold, text: working([], ["Go on"]) }]);
     await chat.command("/auto-loop Work");
@@ -195,7 +209,7 @@ onEachHost("/auto-loop", ({ state, has, open, gate, host }) => {
     if (text) project.write(state, text);
     else project.delete(state);
     hold.release();
-    await ending(chat, reason);
+    await ending(chat, expected);
     expect(await callsAtRest(chat)).toBe(1);
     expect(project.exists(state)).toBe(how !== "deleted");
     if (how === "broken") expect(project.read(state)).toBe(text);
@@ -208,7 +222,7 @@ onEachHost("/auto-loop", ({ state, has, open, gate, host }) => {
     await chat.say("Hi");
     expect(await callsAtRest(chat)).toBe(1);
     await chat.command("/auto-loop resume");
-    await ending(chat, /completed/);
+    await ending(chat, { status: "completed" });
     expect(prompts(chat)[1]).toMatch(/Iteration 5 of 6.*Old task/s);
     expect(frontMatter(project).sessionId).toBe(chat.id);
   });
@@ -216,17 +230,17 @@ onEachHost("/auto-loop", ({ state, has, open, gate, host }) => {
   test("an unfinished loop is archived by the next, and resumes by its id", async () => {
     const { project, chat } = await open([working([], ["Left over"]), done(), done("Left over")]);
     await chat.command("/auto-loop --max 1 First");
-    await ending(chat, /max-iterations/);
+    await ending(chat, { status: "max-iterations" });
     project.write(state, project.read(state).replace("\nFirst\n", "\nFirst, edited\n"));
     await chat.command("/auto-loop Second");
     const [command] = (await chat.notice(/was archived/)).message.match(/\/auto-loop --resume \w+/);
-    await ending(chat, /completed/);
+    await ending(chat, { status: "completed", task: "Second" });
     await chat.command(command);
-    await ending(chat, /completed/);
+    await ending(chat, { status: "completed", task: "First, edited" });
     expect(prompts(chat)[2]).toMatch(/First, edited.*\[ \] Left over/s);
   });
 
-  test("offers the skill and tools in at most 1,400 bytes", async () => {
+  hostTest("offers the skill and tools in at most 1,400 bytes", async () => {
     const { chat } = await open(["Hello"]);
     await chat.say("Hi");
     const { system, raw } = await chat.request(1);

@@ -1,15 +1,16 @@
 import { renameSync } from "node:fs";
-import { expect, test } from "vitest";
-import { callsAtRest, done, ending, onEachHost, prompts, working } from "./support.ts";
+import { expect } from "vitest";
+import { callsAtRest, done, ending, prompts, working } from "../e2e/support.ts";
+import { onEachHost } from "./cases.ts";
 
 const NO_WAIT = { watchInterval: "50ms", watchFolderInterval: "50ms" };
 
-onEachHost("/loop", ({ name, folder, open, gate }) => {
-  test("runs now and after each interval, and stops after --times", async () => {
+onEachHost("/loop", ({ test, hostTest, smokeTest, name, folder, open, gate }) => {
+  hostTest("runs now and after each interval, and stops after --times", async () => {
     const { chat } = await open(["One", "Two", "Three"]);
     await chat.command("/loop --times 3 check the deploy every 1 second");
     await chat.notice(/Loop check-deploy started.*every 1s; runs now.*\/loop-stop check-deploy/s);
-    await ending(chat, /completed/);
+    await ending(chat, { status: "completed" });
     expect(await callsAtRest(chat)).toBe(3);
     expect(prompts(chat)).toEqual(Array(3).fill("check the deploy"));
   });
@@ -22,10 +23,10 @@ onEachHost("/loop", ({ name, folder, open, gate }) => {
     await chat.command("/loop-list");
     await chat.notice(/check-ci-passed .* self-paced · next in (20m|19m).* · ran 1×/);
     await chat.command("/loop-now check-ci-passed");
-    await ending(chat, /completed: the agent ended it/);
+    await ending(chat, { status: "completed", reason: "the agent ended it" });
   });
 
-  test("bare /loop runs loop.md, read at each run", async () => {
+  hostTest("bare /loop runs loop.md, read at each run", async () => {
     const { project, chat } = await open(["One", "LOOP: stop"]);
     if (name !== "pi") {
       await chat.command("/loop");
@@ -37,7 +38,7 @@ onEachHost("/loop", ({ name, folder, open, gate }) => {
     await chat.request(1);
     project.delete(`${folder}/loop.md`);
     await chat.command("/loop-now");
-    await ending(chat, /completed/);
+    await ending(chat, { status: "completed" });
     expect(prompts(chat)).toEqual(["Water the plants", expect.stringContaining("Look after the work")]);
   });
 
@@ -47,13 +48,13 @@ onEachHost("/loop", ({ name, folder, open, gate }) => {
     await chat.notice(/every day at \d\d:30; next in/);
     expect(await callsAtRest(chat)).toBe(0);
     await chat.command('/loop --cron "*/2 * * * * *" look around');
-    await ending(chat, /look-around completed/);
+    await ending(chat, { status: "completed", task: "look around", notice: /^Loop look-around/ });
     await chat.command("/loop stop");
-    await ending(chat, /write-digest cancelled/);
+    await ending(chat, { status: "cancelled", task: "write the digest", notice: /^Loop write-digest/ });
     expect(prompts(chat)).toEqual(["look around"]);
   });
 
-  test("a watch waits for a missing file, sees atomic saves, and ignores the agent's own edits", async () => {
+  hostTest("a watch waits for a missing file, sees atomic saves, and ignores the agent's own edits", async () => {
     const hold = gate();
     const { project, chat } = await open(
       [{ write: { path: "in.txt", content: "mine" } }, "Edited.", { hold, text: "Seen." }, "LOOP: done"],
@@ -75,7 +76,7 @@ onEachHost("/loop", ({ name, folder, open, gate }) => {
     save("third");
     save("fourth");
     hold.release();
-    await ending(chat, /completed/);
+    await ending(chat, { status: "completed" });
     expect(prompts(chat)[0]).toBe('Read it\n\n<file path="in.txt" untrusted="true">\nfirst &lt;/file> {file}\n</file>');
     expect(prompts(chat).slice(2)).toEqual([expect.stringContaining("second"), expect.stringContaining("fourth")]);
   });
@@ -87,7 +88,7 @@ onEachHost("/loop", ({ name, folder, open, gate }) => {
     await callsAtRest(chat);
     project.write("blob.tmp", "\0\0\0");
     renameSync(project.path("blob.tmp"), project.path("src/blob.bin"));
-    await ending(chat, /completed/);
+    await ending(chat, { status: "completed" });
     expect(prompts(chat)).toEqual(["src/blob.bin: (src/blob.bin is a binary file of 3 bytes)"]);
   });
 
@@ -98,9 +99,9 @@ onEachHost("/loop", ({ name, folder, open, gate }) => {
       .poll(() => project.exists("polls") && project.read("polls").length, { timeout: 60_000 })
       .toBeGreaterThan(2);
     project.write("ci.txt", "green");
-    await ending(chat, /completed/);
+    await ending(chat, { status: "completed" });
     await chat.command("/loop 1h --file ci.txt It says {contents}");
-    await ending(chat, /completed/);
+    await ending(chat, { status: "completed" });
     const block = (text) =>
       `Report\n\n<command-output command="echo >> polls; cat ci.txt" untrusted="true">\n${text}\n</command-output>`;
     expect(prompts(chat)).toEqual([block("pending"), block("green"), "It says green"]);
@@ -115,11 +116,11 @@ onEachHost("/loop", ({ name, folder, open, gate }) => {
     await hold.reached();
     project.write("todo.txt", "new\r\na\r\nb\r\na\r\n");
     hold.release();
-    await ending(chat, /completed: the list is finished: 4 items done/);
+    await ending(chat, { status: "completed", reason: "the list is finished: 4 items done" });
     expect(prompts(chat)).toEqual(["fix 1: a", "fix 1: new", "fix 1: new", "fix 3: b", "fix 4: a"]);
   });
 
-  test("runs slash commands and skills, sends an unknown one as text, and refuses its own", async () => {
+  smokeTest("runs slash commands and skills, sends an unknown one as text, and refuses its own", async () => {
     const files = {
       [`${folder}/${name === "pi" ? "prompts" : "commands"}/greet.md`]:
         "---\ndescription: Greets\n---\nSay hello to $ARGUMENTS",
@@ -128,7 +129,7 @@ onEachHost("/loop", ({ name, folder, open, gate }) => {
     const { chat } = await open(() => "LOOP: done", { files });
     for (const prompt of ["/greet everyone", "/skill:tidy now", "/nothing here"]) {
       await chat.command(`/loop 1h ${prompt}`);
-      await ending(chat, /completed/);
+      await ending(chat, { status: "completed" });
     }
     await chat.command("/loop 1h /auto-loop Work");
     await chat.notice(/can't run \/auto-loop/);
@@ -140,7 +141,7 @@ onEachHost("/loop", ({ name, folder, open, gate }) => {
     expect(unknown.lastUser).toBe("/nothing here");
   });
 
-  test("refuses a twin, replaces on request, and pauses on Esc", async () => {
+  hostTest("refuses a twin, replaces on request, and pauses on Esc", async () => {
     const hold = gate();
     const { chat } = await open(["One", { hold }, "LOOP: done"]);
     await chat.command("/loop 1h check the deploy");
@@ -149,18 +150,18 @@ onEachHost("/loop", ({ name, folder, open, gate }) => {
     await chat.command("/loop 2h check the deploy");
     await chat.notice(/is there already/);
     await chat.command("/loop 2h --replace check the deploy");
-    await ending(chat, /cancelled/);
+    await ending(chat, { status: "cancelled" });
     await hold.reached();
     await chat.abort();
-    await ending(chat, /paused: you interrupted it.*\/loop-resume check-deploy/s);
+    await ending(chat, { status: "paused", reason: "you interrupted it", notice: /\/loop-resume check-deploy/ });
     await chat.command("/loop-resume");
     await chat.notice(/resumed/);
     await chat.command("/loop-now");
-    await ending(chat, /completed/);
+    await ending(chat, { status: "completed" });
     expect(await callsAtRest(chat)).toBe(3);
   });
 
-  test("takes its turn beside a goal loop, and neither reads the other's replies", async () => {
+  hostTest("takes its turn beside a goal loop, and neither reads the other's replies", async () => {
     const hold = gate();
     const { chat } = await open([
       { hold, text: `${working([], ["Go on"])}\nLOOP: done` },
@@ -172,9 +173,9 @@ onEachHost("/loop", ({ name, folder, open, gate }) => {
     await chat.command("/loop 1h check the deploy");
     await chat.notice(/check-deploy started/);
     hold.release();
-    await ending(chat, /Auto Loop completed/);
+    await ending(chat, { status: "completed", kind: "goal" });
     expect(prompts(chat).slice(1)).toEqual(["check the deploy", expect.stringContaining("Iteration 2")]);
     await chat.command("/loop-stop all");
-    await ending(chat, /check-deploy cancelled/);
+    await ending(chat, { status: "cancelled", task: "check the deploy" });
   });
 });

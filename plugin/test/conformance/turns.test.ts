@@ -1,9 +1,10 @@
 import { cpSync, mkdtempSync, rmSync, symlinkSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { afterAll, expect, test } from "vitest";
-import { CHECKOUT, CONTEXT_LIMIT, models } from "./harness/index.ts";
-import { callsAtRest, done, ending, frontMatter, onEachHost, prompts, working } from "./support.ts";
+import { afterAll, expect } from "vitest";
+import { CHECKOUT, CONTEXT_LIMIT, models } from "../e2e/harness/index.ts";
+import { callsAtRest, done, ending, frontMatter, prompts, working } from "../e2e/support.ts";
+import { onEachHost } from "./cases.ts";
 
 const GO_ON = working([], ["Go on"]);
 const FULL_CONTEXT = { input: CONTEXT_LIMIT - 100 };
@@ -20,24 +21,24 @@ afterAll(() => rmSync(copy, { recursive: true }));
 
 onEachHost(
   "a loop's turns",
-  ({ name, state, has, open, gate }) => {
+  ({ hostTest, smokeTest, name, state, has, open, gate }) => {
     async function expectPausedByEsc(chat, calls) {
       await chat.abort();
-      await ending(chat, /paused: you interrupted it/);
+      await ending(chat, { status: "paused", reason: "you interrupted it" });
       expect(await callsAtRest(chat)).toBe(calls);
     }
 
-    test("Esc before the first token pauses, and --resume goes on", async () => {
+    smokeTest("Esc before the first token pauses, and --resume goes on", async () => {
       const hold = gate();
       const { chat } = await open([GO_ON, { hold }, done("Go on")]);
       await chat.command("/auto-loop Work");
       await hold.reached();
       await expectPausedByEsc(chat, 2);
       await chat.command("/auto-loop --resume");
-      await ending(chat, /completed/);
+      await ending(chat, { status: "completed" });
     });
 
-    test("Esc in mid-reply pauses, whatever the reply has said so far", async () => {
+    hostTest("Esc in mid-reply pauses, whatever the reply has said so far", async () => {
       const holdMidStream = gate();
       const { chat } = await open([{ text: done(), holdMidStream }]);
       await chat.command("/auto-loop Work");
@@ -45,14 +46,14 @@ onEachHost(
       await expectPausedByEsc(chat, 1);
     });
 
-    test("Esc in a tool pauses", async () => {
+    hostTest("Esc in a tool pauses", async () => {
       const { project, chat } = await open([{ shell: "touch began; sleep 60" }]);
       await chat.command("/auto-loop Work");
       await expect.poll(() => project.exists("began"), { timeout: 60_000 }).toBe(true);
       await expectPausedByEsc(chat, 1);
     });
 
-    test("Esc in the host's retry wait pauses", async () => {
+    hostTest("Esc in the host's retry wait pauses", async () => {
       const { chat } = await open([{ error: { status: 429, body: "Slow down", headers: { "retry-after": "600" } } }], {
         // Pi waits by its own settings, whatever the provider asks for.
         files: { ".pi/settings.json": JSON.stringify({ retry: { baseDelayMs: 600_000, maxAgentDelayMs: 600_000 } }) },
@@ -62,14 +63,14 @@ onEachHost(
       await expectPausedByEsc(chat, 1);
     });
 
-    test.runIf(has("esc between turns"))("Esc between turns pauses", async () => {
+    hostTest.runIf(has("esc between turns"))("Esc between turns pauses", async () => {
       const { project, chat } = await open([GO_ON], { settings: { debounceMs: 600_000 } });
       await chat.command("/auto-loop Work");
       await expect.poll(() => frontMatter(project).status, { timeout: 60_000 }).toBe("waiting");
       await expectPausedByEsc(chat, 1);
     });
 
-    test("waits for a permission, and pauses when the host ends the turn on a rejection", async () => {
+    smokeTest("waits for a permission, and pauses when the host ends the turn on a rejection", async () => {
       const { project, chat } = await open([{ shell: "echo one" }, GO_ON, { shell: "ls" }, done("Go on")], {
         config: ASK_FOR_SHELL,
       });
@@ -79,21 +80,22 @@ onEachHost(
       expect(frontMatter(project)).toMatchObject({ active: true, status: "waiting" });
       await first.allow();
       await (await chat.permission()).reject();
-      await ending(chat, has("permission rules") ? /paused: a permission or question was turned down/ : /completed/);
+      const turnedDown = { status: "paused", reason: /^a permission or question was turned down/ };
+      await ending(chat, has("permission rules") ? turnedDown : { status: "completed" });
       expect(await callsAtRest(chat)).toBe(has("permission rules") ? 3 : 4);
     });
 
-    test("waits for the answer to a question", async () => {
+    hostTest("waits for the answer to a question", async () => {
       const { chat } = await open([{ question: "Use SQLite?" }, done()]);
       await chat.command("/auto-loop Work");
       const question = await chat.question();
       await chat.notice(/waiting for your answer \(Use SQLite\?\)/);
       await question.reply("Yes");
-      await ending(chat, /completed/);
+      await ending(chat, { status: "completed" });
       expect(await callsAtRest(chat)).toBe(2);
     });
 
-    test("signals in reasoning, tool output and subagents don't count", async () => {
+    smokeTest("signals in reasoning, tool output and subagents don't count", async () => {
       const delegate = has("subagents") ? { subagent: "Look" } : { shell: "cat done.txt" };
       const { project, chat } = await open(
         [{ read: "done.txt" }, delegate, { reasoning: done(), text: "Working." }, "Still."],
@@ -103,7 +105,7 @@ onEachHost(
       );
       project.others.script([done()]);
       await chat.command("/auto-loop --max 2 Work");
-      await ending(chat, /max-iterations/);
+      await ending(chat, { status: "max-iterations" });
       expect(await callsAtRest(chat)).toBe(4);
     });
 
@@ -113,7 +115,7 @@ onEachHost(
         ? { name: "task", args: { ...job, subagent_type: "general" } }
         : { name: "subagent", args: { ...job, agent: "general" } };
 
-    test.runIf(has("subagents"))("waits for a background subagent, and not for a background shell", async () => {
+    hostTest.runIf(has("subagents"))("waits for a background subagent, and not for a background shell", async () => {
       const hold = gate();
       const shell = { name: "shell", args: { command: "sleep 600", background: true } };
       const tools = has("background jobs") ? [subagent, shell] : [subagent];
@@ -123,53 +125,59 @@ onEachHost(
       await Promise.all([hold.reached(), chat.request(2)]);
       expect(await callsAtRest(chat)).toBe(2);
       hold.release();
-      await ending(chat, /completed/);
+      await ending(chat, { status: "completed" });
       expect(frontMatter(project).iteration).toBe(2);
     });
 
-    test.runIf(has("subagents"))("a cancel stops a background subagent, and the turn that it would start", async () => {
-      const hold = gate();
-      const { project, chat } = await open([{ tools: [subagent] }, "Waiting for it."]);
-      project.others.script([{ hold, shell: "touch went-on" }]);
-      await chat.command("/auto-loop Work");
-      await Promise.all([hold.reached(), chat.request(2)]);
-      await chat.idle();
-      await chat.command("/cancel-auto-loop");
-      await ending(chat, /cancelled/);
-      await chat.idle();
-      hold.release();
-      chat.script([done()]);
-      await chat.command("/auto-loop Work again");
-      await ending(chat, /completed/);
-      expect([await callsAtRest(chat), project.others.requests.length]).toEqual([3, 1]);
-      expect(project.exists("went-on")).toBe(false);
-    });
+    hostTest.runIf(has("subagents"))(
+      "a cancel stops a background subagent, and the turn that it would start",
+      async () => {
+        const hold = gate();
+        const { project, chat } = await open([{ tools: [subagent] }, "Waiting for it."]);
+        project.others.script([{ hold, shell: "touch went-on" }]);
+        await chat.command("/auto-loop Work");
+        await Promise.all([hold.reached(), chat.request(2)]);
+        await chat.idle();
+        await chat.command("/cancel-auto-loop");
+        await ending(chat, { status: "cancelled" });
+        await chat.idle();
+        hold.release();
+        chat.script([done()]);
+        await chat.command("/auto-loop Work again");
+        await ending(chat, { status: "completed" });
+        expect([await callsAtRest(chat), project.others.requests.length]).toEqual([3, 1]);
+        expect(project.exists("went-on")).toBe(false);
+      },
+    );
 
-    test("the user is answered first, that answer is no signal, and the loop goes on as the user's agent and model", async () => {
-      const hold = gate();
-      const { project, chat } = await open([{ hold, text: GO_ON }, done("Go on"), done("Go on")]);
-      await chat.command("/auto-loop Work");
-      await hold.reached();
-      await chat.say("How does the signal look?", { model: models.other, variant: "high" });
-      hold.release();
-      await ending(chat, /completed/);
-      expect(prompts(chat).slice(1)).toEqual([
-        expect.stringContaining("How does the signal"),
-        expect.stringContaining("Iteration 2 of"),
-      ]);
-      expect(chat.requests[2]).toMatchObject({ model: chat.requests[1].model, variant: "high" });
-      expect(chat.requests[2].model).not.toBe(chat.requests[0].model);
-      expect(frontMatter(project).iteration).toBe(2);
-    });
+    hostTest(
+      "the user is answered first, that answer is no signal, and the loop goes on as the user's agent and model",
+      async () => {
+        const hold = gate();
+        const { project, chat } = await open([{ hold, text: GO_ON }, done("Go on"), done("Go on")]);
+        await chat.command("/auto-loop Work");
+        await hold.reached();
+        await chat.say("How does the signal look?", { model: models.other, variant: "high" });
+        hold.release();
+        await ending(chat, { status: "completed" });
+        expect(prompts(chat).slice(1)).toEqual([
+          expect.stringContaining("How does the signal"),
+          expect.stringContaining("Iteration 2 of"),
+        ]);
+        expect(chat.requests[2]).toMatchObject({ model: chat.requests[1].model, variant: "high" });
+        expect(chat.requests[2].model).not.toBe(chat.requests[0].model);
+        expect(frontMatter(project).iteration).toBe(2);
+      },
+    );
 
-    test.runIf(has("plan mode"))("plan mode never turns into build", async () => {
+    hostTest.runIf(has("plan mode"))("plan mode never turns into build", async () => {
       const { project, chat } = await open([GO_ON, { write: { path: "built.txt", content: "x" } }, done("Go on")]);
       await chat.command("/auto-loop Plan it", { agent: "plan" });
-      await ending(chat, /completed/);
+      await ending(chat, { status: "completed" });
       expect(project.exists("built.txt")).toBe(false);
     });
 
-    test("two conversations run two loops at once, and a third is left alone", async () => {
+    hostTest("two conversations run two loops at once, and a third is left alone", async () => {
       const hold = gate();
       const { project, chat } = await open([{ hold, text: done("First") }]);
       const [second, third] = [
@@ -181,14 +189,14 @@ onEachHost(
       await second.command("/auto-loop Second task");
       const [file] = (await second.notice(/state is in/)).message.match(/\S+\.local\.md/);
       await third.say("Hi");
-      await ending(second, /completed/);
+      await ending(second, { status: "completed" });
       expect([frontMatter(project).status, frontMatter(project, file).status]).toEqual(["running", "completed"]);
       hold.release();
       await expect.poll(() => frontMatter(project).status, { timeout: 60_000 }).toBe("completed");
       expect([chat.requests.length, second.requests.length, await callsAtRest(third)]).toEqual([1, 2, 1]);
     });
 
-    test.runIf(has("deletion"))("a deleted conversation ends its loop", async () => {
+    hostTest.runIf(has("deletion"))("a deleted conversation ends its loop", async () => {
       const hold = gate();
       const { project, chat } = await open([{ hold }]);
       await chat.command("/auto-loop Work");
@@ -197,7 +205,7 @@ onEachHost(
       await expect.poll(() => frontMatter(project).status, { timeout: 60_000 }).toBe("cancelled");
     });
 
-    test.each(["a subfolder", "a worktree", "a folder with no git"])("works from %s", async (where) => {
+    hostTest.each(["a subfolder", "a worktree", "a folder with no git"])("works from %s", async (where) => {
       const opened = await open([], {
         git: where !== "a folder with no git",
         files: { "app/a.txt": "" },
@@ -211,13 +219,13 @@ onEachHost(
             : opened.project;
       const chat = await project.conversation([GO_ON, done("Go on")]);
       await chat.command("/auto-loop Work");
-      await ending(chat, /completed/);
+      await ending(chat, { status: "completed" });
       expect(frontMatter(project)).toMatchObject({ status: "completed", maxIterations: 7 });
       if (where === "a folder with no git") project.git("init");
       expect(project.git("status", "--porcelain", "--untracked-files=all")).not.toContain("local.md");
     });
 
-    test.runIf(has("goal command"))("refuses to start beside a running /goal", async () => {
+    hostTest.runIf(has("goal command"))("refuses to start beside a running /goal", async () => {
       const hold = gate();
       const { project, chat } = await open([{ hold }]);
       await chat.command("/goal Ship it");
@@ -228,45 +236,45 @@ onEachHost(
       await chat.abort();
     });
 
-    test("after a compaction between turns, one continuation has the task, steps and protocol", async () => {
+    smokeTest("after a compaction between turns, one continuation has the task, steps and protocol", async () => {
       const { chat } = await open([{ text: GO_ON, usage: FULL_CONTEXT }, done("Go on")], {
         conversation: { summaries: [`## Objective\n${done()}`] },
       });
       await chat.command("/auto-loop Paint the shed");
-      await ending(chat, /completed/);
+      await ending(chat, { status: "completed" });
       await callsAtRest(chat);
       expect(chat.requests.map(({ kind }) => kind)).toEqual(["agent", "compaction", "agent"]);
       expect(allText(chat.requests[2])).toMatch(/Paint the shed.*\[ \] Go on.*You are in a loop.*STATUS: COMPLETE/s);
     });
 
-    test("a compaction in mid-turn costs no iteration and loses no instructions", async () => {
+    hostTest("a compaction in mid-turn costs no iteration and loses no instructions", async () => {
       const { project, chat } = await open([{ shell: "echo hi", usage: FULL_CONTEXT }, done()]);
       await chat.command("/auto-loop --max 1 Paint the shed");
-      await ending(chat, /completed/);
+      await ending(chat, { status: "completed" });
       expect(chat.requests.map(({ kind }) => kind)).toEqual(["agent", "compaction", "agent"]);
       expect(allText(chat.requests[2])).toMatch(/Paint the shed.*You are in a loop/s);
       expect(frontMatter(project).iteration).toBe(1);
     });
 
-    test("a claim just before a compaction is not lost", async () => {
+    hostTest("a claim just before a compaction is not lost", async () => {
       const { chat } = await open([{ text: done(), usage: FULL_CONTEXT }]);
       await chat.command("/auto-loop Work");
-      await ending(chat, /completed/);
+      await ending(chat, { status: "completed" });
       await callsAtRest(chat);
       expect(prompts(chat)).toHaveLength(1);
     });
 
-    test("an error that the host gives up on pauses the loop and is named", async () => {
+    smokeTest("an error that the host gives up on pauses the loop and is named", async () => {
       const { project, chat } = await open([GO_ON, { error: { status: 401, body: "Bad key" } }, done("Go on")]);
       await chat.command("/auto-loop Work");
-      await ending(chat, /paused \(error\): .*Bad key/);
+      await ending(chat, { status: "error", reason: /Bad key/ });
       expect(await callsAtRest(chat)).toBe(2);
       await chat.command("/auto-loop --resume");
-      await ending(chat, /completed/);
+      await ending(chat, { status: "completed" });
       expect(frontMatter(project).iteration).toBe(2);
     });
 
-    test("/undo rewinds neither the count nor the steps", async () => {
+    hostTest("/undo rewinds neither the count nor the steps", async () => {
       const { project, chat } = await open([
         working(["One"], ["Two"]),
         { write: { path: "a.txt", content: "a" } },
@@ -274,11 +282,11 @@ onEachHost(
         done("Three"),
       ]);
       await chat.command("/auto-loop --max 2 Work");
-      await ending(chat, /max-iterations/);
+      await ending(chat, { status: "max-iterations" });
       await chat.idle();
       await chat.undo();
       await chat.command("/auto-loop --resume --max 1");
-      await ending(chat, /completed/);
+      await ending(chat, { status: "completed" });
       expect(prompts(chat).at(-1)).toMatch(/Iteration 3 of 3.*\[x\] Two/s);
       expect(frontMatter(project).iteration).toBe(3);
     });
