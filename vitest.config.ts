@@ -4,7 +4,8 @@ const SLOW = { testTimeout: 120_000, hookTimeout: 180_000 };
 
 /** The conformance suite, with the sorts of case for each host. plugin/test/conformance/cases.ts explains the sorts. */
 function conformance(name: string, sorts: Record<string, string[]>) {
-  return { name, include: ["plugin/test/conformance/*.test.ts"], provide: { sorts }, ...SLOW };
+  const folder = "plugin/test/conformance";
+  return { name, include: [`${folder}/*.test.ts`], globalSetup: `${folder}/setup.ts`, provide: { sorts }, ...SLOW };
 }
 
 const EVERY = ["test", "hostTest", "smokeTest"];

@@ -1,20 +1,15 @@
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { createRequire } from "node:module";
 import { connect, createServer } from "node:net";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import { onTestFinished } from "vitest";
 import { CHECKOUT, type Host } from "./harness/index.ts";
+import { PROGRAMS } from "./harness/installs.ts";
 
 const BIN = join(CHECKOUT, "plugin/src/cli/bin.js");
-const PACKAGES = { opencode1: "opencode-ai", opencode2: "@opencode/cli" };
 const SWITCHED_OFF = ["AUTOUPDATE", "MODELS_FETCH", "FREE_MODELS", "DEFAULT_PLUGINS", "LSP_DOWNLOAD", "CLAUDE_CODE"];
 
-export function binaryOf(host: Host) {
-  const require = createRequire(import.meta.url);
-  const manifest = require.resolve(`${PACKAGES[host.name]}/package.json`);
-  return join(dirname(manifest), require(manifest).bin.opencode);
-}
+export const binaryOf = (host: Host) => PROGRAMS[host.name]()[0];
 
 /** Starts a program in the host's throwaway home. Awaiting `ended` gives its exit code and output. */
 export function start(host: Host, cwd: string, [program, ...args]: string[], { input = "", env = {} } = {}) {

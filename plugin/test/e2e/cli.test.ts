@@ -12,7 +12,6 @@ describe.each(openCodes)("the auto-loop command on $name", ({ name, start: start
   let host: Host;
   beforeAll(async () => {
     host = await startHost({ plugins: [] });
-    host.home.write(".config/opencode/auto-loop.json", JSON.stringify({ stall: 0, debounceMs: 0 }));
   });
   afterAll(() => host?.stop());
 

@@ -119,7 +119,7 @@ onPi(
 
       test("the tool's loop runs to its end too, without the checks that nobody can allow", async () => {
         const script = [startTool({ verify: ["touch ran"] }), startTool({ maxIterations: 3 }), GO_ON, GO_ON, GO_ON];
-        const { project, ...run } = await print(script, ["-p", "Loop on it"], { settings: { stall: 0 } });
+        const { project, ...run } = await print(script, ["-p", "Loop on it"]);
         expect(toolResult(project.others.requests[1])).toContain("Nobody is here to allow these checks");
         expect(run).toMatchObject({ code: 3, calls: 5 });
         expect([project.exists("ran"), frontMatter(project).status]).toEqual([false, "max-iterations"]);

@@ -1,35 +1,9 @@
-import { spawn, spawnSync } from "node:child_process";
 import { getEventListeners } from "node:events";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { fileURLToPath } from "node:url";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { runShell } from "../../src/system/shell.ts";
-import { readText, tempFolder } from "../support/folders.ts";
-
-const run = (command: string, options = {}) => runShell(command, { cwd: tempFolder(), timeoutMs: 600_000, ...options });
-const eventually = <T>(check: () => T) => vi.waitFor(check, { timeout: 30_000 });
-
-/** Starts a grandchild, which writes its id to the file `pid`. */
-const GRANDCHILD = `sh -c 'sleep 300 & echo $! > pid; wait'`;
-const DETACHED = `node -e '
-  const child = require("child_process").spawn("sleep", ["300"], { detached: true, stdio: "inherit" });
-  require("fs").writeFileSync("pid", child.pid + "\\n");
-  if (process.env.LEAVE) child.unref();'`;
-
-const pidIn = (cwd: string) =>
-  eventually(() => {
-    expect(readText(cwd, "pid")).toMatch(/^\d+\n$/);
-    return Number(readText(cwd, "pid"));
-  });
-
-function isRunning(pid: number) {
-  const { stdout, error } = spawnSync("ps", ["-o", "stat=", "-p", String(pid)], { encoding: "utf8" });
-  if (error) throw error;
-  return /^\s*[^Z\s]/.test(stdout);
-}
-
-const ended = (pid: number) => eventually(() => expect(isRunning(pid)).toBe(false));
+import { tempFolder } from "../support/folders.ts";
+import { DETACHED, ended, expectCancelToEnd, expectOurDeathToEnd, GRANDCHILD, pidIn, run } from "./support.ts";
 
 describe.skipIf(process.platform === "win32")("runShell", () => {
   test("gives the exit code and both streams in order", async () => {
@@ -96,18 +70,7 @@ describe.skipIf(process.platform === "win32")("runShell", () => {
   test.each([
     ["a grandchild", GRANDCHILD],
     ["a process that ignores SIGTERM", `trap '' TERM; ${GRANDCHILD}`],
-    ["what follows a script's `kill 0`", `trap '' TERM; kill 0; ${DETACHED}`],
-    ["a child in its own process group", DETACHED],
-  ])("cancelling ends %s", async (_, command) => {
-    const cwd = tempFolder();
-    const controller = new AbortController();
-    const result = run(command, { cwd, signal: controller.signal });
-    const pid = await pidIn(cwd);
-    expect(isRunning(pid)).toBe(true);
-    controller.abort();
-    expect(await result).toMatchObject({ outcome: "cancelled", exitCode: null });
-    await ended(pid);
-  });
+  ])("cancelling ends %s", (_, command) => expectCancelToEnd(command));
 
   test("a timeout ends a grandchild", async () => {
     const cwd = tempFolder();
@@ -142,20 +105,5 @@ describe.skipIf(process.platform === "win32")("runShell", () => {
     expect(result).toMatchObject({ outcome: "exited", exitCode: 0, output: "done\n" });
   });
 
-  test.each([
-    ["a grandchild", GRANDCHILD],
-    ["a child in its own process group", DETACHED],
-  ])("our own death by SIGKILL ends %s", async (_, command) => {
-    const cwd = tempFolder();
-    const script = `
-      const [source, command, cwd] = process.argv.slice(1);
-      require("jiti").createJiti(source).import(source).then((m) => m.runShell(command, { cwd, timeoutMs: 600000 }));`;
-    const source = fileURLToPath(new URL("../../src/system/shell.ts", import.meta.url));
-    const host = spawn(process.execPath, ["-e", script, source, command, cwd], { stdio: "ignore" });
-    onTestFinished(() => void host.kill());
-    const pid = await pidIn(cwd);
-    expect(isRunning(pid)).toBe(true);
-    host.kill("SIGKILL");
-    await ended(pid);
-  });
+  test("our own death by SIGKILL ends a grandchild", () => expectOurDeathToEnd(GRANDCHILD));
 });

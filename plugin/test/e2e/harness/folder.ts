@@ -1,6 +1,7 @@
-import { execFileSync, spawnSync } from "node:child_process";
+import { execFileSync } from "node:child_process";
 import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
+import { isRunning } from "../../support/processes.ts";
 
 /** Files under one directory, by relative path. */
 export class Folder {
@@ -38,11 +39,9 @@ export class Folder {
     rmSync(this.path(file), { recursive: true });
   }
 
-  /** Whether any process whose id is in `pidFile` is alive. One that has ended and not been reaped is not. */
+  /** Whether any process whose id is in `pidFile` is alive. */
   isRunning(pidFile: string): boolean {
-    const ids = this.read(pidFile).trim().split(/\s+/).join(",");
-    const { stdout } = spawnSync("ps", ["-o", "stat=", "-p", ids], { encoding: "utf8" });
-    return /^\s*[^Z\s]/m.test(stdout);
+    return this.read(pidFile).trim().split(/\s+/).map(Number).some(isRunning);
   }
 
   git(...args: string[]): string {

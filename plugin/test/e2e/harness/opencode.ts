@@ -1,6 +1,4 @@
 import { spawn } from "node:child_process";
-import { createRequire } from "node:module";
-import { dirname, join } from "node:path";
 import { createInterface } from "node:readline";
 import { Readable } from "node:stream";
 import type { Capability, Connection, Launch, Selection } from "./driver.ts";
@@ -79,15 +77,11 @@ export type Server = Pick<Connection, "pid" | "url" | "api" | "close" | "kill">;
 
 /** Runs `opencode serve`, and resolves once its event stream is open. */
 export async function serve<Event>(
-  packageName: string,
+  [binary]: [string],
   eventPath: string,
   { home, env, waiter, onLog }: Launch,
   onEvent: (event: Event) => void,
 ): Promise<Server> {
-  // Both packages name their program `opencode`, so node_modules/.bin has only one of them.
-  const require = createRequire(import.meta.url);
-  const manifest = require.resolve(`${packageName}/package.json`);
-  const binary = join(dirname(manifest), require(manifest).bin.opencode);
   const child = spawn(binary, ["serve", "--hostname", "127.0.0.1", "--port", "0", "--print-logs"], {
     cwd: home,
     stdio: ["ignore", "pipe", "pipe"],

@@ -4,6 +4,7 @@ import { dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import type { Address, Connection, Driver, HostEvent, Input, Launch } from "./driver.ts";
 import { Folder } from "./folder.ts";
+import { PROGRAMS } from "./installs.ts";
 import { models } from "./model.ts";
 import {
   askQuestion,
@@ -52,7 +53,7 @@ export const opencode1: Driver = {
 async function launch(options: Launch): Promise<Connection> {
   markInstalled(dirname(join(options.home, HOME_CONFIG_FILE)));
   const savedMessages = new Set<string>();
-  const server = await serve<Event>("opencode-ai", "/global/event", options, (event) => {
+  const server = await serve<Event>(PROGRAMS.opencode1(), "/global/event", options, (event) => {
     if (event.payload.type === "message.updated") savedMessages.add(event.payload.properties.info.id);
     options.onEvent(event, translate(event));
   });

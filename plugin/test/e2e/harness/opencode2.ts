@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import type { Address, Connection, Driver, HostEvent, Input, Launch } from "./driver.ts";
+import { PROGRAMS } from "./installs.ts";
 import { models } from "./model.ts";
 import {
   askQuestion,
@@ -58,7 +59,7 @@ export const opencode2: Driver = {
 
 async function launch(options: Launch): Promise<Connection> {
   const reminded = new Set<string>();
-  const server = await serve<Event>("@opencode/cli", "/api/event", options, (event) => {
+  const server = await serve<Event>(PROGRAMS.opencode2(), "/api/event", options, (event) => {
     const { type, data } = event;
     if (type === "session.inbox.enqueued" && data.item.type === "synthetic") reminded.add(data.sessionID);
     options.onEvent(event, translate(event));

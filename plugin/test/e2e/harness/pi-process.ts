@@ -1,11 +1,8 @@
 import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { randomUUID } from "node:crypto";
-import { fileURLToPath } from "node:url";
 import type { Launch } from "./driver.ts";
+import { PROGRAMS } from "./installs.ts";
 
-export const CLI = fileURLToPath(
-  new URL("../../../../node_modules/@earendil-works/pi-coding-agent/dist/bundle/cli.js", import.meta.url),
-);
 export const OFFLINE = { PI_OFFLINE: "1", PI_SKIP_VERSION_CHECK: "1", PI_TELEMETRY: "0" };
 const GRACE_MS = 5000;
 
@@ -21,10 +18,11 @@ export interface PiRecord {
   widgetLines?: string[];
 }
 
-export function spawnPi(node: string, args: string[], cwd: string, env: Launch["env"]): ChildProcessWithoutNullStreams {
+export function spawnPi(args: string[], cwd: string, env: Launch["env"]): ChildProcessWithoutNullStreams {
   // Pi is started for each conversation, and compiling it is most of a start.
   const cache = { NODE_COMPILE_CACHE: `${env.TMPDIR}/compiled` };
-  const child = spawn(node, [CLI, ...args], { cwd, env: { ...env, ...OFFLINE, ...cache } });
+  const [node, cli] = PROGRAMS.pi();
+  const child = spawn(node, [cli, ...args], { cwd, env: { ...env, ...OFFLINE, ...cache } });
   const killNow = (): boolean => child.kill("SIGKILL");
   process.once("exit", killNow);
   return child.once("close", () => process.off("exit", killNow));

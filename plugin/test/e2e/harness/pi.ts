@@ -5,7 +5,6 @@ import { text } from "node:stream/consumers";
 import { fileURLToPath } from "node:url";
 import type { Address, Connection, Driver, HostEvent, Input, Launch, Selection } from "./driver.ts";
 import { CONTEXT_LIMIT, models } from "./model.ts";
-import { node22 } from "./node22.ts";
 import { splitModel } from "./opencode.ts";
 import { PiProcess, type PiRecord, spawnPi } from "./pi-process.ts";
 
@@ -61,7 +60,7 @@ export async function runPi(
   env: Launch["env"],
   meanwhile?: (child: ChildProcess) => Promise<unknown>,
 ): Promise<{ code: number; stdout: string; stderr: string }> {
-  const child = spawnPi(await node22(), args, cwd, env);
+  const child = spawnPi(args, cwd, env);
   child.stdin.end();
   const ended = Promise.all([text(child.stdout), text(child.stderr), once(child, "close")]);
   await meanwhile?.(child);
@@ -71,12 +70,11 @@ export async function runPi(
 
 /** Each conversation has its own Pi, started on first use. */
 async function launch(options: Launch): Promise<Connection> {
-  const node = await node22();
   const running = new Map<string, PiProcess>();
 
   function open({ id, directory }: Address, args: string[] = []): PiProcess {
     const start = (): PiProcess => {
-      const child = spawnPi(node, ["--mode", "rpc", "--session-id", id, ...SCRIPTED, ...args], directory, options.env);
+      const child = spawnPi(["--mode", "rpc", "--session-id", id, ...SCRIPTED, ...args], directory, options.env);
       return new PiProcess(child, options, (record) => options.onEvent(record, translate(id, record)));
     };
     const process = running.get(id) ?? start();

@@ -1,31 +1,16 @@
 import { execFileSync } from "node:child_process";
-import { createRequire } from "node:module";
-import { dirname, join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { CHECKOUT, type Host } from "../harness/index.ts";
-import { node22 } from "../harness/node22.ts";
+import { PROGRAMS } from "../harness/installs.ts";
 import { SCRIPTED } from "../harness/pi.ts";
-import { CLI, OFFLINE } from "../harness/pi-process.ts";
+import { OFFLINE } from "../harness/pi-process.ts";
 
-interface Program {
-  commandLine(): Promise<string[]>;
-  /** On screen once it takes keys. */
-  ready: RegExp;
-  /** What stands before a line in its input box. */
-  margin: string;
-}
-
-function openCode(packageName: string, ...args: string[]): Program {
-  const require = createRequire(import.meta.url);
-  const manifest = require.resolve(`${packageName}/package.json`);
-  const program = join(dirname(manifest), require(manifest).bin.opencode);
-  return { commandLine: async () => [program, ...args], ready: /Ask anything.*Build.*main/s, margin: "┃  " };
-}
-
-const PROGRAMS: Record<Host["name"], Program> = {
-  opencode1: openCode("opencode-ai"),
-  opencode2: openCode("@opencode/cli", "--standalone"),
-  pi: { commandLine: async () => [await node22(), CLI, ...SCRIPTED], ready: /\[Extensions\]/, margin: "─\n" },
+/** `ready` is on screen once it takes keys, and `margin` stands before a line in its input box. */
+const OPENCODE = { ready: /Ask anything.*Build.*main/s, margin: "┃  " };
+const INTERFACES = {
+  opencode1: { ...OPENCODE, args: [] },
+  opencode2: { ...OPENCODE, args: ["--standalone"] },
+  pi: { ready: /\[Extensions\]/, margin: "─\n", args: SCRIPTED },
 };
 const SWITCHED_OFF = ["AUTOUPDATE", "MODELS_FETCH", "FREE_MODELS", "DEFAULT_PLUGINS", "LSP_DOWNLOAD", "CLAUDE_CODE"];
 const TMUX_OPTIONS = ["status off", "escape-time 0", "remain-on-exit on", "default-terminal xterm-256color"];
@@ -46,8 +31,8 @@ export class Terminal {
   ): Promise<Terminal> {
     if (host.name === "opencode1") host.home.write(".config/opencode/tui.json", JSON.stringify({ plugin: [plugin] }));
     host.home.write("tmux.conf", TMUX_OPTIONS.map((option) => `set -g ${option}\n`).join(""));
-    const { commandLine, ready } = PROGRAMS[host.name];
-    const command = ["env", ...(await commandLine())];
+    const { args, ready } = INTERFACES[host.name];
+    const command = ["env", ...PROGRAMS[host.name](), ...args];
     const terminal = new Terminal(host);
     const window = ["-x", `${columns}`, "-y", `${rows}`, "-c", directory];
     const pid = terminal.#tmux("new-session", "-d", "-P", "-F", "#{pane_pid}", ...window, ...command);
@@ -96,7 +81,7 @@ export class Terminal {
   /** The closing space shuts the list of completions, which would take the Enter for itself. */
   async submit(line: string): Promise<void> {
     this.type(`${line} `);
-    await this.shows(`${PROGRAMS[this.#host.name].margin}${line.slice(0, 50)}`);
+    await this.shows(`${INTERFACES[this.#host.name].margin}${line.slice(0, 50)}`);
     this.press("Enter");
   }
 
