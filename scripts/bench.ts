@@ -20,7 +20,7 @@ function newRepository(): Folder {
   return folder;
 }
 
-// As users install it. OpenCode 2 watches all of a plugin's folder, which in a checkout holds the three hosts.
+// As users install it. OpenCode 2 watches all of a plugin's folder, which in a checkout holds the dev dependencies.
 let installed: Promise<string> | undefined;
 const plugin = (): Promise<string> => (installed ??= installTarball(join(root, "installed")));
 

@@ -1,4 +1,5 @@
 import { expect } from "vitest";
+import { CACHE } from "../e2e/harness/installs.ts";
 import { blocked, callsAtRest, done, ending, frontMatter, prompts, working } from "../e2e/support.ts";
 import { onEachHost } from "./cases.ts";
 
@@ -247,7 +248,8 @@ onEachHost("/auto-loop", ({ test, hostTest, smokeTest, state, has, open, gate, h
     const tools = JSON.parse(raw).tools.filter((tool) => tool.function.name.includes("auto-loop"));
     const [listing] = system.match(/\s*<skill>(?:(?!<skill>).)*?<name>auto-loop<\/name>.*?<\/skill>/s);
     expect(tools).toHaveLength(2);
-    expect(system.replace(listing, "").replaceAll(host().home.path(".."), "")).not.toMatch(/auto-loop(?!-e2e)/i);
+    const rest = system.replace(listing, "").replaceAll(host().home.path(".."), "").replaceAll(CACHE, "");
+    expect(rest).not.toMatch(/auto-loop(?!-e2e)/i);
     expect(Buffer.byteLength(JSON.stringify([tools, listing]))).toBeLessThanOrEqual(1400);
   });
 });

@@ -1,4 +1,4 @@
-import { afterAll, afterEach, beforeAll, describe, expect, vi } from "vitest";
+import { afterAll, afterEach, beforeEach, describe, expect, vi } from "vitest";
 import { parse } from "yaml";
 import {
   type Capability,
@@ -23,8 +23,9 @@ export function onEach(kinds: HostKind[]) {
   return (title, cases, options: HostOptions = {}) =>
     describe.each(kinds)(`${title} on $name`, ({ name, start, projectFolder: folder, userFolder, capabilities }) => {
       let host: Host;
-      beforeAll(async () => {
-        host = await start({ timeoutMs: Number(process.env.E2E_TIMEOUT_MS) || undefined, ...options });
+      // Not `beforeAll`, which would start a host that has no case to run.
+      beforeEach(async () => {
+        host ??= await start({ timeoutMs: Number(process.env.E2E_TIMEOUT_MS) || undefined, ...options });
       });
       afterEach(() => host?.connection.release?.());
       afterAll(() => host?.stop());
@@ -59,11 +60,11 @@ export async function callsAtRest(chat) {
   return chat.requests.length;
 }
 
-/** The conversation's loops, oldest first, with the keys of `auto-loop status --json`. */
+/** The loops of the conversation's project, oldest first, with the keys of `auto-loop status --json`. */
 export function loopsOf(chat) {
   vi.stubEnv("XDG_STATE_HOME", chat.stateHome);
   try {
-    return loopFacts(chat.directory).filter(({ sessionId }) => sessionId === chat.id);
+    return loopFacts(chat.directory);
   } finally {
     vi.unstubAllEnvs();
   }

@@ -23,7 +23,7 @@ const PINNED = {
 
 const USUAL_CACHE =
   (platform === "win32" && env.LOCALAPPDATA) || join(homedir(), platform === "darwin" ? "Library/Caches" : ".cache");
-const CACHE = join(env.XDG_CACHE_HOME || USUAL_CACHE, "auto-loop-tests");
+export const CACHE = join(env.XDG_CACHE_HOME || USUAL_CACHE, "auto-loop-tests");
 const STAGING = "staging-";
 const DAY_MS = 86_400_000;
 
