@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { afterAll, beforeEach, expect, onTestFinished, test } from "vitest";
-import { htmlReport } from "../../src/report/html/index.ts";
-import { summarise } from "../../src/report/summary.ts";
+import { htmlReport } from "../../src/messages/report/html/index.ts";
+import { summarise } from "../../src/messages/report/summary.ts";
 import {
   checkpointEntry,
   failing,
@@ -13,7 +13,7 @@ import {
   sampleLoop,
   stopped,
   verdictEntry,
-} from "../report/samples.ts";
+} from "../messages/samples.ts";
 import { tempFolder } from "../support/folders.ts";
 import { launchBrowser } from "./screens/browser.ts";
 import { CHROMIUM, needs } from "./screens/programs.ts";
@@ -62,7 +62,7 @@ test("text from the task, the agent and commands stays text", async () => {
   const finding = { kind: "skipped", file: text, line: 1, summary: text, diff: `+${text}` };
   const loop = sampleLoop({
     ...stopped("blocked", text),
-    definition: { text },
+    text,
     steps: { open: [text], completed: [text], dropped: [text], unaccounted: [text] },
     checks: [check],
     findings: [finding],

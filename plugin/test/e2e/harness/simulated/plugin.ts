@@ -21,10 +21,8 @@ function hostFor(workspace: Workspace): Host {
   const session = (id: string): Session => workspace.session(id);
   return {
     ...openCodeLayout(workspace.directory),
-    options: undefined,
-    bareLoopStarts: false,
-    async send(id, { ticket, text, attachments, command }) {
-      session(id).prompt((command && workspace.expand(command.name, command.args)) ?? text, attachments, ticket);
+    async send(id, { promptId, text, attachments, command }) {
+      session(id).prompt((command && workspace.expand(command.name, command.args)) ?? text, attachments, promptId);
     },
     interrupt: async (id) => session(id).interrupt(),
     async notify(sessionId, { text, level }) {
