@@ -1,10 +1,8 @@
 import type { LoopEvent } from "../engine/events.ts";
-import type { Loop } from "../engine/loop.ts";
-import { hasTurnOut, isLive } from "../engine/loop.ts";
+import { hasTurnOut, isLive, type Loop } from "../engine/loop.ts";
 import { REJECTED } from "../engine/turn.ts";
 import type { Delivery, HostEvent } from "./events.ts";
-import type { Conversation } from "./state.ts";
-import { atRest } from "./state.ts";
+import { atRest, type Conversation } from "./state.ts";
 import { deliverTo, endTurn, ownerOf, payerOf } from "./turns.ts";
 
 /** The conversation after an event of its own or of one of its subagents. */

@@ -1,6 +1,5 @@
 import { isIdleTriggered } from "../engine/definition.ts";
-import type { Loop } from "../engine/loop.ts";
-import { hasTurnOut, isActive, senderOf } from "../engine/loop.ts";
+import { hasTurnOut, isActive, type Loop, senderOf } from "../engine/loop.ts";
 import type { Delivery, HostEvent } from "./events.ts";
 import type { Conversation } from "./state.ts";
 

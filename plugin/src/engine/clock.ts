@@ -1,10 +1,8 @@
 import { SECOND } from "../basics/quantities.ts";
 import { close } from "./flow.ts";
 import { deadlineOf, GRACE_MS, limitAhead, reachedLimit } from "./limits.ts";
-import type { Loop } from "./loop.ts";
-import { hasTurnOut, isActive } from "./loop.ts";
-import type { Transition } from "./transition.ts";
-import { tell } from "./transition.ts";
+import { hasTurnOut, isActive, type Loop } from "./loop.ts";
+import { type Transition, tell } from "./transition.ts";
 import { onLostPrompt, recordTurn } from "./turn.ts";
 
 export const HEARTBEAT_MS = 30 * SECOND;

@@ -1,15 +1,12 @@
 import { defined, pick, sameJson } from "../basics/collections.ts";
-import type { OptionKey, Options } from "../options/table.ts";
-import { keysIn, limitsOf, OPTIONS, optionsOf } from "../options/table.ts";
+import { keysIn, limitsOf, OPTIONS, type OptionKey, type Options, optionsOf } from "../options/table.ts";
 import { distinct, without } from "../protocol/step-matching.ts";
 import type { Steps } from "../protocol/steps.ts";
 import type { Editable, EventOf } from "./events.ts";
 import { stop } from "./flow.ts";
-import type { Loop } from "./loop.ts";
-import { isActive } from "./loop.ts";
+import { isActive, type Loop } from "./loop.ts";
 import { redefine } from "./presets.ts";
-import type { Transition } from "./transition.ts";
-import { journal } from "./transition.ts";
+import { journal, type Transition } from "./transition.ts";
 
 const STATE_KEYS = keysIn("state");
 

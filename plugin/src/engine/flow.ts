@@ -2,11 +2,9 @@ import { plural } from "../basics/quantities.ts";
 import { withCost, withoutBaseline } from "../proofs/index.ts";
 import { hasChecklist, hasProofs } from "./definition.ts";
 import { elapsedMs, limitAhead } from "./limits.ts";
-import type { Claim, Loop } from "./loop.ts";
-import { hasTurnOut, isActive } from "./loop.ts";
+import { type Claim, hasTurnOut, isActive, type Loop } from "./loop.ts";
 import type { Ending } from "./status.ts";
-import type { Transition } from "./transition.ts";
-import { tell } from "./transition.ts";
+import { type Transition, tell } from "./transition.ts";
 import { hasStalled, idleUntil } from "./triggers/idle.ts";
 import { nextRunAt } from "./triggers/schedule.ts";
 

@@ -1,16 +1,13 @@
-import type { Limits } from "../options/table.ts";
-import { keysWhere, limitsOf, optionsOf } from "../options/table.ts";
+import { keysWhere, type Limits, limitsOf, optionsOf } from "../options/table.ts";
 import type { TakenBaselines } from "../proofs/index.ts";
 import { HEARTBEAT_MS } from "./clock.ts";
 import { isIdleTriggered } from "./definition.ts";
 import type { EventOf } from "./events.ts";
 import { beginProof, needsBaseline, proceed, stop } from "./flow.ts";
 import { expiry, grant } from "./limits.ts";
-import type { Loop } from "./loop.ts";
-import { hasTurnOut, isActive, wakesOnMessage } from "./loop.ts";
+import { hasTurnOut, isActive, type Loop, wakesOnMessage } from "./loop.ts";
 import { redefine } from "./presets.ts";
-import type { Transition } from "./transition.ts";
-import { journal, reportFirst, tell } from "./transition.ts";
+import { journal, reportFirst, type Transition, tell } from "./transition.ts";
 import { firstRunAt } from "./triggers/schedule.ts";
 import { openTurn } from "./turn.ts";
 

@@ -2,8 +2,7 @@ import type { Limits } from "../options/table.ts";
 import type { Baselines } from "../proofs/index.ts";
 import type { CheckResult, Finding, Problem } from "../proofs/results.ts";
 import type { Flaw } from "../protocol/reply.ts";
-import type { Steps } from "../protocol/steps.ts";
-import { noSteps } from "../protocol/steps.ts";
+import { noSteps, type Steps } from "../protocol/steps.ts";
 import type { Definition } from "./definition.ts";
 import type { Ending, Status } from "./status.ts";
 

@@ -1,8 +1,7 @@
 import { defined } from "../basics/collections.ts";
 import { daysToMs, KB, MINUTE } from "../basics/quantities.ts";
 import { readSlashCommand } from "../options/commands/schedule.ts";
-import type { Options, Preset } from "../options/table.ts";
-import { limitsOf } from "../options/table.ts";
+import { limitsOf, type Options, type Preset } from "../options/table.ts";
 import type { DoneCondition, Terms } from "../options/terms.ts";
 import type { Specs } from "../proofs/index.ts";
 import type { Definition, Input, Outcomes, Task, Timing } from "./definition.ts";

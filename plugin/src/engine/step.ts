@@ -3,11 +3,9 @@ import { onEdit } from "./edits.ts";
 import type { Effect, LoopEvent } from "./events.ts";
 import { settleStatus, stop } from "./flow.ts";
 import { cancelPaused, moveTo, onBaseline, onRestarted, onResumed, onStarted, onUserSpoke } from "./lifecycle.ts";
-import type { Loop } from "./loop.ts";
-import { hasTurnOut, isActive, isPaused } from "./loop.ts";
+import { hasTurnOut, isActive, isPaused, type Loop } from "./loop.ts";
 import { onFailure } from "./outage.ts";
-import type { Transition } from "./transition.ts";
-import { begin, finish, journal } from "./transition.ts";
+import { begin, finish, journal, type Transition } from "./transition.ts";
 import { onAborted, onFinished, onGranted, onLostPrompt, onModelCall } from "./turn.ts";
 import { onObserved } from "./verdict.ts";
 

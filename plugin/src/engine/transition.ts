@@ -1,8 +1,7 @@
 import { pick } from "../basics/collections.ts";
 import type { Effect, News } from "./events.ts";
 import type { JournalEntry } from "./journal.ts";
-import type { Loop } from "./loop.ts";
-import { PARTS } from "./loop.ts";
+import { type Loop, PARTS } from "./loop.ts";
 
 /** One step in the making. `loop` and its parts' states are copies: assign their fields, and go no deeper. */
 export interface Transition {

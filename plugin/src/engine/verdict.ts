@@ -1,7 +1,6 @@
 import { judge, withCost } from "../proofs/index.ts";
 import type { Judgement } from "../proofs/proof.ts";
-import type { Finding, Problem } from "../proofs/results.ts";
-import { describeProblems, problemWith } from "../proofs/results.ts";
+import { describeProblems, type Finding, type Problem, problemWith } from "../proofs/results.ts";
 import { distinct, keyOf, without } from "../protocol/step-matching.ts";
 import { isIdleTriggered } from "./definition.ts";
 import type { EventOf } from "./events.ts";
@@ -9,8 +8,7 @@ import { beginProof, close, goOn, proceed, ranItsCourse, stop } from "./flow.ts"
 import { reachedLimit } from "./limits.ts";
 import type { Claim, Loop } from "./loop.ts";
 import type { Ending } from "./status.ts";
-import type { Transition } from "./transition.ts";
-import { journal, tell } from "./transition.ts";
+import { journal, type Transition, tell } from "./transition.ts";
 import { leaveItems } from "./work/list.ts";
 import { reopen } from "./work/steps.ts";
 

@@ -1,9 +1,7 @@
 import { clip, formatDollars, formatDuration, formatTokens, plural } from "../basics/quantities.ts";
-import type { Definition } from "../engine/definition.ts";
-import { hasChecklist, isIdleTriggered } from "../engine/definition.ts";
+import { type Definition, hasChecklist, isIdleTriggered } from "../engine/definition.ts";
 import { elapsedMs } from "../engine/limits.ts";
-import type { Loop } from "../engine/loop.ts";
-import { isActive, isPaused } from "../engine/loop.ts";
+import { isActive, isPaused, type Loop } from "../engine/loop.ts";
 import type { Preset } from "../options/table.ts";
 import { describeCheck, passed } from "../proofs/results.ts";
 

@@ -2,12 +2,10 @@ import { clip, formatDuration, listOf } from "../basics/quantities.ts";
 import type { News } from "../engine/events.ts";
 import type { JournalEntry } from "../engine/journal.ts";
 import { describeLimits } from "../engine/limits.ts";
-import type { Loop } from "../engine/loop.ts";
-import { isActive, wakesOnMessage } from "../engine/loop.ts";
+import { isActive, type Loop, wakesOnMessage } from "../engine/loop.ts";
 import { splitCommands } from "../options/commands/timebox.ts";
 import { demandsOf } from "../proofs/index.ts";
-import type { CheckResult } from "../proofs/results.ts";
-import { describeFinding, describeProblems } from "../proofs/results.ts";
+import { type CheckResult, describeFinding, describeProblems } from "../proofs/results.ts";
 import {
   describeNextRun,
   describeOutcome,

@@ -1,7 +1,6 @@
 import { uniqueBy } from "../basics/collections.ts";
 import { formatDuration } from "../basics/quantities.ts";
-import type { Option, OptionKey, Preset } from "./table.ts";
-import { ROWS } from "./table.ts";
+import { type Option, type OptionKey, type Preset, ROWS } from "./table.ts";
 
 export type Flag = Option & { key: OptionKey };
 

@@ -3,8 +3,7 @@ import { defined, pick } from "../basics/collections.ts";
 import { MINUTE } from "../basics/quantities.ts";
 import { messageOf } from "../basics/refusal.ts";
 import { SCHEMAS, shapeOf } from "./schemas.ts";
-import type { Options } from "./table.ts";
-import { keysIn } from "./table.ts";
+import { keysIn, type Options } from "./table.ts";
 
 const marker = z.strictObject({
   type: z.literal("marker"),

@@ -1,7 +1,6 @@
 import { z } from "zod";
 import { parseDollars, parseDuration, parseTokens } from "../basics/quantities.ts";
-import type { Option, OptionKey, Options } from "./table.ts";
-import { keysIn, OPTIONS } from "./table.ts";
+import { keysIn, OPTIONS, type Option, type OptionKey, type Options } from "./table.ts";
 
 function written(parse: (text: string) => number | undefined, wanted: string): z.ZodType<number> {
   return z.union([z.number(), z.string()], { error: `must be ${wanted}` }).transform((value, context) => {

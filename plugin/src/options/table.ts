@@ -1,7 +1,6 @@
 import { defined } from "../basics/collections.ts";
 import { HOUR, MINUTE, SECOND } from "../basics/quantities.ts";
-import type { Value } from "./values.ts";
-import { VALUES } from "./values.ts";
+import { VALUES, type Value } from "./values.ts";
 
 export type Preset = "goal" | "timebox" | "rule" | "schedule";
 

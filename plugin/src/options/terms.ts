@@ -4,8 +4,7 @@ import { Refusal } from "../basics/refusal.ts";
 import type { Calendar } from "./calendar.ts";
 import type { RuleCommand } from "./commands/loop.ts";
 import type { ScheduleCommand } from "./commands/schedule.ts";
-import type { Rule } from "./rule.ts";
-import { optionsOfRule } from "./rule.ts";
+import { optionsOfRule, type Rule } from "./rule.ts";
 import type { Options, Preset, Settings } from "./table.ts";
 
 export type DoneCondition =

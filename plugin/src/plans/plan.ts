@@ -1,7 +1,6 @@
 import { stripVTControlCharacters } from "node:util";
 import { readBox, readLines } from "../protocol/lines.ts";
-import type { Steps } from "../protocol/steps.ts";
-import { noSteps } from "../protocol/steps.ts";
+import { noSteps, type Steps } from "../protocol/steps.ts";
 
 /** Only one that starts a line hides boxes. Elsewhere, or unclosed, `<!--` is part of a requirement. */
 const COMMENT = /^[ \t]*<!--(?:(?!<!--).)*?-->/gms;

@@ -1,7 +1,6 @@
 import { type Line, readBox, undecorated } from "./lines.ts";
 import { readSignal } from "./signals.ts";
-import type { Steps } from "./steps.ts";
-import { noSteps } from "./steps.ts";
+import { noSteps, type Steps } from "./steps.ts";
 
 export interface Lists {
   steps: Steps;

@@ -4,8 +4,7 @@ import type { StopStatus } from "../engine/status.ts";
 import { describeOpening, noticeOf, warningsOf } from "../messages/notices.ts";
 import { runOnStop } from "./on-stop.ts";
 import { observeWork, takeBaseline } from "./proving.ts";
-import type { Scope } from "./scope.ts";
-import { record, tellUser } from "./scope.ts";
+import { record, type Scope, tellUser } from "./scope.ts";
 
 /** Starts an effect. Whatever goes wrong comes back to the loop as an event. */
 export function carryOut(scope: Scope, effect: Exclude<Effect, { type: "send" }>): void {

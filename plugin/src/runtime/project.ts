@@ -1,16 +1,12 @@
 import { SECOND } from "../basics/quantities.ts";
-import type { Definition } from "../engine/definition.ts";
-import { isIdleTriggered } from "../engine/definition.ts";
+import { type Definition, isIdleTriggered } from "../engine/definition.ts";
 import type { LoopEvent } from "../engine/events.ts";
-import type { Loop } from "../engine/loop.ts";
-import { belongsTo, createLoop, isActive, latestOf } from "../engine/loop.ts";
+import { belongsTo, createLoop, isActive, type Loop, latestOf } from "../engine/loop.ts";
 import type { LoopRecord } from "../store/formats/format-2.ts";
 import type { Order } from "../store/owners.ts";
 import { offerTurn } from "./queue.ts";
-import type { Owner } from "./runner.ts";
-import { Runner } from "./runner.ts";
-import type { OpenConversation } from "./services.ts";
-import { Services } from "./services.ts";
+import { type Owner, Runner } from "./runner.ts";
+import { type OpenConversation, Services } from "./services.ts";
 
 function eventFor(order: Order, { context }: Loop): LoopEvent {
   if (order === "now") return { type: "triggered" };

@@ -5,8 +5,7 @@ import { readPlan } from "../inputs/lists.ts";
 import { render } from "../messages/prompts.ts";
 import { observe, takeBaselines } from "../proofs/index.ts";
 import type { Place } from "../proofs/proof.ts";
-import type { Scope } from "./scope.ts";
-import { tellUser } from "./scope.ts";
+import { type Scope, tellUser } from "./scope.ts";
 
 const REVIEWED_DIFF_BYTES = 100 * KB;
 const REVIEWED_FILES = 200;

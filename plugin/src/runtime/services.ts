@@ -1,10 +1,7 @@
-import type { Conversation } from "../conversation/state.ts";
-import { atRest, isAgentWriting } from "../conversation/state.ts";
+import { atRest, type Conversation, isAgentWriting } from "../conversation/state.ts";
 import type { Notice } from "../messages/notices.ts";
-import type { Settings } from "../options/table.ts";
-import { DEFAULTS } from "../options/table.ts";
-import type { Store } from "../store/index.ts";
-import { openStore } from "../store/index.ts";
+import { DEFAULTS, type Settings } from "../options/table.ts";
+import { openStore, type Store } from "../store/index.ts";
 import { hasPanel } from "../store/panels.ts";
 import { readSettings } from "../store/settings.ts";
 import { plainText } from "../system/terminal.ts";

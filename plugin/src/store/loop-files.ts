@@ -3,12 +3,10 @@ import writeFileAtomic from "write-file-atomic";
 import { messageOf } from "../basics/refusal.ts";
 import type { Loop } from "../engine/loop.ts";
 import { digest } from "../system/text.ts";
-import type { LoopRecord } from "./formats/format-2.ts";
-import { toStored } from "./formats/format-2.ts";
+import { type LoopRecord, toStored } from "./formats/format-2.ts";
 import type { Store } from "./index.ts";
 import { RECORD_FILE, type Records } from "./records.ts";
-import type { FileReading } from "./state-files.ts";
-import { isForeign } from "./state-files.ts";
+import { type FileReading, isForeign } from "./state-files.ts";
 import { formatState } from "./state-format.ts";
 
 export const NOT_SAVED = "its state could not be saved";

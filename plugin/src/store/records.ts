@@ -5,10 +5,8 @@ import { basename, join } from "node:path";
 import type { DatedEntry } from "../engine/journal.ts";
 import { type Layout, namesIn } from "../system/paths.ts";
 import { digest } from "../system/text.ts";
-import type { Record1 } from "./formats/format-1.ts";
-import { upgradeFormat1 } from "./formats/format-1.ts";
-import type { LoopRecord, Record2 } from "./formats/format-2.ts";
-import { fromStored } from "./formats/format-2.ts";
+import { type Record1, upgradeFormat1 } from "./formats/format-1.ts";
+import { fromStored, type LoopRecord, type Record2 } from "./formats/format-2.ts";
 import { readJournal } from "./journal.ts";
 
 export const RECORD_FILE = "record.json";

@@ -9,8 +9,7 @@ import { editableOf } from "../engine/edits.ts";
 import type { Editable } from "../engine/events.ts";
 import type { Loop } from "../engine/loop.ts";
 import { SCHEMAS, schemaOf, shapeOf } from "../options/schemas.ts";
-import type { Option } from "../options/table.ts";
-import { keysIn, keysWhere } from "../options/table.ts";
+import { keysIn, keysWhere, type Option } from "../options/table.ts";
 import { formatBody, parseBody } from "./state-body.ts";
 
 export interface StateFile extends Editable {

@@ -1,5 +1,4 @@
-import type { Signal } from "../definition.ts";
-import { hasChecklist } from "../definition.ts";
+import { hasChecklist, type Signal } from "../definition.ts";
 import type { Fetched, FinishedTurn, Prompt } from "../events.ts";
 import type { Loop } from "../loop.ts";
 import { checklist } from "./checklist.ts";

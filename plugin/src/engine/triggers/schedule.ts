@@ -4,8 +4,7 @@ import type { Steering } from "../../protocol/steering.ts";
 import type { Schedule } from "../definition.ts";
 import type { Fetched } from "../events.ts";
 import type { Loop } from "../loop.ts";
-import type { Transition } from "../transition.ts";
-import { tell } from "../transition.ts";
+import { type Transition, tell } from "../transition.ts";
 
 /** When the timing wants a run after one that is now. */
 function nextDue({ loop, now }: Transition, { timing }: Schedule): number | undefined {

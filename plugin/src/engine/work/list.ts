@@ -1,11 +1,9 @@
 import { sameJson } from "../../basics/collections.ts";
 import { clip, plural } from "../../basics/quantities.ts";
-import type { List } from "../definition.ts";
-import { hasProofs } from "../definition.ts";
+import { hasProofs, type List } from "../definition.ts";
 import { beginProof, goOn, stop } from "../flow.ts";
 import type { Said } from "../signals/reader.ts";
-import type { Transition } from "../transition.ts";
-import { journal } from "../transition.ts";
+import { journal, type Transition } from "../transition.ts";
 import { pendingItems } from "./items.ts";
 
 function endList(next: Transition, why: string): void {

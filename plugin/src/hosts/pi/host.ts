@@ -8,8 +8,7 @@ import { piLayout } from "../../system/paths.ts";
 import { type FlagValues, givenFlags, optionsFrom } from "./flags.ts";
 import { Headless } from "./headless.ts";
 import { appendLog } from "./log.ts";
-import type { Link } from "./reviewer.ts";
-import { review } from "./reviewer.ts";
+import { type Link, review } from "./reviewer.ts";
 import { Session } from "./session.ts";
 import { Widget } from "./widget.ts";
 

@@ -1,7 +1,6 @@
 import { uniqueBy } from "../../basics/collections.ts";
 import type { Place, Proof } from "../proof.ts";
-import type { CheckResult } from "../results.ts";
-import { describeCheck, passed } from "../results.ts";
+import { type CheckResult, describeCheck, passed } from "../results.ts";
 import type { Checks } from "./run.ts";
 
 type Before = { command: string; passed: boolean }[];

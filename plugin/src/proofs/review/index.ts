@@ -1,5 +1,4 @@
-import type { Review } from "../../protocol/review.ts";
-import { readReview } from "../../protocol/review.ts";
+import { type Review, readReview } from "../../protocol/review.ts";
 import type { Proof } from "../proof.ts";
 import { problemWith } from "../results.ts";
 

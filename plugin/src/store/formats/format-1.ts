@@ -2,14 +2,11 @@ import { defined, pick } from "../../basics/collections.ts";
 import { DAY, KB } from "../../basics/quantities.ts";
 import type { Claim, Loop, PartStates, Turn } from "../../engine/loop.ts";
 import { pendingItems } from "../../engine/work/items.ts";
-import type { Limits, Options, Preset } from "../../options/table.ts";
-import { DEFAULTS, optionsOf } from "../../options/table.ts";
+import { DEFAULTS, type Limits, type Options, optionsOf, type Preset } from "../../options/table.ts";
 import type { Terms } from "../../options/terms.ts";
 import type { Baselines } from "../../proofs/index.ts";
-import type { CheckResult, Finding, Problem } from "../../proofs/results.ts";
-import { describeCheck } from "../../proofs/results.ts";
-import type { Steps } from "../../protocol/steps.ts";
-import { noSteps } from "../../protocol/steps.ts";
+import { type CheckResult, describeCheck, type Finding, type Problem } from "../../proofs/results.ts";
+import { noSteps, type Steps } from "../../protocol/steps.ts";
 import type { Record2 } from "./format-2.ts";
 
 // What the first release stored: the engine's state as it then was. Only the upgrade may know of this shape.

@@ -1,6 +1,5 @@
 import { pick } from "../../basics/collections.ts";
-import type { Loop } from "../../engine/loop.ts";
-import { initialStates, PARTS } from "../../engine/loop.ts";
+import { initialStates, type Loop, PARTS } from "../../engine/loop.ts";
 import { define } from "../../engine/presets.ts";
 import { DEFAULTS, optionsOf } from "../../options/table.ts";
 import type { Terms } from "../../options/terms.ts";

@@ -1,8 +1,7 @@
 import { formatDollars, formatDuration, formatTokens } from "../../../basics/quantities.ts";
 import { elapsedMs } from "../../../engine/limits.ts";
 import { isActive, type Loop } from "../../../engine/loop.ts";
-import type { Finding } from "../../../proofs/results.ts";
-import { type CheckResult, describeCheck, describeProblems, passed } from "../../../proofs/results.ts";
+import { type CheckResult, describeCheck, describeProblems, type Finding, passed } from "../../../proofs/results.ts";
 import { describeSchedule, labelOf, purposeOf } from "../../describe.ts";
 import { describeDiff, describeEffort, formatTime } from "../phrases.ts";
 import type { IterationSummary, Summary } from "../summary.ts";

@@ -7,8 +7,7 @@ import { followPackage, PACKAGE_MANAGER } from "./follow-package.ts";
 import { CHECK, type Part } from "./part.ts";
 import { RUNNERS } from "./runners.ts";
 import { operands, optionValues, shellCommands } from "./shell.ts";
-import type { Collector } from "./trail.ts";
-import { type Origin, type Project, pathNamed, Trail } from "./trail.ts";
+import { type Collector, type Origin, type Project, pathNamed, Trail } from "./trail.ts";
 
 const INTERPRETER = /^((ba|z|da)?sh|source|\.|node|tsx|ts-node|bun|deno|python[\d.]*|ruby|perl|pwsh|powershell)$/;
 const PRELOAD = /^(-r|--require|--import|--loader|--preload|--test-reporter)$/;
