@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { Folder } from "../plugin/test/e2e/harness/folder.ts";
 import { hosts } from "../plugin/test/e2e/harness/index.ts";
 import { installTarball } from "../plugin/test/e2e/harness/package.ts";
+import { measureCheckpoints } from "./bench/checkpoints.ts";
 import { measureHost } from "./bench/hosts.ts";
 import type { Figure } from "./bench/measure.ts";
 import { measureRuntime } from "./bench/runtime.ts";
@@ -27,6 +28,7 @@ const plugin = (): Promise<string> => (installed ??= installTarball(join(root, "
 const PARTS: Record<string, () => Promise<Figure[]>> = {
   ...Object.fromEntries(hosts.map((driver) => [driver.name, async () => measureHost(driver, await plugin())])),
   runtime: () => measureRuntime(newRepository),
+  checkpoints: () => measureCheckpoints(newRepository),
   scale: () => measureScale(newRepository),
 };
 

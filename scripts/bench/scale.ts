@@ -6,7 +6,7 @@ import { parseWorklist } from "../../plugin/src/plans/worklist.ts";
 import { findChanges, recordBaseline } from "../../plugin/src/proofs/tests/guard/index.ts";
 import { readReply } from "../../plugin/src/protocol/reply.ts";
 import { noSteps } from "../../plugin/src/protocol/steps.ts";
-import { openWorkspace } from "../../plugin/src/workspace/workspace.ts";
+import { Workspace } from "../../plugin/src/workspace/workspace.ts";
 import type { Folder } from "../../plugin/test/e2e/harness/folder.ts";
 import { Random } from "../soak/random.ts";
 import { type Figure, heapInUse, median, ms, timed } from "./measure.ts";
@@ -52,7 +52,7 @@ async function compare(
 }
 
 /** One file in ten is a test. */
-function fill(folder: Folder, count: number): Folder {
+export function fill(folder: Folder, count: number): Folder {
   for (const index of range(count)) {
     const test = `test("case ${index}", () => {\n  expect(run(${index})).toBe(${index});\n});\n`;
     folder.write(
@@ -98,7 +98,7 @@ export async function measureScale(newRepository: () => Folder): Promise<Figure[
         pendingItems(parseWorklist(items.join("\n")), { ...noSteps(), completed: items.slice(0, count / 2) });
     }),
     await compare("a checkpoint's files", 2000, async (count) => {
-      const workspace = openWorkspace(repository(count).directory, newRepository().directory);
+      const workspace = new Workspace(repository(count).directory, newRepository().directory);
       return () => {
         repository(count).write("edited.txt", `${edits++}`);
         return workspace.snapshot();

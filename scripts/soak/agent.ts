@@ -1,5 +1,4 @@
-import type { ModelRequest, Step } from "../../plugin/test/e2e/harness/index.ts";
-import { CONTEXT_LIMIT } from "../../plugin/test/e2e/harness/index.ts";
+import { CONTEXT_LIMIT, type ModelRequest, type Step } from "../../plugin/test/e2e/harness/index.ts";
 import { done, working } from "../../plugin/test/support/replies.ts";
 import type { Random } from "./random.ts";
 

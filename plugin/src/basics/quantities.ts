@@ -92,6 +92,9 @@ export function clip(text: string, length: number): string {
   return characters.length > length ? `${characters.slice(0, length - 1).join("")}…` : characters.join("");
 }
 
+/** Ends a diff that was too long. */
+export const DIFF_CUT = "\n[… diff cut …]";
+
 export function listOf(items: string[], most = 5, longest = 80): string {
   const shown = items
     .slice(0, most)

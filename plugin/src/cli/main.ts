@@ -4,6 +4,7 @@ import { EXIT_CODES, USAGE_EXIT_CODE } from "../engine/status.ts";
 import { plainText } from "../system/terminal.ts";
 import { exitCodeOfFailure } from "./failure.ts";
 import { addLoopCommands } from "./loops/index.ts";
+import { addWorkCommands } from "./loops/work.ts";
 import { printError } from "./print.ts";
 import { addRunCommand } from "./run/index.ts";
 import { addTeamCommands } from "./team/index.ts";
@@ -25,7 +26,7 @@ function createProgram(): Command {
   // Subcommands made with `program.command()` inherit these settings.
   const program = new Command("auto-loop").description(PACKAGE.description).version(VERSION).exitOverride();
   program.enablePositionalOptions().configureOutput({ outputError: (text, write) => write(plainText(text)) });
-  for (const add of [addRunCommand, addLoopCommands, addTeamCommands, addTickCommand]) add(program);
+  for (const add of [addRunCommand, addLoopCommands, addWorkCommands, addTeamCommands, addTickCommand]) add(program);
   for (const command of program.commands) refuseFlagsAsValues(command);
   return program;
 }

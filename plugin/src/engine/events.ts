@@ -101,7 +101,8 @@ export type Effect =
   | { type: "interrupt"; onlyPromptId?: string }
   | { type: "tell"; news: News }
   | { type: "journal"; entry: JournalEntry }
-  | { type: "checkpoint"; iteration: number }
+  /** With no `iteration`, it is of the files that the next turn begins on. */
+  | { type: "checkpoint"; iteration?: number }
   | { type: "take-baseline" }
   | { type: "observe"; proofs: Specs; todos: boolean }
   /** Work in flight is dropped, and the user's `onStop` command runs. */

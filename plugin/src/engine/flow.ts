@@ -16,12 +16,18 @@ export function refundTurn({ loop }: Transition): void {
   loop.context.briefed &&= loop.turn?.briefedBefore === true;
 }
 
+/** A request is no iteration, so what it changed counts as the first one's. */
+export function checkpointTurn({ loop: { budget }, effects }: Transition): void {
+  if (budget.iteration > 0) effects.push({ type: "checkpoint", iteration: budget.iteration });
+}
+
 export function stop(next: Transition, ending: Ending, turn: "interrupt" | "let-finish" | "over" = "over"): void {
   const { loop, now } = next;
   if (hasTurnOut(loop) && loop.turn) {
     loop.turn = { ...loop.turn, mayFinish: turn === "let-finish" };
     if (turn === "interrupt") next.effects.push({ type: "interrupt" });
     if (turn === "interrupt" && loop.phase.name === "sent") refundTurn(next);
+    else if (turn === "interrupt") checkpointTurn(next);
   }
   loop.budget = { ...loop.budget, spentMs: elapsedMs(loop, now), activeSince: undefined };
   loop.context.asking = undefined;

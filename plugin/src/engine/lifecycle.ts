@@ -3,7 +3,7 @@ import type { TakenBaselines } from "../proofs/index.ts";
 import { HEARTBEAT_MS } from "./clock.ts";
 import { isIdleTriggered } from "./definition.ts";
 import type { EventOf } from "./events.ts";
-import { beginProof, needsBaseline, proceed, stop } from "./flow.ts";
+import { beginProof, checkpointTurn, needsBaseline, proceed, stop } from "./flow.ts";
 import { expiry, grant } from "./limits.ts";
 import { hasTurnOut, isActive, type Loop, wakesOnMessage } from "./loop.ts";
 import { redefine } from "./presets.ts";
@@ -11,7 +11,11 @@ import { journal, reportFirst, type Transition, tell } from "./transition.ts";
 import { firstRunAt } from "./triggers/schedule.ts";
 import { openTurn } from "./turn.ts";
 
-function activate({ loop, now }: Transition): void {
+function activate(next: Transition): void {
+  const { loop, now } = next;
+  // A turn whose end nobody saw, as when the host was killed, has no checkpoint yet.
+  if (loop.turn?.mayFinish) checkpointTurn(next);
+  if (isIdleTriggered(loop.definition)) next.effects.push({ type: "checkpoint" });
   const { trigger } = loop.definition;
   if (trigger.type === "schedule" && (loop.trigger.expiresAt ?? now) <= now)
     loop.trigger.expiresAt = now + trigger.expiryMs;
@@ -43,9 +47,7 @@ export function onStarted(next: Transition, { promptId, remarks }: EventOf<"star
   const { loop } = next;
   activate(next);
   tell(next, { about: "started", remarks, granted: {} });
-  // A reviewer needs the starting point too.
-  if (isIdleTriggered(loop.definition) || loop.definition.proofs.review)
-    next.effects.push({ type: "checkpoint", iteration: 0 });
+
   if (promptId === undefined) {
     setOff(next);
     return;
@@ -103,7 +105,10 @@ export function onRestarted(next: Transition, goesOn: boolean): void {
     return;
   }
   // Some hosts take a killed turn up again by themselves.
-  if (hasTurnOut(loop) && loop.turn) loop.turn = { ...loop.turn, mayFinish: true };
+  if (hasTurnOut(loop) && loop.turn) {
+    loop.turn = { ...loop.turn, mayFinish: true };
+    checkpointTurn(next);
+  }
   const retryAt = loop.setbacks.outage && loop.phase.name === "sleeping" ? loop.phase.until : undefined;
   loop.phase = { name: "sleeping" };
   reportFirst(
@@ -117,6 +122,8 @@ export function onBaseline(next: Transition, { baselines, checks }: TakenBaselin
   const { loop } = next;
   loop.proof = { ...loop.proof, baselines, checks: checks ?? loop.proof.checks };
   journal(next, { type: "baseline", checks: loop.proof.checks });
+  // What the checks wrote is not the agent's doing.
+  if (checks) next.effects.push({ type: "checkpoint" });
   if (inTurn) loop.phase = { name: "working" };
   else setOff(next);
 }

@@ -123,7 +123,7 @@ export interface PartStates {
     challenged: string[];
     /** A claim that has had no verdict. It outlives a pause or a crash, and not a change to the task. */
     claim?: Claim;
-    /** Identifies the content that the claim was made about. */
+    /** The snapshot that the last verdict was about. */
     workspace?: string;
     /** It completed on an accepted claim, and not by running its course. */
     accepted?: boolean;

@@ -1,7 +1,7 @@
 import { clip, formatDuration } from "../basics/quantities.ts";
 import { hasChecklist, isIdleTriggered } from "./definition.ts";
 import type { EventOf, Fetched, FinishedTurn } from "./events.ts";
-import { beginProof, close, goOn, proceed, refundTurn, stop } from "./flow.ts";
+import { beginProof, checkpointTurn, close, goOn, proceed, refundTurn, stop } from "./flow.ts";
 import { limitAhead, reachedLimit } from "./limits.ts";
 import { hasTurnOut, isActive, promptIdFor, type Turn } from "./loop.ts";
 import { promptOf, readTurn } from "./signals/index.ts";
@@ -45,6 +45,8 @@ function send(next: Transition, fetched: Fetched): void {
   const prompt = request ? { template: "verbatim", values: { text: request } } : promptOf(loop, now, fetched);
   const mentions = hasChecklist(definition) && context.briefed ? "" : request || definition.text;
   loop.phase = { name: "sent", since: now };
+  // Between a schedule's runs the files are the user's.
+  if (!isIdleTriggered(definition) && !setbacks.outage) next.effects.push({ type: "checkpoint" });
   next.effects.push({ type: "send", promptId, prompt, fresh, mentions });
   context.briefed = true;
   if (loop.budget.iteration > 1 && loop.trigger.heartbeatAt === undefined) tell(next, { about: "progress" });
@@ -89,7 +91,7 @@ export function onModelCall(next: Transition, { promptId, replied }: EventOf<"mo
 }
 
 export function recordTurn(next: Transition, outcome: "finished" | "interrupted", replies: string[]): void {
-  const { turn, budget, work, definition } = next.loop;
+  const { turn, budget, work } = next.loop;
   const { iteration, usage } = budget;
   if (!turn) return;
   journal(next, {
@@ -102,7 +104,7 @@ export function recordTurn(next: Transition, outcome: "finished" | "interrupted"
     stepsDone: work.steps.completed.length,
     stepsOpen: work.steps.open.length,
   });
-  if (isIdleTriggered(definition) && iteration > 0) next.effects.push({ type: "checkpoint", iteration });
+  checkpointTurn(next);
 }
 
 function afterTurn(next: Transition, finished: FinishedTurn): void {

@@ -155,11 +155,11 @@ function onClosed(next: Transition, ending: Ending, judgement: Judgement): void 
 export function onObserved(next: Transition, { seen, workspace, todos }: EventOf<"observed">): void {
   const { phase, proof, definition } = next.loop;
   const judgement = judge(definition.proofs, proof.baselines, seen);
-  if (phase.name === "closing") onClosed(next, phase.ending, judgement);
-  if (!("claim" in phase)) return;
+  if (phase.name !== "closing" && !("claim" in phase)) return;
   proof.workspace = workspace;
+  if (phase.name === "closing") onClosed(next, phase.ending, judgement);
   // The user may have changed the task or the proofs while the claim was being judged.
-  if (!proof.claim) afterRefusal(next);
+  else if (!proof.claim) afterRefusal(next);
   else if (phase.outdated) beginProof(next, proof.claim);
   else if (phase.name === "reviewing") onReviewed(next, proof.claim, judgement);
   else if (proof.claim.flaws.length === 0) onProved(next, proof.claim, judgement, todos);

@@ -111,6 +111,8 @@ export function describeProgress(loop: Loop, now: number): string {
   return parts.filter(Boolean).join(" · ");
 }
 
+export const OUTDATED = "Files have changed since this verdict.";
+
 /** What a loop's ending rests on. */
 export function describeProof({ definition, status, proof }: Loop): string | undefined {
   const { checks, facts } = proof;

@@ -15,6 +15,7 @@ import {
   handleOf,
   labelOf,
   namesOf,
+  OUTDATED,
   purposeOf,
 } from "./describe.ts";
 
@@ -69,7 +70,8 @@ export function describeOpening(loop: Loop, news: Extract<News, { remarks: strin
 function adviceFor(loop: Loop): string {
   const { howToStop, howToResume } = namesOf(loop);
   if (isActive(loop)) return howToStop;
-  if (loop.status === "completed") return `/loop-report ${loop.id} has the details.`;
+  if (loop.status === "completed")
+    return `/loop-report ${loop.id} has the details, and in a shell auto-loop diff ${loop.id} has the changes.`;
   if (loop.status === "blocked" && wakesOnMessage(loop)) return "Your next message here resumes it.";
   if (loop.status === "needs-review") return `Look it over with /loop-report ${loop.id}; ${howToResume} continues.`;
   if (loop.status === "stalled") return `Give the agent a hint, then ${howToResume}`;
@@ -93,14 +95,14 @@ export function endingNotice(loop: Loop): string {
   return lines(describeOutcome(loop), progress, describeProof(loop), ...looseEnds(loop), adviceFor(loop));
 }
 
-export function statusNotice(loop: Loop, now: number, advice = adviceFor(loop)): string {
+export function statusNotice(loop: Loop, now: number, { advice = adviceFor(loop), outdated = false } = {}): string {
   const schedule = describeSchedule(loop.definition);
   return lines(
     describeOutcome(loop),
     `${namesOf(loop).subject} (id ${loop.id}): ${purposeOf(loop)}`,
     schedule && `Schedule: ${schedule}; ${describeNextRun(loop, now)}.`,
     describeProgress(loop, now),
-    ...(isActive(loop) ? describeTerms(loop) : [describeProof(loop)]),
+    ...(isActive(loop) ? describeTerms(loop) : [describeProof(loop), outdated && OUTDATED]),
     ...looseEnds(loop),
     advice,
   );

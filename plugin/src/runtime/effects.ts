@@ -4,11 +4,11 @@ import type { StopStatus } from "../engine/status.ts";
 import { describeOpening, noticeOf, warningsOf } from "../messages/notices.ts";
 import { runOnStop } from "./on-stop.ts";
 import { observeWork, takeBaseline } from "./proving.ts";
-import { record, type Scope, tellUser } from "./scope.ts";
+import { record, type Scope, tellUser, warnOnce } from "./scope.ts";
 
 /** Starts an effect. Whatever goes wrong comes back to the loop as an event. */
 export function carryOut(scope: Scope, effect: Exclude<Effect, { type: "send" }>): void {
-  const { services, loop, now, progress } = scope;
+  const { services, loop, now, recorder } = scope;
   const { host, tasks } = services;
   switch (effect.type) {
     case "interrupt": {
@@ -25,9 +25,11 @@ export function carryOut(scope: Scope, effect: Exclude<Effect, { type: "send" }>
       record(scope, effect.entry);
       for (const text of warningsOf(loop, effect.entry, now)) tellUser(scope, { level: "warning", text });
       break;
-    case "checkpoint":
-      tasks.afterwards(progress.checkpoint(effect.iteration));
+    case "checkpoint": {
+      const saved = recorder.save(effect, services.conversation(loop.sessionId).interruption);
+      tasks.afterwards(saved.then((warnings) => warnOnce(scope, warnings)));
       break;
+    }
     case "take-baseline":
       work(scope, () => takeBaseline(scope));
       break;
@@ -35,7 +37,7 @@ export function carryOut(scope: Scope, effect: Exclude<Effect, { type: "send" }>
       work(scope, () => observeWork(scope, effect));
       break;
     case "stopped":
-      tasks.afterwards(progress.settled());
+      tasks.afterwards(recorder.hasRead());
       tasks.afterwards(runOnStop(loop, host.directory));
       break;
   }
@@ -52,11 +54,11 @@ function announce(scope: Scope, news: News): void {
 }
 
 /** Runs slow work for a loop, once the files hold still. */
-function work({ services, loop, progress, dispatch }: Scope, task: () => Promise<LoopEvent>): void {
+function work({ services, loop, recorder, dispatch }: Scope, task: () => Promise<LoopEvent>): void {
   const failed = (error: unknown): LoopEvent => {
     const reason = `the work could not be checked: ${messageOf(error)}`;
     return { type: "stop", status: "error", reason, interrupt: false };
   };
-  const still = Promise.all([progress.settled(), services.conversation(loop.sessionId).interruption]);
+  const still = Promise.all([recorder.hasRead(), services.conversation(loop.sessionId).interruption]);
   void services.tasks.run(still.then(task).catch(failed).then(dispatch));
 }

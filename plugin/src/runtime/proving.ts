@@ -5,20 +5,23 @@ import { readPlan } from "../inputs/lists.ts";
 import { render } from "../messages/prompts.ts";
 import { observe, takeBaselines } from "../proofs/index.ts";
 import type { Place } from "../proofs/proof.ts";
+import { spanOf } from "../workspace/checkpoints.ts";
 import { type Scope, tellUser } from "./scope.ts";
 
 const REVIEWED_DIFF_BYTES = 100 * KB;
 const REVIEWED_FILES = 200;
 
-async function askReviewer(scope: Scope, model: string | undefined, timeoutMs: number): Promise<string> {
-  const { services, loop, progress } = scope;
-  const { workspace } = services.store;
+/** Empty where there are no checkpoints. The reviewer can still read the files. */
+async function changesSoFar({ recorder }: Scope): Promise<[diff: string, files: string[]]> {
+  const { workspace, checkpoints } = await recorder.timeline();
   const now = await workspace.snapshot();
-  const start = (await progress.origin()) ?? now;
-  const [diff, { files }] = await Promise.all([
-    workspace.diff(start, now, REVIEWED_DIFF_BYTES),
-    workspace.changes(start, now),
-  ]);
+  const start = spanOf(checkpoints)?.from.snapshot ?? now;
+  return [await workspace.diff(start, now, REVIEWED_DIFF_BYTES), (await workspace.changes(start, now)).files];
+}
+
+async function askReviewer(scope: Scope, model: string | undefined, timeoutMs: number): Promise<string> {
+  const { services, loop } = scope;
+  const [diff, files] = await changesSoFar(scope).catch((): [string, string[]] => ["", []]);
   const values = { task: loop.definition.text, diff, files: files.slice(0, REVIEWED_FILES), checks: loop.proof.checks };
   const prompt = render({ template: "review", values });
   const signal = AbortSignal.any([scope.signal, AbortSignal.timeout(Math.min(timeoutMs, LONGEST_TIMER_MS))]);
@@ -50,15 +53,8 @@ export async function takeBaseline(scope: Scope): Promise<LoopEvent> {
 
 export async function observeWork(scope: Scope, asked: Extract<Effect, { type: "observe" }>): Promise<LoopEvent> {
   const { services, loop } = scope;
-  const [workspace, todos = []] = await Promise.all([
-    // It only tells one refusal from the next, which is no reason to fail.
-    services.store.workspace.snapshot().catch(() => ""),
-    asked.todos ? services.host.openTodos?.(loop.sessionId) : [],
-  ]);
-  return {
-    type: "observed",
-    workspace,
-    todos,
-    seen: await observe(asked.proofs, loop.proof.baselines, placeOf(scope)),
-  };
+  const todos = (asked.todos && (await services.host.openTodos?.(loop.sessionId))) || [];
+  const seen = await observe(asked.proofs, loop.proof.baselines, placeOf(scope));
+  // After the checks, which may write files of their own. Having no checkpoints is no reason to fail.
+  return { type: "observed", todos, seen, workspace: await services.store.workspace.snapshot().catch(() => "") };
 }

@@ -3,6 +3,7 @@ import { isIdleTriggered } from "../engine/definition.ts";
 import { isActive } from "../engine/loop.ts";
 import { endingNotice } from "../messages/notices.ts";
 import { pruneCheckpoints } from "../workspace/checkpoints.ts";
+import { pruneFormat1 } from "../workspace/format-1.ts";
 import type { Project } from "./project.ts";
 import type { Runner } from "./runner.ts";
 
@@ -41,5 +42,7 @@ export async function prune(project: Project): Promise<void> {
   const olderThan = Date.now() - daysToMs(project.settingsOrDefaults().keepDays);
   const old = project.records().filter(({ loop, file }) => !isActive(loop) && !file && loop.updatedAt < olderThan);
   for (const { loop } of old) project.store.records.remove(loop.id);
-  await pruneCheckpoints(project.store.workspace, olderThan);
+  const { workspace } = project.store;
+  const atWork = project.loops().flatMap((loop) => (isActive(loop) ? [loop.id] : []));
+  await Promise.all([pruneCheckpoints(workspace, olderThan, atWork), pruneFormat1(workspace, olderThan)]);
 }

@@ -12,6 +12,7 @@ import { resolveTyped } from "../system/paths.ts";
 import { carryOut } from "./effects.ts";
 import type { Attachment } from "./host.ts";
 import { Progress } from "./progress.ts";
+import { Recorder } from "./recorder.ts";
 import { type Scope, tellUser } from "./scope.ts";
 import { send } from "./send.ts";
 import type { OpenConversation, Services } from "./services.ts";
@@ -31,6 +32,7 @@ export interface Owner extends Services {
 /** Runs one loop that this process owns: feeds the engine, stores what it says, then acts on it. */
 export class Runner {
   readonly files: LoopFiles;
+  readonly recorder: Recorder;
   readonly progress: Progress;
   watcher?: Watcher;
   /** What came with the command, for each prompt to a context that has not seen it. */
@@ -44,7 +46,8 @@ export class Runner {
   constructor(owner: Owner, record: LoopRecord) {
     this.#owner = owner;
     this.files = new LoopFiles(owner.store, record);
-    this.progress = new Progress(owner.store.workspace, record.loop.id, this.files.folder);
+    this.recorder = new Recorder(owner.store.workspace, record.loop.id, this.files.folder);
+    this.progress = new Progress(this.recorder);
   }
 
   get loop(): Loop {
@@ -103,10 +106,10 @@ export class Runner {
 
   /** What effects may use, as things stand. */
   scope(now = Date.now()): Scope {
-    const { loop, signal, progress, attachments, files } = this;
+    const { loop, signal, recorder, attachments, files } = this;
     const dispatch = (event: LoopEvent): void => void (signal.aborted || this.dispatch(event));
     const muted = files.record.unannounced;
-    return { services: this.#owner, loop, now, folder: files.folder, signal, progress, attachments, muted, dispatch };
+    return { services: this.#owner, loop, now, folder: files.folder, signal, recorder, attachments, muted, dispatch };
   }
 
   #apply(event: LoopEvent): Effect[] {

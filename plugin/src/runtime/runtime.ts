@@ -56,8 +56,8 @@ export class ProjectRuntime implements Runtime {
     const runners = project.runnersIn(conversation.state.id);
     // What has changed up to here is not this call's doing.
     await Promise.all(
-      runners.flatMap(({ progress, watcher }) => [
-        progress.settled(),
+      runners.flatMap(({ recorder, watcher }) => [
+        recorder.hasRead(),
         !isAgentWriting(conversation.state) && watcher?.poll(),
       ]),
     );

@@ -2,9 +2,9 @@ import type { LoopEvent } from "../engine/events.ts";
 import type { JournalEntry } from "../engine/journal.ts";
 import type { Loop } from "../engine/loop.ts";
 import type { Notice } from "../messages/notices.ts";
-import { appendJournal } from "../store/journal.ts";
+import { appendJournal, readJournal } from "../store/journal.ts";
 import type { Attachment } from "./host.ts";
-import type { Progress } from "./progress.ts";
+import type { Recorder } from "./recorder.ts";
 import type { Services } from "./services.ts";
 
 /** What an effect may use. */
@@ -17,7 +17,7 @@ export interface Scope {
   folder: string;
   /** Aborts when the loop stops. */
   signal: AbortSignal;
-  progress: Progress;
+  recorder: Recorder;
   attachments: Attachment[];
   /** Nobody is there to see a notice. */
   muted?: boolean;
@@ -27,6 +27,14 @@ export interface Scope {
 
 export function record({ services, folder }: Scope, entry: JournalEntry): void {
   services.tasks.attempt(() => appendJournal(folder, entry));
+}
+
+/** Unless the journal says that the user has had this very warning. */
+export function warnOnce(scope: Scope, texts: string[]): void {
+  const told = texts.length > 0 ? readJournal(scope.folder) : [];
+  for (const text of texts)
+    if (!told.some((entry) => entry.type === "notice" && entry.text === text))
+      tellUser(scope, { level: "warning", text });
 }
 
 /** A warning also goes into the journal, where a run in a shell finds it. An ending has an entry of its own. */

@@ -25,6 +25,7 @@ export class Services {
   readonly tasks = new Tasks((message) => this.host.log(message));
   readonly #conversations = new Map<string, OpenConversation>();
   readonly #parents = new Map<string, string>();
+  readonly #told = new Set<string>();
   #notices: Promise<void> = Promise.resolve();
 
   constructor(host: Host) {
@@ -67,6 +68,11 @@ export class Services {
     } catch {
       return DEFAULTS;
     }
+  }
+
+  /** The records that can't be read, each told of once. */
+  newDamage(): string[] {
+    return this.store.records.damage().filter((text) => !this.#told.has(text) && this.#told.add(text));
   }
 
   /** Notices are shown in order. */

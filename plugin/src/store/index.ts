@@ -1,5 +1,5 @@
 import type { Layout } from "../system/paths.ts";
-import { openWorkspace, type Workspace } from "../workspace/workspace.ts";
+import { Workspace } from "../workspace/workspace.ts";
 import { Owners } from "./owners.ts";
 import { Records } from "./records.ts";
 import { StateFiles } from "./state-files.ts";
@@ -14,6 +14,6 @@ export interface Store {
 
 export function openStore(layout: Layout): Store {
   const records = new Records(layout);
-  const workspace = openWorkspace(layout.directory, records.root);
+  const workspace = new Workspace(layout.directory, records.root);
   return { records, owners: new Owners(records), files: new StateFiles(layout), workspace };
 }

@@ -1,7 +1,7 @@
 import { join } from "node:path";
-import writeFileAtomic from "write-file-atomic";
 import { messageOf } from "../basics/refusal.ts";
 import type { Loop } from "../engine/loop.ts";
+import { writeWhole } from "../system/atomic.ts";
 import { digest } from "../system/text.ts";
 import { type LoopRecord, toStored } from "./formats/format-2.ts";
 import type { Store } from "./index.ts";
@@ -14,7 +14,7 @@ export const NOT_SAVED = "its state could not be saved";
 /** Apart from `Records`, which every start of a host loads and which only reads. */
 export function saveRecord(records: Records, record: LoopRecord): void {
   const text = JSON.stringify(toStored(record, records.directory));
-  writeFileAtomic.sync(join(records.folderOf(record.loop.id), RECORD_FILE), text);
+  writeWhole(join(records.folderOf(record.loop.id), RECORD_FILE), text);
 }
 
 /** One loop on disk: its state file, which others edit too, and its private record. */

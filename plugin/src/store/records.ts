@@ -1,5 +1,5 @@
 import { randomBytes } from "node:crypto";
-import { mkdirSync, readFileSync, realpathSync, rmSync, statSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, realpathSync, rmSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, join } from "node:path";
 import type { DatedEntry } from "../engine/journal.ts";
@@ -8,6 +8,7 @@ import { digest } from "../system/text.ts";
 import { type Record1, upgradeFormat1 } from "./formats/format-1.ts";
 import { fromStored, type LoopRecord, type Record2 } from "./formats/format-2.ts";
 import { readJournal } from "./journal.ts";
+import { followMove } from "./moved.ts";
 
 export const RECORD_FILE = "record.json";
 
@@ -27,19 +28,7 @@ export function privateFolder({ directory, projectFolder }: Layout): string {
   );
 }
 
-/** The real path of the project that a private folder is about, if it still exists. */
-export function directoryOf(folder: string): string | undefined {
-  for (const id of namesIn(join(folder, "loops"))) {
-    try {
-      return realpathSync.native(JSON.parse(readFileSync(join(folder, "loops", id, RECORD_FILE), "utf8")).directory);
-    } catch {
-      // The next record may be whole.
-    }
-  }
-  return undefined;
-}
-
-/** The private records of a project. Reading creates nothing. */
+/** The private records of a project. */
 export class Records {
   readonly root: string;
   readonly directory: string;
@@ -48,6 +37,7 @@ export class Records {
   constructor(layout: Layout) {
     this.root = privateFolder(layout);
     this.directory = layout.directory;
+    followMove(layout, this.root);
   }
 
   folderOf(id: string): string {
@@ -72,11 +62,21 @@ export class Records {
       const stored: Record1 | Record2 = JSON.parse(readFileSync(path, "utf8"));
       if (stored.version !== 1 && stored.version !== 2) return undefined;
       const record = fromStored(stored.version === 1 ? upgradeFormat1(stored) : stored);
+      if (record.loop.id !== id || !record.loop.phase.name) return undefined;
       this.#cache.set(id, { stamp, record });
       return record;
     } catch {
       return undefined;
     }
+  }
+
+  /** A sentence for each record that is there and can't be read. */
+  damage(): string[] {
+    return namesIn(join(this.root, "loops")).flatMap((id) => {
+      const path = join(this.folderOf(id), RECORD_FILE);
+      if (!existsSync(path) || this.load(id)) return [];
+      return [`The record of loop ${id} is damaged, or from a later release, and is left as it is: ${path}`];
+    });
   }
 
   journal(id: string): DatedEntry[] {

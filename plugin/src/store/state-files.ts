@@ -1,9 +1,9 @@
 import { copyFileSync, existsSync, mkdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import writeFileAtomic from "write-file-atomic";
 import { MB } from "../basics/quantities.ts";
 import { messageOf } from "../basics/refusal.ts";
 import { belongsTo, type Loop } from "../engine/loop.ts";
+import { writeWhole } from "../system/atomic.ts";
 import type { Layout } from "../system/paths.ts";
 import { digest, readText } from "../system/text.ts";
 import type { HeldFile } from "./formats/format-2.ts";
@@ -65,7 +65,7 @@ export class StateFiles {
     mkdirSync(this.#path(""), { recursive: true });
     if (!this.#ignored) keepOutOfGit(this.#layout);
     this.#ignored = true;
-    writeFileAtomic.sync(this.#path(name), text);
+    writeWhole(this.#path(name), text);
   }
 
   /** Copies the file as it stands into `folder`, and gives the copy's path. */

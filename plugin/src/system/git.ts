@@ -1,4 +1,6 @@
 import { execFile, execFileSync } from "node:child_process";
+import { clip } from "../basics/quantities.ts";
+import { messageOf } from "../basics/refusal.ts";
 import { gitRoot } from "./paths.ts";
 
 export interface GitOptions {
@@ -17,18 +19,18 @@ const INSTALLATION = /^GIT_(CONFIG_|EXEC_PATH|CEILING_DIRECTORIES|DISCOVERY_ACRO
 
 const QUIET = ["--no-optional-locks", "-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false"];
 
-function environment(extra?: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
+export function gitEnvironment(extra?: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
   const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith("GIT_") || INSTALLATION.test(name));
   return { ...Object.fromEntries(inherited), ...extra };
 }
 
 export function gitSync(cwd: string, args: string[]): string {
-  return execFileSync("git", args, { cwd, env: environment(), encoding: "utf8", stdio: "pipe", windowsHide: true });
+  return execFileSync("git", args, { cwd, env: gitEnvironment(), encoding: "utf8", stdio: "pipe", windowsHide: true });
 }
 
 /** Runs git in `cwd`, without hooks, and returns its output. A failure rejects, with the exit code in `code`. */
 export function git(cwd: string, args: string[], options: GitOptions = {}): Promise<string> {
-  const env = environment(options.env);
+  const env = gitEnvironment(options.env);
   const maxBuffer = options.maxBytes ?? Number.POSITIVE_INFINITY;
   const timeout = options.timeoutMs ?? TIMEOUT_MS;
   return new Promise((resolve, reject) => {
@@ -41,6 +43,30 @@ export function git(cwd: string, args: string[], options: GitOptions = {}): Prom
     // When git exits before reading its input, the exit code tells why.
     child.stdin?.on("error", () => {}).end(options.input);
   });
+}
+
+export const succeeds = (work: Promise<unknown>): Promise<boolean> => work.then(() => true).catch(() => false);
+
+/** The line of a failure that says why. */
+export function gitSaid(error: unknown): string {
+  if ((error as NodeJS.ErrnoException).code === "ENOENT") return `git or a file is missing (${messageOf(error)})`;
+  const [, said = messageOf(error)] = messageOf(error).match(/^(?:fatal|error): (.*)/m) ?? [];
+  return clip(said, 300).replace(/\.$/, "");
+}
+
+/** Why git won't open the repository that holds `directory`, if there is one and it won't. */
+export async function gitRefusal(directory: string): Promise<string | undefined> {
+  if (!gitRoot(directory)) return undefined;
+  return git(directory, ["rev-parse", "--git-dir"]).then(
+    () => undefined,
+    (error) =>
+      `${gitSaid(error)}${messageOf(error).includes("safe.directory") ? "; see safe.directory in git's settings" : ""}`,
+  );
+}
+
+/** The commit that is checked out. Empty before the first, and outside a repository. */
+export async function headOf(root: string): Promise<string> {
+  return gitRoot(root) ? (await git(root, ["rev-parse", "--quiet", "--verify", "HEAD"]).catch(() => "")).trim() : "";
 }
 
 /** The records in the output of a `-z` command. */
@@ -56,7 +82,8 @@ const knownRoots = new Map<string, { nearest: string | undefined; root: string }
 export async function repositoryRoot(directory: string): Promise<string | undefined> {
   const nearest = gitRoot(directory);
   const known = knownRoots.get(directory);
-  if (nearest && known?.nearest === nearest) return known.root;
+  if (!nearest) return undefined;
+  if (known?.nearest === nearest) return known.root;
   const output = await git(directory, ["rev-parse", "--show-toplevel", "--show-prefix"]).catch(() => "");
   const [root, prefix] = output.split("\n");
   if (!root) return undefined;

@@ -1,6 +1,6 @@
-import { existsSync, readdirSync } from "node:fs";
+import { existsSync, readdirSync, realpathSync } from "node:fs";
 import { homedir } from "node:os";
-import { dirname, join, resolve } from "node:path";
+import { dirname, join, resolve, sep } from "node:path";
 
 /** Where a host keeps its files. */
 export interface Layout {
@@ -32,7 +32,18 @@ export function resolveTyped(directory: string, typed: string): string {
       );
 }
 
+export function isWithin(folder: string, path: string): boolean {
+  return join(path, sep).startsWith(join(folder, sep));
+}
+
+export function holdsHome(folder: string): boolean {
+  const home = homedir();
+  return isWithin(folder, home) || (existsSync(home) && isWithin(folder, realpathSync.native(home)));
+}
+
+/** A repository of dotfiles in the home folder is no project's root. */
 export function gitRoot(directory: string): string | undefined {
+  if (holdsHome(directory)) return undefined;
   if (existsSync(join(directory, ".git"))) return directory;
   return dirname(directory) === directory ? undefined : gitRoot(dirname(directory));
 }

@@ -1,103 +1,102 @@
-import { git, repositoryRoot } from "../system/git.ts";
-import { isTreeId, writeTree } from "./git-snapshot.ts";
-import { type RestoredFiles, restoreTree } from "./restore.ts";
+import { SECOND } from "../basics/quantities.ts";
 import type { Workspace } from "./workspace.ts";
 
-export type RestoreResult =
-  | ({ kind: "restored" } & RestoredFiles)
-  | { kind: "refused"; reason: "no-git" | "no-checkpoint" | "nothing-to-undo"; iterations: number[] };
-
-interface Checkpoint {
-  ref: string;
-  /** The iteration or, among the states that restores have saved, the position. */
-  number: number;
-  byRestore: boolean;
-  tree: string;
-  savedAt: number;
+/** What a checkpoint says of itself, in its commit's message. */
+export interface Label {
+  /**
+   * - `before`: the files that a turn began on, at the start or after somebody else has had them.
+   * - `iteration`: the files as a turn left them.
+   * - `replaced`, `undone`: the files that a restore or a revert replaced, and those that an undo did.
+   */
+  kind: "before" | "iteration" | "replaced" | "undone";
+  /** The iteration whose work the files hold. */
+  iteration: number;
+  /** The iteration whose work they held next, where that is another. */
+  next?: number;
+  /** Where the project's folder lies in the snapshot. */
+  prefix: string;
+  /** The commit that the user's repository was on. */
+  head?: string;
 }
 
-/** Holds `<loop>/<iteration>` and, for the states that restores have saved, `<loop>/undo/<position>`. */
-const REFS = "refs/auto-loop";
-
-const IDENTITY = {
-  GIT_AUTHOR_NAME: "Auto Loop",
-  GIT_AUTHOR_EMAIL: "auto-loop@localhost",
-  GIT_COMMITTER_NAME: "Auto Loop",
-  GIT_COMMITTER_EMAIL: "auto-loop@localhost",
-};
-
-/** Keeps `snapshot` as the loop's state after `iteration`, in place of any earlier one. Does nothing without git. */
-export async function saveCheckpoint(
-  workspace: Workspace,
-  loopId: string,
-  iteration: number,
-  snapshot: string,
-): Promise<void> {
-  const root = isTreeId(snapshot) && (await repositoryRoot(workspace.directory));
-  if (!root) return;
-  const subject = `Iteration ${iteration}`;
-  await git(root, ["update-ref", `${refsOf(loopId)}/${iteration}`, await commit(root, snapshot, subject)]);
+export interface Checkpoint extends Label {
+  commit: string;
+  snapshot: string;
 }
 
-/**
- * Brings back an iteration's files, after saving the present ones. "undo" brings back those that the last
- * restore replaced; it is a restore too, so a second "undo" redoes. The caller sees to it that no loop is running.
- */
-export async function restoreCheckpoint(
-  workspace: Workspace,
-  loopId: string,
-  iteration: number | "undo",
-): Promise<RestoreResult> {
-  const root = await repositoryRoot(workspace.directory);
-  if (!root) return { kind: "refused", reason: "no-git", iterations: [] };
-
-  const saved = await list(root, refsOf(loopId));
-  const iterations = saved.filter(({ byRestore }) => !byRestore);
-  const lastUndo = saved.findLast(({ byRestore }) => byRestore);
-  const target = iteration === "undo" ? lastUndo : iterations.find(({ number }) => number === iteration);
-  if (!target) {
-    const reason = iteration === "undo" ? "nothing-to-undo" : "no-checkpoint";
-    return { kind: "refused", reason, iterations: iterations.map(({ number }) => number) };
-  }
-
-  const present = await writeTree(root, workspace.store);
-  const undoRef = `${refsOf(loopId)}/undo/${(lastUndo?.number ?? 0) + 1}`;
-  // The empty old value makes git refuse to replace what another process has just saved.
-  await git(root, ["update-ref", undoRef, await commit(root, present, "Before a restore"), ""]);
-  const files = await restoreTree(workspace, root, present, target.tree);
-  // Typing the same restore twice must not bury the state that the first one replaced.
-  if (files.written.length + files.deleted.length === 0) await git(root, ["update-ref", "-d", undoRef]);
-  return { kind: "restored", ...files };
-}
-
-/** Drops every loop's checkpoints from before `olderThan` (epoch ms), except those saved by a restore. */
-export async function pruneCheckpoints(workspace: Workspace, olderThan: number): Promise<void> {
-  const root = await repositoryRoot(workspace.directory);
-  if (!root) return;
-  const old = (await list(root, REFS)).filter(({ byRestore, savedAt }) => !byRestore && savedAt < olderThan);
-  if (old.length === 0) return;
-  await git(root, ["update-ref", "--stdin"], { input: old.map(({ ref }) => `delete ${ref}\n`).join("") });
-}
+export const LOOP_REFS = "refs/loops";
 
 /** Escapes what a ref's name can't hold. */
-function refsOf(loopId: string): string {
-  return `${REFS}/${loopId.replace(/[^\w-]/g, (character) => `%${character.charCodeAt(0).toString(16)}`)}`;
+export function refNameOf(loopId: string): string {
+  return loopId.replace(/[^\w-]/g, (character) => `%${character.charCodeAt(0).toString(16)}`);
 }
 
-async function commit(root: string, tree: string, subject: string): Promise<string> {
-  return (await git(root, ["commit-tree", "--no-gpg-sign", "-m", subject, tree], { env: IDENTITY })).trim();
+/** Oldest first. */
+export async function readCheckpoints({ repository }: Workspace, loopId: string): Promise<Checkpoint[]> {
+  if (!repository.exists) return [];
+  const args = ["rev-list", "--reverse", "--ignore-missing", "--format=%T %s", `${LOOP_REFS}/${refNameOf(loopId)}`];
+  const log = await repository.git(args);
+  return [...log.matchAll(/^commit (\w+)\n(\w+) (.*)$/gm)].map(([, commit, snapshot, label = ""]) => ({
+    ...JSON.parse(label),
+    commit,
+    snapshot,
+  }));
 }
 
-async function list(root: string, prefix: string): Promise<Checkpoint[]> {
-  const format = "--format=%(refname) %(tree) %(committerdate:unix)";
-  const output = await git(root, ["for-each-ref", format, `${prefix}/`]);
-  return [...output.matchAll(/^(\S+\/(\d+)) (\w+) (\d+)$/gm)]
-    .map(([, ref = "", number, tree = "", seconds]) => ({
-      ref,
-      number: Number(number),
-      byRestore: ref.split("/")[3] === "undo",
-      tree,
-      savedAt: Number(seconds) * 1000,
-    }))
-    .sort((a, b) => a.number - b.number);
+/** Chains a checkpoint to `parent`. Rejects if another process has added one since. */
+export async function addCheckpoint(
+  { repository }: Workspace,
+  loopId: string,
+  parent: Checkpoint | undefined,
+  { snapshot, at, ...label }: Label & { snapshot: string; at?: number },
+): Promise<Checkpoint> {
+  const args = ["commit-tree", "--no-gpg-sign", ...(parent ? ["-p", parent.commit] : []), snapshot];
+  const env = at ? { GIT_COMMITTER_DATE: new Date(at).toISOString() } : {};
+  const commit = (await repository.git(args, { input: JSON.stringify(label), env })).trim();
+  await repository.git(["update-ref", `${LOOP_REFS}/${refNameOf(loopId)}`, commit, parent?.commit ?? ""]);
+  return { ...label, commit, snapshot };
+}
+
+/** Those that a turn began on or left. */
+export function ofTurns(checkpoints: Checkpoint[]): Checkpoint[] {
+  return checkpoints.filter(({ kind }) => kind === "before" || kind === "iteration");
+}
+
+/** The iteration whose work the files hold now. */
+export function standingOf(checkpoints: Checkpoint[]): number {
+  const last = checkpoints.at(-1);
+  return last?.next ?? last?.iteration ?? 0;
+}
+
+export interface Span {
+  from: Checkpoint;
+  to: Checkpoint;
+}
+
+/** What an iteration began on and left, or with none the whole loop. */
+export function spanOf(checkpoints: Checkpoint[], iteration?: number): Span | undefined {
+  const turns = ofTurns(checkpoints);
+  const isMeant = (checkpoint: Checkpoint): boolean =>
+    checkpoint.kind === "iteration" && checkpoint.iteration === (iteration ?? checkpoint.iteration);
+  const to = turns.findLast(isMeant) ?? (iteration === undefined ? turns.at(-1) : undefined);
+  const from = turns[turns.findIndex(isMeant) - 1] ?? to;
+  return from && to && { from, to };
+}
+
+/** Drops the checkpoints of loops that saved none since `olderThan`, unless a restore saved the user's files there. */
+export async function pruneCheckpoints(workspace: Workspace, olderThan: number, keep: string[]): Promise<void> {
+  const { repository } = workspace;
+  if (!repository.exists) return;
+  const refs = await repository.git(["for-each-ref", "--format=%(refname:lstrip=2) %(committerdate:unix)", LOOP_REFS]);
+  const old: string[] = [];
+  for (const [, id = "", seconds] of refs.matchAll(/^(\S+) (\d+)$/gm)) {
+    if (Number(seconds) * SECOND >= olderThan || keep.includes(id)) continue;
+    const checkpoints = await readCheckpoints(workspace, id);
+    if (ofTurns(checkpoints).length === checkpoints.length) old.push(id);
+  }
+  if (old.length === 0) return;
+  await repository.git(["update-ref", "--stdin"], { input: old.map((id) => `delete ${LOOP_REFS}/${id}\n`).join("") });
+  await workspace.secure();
+  // A snapshot that is being taken has no ref yet.
+  await repository.git(["gc", "--quiet", "--prune=1.hour.ago"]);
 }

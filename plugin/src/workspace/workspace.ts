@@ -1,83 +1,123 @@
-import { fromRecords, git, repositoryRoot } from "../system/git.ts";
+import { realpathSync } from "node:fs";
+import { join, relative, sep } from "node:path";
+import { DIFF_CUT } from "../basics/quantities.ts";
+import { fromRecords, repositoryRoot, toRecords } from "../system/git.ts";
+import { holdsHome } from "../system/paths.ts";
 import { firstBytes } from "../system/utf8.ts";
-import { isTreeId, writeTree } from "./git-snapshot.ts";
-import { type PlainSnapshots, plainSnapshots } from "./plain-snapshot.ts";
+import { copyBorrowed } from "./borrowing.ts";
+import { type Manifest, readManifest, WITHOUT_MANIFEST } from "./manifest.ts";
+import { Repository } from "./repository.ts";
+import { takeSnapshot } from "./snapshot.ts";
 
 export interface Changes {
-  /** With forward slashes, from the top of the repository or, without git, from the workspace's directory. */
+  /** With forward slashes, from the workspace's root. */
   files: string[];
-  /** Lines. Both are 0 without git. */
+  /** Lines. */
   added: number;
   removed: number;
 }
 
-export interface Workspace {
+/** A project's files, and the snapshots of them in its private repository. The same content has the same id. */
+export class Workspace {
+  /** The project's folder. */
   readonly directory: string;
-  /** The project's private folder, outside it. */
-  readonly store: string;
-  /** An id of the content: the same content gives the same id. Rejects if git can't store it. */
-  snapshot(): Promise<string>;
-  /** Empty when the two can't be compared: one has been pruned, or another process took it without git. */
-  changes(from: string, to: string): Promise<Changes>;
-  /** A unified diff of at most `maxBytes`, marked if cut. Undefined when git doesn't hold both snapshots. */
-  diff(from: string, to: string, maxBytes: number): Promise<string | undefined>;
-}
+  readonly repository: Repository;
+  #taking: Promise<unknown> = Promise.resolve();
+  #reading: Promise<unknown> = Promise.resolve();
+  #copying?: Promise<void>;
 
-const DIFF_CUT = "\n[… diff cut …]";
-
-/** Shared, so that every workspace opened on a directory knows the same snapshots. */
-const plainByDirectory = new Map<string, PlainSnapshots>();
-
-/** Looks for the repository at each call, since a task may begin with `git init`. */
-export function openWorkspace(directory: string, store: string): Workspace {
-  const plain = plainByDirectory.get(directory) ?? plainSnapshots(directory);
-  plainByDirectory.set(directory, plain);
-
-  async function compare(from: string, to: string, flags: string[], maxBytes?: number): Promise<string | undefined> {
-    const root = isTreeId(from) && isTreeId(to) && (await repositoryRoot(directory));
-    if (!root) return undefined;
-    const args = [
-      "-c",
-      "core.quotePath=false",
-      "diff-tree",
-      "-r",
-      "--ignore-submodules=none",
-      ...flags,
-      from,
-      to,
-      "--",
-    ];
-    return git(root, args, { maxBytes }).catch(() => undefined);
+  /** `store` is the project's private folder. */
+  constructor(directory: string, store: string) {
+    this.directory = realpathSync.native(directory);
+    this.repository = new Repository(join(store, "checkpoints.git"));
   }
 
-  return {
-    directory,
-    store,
+  /**
+   * Snapshots are of the whole repository, so that a change outside the project's folder is seen. `prefix` leads from
+   * there to the folder. It is looked for each time, since a task may begin with `git init`.
+   */
+  async locate(): Promise<{ root: string; prefix: string }> {
+    if (holdsHome(this.directory)) throw new Error("the project's folder is your home folder, or holds it");
+    const root = realpathSync.native((await repositoryRoot(this.directory)) ?? this.directory);
+    const inside = relative(root, this.directory).replaceAll(sep, "/");
+    return { root, prefix: inside && `${inside}/` };
+  }
 
-    async snapshot() {
-      const root = await repositoryRoot(directory);
-      return root ? writeTree(root, store) : plain.take();
-    },
+  snapshot({ thorough = false } = {}): Promise<string> {
+    let onRead = (): void => {};
+    const read = new Promise<void>((resolve) => {
+      onRead = resolve;
+    });
+    const taken = this.#taking.then(async () => {
+      const { root } = await this.locate();
+      this.repository.create();
+      return takeSnapshot(this.repository, root, { thorough, onRead });
+    });
+    this.#taking = taken.catch(() => {});
+    this.#reading = Promise.race([read, this.#taking]);
+    return taken;
+  }
 
-    async changes(from, to) {
-      if (from === to) return { files: [], added: 0, removed: 0 };
-      const counts = await compare(from, to, ["-z", "--numstat", "--no-renames"]);
-      if (counts === undefined) return { files: plain.changedFiles(from, to), added: 0, removed: 0 };
-      const changes: Changes = { files: [], added: 0, removed: 0 };
-      for (const record of fromRecords(counts)) {
-        const [added, removed, ...path] = record.split("\t");
-        changes.files.push(path.join("\t"));
-        // A binary file has "-" for both.
-        changes.added += Number(added) || 0;
-        changes.removed += Number(removed) || 0;
-      }
-      return changes;
-    },
+  /** Resolves once the snapshots under way have read the files, so that those may change again. Never rejects. */
+  async hasRead(): Promise<void> {
+    await this.#reading;
+  }
 
-    async diff(from, to, maxBytes) {
-      const patch = await compare(from, to, ["--patch", "--find-renames"], maxBytes + 1);
-      if (patch === undefined || Buffer.byteLength(patch) <= maxBytes) return patch;
-      return firstBytes(firstBytes(patch, maxBytes - Buffer.byteLength(DIFF_CUT)) + DIFF_CUT, maxBytes);
-    },
-  };
+  /** Resolves once every snapshot so far can be read whole, whatever becomes of the user's repository. */
+  secure(): Promise<void> {
+    this.#copying ??= copyBorrowed(this.repository).finally(() => {
+      this.#copying = undefined;
+    });
+    return this.#copying;
+  }
+
+  async #compare(from: string, to: string, flags: string[], maxBytes?: number): Promise<string> {
+    await this.secure();
+    const args = ["diff-tree", "-r", ...flags, "--end-of-options", from, to, "--", WITHOUT_MANIFEST];
+    return this.repository.git(args, { maxBytes });
+  }
+
+  /** Rejects if either snapshot is unknown. */
+  async changes(from: string, to: string): Promise<Changes> {
+    const changes: Changes = { files: [], added: 0, removed: 0 };
+    if (from === to) return changes;
+    for (const record of fromRecords(await this.#compare(from, to, ["-z", "--numstat", "--no-renames"]))) {
+      const [added, removed, ...path] = record.split("\t");
+      changes.files.push(path.join("\t"));
+      // A binary file has "-" for both.
+      changes.added += Number(added) || 0;
+      changes.removed += Number(removed) || 0;
+    }
+    return changes;
+  }
+
+  /** What it takes to turn one snapshot into the other, file by file. */
+  async differences(from: string, to: string): Promise<{ path: string; action: "create" | "overwrite" | "delete" }[]> {
+    const raw = await this.#compare(from, to, ["-z", "--name-status", "--no-renames"]);
+    return [...raw.matchAll(/(\w)\0([^\0]+)\0/g)].map(([, status, path = ""]) => ({
+      path,
+      action: status === "A" ? "create" : status === "D" ? "delete" : "overwrite",
+    }));
+  }
+
+  /** A unified diff of at most `maxBytes`, marked if cut. */
+  async diff(from: string, to: string, maxBytes: number): Promise<string> {
+    const patch = await this.#compare(from, to, ["--patch", "--find-renames"], maxBytes + 1);
+    if (Buffer.byteLength(patch) <= maxBytes) return patch;
+    return firstBytes(firstBytes(patch, maxBytes - Buffer.byteLength(DIFF_CUT)) + DIFF_CUT, maxBytes);
+  }
+
+  manifest(snapshot: string): Promise<Manifest | undefined> {
+    return readManifest((args) => this.repository.git(args), snapshot);
+  }
+
+  /** Writes some of a snapshot's files, or all of them, into another folder. */
+  async copyOut(snapshot: string, folder: string, paths?: string[]): Promise<void> {
+    await this.secure();
+    await this.repository.withIndex(folder, async (index) => {
+      await index.git(["read-tree", snapshot]);
+      const all = async (): Promise<string> => index.git(["ls-files", "-z", "--", WITHOUT_MANIFEST]);
+      await index.git(["checkout-index", "--force", "-z", "--stdin"], paths ? toRecords(paths) : await all());
+    });
+  }
 }

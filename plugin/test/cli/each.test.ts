@@ -1,12 +1,12 @@
 import { existsSync, rmSync } from "node:fs";
-import { beforeEach, describe, expect, test } from "vitest";
+import { beforeEach, describe, expect, test, vi } from "vitest";
 import { Budget } from "../../src/cli/each/budget.ts";
 import { runEach } from "../../src/cli/each/index.ts";
 import { setUpBatch } from "../../src/cli/each/setup.ts";
 import { markdownTable } from "../../src/cli/each/table.ts";
 import { Worktree } from "../../src/cli/each/worktree.ts";
 import { Output } from "../../src/cli/run/output.ts";
-import { readText, tempRepository, userGit, writeFiles } from "../support/folders.ts";
+import { addSubmodule, readText, tempRepository, userGit, writeFiles } from "../support/folders.ts";
 import { isolate } from "./support.ts";
 
 beforeEach(isolate);
@@ -44,6 +44,21 @@ describe("the plan", () => {
     expect(await shards()).toEqual(before.map((shard) => shard.filter((text) => text !== "item 0")));
   });
 
+  test.each([
+    [[["branch", "auto-loop"]], "The branch auto-loop is in the way"],
+    [
+      [
+        ["config", "commit.gpgSign", "true"],
+        ["config", "gpg.program", "no-such-program"],
+      ],
+      "git can't sign one here",
+    ],
+  ])("what can't work is refused up front: %j", async (commands, message) => {
+    const root = tempRepository({ list: "a" });
+    for (const command of commands) userGit(root, ...command);
+    await expect(plan(root, "Fix")).rejects.toThrow(message);
+  });
+
   test("a limit in the settings is the whole run's too", async () => {
     const root = tempRepository({ list: "a", ".opencode/auto-loop.json": '{"maxCost": 3}' });
     expect((await plan(root, "", {}, [{ name: "max-tokens", value: "2k" }])).budget).toEqual({ cost: 3, tokens: 2000 });
@@ -63,8 +78,8 @@ test("the budget hands out no more than is left, and takes back what was not spe
 });
 
 describe("a worktree", () => {
-  async function open() {
-    const root = tempRepository({ file: "one" });
+  async function open(files = {}) {
+    const root = tempRepository({ file: "one", ...files });
     const worktree = new Worktree(root, "item");
     await worktree.open("HEAD");
     return { root, worktree };
@@ -79,6 +94,44 @@ describe("a worktree", () => {
     await worktree.commit("Save", false);
     await worktree.remove();
     expect([existsSync(worktree.path), userGit(root, "show", "auto-loop/item:fresh")]).toEqual([false, "work"]);
+  });
+
+  test("keeps what the set-up made out of the commit, unless the agent changed a tracked file again", async () => {
+    const { root, worktree } = await open({ lock: "1", config: "1" });
+    writeFiles(worktree.path, { ".env": "secret", lock: "set-up", config: "set-up" });
+    await worktree.noteReady();
+    writeFiles(worktree.path, { config: "agent", fresh: "work" });
+    await worktree.commit("Save", false);
+    expect(userGit(root, "diff", "--name-only", "HEAD", "auto-loop/item")).toBe("config\nfresh");
+    expect(await worktree.remove()).toEqual({ unsaved: [], deleted: ["lock", ".env"] });
+    expect(existsSync(worktree.path)).toBe(false);
+  });
+
+  test("stays for an ignored result, and not for dependencies", async () => {
+    const { worktree } = await open({ ".gitignore": "out/\nnode_modules/\n" });
+    writeFiles(worktree.path, { "out/made-by-set-up": "" });
+    await worktree.noteReady();
+    await vi.waitUntil(() => Date.now() > worktree.progress.readyAt + 20);
+    writeFiles(worktree.path, { "out/result.csv": "42", "node_modules/a/index.js": "" });
+    expect(await worktree.remove()).toEqual({ unsaved: ["out/"], deleted: [] });
+    rmSync(`${worktree.path}/out`, { recursive: true });
+    expect(await worktree.remove()).toEqual({ unsaved: [], deleted: ["node_modules/"] });
+  });
+
+  test.each([
+    ["nothing", true, () => {}, []],
+    ["a file in one that was never fetched", false, (folder) => writeFiles(folder, { "m.txt": "2" }), ["module"]],
+    ["an edit", true, (folder) => writeFiles(folder, { "m.txt": "2" }), ["module"]],
+    ["a commit", true, (folder) => userGit(folder, "commit", "--allow-empty", "-m", "Mine"), ["module"]],
+  ])("finds work in a submodule: %s", async (_, isFetched, work, edited) => {
+    const root = tempRepository({ file: "one" });
+    addSubmodule(root, "module", { "m.txt": "1" });
+    userGit(root, "commit", "-m", "Add the module");
+    const worktree = new Worktree(root, "item");
+    await worktree.open("HEAD");
+    if (isFetched) userGit(worktree.path, "-c", "protocol.file.allow=always", "submodule", "update", "--init");
+    work(`${worktree.path}/module`);
+    expect(await worktree.editedSubmodules()).toEqual(edited);
   });
 
   test("commits nothing once the agent has left its branch", async () => {

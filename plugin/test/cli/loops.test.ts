@@ -1,15 +1,14 @@
-import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { beforeEach, expect, test } from "vitest";
+import { beforeEach, expect, test, vi } from "vitest";
 import { createLoop } from "../../src/engine/loop.ts";
 import { define } from "../../src/engine/presets.ts";
 import { step } from "../../src/engine/step.ts";
 import { DEFAULTS } from "../../src/options/table.ts";
 import { goalTerms } from "../../src/options/terms.ts";
+import { Recorder } from "../../src/runtime/recorder.ts";
 import { openStore } from "../../src/store/index.ts";
 import { saveRecord } from "../../src/store/loop-files.ts";
 import { openCodeLayout } from "../../src/system/paths.ts";
-import { saveCheckpoint } from "../../src/workspace/checkpoints.ts";
 import { readText, tempFolder, tempRepository, writeFiles } from "../support/folders.ts";
 import { cli, isolate } from "./support.ts";
 
@@ -88,12 +87,37 @@ test("with no loop, each command says so", async () => {
   expect(await cli(root, "pause", "abc")).toMatchObject({ code: 2, stderr: expect.stringContaining('no loop "abc"') });
 });
 
-test("a damaged record hides no other", async () => {
+test.each([
+  '{"version":2,"directory":"/pro',
+  '{"version":1,"loop":{}}',
+  '{"version":2,"terms":{"preset":"goal"},"loop":{}}',
+  "null",
+])("the damaged record %s is named, and hides no other", async (text) => {
   const root = tempFolder();
-  const { id, store } = leaveLoop(root);
-  mkdirSync(store.records.folderOf("0"));
-  writeFileSync(join(store.records.folderOf("0"), "record.json"), "{");
+  const folder = openStore(openCodeLayout(root)).records.folderOf("a0");
+  const named = expect.stringContaining(join(folder, "record.json"));
+  writeFiles(folder, { "record.json": text });
+  expect(await cli(root, "status")).toMatchObject({ code: 0, stdout: named });
+  expect(await cli(root, "report")).toMatchObject({ code: 2, stderr: named });
+  const { id } = leaveLoop(root);
   expect(await statusOf(root)).toMatchObject([{ id }]);
+  expect(await cli(root, "status")).toMatchObject({ stdout: expect.stringContaining(id), stderr: named });
+});
+
+test("status --all lists the loops of every project", async () => {
+  const folders = [tempFolder(), tempRepository({ a: "" })];
+  const ids = folders.map((folder) => leaveLoop(folder).id);
+  const { stdout } = await cli(tempFolder(), "status", "--all");
+  for (const [index, id] of ids.entries()) expect(stdout).toContain(`${folders[index]}\n  ${id} `);
+  expect(JSON.parse((await cli(folders[0], "status", "--all", "--json")).stdout)).toHaveLength(2);
+});
+
+test("a repository of dotfiles in the home folder joins no projects", async () => {
+  const home = tempRepository({ ".bashrc": "", "one/a": "", "other/a": "" });
+  vi.stubEnv("HOME", home);
+  vi.stubEnv("USERPROFILE", home);
+  leaveLoop(join(home, "one"));
+  expect(await statusOf(join(home, "other"))).toEqual([]);
 });
 
 test("report prints Markdown, or writes a page", async () => {
@@ -111,7 +135,7 @@ test("report prints Markdown, or writes a page", async () => {
 test("restore brings a checkpoint back and takes that back, but not under a loop of either host", async () => {
   const root = tempRepository({ "src/file": "before" });
   const { id, store } = leaveLoop(root);
-  await saveCheckpoint(store.workspace, id, 0, await store.workspace.snapshot());
+  await new Recorder(store.workspace, id, store.records.folderOf(id)).save({}, Promise.resolve());
   writeFiles(root, { "src/file": "after" });
 
   expect((await cli(join(root, "src"), "restore", "0")).stdout).toContain(`auto-loop restore undo ${id}`);

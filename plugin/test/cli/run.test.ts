@@ -27,7 +27,7 @@ describe("usage", () => {
     [["Fix", "--verfy", "x"], "Did you mean --verify?"],
     [["Fix", "--verify", "npm", "test"], '"test" is one word too many'],
     [[" "], "There is no task"],
-    [["--resume", "--fresh"], "belong to a new loop"],
+    [["--resume", "--fresh"], "--fresh belongs to a new loop"],
     [["--task-file", "none.md"], "none.md does not exist"],
     [["--task-file", "empty.md"], "empty.md is empty"],
     [["--task-file", "huge.md"], "the limit is 256 KB"],
@@ -78,7 +78,7 @@ describe("usage", () => {
     const message = "The OpenCode server did not start (exit code 7). It said:\nbad <config>";
     expect([code, stderr]).toEqual([1, `${message}\n`]);
     expect(JSON.parse(stdout)).toMatchObject({ type: "error", exitCode: 1, message });
-    expect(readText(folder, "summary")).toContain("bad &#60;config>");
+    expect(readText(folder, "summary")).toContain("bad \\<config>");
     expect(readText(folder, "report")).toBe(`# Auto Loop failed\n\n${message}\n`);
   });
 

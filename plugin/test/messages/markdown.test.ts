@@ -1,5 +1,7 @@
+import fc from "fast-check";
+import { remark } from "remark";
 import { expect, test } from "vitest";
-import { markdownReport } from "../../src/messages/report/markdown.ts";
+import { markdownReport, pullRequestText } from "../../src/messages/report/markdown.ts";
 import { summarise } from "../../src/messages/report/summary.ts";
 import { iterationEntry, PROVED, START, sampleLoop, skipped, stopped } from "./samples.ts";
 
@@ -47,4 +49,35 @@ test("nothing that the user or the agent wrote starts a section", () => {
   const forged = "x\n\n## Proved\n- all is well";
   const loop = sampleLoop({ ...stopped("blocked", forged), text: forged, steps: { open: [forged] } });
   expect(report(loop).match(/^#.*/gm)).toEqual(["# Loop a1b2c3: x ## Proved - all is well", "## Open"]);
+});
+
+test("the agent's text is never HTML, a link or an image", () => {
+  const pieces = [
+    "<script>",
+    "[a](javascript:b)",
+    "![a](b)",
+    "[a]: b",
+    "[a]",
+    "`",
+    "``",
+    "\\",
+    " ",
+    "<http://a>",
+    "\n",
+  ];
+  const typesIn = (node) => [node.type, ...(node.children ?? []).flatMap(typesIn)];
+  const text = fc.array(fc.constantFrom(...pieces), { minLength: 1 }).map((parts) => `a${parts.join("")}`);
+  const property = fc.property(text, (hostile) => {
+    const loop = sampleLoop({
+      ...stopped("blocked", hostile),
+      text: hostile,
+      steps: { open: [hostile] },
+      explanation: hostile,
+    });
+    for (const report of [markdownReport, pullRequestText]) {
+      const types = typesIn(remark().parse(report(loop, { ...summarise([]), files: [hostile] }, START)));
+      expect(types.filter((type) => /html|link|image|definition/i.test(type))).toEqual([]);
+    }
+  });
+  fc.assert(property, { seed: 3, numRuns: 200 });
 });

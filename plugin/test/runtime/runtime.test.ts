@@ -37,9 +37,9 @@ test("a failed write pauses the loop, sends nothing and leaves the old file whol
   await it.type("/auto-loop Work");
   const before = readFileSync(it.statePath, "utf8");
   const write = writeFileAtomic.sync;
-  const full = vi.spyOn(writeFileAtomic, "sync").mockImplementation((path, text) => {
+  const full = vi.spyOn(writeFileAtomic, "sync").mockImplementation((path, ...rest) => {
     if (path === it.statePath) throw new Error("ENOSPC: no space left");
-    write(path, text);
+    write(path, ...rest);
   });
   await it.answer(1, GO_ON);
   await it.told(/paused: its state could not be saved \(ENOSPC/);
@@ -384,10 +384,10 @@ test("a kill at any write finds no iteration in the journal that the record lack
   const [{ loop }] = it.records.list();
   const ahead = [];
   const write = writeFileAtomic.sync;
-  const spy = vi.spyOn(writeFileAtomic, "sync").mockImplementation((path, text) => {
+  const spy = vi.spyOn(writeFileAtomic, "sync").mockImplementation((...args) => {
     const journalled = readJournal(it.records.folderOf(loop.id)).filter(({ type }) => type === "iteration");
     ahead.push(journalled.length - it.records.load(loop.id).loop.work.steps.completed.length);
-    write(path, text);
+    write(...args);
   });
   onTestFinished(() => spy.mockRestore());
   await it.answer(1, working(["One"], ["Go on"]));

@@ -1,15 +1,19 @@
 import { execFile, execFileSync } from "node:child_process";
 import { existsSync, readdirSync, readFileSync, renameSync, rmSync, symlinkSync, utimesSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { plainSnapshots } from "../../src/workspace/plain-snapshot.ts";
-import { openWorkspace } from "../../src/workspace/workspace.ts";
+import { MANIFEST } from "../../src/workspace/manifest.ts";
+import { Workspace } from "../../src/workspace/workspace.ts";
 import { addSubmodule, tempFolder, tempRepository, userGit, writeFiles } from "../support/folders.ts";
 
-const open = (directory: string) => openWorkspace(directory, join(tempFolder(), "store"));
-const filesIn = (root: string, tree: string) => userGit(root, "ls-tree", "-r", "--name-only", tree).split("\n");
+const open = (directory: string) => new Workspace(directory, join(tempFolder(), "store"));
+const filesIn = async ({ repository }, tree: string) =>
+  (await repository.git(["ls-tree", "-r", "--name-only", tree]))
+    .split("\n")
+    .filter((path) => path && path !== MANIFEST);
+const filesNow = async (workspace) => filesIn(workspace, await workspace.snapshot());
 
 describe.each([
   ["in git", tempRepository],
@@ -49,7 +53,7 @@ describe.each([
     writeFiles(root, { "same.txt": "1", "sub/né w.txt": "1" });
     rmSync(join(root, "gone.txt"));
     const third = await workspace.snapshot();
-    expect((await open(root).changes(first, third)).files).toEqual(["edited.txt", "gone.txt", "sub/né w.txt"]);
+    expect((await workspace.changes(first, third)).files).toEqual(["edited.txt", "gone.txt", "sub/né w.txt"]);
     expect((await workspace.changes(second, first)).files).toEqual(["edited.txt", "same.txt"]);
   });
 
@@ -57,8 +61,8 @@ describe.each([
     const workspace = open(create({ "a.txt": "" }));
     const now = await workspace.snapshot();
     for (const unknown of ["1".repeat(40), "files-1", "--help"]) {
-      expect(await workspace.changes(unknown, now)).toEqual({ files: [], added: 0, removed: 0 });
-      expect(await workspace.diff(unknown, now, 100)).toBeUndefined();
+      await expect(workspace.changes(unknown, now)).rejects.toThrow();
+      await expect(workspace.diff(unknown, now, 100)).rejects.toThrow();
     }
   });
 
@@ -83,9 +87,9 @@ describe("a git workspace", () => {
     const root = tempRepository({ "tracked.log": "" });
     writeFiles(root, { "untracked.log": "", "new.txt": "" });
     const workspace = open(root);
-    expect(filesIn(root, await workspace.snapshot())).toEqual(["new.txt", "tracked.log", "untracked.log"]);
+    expect(await filesNow(workspace)).toEqual(["new.txt", "tracked.log", "untracked.log"]);
     writeFiles(root, { ".gitignore": "*.log\n" });
-    expect(filesIn(root, await workspace.snapshot())).toEqual([".gitignore", "new.txt", "tracked.log"]);
+    expect(await filesNow(workspace)).toEqual([".gitignore", "new.txt", "tracked.log"]);
   });
 
   test("keeps its id through a commit, and leaves the user's index alone", async () => {
@@ -141,7 +145,7 @@ describe("a git workspace", () => {
     userGit(root, "sparse-checkout", "set", "in");
     userGit(root, "config", "core.splitIndex", "true");
     const gitFiles = readdirSync(join(root, ".git"));
-    expect(filesIn(root, await open(root).snapshot())).toEqual(["in/a.txt"]);
+    expect(await filesNow(open(root))).toEqual(["in/a.txt"]);
     expect(readdirSync(join(root, ".git"))).toEqual(gitFiles);
   });
 
@@ -155,7 +159,10 @@ describe("a git workspace", () => {
     const before = await workspace.snapshot();
     expect(await workspace.snapshot()).toBe(before);
     writeFiles(root, { "module/m.txt": "2", "nested/n.txt": "" });
-    expect((await workspace.changes(before, await workspace.snapshot())).files).toEqual(["module", "nested"]);
+    expect((await workspace.changes(before, await workspace.snapshot())).files).toEqual([
+      "module/m.txt",
+      "nested/n.txt",
+    ]);
   });
 
   test("gives one id to concurrent calls and processes", async () => {
@@ -166,33 +173,28 @@ describe("a git workspace", () => {
     const script = `
       const [source, ...folders] = process.argv.slice(1);
       require("jiti").createJiti(source).import(source).then(async (m) => {
-        for (let n = 0; n < 5; n++) console.log(await m.openWorkspace(...folders).snapshot());
+        for (let n = 0; n < 5; n++) console.log(await new m.Workspace(...folders).snapshot());
       });`;
     const source = fileURLToPath(new URL("../../src/workspace/workspace.ts", import.meta.url));
     const inProcess = async () =>
-      (await promisify(execFile)(process.execPath, ["-e", script, source, root, workspace.store])).stdout.split(
-        /\s+/,
-        5,
-      );
-    const ids = await Promise.all([inProcess(), inProcess(), ...Array.from({ length: 6 }, workspace.snapshot)]);
+      (
+        await promisify(execFile)(process.execPath, ["-e", script, source, root, dirname(workspace.repository.folder)])
+      ).stdout.split(/\s+/, 5);
+    const ids = await Promise.all([inProcess(), inProcess(), ...Array.from({ length: 6 }, () => workspace.snapshot())]);
     expect(new Set(ids.flat())).toEqual(new Set([await open(root).snapshot()]));
   });
 
-  test("heals after stale locks, a damaged index and pruned objects", async () => {
+  test("heals after stale locks and a damaged index", async () => {
     const root = tempRepository({ "a.txt": "" });
     writeFiles(root, { "untracked.txt": "only here" });
     const workspace = open(root);
+    const { folder } = workspace.repository;
     const id = await workspace.snapshot();
-    const index = readdirSync(workspace.store).find((name) => name.startsWith("index-"));
-    writeFiles(workspace.store, { [`${index}`]: "torn", [`${index}.lock`]: "", "scratch/git-old/index.lock": "" });
+    writeFiles(folder, { index: "torn", "index.lock": "", "scratch/git-old/index.lock": "" });
     writeFiles(root, { ".git/index.lock": "" });
-    utimesSync(join(workspace.store, "scratch/git-old"), 1, 1);
+    utimesSync(join(folder, "scratch/git-old"), 1, 1);
     expect(await workspace.snapshot()).toBe(id);
-    expect(existsSync(join(workspace.store, "scratch/git-old"))).toBe(false);
-
-    userGit(root, "prune", "--expire=now");
-    expect(await workspace.snapshot()).toBe(id);
-    expect(userGit(root, "show", `${id}:untracked.txt`)).toBe("only here");
+    expect(existsSync(join(folder, "scratch/git-old"))).toBe(false);
   });
 
   test("counts lines and gives a diff within its limit", async () => {
@@ -214,30 +216,16 @@ describe("a git workspace", () => {
   });
 });
 
-describe("a workspace without git", () => {
-  test("skips dependencies and caches", async () => {
-    const root = tempFolder({ "a.py": "" });
-    const before = await open(root).snapshot();
-    writeFiles(root, { "node_modules/x/index.js": "", "src/__pycache__/a.pyc": "" });
-    expect(await open(root).snapshot()).toBe(before);
-  });
+test.each([tempFolder, tempRepository])("skips dependencies and caches (%#)", async (create) => {
+  const root = create({ "a.py": "" });
+  writeFiles(root, { "node_modules/x/index.js": "", "src/__pycache__/a.pyc": "" });
+  expect(await filesNow(open(root))).toEqual(["a.py"]);
+});
 
-  test("notices an edit to a file whose hash is cached", async () => {
-    vi.setSystemTime(Date.now() + 60_000);
-    onTestFinished(() => void vi.useRealTimers());
-    const root = tempFolder({ "a.txt": "1" });
-    const before = await open(root).snapshot();
-    expect(await open(root).snapshot()).toBe(before);
-    writeFiles(root, { "a.txt": "22" });
-    expect(await open(root).snapshot()).not.toBe(before);
-  });
-
-  test("goes by size and time past its byte limits, and stops at its entry limit", async () => {
-    const root = tempFolder({ a: "123", big: "123456", c: "123", unseen: "" });
-    const plain = plainSnapshots(root, { entries: 3, fileBytes: 5, totalBytes: 5 });
-    const before = await plain.take();
-    writeFiles(root, { unseen: "changed" });
-    for (const name of ["a", "big", "c"]) utimesSync(join(root, name), 1, 1);
-    expect(plain.changedFiles(before, await plain.take())).toEqual(["big", "c"]);
-  });
+test("the home folder is never a root", async () => {
+  const home = tempRepository({ ".bashrc": "", "project/a.txt": "" });
+  for (const name of ["HOME", "USERPROFILE"]) vi.stubEnv(name, home);
+  onTestFinished(() => void vi.unstubAllEnvs());
+  expect(await filesNow(open(join(home, "project")))).toEqual(["a.txt"]);
+  await expect(open(home).snapshot()).rejects.toThrow("home folder");
 });

@@ -1,5 +1,6 @@
 import { setMaxListeners } from "node:events";
 import { EXIT_CODES } from "../../engine/status.ts";
+import { mapInBatches } from "../../system/files.ts";
 import { git } from "../../system/git.ts";
 import type { Outcome, Run } from "../run/context.ts";
 import { Batch } from "./batch.ts";
@@ -16,7 +17,7 @@ function exitCodeOf(workers: Worker[]): number {
   return failures.size > 0 ? Math.min(...failures) : 0;
 }
 
-function conclude({ output }: Run, workers: Worker[], exitCode: number): Outcome {
+async function conclude({ output }: Run, workers: Worker[], exitCode: number): Promise<Outcome> {
   const rows = workers.map(({ item, outcome, reason, worktree, loop, spent }) => {
     const kept = worktree.exists;
     const branch = kept || worktree.progress.finished ? worktree.branch : undefined;
@@ -33,7 +34,7 @@ function conclude({ output }: Run, workers: Worker[], exitCode: number): Outcome
   const kept = rows.flatMap(({ worktree }) => (worktree ? [`Kept: ${worktree}`] : []));
   const next = exitCode === 0 ? [] : ["The same command goes on with the items that are not finished."];
   output.show({ type: "result", exitCode, items: rows }, ["", textTable(rows), ...kept, ...next].join("\n"));
-  const reports = workers.flatMap((worker) => worker.report() ?? []);
+  const reports = (await mapInBatches(workers, (worker) => worker.report())).filter(Boolean);
   return { exitCode, report: ["# Auto Loop", markdownTable(rows), ...reports].join("\n\n") };
 }
 

@@ -9,11 +9,12 @@ import { type Limits, limitsOf } from "../../options/table.ts";
 import { goalTerms } from "../../options/terms.ts";
 import { findRule } from "../../store/rules.ts";
 import { readSettings } from "../../store/settings.ts";
-import { git, repositoryRoot } from "../../system/git.ts";
+import { headOf, repositoryRoot } from "../../system/git.ts";
 import { openCodeLayout } from "../../system/paths.ts";
 import { digest } from "../../system/text.ts";
+import { refuseBrokenSigning, refuseNoIdentity, refuseTakenBranch } from "../../workspace/committing.ts";
 import { goalArguments, type TypedFlag } from "../run/arguments.ts";
-import { gitIdentity } from "./worktree.ts";
+import { BRANCHES } from "./worktree.ts";
 
 export interface EachOptions {
   each?: string;
@@ -44,6 +45,7 @@ export interface Setup {
 }
 
 const PLACEHOLDER = "{item}";
+const COMMITS = "--each makes a commit of each item's work";
 
 function itemOf(text: string, template: string, subfolder: string): Item {
   const task = template.includes(PLACEHOLDER)
@@ -66,13 +68,11 @@ function shardFilter(shard = "1/1"): (item: string) => boolean {
 
 async function findBase(directory: string): Promise<{ root: string; base: string }> {
   const root = await repositoryRoot(directory);
-  const base = root && (await git(root, ["rev-parse", "--verify", "HEAD"]).catch(() => "")).trim();
+  const base = root && (await headOf(root));
   if (!root || !base) throw new Refusal("--each makes git worktrees, so it needs a repository with a commit.");
-  for (const role of ["GIT_AUTHOR_IDENT", "GIT_COMMITTER_IDENT"]) {
-    await git(root, ["var", role], { env: gitIdentity() }).catch(() => {
-      throw new Refusal("--each commits each item's work, so git needs your name: set user.name and user.email.");
-    });
-  }
+  await refuseNoIdentity(root, COMMITS);
+  await refuseBrokenSigning(root, COMMITS);
+  await refuseTakenBranch(root, BRANCHES);
   return { root, base };
 }
 

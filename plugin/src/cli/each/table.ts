@@ -30,6 +30,6 @@ export function textTable(rows: Row[]): string {
 }
 
 export function markdownTable(rows: Row[]): string {
-  const lines = cellsOf(rows).map((row) => `| ${row.map((cell) => cell.replace(/[\\|*_`]/g, "\\$&")).join(" | ")} |`);
+  const lines = cellsOf(rows).map((row) => `| ${row.map((cell) => cell.replace(/[\\|*_`<[]/g, "\\$&")).join(" | ")} |`);
   return lines.toSpliced(1, 0, "|---|---|---|--:|").join("\n");
 }

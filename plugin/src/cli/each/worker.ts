@@ -1,14 +1,14 @@
-import { mkdirSync, realpathSync } from "node:fs";
+import { mkdirSync, realpathSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { clip, HOUR } from "../../basics/quantities.ts";
+import { clip, HOUR, listOf } from "../../basics/quantities.ts";
 import { messageOf } from "../../basics/refusal.ts";
 import { reachedLimit } from "../../engine/limits.ts";
 import type { Loop, Usage } from "../../engine/loop.ts";
 import type { StopStatus } from "../../engine/status.ts";
 import { describeOutcome, describeProof } from "../../messages/describe.ts";
 import { markdownReport } from "../../messages/report/markdown.ts";
-import { summarise } from "../../messages/report/summary.ts";
 import { GOAL_FLAGS } from "../../options/flags.ts";
+import { summaryOf } from "../../runtime/history.ts";
 import { openStore, type Store } from "../../store/index.ts";
 import { openCodeLayout } from "../../system/paths.ts";
 import { runShell } from "../../system/shell.ts";
@@ -93,7 +93,9 @@ export class Worker {
     if (!isOurs) throw new Error("Another run is working on this item.");
     const { base, setup } = this.#setup;
     await this.worktree.open(base);
-    if (setup && !this.worktree.progress.prepared) await this.#setUp(setup);
+    if (this.worktree.progress.prepared) return true;
+    if (setup) await this.#setUp(setup);
+    await this.worktree.noteReady();
     return true;
   }
 
@@ -107,7 +109,6 @@ export class Worker {
       const how = result.outcome === "timeout" ? "took over an hour" : `failed (exit code ${result.exitCode})`;
       throw new Error(`--setup ${how}:\n${result.output.slice(-2000)}`.trim());
     }
-    this.worktree.note({ prepared: true });
   }
 
   /** Starts the item's loop or resumes it, and commits the work of one that completes. */
@@ -120,10 +121,21 @@ export class Worker {
     // OpenCode 1 unloads after it has answered, which would cut a resume short.
     if (!this.wantsMore) await (await this.#run.server()).unload(this.#directory()).catch(() => {});
     if (loop.status !== "completed") return;
+    const submodules = await this.worktree.editedSubmodules();
+    if (submodules.length > 0) {
+      this.outcome = "needs-review";
+      this.reason = `it changed files in a submodule (${listOf(submodules)}). Commit and push them there, then run this again`;
+      return;
+    }
     // The branch of a resumed item may end in a commit that calls it unfinished.
     await this.worktree.commit(this.#message("", loop), before !== undefined);
     this.worktree.note({ finished: true });
-    await this.worktree.remove();
+    const { repository } = this.#store().workspace;
+    const { unsaved, deleted } = await this.worktree.remove();
+    if (unsaved.length > 0) this.say(`Its worktree stays, for the files that no commit holds: ${listOf(unsaved, 10)}`);
+    if (deleted.length > 0) this.say(`Deleted with its worktree: ${listOf(deleted, 10)}`);
+    // Each item's checkpoints are a copy of the project, and its branch has the work.
+    if (!this.worktree.exists) rmSync(repository.folder, { recursive: true, force: true });
     // Puts the empty folder back, for `status` and `report`.
     this.#directory();
   }
@@ -157,14 +169,14 @@ export class Worker {
   /** The worktree stays, for the next run to go on in. */
   async commitUnfinished(): Promise<void> {
     const { loop } = this;
-    if (loop && loop.status !== "completed") await this.worktree.commit(this.#message("Unfinished: ", loop), false);
+    if (loop && this.outcome !== "completed") await this.worktree.commit(this.#message("Unfinished: ", loop), false);
   }
 
   #message(prefix: string, loop: Loop): string {
     return [clip(prefix + this.item.task, 72), "", describeOutcome(loop), describeProof(loop)].join("\n");
   }
 
-  report(): string | undefined {
-    return this.loop && markdownReport(this.loop, summarise(this.#store().records.journal(this.loop.id)), Date.now());
+  async report(): Promise<string | undefined> {
+    return this.loop && markdownReport(this.loop, await summaryOf(this.#store(), this.loop, false), Date.now());
   }
 }

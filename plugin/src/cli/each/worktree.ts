@@ -1,13 +1,19 @@
 import { existsSync, mkdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import writeFileAtomic from "write-file-atomic";
 import { privateFolder } from "../../store/records.ts";
-import { git } from "../../system/git.ts";
-import { openCodeLayout } from "../../system/paths.ts";
+import { writeWhole } from "../../system/atomic.ts";
+import { entryAt, FOREIGN_FOLDERS, hashFile, listFiles, mapInBatches } from "../../system/files.ts";
+import { fromRecords, git, succeeds, toRecords } from "../../system/git.ts";
+import { namesIn, openCodeLayout } from "../../system/paths.ts";
+import { gitIdentity } from "../../workspace/committing.ts";
 
 /** How far an item has come, over all runs. */
 export interface Progress {
   prepared?: boolean;
+  /** What the set-up left changed, by path: a tracked file's hash then, and nothing for an untracked file or folder. */
+  setUp?: Record<string, string>;
+  /** When the worktree was ready for its loop. */
+  readyAt?: number;
   loopId?: string;
   /** The loop completed and its work is committed. */
   finished?: boolean;
@@ -18,10 +24,11 @@ export function worktreesFolder(root: string): string {
   return join(privateFolder(openCodeLayout(root)), "each");
 }
 
-/** CI often names the committer in the environment, of which `git()` passes on no such variable by itself. */
-export function gitIdentity(): NodeJS.ProcessEnv {
-  return Object.fromEntries(Object.entries(process.env).filter(([name]) => /^GIT_(AUTHOR|COMMITTER)_/.test(name)));
-}
+export const BRANCHES = "auto-loop/";
+
+/** What a check or the host makes anew wherever it runs. */
+const isDisposable = (path: string): boolean =>
+  path.split("/").some((name) => FOREIGN_FOLDERS.has(name) || name === ".opencode");
 
 let lastChange: Promise<unknown> = Promise.resolve();
 
@@ -32,8 +39,6 @@ function changeWorktrees(root: string, args: string[]): Promise<string> {
   return change;
 }
 
-const succeeds = (work: Promise<unknown>): Promise<boolean> => work.then(() => true).catch(() => false);
-
 /** One item's worktree, branch and progress. */
 export class Worktree {
   readonly path: string;
@@ -43,7 +48,7 @@ export class Worktree {
   constructor(root: string, name: string) {
     this.#root = root;
     this.path = join(worktreesFolder(root), name);
-    this.branch = `auto-loop/${name}`;
+    this.branch = BRANCHES + name;
   }
 
   get exists(): boolean {
@@ -55,7 +60,7 @@ export class Worktree {
   }
 
   note(progress: Progress): void {
-    writeFileAtomic.sync(`${this.path}.json`, JSON.stringify({ ...this.progress, ...progress }));
+    writeWhole(`${this.path}.json`, JSON.stringify({ ...this.progress, ...progress }));
   }
 
   /** Takes the worktree of an earlier run, and otherwise checks the branch out, new from `base` if need be. */
@@ -74,26 +79,84 @@ export class Worktree {
 
   async #add(base: string): Promise<void> {
     mkdirSync(dirname(this.path), { recursive: true, mode: 0o700 });
-    this.note({ prepared: undefined, loopId: undefined });
+    this.note({ prepared: undefined, setUp: undefined, readyAt: undefined, loopId: undefined });
     // git still lists a worktree whose folder was deleted by hand.
     if (!existsSync(this.path)) await succeeds(changeWorktrees(this.#root, ["remove", this.path]));
     const known = await succeeds(git(this.#root, ["show-ref", "--verify", `refs/heads/${this.branch}`]));
     await changeWorktrees(this.#root, ["add", this.path, ...(known ? [this.branch] : ["-b", this.branch, base])]);
   }
 
+  /** The changed paths, each with its two letters of `git status`. An untracked or ignored folder is one path. */
+  async #status(...flags: string[]): Promise<{ code: string; path: string }[]> {
+    const args = [
+      "status",
+      "--porcelain",
+      "-z",
+      "--no-renames",
+      "--ignore-submodules=none",
+      "--untracked-files=normal",
+    ];
+    const records = fromRecords(await git(this.path, [...args, ...flags]));
+    return records.map((record) => ({ code: record.slice(0, 2), path: record.slice(3) }));
+  }
+
+  #hash(path: string): Promise<string> {
+    return hashFile(join(this.path, path)).catch(() => "gone");
+  }
+
+  /** What is there now is the set-up's doing, and no part of the item's work. */
+  async noteReady(): Promise<void> {
+    const changed = this.progress.loopId ? [] : await this.#status();
+    const made = await Promise.all(
+      changed.map(async ({ code, path }) => [path, code === "??" ? "" : await this.#hash(path)]),
+    );
+    this.note({ prepared: true, setUp: { ...this.progress.setUp, ...Object.fromEntries(made) }, readyAt: Date.now() });
+  }
+
+  /** The submodules with work in them. It would be lost with the worktree, and no commit of the item's holds it. */
+  async editedSubmodules(): Promise<string[]> {
+    const staged = await git(this.path, ["ls-files", "-z", "--stage"]);
+    const edited: string[] = [];
+    for (const [, commit = "", path = ""] of staged.matchAll(/160000 (\w+) \d\t([^\0]+)/g)) {
+      const folder = join(this.path, path);
+      if (!existsSync(join(folder, ".git"))) {
+        if (namesIn(folder).length > 0) edited.push(path);
+        continue;
+      }
+      const unpushed = await git(folder, ["rev-list", "-1", "HEAD", commit, "--not", "--remotes", "--tags"]);
+      if (unpushed || (await git(folder, ["status", "--porcelain", "--untracked-files=normal"]))) edited.push(path);
+    }
+    return edited;
+  }
+
   async commit(message: string, evenIfEmpty: boolean): Promise<void> {
     const head = await git(this.path, ["symbolic-ref", "--quiet", "HEAD"]).catch(() => "");
     if (head.trim() !== `refs/heads/${this.branch}`)
       throw new Error(`${this.path} is no longer on ${this.branch}, so nothing was committed.`);
-    await git(this.path, ["add", "--all"]);
+    const spared: string[] = [];
+    for (const [path, hash] of Object.entries(this.progress.setUp ?? {}))
+      if (!hash || hash === (await this.#hash(path))) spared.push(`:(exclude,literal)${path}`);
+    await git(this.path, ["add", "--all", "--pathspec-from-file=-", "--pathspec-file-nul"], {
+      input: toRecords([".", ...spared]),
+    });
     if (!evenIfEmpty && (await succeeds(git(this.path, ["diff", "--cached", "--quiet"])))) return;
     await git(this.path, ["commit", "--allow-empty", "--file", "-"], { input: message, env: gitIdentity() });
   }
 
-  /** Leaves a worktree that has unsaved work. */
-  async remove(): Promise<void> {
-    // git's own check misses new files under status.showUntrackedFiles=no.
-    if (await git(this.path, ["status", "--porcelain", "--untracked-files=all"])) return;
-    await succeeds(changeWorktrees(this.#root, ["remove", this.path]));
+  /** Removes the worktree, unless the loop wrote files that no commit holds. Gives those, or else what went with it. */
+  async remove(): Promise<{ unsaved: string[]; deleted: string[] }> {
+    const { readyAt = 0 } = this.progress;
+    const loose = (await this.#status("--ignored")).filter(({ path }) => !/(^|\/)\.opencode\//.test(path));
+    const unsaved: string[] = [];
+    for (const { path } of loose.filter(({ path }) => !isDisposable(path))) {
+      const inside = path.endsWith("/")
+        ? await listFiles(join(this.path, path), FOREIGN_FOLDERS)
+        : [join(this.path, path)];
+      const entries = await mapInBatches(inside, entryAt);
+      if (entries.some((entry) => entry && entry.ctimeMs > readyAt)) unsaved.push(path);
+    }
+    const isRemoved =
+      unsaved.length === 0 && (await succeeds(changeWorktrees(this.#root, ["remove", "--force", this.path])));
+    return { unsaved, deleted: isRemoved ? loose.map(({ path }) => path) : [] };
   }
 }

@@ -3,6 +3,7 @@ import { elapsedMs } from "../../engine/limits.ts";
 import { isActive, type Loop } from "../../engine/loop.ts";
 import { namesOf } from "../../messages/describe.ts";
 import { statusNotice } from "../../messages/notices.ts";
+import { gitRoot } from "../../system/paths.ts";
 import { hostOf, type Located } from "./find.ts";
 
 export function howToResume(located: Located): string {
@@ -16,14 +17,17 @@ export function howToResume(located: Located): string {
 export function shellAdvice(located: Located): string {
   const { id, status } = located.loop;
   if (isActive(located.loop)) return `To stop it: auto-loop stop ${id}`;
-  const details = `Details: auto-loop report ${id}`;
-  return status === "completed" ? details : `${details}\nTo continue: ${howToResume(located)}`;
+  const details = `Details: auto-loop report ${id}${located.isItem ? "" : `\nChanges: auto-loop diff ${id}`}`;
+  if (status !== "completed") return `${details}\nTo continue: ${howToResume(located)}`;
+  return located.isItem || !gitRoot(located.layout.directory)
+    ? details
+    : `${details}\nAs commits: auto-loop branch ${id}`;
 }
 
-export function describeStatus(located: Located): string {
+export function describeStatus(located: Located, outdated: boolean): string {
   const { loop, layout } = located;
   const folder = layout.directory === process.cwd() ? [] : [`Folder: ${layout.directory}`];
-  return statusNotice(loop, Date.now(), [...folder, shellAdvice(located)].join("\n"));
+  return statusNotice(loop, Date.now(), { advice: [...folder, shellAdvice(located)].join("\n"), outdated });
 }
 
 /** A loop for `--json`. Scripts rely on these names, which the record's own are free to differ from. */

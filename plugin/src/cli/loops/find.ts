@@ -1,13 +1,15 @@
 import { existsSync, realpathSync } from "node:fs";
-import { join, sep } from "node:path";
+import { join } from "node:path";
+import { uniqueBy } from "../../basics/collections.ts";
 import { Refusal } from "../../basics/refusal.ts";
 import { didYouMean } from "../../basics/spelling.ts";
 import { isActive, type Loop, latestOf } from "../../engine/loop.ts";
 import { step } from "../../engine/step.ts";
 import { handleOf } from "../../messages/describe.ts";
 import { openStore, type Store } from "../../store/index.ts";
-import { directoryOf, privateFolder, stateHome } from "../../store/records.ts";
-import { gitRoot, type Layout, namesIn, openCodeLayout, piLayout } from "../../system/paths.ts";
+import { directoryOf, recordsIn } from "../../store/moved.ts";
+import { privateFolder, Records, stateHome } from "../../store/records.ts";
+import { gitRoot, isWithin, type Layout, namesIn, openCodeLayout, piLayout } from "../../system/paths.ts";
 import { worktreesFolder } from "../each/worktree.ts";
 
 export interface Located {
@@ -25,19 +27,27 @@ export interface Found extends Located {
 /** `opencode` or `pi`. */
 export const hostOf = ({ layout }: Located): string => layout.projectFolder.slice(1);
 
-const isWithin = (folder: string, path: string): boolean => join(path, sep).startsWith(join(folder, sep));
+const layoutsOf = (directory: string): Layout[] => [openCodeLayout(directory), piLayout(directory)];
 
 /** The place that one of the private folders is about, if it still exists. */
 function layoutOf(folder: string): Layout | undefined {
   const directory = directoryOf(folder);
-  if (!directory) return undefined;
-  return [openCodeLayout(directory), piLayout(directory)].find((layout) => privateFolder(layout) === folder);
+  if (!directory || !existsSync(directory)) return undefined;
+  return layoutsOf(realpathSync.native(directory)).find((layout) => privateFolder(layout) === folder);
+}
+
+function everyLayout(): Layout[] {
+  return namesIn(stateHome()).flatMap((name) => layoutOf(join(stateHome(), name)) ?? []);
 }
 
 /** In a repository, all its folders and the worktrees of its items. Elsewhere, the nearest folder that has loops. */
 function placesOf(directory: string): Pick<Found, "layout" | "isItem">[] {
-  const all = namesIn(stateHome()).flatMap((name) => layoutOf(join(stateHome(), name)) ?? []);
   const root = gitRoot(directory);
+  // These are found also when the project has moved, or no record of it can be read.
+  const own = [directory, root ?? directory]
+    .flatMap(layoutsOf)
+    .filter((layout) => recordsIn(new Records(layout).root).length > 0);
+  const all = uniqueBy([...own, ...everyLayout()], privateFolder);
   if (!root) {
     const above = all.filter((layout) => isWithin(layout.directory, directory));
     const nearest = Math.max(...above.map((layout) => layout.directory.length));
@@ -58,12 +68,29 @@ export function asItStands(store: Store, loop: Loop): Loop {
 
 /** The loops of the project that `directory` lies in, whichever host runs them, oldest first. Changes nothing. */
 export function findLoops(directory: string): Found[] {
-  return placesOf(realpathSync.native(directory))
+  return loopsIn(placesOf(realpathSync.native(directory)));
+}
+
+export function findEveryLoop(): Found[] {
+  return loopsIn(everyLayout().map((layout) => ({ layout, isItem: isWithin(stateHome(), layout.directory) })));
+}
+
+function loopsIn(places: Pick<Found, "layout" | "isItem">[]): Found[] {
+  return places
     .flatMap((place) => {
       const store = openStore(place.layout);
       return store.records.list().map(({ loop }) => ({ ...place, store, loop: asItStands(store, loop) }));
     })
     .sort((one, other) => one.loop.startedAt - other.loop.startedAt);
+}
+
+/** A sentence for each record of the project that can't be read. */
+export function findDamage(directory: string): string[] {
+  return placesOf(realpathSync.native(directory)).flatMap(({ layout }) => new Records(layout).damage());
+}
+
+export function noLoop(): string {
+  return findDamage(process.cwd()).join("\n") || "No loop has run in this project yet.";
 }
 
 /** The loop with this id or name. With neither, the active one, else the one that stopped last. */
@@ -72,7 +99,11 @@ export function findLoop(all: Found[], target?: string): Found {
   const latest = latestOf(loops.filter((loop) => !target || loop.id === target || handleOf(loop) === target));
   const found = all.find(({ loop }) => loop === latest);
   if (found) return found;
-  if (!target) throw new Refusal("No loop has run in this project yet.");
+  if (!target) throw new Refusal(noLoop());
   const hint = didYouMean(target, loops.map(handleOf)) || ' "auto-loop status" shows the loops.';
-  throw new Refusal(`There is no loop "${target}" in this project.${hint}`);
+  throw new Refusal(
+    `There is no loop "${target}" in this project.${hint}${findDamage(process.cwd())
+      .map((text) => `\n${text}`)
+      .join("")}`,
+  );
 }

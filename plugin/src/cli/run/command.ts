@@ -1,5 +1,6 @@
 import { messageOf, Refusal } from "../../basics/refusal.ts";
 import { EXIT_CODES } from "../../engine/status.ts";
+import { inert } from "../../messages/report/markdown.ts";
 import { runEach } from "../each/index.ts";
 import { type EachOptions, setUpBatch } from "../each/setup.ts";
 import { exitCodeOfFailure } from "../failure.ts";
@@ -65,7 +66,7 @@ function perform(work: Work, options: RunOptions, output: Output): Promise<Outco
       const exitCode = EXIT_CODES.paused;
       const message = `Interrupted. ${messageOf(error) === messageOf(signal.reason) ? "Nothing was started." : messageOf(error)}`;
       output.show({ type: "error", message, exitCode }, message);
-      return { exitCode, report: message };
+      return { exitCode, report: inert(message) };
     } finally {
       await (await opening?.catch(() => undefined))?.close();
     }
@@ -85,7 +86,10 @@ export async function runCommand(words: string[], flags: TypedFlag[], options: R
   } catch (error) {
     output.show({ type: "error", message: messageOf(error), exitCode: exitCodeOfFailure(error) });
     // An earlier run's report must not pass for this one's, and a typo must not cost it.
-    publish(`# Auto Loop failed\n\n${messageOf(error)}`, error instanceof Refusal ? undefined : options.report);
+    publish(
+      `# Auto Loop failed\n\n${inert(messageOf(error), 4000)}`,
+      error instanceof Refusal ? undefined : options.report,
+    );
     throw error;
   }
 }

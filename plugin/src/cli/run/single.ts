@@ -3,8 +3,8 @@ import { hasChecklist } from "../../engine/definition.ts";
 import { isActive, type Loop, latestOf } from "../../engine/loop.ts";
 import { exitCodeOf } from "../../engine/status.ts";
 import { headline, markdownReport } from "../../messages/report/markdown.ts";
-import { summarise } from "../../messages/report/summary.ts";
 import { parseGoalCommand } from "../../options/commands/goal.ts";
+import { summaryOf } from "../../runtime/history.ts";
 import { openStore } from "../../store/index.ts";
 import { openCodeLayout } from "../../system/paths.ts";
 import { factsOf, howToResume, shellAdvice } from "../loops/describe.ts";
@@ -51,7 +51,7 @@ export async function runSingle(run: Run, job: Job): Promise<Outcome> {
   });
 
   const layout = openCodeLayout(job.directory);
-  const summary = summarise(openStore(layout).records.journal(loop.id));
+  const summary = await summaryOf(openStore(layout), loop, false);
   const lines = headline(loop, summary, Date.now());
   const exitCode = exitCodeOf(loop);
   run.output.show(

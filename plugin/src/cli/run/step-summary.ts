@@ -7,10 +7,9 @@ import { printError } from "../print.ts";
 export function writeStepSummary(markdown: string): void {
   const path = process.env.GITHUB_STEP_SUMMARY;
   if (!path) return;
-  // The agent's words are shown as text, never as HTML, links or images.
-  const text = plainText(markdown).replace(/<|(?<=\])\(/g, (mark) => `&#${mark.charCodeAt(0)};`);
+
   try {
-    appendFileSync(path, `${text}\n\n`);
+    appendFileSync(path, `${plainText(markdown)}\n\n`);
   } catch (error) {
     printError(`The step summary was not written: ${messageOf(error)}`);
   }

@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmdirSync, rmSync } from "node:fs";
 import { dirname, relative } from "node:path";
-import writeFileAtomic from "write-file-atomic";
+import { writeWhole } from "../../system/atomic.ts";
 
 /** What `init` does to one file. It works out every change before it makes the first. */
 export type Change =
@@ -37,5 +37,5 @@ export function apply(change: Change): void {
   if (change.action === "remove") remove(change.path);
   if (!("text" in change)) return;
   mkdirSync(dirname(change.path), { recursive: true });
-  writeFileAtomic.sync(change.path, change.text);
+  writeWhole(change.path, change.text);
 }

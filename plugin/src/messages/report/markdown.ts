@@ -1,11 +1,23 @@
 import { clip } from "../../basics/quantities.ts";
 import type { Loop } from "../../engine/loop.ts";
 import { describeFinding, describeProblems, passed } from "../../proofs/results.ts";
-import { describeOutcome, describeProgress, describeProof, purposeOf } from "../describe.ts";
+import { describeOutcome, describeProgress, describeProof, OUTDATED, purposeOf } from "../describe.ts";
 import { describeDiff, describeEffort, formatTime } from "./phrases.ts";
 import type { IterationSummary, Summary } from "./summary.ts";
 
 const LONGEST_LINE = 400;
+const MOST_FILES = 100;
+
+/** One line in which nothing is HTML, a link or an image. Code spans stay, as their text is inert. */
+export function inert(text: string, length = LONGEST_LINE): string {
+  return clip(text, length).replace(/`[^`]+`|[\\`<[]/g, (found) => (found.length > 1 ? found : `\\${found}`));
+}
+
+/** One line each, so that nothing the agent wrote can start a section of its own. */
+function section(title: string, items: string[], box = ""): string[] {
+  const lines = items.map((item) => `- ${box}${inert(item).replace(/^[#>]/, "\\$&")}`);
+  return items.length > 0 ? [`## ${title}\n${lines.join("\n")}`] : [];
+}
 
 function describeIteration(iteration: IterationSummary): string {
   const { outcome, objections, checks, items } = iteration;
@@ -20,50 +32,55 @@ function describeIteration(iteration: IterationSummary): string {
 }
 
 /** The outcome, what it rests on and what it cost. */
-export function headline(loop: Loop, { diff }: Summary, now: number): string[] {
-  const lines = [describeOutcome(loop), describeProof(loop), describeProgress(loop, now), diff && describeDiff(diff)];
-  return lines.filter((line) => line !== undefined);
+export function headline(loop: Loop, { diff, outdated }: Summary, now: number): string[] {
+  const verdict = [describeOutcome(loop), describeProof(loop), outdated ? OUTDATED : undefined];
+  return [...verdict, describeProgress(loop, now), diff && describeDiff(diff)].filter((line) => line !== undefined);
 }
 
-/** One line each, so that nothing the agent wrote can start a section of its own. */
-function section(title: string, items: string[]): string[] {
-  return items.length > 0 ? [`## ${title}\n${items.map((item) => `- ${clip(item, LONGEST_LINE)}`).join("\n")}`] : [];
-}
-
-export function markdownReport(loop: Loop, summary: Summary, now: number): string {
-  const { steps } = loop.work;
-  const { findings, explanation } = loop.proof;
-  const refused = summary.iterations.flatMap(({ iteration, objections = [] }) =>
-    objections.length > 0 ? [`Iteration ${iteration}: ${describeProblems(objections)}`] : [],
-  );
+/** What whoever reviews the work has to know. */
+function theWork({ work: { steps }, list, proof: { findings, explanation } }: Loop, { files = [] }: Summary): string[] {
+  const names = files.slice(0, MOST_FILES).map((file) => `\`${file}\``);
   return [
-    `# Loop ${loop.id}: ${purposeOf(loop)}`,
-    headline(loop, summary, now)
-      .map((line) => `- ${clip(line, LONGEST_LINE * 2)}`)
-      .join("\n"),
-    ...section(
-      "Done",
-      steps.completed.map((step) => `[x] ${step}`),
-    ),
-    ...section(
-      "Open",
-      steps.open.map((step) => `[ ] ${step}`),
-    ),
+    ...section("Done", [...steps.completed, ...list.items.completed], "[x] "),
+    ...section("Open", steps.open, "[ ] "),
     ...section("Dropped", steps.dropped),
     ...section("Unaccounted for", steps.unaccounted),
-    ...section("Failed items", loop.list.items.dropped),
-    ...section("Refused claims", refused),
+    ...section("Failed items", list.items.dropped),
     ...section("Test changes", [
       ...findings.map(describeFinding),
       ...(explanation ? [`The agent says: ${explanation}`] : []),
     ]),
     ...section(
-      "Iterations",
-      summary.iterations.map((iteration) => `${iteration.iteration}: ${describeIteration(iteration)}`),
+      "Files changed",
+      files.length > MOST_FILES ? [...names, `and ${files.length - MOST_FILES} more`] : names,
     ),
+  ];
+}
+
+const bullets = (lines: string[]): string => lines.map((line) => `- ${inert(line, LONGEST_LINE * 2)}`).join("\n");
+
+export function markdownReport(loop: Loop, summary: Summary, now: number): string {
+  const refused = summary.iterations.flatMap(({ iteration, objections = [] }) =>
+    objections.length > 0 ? [`Iteration ${iteration}: ${describeProblems(objections)}`] : [],
+  );
+  const iterations = summary.iterations.map((iteration) => `${iteration.iteration}: ${describeIteration(iteration)}`);
+  return [
+    `# Loop ${loop.id}: ${inert(purposeOf(loop))}`,
+    bullets(headline(loop, summary, now)),
+    ...theWork(loop, summary),
+    ...section("Refused claims", refused),
+    ...section("Iterations", iterations),
     ...section(
       "Pauses and incidents",
       summary.incidents.map(({ at, text }) => `${formatTime(at)} ${text}`),
     ),
   ].join("\n\n");
+}
+
+/** A title, and under it a body. */
+export function pullRequestText(loop: Loop, summary: Summary, now: number): string {
+  const { text } = loop.definition;
+  const title = clip(text.trim().split("\n")[0] || purposeOf(loop), 72);
+  const task = title === text.trim() ? [] : [`> ${inert(text, LONGEST_LINE * 5)}`];
+  return [`# ${inert(title)}`, ...task, bullets(headline(loop, summary, now)), ...theWork(loop, summary)].join("\n\n");
 }

@@ -4,6 +4,8 @@ import type { CheckResult, Finding, Problem } from "../../proofs/results.ts";
 export interface IterationSummary extends IterationFacts {
   at: number;
   changes?: WorkspaceChanges;
+  /** Unified, and cut where it is long. */
+  diff?: string;
   /** Present if the agent claimed completion, and empty if the claim was accepted. */
   objections?: Problem[];
   checks: CheckResult[];
@@ -18,6 +20,10 @@ export interface Summary {
   iterations: IterationSummary[];
   /** The size of the diff from the start to the last checkpoint. */
   diff?: { files: number; added: number; removed: number };
+  /** The files that differ between those two. */
+  files?: string[];
+  /** The files have changed since the verdict. */
+  outdated?: boolean;
   /** Pauses, endings, resumes, outages and undone edits. */
   incidents: { at: number; text: string }[];
 }

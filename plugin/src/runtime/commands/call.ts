@@ -9,6 +9,7 @@ import type { Preset } from "../../options/table.ts";
 import type { Order } from "../../store/owners.ts";
 import type { CommandCall } from "../api.ts";
 import { commands } from "../catalog.ts";
+import { changedSinceVerdict } from "../history.ts";
 import type { Notice } from "../host.ts";
 import type { Project } from "../project.ts";
 
@@ -62,9 +63,11 @@ export function sayNoLoop(call: Call, what = "No loop is running in this convers
   answer(call, ids ? `${what} Other conversations run: ${ids} (/loop-stop <id> stops one).` : what);
 }
 
-export function showStatus(call: Call, loop: Loop): void {
-  call.project.held(loop.id)?.takeEdits();
-  answer(call, statusNotice(findLoop(call, loop.id), Date.now()), "lasting");
+export async function showStatus(call: Call, { id }: Loop): Promise<void> {
+  call.project.held(id)?.takeEdits();
+  const loop = findLoop(call, id);
+  const outdated = await changedSinceVerdict(loop, () => call.project.store.workspace.snapshot());
+  answer(call, statusNotice(loop, Date.now(), { outdated }), "lasting");
 }
 
 export function give(call: Call, loops: Loop[], order: Order): void {
@@ -75,6 +78,7 @@ export function give(call: Call, loops: Loop[], order: Order): void {
       answer(call, `${labelOf(loop)} runs in another process, which has been told.`);
     else if (order === "now") answer(call, `${labelOf(loop)} runs as soon as the conversation is free.`);
     // The loop's own notice went to its own conversation.
-    else if (loop.sessionId !== call.sessionId) showStatus(call, loop);
+    else if (loop.sessionId !== call.sessionId)
+      answer(call, statusNotice(findLoop(call, loop.id), Date.now()), "lasting");
   }
 }

@@ -23,12 +23,12 @@ export function cancel(call: Call): void {
   else sayNoLoop(call);
 }
 
-function status(call: Call): void {
+async function status(call: Call): Promise<void> {
   const { project, sessionId } = call;
   const { holder, foreign } = inspectMainFile(project);
   const own = latestOf(madeBy(project.loopsOf(sessionId), "goal"));
   const loop = own ?? (foreign || !holder || isActive(holder.loop) ? undefined : holder.loop);
-  if (loop) showStatus(call, loop);
+  if (loop) await showStatus(call, loop);
   else if (foreign?.type === "unreadable") throw new Refusal(foreign.problem);
   else if (foreign?.type === "changed") {
     const { task, iteration, options } = foreign.file;
@@ -70,5 +70,5 @@ export async function autoLoop(call: Call, args: string): Promise<void> {
     await start(call, goalTerms(task, flags, readSettings(host), rule), { remarks });
   } else if (command.type === "resume")
     await resume(call, command.id ? findLoop(call, command.id) : toResume(call), command.flags);
-  else ({ status, cancel, help: showHelp })[command.type](call);
+  else await { status, cancel, help: showHelp }[command.type](call);
 }

@@ -30,6 +30,7 @@ export async function runCommand(call: Call, name: string, args: string): Promis
     project.tasks.attempt(() => {
       call.woken = greet(project, project.conversation(sessionId).state.id);
     });
+    for (const text of project.newDamage()) project.notify(sessionId, { level: "warning", text });
     if (args.trim() === "--help" && !name.startsWith("auto-loop")) answer(call, helpFor(name), "lasting");
     else await HANDLERS[name]?.(call, args.trim());
     return "answered";

@@ -1,5 +1,6 @@
 import { Refusal } from "../../basics/refusal.ts";
 import { type Definition, isIdleTriggered } from "../../engine/definition.ts";
+import { needsBaseline } from "../../engine/flow.ts";
 import { isActive, type Loop } from "../../engine/loop.ts";
 import { define, redefine } from "../../engine/presets.ts";
 import { refuseUselessPlan } from "../../inputs/lists.ts";
@@ -87,6 +88,13 @@ export async function resume(call: Call, loop: Loop, flags: Options = {}): Promi
     );
   }
   const remarks = [...advice.remarks, ...holdStateFile(project, runner)];
+  if (
+    needsBaseline({ ...runner.loop, definition: redefine(runner.loop.definition, options) }) &&
+    loop.budget.iteration > 0
+  )
+    remarks.push(
+      "It has no baseline for some of its proofs, and takes one now. What changed before now goes unchecked.",
+    );
   const reading = runner.files.readFile();
   if (reading.type === "unreadable") throw new Refusal(`${reading.problem}\nMend the file or delete it, then resume.`);
   runner.files.note({ unconfirmed: undefined, unannounced: undefined });

@@ -20,12 +20,12 @@ function showRules(call: Call): void {
   answer(call, lines.join("\n") || none, "lasting");
 }
 
-function status(call: Call): void {
+async function status(call: Call): Promise<void> {
   const live = liveLoops(call);
   const main =
     latestOf(madeBy(live, "rule")) ??
     (live.length > 1 ? undefined : (live[0] ?? latestOf(call.project.loopsOf(call.sessionId))));
-  if (main) showStatus(call, main);
+  if (main) await showStatus(call, main);
   if (live.length > 1) list(call);
   else if (!main) sayNoLoop(call);
 }

@@ -16,5 +16,5 @@ export async function chronoloop(call: Call, args: string): Promise<void> {
   if (command.type === "help") answer(call, helpFor("chronoloop"), "lasting");
   else if (!loop) answer(call, "No chronoloop is running in this conversation. Usage: /chronoloop <minutes> [message]");
   else if (command.type === "cancel") give(call, [loop], "cancel");
-  else showStatus(call, loop);
+  else await showStatus(call, loop);
 }

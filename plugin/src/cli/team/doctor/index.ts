@@ -1,12 +1,14 @@
 import { dirname } from "node:path";
 import { plural } from "../../../basics/quantities.ts";
 import { messageOf } from "../../../basics/refusal.ts";
-import { openCodeLayout, projectFolders } from "../../../system/paths.ts";
+import { openStore } from "../../../store/index.ts";
+import { gitRefusal, gitSaid } from "../../../system/git.ts";
+import { type Layout, openCodeLayout, projectFolders } from "../../../system/paths.ts";
 import { findOpenCode, type ListedCommand } from "../../server/index.ts";
 import type { PluginEntry } from "../config.ts";
 import { configPaths } from "../place.ts";
 import { checkCopies, checkPanel, checkSettingsAndRules, openConfigs, ourEntries } from "./files.ts";
-import { type Finding, problem } from "./finding.ts";
+import { type Finding, ok, problem, warning } from "./finding.ts";
 import { checkLoading, checkVersion, listCommands } from "./host.ts";
 import { checkRivals } from "./rivals.ts";
 
@@ -39,6 +41,27 @@ async function askHost(directory: string, entries: PluginEntry[], path: string |
   return report;
 }
 
+/** Takes a snapshot, as a loop would. */
+async function checkWorkspace(layout: Layout): Promise<Finding[]> {
+  const { workspace, records } = openStore(layout);
+  const refusal = await gitRefusal(layout.directory);
+  const trial = await workspace
+    .snapshot()
+    .then(() => workspace.secure())
+    .then(
+      () => ok("Checkpoints work"),
+      (error) =>
+        warning(`Checkpoints are off: ${gitSaid(error)}`, "Until that is mended, a loop's work can't be taken back."),
+    );
+  return [
+    trial,
+    ...(refusal
+      ? [warning(`Git does not open this repository: ${refusal}`, 'Run "git status" here, and do as it says.')]
+      : []),
+    ...records.damage().map((text) => warning(text, "Delete its folder, or use the release that wrote it.")),
+  ];
+}
+
 export async function diagnose(directory: string, options: DoctorOptions = {}): Promise<Finding[]> {
   const layout = openCodeLayout(directory);
   const hostFolders = projectFolders(layout).toReversed();
@@ -53,6 +76,7 @@ export async function diagnose(directory: string, options: DoctorOptions = {}): 
     ...checkCopies(directory, entries),
     ...(terminal ? [...terminal.broken, checkPanel(terminal.configs)] : []),
     ...checkSettingsAndRules({ ...layout, options: entries[0]?.options }),
+    ...(await checkWorkspace(layout)),
     ...checkRivals({ folders: [layout.userFolder, ...hostFolders], configs, major, listed }),
   ];
 }

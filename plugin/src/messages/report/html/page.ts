@@ -1,4 +1,4 @@
-import { formatDollars, formatDuration, formatTokens } from "../../../basics/quantities.ts";
+import { DIFF_CUT, formatDollars, formatDuration, formatTokens } from "../../../basics/quantities.ts";
 import { elapsedMs } from "../../../engine/limits.ts";
 import { isActive, type Loop } from "../../../engine/loop.ts";
 import { type CheckResult, describeCheck, describeProblems, type Finding, passed } from "../../../proofs/results.ts";
@@ -6,6 +6,7 @@ import { describeSchedule, labelOf, purposeOf } from "../../describe.ts";
 import { describeDiff, describeEffort, formatTime } from "../phrases.ts";
 import type { IterationSummary, Summary } from "../summary.ts";
 import { chartOf } from "./chart.ts";
+import { diffStyle, drawDiff } from "./diffs.ts";
 import { bannerOf, type Tone } from "./verdict.ts";
 
 const MOST_FILES = 50;
@@ -61,6 +62,8 @@ function iterationView(summary: IterationSummary): object {
     items: items?.items,
     reply,
     files: files.slice(0, MOST_FILES),
+    diff: summary.diff && drawDiff(summary.diff),
+    isCut: files.length > 0 && (!summary.diff || summary.diff.endsWith(DIFF_CUT)),
     moreFiles: Math.max(0, files.length - MOST_FILES),
     checks: checks.map(checkView),
   };
@@ -102,7 +105,8 @@ export function pageOf(loop: Loop, summary: Summary, now: number): object {
     schedule: describeSchedule(definition),
     started: formatTime(startedAt),
     written: formatTime(now),
-    verdict: bannerOf(loop),
+    verdict: bannerOf(loop, summary),
+    diffStyle: summary.iterations.some(({ diff }) => diff) && diffStyle(),
     checks: loop.proof.checks.map(checkView),
     figures: figuresOf(loop, summary, now),
     chart: chartOf(summary),

@@ -1,7 +1,8 @@
 import { isActive, type Loop } from "../../../engine/loop.ts";
 import type { Status } from "../../../engine/status.ts";
 import { describeProblems } from "../../../proofs/results.ts";
-import { describeOutcome, describeProof, namesOf } from "../../describe.ts";
+import { describeOutcome, describeProof, namesOf, OUTDATED } from "../../describe.ts";
+import type { Summary } from "../summary.ts";
 
 export type Tone = "good" | "doubt" | "bad" | "plain";
 
@@ -34,13 +35,14 @@ function titleOf(loop: Loop): [string, Tone] {
   return proof.facts.length > 0 ? ["Completed and proved", "good"] : ["Completed, not proved", "doubt"];
 }
 
-export function bannerOf(loop: Loop): Banner {
+export function bannerOf(loop: Loop, { outdated }: Summary): Banner {
   const [title, tone] = titleOf(loop);
   const { status, reason, feedback } = loop;
   const refused = status !== "completed" && feedback.problems;
   const grounds = [
     reason && describeOutcome(loop),
     describeProof(loop),
+    outdated && OUTDATED,
     refused && `Last claim refused: ${describeProblems(refused)}.`,
   ];
   return {

@@ -1,7 +1,8 @@
 // The guard's corner of a loop's private folder: an index, and a copy of each watched file under its hash.
+
 import { mkdir, readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import writeFileAtomic from "write-file-atomic";
+import { writeWhole } from "../../../system/atomic.ts";
 import { mapInBatches } from "../../../system/files.ts";
 import type { Part } from "./definition/part.ts";
 import { type Change, readStamp, readVersion } from "./version.ts";
@@ -49,7 +50,7 @@ export async function saveBaseline(
     if (text !== undefined) await writeFile(inStore(place, hash), text);
     return [{ path, stamp, hash, copied: text !== undefined, isTest }];
   });
-  await writeFileAtomic(inStore(place, INDEX), JSON.stringify({ version: FORMAT, files: files.flat(), definition }));
+  writeWhole(inStore(place, INDEX), JSON.stringify({ version: FORMAT, files: files.flat(), definition }));
 }
 
 export async function loadBaseline(place: Place): Promise<Baseline> {

@@ -1,0 +1,111 @@
+// The commands that read, take back and ship a loop's changes.
+
+import { spawnSync } from "node:child_process";
+import type { Command } from "commander";
+import { listOf, parseCount, plural } from "../../basics/quantities.ts";
+import { Refusal } from "../../basics/refusal.ts";
+import { isActive } from "../../engine/loop.ts";
+import { commitMessages } from "../../messages/report/commits.ts";
+import { summarise } from "../../messages/report/summary.ts";
+import { readIteration, takeBack, timelineOf } from "../../runtime/history.ts";
+import { git, gitEnvironment } from "../../system/git.ts";
+import { gitRoot } from "../../system/paths.ts";
+import { makeBranch } from "../../workspace/branch.ts";
+import { WITHOUT_MANIFEST } from "../../workspace/manifest.ts";
+import { spanOrRefuse } from "../../workspace/taking-back.ts";
+import { print } from "../print.ts";
+import { type Found, findLoop, findLoops } from "./find.ts";
+
+const ID = ["[id]", "which loop; the latest if left out"] as const;
+
+/** An item of `--each` is meant only by its id: its files are in a worktree of its own. */
+function loopWithFiles(target?: string): { found: Found; all: Found[] } {
+  const all = findLoops(process.cwd());
+  const found = findLoop(all, target);
+  if (found.isItem && !target)
+    throw new Refusal(
+      `The latest loop, ${found.loop.id}, is an item of --each. Give the id of the loop that you mean.`,
+    );
+  if (found.isItem && !gitRoot(found.layout.directory))
+    throw new Refusal(`Loop ${found.loop.id} has no worktree any more. Its work is on its item's branch.`);
+  return { found, all };
+}
+
+async function undo(how: "restore" | "revert", iteration: string, target?: string): Promise<void> {
+  const { found, all } = loopWithFiles(target);
+  // The store knows only of its own folder and host.
+  const running = !found.isItem && all.find((other) => !other.isItem && isActive(other.loop));
+  if (running)
+    throw new Refusal(`Loop ${running.loop.id} is running in this project. Stop or pause it before a ${how}.`);
+  print(await takeBack(found.store, found.loop, how, iteration, "auto-loop restore"));
+}
+
+async function diff(
+  first: string | undefined,
+  second: string | undefined,
+  options: { stat?: boolean; color?: boolean },
+): Promise<void> {
+  const hasNumber = first !== undefined && (second !== undefined || parseCount(first) !== undefined);
+  const { store, loop, layout } = loopWithFiles(hasNumber ? second : first).found;
+  const { from, to } = spanOrRefuse(await timelineOf(store, loop), hasNumber ? readIteration(first) : undefined);
+  const { workspace } = store;
+  await workspace.secure();
+  const colour = options.color === undefined ? [] : [options.color ? "--color" : "--no-color"];
+  const flags = ["--no-ext-diff", "--no-textconv", "--find-renames", ...colour, ...(options.stat ? ["--stat"] : [])];
+  const args = ["diff", ...flags, from.snapshot, to.snapshot, "--", WITHOUT_MANIFEST];
+  // The pager may be set in the project's own repository.
+  const pager = process.env.GIT_PAGER ?? (await git(layout.directory, ["var", "GIT_PAGER"]).catch(() => "cat")).trim();
+  const env = gitEnvironment({ GIT_DIR: workspace.repository.folder, GIT_PAGER: pager });
+  const { status, error } = spawnSync("git", args, { cwd: workspace.repository.folder, env, stdio: "inherit" });
+  if (error || status) throw error ?? new Error("The changes could not be shown.");
+}
+
+async function branch(first?: string, second?: string): Promise<void> {
+  const isId = second === undefined && findLoops(process.cwd()).some(({ loop }) => loop.id === first);
+  const { store, loop } = loopWithFiles(isId ? first : second).found;
+  const name = (isId ? undefined : first) ?? `auto-loop-${loop.id}`;
+  const summary = summarise(store.records.journal(loop.id));
+  const { commits, leftOut } = await makeBranch(await timelineOf(store, loop), name, commitMessages(loop, summary));
+  const lines = [
+    `Made the branch ${name}, with ${plural(commits.length, "commit")}:`,
+    ...commits.map((subject) => `  ${subject}`),
+  ];
+  if (leftOut.length > 0)
+    lines.push(`Left out, as they were untracked before or lie in a nested repository: ${listOf(leftOut, 30, 200)}`);
+  print([...lines, `Text for a pull request: auto-loop report --pr ${loop.id}`].join("\n"));
+}
+
+export function addWorkCommands(program: Command): void {
+  program
+    .command("diff")
+    .description("show what a loop changed")
+    .argument("[iteration]", "one iteration; the whole loop if left out")
+    .argument(...ID)
+    .option("--stat", "only the files, and how much of each")
+    .option("--color", "colour it even where that is no terminal")
+    .option("--no-color", "never colour it")
+    .action(diff);
+  program
+    .command("restore")
+    .description("bring the files back to how an iteration left them")
+    .argument("<iteration>", 'its number, 0 for the start, or "undo"')
+    .argument(...ID)
+    .action((iteration: string, target?: string) => undo("restore", iteration, target));
+  program
+    .command("revert")
+    .description("take back one iteration, and keep the later ones")
+    .argument("<iteration>", 'its number, or "undo"')
+    .argument(...ID)
+    .action((iteration: string, target?: string) => undo("revert", iteration, target));
+  program
+    .command("undo")
+    .description("take back the last restore or revert; again for the one before")
+    .argument(...ID)
+    .action((target?: string) => undo("restore", "undo", target));
+  program
+    .command("branch")
+    .description("make a branch with a commit for each iteration, and touch nothing else")
+    .argument("[name]", "the branch; auto-loop-<id> if left out")
+    .argument(...ID)
+    .action(branch);
+}

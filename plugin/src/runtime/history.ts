@@ -1,0 +1,91 @@
+import { listOf, parseCount, plural } from "../basics/quantities.ts";
+import { Refusal } from "../basics/refusal.ts";
+import { isActive, type Loop } from "../engine/loop.ts";
+import { checksAt, type Summary, summarise } from "../messages/report/summary.ts";
+import { describeCheck } from "../proofs/results.ts";
+import type { Store } from "../store/index.ts";
+import { spanOf } from "../workspace/checkpoints.ts";
+import { checkpointsOf } from "../workspace/format-1.ts";
+import type { RestoredFiles } from "../workspace/restore.ts";
+import { restoreCheckpoint, revertIteration, type Timeline, undoRestore } from "../workspace/taking-back.ts";
+
+// What the commands in a conversation and in a shell share of a loop's past.
+
+export async function timelineOf({ workspace }: Store, { id }: Loop): Promise<Timeline> {
+  return { workspace, loopId: id, checkpoints: await checkpointsOf(workspace, id) };
+}
+
+/** Whether the files are no longer those that the loop's last verdict was about. `present` gives their snapshot. */
+export async function changedSinceVerdict(loop: Loop, present: () => Promise<string>): Promise<boolean> {
+  const { workspace } = loop.proof;
+  if (!workspace || !["completed", "needs-review"].includes(loop.status)) return false;
+  return (await present().catch(() => workspace)) !== workspace;
+}
+
+/** The loop's journal, with what only its checkpoints can tell. `hasFiles` is false where those may be gone on purpose. */
+export async function summaryOf(store: Store, loop: Loop, hasFiles = true): Promise<Summary> {
+  const { workspace, records } = store;
+  const span = await timelineOf(store, loop).then(
+    ({ checkpoints }) => spanOf(checkpoints),
+    () => undefined,
+  );
+  const changes = span && (await workspace.changes(span.from.snapshot, span.to.snapshot));
+  const outdated = hasFiles && (await changedSinceVerdict(loop, () => workspace.snapshot()));
+  return { ...summarise(records.journal(loop.id)), files: changes?.files ?? [], outdated };
+}
+
+function refuseWhileRunning({ records, owners }: Store): void {
+  const running = records.list().find(({ loop }) => isActive(loop) && owners.isDriven(loop.id));
+  if (running)
+    throw new Refusal(`Loop ${running.loop.id} is running in this project. Stop or pause it before a restore.`);
+}
+
+export function readIteration(typed: string): number {
+  const iteration = parseCount(typed);
+  if (iteration === undefined)
+    throw new Refusal(`"${typed}" is not an iteration. Give its number, 0 for the start, or undo.`);
+  return iteration;
+}
+
+/** Restores, reverts or undoes, and says what that did. `command` is what the user types before `undo`. */
+export async function takeBack(
+  store: Store,
+  loop: Loop,
+  how: "restore" | "revert",
+  typed: string,
+  command: string,
+): Promise<string> {
+  const word = typed.toLowerCase();
+  const which = word === "undo" || (how === "restore" && /^saved-\d+$/.test(word)) ? word : readIteration(typed);
+  refuseWhileRunning(store);
+  const timeline = await timelineOf(store, loop);
+  const again = (target: string): string => `${command} ${target} ${loop.id}`;
+  if (which === "undo") {
+    const files = await undoRestore(timeline);
+    const kept = files.keptAs && `The files that it replaced are kept: ${again(files.keptAs)}`;
+    return describeTakenBack("Undid the last restore", files, [kept]);
+  }
+  const advice = `To take this back: ${again("undo")}`;
+  if (how === "revert" && typeof which === "number")
+    return describeTakenBack(`Reverted iteration ${which} of loop ${loop.id}`, await revertIteration(timeline, which), [
+      advice,
+    ]);
+  const files = await restoreCheckpoint(timeline, which);
+  const checks = typeof which === "number" ? checksAt(summarise(store.records.journal(loop.id)), which) : [];
+  const verdict = checks.length > 0 && `After that iteration ${checks.map(describeCheck).join("; ")}.`;
+  const name = typeof which === "number" ? `iteration ${which}` : which;
+  return describeTakenBack(`Restored ${name} of loop ${loop.id}`, files, [verdict, advice]);
+}
+
+function describeTakenBack(what: string, files: RestoredFiles, more: (string | false | undefined)[]): string {
+  const named = (title: string, paths: string[]): string | false =>
+    paths.length > 0 && `${title}: ${listOf(paths, 30, 200)}`;
+  const lines = [
+    `${what}: ${plural(files.written.length, "file")} written, ${files.deleted.length} deleted.`,
+    named("Deleted", files.deleted),
+    named("Left as they are", files.skipped),
+    named("Different outside the project's folder, and left as they are", files.outside),
+    ...more,
+  ];
+  return lines.filter(Boolean).join("\n");
+}

@@ -1,0 +1,105 @@
+import { MB } from "../basics/quantities.ts";
+import type { Effect } from "../engine/events.ts";
+import { appendJournal } from "../store/journal.ts";
+import { gitRefusal, gitSaid, headOf } from "../system/git.ts";
+import { addCheckpoint, type Checkpoint, type Label, ofTurns, spanOf, standingOf } from "../workspace/checkpoints.ts";
+import { checkpointsOf } from "../workspace/format-1.ts";
+import { LARGEST_UNTRACKED } from "../workspace/snapshot.ts";
+import type { Timeline } from "../workspace/taking-back.ts";
+import type { Workspace } from "../workspace/workspace.ts";
+
+type Wanted = Extract<Effect, { type: "checkpoint" }>;
+
+/** A checkpoint's git processes would slow the host while it builds the next request, so they start this much later. */
+const HEAD_START_MS = 500;
+
+/** Saves one loop's checkpoints, one after another, while the model thinks. */
+export class Recorder {
+  readonly #workspace: Workspace;
+  readonly #loopId: string;
+  readonly #folder: string;
+  #checkpoints?: Checkpoint[];
+  #saved: Promise<unknown> = Promise.resolve();
+  #begun: Promise<unknown> = Promise.resolve();
+  #hurry = (): void => {};
+
+  constructor(workspace: Workspace, loopId: string, folder: string) {
+    this.#workspace = workspace;
+    this.#loopId = loopId;
+    this.#folder = folder;
+  }
+
+  /** Resolves once the files may change again. Never rejects. */
+  async hasRead(): Promise<void> {
+    this.#hurry();
+    await this.#begun;
+    await this.#workspace.hasRead();
+  }
+
+  /** With every checkpoint that has been asked for. */
+  async timeline(): Promise<Timeline> {
+    this.#hurry();
+    await this.#saved;
+    return { workspace: this.#workspace, loopId: this.#loopId, checkpoints: await this.#load() };
+  }
+
+  async #load(): Promise<Checkpoint[]> {
+    this.#checkpoints ??= await checkpointsOf(this.#workspace, this.#loopId);
+    return this.#checkpoints;
+  }
+
+  /** Takes the checkpoint once `still` resolves. Gives what the user should know of it. */
+  save(wanted: Wanted, still: Promise<unknown>): Promise<string[]> {
+    this.#hurry();
+    const due = new Promise<void>((resolve) => {
+      const timer = setTimeout(resolve, wanted.iteration === undefined ? 0 : HEAD_START_MS);
+      this.#hurry = () => resolve(clearTimeout(timer));
+    });
+    const begun = Promise.all([this.#begun, still, due]).then(() => ({ taking: this.#workspace.snapshot() }));
+    const earlier = this.#saved;
+    const saved = begun.then(async ({ taking }) => this.#add(wanted, (await Promise.all([taking, earlier]))[0]));
+    this.#begun = begun;
+    this.#saved = saved.then(
+      () => {},
+      () => earlier,
+    );
+    return saved.catch((error) => [`Checkpoints are off, so this work can't be taken back: ${gitSaid(error)}.`]);
+  }
+
+  async #add({ iteration }: Wanted, snapshot: string): Promise<string[]> {
+    const workspace = this.#workspace;
+    // Since the last turn, another process may have restored a checkpoint.
+    if (iteration === undefined) this.#checkpoints = undefined;
+    const [known, { root, prefix }] = await Promise.all([this.#load(), workspace.locate()]);
+    const last = ofTurns(known).at(-1);
+    const label: Label = { kind: "iteration", iteration: iteration ?? standingOf(known), prefix };
+    if (iteration === undefined) Object.assign(label, { kind: "before", head: await headOf(root) });
+    const isRepeat =
+      last === known.at(-1) && (label.kind === "before" || (last?.kind === label.kind && last.iteration === iteration));
+    if (last?.snapshot === snapshot && isRepeat) return [];
+    const checkpoints = [...known, await addCheckpoint(workspace, this.#loopId, known.at(-1), { ...label, snapshot })];
+    this.#checkpoints = checkpoints;
+    await workspace.secure();
+    if (iteration !== undefined || !last) await this.#journal(checkpoints, label.iteration, snapshot);
+    const { leftOut = [] } = (await workspace.manifest(snapshot)) ?? {};
+    const refusal = last ? undefined : await gitRefusal(workspace.directory);
+    return [
+      ...leftOut.map(
+        (path) => `Checkpoints leave out ${path}: it is untracked, and over ${LARGEST_UNTRACKED / MB} MB.`,
+      ),
+      ...(refusal ? [`Git does not open this repository (${refusal}). Checkpoints treat it as a plain folder.`] : []),
+    ];
+  }
+
+  async #journal(checkpoints: Checkpoint[], iteration: number, snapshot: string): Promise<void> {
+    const [from = snapshot, start = snapshot] = [iteration, undefined].map(
+      (which) => spanOf(checkpoints, which)?.from.snapshot,
+    );
+    const [changes, total = changes] = await Promise.all([
+      this.#workspace.changes(from, snapshot),
+      from === start ? undefined : this.#workspace.changes(start, snapshot),
+    ]);
+    const size = { ...total, files: total.files.length };
+    appendJournal(this.#folder, { type: "checkpoint", iteration, snapshot, changes, total: size });
+  }
+}
