@@ -3,37 +3,70 @@
 
 import { readFile, rm, writeFile } from "node:fs/promises";
 import { join, resolve } from "node:path";
+import { isOwnFile } from "../system/files.ts";
 import { fromRecords, git } from "../system/git.ts";
 import { copyIndex, type Index, type Repository } from "./repository.ts";
 
-/** Whatever the size, git may have changed these files on their way in. */
-const FILTERED = ":(exclude,attr:!filter !ident !working-tree-encoding)";
+/** Git may have changed a file with one of these on its way in. The second kind can only have changed its size. */
+const FILTERS = "!filter !ident !working-tree-encoding";
+const LINE_ENDINGS = "!text !eol !crlf";
+
+export interface Borrowed {
+  /** The paths whose blobs stand for their files, and those of all other entries. */
+  trusted: Set<string>;
+  doubted: string[];
+  /** Where line endings may have been converted: the size that a file has if they were not. */
+  sizes: Map<string, number>;
+}
 
 const noteOf = ({ folder }: Repository): string => join(folder, "borrowed");
 
-/**
- * Makes `index` a copy of the user's, and gives the size of each blob that may stand for its file. A file of another
- * size has had its line endings converted.
- */
-export async function borrowIndex(repository: Repository, index: Index, root: string): Promise<Map<string, number>> {
+/** Makes `index` a copy of the user's, and gives the folder of the objects that it names. */
+export async function borrowIndex(index: Index, root: string): Promise<string> {
   const places = await git(root, ["rev-parse", "--git-path", "index", "--git-path", "objects"]);
-  const [theirIndex = "", objects = ""] = places.split("\n").map((path) => resolve(root, path));
-  await copyIndex(theirIndex, index.file);
-  const filtering = git(root, ["ls-files", "-z", "--", FILTERED]);
-  // Entries with any other tag are hidden from git's own checks, or in conflict.
-  const plain = /(?<=^|\0)H (?:100644|100755|120000) (\w+) 0\t([^\0]+)/g;
-  const sizing = index.git(["ls-files", "-z", "-v", "--stage"]).then(async (staged) => {
-    const entries = [...staged.matchAll(plain)];
-    const input = entries.map(([, id]) => `${id}\n`).join("");
-    const env = { GIT_ALTERNATE_OBJECT_DIRECTORIES: JSON.stringify(objects) };
-    const sizes = await repository.git(["cat-file", "--buffer", "--batch-check=%(objectsize)"], { input, env });
-    await writeFile(noteOf(repository), `${objects}\0${input}`);
-    return { entries, sizes: sizes.split("\n") };
-  });
-  const [filtered, { entries, sizes }] = await Promise.all([filtering, sizing]);
-  const trusted = new Map(entries.map(([, , path = ""], position) => [path, Number(sizes[position])]));
-  for (const path of fromRecords(filtered)) trusted.delete(path);
-  return trusted;
+  const [theirs = "", objects = ""] = places.split("\n").map((path) => resolve(root, path));
+  await copyIndex(theirs, index.file);
+  return objects;
+}
+
+export async function readBorrowed(
+  repository: Repository,
+  index: Index,
+  root: string,
+  objects: string,
+): Promise<Borrowed> {
+  const having = async (attributes: string): Promise<string[]> =>
+    fromRecords(await git(root, ["ls-files", "-z", "--", `:(exclude,attr:${attributes})`]));
+  const [staged, changed, autocrlf] = await Promise.all([
+    index.git(["ls-files", "-z", "-v", "--stage"]),
+    having(`${FILTERS} ${LINE_ENDINGS}`),
+    git(root, ["config", "core.autocrlf"]).catch(() => "false"),
+  ]);
+  const borrowed: Borrowed = { trusted: new Set(), doubted: [], sizes: new Map() };
+  const [paths, ids]: [string[], string[]] = [[], []];
+  for (const record of fromRecords(staged)) {
+    const path = record.slice(record.indexOf("\t") + 1);
+    // Entries with another tag are hidden from git's own checks, or in conflict. 160000 is a submodule.
+    if (!record.startsWith("H 1") || record.startsWith("H 16") || isOwnFile(path)) borrowed.doubted.push(path);
+    else {
+      paths.push(path);
+      ids.push(record.slice(9, 49));
+    }
+  }
+  borrowed.trusted = new Set(paths);
+  const input = `${ids.join("\n")}\n`.trimStart();
+  await writeFile(noteOf(repository), `${objects}\0${input}`);
+  if (changed.length === 0 && autocrlf.trim() === "false") return borrowed;
+
+  const env = { GIT_ALTERNATE_OBJECT_DIRECTORIES: JSON.stringify(objects) };
+  const [filtered, sizes] = await Promise.all([
+    having(FILTERS),
+    repository
+      .git(["cat-file", "--buffer", "--batch-check=%(objectsize)"], { input, env })
+      .then((all) => all.split("\n")),
+  ]);
+  for (const path of filtered) if (borrowed.trusted.delete(path)) borrowed.doubted.push(path);
+  return { ...borrowed, sizes: new Map(paths.map((path, position) => [path, Number(sizes[position])])) };
 }
 
 /** Copies what was borrowed, so that no `git gc` of the user's can take it away. */

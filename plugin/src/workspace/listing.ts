@@ -8,51 +8,50 @@ import type { Repository } from "./repository.ts";
 /** Dependencies and caches are nobody's work, even where no .gitignore says so. */
 const SKIPPED = [...FOREIGN_FOLDERS, ".DS_Store", ".cache", ".gradle", ".next", ".turbo"];
 const OTHERS = ["ls-files", "-z", "--others", "--exclude-standard", ...SKIPPED.map((name) => `--exclude=${name}`)];
-const BETWEEN_BREATHS = 5000;
+const BETWEEN_BREATHS = 1000;
 
-/** Paths from the root, with forward slashes. */
-export interface Listing {
-  tracked: string[];
-  untracked: string[];
+/**
+ * What the repository at `folder` tracks and what it does not ignore, each path after a tag and a space. The tag of an
+ * untracked one is `?`. Any other folder is all untracked.
+ */
+export async function listFolder(repository: Repository, folder: string): Promise<string[]> {
+  const asPlain = (): Promise<string> => repository.withIndex(folder, (empty) => empty.git([...OTHERS, "-t"]));
+  const isRepository = existsSync(join(folder, ".git"));
+  return fromRecords(await (isRepository ? git(folder, [...OTHERS, "-t", "--cached"]).catch(asPlain) : asPlain()));
 }
 
-/** What the repository at `folder` tracks, and what it does not ignore. Any other folder is all untracked. */
-export async function listFolder(repository: Repository, folder: string): Promise<Listing> {
-  const asRepository = async (): Promise<Listing> => {
-    const records = fromRecords(await git(folder, [...OTHERS, "--cached", "-t"]));
-    const listing: Listing = { tracked: [], untracked: [] };
-    for (const record of records) listing[record.startsWith("?") ? "untracked" : "tracked"].push(record.slice(2));
-    return listing;
-  };
-  const asPlain = async (): Promise<Listing> => {
-    const untracked = await repository.withIndex(folder, (empty) => empty.git(OTHERS));
-    return { tracked: [], untracked: fromRecords(untracked) };
-  };
-  return existsSync(join(folder, ".git")) ? asRepository().catch(asPlain) : asPlain();
+function entryOf(root: string, path: string): Stats | undefined {
+  try {
+    return lstatSync(`${root}/${path}`, { throwIfNoEntry: false });
+  } catch {
+    return undefined;
+  }
+}
+
+/** One call after another is several times quicker than promises, but must not hold the host up. */
+export async function visitEach(
+  root: string,
+  paths: Iterable<string>,
+  visit: (path: string, entry: Stats) => void,
+): Promise<void> {
+  let count = 0;
+  for (const path of paths) {
+    if (++count % BETWEEN_BREATHS === 0) await setImmediate();
+    const entry = entryOf(root, path);
+    if (entry) visit(path, entry);
+  }
 }
 
 /** What is at each path. Leaves out those that are gone or behind a link. */
 export async function lookAt(root: string, paths: Iterable<string>): Promise<Map<string, Stats>> {
-  const entryOf = (path: string): Stats | undefined => {
-    try {
-      return lstatSync(`${root}/${path}`, { throwIfNoEntry: false });
-    } catch {
-      return undefined;
-    }
-  };
   const folders = new Map([[".", true]]);
   const isRealFolder = (path: string): boolean => {
-    const real = folders.get(path) ?? (isRealFolder(posix.dirname(path)) && entryOf(path)?.isDirectory() === true);
+    const real =
+      folders.get(path) ?? (isRealFolder(posix.dirname(path)) && entryOf(root, path)?.isDirectory() === true);
     folders.set(path, real);
     return real;
   };
   const entries = new Map<string, Stats>();
-  let count = 0;
-  for (const path of paths) {
-    // One call after another is several times quicker than promises, but must not hold the host up.
-    if (++count % BETWEEN_BREATHS === 0) await setImmediate();
-    const entry = isRealFolder(posix.dirname(path)) && entryOf(path);
-    if (entry) entries.set(path, entry);
-  }
+  await visitEach(root, paths, (path, entry) => isRealFolder(posix.dirname(path)) && entries.set(path, entry));
   return entries;
 }

@@ -6,16 +6,14 @@ export const WITHOUT_MANIFEST = `:(exclude,top)${MANIFEST}`;
 
 /** What a git tree can't say. */
 export interface Manifest {
-  /** The mode of a plain file. An executable one may also be run by whoever may read it. */
-  usual: number;
-  /** The files with any other mode. */
+  /** The files whose mode is neither 644 nor 755. */
   modes: Record<string, number>;
   /** Untracked files that were too large to keep. */
   leftOut: string[];
 }
 
-export function usualMode({ usual }: Pick<Manifest, "usual">, isExecutable: boolean): number {
-  return isExecutable ? usual | ((usual & 0o444) >> 2) : usual;
+export function usualMode(mode: number): number {
+  return mode & 0o100 ? 0o755 : 0o644;
 }
 
 /** Nothing for a snapshot that format 1 took. `show` runs git on the repository. */
@@ -23,8 +21,8 @@ export function readManifest(show: (args: string[]) => Promise<string>, tree = "
   return show(["cat-file", "blob", `${tree}:${MANIFEST}`]).then(JSON.parse, () => undefined);
 }
 
-export async function writeManifest(index: Index, { usual, modes, leftOut }: Manifest): Promise<void> {
+export async function writeManifest(index: Index, { modes, leftOut }: Manifest): Promise<void> {
   const sorted = Object.fromEntries(Object.entries(modes).sort(([one], [other]) => (one < other ? -1 : 1)));
-  const blob = await index.git(["hash-object", "-w", "--stdin"], JSON.stringify({ usual, modes: sorted, leftOut }));
+  const blob = await index.git(["hash-object", "-w", "--stdin"], JSON.stringify({ modes: sorted, leftOut }));
   await index.git(["update-index", "--add", "--cacheinfo", `100644,${blob.trim()},${MANIFEST}`]);
 }

@@ -1,7 +1,6 @@
 import { existsSync } from "node:fs";
 import { chmod, mkdir, rm, rmdir } from "node:fs/promises";
 import { join, posix } from "node:path";
-import { pick } from "../basics/collections.ts";
 import { entryAt } from "../system/files.ts";
 import { fromRecords, git, toRecords } from "../system/git.ts";
 import { lookAt } from "./listing.ts";
@@ -54,9 +53,9 @@ export async function restoreFiles(workspace: Workspace, present: string, target
       (path) => isOurs(path) && !differing.has(path) && !manifestNow?.leftOut.includes(path),
     );
     for (const [path, entry] of await lookAt(root, [...written, ...unchanged])) {
-      const mode = wanted && new Map(Object.entries(pick(wanted.modes, [path]))).get(path);
-      const right = wanted && (mode ?? usualMode(wanted, (entry.mode & 0o100) > 0));
-      if (right === undefined || !entry.isFile() || right === (entry.mode & 0o7777)) continue;
+      const right = wanted && (Object.hasOwn(wanted.modes, path) ? wanted.modes[path] : usualMode(entry.mode));
+      if (right === undefined || !entry.isFile() || right === (entry.mode & 0o7777) || process.platform === "win32")
+        continue;
       await chmod(join(root, path), right);
       written.add(path);
     }

@@ -5,8 +5,8 @@ import { sameJson } from "../basics/collections.ts";
 import { MB } from "../basics/quantities.ts";
 import { isOwnFile } from "../system/files.ts";
 import { fromRecords, toRecords } from "../system/git.ts";
-import { borrowIndex } from "./borrowing.ts";
-import { listFolder, lookAt } from "./listing.ts";
+import { type Borrowed, borrowIndex, readBorrowed } from "./borrowing.ts";
+import { listFolder, lookAt, visitEach } from "./listing.ts";
 import { MANIFEST, readManifest, usualMode, writeManifest } from "./manifest.ts";
 import { copyIndex, type Index, type Repository } from "./repository.ts";
 
@@ -21,11 +21,9 @@ export interface SnapshotOptions {
   onRead?(): void;
 }
 
-/** What the index holds already. `sizes` has the entries that can be trusted, if it is a borrowed one. */
-interface Start {
-  known: Set<string>;
-  touched: string[];
-  sizes?: Map<string, number>;
+/** What the index holds already, and which of those files git says have been touched. */
+interface Start extends Borrowed {
+  touched: Promise<string[]>;
 }
 
 function isReadable(path: string): boolean {
@@ -37,55 +35,57 @@ function isReadable(path: string): boolean {
   }
 }
 
-async function startFrom(index: Index, preparing: Promise<Map<string, number> | undefined>): Promise<Start> {
-  const sizes = await preparing;
-  const [known, touched] = await Promise.all([
-    index.git(["ls-files", "-z"]),
-    index.git(["diff-files", "-z", "--name-only", "--ignore-submodules"]),
-  ]);
-  return { known: new Set(fromRecords(known)), touched: fromRecords(touched), sizes };
-}
-
 /** Goes on from our last index, else from the user's, else from nothing. */
-async function prepare(repository: Repository, index: Index, root: string): Promise<Start> {
-  const last = join(repository.folder, "index");
-  const preparing = existsSync(last)
-    ? copyIndex(last, index.file).then(() => undefined)
-    : existsSync(join(root, ".git"))
-      ? borrowIndex(repository, index, root)
-      : Promise.resolve(undefined);
-  return startFrom(index, preparing).catch(async () => {
+async function prepare(repository: Repository, index: Index, root: string, last: string): Promise<Start> {
+  const empty = { trusted: new Set<string>(), doubted: [], sizes: new Map(), touched: Promise.resolve([]) };
+  const isFirst = !existsSync(last);
+  if (isFirst && !existsSync(join(root, ".git"))) return empty;
+  try {
+    const objects = isFirst ? await borrowIndex(index, root) : await copyIndex(last, index.file);
+    const touched = index.git(["diff-files", "-z", "--name-only", "--ignore-submodules"]).then(fromRecords);
+    // An index that can't be read fails below as well.
+    touched.catch(() => {});
+    if (objects) return { ...(await readBorrowed(repository, index, root, objects)), touched };
+    return { ...empty, trusted: new Set(fromRecords(await index.git(["ls-files", "-z"]))), touched };
+  } catch {
     await rm(index.file, { force: true });
-    return { known: new Set(), touched: [] };
-  });
+    return empty;
+  }
 }
 
-/** The project's files, nested repositories included, and what is at those of them that `needsLook`. */
+interface Survey {
+  /** The files that the index lacks or has wrong. */
+  fresh: Map<string, { entry: Stats; isUntracked: boolean }>;
+  /** The entries whose files are no longer the project's. */
+  gone: Set<string>;
+}
+
+/** Goes through the project's files, those of nested repositories included. */
 async function survey(
   repository: Repository,
   root: string,
-  needsLook: Promise<(path: string) => boolean>,
-): Promise<{ listed: Map<string, "tracked" | "untracked">; entries: Map<string, Stats> }> {
-  const listed = new Map<string, "tracked" | "untracked">();
-  const entries = new Map<string, Stats>();
-  const prefixes = [""];
-  for (const prefix of prefixes) {
-    const [listing, isWanted] = await Promise.all([listFolder(repository, join(root, prefix)), needsLook]);
-    const wanted: string[] = [];
-    for (const kind of ["tracked", "untracked"] as const) {
-      for (const name of listing[kind]) {
-        const path = prefix + (name.endsWith("/") ? name.slice(0, -1) : name);
-        if (path === MANIFEST || isOwnFile(path)) continue;
-        listed.set(path, kind);
-        if (isWanted(path)) wanted.push(path);
-      }
+  listed: string[],
+  known: Set<string>,
+  stale: Set<string>,
+): Promise<Survey> {
+  const fresh: Survey["fresh"] = new Map();
+  const folders = [{ prefix: "", records: listed }];
+  for (const { prefix, records } of folders) {
+    const tags = new Map<string, string>();
+    for (const record of records) {
+      const path = prefix + record.slice(2);
+      if (!stale.has(path) && known.delete(path)) continue;
+      if (path !== MANIFEST && !isOwnFile(path)) tags.set(path.replace(/\/$/, ""), record.charAt(0));
     }
-    for (const [path, entry] of await lookAt(root, wanted)) {
-      entries.set(path, entry);
-      if (entry.isDirectory() && existsSync(join(root, path, ".git"))) prefixes.push(`${path}/`);
+    for (const [path, entry] of await lookAt(root, tags.keys())) {
+      if (entry.isSymbolicLink() || (entry.isFile() && isReadable(join(root, path))))
+        fresh.set(path, { entry, isUntracked: tags.get(path) === "?" });
+      else if (entry.isDirectory() && existsSync(join(root, path, ".git")))
+        folders.push({ prefix: `${path}/`, records: await listFolder(repository, join(root, path)) });
     }
   }
-  return { listed, entries };
+  known.delete(MANIFEST);
+  return { fresh, gone: known };
 }
 
 /** Stores the files at `root` as a tree, and gives its id. Work that was done for the last one is not done again. */
@@ -93,46 +93,41 @@ export function takeSnapshot(repository: Repository, root: string, options: Snap
   const last = join(repository.folder, "index");
   return repository.withIndex(root, async (index) => {
     const looksAtAll = options.thorough || !existsSync(last);
-    const starting = prepare(repository, index, root);
-    const isNews = starting.then(({ known, touched }) => {
-      const stale = new Set(touched);
-      return (path: string): boolean => stale.has(path) || !known.has(path);
+    const listing = listFolder(repository, root);
+    listing.catch(() => {});
+    const { trusted, doubted, sizes, touched } = await prepare(repository, index, root, last);
+    const modes = new Map<string, number>();
+    const noteMode = (path: string, entry: Stats): void => {
+      const mode = entry.mode & 0o7777;
+      if (mode !== usualMode(mode) && entry.isFile() && process.platform !== "win32") modes.set(path, mode);
+    };
+    await visitEach(root, looksAtAll ? trusted : [], (path, entry) => {
+      noteMode(path, entry);
+      if (sizes.size > 0 && sizes.get(path) !== entry.size && trusted.delete(path)) doubted.push(path);
     });
-    const surveying = survey(repository, root, looksAtAll ? Promise.resolve(() => true) : isNews);
-    const [{ known, sizes }, hasNews, { listed, entries }] = await Promise.all([starting, isNews, surveying]);
+    const { fresh, gone } = await survey(repository, root, await listing, trusted, new Set(await touched));
 
-    const [added, leftOut]: [string[], string[]] = [[], []];
-    const isKept = (path: string): boolean =>
-      listed.has(path) && !hasNews(path) && (!sizes || sizes.get(path) === (entries.get(path)?.size ?? -1));
-    let bytes = 0;
-    for (const [path, entry] of entries) {
-      if (isKept(path) || !(entry.isSymbolicLink() || (entry.isFile() && isReadable(join(root, path))))) continue;
-      const isUntracked = listed.get(path) === "untracked";
-      if (isUntracked && entry.size > LARGEST_UNTRACKED) leftOut.push(path);
-      else added.push(path);
-      if (isUntracked && entry.size <= LARGEST_UNTRACKED) bytes += entry.size;
-    }
-    if (bytes > MOST_NEW.bytes || added.filter((path) => listed.get(path) === "untracked").length > MOST_NEW.files)
+    const untracked = [...fresh].filter(([, { isUntracked }]) => isUntracked);
+    const leftOut = untracked.flatMap(([path, { entry }]) =>
+      entry.size > LARGEST_UNTRACKED && fresh.delete(path) ? [path] : [],
+    );
+    const bytes = untracked.reduce((sum, [path, { entry }]) => sum + (fresh.has(path) ? entry.size : 0), 0);
+    if (bytes > MOST_NEW.bytes || untracked.length > MOST_NEW.files)
       throw new Error("the folder has over 200,000 untracked files, or over 2 GB of them; name them in a .gitignore");
 
-    // A borrowed entry has to go before git will read its file again.
-    const replaced = new Set(sizes ? [] : added);
-    const removed = [...known].filter((path) => !isKept(path) && !replaced.has(path) && (sizes || path !== MANIFEST));
     const update = async (flags: string[], paths: string[]): Promise<unknown> =>
       paths.length > 0 && index.git(["update-index", "-z", ...flags, "--stdin"], toRecords(paths));
-    await update(["--force-remove"], removed);
+    // A doubted entry has to go before git will read its file again.
+    await update(["--force-remove"], [...doubted, ...[...gone].filter((path) => !fresh.has(path))]);
     // Git inserts into a sorted array, which is only fast in order.
-    await update(["--add", "--remove", "--replace"], added.sort());
+    await update(["--add", "--remove", "--replace"], [...fresh.keys()].sort());
     options.onRead?.();
 
     const before = await readManifest(index.git);
-    const usual = before?.usual ?? 0o666 & ~process.umask();
-    const modes = new Map(Object.entries(before?.modes ?? {}).filter(([path]) => isKept(path) && !entries.has(path)));
-    for (const [path, entry] of process.platform === "win32" ? [] : entries) {
-      const mode = entry.mode & 0o7777;
-      if (entry.isFile() && mode !== usualMode({ usual }, (mode & 0o100) > 0)) modes.set(path, mode);
-    }
-    const manifest = { usual, modes: Object.fromEntries(modes), leftOut: leftOut.sort() };
+    for (const [path, mode] of looksAtAll ? [] : Object.entries(before?.modes ?? {})) modes.set(path, mode);
+    for (const path of [...gone, ...doubted, ...fresh.keys()]) modes.delete(path);
+    for (const [path, { entry }] of fresh) noteMode(path, entry);
+    const manifest = { modes: Object.fromEntries(modes), leftOut: leftOut.sort() };
     if (!sameJson(manifest, before)) await writeManifest(index, manifest);
     const tree = await index.git(["write-tree", "--missing-ok"]);
     // Only a cache, and Windows refuses while another process reads it.
