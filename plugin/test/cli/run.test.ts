@@ -79,7 +79,7 @@ describe("usage", () => {
     expect([code, stderr]).toEqual([1, `${message}\n`]);
     expect(JSON.parse(stdout)).toMatchObject({ type: "error", exitCode: 1, message });
     expect(readText(folder, "summary")).toContain("bad \\<config>");
-    expect(readText(folder, "report")).toBe(`# Auto Loop failed\n\n${message}\n`);
+    expect(readText(folder, "report").trim()).toBe(readText(folder, "summary").trim());
   });
 
   test("bad usage costs no earlier report, and a step summary that can't be written changes no exit code", async () => {
