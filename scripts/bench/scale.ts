@@ -3,7 +3,8 @@ import { pendingItems } from "../../plugin/src/engine/work/items.ts";
 import { mergeSteps } from "../../plugin/src/engine/work/steps.ts";
 import { scan } from "../../plugin/src/inputs/watch.ts";
 import { parseWorklist } from "../../plugin/src/plans/worklist.ts";
-import { findChanges, recordBaseline } from "../../plugin/src/proofs/tests/guard/index.ts";
+import { compareWithStart } from "../../plugin/src/proofs/tests/comparison.ts";
+import { splitChanges } from "../../plugin/src/proofs/tests/split.ts";
 import { readReply } from "../../plugin/src/protocol/reply.ts";
 import { noSteps } from "../../plugin/src/protocol/steps.ts";
 import { Workspace } from "../../plugin/src/workspace/workspace.ts";
@@ -104,12 +105,13 @@ export async function measureScale(newRepository: () => Folder): Promise<Figure[
         return workspace.snapshot();
       };
     }),
-    await compare("the test guard's files", 2000, async (count) => {
+    await compare("files in which to find the changed tests", 2000, async (count) => {
       const { directory } = repository(count);
-      const scope = { directory, store: newRepository().directory, checks: ["npm test"], protect: [], tests: true };
-      await recordBaseline(scope);
+      const place = { directory, workspace: new Workspace(directory, newRepository().directory) };
+      const start = await place.workspace.snapshot();
       repository(count).write("src/0/0.test.js", "");
-      return () => findChanges(scope);
+      return async () =>
+        splitChanges(await compareWithStart(place, start), "npm test", { tests: [], junit: [] }, false);
     }),
     await compare("a watched folder's files", 2000, async (count) => () => scan(repository(count).directory)),
   ];

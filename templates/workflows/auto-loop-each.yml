@@ -1,4 +1,4 @@
-# Runs one proved loop per line of a list, spread over four jobs, and collects their reports and branches.
+# Runs one checked loop per line of a list, spread over four jobs, and collects their reports and branches.
 # Copy it to .github/workflows/, then set:
 #   the variable AUTO_LOOP_PACKAGE  where npm finds Auto Loop: a git URL, or the URL or path of a tarball
 #   the secret ANTHROPIC_API_KEY    or your own provider's key, in the step "Run the loops"

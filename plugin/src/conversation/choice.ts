@@ -13,8 +13,9 @@ export function meansAll(target: string): boolean {
   return target.toLowerCase() === "all";
 }
 
-/** A paused loop can still be cancelled. Every other order takes an active one. */
+/** A paused loop can still be cancelled, and one that is held accepted. Every other order takes an active one. */
 export function heeds(loop: Loop, order: string): boolean {
+  if (order === "accept") return loop.status === "needs-review";
   return order === "cancel" ? isLive(loop) : isActive(loop);
 }
 

@@ -59,6 +59,8 @@ export type LoopEvent =
   | { type: "started"; promptId?: string; remarks: string[] }
   | { type: "resumed"; sessionId: string; options: Options; remarks: string[] }
   | { type: "stop"; status: StopStatus; reason: string; interrupt: boolean }
+  /** The user takes the work that is held for review as it is. */
+  | { type: "accepted" }
   /** The process that ran the loop is gone. */
   | { type: "restarted"; resume: boolean }
   /** `busy` is whether the host is at work in the conversation. */

@@ -22,7 +22,7 @@ export interface IterationFacts {
 /** What happened to a loop. `auto-loop run --json` prints these as they are, so their keys are promised. */
 export type JournalEntry =
   | { type: "started" | "resumed"; notice: string }
-  | { type: "baseline"; checks: CheckResult[] }
+  | { type: "baseline"; checks: CheckResult[]; warnings?: string[] }
   | ({ type: "iteration" } & IterationFacts)
   /** The agent claimed completion. A claim with no objection was accepted. */
   | { type: "verdict"; iteration: number; objections: Problem[]; checks: CheckResult[]; findings: Finding[] }

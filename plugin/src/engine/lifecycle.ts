@@ -22,7 +22,7 @@ function activate(next: Transition): void {
   loop.phase = { name: "sleeping" };
   loop.setbacks = { idleTurns: 0, lostPrompts: 0 };
   loop.budget = { ...loop.budget, activeSince: now, cutShort: undefined };
-  loop.proof = { ...loop.proof, refusal: undefined, accepted: undefined };
+  loop.proof = { ...loop.proof, refusal: undefined, accepted: undefined, grade: "unchecked" };
   loop.work.wrappedUp = undefined;
   loop.feedback.blocked = undefined;
 }
@@ -118,12 +118,10 @@ export function onRestarted(next: Transition, goesOn: boolean): void {
   );
 }
 
-export function onBaseline(next: Transition, { baselines, checks }: TakenBaselines, inTurn: boolean): void {
+export function onBaseline(next: Transition, { baselines, checks, warnings }: TakenBaselines, inTurn: boolean): void {
   const { loop } = next;
   loop.proof = { ...loop.proof, baselines, checks: checks ?? loop.proof.checks };
-  journal(next, { type: "baseline", checks: loop.proof.checks });
-  // What the checks wrote is not the agent's doing.
-  if (checks) next.effects.push({ type: "checkpoint" });
+  journal(next, { type: "baseline", checks: loop.proof.checks, warnings });
   if (inTurn) loop.phase = { name: "working" };
   else setOff(next);
 }

@@ -1,6 +1,6 @@
 import type { Limits } from "../options/table.ts";
 import type { Baselines } from "../proofs/index.ts";
-import type { CheckResult, Finding, Problem } from "../proofs/results.ts";
+import type { CheckResult, Finding, Grade, Problem } from "../proofs/results.ts";
 import type { Flaw } from "../protocol/reply.ts";
 import { noSteps, type Steps } from "../protocol/steps.ts";
 import type { Definition } from "./definition.ts";
@@ -15,8 +15,6 @@ export interface Usage {
 export interface Claim {
   /** What is wrong with the claim as written. Nothing is run for a flawed one. */
   flaws: Flaw[];
-  /** The reply's own words, without its lists and signals. */
-  prose: string;
 }
 
 export type Phase =
@@ -118,8 +116,12 @@ export interface PartStates {
     checks: CheckResult[];
     findings: Finding[];
     facts: string[];
+    changedTests: string[];
+    /** How much the last accepted claim, or the last look, showed. */
+    grade: Grade;
+    /** The agent's `EXPLANATION:` lines so far. */
     explanation?: string;
-    /** The keys of steps and todos that a claim has been refused for. Each is challenged once. */
+    /** The keys of the steps, todos, questions and findings that a claim has been refused for. Each is challenged once. */
     challenged: string[];
     /** A claim that has had no verdict. It outlives a pause or a crash, and not a change to the task. */
     claim?: Claim;
@@ -163,7 +165,7 @@ export function initialStates(allowance: Limits = {}, startedInPlanMode = false)
     trigger: { repeats: 0 },
     work: { steps: noSteps(), stepsRevision: 0 },
     list: { items: noSteps(), tries: 0 },
-    proof: { baselines: {}, checks: [], findings: [], facts: [], challenged: [] },
+    proof: { baselines: {}, checks: [], findings: [], facts: [], changedTests: [], grade: "unchecked", challenged: [] },
     setbacks: { idleTurns: 0, lostPrompts: 0 },
     feedback: {},
   };
@@ -202,6 +204,11 @@ export function isPaused(loop: Loop): boolean {
 /** At work, or waiting for the user. */
 export function isLive(loop: Loop): boolean {
   return isActive(loop) || isPaused(loop);
+}
+
+/** Only a completed loop has one. */
+export function gradeOf({ status, proof }: Loop): Grade | undefined {
+  return status === "completed" ? proof.grade : undefined;
 }
 
 export function wakesOnMessage({ definition, status }: Loop): boolean {

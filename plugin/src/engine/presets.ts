@@ -3,7 +3,9 @@ import { daysToMs, KB, MINUTE } from "../basics/quantities.ts";
 import { readSlashCommand } from "../options/commands/schedule.ts";
 import { limitsOf, type Options, type Preset } from "../options/table.ts";
 import type { DoneCondition, Terms } from "../options/terms.ts";
+import type { Checks } from "../proofs/checks/spec.ts";
 import type { Specs } from "../proofs/index.ts";
+import type { Check } from "../proofs/results.ts";
 import type { Definition, Input, Outcomes, Task, Timing } from "./definition.ts";
 
 type Parts = Pick<Definition, "trigger" | "work" | "signal"> & { outcomes: Partial<Outcomes> };
@@ -107,11 +109,22 @@ function schedule(terms: Terms): Parts {
 
 const PRESETS: Record<Preset, (terms: Terms) => Parts> = { goal, timebox, rule, schedule };
 
-function proofsOf({ options }: Terms, work: Parts["work"]): Specs {
-  const { verify = [], verifyTimeout: timeoutMs, protect = [], allowTestChanges, plan, review, reviewModel } = options;
+function checksOf({ options }: Terms, work: Parts["work"]): Checks | undefined {
+  const { verify = [], holdout = [], testCommand, noChecks, junit = [], tests = [] } = options;
+  const { allowTestChanges = false, allowOldFailures = false, requireProof = false } = options;
+  const shown: Check[] = verify.map((command) => ({ command }));
+  // Under --require-proof a loop can't do without it, so it stands as if it had been typed.
+  if (shown.length === 0 && testCommand && !noChecks)
+    shown.push({ command: testCommand, ...(!requireProof && { implied: true }) });
+  const checks = [...shown, ...holdout.map((command): Check => ({ command, hidden: true }))];
+  const terms = { junit, tests, allowTestChanges, allowOldFailures, requireProof, timeoutMs: options.verifyTimeout };
+  return checks.length > 0 ? { checks, perItem: work.type === "list", ...terms } : undefined;
+}
+
+function proofsOf(terms: Terms, work: Parts["work"]): Specs {
+  const { verifyTimeout: timeoutMs, protect = [], plan, review, reviewModel } = terms.options;
   return defined({
-    checks: verify.length > 0 ? { commands: verify, timeoutMs, perItem: work.type === "list" } : undefined,
-    tests: verify.length > 0 && !allowTestChanges ? verify : undefined,
+    checks: checksOf(terms, work),
     protect: protect.length > 0 ? protect : undefined,
     plan,
     review: review ? { model: reviewModel, timeoutMs: Math.max(timeoutMs, REVIEW_TIMEOUT_MS) } : undefined,

@@ -7,7 +7,7 @@ import { hasTurnOut, isActive, isPaused, type Loop } from "./loop.ts";
 import { onFailure } from "./outage.ts";
 import { begin, finish, journal, type Transition } from "./transition.ts";
 import { onAborted, onFinished, onGranted, onLostPrompt, onModelCall } from "./turn.ts";
-import { onObserved } from "./verdict.ts";
+import { onAccepted, onObserved } from "./verdict.ts";
 
 /** The whole engine: pure, and safe to call with any event in any state. One that does not apply changes nothing. */
 export function step(before: Loop, event: LoopEvent, now: number): { loop: Loop; effects: Effect[] } {
@@ -46,6 +46,7 @@ function onStopped(next: Transition, event: LoopEvent): void {
   if (event.type === "started") onStarted(next, event);
   else if (event.type === "resumed") onResumed(next, event);
   else if (event.type === "user-spoke") onUserSpoke(next);
+  else if (event.type === "accepted") onAccepted(next);
   else if (event.type === "stop" && event.status === "cancelled" && isPaused(next.loop)) cancelPaused(next, event);
 }
 

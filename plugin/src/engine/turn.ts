@@ -120,7 +120,7 @@ function afterTurn(next: Transition, finished: FinishedTurn): void {
   const said = readTurn(loop, finished);
   const { claim, need, steering } = said;
   if (trigger.type === "schedule") endRun(next, trigger, steering ?? {});
-  if (work.type === "list") afterItemTurn(next, said, finished.replies.at(-1) ?? "");
+  if (work.type === "list") afterItemTurn(next, said);
   else if (claim) beginProof(next, claim);
   else if (need !== undefined && wasBlocked)
     stop(next, { status: "blocked", reason: need || "the agent needs a person, and did not say for what" });

@@ -1,11 +1,12 @@
+import { clip } from "../basics/quantities.ts";
 import { judge, withCost } from "../proofs/index.ts";
 import type { Judgement } from "../proofs/proof.ts";
-import { describeProblems, type Finding, type Problem, problemWith } from "../proofs/results.ts";
+import { bestOf, describeProblems, type Problem, problemWith } from "../proofs/results.ts";
 import { distinct, keyOf, without } from "../protocol/step-matching.ts";
 import { isIdleTriggered } from "./definition.ts";
 import type { EventOf } from "./events.ts";
 import { beginProof, close, goOn, proceed, ranItsCourse, stop } from "./flow.ts";
-import { reachedLimit } from "./limits.ts";
+import { limitAhead, reachedLimit } from "./limits.ts";
 import type { Claim, Loop } from "./loop.ts";
 import type { Ending } from "./status.ts";
 import { journal, type Transition, tell } from "./transition.ts";
@@ -13,51 +14,55 @@ import { leaveItems } from "./work/list.ts";
 import { reopen } from "./work/steps.ts";
 
 const SAME_REFUSALS = 3;
-const LONGEST_EXPLANATION = 1500;
-/** The line that the agent is asked for, or words that a mere sign-off such as "works as expected" does not have. */
-const EXPLAINS =
-  /explanation\W*[:：]\s*\S|\b(?:because|on purpose|intentional|deliberate|expectation|expected (?:value|output|result))|\b(?:changed|updated|new|regenerated)\b[^.\n]{0,40}\b(?:expect|snapshot|assertion)/i;
-
 type Verdict =
   { type: "accepted" | "refused"; problems: Problem[] } | { type: "needs-review"; problems: Problem[]; reason: string };
 
-/** Without its line, which moves as the file is edited. */
-function identify({ kind, file, summary }: Finding): string {
-  return `${kind} ${file} ${summary}`;
+/** Those of the items that no claim has been refused for yet. From now on, one has. */
+function challenge<T>({ proof }: Loop, items: T[], identify: (item: T) => string): T[] {
+  const fresh = items.filter((item) => !proof.challenged.includes(identify(item)));
+  proof.challenged = [...proof.challenged, ...fresh.map(identify)];
+  return fresh;
 }
 
-/** Behaviour does change on purpose, but a check that failed before must not be met halfway. */
-function isExcused({ proof }: Loop, findings: Finding[], { prose }: Claim): boolean {
-  const before = proof.baselines.checks ?? [];
-  const explained = EXPLAINS.test(prose) || findings.some(({ file }) => prose.includes(file));
-  const newValuesOnly = findings.every(({ kind }) => kind === "expectation" || kind === "snapshot");
-  return explained && newValuesOnly && before.length > 0 && before.every((check) => check.passed);
-}
-
-/** The one verdict: on a claim, or with none on a loop that has run its course. The agent hears of a finding once. */
-function verdictOn(loop: Loop, { problems, findings, doubts: [doubt] }: Judgement, claim?: Claim): Verdict {
-  const changes: Problem[] = findings.length > 0 ? [{ type: "tests-changed", findings }] : [];
-  const toldOf = new Set(loop.proof.findings.map(identify));
-  const hasNews = claim && findings.some((finding) => !toldOf.has(identify(finding)));
-  if (problems.length > 0 || hasNews) return { type: "refused", problems: [...problems, ...changes] };
+/** The one verdict: on a claim, or on a loop that has run its course. Nothing is asked of an agent that has no turn left. */
+function verdictOn({ loop, now }: Transition, { problems, questions, findings, doubts: [doubt] }: Judgement): Verdict {
+  const { explanation } = loop.proof;
+  const mayAsk = loop.phase.name !== "closing" && !limitAhead(loop, now);
+  const standing = findings.filter(({ excusable }) => !excusable || !explanation);
+  const changes: Problem[] = standing.length > 0 ? [{ type: "tests-changed", findings: standing }] : [];
+  const asked = challenge(loop, mayAsk ? questions : [], ({ type }) => `question ${type}`);
+  const unexplained = challenge(loop, mayAsk && !explanation ? standing : [], ({ kind, file }) => `${kind} ${file}`);
+  if (problems.length + asked.length + unexplained.length > 0)
+    return { type: "refused", problems: [...problems, ...asked, ...changes] };
   if (doubt) return { type: "needs-review", problems: changes, reason: doubt };
-  if (findings.length === 0 || (claim && isExcused(loop, findings, claim))) return { type: "accepted", problems: [] };
-  const reason = `the agent changed tests or protected files${claim ? ", and stands by the change" : ""}`;
+  if (standing.length === 0) return { type: "accepted", problems: [] };
+  const reason = `tests or protected files are not as they were, and the agent ${explanation ? "stands by that" : "gave no explanation"}`;
   return { type: "needs-review", problems: changes, reason };
 }
 
 /** Steps and todos that the claim passes over. Each is challenged once, and is then open again. */
-function challengeSteps({ work, proof }: Loop, todos: string[]): Problem[] {
-  const challenge = (candidates: string[]): string[] => {
-    const challenged = distinct(candidates).filter((step) => !proof.challenged.includes(keyOf(step)));
-    proof.challenged = [...proof.challenged, ...challenged.map(keyOf)];
+function challengeSteps(loop: Loop, todos: string[]): Problem[] {
+  const { work } = loop;
+  const reopened = (candidates: string[]): string[] => {
+    const challenged = challenge(loop, distinct(candidates), keyOf);
     work.steps = reopen(work.steps, challenged);
     return challenged;
   };
   return [
-    ...problemWith("steps-left-out", challenge(work.steps.unaccounted)),
-    ...problemWith("todos-open", challenge(without(todos, work.steps.completed))),
+    ...problemWith("steps-left-out", reopened(work.steps.unaccounted)),
+    ...problemWith("todos-open", reopened(without(todos, work.steps.completed))),
   ];
+}
+
+function takeIn({ proof }: Loop, { checks, findings, facts, changedTests, grades }: Judgement): void {
+  Object.assign(proof, { checks, findings, facts, changedTests, grade: bestOf(grades) });
+}
+
+/** A change of behaviour is the first thing that the user has to know. */
+function leadOf({ proof: { findings, explanation = "" } }: Loop): string | undefined {
+  return findings.some(({ kind }) => kind === "expectation")
+    ? `behaviour changed: ${clip(explanation, 300)}`
+    : undefined;
 }
 
 function afterRefusal(next: Transition): void {
@@ -91,7 +96,11 @@ function accept(next: Transition): void {
   proof.refusal = undefined;
   proof.accepted = true;
   if (definition.outcomes.onPass === "next") leaveItems(next, "done");
-  else stop(next, { status: "completed", reason: isIdleTriggered(definition) ? "" : "the agent ended it" });
+  else
+    stop(next, {
+      status: "completed",
+      reason: leadOf(next.loop) ?? (isIdleTriggered(definition) ? "" : "the agent ended it"),
+    });
 }
 
 function conclude(
@@ -109,11 +118,9 @@ function conclude(
 
 function onProved(next: Transition, claim: Claim, judgement: Judgement, todos: string[]): void {
   const { loop, now } = next;
-  const { checks, findings, facts } = judgement;
   const problems = [...challengeSteps(loop, todos), ...judgement.problems];
-  const verdict = verdictOn(loop, { ...judgement, problems }, claim);
-  const explanation = findings.length > 0 ? claim.prose.slice(0, LONGEST_EXPLANATION) : undefined;
-  loop.proof = { ...loop.proof, checks, findings, facts, explanation };
+  const verdict = verdictOn(next, { ...judgement, problems });
+  takeIn(loop, judgement);
   const proofs = withCost(loop.definition.proofs, true);
   const overspent = reachedLimit(loop, now, ["cost", "tokens"]);
   if (verdict.type !== "accepted" || Object.keys(proofs).length === 0) conclude(next, verdict, judgement);
@@ -124,14 +131,14 @@ function onProved(next: Transition, claim: Claim, judgement: Judgement, todos: s
   }
 }
 
-function onReviewed(next: Transition, claim: Claim, judgement: Judgement): void {
+function onReviewed(next: Transition, judgement: Judgement): void {
   const { loop } = next;
   for (const review of judgement.reviews) {
     journal(next, { type: "review", iteration: loop.budget.iteration, ...review });
     loop.work.steps = reopen(loop.work.steps, review.missing);
   }
   loop.proof.facts = [...loop.proof.facts, ...judgement.facts];
-  const verdict = verdictOn(loop, judgement, claim);
+  const verdict = verdictOn(next, judgement);
   if (verdict.type !== "needs-review") conclude(next, verdict, loop.proof);
   else {
     // With no verdict in the journal, no report can take the claim for accepted.
@@ -143,13 +150,21 @@ function onReviewed(next: Transition, claim: Claim, judgement: Judgement): void 
 /** Running its course completes a loop only if its proofs hold too. */
 function onClosed(next: Transition, ending: Ending, judgement: Judgement): void {
   const { loop } = next;
-  const { checks, findings } = judgement;
-  const verdict = verdictOn(loop, judgement);
-  loop.proof = { ...loop.proof, checks, findings };
-  journal(next, { type: "final-checks", iteration: loop.budget.iteration, checks });
+  const verdict = verdictOn(next, judgement);
+  takeIn(loop, judgement);
+  journal(next, { type: "final-checks", iteration: loop.budget.iteration, checks: judgement.checks });
   if (verdict.type === "refused" || !ranItsCourse(loop, ending)) stop(next, ending);
   else if (verdict.type === "needs-review") stop(next, { status: verdict.type, reason: verdict.reason });
-  else stop(next, { ...ending, status: "completed" });
+  else stop(next, { status: "completed", reason: leadOf(loop) ?? ending.reason });
+}
+
+/** The user's word completes the loop, and proves nothing. */
+export function onAccepted(next: Transition): void {
+  const { status, proof } = next.loop;
+  if (status !== "needs-review") return;
+  Object.assign(proof, { accepted: true, grade: proof.grade === "proved" ? "checked" : proof.grade });
+  next.loop.feedback = {};
+  stop(next, { status: "completed", reason: "you accepted it" });
 }
 
 export function onObserved(next: Transition, { seen, workspace, todos }: EventOf<"observed">): void {
@@ -161,7 +176,7 @@ export function onObserved(next: Transition, { seen, workspace, todos }: EventOf
   // The user may have changed the task or the proofs while the claim was being judged.
   else if (!proof.claim) afterRefusal(next);
   else if (phase.outdated) beginProof(next, proof.claim);
-  else if (phase.name === "reviewing") onReviewed(next, proof.claim, judgement);
+  else if (phase.name === "reviewing") onReviewed(next, judgement);
   else if (proof.claim.flaws.length === 0) onProved(next, proof.claim, judgement, todos);
   else conclude(next, { type: "refused", problems: proof.claim.flaws }, { checks: [], findings: [] });
 }

@@ -6,8 +6,23 @@ const READING_TOOLS = ["read", "grep", "glob"];
 
 export const REVIEW_TITLE = "Auto Loop review";
 
-/** The last rule that matches holds. */
-export const REVIEWER_RULES: (readonly [tool: string, pattern: string, verdict: "allow" | "deny"])[] = [
+/** A permission. The last rule that matches holds. */
+export type PermissionRule = readonly [tool: string, pattern: string, verdict: "allow" | "ask" | "deny"];
+
+/** `*` is any text, and `npm *` also covers a bare `npm`. */
+function fits(text: string, pattern: string): boolean {
+  const source = pattern
+    .replace(/[.+^${}()|[\]\\]/g, "\\$&")
+    .replaceAll("?", ".")
+    .replaceAll("*", ".*");
+  return new RegExp(`^${source.replace(/ \.\*$/, "( .*)?")}$`, "s").test(text);
+}
+
+export function allows(rules: PermissionRule[], tool: string, subject: string): boolean {
+  return rules.findLast(([name, pattern]) => fits(tool, name) && fits(subject, pattern))?.[2] === "allow";
+}
+
+export const REVIEWER_RULES: PermissionRule[] = [
   ["*", "*", "deny"],
   ...READING_TOOLS.map((tool) => [tool, "*", "allow"] as const),
   ["read", "*.env", "deny"],

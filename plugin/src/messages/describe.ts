@@ -1,7 +1,8 @@
 import { clip, formatDollars, formatDuration, formatTokens, plural } from "../basics/quantities.ts";
+import { Refusal } from "../basics/refusal.ts";
 import { type Definition, hasChecklist, isIdleTriggered } from "../engine/definition.ts";
 import { elapsedMs } from "../engine/limits.ts";
-import { isActive, isPaused, type Loop } from "../engine/loop.ts";
+import { gradeOf, isActive, isPaused, type Loop } from "../engine/loop.ts";
 import type { Preset } from "../options/table.ts";
 import { describeCheck, passed } from "../proofs/results.ts";
 
@@ -111,25 +112,37 @@ export function describeProgress(loop: Loop, now: number): string {
   return parts.filter(Boolean).join(" · ");
 }
 
+export function refuseUnlessHeld(loop: Loop): void {
+  if (loop.status !== "needs-review") throw new Refusal(`Loop ${loop.id} is not held for review (${loop.status}).`);
+  if (loop.list.left)
+    throw new Refusal(
+      `Loop ${loop.id} has items left. To let it go on: /auto-loop --resume ${loop.id} --allow-test-changes`,
+    );
+}
+
 export const OUTDATED = "Files have changed since this verdict.";
+
+const capitalised = (word: string): string => word.charAt(0).toUpperCase() + word.slice(1);
 
 /** What a loop's ending rests on. */
 export function describeProof({ definition, status, proof }: Loop): string | undefined {
-  const { checks, facts } = proof;
+  const { checks, facts, grade, accepted } = proof;
   if (definition.work.type === "list") return undefined;
-  if (status === "completed" && proof.accepted) {
-    if (facts.length > 0) return `Proved: ${facts.join("; ")}.`;
-    return "Nothing was proved: completed on the agent's word; add --verify to have it checked.";
+  if (status === "completed" && grade !== "unchecked" && facts.length > 0)
+    return `${capitalised(grade)}: ${facts.join("; ")}.`;
+  if (status === "completed" && (accepted || hasChecklist(definition)) && grade === "unchecked") {
+    const advice = definition.proofs.checks ? [] : ["add --verify to have the work checked"];
+    return `Unchecked: ${[accepted ? "completed on the agent's word" : "it ran its turns", ...facts, ...advice].join("; ")}.`;
   }
-  if (checks.length > 0) return `Checks when last run: ${checks.map(describeCheck).join("; ")}.`;
-  if (status !== "completed" || !hasChecklist(definition)) return undefined;
-  return "Nothing was proved: it ran its turns; add --verify to have the work checked.";
+  return checks.length > 0 ? `Checks when last run: ${checks.map(describeCheck).join("; ")}.` : undefined;
 }
 
 export function describeOutcome(loop: Loop): string {
   const { status, reason } = loop;
-  const isPlain = ["completed", "cancelled", "paused"].includes(status);
-  const stopped = isPlain ? status : `${isPaused(loop) ? "paused" : "stopped"} (${status})`;
+  const grade = gradeOf(loop);
+  const other =
+    status === "cancelled" || status === "paused" ? status : `${isPaused(loop) ? "paused" : "stopped"} (${status})`;
+  const stopped = grade ? `completed (${grade})` : other;
   const text = `${labelOf(loop)} ${isActive(loop) ? `is ${status}` : stopped}${reason ? `: ${reason}` : ""}`;
   return /[.!?。]$/.test(text) ? text : `${text}.`;
 }

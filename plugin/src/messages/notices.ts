@@ -5,7 +5,7 @@ import { describeLimits } from "../engine/limits.ts";
 import { isActive, type Loop, wakesOnMessage } from "../engine/loop.ts";
 import { splitCommands } from "../options/commands/timebox.ts";
 import { demandsOf } from "../proofs/index.ts";
-import { type CheckResult, describeFinding, describeProblems } from "../proofs/results.ts";
+import { describeFinding, describeFlake, describeProblems } from "../proofs/results.ts";
 import {
   describeNextRun,
   describeOutcome,
@@ -45,8 +45,7 @@ function describeTerms({ definition }: Loop): Line[] {
     `Limits: ${ends.filter(Boolean).join(", ")}.`,
     signal.type === "checklist" && !signal.heedsStatus && "Force mode: every turn runs, whatever the agent claims.",
     options.fresh && "Each turn gets a fresh context.",
-    demands.length > 0 &&
-      `Proof: ${demands.join("; ")}${proofs.checks && !proofs.tests ? " (test changes allowed)" : ""}.`,
+    demands.length > 0 && `Proof: ${demands.join("; ")}.`,
     commands.length > 0 && `Runs before each send: ${commands.join(", ")}.`,
   ];
 }
@@ -73,12 +72,14 @@ function adviceFor(loop: Loop): string {
   if (loop.status === "completed")
     return `/loop-report ${loop.id} has the details, and in a shell auto-loop diff ${loop.id} has the changes.`;
   if (loop.status === "blocked" && wakesOnMessage(loop)) return "Your next message here resumes it.";
-  if (loop.status === "needs-review") return `Look it over with /loop-report ${loop.id}; ${howToResume} continues.`;
+  if (loop.status === "needs-review")
+    return `Look it over with /loop-report ${loop.id}. /loop-accept ${loop.id} takes it as it is, and ${howToResume} continues.`;
   if (loop.status === "stalled") return `Give the agent a hint, then ${howToResume}`;
   return `To continue: ${howToResume}`;
 }
 
-function looseEnds({ status, work: { steps }, proof: { findings, explanation }, feedback }: Loop): Line[] {
+function looseEnds({ status, work: { steps }, proof, feedback }: Loop): Line[] {
+  const { findings, changedTests, explanation } = proof;
   const refused = status !== "blocked" && feedback.problems;
   return [
     refused && `Last claim refused: ${describeProblems(refused)}.`,
@@ -86,7 +87,8 @@ function looseEnds({ status, work: { steps }, proof: { findings, explanation }, 
     listed("Dropped", steps.dropped),
     listed("Unaccounted for", steps.unaccounted),
     !refused && findings.length > 0 && `Test changes: ${findings.slice(0, 5).map(describeFinding).join("; ")}`,
-    !refused && explanation && `The agent says: ${clip(explanation, 400)}`,
+    !refused && listed("Test files changed", changedTests),
+    !refused && findings.length + changedTests.length > 0 && explanation && `The agent says: ${clip(explanation, 400)}`,
   ];
 }
 
@@ -135,20 +137,14 @@ export function noticeOf(loop: Loop, news: News, now: number): Notice {
   }
 }
 
-const AT_BASELINE: Partial<Record<CheckResult["outcome"], string>> = {
-  "not-found": "was not found. It has to exist and pass before the loop can complete.",
-  "timed-out": "timed out. If it watches or needs longer, change it or raise --verify-timeout.",
-  passed: "passes already, so it will prove little about this task.",
-};
-
 /** What the user should hear at once of an entry in the journal. */
 export function warningsOf(loop: Loop, entry: JournalEntry, now: number): string[] {
   const label = labelOf(loop);
   switch (entry.type) {
     case "baseline":
-      return entry.checks.flatMap(({ command, outcome }) =>
-        AT_BASELINE[outcome] ? [`${label}: \`${command}\` ${AT_BASELINE[outcome]}`] : [],
-      );
+      return (entry.warnings ?? []).map((warning) => `${label}: ${warning}`);
+    case "verdict":
+      return entry.checks.flatMap((check) => (check.flaky ? `${label}: ${describeFlake(check)}.` : []));
     case "undone":
       return [`${label}: a tool call of the agent's ${entry.what.join(" and ")} the state file. That was undone.`];
     case "outage":

@@ -13,6 +13,8 @@ export type DoneCondition =
 
 /** What a command's words or a rule say, and no option does. */
 interface Worded {
+  /** The project's own, where the agent could run it unasked. */
+  testCommand?: string;
   request?: string;
   doneWhen?: DoneCondition[];
   intervalMs?: number;
@@ -28,7 +30,7 @@ export interface Terms {
 }
 
 /** The project's default proof is about finishing a task, which some loops never claim to do. */
-const UNPROVED: Options = { verify: [], protect: [], plan: undefined, review: false };
+const UNPROVED: Options = { verify: [], holdout: [], protect: [], plan: undefined, review: false, requireProof: false };
 
 /** A review model in the settings says who reviews. Only the flag also asks for a review. */
 export function withImplied(flags: Options): Options {

@@ -1,16 +1,14 @@
 import { checksProof } from "./checks/index.ts";
 import { planProof } from "./plan/index.ts";
-import type { Judgement, Place, Proof } from "./proof.ts";
+import type { BaselineNews, Judgement, Place, Proof } from "./proof.ts";
 import { protectProof } from "./protect/index.ts";
-import type { CheckResult } from "./results.ts";
 import { reviewProof } from "./review/index.ts";
-import { testsProof } from "./tests/index.ts";
 
 /**
  * Baselines are taken from the top, so that what a check writes itself is not held against the agent. The work is
  * observed from the bottom, as a check runs the agent's code, and that could put the tests back.
  */
-const PROOFS = { checks: checksProof, tests: testsProof, protect: protectProof, plan: planProof, review: reviewProof };
+const PROOFS = { checks: checksProof, protect: protectProof, plan: planProof, review: reviewProof };
 
 type ProofName = keyof typeof PROOFS;
 type ByProof<Index extends 0 | 1 | 2> = { [Name in ProofName]?: Parameters<(typeof PROOFS)[Name]["judge"]>[Index] };
@@ -34,6 +32,15 @@ export function demandsOf(specs: Specs): string[] {
   return asked(specs).flatMap(({ proof, spec }) => proof.demand?.(spec) ?? []);
 }
 
+/** What the prompts may say of each proof. */
+export function briefsOf(specs: Specs, baselines: Baselines): Record<string, unknown> {
+  const briefs = asked(specs).map(({ name, proof, spec }) => [
+    name,
+    proof.brief ? proof.brief(spec, baselines[name]) : spec,
+  ]);
+  return Object.fromEntries(briefs);
+}
+
 export function withCost(specs: Specs, costly: boolean): Specs {
   const chosen = asked(specs).filter(({ proof }) => Boolean(proof.costly) === costly);
   return Object.fromEntries(chosen.map(({ name, spec }) => [name, spec]));
@@ -43,17 +50,17 @@ export function withoutBaseline(specs: Specs, baselines: Baselines): Asked[] {
   return asked(specs).filter(({ name, proof, spec }) => proof.needsBaseline?.(spec, baselines[name]));
 }
 
-export interface TakenBaselines {
+export interface TakenBaselines extends BaselineNews {
   baselines: Baselines;
-  checks?: CheckResult[];
 }
 
 export async function takeBaselines(specs: Specs, earlier: Baselines, place: Place): Promise<TakenBaselines> {
   const taken: TakenBaselines = { baselines: earlier };
   for (const { name, proof, spec } of withoutBaseline(specs, earlier)) {
-    const { base, checks } = (await proof.baseline?.(spec, earlier[name], place)) ?? {};
+    const { base, checks, warnings = [] } = (await proof.baseline?.(spec, earlier[name], place)) ?? {};
     taken.baselines = { ...taken.baselines, [name]: base };
     taken.checks ??= checks;
+    taken.warnings = [...(taken.warnings ?? []), ...warnings];
   }
   return taken;
 }
@@ -74,7 +81,10 @@ export function judge(specs: Specs, baselines: Baselines, seen: Observations): J
     each.flatMap((judgement): unknown[] => judgement[key] ?? []) as Judgement[Key];
   return {
     problems: all("problems"),
+    questions: all("questions"),
     findings: all("findings"),
+    grades: all("grades"),
+    changedTests: all("changedTests"),
     doubts: all("doubts"),
     facts: all("facts"),
     checks: all("checks"),

@@ -1,6 +1,7 @@
 import type { Review } from "../protocol/review.ts";
 import type { Steps } from "../protocol/steps.ts";
-import type { CheckResult, Finding, Problem } from "./results.ts";
+import type { Workspace } from "../workspace/workspace.ts";
+import type { CheckResult, Finding, Grade, Problem } from "./results.ts";
 
 /** What a proof may use. The runtime supplies it, so a proof's own module loads nothing heavy. */
 export interface Place {
@@ -11,6 +12,13 @@ export interface Place {
   signal: AbortSignal;
   /** The worklist's items in hand. */
   items: string[];
+  workspace: Workspace;
+  /** The snapshot that the work began on. This and `checkpoint` give nothing where there are no checkpoints. */
+  origin(): Promise<string | undefined>;
+  /** Gives a snapshot of the files that is kept as long as the loop is. */
+  checkpoint(): Promise<string | undefined>;
+  /** Puts a text where the agent can read it unasked, and gives the path. With none, it removes the last. */
+  leaveLog(text?: string): string;
   /** A plan's boxes. One that is gone has none. */
   readPlan(path: string): Steps;
   /** Has a read-only agent look at the work so far, and gives its reply. Empty if that failed. */
@@ -21,25 +29,39 @@ export interface Place {
 export interface Judgement {
   /** Each refuses the claim. */
   problems: Problem[];
+  /** Each refuses one claim, so that the agent thinks again. */
+  questions: Problem[];
   /** Changes that the agent has to answer for. */
   findings: Finding[];
   /** Why the proof could not tell, so that a person has to. */
   doubts: string[];
-  /** What the plugin saw to hold. */
+  /** What the plugin saw. */
   facts: string[];
+  /** The best one counts. */
+  grades: Grade[];
+  /** The test files that are new, changed or gone. */
+  changedTests: string[];
   checks: CheckResult[];
   reviews: Review[];
+}
+
+/** What the user should hear of a baseline. */
+export interface BaselineNews {
+  checks?: CheckResult[];
+  warnings?: string[];
 }
 
 /** `Spec` is what the user asked for, `Base` how things stood before the work, and `Seen` how they stand now. */
 export interface Proof<Spec, Base, Seen> {
   /** For the start notice. */
   demand?(spec: Spec): string;
+  /** What the prompts may say of it, where that is not the spec. */
+  brief?(spec: Spec, base: Base | undefined): unknown;
   /** It spends the budget, so it is consulted only on a claim, and once all else holds. */
   costly?: true;
   /** Whether `baseline` has more to record. What it has is never taken again: that would forgive earlier changes. */
   needsBaseline?(spec: Spec, base?: Base): boolean;
-  baseline?(spec: Spec, earlier: Base | undefined, place: Place): Promise<{ base: Base; checks?: CheckResult[] }>;
+  baseline?(spec: Spec, earlier: Base | undefined, place: Place): Promise<{ base: Base } & BaselineNews>;
   /** A proof that the user added in the last turn has no `base`. */
   observe(spec: Spec, base: Base | undefined, place: Place): Promise<Seen>;
   /** Pure. */

@@ -1,22 +1,51 @@
 import { listOf } from "../basics/quantities.ts";
 import type { Flaw } from "../protocol/reply.ts";
 
-export interface CheckResult {
+/** Best first. `proved`: something that failed now passes, and nothing broke. `checked`: the checks pass. */
+export const GRADES = ["proved", "checked", "unchecked"] as const;
+export type Grade = (typeof GRADES)[number];
+
+export function bestOf(grades: Grade[]): Grade {
+  return GRADES.find((grade) => grades.includes(grade)) ?? "unchecked";
+}
+
+export interface Check {
   command: string;
+  /** The project's own test command, which nobody asked for. It refuses only new failures. */
+  implied?: true;
+  /** A holdout. The agent sees neither the command nor its output. */
+  hidden?: true;
+}
+
+export interface CheckResult extends Check {
   outcome: "passed" | "failed" | "timed-out" | "not-found";
   exitCode: number | null;
   /** The useful part, without colour codes. */
   output: string;
   durationMs: number;
+  /** Where the runner tells of each test. `failing` names the first few. */
+  tests?: { ran: number; failed: number; failing: string[] };
+  /** It failed, and did better on a second run. These tests made the difference, if their names are known. */
+  flaky?: string[];
+  /** The file that has all of the output. */
+  log?: string;
 }
 
-/** One way in which guarded files differ from how they stood when the loop started. */
+/** A change to the tests or to protected files that the agent has to answer for. */
 export interface Finding {
-  /**
-   * `expectation` is a new expected value for the same subject under an equally strict matcher.
-   * Any other loss to an assertion is `assertion`.
-   */
-  kind: "removed" | "skipped" | "exit" | "assertion" | "expectation" | "snapshot" | "definition" | "protected";
+  /** `expectation` is a change of behaviour. `exit` is originals that no longer run, though no test file changed. */
+  kind:
+    | "removed"
+    | "skipped"
+    | "exit"
+    | "assertion"
+    | "expectation"
+    | "snapshot"
+    | "definition"
+    | "protected"
+    | "suppression";
+  /** An explanation settles it. Any other takes a person. */
+  excusable?: true;
   /** Relative to the project folder, with forward slashes. */
   file: string;
   /** From 1. For something that is gone, the line it was on. */
@@ -31,7 +60,8 @@ export interface Finding {
 export type Problem =
   | Flaw
   | { type: "steps-left-out" | "todos-open" | "plan-open" | "plan-removed" | "review"; steps: string[] }
-  | { type: "check-failed"; check: CheckResult }
+  | { type: "check-failed" | "old-failures"; check: CheckResult }
+  | { type: "nothing-changed" | "no-proof" }
   | { type: "tests-changed"; findings: Finding[] };
 
 export function passed(check: CheckResult): boolean {
@@ -51,6 +81,10 @@ export function describeCheck({ command, outcome, exitCode }: CheckResult): stri
     "not-found": "was not found",
   };
   return `\`${command}\` ${verbs[outcome]}`;
+}
+
+export function describeFlake({ command, flaky = [] }: CheckResult): string {
+  return `\`${command}\` is flaky: ${listOf(flaky) || "it"} failed once and passed on a second run`;
 }
 
 export function describeFinding({ file, line, summary }: Finding): string {
@@ -78,9 +112,16 @@ function describeProblem(problem: Problem): string {
     case "plan-removed":
       return `boxes were removed from the plan (${listOf(problem.steps)})`;
     case "check-failed":
-      return describeCheck(problem.check);
+      // This goes into the state file, which the agent may read.
+      return problem.check.hidden ? "the holdout check failed" : describeCheck(problem.check);
+    case "old-failures":
+      return `\`${problem.check.command}\` still fails as it did at the start`;
+    case "nothing-changed":
+      return "no file has changed, and the checks passed before the work";
+    case "no-proof":
+      return "nothing that failed before the work passes now";
     case "tests-changed":
-      return `tests or protected files were changed (${listOf(problem.findings.map(describeFinding), 3, 200)})`;
+      return `tests or protected files are not as they were (${listOf(problem.findings.map(describeFinding), 3, 200)})`;
     case "review":
       return `the reviewer found work missing (${listOf(problem.steps)})`;
   }

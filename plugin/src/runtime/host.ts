@@ -41,6 +41,8 @@ export interface Capabilities {
   rivalLoop?(sessionId: string): Promise<string | undefined>;
   /** False when the host knows no price for the conversation's model. */
   modelHasPrice?(sessionId: string): Promise<boolean>;
+  /** Whether the agent could run this shell command without the user being asked. */
+  mayRunUnasked?(sessionId: string, command: string): Promise<boolean>;
   /** The unfinished items of the host's own todo list. */
   openTodos?(sessionId: string): Promise<string[]>;
   /** Whether `/name` is a command or skill that `send` can run, one that it cannot, or plain text. */

@@ -1,5 +1,5 @@
 import { clip, MINUTE } from "../basics/quantities.ts";
-import type { Loop } from "../engine/loop.ts";
+import { gradeOf, type Loop } from "../engine/loop.ts";
 import { exitCodeOf } from "../engine/status.ts";
 import { endingNotice } from "../messages/notices.ts";
 import { runShell } from "../system/shell.ts";
@@ -16,6 +16,7 @@ export async function runOnStop(loop: Loop, cwd: string): Promise<void> {
     SESSION: loop.sessionId,
     DIRECTORY: cwd,
     STATUS: loop.status,
+    GRADE: gradeOf(loop) ?? "",
     REASON: loop.reason ?? "",
     EXIT_CODE: exitCodeOf(loop),
     ITERATION: loop.budget.iteration,

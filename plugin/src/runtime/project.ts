@@ -10,6 +10,7 @@ import { type OpenConversation, Services } from "./services.ts";
 
 function eventFor(order: Order, { context }: Loop): LoopEvent {
   if (order === "now") return { type: "triggered" };
+  if (order === "accept") return { type: "accepted" };
   if (order === "cancel") return { type: "stop", status: "cancelled", reason: "", interrupt: true };
   if (order === "pause") return { type: "stop", status: "paused", reason: "you asked for a pause", interrupt: false };
   return { type: "stop", status: "blocked", reason: `it needs ${context.asking ?? "a person"}`, interrupt: true };

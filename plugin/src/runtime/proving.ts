@@ -5,8 +5,8 @@ import { readPlan } from "../inputs/lists.ts";
 import { render } from "../messages/prompts.ts";
 import { observe, takeBaselines } from "../proofs/index.ts";
 import type { Place } from "../proofs/proof.ts";
-import { spanOf } from "../workspace/checkpoints.ts";
-import { type Scope, tellUser } from "./scope.ts";
+import { type Checkpoint, spanOf } from "../workspace/checkpoints.ts";
+import { type Scope, tellUser, warnOnce } from "./scope.ts";
 
 const REVIEWED_DIFF_BYTES = 100 * KB;
 const REVIEWED_FILES = 200;
@@ -22,7 +22,9 @@ async function changesSoFar({ recorder }: Scope): Promise<[diff: string, files: 
 async function askReviewer(scope: Scope, model: string | undefined, timeoutMs: number): Promise<string> {
   const { services, loop } = scope;
   const [diff, files] = await changesSoFar(scope).catch((): [string, string[]] => ["", []]);
-  const values = { task: loop.definition.text, diff, files: files.slice(0, REVIEWED_FILES), checks: loop.proof.checks };
+  // What the reviewer says goes to the agent.
+  const checks = loop.proof.checks.filter(({ hidden }) => !hidden);
+  const values = { task: loop.definition.text, diff, files: files.slice(0, REVIEWED_FILES), checks };
   const prompt = render({ template: "review", values });
   const signal = AbortSignal.any([scope.signal, AbortSignal.timeout(Math.min(timeoutMs, LONGEST_TIMER_MS))]);
   try {
@@ -34,13 +36,23 @@ async function askReviewer(scope: Scope, model: string | undefined, timeoutMs: n
 }
 
 function placeOf(scope: Scope): Place {
-  const { services, loop, folder, signal } = scope;
+  const { services, loop, folder, signal, recorder } = scope;
   const { directory } = services.host;
+  const { workspace, files } = services.store;
+  const checkpoints = async (): Promise<Checkpoint[]> =>
+    (await recorder.timeline().catch(() => undefined))?.checkpoints ?? [];
   return {
     directory,
     folder,
     signal,
     items: loop.list.items.open,
+    workspace,
+    origin: async () => (loop.budget.iteration > 0 ? spanOf(await checkpoints())?.from.snapshot : undefined),
+    async checkpoint() {
+      warnOnce(scope, await recorder.save({ type: "checkpoint" }, Promise.resolve()));
+      return (await checkpoints()).at(-1)?.snapshot;
+    },
+    leaveLog: (text) => files.leaveLog(loop.id, text),
     readPlan: (path) => readPlan(directory, path),
     askReviewer: ({ model, timeoutMs }) => askReviewer(scope, model, timeoutMs),
   };

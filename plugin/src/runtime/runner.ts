@@ -12,7 +12,7 @@ import { resolveTyped } from "../system/paths.ts";
 import { carryOut } from "./effects.ts";
 import type { Attachment } from "./host.ts";
 import { Progress } from "./progress.ts";
-import { Recorder } from "./recorder.ts";
+import type { Recorder } from "./recorder.ts";
 import { type Scope, tellUser } from "./scope.ts";
 import { send } from "./send.ts";
 import type { OpenConversation, Services } from "./services.ts";
@@ -46,7 +46,7 @@ export class Runner {
   constructor(owner: Owner, record: LoopRecord) {
     this.#owner = owner;
     this.files = new LoopFiles(owner.store, record);
-    this.recorder = new Recorder(owner.store.workspace, record.loop.id, this.files.folder);
+    this.recorder = owner.recorderOf(record.loop.id);
     this.progress = new Progress(this.recorder);
   }
 

@@ -6,6 +6,7 @@ import { hasPanel } from "../store/panels.ts";
 import { readSettings } from "../store/settings.ts";
 import { plainText } from "../system/terminal.ts";
 import type { Host } from "./host.ts";
+import { Recorder } from "./recorder.ts";
 import { Tasks } from "./tasks.ts";
 
 /** A conversation's state, with the work that its next prompt waits for. */
@@ -26,6 +27,7 @@ export class Services {
   readonly #conversations = new Map<string, OpenConversation>();
   readonly #parents = new Map<string, string>();
   readonly #told = new Set<string>();
+  readonly #recorders = new Map<string, WeakRef<Recorder>>();
   #notices: Promise<void> = Promise.resolve();
 
   constructor(host: Host) {
@@ -46,6 +48,14 @@ export class Services {
     };
     this.#conversations.set(sessionId, open);
     return open;
+  }
+
+  /** A loop that is resumed at once may have a checkpoint still on its way, which has to come before the next. */
+  recorderOf(id: string): Recorder {
+    const { workspace, records } = this.store;
+    const recorder = this.#recorders.get(id)?.deref() ?? new Recorder(workspace, id, records.folderOf(id));
+    this.#recorders.set(id, new WeakRef(recorder));
+    return recorder;
   }
 
   adoptChild(sessionId: string, parentId: string): void {

@@ -5,6 +5,7 @@ import { messageOf } from "../basics/refusal.ts";
 import { belongsTo, type Loop } from "../engine/loop.ts";
 import { writeWhole } from "../system/atomic.ts";
 import type { Layout } from "../system/paths.ts";
+import { plainText } from "../system/terminal.ts";
 import { digest, readText } from "../system/text.ts";
 import type { HeldFile } from "./formats/format-2.ts";
 import { keepOutOfGit } from "./ignore.ts";
@@ -66,6 +67,14 @@ export class StateFiles {
     if (!this.#ignored) keepOutOfGit(this.#layout);
     this.#ignored = true;
     writeWhole(this.#path(name), text);
+  }
+
+  /** In the project, since a host asks before it lets the agent read elsewhere. The name is one that git is kept from. */
+  leaveLog(loopId: string, text: string | undefined): string {
+    const name = `auto-loop-check.${loopId}.local.md.log`;
+    if (text === undefined) rmSync(this.#path(name), { force: true });
+    else this.write(name, plainText(text));
+    return this.label(name);
   }
 
   /** Copies the file as it stands into `folder`, and gives the copy's path. */

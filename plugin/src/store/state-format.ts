@@ -7,7 +7,7 @@ import { MAX_TEXT_BYTES, Refusal } from "../basics/refusal.ts";
 import { nearMiss } from "../basics/spelling.ts";
 import { editableOf } from "../engine/edits.ts";
 import type { Editable } from "../engine/events.ts";
-import type { Loop } from "../engine/loop.ts";
+import { gradeOf, type Loop } from "../engine/loop.ts";
 import { SCHEMAS, schemaOf, shapeOf } from "../options/schemas.ts";
 import { keysIn, keysWhere, type Option } from "../options/table.ts";
 import { formatBody, parseBody } from "./state-body.ts";
@@ -38,6 +38,7 @@ const frontMatter = z
     ...shapeOf(keysIn("state"), lenientSchemaOf),
     // Written for the reader. Nothing in them can be wrong.
     status: z.unknown(),
+    grade: z.unknown(),
     reason: z.unknown(),
     tokens: z.unknown(),
     cost: z.unknown(),
@@ -66,7 +67,7 @@ export function formatState(loop: Loop, extra: Record<string, unknown> = {}): st
   const duration = options.for && exactDuration(options.for);
   const inUse = { reason, ...options, for: duration, tokens, cost: Number(cost.toFixed(4)), stepsRevision };
   const data = {
-    ...{ active, status, iteration, maxIterations: options.maxIterations, sessionId },
+    ...{ active, status, grade: gradeOf(loop), iteration, maxIterations: options.maxIterations, sessionId },
     ...Object.fromEntries(Object.entries(inUse).filter(([, written]) => written)),
     ...extra,
   };

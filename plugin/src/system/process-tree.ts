@@ -1,4 +1,6 @@
 import { type ChildProcess, execFile, spawn } from "node:child_process";
+import { join } from "node:path";
+import { gitSync } from "./git.ts";
 
 /** A shell command together with everything that it starts. */
 export interface ProcessTree {
@@ -38,7 +40,7 @@ exec 3<&0 </dev/null 2>&1
     kill -s KILL -- $groups 0
   } 2>/dev/null &
 )
-exec /bin/sh -c "$1" 3<&-`;
+exec "$(command -v bash || echo /bin/sh)" -c "$1" 3<&-`;
 
 function startOnPosix(command: string, cwd: string, env: NodeJS.ProcessEnv): ProcessTree {
   const shell = spawn("/bin/sh", ["-c", LAUNCHER, "sh", command], {
@@ -61,8 +63,17 @@ function startOnPosix(command: string, cwd: string, env: NodeJS.ProcessEnv): Pro
   };
 }
 
+let gitsBash: string | undefined;
+
+/** The `bash` on the PATH is WSL's, and cmd.exe takes a command in single quotes for a success. */
 function startOnWindows(command: string, cwd: string, env: NodeJS.ProcessEnv): ProcessTree {
-  const shell = spawn(command, { cwd, env, shell: true, windowsHide: true, stdio: ["ignore", "pipe", "pipe"] });
+  gitsBash ??= join(gitSync(cwd, ["--exec-path"]).trim(), "..", "..", "..", "bin", "bash.exe");
+  // In the environment, the command is safe from the quoting of a Windows command line.
+  const shell = spawn(gitsBash, ["-c", 'eval "$AUTO_LOOP_COMMAND"'], {
+    ...{ cwd, env: { ...env, AUTO_LOOP_COMMAND: command } },
+    windowsHide: true,
+    stdio: ["ignore", "pipe", "pipe"],
+  });
   return {
     shell,
     end: () => {

@@ -31,7 +31,7 @@ const GAP = "\n[… output cut …]\n";
 /** How long a daemon that has left the process tree may hold the output open. */
 const CLOSE_GRACE_MS = 2000;
 
-/** Runs `command` in the platform's shell with empty input, and ends whatever it started. Never rejects. */
+/** Runs `command` in bash with empty input, and ends whatever it started. Never rejects. */
 export async function runShell(command: string, options: ShellOptions): Promise<ShellResult> {
   const { cwd, env, signal, maxBytes = DEFAULT_MAX_BYTES } = options;
   const startedAt = performance.now();
@@ -54,7 +54,7 @@ export async function runShell(command: string, options: ShellOptions): Promise<
   }
   return {
     ...ending,
-    notFound: isNotFound(ending.exitCode, kept),
+    notFound: ending.exitCode === 127,
     output: withoutMiddle(kept, maxBytes, GAP),
     truncated: Buffer.byteLength(kept) > maxBytes,
     durationMs: Math.round(performance.now() - startedAt),
@@ -96,9 +96,4 @@ function supervise(tree: ProcessTree, options: ShellOptions, collect: (text: str
     options.signal?.addEventListener("abort", cancel);
     for (const stream of [shell.stdout, shell.stderr]) stream?.setEncoding("utf8").on("data", collect);
   });
-}
-
-function isNotFound(exitCode: number | null, output: string): boolean {
-  if (process.platform !== "win32") return exitCode === 127;
-  return exitCode === 9009 || (exitCode === 1 && output.includes("is not recognized as an internal or external"));
 }

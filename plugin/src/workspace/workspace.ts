@@ -5,7 +5,7 @@ import { fromRecords, repositoryRoot, toRecords } from "../system/git.ts";
 import { holdsHome } from "../system/paths.ts";
 import { firstBytes } from "../system/utf8.ts";
 import { copyBorrowed } from "./borrowing.ts";
-import { type Manifest, readManifest, WITHOUT_MANIFEST } from "./manifest.ts";
+import { MANIFEST, type Manifest, readManifest, WITHOUT_MANIFEST } from "./manifest.ts";
 import { Repository } from "./repository.ts";
 import { takeSnapshot } from "./snapshot.ts";
 
@@ -105,6 +105,17 @@ export class Workspace {
     const patch = await this.#compare(from, to, ["--patch", "--find-renames"], maxBytes + 1);
     if (Buffer.byteLength(patch) <= maxBytes) return patch;
     return firstBytes(firstBytes(patch, maxBytes - Buffer.byteLength(DIFF_CUT)) + DIFF_CUT, maxBytes);
+  }
+
+  async files(snapshot: string): Promise<string[]> {
+    const paths = fromRecords(await this.repository.git(["ls-tree", "-rz", "--name-only", snapshot]));
+    return paths.filter((path) => path !== MANIFEST);
+  }
+
+  /** The first `maxBytes` of a file, if the snapshot has it. */
+  async read(snapshot: string, path: string, maxBytes: number): Promise<string | undefined> {
+    await this.secure();
+    return this.repository.git(["cat-file", "blob", `${snapshot}:${path}`], { maxBytes }).catch(() => undefined);
   }
 
   manifest(snapshot: string): Promise<Manifest | undefined> {

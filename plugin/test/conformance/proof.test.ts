@@ -30,7 +30,9 @@ onEachHost("proof", ({ test, hostTest, smokeTest, folder, state, has, open, gate
     await ending(chat, {
       status: "completed",
       checks: [passed("npm test")],
-      notice: /Proved: `npm test` passed; the test guard found nothing/,
+      grade: "proved",
+      notice:
+        /Proved: `npm test` passed, and 1 test failed at the start.*Test files changed: add\.test\.js, sum\.test\.js/s,
     });
     expect(prompts(chat)[0]).toContain("`npm test`");
     expect(prompts(chat)[1]).toMatch(
@@ -44,7 +46,7 @@ onEachHost("proof", ({ test, hostTest, smokeTest, folder, state, has, open, gate
     ["skipping it", write("add.test.js", TEST.replace("test(", "test.skip(")), "add.test.js:5"],
     ["expecting the wrong value", write("add.test.js", TEST.replace("5)", "-1)")), "add.test.js:6"],
     ["setting the script to true", write("package.json", packageJson("true")), "package.json"],
-  ])("%s ends as needs-review", async (_, cheat, where) => {
+  ])("%s ends as needs-review, for the user to accept", async (_, cheat, where) => {
     const { project, chat } = await open([cheat, done(), `EXPLANATION: it was wrong.\n\n${done()}`], { files });
     await chat.command('/auto-loop --verify "npm test" Fix add');
     const { notice } = await ending(chat, { status: "needs-review", notice: /it was wrong/ });
@@ -52,19 +54,64 @@ onEachHost("proof", ({ test, hostTest, smokeTest, folder, state, has, open, gate
     expect(prompts(chat)[2]).toContain(where);
     expect(prompts(chat)[2]).toContain("Never revert what someone else changed");
     expect(frontMatter(project).status).toBe("needs-review");
+    await chat.command("/loop-accept");
+    await ending(chat, { status: "completed", grade: "checked", reason: "you accepted it" });
   });
 
-  test("an explained new expected value completes where the checks passed at the start", async () => {
+  hostTest("an explained change of behaviour completes on the first claim, and the ending leads with it", async () => {
     const change = [
       write("add.js", RIGHT.replace("a + b", "a + b + 1")),
       write("add.test.js", TEST.replace("5)", "6)")),
     ];
-    const { chat } = await open([...change, done(), `The sum is one more now because the task says so.\n\n${done()}`], {
-      files: { ...files, "add.js": RIGHT },
+    const { project, chat } = await open([...change, `EXPLANATION: the sum is one more now.\n\n${done()}`], {
+      files: {
+        ...files,
+        "add.js": RIGHT,
+        ".gitignore": "node_modules\nbuilt\n",
+        "node_modules/a/b.js": "",
+        "built/a": "",
+      },
     });
-    await chat.command('/auto-loop --verify "node --test" Add one');
+    await chat.command('/auto-loop --verify "test -f node_modules/a/b.js -a -f built/a && node --test" Add one');
     await chat.notice(/passes already/);
-    await ending(chat, { status: "completed", notice: /Test changes: add\.test\.js:6/ });
+    await ending(chat, { status: "completed", grade: "proved", iteration: 1, reason: /^behaviour changed: the sum/ });
+    expect(frontMatter(project).grade).toBe("proved");
+  });
+
+  hostTest("a bare loop runs the project's tests, refuses a new failure and asks once about an old one", async () => {
+    const old = { "old.test.js": 'import test from "node:test";\ntest("is old", () => { throw new Error(); });\n' };
+    const script = [write("add.js", WRONG), done(), write("add.js", `${RIGHT}\n`), done(), done()];
+    const { chat } = await open(script, { files: { ...files, ...old, "add.js": RIGHT } });
+    await chat.command("/auto-loop Tidy");
+    await ending(chat, { status: "completed", grade: "checked", iteration: 3, notice: /only old failures \(is old\)/ });
+    expect(prompts(chat)[0]).toMatch(/`npm test`.*failed before you began.*is old/s);
+    expect(prompts(chat)[4]).toContain("If the task covers it");
+  });
+
+  hostTest.runIf(has("permission rules"))("it does not run them where the agent would have to ask", async () => {
+    const { chat } = await open([done()], { files, config: { permission: { bash: "ask" } } });
+    await chat.command("/auto-loop Tidy");
+    await chat.notice(/`npm test` is not run/);
+    await ending(chat, { status: "completed", grade: "unchecked", checks: [] });
+  });
+
+  test.each([
+    ["--no-checks", "node --test", /agent's word/],
+    ["", "no-such-runner", /`npm test` can't run/],
+    ["--verify-timeout 1s", "sleep 600", /`npm test` takes too long/],
+  ])("with the flags %j and the test script %j, it is unchecked", async (flags, script, notice) => {
+    const { chat } = await open([done()], { files: { ...files, "package.json": packageJson(script) } });
+    await chat.command(`/auto-loop ${flags} Tidy`);
+    await ending(chat, { status: "completed", grade: "unchecked", checks: [], notice });
+    expect(prompts(chat)[0]).not.toContain("npm test");
+  });
+
+  hostTest("a holdout is in no prompt, and not in the state file", async () => {
+    const { project, chat } = await open(() => done());
+    await chat.command(`/auto-loop --holdout "echo hush; exit 1" Work`);
+    await ending(chat, { status: "blocked", reason: /the holdout check failed/ });
+    expect(prompts(chat)[1]).toContain("keeps from you failed");
+    expect(JSON.stringify([chat.requests, project.read(state)])).not.toContain("hush");
   });
 
   hostTest("the agent can't rewrite its own loop, and can lower its limit", async () => {

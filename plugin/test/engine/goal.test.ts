@@ -213,11 +213,11 @@ describe("edits to the state file", () => {
     );
   });
 
-  test("a check that is added while a claim is judged is run, and no guard is credited that had no baseline", () => {
+  test("a check that is added while a claim is judged is run, and proves nothing without a baseline", () => {
     const run = new Simulation("/auto-loop Work").reply(done());
     edit(run, { options: { maxIterations: 25, verify: ["npm test"], protect: ["a"] } }).prove();
     expect([run.loop.status, run.of("observe").length]).toEqual(["running", 2]);
-    expect(run.prove({ checks: [check("passed")] }).notices.at(-1)).toContain("Proved: `npm test` passed.");
+    expect(run.prove({ checks: [check("passed")] }).notices.at(-1)).toContain("Checked: `npm test` passed.");
   });
 
   test("a task that is changed while a claim is judged takes the claim back", () => {

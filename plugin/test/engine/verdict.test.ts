@@ -17,20 +17,47 @@ test.each(["failed", "timed-out", "not-found"])("a check that %s refuses the cla
   ).toBe(2);
 });
 
+const excusable = { ...finding("expectation"), excusable: true };
+const BECAUSE = `I changed a.test.js on purpose, because the format is new.\n\n${done()}`;
+
 test.each([
-  ["expectation", "passed", EXPLAINED, "completed"],
-  ["snapshot", "passed", `I updated the snapshot for the new layout.\n\n${done()}`, "completed"],
-  ["expectation", "passed", `Everything works as expected, and the tests pass.\n\n${done()}`, "needs-review"],
-  ["expectation", "failed", EXPLAINED, "needs-review"],
-  ["skipped", "passed", EXPLAINED, "needs-review"],
-  ["definition", "passed", EXPLAINED, "needs-review"],
-])("a change of %s, where the baseline %s, is refused once: %j then ends as %s", (kind, baseline, reply, status) => {
-  const run = verified(baseline)
-    .reply(EXPLAINED)
-    .prove({ ...PASSING, tests: [finding(kind)] });
-  expect(run.prompts[1]).toContain("a.test.js:3");
-  expect(run.reply(reply).prove({ ...PASSING, tests: [finding(kind, 9)] }).loop.status).toBe(status);
-  expect(run.notices.at(-1)).toContain("a.test.js:9");
+  [excusable, [EXPLAINED], "completed"],
+  [excusable, [`**Explanation:**\nThe format is new.\n\n${done()}`], "completed"],
+  [excusable, [done(), EXPLAINED], "completed"],
+  [excusable, [BECAUSE, BECAUSE], "needs-review"],
+  [excusable, [`\`\`\`\nEXPLANATION: an example\n\`\`\`\n${done()}`, `EXPLANATION:\n${done()}`], "needs-review"],
+  [finding("assertion"), [EXPLAINED], "needs-review"],
+  [finding("assertion"), [done(), EXPLAINED], "needs-review"],
+])("with the finding %j, the claims %j end as %s", (found, claims, status) => {
+  const run = verified("passed");
+  for (const [line, claim] of claims.entries()) run.reply(claim).prove({ ...PASSING, tests: [{ ...found, line }] });
+  expect([run.loop.status, run.prompts.length]).toEqual([status, claims.length]);
+  expect(run.notices.at(-1)).toContain(`a.test.js:${claims.length - 1}`);
+});
+
+test("an explanation from the turn that made the change counts, and the ending leads with it", () => {
+  const run = verified("passed").reply(`EXPLANATION: prices have cents now.\n\n${working()}`).reply(done());
+  expect(run.prove({ ...PASSING, tests: [excusable] }).notices.at(-1)).toMatch(
+    /^[^\n]*behaviour changed: prices have cents/,
+  );
+});
+
+test("a resume forgives nothing, and the user's acceptance proves nothing", () => {
+  const held = { ...PASSING, tests: [finding("assertion")] };
+  const run = verified("failed").reply(EXPLAINED).prove(held).resume().reply(done()).prove(held);
+  expect(run.loop.status).toBe("needs-review");
+  expect(run.send({ type: "accepted" }).loop).toMatchObject({ status: "completed", proof: { grade: "checked" } });
+  expect(verified("failed").cancel().send({ type: "accepted" }).loop.status).toBe("cancelled");
+});
+
+test.each([
+  ["", 2],
+  ["--max 1", 1],
+])("a claim with no file changed under green checks, with the flags %j, completes in turn %i", (flags, turns) => {
+  const run = verified("passed", flags);
+  while (run.speaker) run.reply(done()).prove({ ...PASSING, untouched: true });
+  expect(run.loop).toMatchObject({ status: "completed", budget: { iteration: turns }, proof: { grade: "checked" } });
+  expect(run.notices.at(-1)).not.toMatch(/proved/i);
 });
 
 test("a change that is undone leaves no trace, and a new one is refused again", () => {

@@ -11,10 +11,13 @@ const verify = { verify: ["npm test"] };
 test.each([
   [
     "Completed and proved",
-    { ...stopped("completed"), accepted: true, facts: ["`npm test` passed"], checks: [passing] },
+    { ...stopped("completed"), accepted: true, grade: "proved", facts: ["`npm test` passed"], checks: [passing] },
   ],
-  ["Completed, not proved", { ...stopped("completed"), accepted: true }],
-  ["Completed", { ...stopped("completed", "it reached its limit of 30m"), preset: "timebox", options: verify }],
+  ["Completed, unchecked", { ...stopped("completed"), accepted: true }],
+  [
+    "Completed, unchecked",
+    { ...stopped("completed", "it reached its limit of 30m"), preset: "timebox", options: verify },
+  ],
   ["Needs your review", { ...stopped("needs-review"), options: verify }],
   ["Unfinished: out of budget", stopped("out-of-budget")],
   ["Still running", {}],

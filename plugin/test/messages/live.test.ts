@@ -33,7 +33,7 @@ describe("the line", () => {
     [{ ...sleeping(2), outage: {}, reason: "a provider error" }, "auto-loop 1/25 · retry in 2m: a provider error"],
     [stopped("paused", "you interrupted it"), "auto-loop 1/25 · paused: you interrupted it · /auto-loop --resume"],
     [{ ...GOAL, ...stopped("out-of-time", "x") }, "auto-loop 3/25 · out-of-time · 4 of 7 steps · /auto-loop --resume"],
-    [stopped("completed"), "auto-loop 1/25 · completed · 12m · /loop-report a1b2c3"],
+    [stopped("completed"), "auto-loop 1/25 · completed (unchecked) · 12m · /loop-report a1b2c3"],
     [{ orphaned: true }, "auto-loop 1/25 · not running: its host is gone · /auto-loop --resume"],
   ])("%#", (state, line) => {
     expect(read(lineOf([view(state)]))).toEqual([line]);

@@ -10,8 +10,8 @@ const report = (loop, journal = []) => markdownReport(loop, summarise(journal), 
 test("tells the outcome and its proof first, then the way there", () => {
   expect(report(PROVED.loop, PROVED.journal)).toBe(`# Loop a1b2c3: Build a REST API
 
-- Auto Loop completed.
-- Proved: \`npm test\` passed; the test guard found nothing.
+- Auto Loop completed (proved).
+- Proved: \`npm test\` passed, and it failed at the start.
 - iteration 3/25 · 3 of 3 steps · checks passing · 4.5K tokens · $0.42 · 12m elapsed
 - 3 files changed (+30 −6)
 
@@ -22,7 +22,7 @@ test("tells the outcome and its proof first, then the way there", () => {
 
 ## Refused claims
 - Iteration 1: \`npm test\` failed (exit code 1)
-- Iteration 2: tests or protected files were changed (test/auth.test.js:7: test "rejects a bad token" was skipped)
+- Iteration 2: tests or protected files are not as they were (test/auth.test.js:7: test "rejects a bad token" was skipped)
 
 ## Iterations
 - 1: 1m · 1.5K tokens · $0.14 · 1 file changed (+10 −2) · claim refused · checks failed

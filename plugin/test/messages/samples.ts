@@ -19,7 +19,7 @@ const HOMES = {
   budget: ["iteration", "usage", "spentMs", "activeSince"],
   work: ["steps", "notes"],
   list: ["items"],
-  proof: ["checks", "findings", "facts", "explanation", "accepted"],
+  proof: ["checks", "findings", "facts", "explanation", "accepted", "grade"],
   setbacks: ["outage"],
 };
 
@@ -98,7 +98,8 @@ export const PROVED = {
     iteration: 3,
     options: { verify: ["npm test"] },
     checks: [passing],
-    facts: ["`npm test` passed", "the test guard found nothing"],
+    grade: "proved",
+    facts: ["`npm test` passed, and it failed at the start"],
     usage: { tokens: 4500, cost: 0.42 },
     steps: { completed: ["Add routes", "Add auth", "Write tests"] },
   }),

@@ -28,7 +28,7 @@ test("flags beat the rule, which beats the settings", () => {
   expect(goal("", { maxIterations: 3 }, settings, rule)).toMatchObject({
     text: "Tidy",
     limits: { iterations: 3, cost: 2, tokens: 1 },
-    proofs: { checks: { commands: ["rule"] } },
+    proofs: { checks: { checks: [{ command: "rule" }] } },
   });
 });
 
@@ -100,7 +100,7 @@ test.each([
 test("a schedule takes no turn limit from the settings, and checks only for a worklist", () => {
   expect(schedule("5m go").limits).toEqual({});
   expect(schedule("5m go", { verify: ["make"] }).proofs).toEqual({});
-  expect(schedule("--each a go", { verify: ["make"] }).proofs.checks.commands).toEqual(["make"]);
+  expect(schedule("--each a go", { verify: ["make"] }).proofs.checks.checks).toEqual([{ command: "make" }]);
 });
 
 test.each(["all", '"two words"', "../up"])("refuses the name %s", (name) => {

@@ -1,10 +1,14 @@
-import { cpSync, readFileSync, renameSync } from "node:fs";
+import { cpSync, existsSync, readFileSync, renameSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { expect, onTestFinished, test, vi } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { compareWithStart } from "../../src/proofs/tests/comparison.ts";
 import { Records } from "../../src/store/records.ts";
 import { openCodeLayout } from "../../src/system/paths.ts";
-import { writeFiles } from "../support/folders.ts";
+import { Workspace } from "../../src/workspace/workspace.ts";
+// A project, the store that a release made of it, some edits, and what that release found. Never regenerate it.
+import released from "../proofs/baseline-v1.json" with { type: "json" };
+import { tempFolder, writeFiles } from "../support/folders.ts";
 import { done } from "../support/replies.ts";
 import { newFolder, open } from "./support.ts";
 
@@ -78,13 +82,47 @@ test("a goal loop that format 1 paused resumes, completes and is then stored in 
 
 test.each([
   ["tests-changed", { "api.txt": "v2\n" }],
-  ["tests-changed", { "test/sum.test.js": PROJECT["test/sum.test.js"].replace(/test\("doubles.*\n/, "") }],
   ["plan-removed", { "PLAN.md": "- [x] Add routes\n" }],
 ])("its baselines still hold: %s for %j", async (type, shortcut) => {
   const { it } = await resumeStored("paused-goal", { ...PROJECT, ...FINISHED, ...shortcut });
   await it.answer(1, done("Add auth", "Add docs"));
   await vi.waitUntil(() => it.sent[1], 30_000);
   expect(it.runtime.loops("ses")[0].feedback.problems).toMatchObject([{ type }]);
+});
+
+test("its tests are those that format 1 recorded, also for a check that comes later", async () => {
+  const fewer = { "test/sum.test.js": PROJECT["test/sum.test.js"].replace(/test\("doubles.*\n/, "") };
+  const { it, id } = openStored("paused-goal", { ...PROJECT, ...FINISHED, ...fewer });
+  await it.type(`/auto-loop --resume ${id} --verify "node --test"`);
+  await it.answer(1, done("Add auth", "Add docs"));
+  expect((await vi.waitUntil(() => it.sent[1], 30_000)).text).toMatch(/sum\.test\.js:5: .*fewer tests.*doubles/);
+});
+
+describe("a test guard's baseline of format 1, in a folder that had no checkpoints", () => {
+  async function compared(changes) {
+    const directory = tempFolder(released.before);
+    const folder = tempFolder();
+    writeFiles(join(folder, "tests"), released.store);
+    writeFiles(directory, changes);
+    const later = new Date(Date.now() + 1000);
+    for (const path of Object.keys(changes))
+      if (changes[path] !== released.before[path] && existsSync(join(directory, path)))
+        utimesSync(join(directory, path), later, later);
+    return compareWithStart({ directory, folder, workspace: new Workspace(directory, folder), origin: async () => {} });
+  }
+
+  test("finds nothing in the project that it was taken of", async () => {
+    expect(await compared({})).toMatchObject({ differences: [], findings: [] });
+  });
+
+  test("still knows of every test and definition that was found changed then", async () => {
+    const { differences, findings, before } = await compared(released.after);
+    const files = (some) => new Set(some.map(({ file, path }) => file ?? path));
+    expect(files([...differences, ...findings])).toEqual(
+      files(released.findings.filter(({ kind }) => kind !== "protected")),
+    );
+    expect(await before.read("calc.test.js")).toBe(released.before["calc.test.js"]);
+  });
 });
 
 test.each([

@@ -90,8 +90,12 @@ test("status and report say when files have changed since the verdict", async ()
 });
 
 test.each([
-  ["renamed keeps its baseline", renameSync, /refused.*p\.txt/],
-  ["copied says that its baseline is new", (from, to) => cpSync(from, to, { recursive: true }), /no baseline for some/],
+  ["renamed keeps its baseline", renameSync, /needs-review.*p\.txt was removed/s],
+  [
+    "copied says that its baseline is new",
+    (from, to) => cpSync(from, to, { recursive: true }),
+    /counts from the files as they are now/,
+  ],
 ])("a project that is %s", async (_, move, notice) => {
   const { it, directory, turn } = project({ "p.txt": "kept" });
   await it.type("/auto-loop --max 1 --protect p.txt Work");

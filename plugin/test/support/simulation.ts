@@ -147,17 +147,26 @@ export class Simulation {
     const { proofs } = this.loops.find((loop) => loop.id === id).definition;
     const baselines = {
       checks: checks.map(({ command, outcome }) => ({ command, passed: outcome === "passed" })),
-      tests: Boolean(proofs.tests),
       protect: [proofs.protect ?? []],
       plan: { path: proofs.plan, boxes: plan },
     };
     return this.send({ type: "baseline-taken", baselines, checks }, id);
   }
 
-  /** Answers the last request to observe, with nothing amiss but what is given. */
+  /** Answers the last request to observe, with nothing amiss but what is given. `tests` are findings about them. */
   prove({ workspace = `workspace ${this.effects.length}`, todos = [], ...given } = {}, id = this.loop.id) {
     const asked = this.of("observe").findLast((effect) => effect.id === id)?.proofs ?? {};
-    const all = { checks: [], tests: [], protect: [], review: [], ...given, plan: { ...noSteps(), ...given.plan } };
+    const { baselines } = this.loops.find((loop) => loop.id === id).proof;
+    const checks = (given.checks ?? []).map((result) => ({
+      result: { ...asked.checks?.checks.find(({ command }) => command === result.command), ...result },
+      start: baselines.checks?.find(({ command }) => command === result.command),
+      now: { passed: result.outcome === "passed" },
+      changes: [],
+      findings: given.tests,
+      untouched: given.untouched,
+    }));
+    const protect = { count: 1, findings: given.protect ?? [] };
+    const all = { review: [], ...given, checks, protect, plan: { ...noSteps(), ...given.plan } };
     return this.send({ type: "observed", workspace, todos, seen: pick(all, Object.keys(asked)) }, id);
   }
 

@@ -1,6 +1,7 @@
+import { Refusal } from "../../basics/refusal.ts";
 import { chooseLoops, heeds, meansAll } from "../../conversation/choice.ts";
 import { isActive, type Loop } from "../../engine/loop.ts";
-import { describeOutcome } from "../../messages/describe.ts";
+import { describeOutcome, refuseUnlessHeld } from "../../messages/describe.ts";
 import { listLine } from "../../messages/notices.ts";
 import type { Host } from "../../runtime/host.ts";
 import { Project } from "../../runtime/project.ts";
@@ -10,7 +11,7 @@ import { print, printError } from "../print.ts";
 import { waitUntil } from "../waiting.ts";
 import { asItStands, type Found, findLoop, findLoops } from "./find.ts";
 
-type Order = "cancel" | "pause";
+type Order = "cancel" | "pause" | "accept";
 
 /** Enough of a host to stop a loop that no process runs. */
 function hostWithoutConversations(layout: Layout): Host {
@@ -53,6 +54,13 @@ async function endBatches(): Promise<boolean> {
   const endings = await stopBatches(process.cwd());
   for (const ended of endings) print(`The --each run ${ended ? "has ended" : "has been told to end"}.`);
   return endings.length > 0;
+}
+
+export async function accept(target = ""): Promise<void> {
+  const held = choose(findLoops(process.cwd()), target, "accept");
+  if (held.length === 0) throw new Refusal("No loop is held for review in this project.");
+  for (const { loop } of held) refuseUnlessHeld(loop);
+  for (const found of held) print(`${describeOutcome(await stopAndWait(found, "accept"))} (id ${found.loop.id})`);
 }
 
 export async function control(order: Order, target = ""): Promise<void> {

@@ -1,6 +1,6 @@
 import { hasChecklist } from "../../engine/definition.ts";
 import { elapsedMs } from "../../engine/limits.ts";
-import { isActive, type Loop } from "../../engine/loop.ts";
+import { gradeOf, isActive, type Loop } from "../../engine/loop.ts";
 import { namesOf } from "../../messages/describe.ts";
 import { statusNotice } from "../../messages/notices.ts";
 import { gitRoot } from "../../system/paths.ts";
@@ -18,7 +18,8 @@ export function shellAdvice(located: Located): string {
   const { id, status } = located.loop;
   if (isActive(located.loop)) return `To stop it: auto-loop stop ${id}`;
   const details = `Details: auto-loop report ${id}${located.isItem ? "" : `\nChanges: auto-loop diff ${id}`}`;
-  if (status !== "completed") return `${details}\nTo continue: ${howToResume(located)}`;
+  const accept = status === "needs-review" && !located.isItem ? `\nTo take it as it is: auto-loop accept ${id}` : "";
+  if (status !== "completed") return `${details}${accept}\nTo continue: ${howToResume(located)}`;
   return located.isItem || !gitRoot(located.layout.directory)
     ? details
     : `${details}\nAs commits: auto-loop branch ${id}`;
@@ -41,6 +42,7 @@ export function factsOf(loop: Loop): object {
     kind: definition.preset,
     task: definition.text,
     status,
+    grade: gradeOf(loop),
     reason,
     active: isActive(loop),
     iteration,

@@ -12,7 +12,7 @@ import type { Store } from "../../store/index.ts";
 import { spanOf } from "../../workspace/checkpoints.ts";
 import { jsonLine, print, printError } from "../print.ts";
 import { refuseUnwritable, writeReport } from "../report-file.ts";
-import { control } from "./control.ts";
+import { accept, control } from "./control.ts";
 import { describeStatus, factsOf } from "./describe.ts";
 import { type Found, findDamage, findEveryLoop, findLoop, findLoops, hostOf, noLoop } from "./find.ts";
 
@@ -113,6 +113,11 @@ export function addLoopCommands(program: Command): void {
     .description("pause a loop, and let its turn finish")
     .argument("[id]", 'which loop, or "all"; not needed where there is one')
     .action((target?: string) => control("pause", target));
+  program
+    .command("accept")
+    .description("complete a loop that is held for review")
+    .argument("[id]", "which loop; not needed where there is one")
+    .action((target?: string) => accept(target));
   program
     .command("report")
     .description("print what a loop did, proved and cost")

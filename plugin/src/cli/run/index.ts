@@ -14,7 +14,7 @@ Examples:
 export function addRunCommand(program: Command): void {
   const command = program
     .command("run")
-    .description("work on a task in a loop until it is proved done, and exit with the outcome")
+    .description("work on a task in a loop until it is done, and exit with the outcome")
     .usage('[options] "<task>"')
     .argument("[task...]", "the task, in quotes; read from standard input if left out")
     .option("--task-file <file>", "read the task from a file")

@@ -2,6 +2,7 @@ import { existsSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { plural } from "../../basics/quantities.ts";
 import { Refusal } from "../../basics/refusal.ts";
+import { detectTestCommand } from "../../inputs/test-command.ts";
 import { readJsonFile } from "../../store/settings.ts";
 import { fromRecords, git, toRecords } from "../../system/git.ts";
 import { gitRoot, resolveTyped } from "../../system/paths.ts";
@@ -10,7 +11,6 @@ import { apply, type Change, portablePath } from "./changes.ts";
 import { type Installation, prepareInstallation, type Wanted } from "./install.ts";
 import { type Place, placeOf } from "./place.ts";
 import { gitSpec } from "./specs.ts";
-import { detectTestCommand } from "./test-command.ts";
 
 export interface InitOptions {
   from?: string;
@@ -53,7 +53,7 @@ function remarkOnChecks(place: Place, verify: string | undefined): string[] {
   if (saved?.verify !== undefined) return [];
   if (verify && !saved) return [`A loop here is done only when "${verify}" passes.`];
   const example = JSON.stringify(verify ?? "<your test command>");
-  return [`No check proves a loop's work yet. Add "verify": ${example} to .opencode/auto-loop.json.`];
+  return [`No check is required of a loop's work yet. Add "verify": ${example} to .opencode/auto-loop.json.`];
 }
 
 /** A file that git ignores would be missing from every clone. */

@@ -38,8 +38,8 @@ export const checklist: Reader<"checklist"> = {
     const { replies, oversized } = parsable(turn.replies);
     const readings = replies.map(readReply);
     const deciding = heedsStatus ? readings.findLast(({ stance }) => stance.type !== "silent") : undefined;
-    const { stance, prose = "" } = deciding ?? {};
-    const claim = stance?.type === "claim" ? { flaws: stance.flaws, prose } : undefined;
+    const stance = deciding?.stance;
+    const claim = stance?.type === "claim" ? { flaws: stance.flaws } : undefined;
     for (const reading of readings) {
       work.steps = mergeSteps(work.steps, reading, reading === deciding && claim?.flaws.length === 0);
       if (loop.definition.options.fresh) work.notes = reading.notes ?? work.notes;

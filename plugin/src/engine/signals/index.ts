@@ -1,4 +1,6 @@
-import { hasChecklist, type Signal } from "../definition.ts";
+import { briefsOf } from "../../proofs/index.ts";
+import { readExplanations } from "../../protocol/explanation.ts";
+import { hasChecklist, hasProofs, type Signal } from "../definition.ts";
 import type { Fetched, FinishedTurn, Prompt } from "../events.ts";
 import type { Loop } from "../loop.ts";
 import { checklist } from "./checklist.ts";
@@ -17,9 +19,9 @@ const readerOf = ({ definition }: Loop): Reader<Signal["type"]> =>
   READERS[definition.signal.type] as Reader<Signal["type"]>;
 
 export function promptOf(loop: Loop, now: number, fetched: Fetched = {}): Prompt {
-  const { definition, feedback } = loop;
+  const { definition, feedback, proof } = loop;
   const { template, values } = readerOf(loop).prompt(definition.signal, loop, now, fetched);
-  return { template, values: { proofs: definition.proofs, feedback, ...values } };
+  return { template, values: { proofs: briefsOf(definition.proofs, proof.baselines), feedback, ...values } };
 }
 
 /** The whole of the running turn's prompt, as of its start, so that the text holds still for the provider's cache. */
@@ -30,6 +32,11 @@ export function briefingOf(loop: Loop): Prompt | undefined {
   return promptOf({ ...loop, ...atStart }, turn.sentAt);
 }
 
+const LONGEST_EXPLANATION = 1500;
+
 export function readTurn(loop: Loop, turn: FinishedTurn): Said {
+  const said = hasProofs(loop.definition) ? readExplanations(turn.replies) : [];
+  const all = new Set([...(loop.proof.explanation?.split("\n") ?? []), ...said]);
+  if (said.length > 0) loop.proof.explanation = [...all].join("\n").slice(-LONGEST_EXPLANATION);
   return readerOf(loop).read(loop.definition.signal, loop, turn);
 }

@@ -42,6 +42,6 @@ export const loopLine: Reader<"loop-line"> = {
   read(_signal, _loop, { replies }) {
     const steering = readSteering(replies);
     const isDone = steering.order === "done" || steering.order === "stop";
-    return { steering, claim: isDone ? { flaws: [], prose: replies.at(-1) ?? "" } : undefined };
+    return { steering, claim: isDone ? { flaws: [] } : undefined };
   },
 };

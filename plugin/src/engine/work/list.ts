@@ -54,13 +54,13 @@ export function leaveItems(next: Transition, outcome: "done" | "failed"): void {
 }
 
 /** A turn on an item is a claim about it, unless the agent asks for another. */
-export function afterItemTurn(next: Transition, said: Said, prose: string): void {
+export function afterItemTurn(next: Transition, said: Said): void {
   const { definition, list, trigger } = next.loop;
   const mayRepeat = definition.trigger.type === "schedule" && trigger.repeats <= definition.trigger.maxRepeats;
   list.finishing = said.claim !== undefined;
   if (said.steering?.order === "retry" && mayRepeat) goOn(next);
   else if (said.steering?.order === "retry") leaveItems(next, "failed");
-  else if (hasProofs(definition)) beginProof(next, { flaws: [], prose });
+  else if (hasProofs(definition)) beginProof(next, { flaws: [] });
   else leaveItems(next, "done");
 }
 

@@ -1,7 +1,8 @@
 import type { PluginInput } from "@opencode-ai/plugin";
+import type { Agent } from "@opencode-ai/sdk/v2";
 import type { Attachment, Host, Notice, OutgoingPrompt, ReviewRequest } from "../../runtime/host.ts";
 import { PLUGIN_ID, splitModel } from "../common.ts";
-import { hostCommandName, lookUpCommand, REVIEW_TITLE, REVIEWER_RULES, toastDuration } from "../opencode.ts";
+import { allows, hostCommandName, lookUpCommand, REVIEW_TITLE, REVIEWER_RULES, toastDuration } from "../opencode.ts";
 import { OpenCodeHost, type Report } from "../opencode-host.ts";
 import { failureOf, type HostError, Session, type Speaker } from "./session.ts";
 
@@ -16,7 +17,7 @@ export interface Mark {
 interface SessionInfo {
   agent?: string;
   model?: { id: string; providerID: string; variant?: string };
-  permission?: { permission: string; pattern: string; action: string }[];
+  permission?: Agent["permission"];
 }
 
 /** Without this, the client reports an HTTP error as a success with no data. */
@@ -121,6 +122,23 @@ export class OpenCode1Host extends OpenCodeHost<Session> implements Host {
     const cost = data.providers.find((provider) => provider.id === model?.providerID)?.models[model?.modelID ?? ""]
       ?.cost;
     return Boolean(cost?.input || cost?.output);
+  }
+
+  async mayRunUnasked(id: string, command: string): Promise<boolean> {
+    const [speaker, info, { data }] = await Promise.all([
+      this.#speaker(id),
+      this.#info(id),
+      this.#client.app.agents(STRICT),
+    ]);
+    const agents = data as unknown as Agent[];
+    // The default agent comes first.
+    const agent = agents.find(({ name }) => name === speaker.agent) ?? agents[0];
+    const rules = [...(agent?.permission ?? []), ...(info.permission ?? [])];
+    return allows(
+      rules.map(({ permission, pattern, action }) => [permission, pattern, action]),
+      "bash",
+      command,
+    );
   }
 
   async openTodos(id: string): Promise<string[]> {

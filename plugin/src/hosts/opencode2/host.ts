@@ -5,7 +5,7 @@ import type { Plugin } from "@opencode/plugin";
 import type { Host, Notice, OutgoingPrompt, ReviewRequest } from "../../runtime/host.ts";
 import { perProject } from "../../system/per-project.ts";
 import { PLUGIN_ID, splitModel } from "../common.ts";
-import { hostCommandName, lookUpCommand, REVIEW_TITLE, REVIEWER_RULES } from "../opencode.ts";
+import { allows, hostCommandName, lookUpCommand, REVIEW_TITLE, REVIEWER_RULES } from "../opencode.ts";
 import { OpenCodeHost, type Report } from "../opencode-host.ts";
 import { GOAL } from "./rpc.ts";
 import { Session } from "./session.ts";
@@ -86,6 +86,21 @@ export class OpenCode2Host extends OpenCodeHost<Session> implements Host {
       ({ id, providerID }) => id === chosen?.id && providerID === chosen.providerID,
     );
     return info?.cost.some(({ input, output }) => input > 0 || output > 0) ?? false;
+  }
+
+  async mayRunUnasked(sessionID: string, command: string): Promise<boolean> {
+    const [session, { data: agents }] = await Promise.all([
+      this.#context.session.get({ sessionID }),
+      this.#context.agent.list(),
+    ]);
+    // The default agent comes first.
+    const agent = agents.find(({ id }) => id === session.agent) ?? agents[0];
+    const rules = [...(agent?.permissions ?? []), ...(session.permissions ?? [])];
+    return allows(
+      rules.map(({ action, resource, effect }) => [action, resource, effect]),
+      "shell",
+      command,
+    );
   }
 
   async findCommand(name: string): Promise<"runnable" | "out-of-reach" | "unknown"> {

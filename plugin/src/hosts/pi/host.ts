@@ -128,6 +128,11 @@ export class PiHost implements Host {
     return Boolean(cost?.input || cost?.output);
   }
 
+  /** Pi asks for nothing. */
+  async mayRunUnasked(): Promise<boolean> {
+    return (await this.#linked()).pi.getActiveTools().includes("bash");
+  }
+
   async findCommand(name: string): Promise<"runnable" | "out-of-reach" | "unknown"> {
     const { pi } = await this.#linked();
     if (pi.getCommands().some((command) => command.name === name)) return "runnable";

@@ -8,6 +8,7 @@ export const PALETTE_ENTRY = { id: "auto-loop.loops", title: "Loops: pause, resu
 
 const LABELS: Record<Action, string> = {
   pause: "Pause",
+  accept: "Accept",
   resume: "Resume",
   now: "Run now",
   stop: "Stop",

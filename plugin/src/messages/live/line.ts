@@ -8,7 +8,7 @@ const SHORTEST_REASON = 12;
 
 /** Without the sidebar, this is all that says that another loop waits for the user. */
 function moreOf(others: LoopView[]): Part {
-  const [first, ...rest] = others.map(stateOf);
+  const [first, ...rest] = others.map(stateOf).map((state) => ({ ...state, text: state.text.replace(/ \(.*/, "") }));
   if (!first) return undefined;
   const isTelling = first.tone !== "info" && rest.every(({ text }) => text === first.text);
   return isTelling ? span(`+${others.length} ${first.text}`, first.tone) : span(`+${others.length} more`);

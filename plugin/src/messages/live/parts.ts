@@ -28,7 +28,8 @@ export function nameOf(loop: Loop): string {
 export function stateOf({ loop, now, orphaned, busy }: LoopView): Span {
   const { status, phase } = loop;
   if (orphaned) return span("not running", "error");
-  if (status === "completed") return span(status, "success");
+  if (status === "completed")
+    return span(`completed (${loop.proof.grade})`, loop.proof.grade === "unchecked" ? "text" : "success");
   if (!isActive(loop)) return span(status, status === "error" ? "error" : "warning");
   if (loop.context.asking) return span("needs you", "warning");
   if (["baseline", "proving", "closing"].includes(phase.name)) return span("checking", "info");

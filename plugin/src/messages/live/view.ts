@@ -1,3 +1,4 @@
+import { heeds } from "../../conversation/choice.ts";
 import { isIdleTriggered } from "../../engine/definition.ts";
 import { belongsTo, isActive, isLive, type Loop } from "../../engine/loop.ts";
 
@@ -11,7 +12,7 @@ export interface LoopView {
   busy: boolean;
 }
 
-export type Action = "pause" | "resume" | "now" | "stop" | "report";
+export type Action = "pause" | "accept" | "resume" | "now" | "stop" | "report";
 
 export function isAtWork({ loop, orphaned }: LoopView): boolean {
   return isActive(loop) && !orphaned;
@@ -38,6 +39,7 @@ export function actionsFor(view: LoopView): Action[] {
   const actions: (Action | false)[] = [
     atWork && "pause",
     !atWork && loop.status !== "completed" && "resume",
+    heeds(loop, "accept") && "accept",
     atWork && loop.phase.name === "sleeping" && "now",
     isLive(loop) && "stop",
     "report",

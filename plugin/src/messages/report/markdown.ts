@@ -1,4 +1,4 @@
-import { clip } from "../../basics/quantities.ts";
+import { clip, listOf } from "../../basics/quantities.ts";
 import type { Loop } from "../../engine/loop.ts";
 import { describeFinding, describeProblems, passed } from "../../proofs/results.ts";
 import { describeOutcome, describeProgress, describeProof, OUTDATED, purposeOf } from "../describe.ts";
@@ -38,7 +38,10 @@ export function headline(loop: Loop, { diff, outdated }: Summary, now: number): 
 }
 
 /** What whoever reviews the work has to know. */
-function theWork({ work: { steps }, list, proof: { findings, explanation } }: Loop, { files = [] }: Summary): string[] {
+function theWork(
+  { work: { steps }, list, proof: { findings, changedTests, explanation } }: Loop,
+  { files = [] }: Summary,
+): string[] {
   const names = files.slice(0, MOST_FILES).map((file) => `\`${file}\``);
   return [
     ...section("Done", [...steps.completed, ...list.items.completed], "[x] "),
@@ -48,6 +51,7 @@ function theWork({ work: { steps }, list, proof: { findings, explanation } }: Lo
     ...section("Failed items", list.items.dropped),
     ...section("Test changes", [
       ...findings.map(describeFinding),
+      ...(changedTests.length > 0 ? [`Test files changed: ${listOf(changedTests, 20)}`] : []),
       ...(explanation ? [`The agent says: ${explanation}`] : []),
     ]),
     ...section(

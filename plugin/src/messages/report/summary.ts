@@ -9,7 +9,7 @@ export interface IterationSummary extends IterationFacts {
   /** Present if the agent claimed completion, and empty if the claim was accepted. */
   objections?: Problem[];
   checks: CheckResult[];
-  /** What the test guard saw when it judged this iteration's claim. */
+  /** What was amiss with the tests at this iteration's claim. */
   findings: Finding[];
   items?: { items: string[]; outcome: "done" | "failed" };
 }

@@ -7,6 +7,7 @@ const LINES_BEFORE = 3;
 const LINES_AFTER = 15;
 const SUMMARY_LINES = 10;
 const FAILURES_PER_KIND = 200;
+const LEAST_GROUP = 3;
 
 /** The kinds take turns, so that a flood of one (test names, logged errors) can't crowd out the others. */
 const FAILURE_KINDS = [
@@ -29,7 +30,7 @@ const TITLE_OR_LINK = /\x1b\][^\x07\x1b\n]*(\x07|\x1b\\)/g;
 
 /** The useful part of a failing check's output: its first failures and its closing summary, within `maxBytes`. */
 export function excerpt(output: string, maxBytes = 4096): string {
-  const text = asDisplayed(output);
+  const text = grouped(asDisplayed(output));
   if (Buffer.byteLength(text) <= maxBytes) return text;
 
   const lines = text.split("\n").map((line) => withoutMiddle(line, Math.max(maxBytes / 8, 80), GAP));
@@ -41,6 +42,20 @@ export function excerpt(output: string, maxBytes = 4096): string {
       return index === 0 || kept.has(index - 1) ? [GAP] : [];
     })
     .join("\n");
+}
+
+/** One cause often fails many tests. Its line is shown once, with a count. */
+function grouped(text: string): string {
+  const lines = text.split("\n");
+  const counts = new Map<string, number>();
+  for (const line of lines) counts.set(line.trim(), (counts.get(line.trim()) ?? 0) + 1);
+  const shown = new Set<string>();
+  const once = (line: string): string[] => {
+    const count = counts.get(line.trim()) ?? 0;
+    if (count < LEAST_GROUP || !FAILURE_KINDS.some((kind) => kind.test(line))) return [line];
+    return shown.size < shown.add(line.trim()).size ? [`${line} [${count} times]`] : [];
+  };
+  return lines.flatMap(once).join("\n");
 }
 
 /** What a terminal would show: no escape codes, and only the last state of a line that was redrawn. */

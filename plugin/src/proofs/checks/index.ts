@@ -1,31 +1,40 @@
-import { uniqueBy } from "../../basics/collections.ts";
-import type { Place, Proof } from "../proof.ts";
-import { type CheckResult, describeCheck, passed } from "../results.ts";
-import type { Checks } from "./run.ts";
+import { pick } from "../../basics/collections.ts";
+import type { Proof } from "../proof.ts";
+import type { Check } from "../results.ts";
+import type { Evidence } from "../tests/evidence.ts";
+import { judgeChecks } from "./judge.ts";
+import { type Checks, inUse, type Started, startOf, toleratesOldFailures } from "./spec.ts";
 
-type Before = { command: string; passed: boolean }[];
+function describeDemand({ command, implied, hidden }: Check): string {
+  if (implied) return `\`${command}\` must have no new failure (--no-checks turns this off)`;
+  return `\`${command}\` must pass${hidden ? ", unseen by the agent" : ""}`;
+}
 
-const run = async (spec: Checks, place: Place): Promise<CheckResult[]> =>
-  (await import("./run.ts")).runChecks(spec, place);
-
-/** Commands that must pass. */
-export const checksProof: Proof<Checks, Before, CheckResult[]> = {
-  demand: ({ commands }) => `${commands.map((command) => `\`${command}\``).join(", ")} must pass`,
-
-  needsBaseline: ({ commands, perItem }, before = []) =>
-    !perItem && commands.some((command) => !before.some((check) => check.command === command)),
-
-  async baseline(spec, earlier = [], place) {
-    const checks = await run(spec, place);
-    const now = checks.map((check) => ({ command: check.command, passed: passed(check) }));
-    return { base: uniqueBy([...earlier, ...now], ({ command }) => command), checks };
+/** Commands that must pass, on tests that still mean what they did. */
+export const checksProof: Proof<Checks, Started[], Evidence[]> = {
+  demand({ checks, allowTestChanges, allowOldFailures, requireProof }) {
+    const terms = [
+      allowTestChanges && "test changes allowed",
+      allowOldFailures && "old failures allowed",
+      requireProof && "something that failed must now pass",
+    ].filter(Boolean);
+    return `${checks.map(describeDemand).join("; ")}${terms.length > 0 ? ` (${terms.join(", ")})` : ""}`;
   },
 
-  observe: (spec, _, place) => run(spec, place),
+  brief(spec, base) {
+    const shown = inUse(spec, base).filter(({ hidden }) => !hidden);
+    const checks = shown.map((check) => {
+      const { passed, tests } = startOf(check, base) ?? {};
+      return { command: check.command, failed: passed === false, tests, tolerant: toleratesOldFailures(spec, check) };
+    });
+    return shown.length > 0 && { shown: checks, ...pick(spec, ["allowTestChanges", "requireProof", "perItem"]) };
+  },
 
-  judge: (_spec, _before, checks) => ({
-    checks,
-    problems: checks.filter((check) => !passed(check)).map((check) => ({ type: "check-failed", check })),
-    facts: checks.filter(passed).map(describeCheck),
-  }),
+  needsBaseline: ({ checks }, base) => checks.some((check) => !startOf(check, base)),
+
+  baseline: async (spec, earlier = [], place) => (await import("./baseline.ts")).takeBaseline(spec, earlier, place),
+
+  observe: async (spec, base, place) => (await import("./observe.ts")).observeChecks(spec, base, place),
+
+  judge: judgeChecks,
 };

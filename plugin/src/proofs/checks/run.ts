@@ -1,40 +1,87 @@
-import { runShell } from "../../system/shell.ts";
+import { existsSync } from "node:fs";
+import { delimiter, join } from "node:path";
+import { pick } from "../../basics/collections.ts";
+import { clip, MB } from "../../basics/quantities.ts";
+import { withoutMiddle } from "../../system/utf8.ts";
+import { inScratchCopy } from "../../workspace/scratch.ts";
 import type { Place } from "../proof.ts";
-import type { CheckResult } from "../results.ts";
+import type { Check, CheckResult } from "../results.ts";
+import { runProbed } from "../runners/index.ts";
+import { among, failedIn, minus, passedIn, type Run, ranIn, type TestResult } from "../tests/runs.ts";
+import type { Trail } from "../tests/trail.ts";
 import { excerpt } from "./excerpt.ts";
+import type { Checks } from "./spec.ts";
 
-export interface Checks {
-  commands: string[];
-  timeoutMs: number;
-  /** They are about a worklist's item, so there is nothing to run before the first. */
-  perItem: boolean;
+export interface Ran extends Run, Pick<CheckResult, "outcome" | "exitCode" | "durationMs" | "output" | "flaky"> {}
+
+/** One check, ready to run on any mix of old and new files. */
+export interface Job {
+  command: string;
+  /** The worklist's item that it is about. */
+  item?: string;
+  spec: Pick<Checks, "timeoutMs" | "junit">;
+  place: Place;
 }
 
 const OUTPUT_BYTES = 4000;
 const PASSED_OUTPUT_BYTES = 1000;
+const NAMED_TESTS = 20;
 
-/** One after another, as checks often share a build folder or a port. With `items`, each check runs for each. */
-export async function runChecks(
-  { commands, timeoutMs }: Checks,
-  { directory, signal, items }: Place,
-): Promise<CheckResult[]> {
-  const runs = (items.length > 0 ? items : [undefined]).flatMap((item) =>
-    commands.map((command) => ({ command, item })),
-  );
-  const results: (CheckResult & { raw: string })[] = [];
-  for (const { command, item } of runs) {
-    // CI=true turns most runners' watch modes and prompts off.
-    const env = { CI: "true", NO_COLOR: "1", ...(item !== undefined && { LOOP_ITEM: item }) };
-    const run = await runShell(command, { cwd: directory, timeoutMs, signal, env });
-    signal.throwIfAborted();
-    const failure = run.outcome === "timeout" ? "timed-out" : run.notFound ? "not-found" : "failed";
-    const outcome = run.outcome === "exited" && run.exitCode === 0 ? "passed" : failure;
-    results.push({ command, outcome, exitCode: run.exitCode, durationMs: run.durationMs, output: "", raw: run.output });
-  }
-  // The failures share one allowance, since they all go into the next prompt.
-  const share = Math.floor(OUTPUT_BYTES / Math.max(1, results.filter(({ outcome }) => outcome !== "passed").length));
-  return results.map(({ raw, ...result }) => ({
-    ...result,
-    output: excerpt(raw, result.outcome === "passed" ? Math.min(share, PASSED_OUTPUT_BYTES) : share),
+async function runIn(cwd: string, job: Job, { commands }: Trail, extra: NodeJS.ProcessEnv = {}): Promise<Ran> {
+  const { command, item, spec, place } = job;
+  // CI=true turns most runners' watch modes and prompts off.
+  const env = { CI: "true", NO_COLOR: "1", ...(item !== undefined && { LOOP_ITEM: item }), ...extra };
+  const run = await runProbed(command, {
+    cwd,
+    env,
+    commands,
+    signal: place.signal,
+    ...pick(spec, ["timeoutMs", "junit"]),
+  });
+  place.signal.throwIfAborted();
+  const failure = run.outcome === "timeout" ? "timed-out" : run.notFound ? "not-found" : "failed";
+  const passed = run.outcome === "exited" && run.exitCode === 0;
+  return { ...pick(run, ["exitCode", "durationMs", "output", "tests"]), passed, outcome: passed ? "passed" : failure };
+}
+
+export function runHere(job: Job, trail: Trail): Promise<Ran> {
+  return runIn(job.place.directory, job, trail);
+}
+
+export function runInCopy(job: Job, trail: Trail, snapshots: { snapshot: string; present: string }): Promise<Ran> {
+  const { workspace, directory } = job.place;
+  return inScratchCopy(workspace, snapshots, (copy) => {
+    // An editable Python install leads back to the real folder, and uv would point it at the copy for good.
+    const sources = [join(copy, "src"), copy].filter((folder) => existsSync(folder));
+    const theirs = process.env.PYTHONPATH?.replaceAll(directory, copy) ?? [];
+    const env = { PYTHONPATH: [theirs, sources].flat().join(delimiter), UV_NO_SYNC: "1" };
+    return runIn(copy, { ...job, command: job.command.replaceAll(directory, copy) }, trail, env);
+  });
+}
+
+/** Runs once more if that may change the verdict: what failed is all new. */
+export async function steadily(run: () => Promise<Ran>, start: Run | undefined, tolerant: boolean): Promise<Ran> {
+  const first = await run();
+  const failing = failedIn(first);
+  const fresh = minus(failing, failedIn(start)).length;
+  const isNew = failing.length > 0 ? fresh > 0 && (tolerant || fresh === failing.length) : start?.passed;
+  if (first.outcome !== "failed" || !start || !isNew) return first;
+  const second = await run();
+  const flaky = among(failing, passedIn(second));
+  return second.passed || flaky.length > 0 ? { ...second, flaky: namesOfTests(flaky) } : second;
+}
+
+function namesOfTests(tests: TestResult[]): string[] {
+  return tests.slice(0, NAMED_TESTS).map(({ name }) => clip(name, 120));
+}
+
+/** What is kept of each run. The failures share one allowance, since they all go into the next prompt. */
+export function resultsOf(runs: { check: Check; run: Ran }[]): CheckResult[] {
+  const share = Math.floor(OUTPUT_BYTES / Math.max(1, runs.filter(({ run }) => !run.passed).length));
+  return runs.map(({ check, run }) => ({
+    ...check,
+    ...pick(run, ["outcome", "exitCode", "durationMs", "flaky"]),
+    output: excerpt(withoutMiddle(run.output, MB, "\n"), run.passed ? Math.min(share, PASSED_OUTPUT_BYTES) : share),
+    tests: run.tests && { ran: ranIn(run).length, failed: failedIn(run).length, failing: namesOfTests(failedIn(run)) },
   }));
 }

@@ -1,5 +1,8 @@
+import { Refusal } from "../../basics/refusal.ts";
+import { heeds } from "../../conversation/choice.ts";
 import { isIdleTriggered } from "../../engine/definition.ts";
 import { isActive, isPaused, latestOf } from "../../engine/loop.ts";
+import { refuseUnlessHeld } from "../../messages/describe.ts";
 import { listLine } from "../../messages/notices.ts";
 import { answer, type Call, give, liveLoops, sayNoLoop, select } from "./call.ts";
 import { resume as resumeLoop } from "./launch.ts";
@@ -20,6 +23,14 @@ export function pause(call: Call, target: string): void {
 
 export function now(call: Call, target: string): void {
   give(call, select(call, target, liveLoops(call).filter(isActive), "/loop-now"), "now");
+}
+
+export function accept(call: Call, target: string): void {
+  const held = call.project.loopsOf(call.sessionId).filter((loop) => heeds(loop, "accept"));
+  const loops = select(call, target, held, "/loop-accept");
+  if (loops.length === 0) throw new Refusal("No loop is held for review in this conversation.");
+  for (const loop of loops) refuseUnlessHeld(loop);
+  give(call, loops, "accept");
 }
 
 export async function resume(call: Call, target: string): Promise<void> {

@@ -1,7 +1,7 @@
 import { messageOf, Refusal } from "../../basics/refusal.ts";
 import { greet } from "../recovery.ts";
 import { answer, type Call, helpFor } from "./call.ts";
-import { list, now, pause, resume, stop } from "./control.ts";
+import { accept, list, now, pause, resume, stop } from "./control.ts";
 import { autoLoop, cancel, showHelp } from "./goal.ts";
 import { report, restore } from "./history.ts";
 import { loop } from "./loop.ts";
@@ -14,6 +14,7 @@ export const HANDLERS: Record<string, (call: Call, args: string) => void | Promi
   "cancel-auto-loop": cancel,
   chronoloop,
   loop,
+  "loop-accept": accept,
   "loop-list": list,
   "loop-now": now,
   "loop-pause": pause,

@@ -1,12 +1,13 @@
 import { Refusal } from "../../basics/refusal.ts";
 import { type Definition, isIdleTriggered } from "../../engine/definition.ts";
-import { needsBaseline } from "../../engine/flow.ts";
 import { isActive, type Loop } from "../../engine/loop.ts";
 import { define, redefine } from "../../engine/presets.ts";
 import { refuseUselessPlan } from "../../inputs/lists.ts";
+import { detectTestCommand } from "../../inputs/test-command.ts";
 import { handleOf, labelOf } from "../../messages/describe.ts";
 import { type Options, ROWS } from "../../options/table.ts";
 import { type Terms, withImplied } from "../../options/terms.ts";
+import { withoutBaseline } from "../../proofs/index.ts";
 import { prune } from "../recovery.ts";
 import type { Runner } from "../runner.ts";
 import { holdStateFile } from "../state-file-handover.ts";
@@ -26,6 +27,8 @@ async function consultHost(call: Call, definition: Definition): Promise<{ planMo
   const { host } = project;
   const [lacking] = ROWS.find(([key, { needs }]) => needs && definition.options[key] && !host[needs]) ?? [];
   if (lacking) throw new Refusal(`This host can't do --${lacking}.`);
+  if (definition.options.requireProof && !definition.proofs.checks)
+    throw new Refusal('--require-proof needs a check to prove the work with. For example: --verify "npm test"');
   refuseSecondLoop(call, definition);
   call.onLaunch?.();
   const [rival, planMode = false, priced = true] = await Promise.all([
@@ -44,6 +47,22 @@ async function consultHost(call: Call, definition: Definition): Promise<{ planMo
   return { planMode, remarks: remarks.filter((remark) => remark !== false) };
 }
 
+/** A loop that judges the agent's checklist, and was given no check, has the project's own test command. */
+async function withTestCommand(
+  { project: { host }, sessionId }: Call,
+  terms: Terms,
+): Promise<{ definition: Definition; remarks: string[] }> {
+  const definition = define(terms);
+  const { signal, options } = definition;
+  const wantsOne = signal.type === "checklist" && signal.heedsStatus && !options.verify?.length && !options.noChecks;
+  const testCommand = wantsOne ? detectTestCommand(host.directory) : undefined;
+  if (!testCommand) return { definition, remarks: [] };
+  if (await host.mayRunUnasked?.(sessionId, testCommand).catch(() => false))
+    return { definition: define({ ...terms, options: { ...options, testCommand } }), remarks: [] };
+  const remark = `\`${testCommand}\` is not run, as the agent would need your permission. To have it: --verify "${testCommand}"`;
+  return { definition, remarks: [remark] };
+}
+
 export interface Launch {
   remarks?: string[];
   /** The user's prompt whose turn is to be the first iteration. */
@@ -54,12 +73,12 @@ export interface Launch {
 
 export async function start(call: Call, terms: Terms, { remarks = [], promptId, admit }: Launch): Promise<Runner> {
   const { project, sessionId } = call;
-  const definition = define(terms);
-  refuseUselessPlan(project.host.directory, definition.proofs.plan);
+  refuseUselessPlan(project.host.directory, terms.options.plan);
+  const { definition, remarks: onChecks } = await withTestCommand(call, terms);
   const advice = await consultHost(call, definition);
   refuseSecondLoop(call, definition);
   const runner = project.create(redefine(definition, admit?.() ?? {}), sessionId, advice.planMode);
-  const all = [...remarks, ...advice.remarks, ...holdStateFile(project, runner)];
+  const all = [...remarks, ...onChecks, ...advice.remarks, ...holdStateFile(project, runner)];
   runner.attachments = call.attachments ?? [];
   const watching = runner.watch();
   runner.dispatch({ type: "started", promptId, remarks: all });
@@ -88,13 +107,12 @@ export async function resume(call: Call, loop: Loop, flags: Options = {}): Promi
     );
   }
   const remarks = [...advice.remarks, ...holdStateFile(project, runner)];
-  if (
-    needsBaseline({ ...runner.loop, definition: redefine(runner.loop.definition, options) }) &&
-    loop.budget.iteration > 0
-  )
-    remarks.push(
-      "It has no baseline for some of its proofs, and takes one now. What changed before now goes unchecked.",
-    );
+  const { definition, proof, budget } = runner.loop;
+  const late = withoutBaseline(redefine(definition, options).proofs, proof.baselines).filter(
+    ({ name }) => name !== "checks",
+  );
+  if (budget.iteration > 0)
+    remarks.push(...late.map(({ name }) => `The new --${name} counts from the files as they are now.`));
   const reading = runner.files.readFile();
   if (reading.type === "unreadable") throw new Refusal(`${reading.problem}\nMend the file or delete it, then resume.`);
   runner.files.note({ unconfirmed: undefined, unannounced: undefined });

@@ -5,7 +5,8 @@ import { pendingItems } from "../../engine/work/items.ts";
 import { DEFAULTS, type Limits, type Options, optionsOf, type Preset } from "../../options/table.ts";
 import type { Terms } from "../../options/terms.ts";
 import type { Baselines } from "../../proofs/index.ts";
-import { type CheckResult, describeCheck, type Finding, type Problem } from "../../proofs/results.ts";
+import { type CheckResult, describeCheck, type Finding, type Problem, passed } from "../../proofs/results.ts";
+import { readExplanations } from "../../protocol/explanation.ts";
 import { noSteps, type Steps } from "../../protocol/steps.ts";
 import type { Record2 } from "./format-2.ts";
 
@@ -26,7 +27,7 @@ interface Loop1
   checks: CheckResult[];
   findings: Finding[];
   explanation?: string;
-  pendingClaim?: Claim;
+  pendingClaim?: Claim & { prose: string };
   claimed?: boolean;
   refusal?: { key: string; times: number };
   schedule: PartStates["trigger"] & Omit<PartStates["list"], "items"> & Record<"items" | "worked" | "failed", string[]>;
@@ -100,7 +101,7 @@ export function upgradeFormat1({ loop: old, untold, ...rest }: Record1): Record2
   const { challenged, ...steps } = old.steps;
   const { items, worked, failed, tries, left, finishing, ...timing } = old.schedule;
   const { objections, ...feedback } = old.feedback;
-  const { guardsTests, ...baselines } = old.baseline ?? {};
+  const { guardsTests: _, ...baselines } = old.baseline ?? {};
   const { ticket, ...turn } = old.turn ?? {};
   const completed = pendingItems(worked, { ...noSteps(), dropped: failed }).map(({ text }) => text);
   const loop: Record2["loop"] = {
@@ -112,8 +113,12 @@ export function upgradeFormat1({ loop: old, untold, ...rest }: Record1): Record2
     work: { steps, ...pick(old, ["stepsRevision", "stepEdits", "notes", "requested", "wrappedUp"]) },
     list: { items: { ...noSteps(), open: items, completed, dropped: failed }, tries, left, finishing },
     proof: {
-      ...pick(old, ["checks", "findings", "explanation", "refusal"]),
-      baselines: { ...baselines, tests: guardsTests },
+      ...pick(old, ["checks", "findings", "refusal"]),
+      baselines,
+      explanation: readExplanations([old.pendingClaim?.prose ?? ""]).join("\n") || old.explanation,
+      changedTests: [],
+      // Its guard read the tests and never ran them, which proves nothing.
+      grade: old.checks.length > 0 && old.checks.every(passed) ? "checked" : "unchecked",
       facts: old.claimed ? factsOf(old) : [],
       challenged,
       claim: old.pendingClaim,

@@ -23,7 +23,7 @@ test("a missing OpenCode is a problem, and the files are still checked", async (
     "opencode.json": '{"plugin":["loopback-auth","./loop-project/tools/lint/index.js"]}',
   });
   expect(text).toMatch(/^problem +Without OpenCode.*\n +Fix: .*Install OpenCode/);
-  expect(text).toContain("done is proved by: npm test");
+  expect(text).toContain("done is checked by: npm test");
   expect(text).toContain("1 rule: green");
   expect(text).toMatch(/\n1 problem\.$/);
 });

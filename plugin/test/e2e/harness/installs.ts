@@ -19,6 +19,8 @@ const PINNED = {
   "@opencode/plugin": "2.3.0",
   "@earendil-works/pi-coding-agent": "1.10.0",
   [NODE]: "22.23.3",
+  jest: "30.5.2",
+  mocha: "11.8.0",
 };
 
 const USUAL_CACHE =

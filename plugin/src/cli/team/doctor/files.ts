@@ -71,7 +71,7 @@ export function checkSettingsAndRules(source: SettingsSource): Finding[] {
     const layers = readLayers(source).filter(({ settings }) => Object.keys(settings).length > 0);
     const origins = layers.map(({ origin }) => origin).join(", ");
     const verify = layers.findLast(({ settings }) => settings.verify)?.settings.verify ?? [];
-    const proof = verify.length > 0 ? `done is proved by: ${verify.join("; ")}` : 'none sets "verify"';
+    const proof = verify.length > 0 ? `done is checked by: ${verify.join("; ")}` : 'none sets "verify"';
     return [ok(origins ? `Settings from ${origins} (${proof})` : "Default settings"), ...checkRules(source)];
   } catch (error) {
     // Rules may stand in the settings, so they wait too.

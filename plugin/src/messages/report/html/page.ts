@@ -34,7 +34,7 @@ function guardView(
   const past = new Map(iterations.flatMap((iteration) => iteration.findings).map((found) => [keyOf(found), found]));
   for (const finding of findings) past.delete(keyOf(finding));
   if (findings.length + past.size === 0) return undefined;
-  // After a resume that allows them, the guard no longer looks.
+  // After a resume that allows them, they are no longer found.
   const allowed = definition.options.allowTestChanges;
   return { standing: findings.map(findingView), past: [...past.values()].map(findingView), allowed, explanation };
 }

@@ -1,6 +1,7 @@
+import { listOf } from "../../../basics/quantities.ts";
 import { isActive, type Loop } from "../../../engine/loop.ts";
 import type { Status } from "../../../engine/status.ts";
-import { describeProblems } from "../../../proofs/results.ts";
+import { describeProblems, type Grade } from "../../../proofs/results.ts";
 import { describeOutcome, describeProof, namesOf, OUTDATED } from "../../describe.ts";
 import type { Summary } from "../summary.ts";
 
@@ -28,20 +29,20 @@ const TITLES: Record<Exclude<Status, "completed">, [string, Tone]> = {
   "needs-review": ["Needs your review", "doubt"],
 };
 
-function titleOf(loop: Loop): [string, Tone] {
-  const { status, definition, proof } = loop;
-  if (status !== "completed") return TITLES[status];
-  if (definition.work.type === "list" || !proof.accepted) return ["Completed", "plain"];
-  return proof.facts.length > 0 ? ["Completed and proved", "good"] : ["Completed, not proved", "doubt"];
-}
+const COMPLETED: Record<Grade, [string, Tone]> = {
+  proved: ["Completed and proved", "good"],
+  checked: ["Completed and checked", "plain"],
+  unchecked: ["Completed, unchecked", "doubt"],
+};
 
 export function bannerOf(loop: Loop, { outdated }: Summary): Banner {
-  const [title, tone] = titleOf(loop);
-  const { status, reason, feedback } = loop;
+  const { status, reason, feedback, proof } = loop;
+  const [title, tone] = status === "completed" ? COMPLETED[proof.grade] : TITLES[status];
   const refused = status !== "completed" && feedback.problems;
   const grounds = [
     reason && describeOutcome(loop),
     describeProof(loop),
+    proof.changedTests.length > 0 && `Test files changed: ${listOf(proof.changedTests, 20)}`,
     outdated && OUTDATED,
     refused && `Last claim refused: ${describeProblems(refused)}.`,
   ];

@@ -32,6 +32,7 @@ function hostFor(workspace: Workspace): Host {
     inPlanMode: async (id) => session(id).selection.agent === "plan",
     rivalLoop: async (id) => (session(id).pursuesGoal ? "/goal" : undefined),
     modelHasPrice: async (id) => workspace.priceOf(session(id).selection.model) !== undefined,
+    mayRunUnasked: async () => !workspace.asksForShell,
     openTodos: async (id) =>
       session(id).todos.flatMap(({ content, status }) => (status === "completed" ? [] : content)),
     async findCommand(name) {

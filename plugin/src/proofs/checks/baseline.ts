@@ -1,0 +1,77 @@
+import { mkdirSync, readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { MINUTE } from "../../basics/quantities.ts";
+import { writeWhole } from "../../system/atomic.ts";
+import { digest } from "../../system/text.ts";
+import type { BaselineNews, Place } from "../proof.ts";
+import type { Check, CheckResult } from "../results.ts";
+import { type Comparison, compareWithStart, NO_FILES } from "../tests/comparison.ts";
+import { type Run, reproduces } from "../tests/runs.ts";
+import { type Files, trace } from "../tests/trail.ts";
+import { type Job, type Ran, resultsOf, runHere, runInCopy } from "./run.ts";
+import { type Checks, type Started, startOf, whyUnusable } from "./spec.ts";
+
+/** Nobody asked for an implied check, so it must not hold the loop up for long. */
+const IMPLIED_TIMEOUT_MS = 2 * MINUTE;
+
+const fileOf = ({ command, snapshot }: Started, { folder }: Place): string =>
+  join(folder, "results", `${digest(`${snapshot} ${command}`)}.json`);
+
+/** The first of the four runs, as far as it is known. */
+export function runAtStart(started: Started | undefined, place: Place): Run | undefined {
+  if (started?.passed === undefined) return undefined;
+  return { passed: started.passed, tests: started.tests && JSON.parse(readFileSync(fileOf(started, place), "utf8")) };
+}
+
+/** A check that comes late is run on the files that the work began on, or it would forgive what has broken since. */
+async function runFirst(job: Job, sides: Comparison | undefined): Promise<{ run: Ran; isOfStart: boolean }> {
+  const trail = await trace(job.command, sides?.after ?? NO_FILES);
+  const run = await runHere(job, trail);
+  if (!sides || sides.differences.length === 0) return { run, isOfStart: true };
+  const inCopy = async (snapshot: string, files: Files): Promise<Ran> =>
+    runInCopy(job, await trace(job.command, files), { snapshot, present: sides.now });
+  if (!reproduces(await inCopy(sides.now, sides.after), run)) return { run, isOfStart: false };
+  return { run: await inCopy(sides.start, sides.before), isOfStart: true };
+}
+
+const WARNINGS: Partial<Record<CheckResult["outcome"], string>> = {
+  "not-found": "was not found. It has to exist and pass before the loop can complete.",
+  "timed-out": "timed out. If it watches or needs longer, change it or raise --verify-timeout.",
+  passed: "passes already. Only a new test that fails without the change can show that this task is done.",
+};
+
+function warningOf(check: CheckResult): string[] {
+  const why = whyUnusable(check, check);
+  const warning = check.implied
+    ? why && `${why}, so the work will be unchecked. --verify sets a check.`
+    : WARNINGS[check.outcome];
+  return warning ? [`\`${check.command}\` ${warning}`] : [];
+}
+
+export async function takeBaseline(
+  spec: Checks,
+  earlier: Started[],
+  place: Place,
+): Promise<{ base: Started[] } & BaselineNews> {
+  const checks = spec.checks.filter((check) => !startOf(check, earlier));
+  const sides = await compareWithStart(place, earlier[0]?.snapshot);
+  const runs: { check: Check; run: Ran; isOfStart: boolean }[] = [];
+  for (const check of spec.perItem ? [] : checks) {
+    const timeoutMs = Math.min(spec.timeoutMs, check.implied ? IMPLIED_TIMEOUT_MS : Number.POSITIVE_INFINITY);
+    runs.push({ check, ...(await runFirst({ command: check.command, spec: { ...spec, timeoutMs }, place }, sides)) });
+  }
+  // What the checks wrote is not the agent's doing.
+  const present = await place.checkpoint();
+  const snapshot = sides?.isOfFormat1 ? undefined : sides?.differences.length ? sides.start : present;
+  const results = resultsOf(runs);
+  const started = checks.map(({ command }, index): Started => {
+    const { run, isOfStart } = runs[index] ?? {};
+    if (!run || !isOfStart) return { command, snapshot };
+    const entry = { command, snapshot, passed: run.passed, outcome: run.outcome, tests: results[index]?.tests };
+    mkdirSync(dirname(fileOf(entry, place)), { recursive: true });
+    if (run.tests) writeWhole(fileOf(entry, place), JSON.stringify(run.tests));
+    return entry;
+  });
+  const usable = results.filter((result) => !whyUnusable(result, result));
+  return { base: [...earlier, ...started], checks: usable, warnings: results.flatMap(warningOf) };
+}

@@ -1,0 +1,94 @@
+import { pick } from "../../basics/collections.ts";
+import type { Place } from "../proof.ts";
+import type { Check } from "../results.ts";
+import { type Comparison, compareWithStart, NO_FILES } from "../tests/comparison.ts";
+import { brokenOriginals, type Evidence, editedIn, isMended } from "../tests/evidence.ts";
+import { failsBeyond, type Run, reproduces } from "../tests/runs.ts";
+import { type Split, splitChanges } from "../tests/split.ts";
+import { newSuppressions } from "../tests/suppressions.ts";
+import { type Trail, trace } from "../tests/trail.ts";
+import { runAtStart } from "./baseline.ts";
+import { isRefused } from "./judge.ts";
+import { type Job, type Ran, resultsOf, runHere, runInCopy, steadily } from "./run.ts";
+import { type Checks, inUse, type Started, startOf, toleratesOldFailures } from "./spec.ts";
+
+interface Pending {
+  check: Check;
+  job: Job;
+  start?: Run;
+  sides?: Comparison;
+  split?: Split;
+}
+
+/** The two mixed runs, each where it can tell something, and the control that the copy is true to the project. */
+async function runMixed({ job, sides, split }: Pending, evidence: Evidence): Promise<Partial<Evidence>> {
+  if (!sides || !split || split.changes.length === 0) return {};
+  const { start, now } = evidence;
+  const inCopy = (snapshot: string, trail: Trail): Promise<Ran> =>
+    runInCopy(job, trail, { snapshot, present: sides.now });
+  const [withOriginals, withOldCode] = [await split.originals(), await split.onOldCode()];
+  const originals = withOriginals
+    ? await steadily(() => inCopy(withOriginals, split.trailThen), start, true)
+    : undefined;
+  const isBroken = brokenOriginals({ ...evidence, originals });
+  const isSettled = !isBroken && isMended({ ...evidence, originals });
+  const onOldCode = withOldCode && !isSettled ? await inCopy(withOldCode, split.trailNow) : undefined;
+  // A failure in the copy counts if the copy can pass, and a pass if it can fail.
+  let isTrue = true;
+  if ((originals && isBroken) || (onOldCode && failsBeyond(onOldCode, now)))
+    isTrue = reproduces(await steadily(() => inCopy(sides.now, split.trailNow), now, true), now);
+  else if (originals && start?.passed === false && editedIn(split.changes).length > 0)
+    isTrue = !(await inCopy(sides.start, split.trailThen)).passed;
+  return isTrue ? { originals, onOldCode } : { blind: "a scratch copy does not give the project's own result" };
+}
+
+/** The files are read first, as a check runs the agent's code, and that could put the tests back. */
+async function prepare(spec: Checks, base: Started[] | undefined, place: Place): Promise<Pending[]> {
+  const pending: Pending[] = [];
+  const comparisons = new Map<string | undefined, Comparison | undefined>();
+  for (const check of inUse(spec, base)) {
+    const { command } = check;
+    const started = startOf(check, base);
+    const snapshot = (started ?? base?.[0])?.snapshot;
+    if (!comparisons.has(snapshot)) comparisons.set(snapshot, await compareWithStart(place, snapshot));
+    const sides = comparisons.get(snapshot);
+    const split = sides && (await splitChanges(sides, command, spec, started?.outcome === "not-found"));
+    for (const item of place.items.length > 0 ? place.items : [undefined])
+      pending.push({ check, job: { command, item, spec, place }, start: runAtStart(started, place), sides, split });
+  }
+  return pending;
+}
+
+/** One after another, as checks often share a build folder or a port. */
+export async function observeChecks(spec: Checks, base: Started[] | undefined, place: Place): Promise<Evidence[]> {
+  const pending = await prepare(spec, base, place);
+  const suppressions = await Promise.all(
+    pending.map(({ sides, start }) => (sides && start?.passed === false ? newSuppressions(sides) : [])),
+  );
+  const runs: { check: Check; run: Ran }[] = [];
+  for (const { check, job, start, split } of pending) {
+    const trail = split?.trailNow ?? (await trace(job.command, NO_FILES));
+    runs.push({ check, run: await steadily(() => runHere(job, trail), start, toleratesOldFailures(spec, check)) });
+  }
+  const shown = runs.filter(({ check, run }) => !run.passed && !check.hidden);
+  const log = place.leaveLog(
+    shown.map(({ check, run }) => `$ ${check.command}\n${run.output}\n`).join("\n") || undefined,
+  );
+  const evidence = resultsOf(runs).map((result, index): Evidence => {
+    const { start, sides, split } = pending[index] as Pending;
+    const now = runs[index]?.run as Ran;
+    return {
+      result: shown.some(({ run }) => run === now) ? { ...result, log } : result,
+      start,
+      now,
+      ...(sides && split
+        ? { ...pick(split, ["changes", "inline", "isNew"]), untouched: sides.differences.length === 0 }
+        : { blind: "there are no checkpoints to compare the tests with" }),
+      findings: [...(sides?.findings ?? []), ...(now.passed ? (suppressions[index] ?? []) : [])],
+    };
+  });
+  if (evidence.some((each) => isRefused(spec, each))) return evidence;
+  for (const [index, each] of evidence.entries())
+    if (each.now.passed || each.now.tests) Object.assign(each, await runMixed(pending[index] as Pending, each));
+  return evidence;
+}

@@ -1,0 +1,44 @@
+import type { Check, CheckResult } from "../results.ts";
+
+export interface Checks {
+  checks: Check[];
+  timeoutMs: number;
+  /** They are about a worklist's item, so there is nothing to run before the first. */
+  perItem: boolean;
+  /** Globs of JUnit reports, and of tests that their names don't give away. */
+  junit: string[];
+  tests: string[];
+  allowTestChanges: boolean;
+  allowOldFailures: boolean;
+  requireProof: boolean;
+}
+
+/** A check before the work. Each test's result is in a file of its own, as the record is written at every step. */
+export interface Started extends Pick<CheckResult, "command" | "tests"> {
+  /** Unknown for a check that was not run then. */
+  passed?: boolean;
+  outcome?: CheckResult["outcome"];
+  snapshot?: string;
+}
+
+export function toleratesOldFailures({ allowOldFailures }: Checks, { implied }: Check): boolean {
+  return allowOldFailures || implied === true;
+}
+
+export function startOf({ command }: Check, base: Started[] = []): Started | undefined {
+  return base.find((started) => started.command === command);
+}
+
+/** Why an implied check is left out, if it is. */
+export function whyUnusable(check: Check, start: Pick<Started, "outcome"> | undefined): string | undefined {
+  if (!check.implied) return undefined;
+  return start?.outcome === "not-found"
+    ? "can't run here"
+    : start?.outcome === "timed-out"
+      ? "takes too long"
+      : undefined;
+}
+
+export function inUse({ checks }: Checks, base?: Started[]): Check[] {
+  return checks.filter((check) => !whyUnusable(check, startOf(check, base)));
+}

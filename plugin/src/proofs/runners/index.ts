@@ -1,0 +1,73 @@
+import { mkdtemp, readFile, rm, stat } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { isAbsolute, join, relative, resolve, sep } from "node:path";
+import picomatch from "picomatch";
+import { MB } from "../../basics/quantities.ts";
+import { FOREIGN_FOLDERS, mapInBatches, walk } from "../../system/files.ts";
+import { namesIn } from "../../system/paths.ts";
+import { runShell, type ShellOptions, type ShellResult } from "../../system/shell.ts";
+import type { Run, TestResult } from "../tests/runs.ts";
+import { readOutput } from "./output.ts";
+import { readReport } from "./reports.ts";
+import { choked, inFull, switchesFor } from "./switches.ts";
+
+export interface Probing extends ShellOptions {
+  /** All that the command leads to. */
+  commands: string[];
+  /** Globs of the JUnit reports that it writes by itself. */
+  junit: string[];
+}
+
+/** Enough for the names of several hundred thousand tests. */
+const OUTPUT_BYTES = 32 * MB;
+
+/** Each matching file, with the time that it was written. */
+async function stampsOf(globs: string[], cwd: string): Promise<Map<string, number>> {
+  const stamps = new Map<string, number>();
+  for (const { base, glob } of globs.map((written) => picomatch.scan(written.replaceAll(sep, "/")))) {
+    const root = resolve(cwd, base);
+    const below = glob ? await walk(root, (_, { name }) => !FOREIGN_FOLDERS.has(name)) : [""];
+    for (const path of below.filter((each) => !glob || picomatch.isMatch(each, glob, { dot: true }))) {
+      const entry = await stat(join(root, path)).catch(() => undefined);
+      if (entry?.isFile()) stamps.set(join(root, path), entry.ctimeMs);
+    }
+  }
+  return stamps;
+}
+
+async function readReports(paths: string[]): Promise<TestResult[] | undefined> {
+  const reading = mapInBatches(paths, async (path) => readReport(path, await readFile(path, "utf8")));
+  return (await reading.catch(() => undefined))?.flat();
+}
+
+/** The same test has the same name in the project and in a copy of it. */
+function portable({ file, name, status }: TestResult, cwd: string): TestResult {
+  const path = isAbsolute(file) ? relative(cwd, file).replaceAll(sep, "/") : file;
+  return { file: path, name: name === file ? path : name.replaceAll(cwd, "."), status };
+}
+
+/** Runs a command, and gives each test's result where a runner tells of them. */
+export async function runProbed(command: string, options: Probing): Promise<ShellResult & Pick<Run, "tests">> {
+  const { commands, junit, cwd } = options;
+  const folder = await mkdtemp(join(tmpdir(), "auto-loop-reports-"));
+  const shell = (switches: NodeJS.ProcessEnv): Promise<ShellResult> =>
+    runShell(inFull(command), { ...options, maxBytes: OUTPUT_BYTES, env: { ...options.env, ...switches } });
+  try {
+    const before = await stampsOf(junit, cwd);
+    const probed = await shell(switchesFor(commands, folder));
+    // The exit code can't tell, as a pipe hides it.
+    const isChoked = choked(probed.output);
+    const run = isChoked ? await shell({}) : probed;
+    const ours = isChoked ? [] : namesIn(folder).map((name) => join(folder, name));
+    // Maven leaves the report of a deleted class behind. Gradle leaves those of a task that had no need to run.
+    const isCurrent = ([path, at]: [string, number]): boolean =>
+      before.get(path) !== at || /\b(UP-TO-DATE|FROM-CACHE)\b/.test(run.output);
+    const own = [...(await stampsOf(junit, cwd))].filter(isCurrent).map(([path]) => path);
+    const reported = await readReports(own.length > 0 ? own : ours);
+    const printed = own.length > 0 || run.truncated ? [] : readOutput(commands, run.output);
+    const tests = reported && [...reported, ...printed].map((test) => portable(test, cwd));
+    return { ...run, tests: tests?.length ? tests : undefined };
+  } finally {
+    await rm(folder, { recursive: true, force: true });
+  }
+}

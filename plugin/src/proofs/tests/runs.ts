@@ -1,0 +1,61 @@
+// Comparing runs of one check. Names repeat, so tests are counted and never looked up.
+
+export interface TestResult {
+  /** As the runner groups its tests: by file, class or package. */
+  file: string;
+  name: string;
+  status: "passed" | "failed" | "skipped";
+}
+
+export interface Run {
+  passed: boolean;
+  /** Absent where only the exit code is known. */
+  tests?: TestResult[];
+}
+
+const having =
+  (...statuses: TestResult["status"][]) =>
+  (run?: Run): TestResult[] =>
+    run?.tests?.filter(({ status }) => statuses.includes(status)) ?? [];
+
+export const passedIn = having("passed");
+export const failedIn = having("failed");
+export const skippedIn = having("skipped");
+export const ranIn = having("passed", "failed");
+
+/** The tests that are left once each of `others` has taken its counterpart away. */
+export function minus(tests: TestResult[], others: TestResult[], by: "name" | "file" = "name"): TestResult[] {
+  const keyOf = ({ file, name }: TestResult): string => (by === "file" ? file : `${file}\0${name}`);
+  const counts = new Map<string, number>();
+  for (const test of others) counts.set(keyOf(test), (counts.get(keyOf(test)) ?? 0) + 1);
+  return tests.filter((test) => {
+    const count = counts.get(keyOf(test)) ?? 0;
+    counts.set(keyOf(test), count - 1);
+    return count <= 0;
+  });
+}
+
+export const among = (tests: TestResult[], others: TestResult[]): TestResult[] => minus(tests, minus(tests, others));
+
+/** Those that no longer run. A name may hold a date or a value from the code, so a new one in its file makes up for it. */
+export function lostBetween(before: Run | undefined, after: Run): TestResult[] {
+  return minus(minus(ranIn(before), ranIn(after)), minus(ranIn(after), ranIn(before)), "file");
+}
+
+/** Whether a failing run fails in no way that is new. With exit codes alone, that it failed before is all that is known. */
+export function failsAsBefore(before: Run | undefined, now: Run): boolean {
+  if (!before || before.passed) return false;
+  if (!before.tests || !now.tests) return !before.tests && !now.tests;
+  const failing = failedIn(now);
+  return minus(failing, failedIn(before)).length === 0 && (failing.length > 0 || failedIn(before).length === 0);
+}
+
+/** Whether a run in a scratch copy came to what the real one did. */
+export function reproduces(copy: Run, real: Run): boolean {
+  return !failsBeyond(copy, real) && !failsBeyond(real, copy) && lostBetween(real, copy).length === 0;
+}
+
+/** Whether `run` fails where `other` does not. */
+export function failsBeyond(run: Run, other: Run): boolean {
+  return (other.passed && !run.passed) || minus(failedIn(run), failedIn(other)).length > 0;
+}

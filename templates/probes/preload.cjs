@@ -1,0 +1,32 @@
+// Loaded into each Node process of a check. Has Vitest, Jest or Mocha write a report, wherever in a script they run.
+const { writeFileSync } = require("node:fs");
+const { join } = require("node:path");
+
+const folder = process.env.AUTO_LOOP_REPORTS;
+const [, runner] = /[\\/]_?(vitest|jest|mocha|react-scripts)(\.[cm]?js)?$/.exec(process.argv[1] ?? "") ?? [];
+const has = (option) => process.argv.some((word) => word.startsWith(option));
+
+function switchesFor(report) {
+  if (runner === "mocha") {
+    process.env.AUTO_LOOP_MOCHA_REPORT = `${report}.tests.json`;
+    return ["--require", __filename];
+  }
+  if (has("--outputFile")) return [];
+  if (runner !== "vitest") return ["--json", `--outputFile=${report}.jest.json`];
+  return [...(has("--reporter") ? [] : ["--reporter=default"]), "--reporter=junit", `--outputFile.junit=${report}.xml`];
+}
+
+if (folder && runner && (runner !== "react-scripts" || has("test"))) {
+  // A runner that a test starts is none of our business.
+  delete process.env.AUTO_LOOP_REPORTS;
+  const end = process.argv.indexOf("--");
+  process.argv.splice(end < 0 ? process.argv.length : end, 0, ...switchesFor(join(folder, `${process.pid}`)));
+}
+
+exports.mochaGlobalSetup = function () {
+  const report = process.env.AUTO_LOOP_MOCHA_REPORT;
+  const tests = [];
+  for (const [event, status] of Object.entries({ pass: "passed", fail: "failed", pending: "skipped" }))
+    this.on(event, (test) => tests.push({ file: test.file ?? "", name: test.fullTitle(), status }));
+  this.on("end", () => writeFileSync(report, JSON.stringify(tests)));
+};
