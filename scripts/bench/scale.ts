@@ -5,7 +5,7 @@ import { scan } from "../../plugin/src/inputs/watch.ts";
 import { parseWorklist } from "../../plugin/src/plans/worklist.ts";
 import { compareWithStart } from "../../plugin/src/proofs/tests/comparison.ts";
 import { splitChanges } from "../../plugin/src/proofs/tests/split.ts";
-import { readReply } from "../../plugin/src/protocol/reply.ts";
+import { MAX_REPLY_BYTES, readReply } from "../../plugin/src/protocol/reply.ts";
 import { noSteps } from "../../plugin/src/protocol/steps.ts";
 import { Workspace } from "../../plugin/src/workspace/workspace.ts";
 import type { Folder } from "../../plugin/test/e2e/harness/folder.ts";
@@ -66,13 +66,24 @@ export function fill(folder: Folder, count: number): Folder {
   return folder;
 }
 
+/** The longest reply, made of each kind of line that costs the most. */
+async function slowestReply(): Promise<Figure> {
+  const times: number[] = [];
+  for (const line of ["", "-", "- a", "- [ ] a", "#", "a:", "**é**", "status:", "<!--"]) {
+    const lines = `${line}\n`.repeat(MAX_REPLY_BYTES / Buffer.byteLength(`${line}\n`));
+    times.push((await cost(() => readReply(`## Next Steps\n${lines}STATUS: BLOCKED`))).time);
+  }
+  const slowest = Math.max(...times);
+  return { name: "the slowest reply of 256 KB", value: ms(slowest), target: "300 ms", met: slowest < 300 };
+}
+
 export async function measureScale(newRepository: () => Folder): Promise<Figure[]> {
   const repositories = new Map([2000, 20_000].map((count) => [count, fill(newRepository(), count)]));
   const repository = (count: number): Folder => repositories.get(count) as Folder;
   let edits = 0;
   return [
+    await slowestReply(),
     await compare("a reply's KB", 20, async (kilobytes) => {
-      // In a random order, as the reader parses a repeated layout only once.
       const lines = [
         "## A part of the work",
         "",

@@ -61,6 +61,7 @@ export function deliveriesOf(before: Conversation, loops: Loop[], event: HostEve
     case "turn-ended":
       return endTurn(before, loops, event);
     case "compacted":
+    case "undone":
       return each(loops, event);
     case "deleted":
       return each(loops.filter(isLive), {

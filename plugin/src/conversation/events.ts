@@ -44,6 +44,8 @@ export type HostEvent =
   | { type: "asked"; requestId: string; what: string }
   | { type: "answered"; requestId: string }
   | { type: "compacted" }
+  /** The user took back the messages from this time on, and the host their changes to the files. */
+  | { type: "undone"; since: number }
   | { type: "deleted" };
 
 /** What a host's event means for one loop. The runtime adds what it saw to `replies`, which makes a `turn-finished`. */

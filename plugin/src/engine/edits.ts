@@ -52,6 +52,7 @@ function takeUserEdit({ loop }: Transition, file: Editable): void {
   const { added = [], removed = [] } = work.stepEdits ?? {};
   const { open } = work.steps;
   const gone = without([...removed, ...steps.open], open);
+  if (work.blocker) work.blocker = { ...work.blocker, steps: without(work.blocker.steps, gone) };
   work.stepEdits = { added: without([...added, ...without(open, steps.open)], gone), removed: gone };
   if (file.task !== definition.text || without(open, steps.open).length > 0) loop.proof.claim = undefined;
 }

@@ -12,6 +12,8 @@ export interface Fetched {
   text?: string;
   contents?: { type: "file" | "command"; name: string; text: string; fingerprint: string };
   list?: string[];
+  /** The files that the loop has changed so far, for a context that has not seen the work. */
+  changed?: string[];
 }
 
 /** A template's name and its values. */
@@ -77,6 +79,8 @@ export type LoopEvent =
   | { type: "usage"; usage: Usage }
   | { type: "asking"; what?: string }
   | { type: "compacted" }
+  /** The user took back the conversation's turns from this time on, with their changes to the files. */
+  | { type: "undone"; since: number }
   | { type: "user-spoke" }
   | ({ type: "turn-finished"; promptId: string } & FinishedTurn)
   /** The user stopped a turn. `replied`: this loop's prompt had its final reply first, and that is still to come in. */

@@ -38,6 +38,11 @@ export function stop(next: Transition, ending: Ending, turn: "interrupt" | "let-
   next.effects.push({ type: "stopped" });
 }
 
+export function stopBlocked(next: Transition): void {
+  const reason = next.loop.work.blocker?.need || "the agent needs a person, and did not say for what";
+  stop(next, { status: "blocked", reason });
+}
+
 /** Whether nothing but this limit was ever going to end the loop. A costly proof needs a claim to judge. */
 export function ranItsCourse({ definition, budget, setbacks }: Loop, { status }: Ending): boolean {
   const needsClaim = Object.keys(withCost(definition.proofs, true)).length > 0;

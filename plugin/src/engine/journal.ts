@@ -17,6 +17,8 @@ export interface IterationFacts {
   reply: string;
   stepsDone: number;
   stepsOpen: number;
+  /** The steps that it finished. */
+  ticked?: string[];
 }
 
 /** What happened to a loop. `auto-loop run --json` prints these as they are, so their keys are promised. */

@@ -1,5 +1,6 @@
 import { keysWhere, type Limits, limitsOf, optionsOf } from "../options/table.ts";
 import type { TakenBaselines } from "../proofs/index.ts";
+import { passed, remindersOf } from "../proofs/results.ts";
 import { HEARTBEAT_MS } from "./clock.ts";
 import { isIdleTriggered } from "./definition.ts";
 import type { EventOf } from "./events.ts";
@@ -121,6 +122,11 @@ export function onRestarted(next: Transition, goesOn: boolean): void {
 export function onBaseline(next: Transition, { baselines, checks, warnings }: TakenBaselines, inTurn: boolean): void {
   const { loop } = next;
   loop.proof = { ...loop.proof, baselines, checks: checks ?? loop.proof.checks };
+  const { allowOldFailures } = loop.definition.options;
+  const failing = (checks ?? []).filter(
+    (check) => !passed(check) && !check.implied && !check.hidden && !allowOldFailures,
+  );
+  if (checks) loop.proof.unresolved = remindersOf(failing.map((check) => ({ type: "check-failed", check })));
   journal(next, { type: "baseline", checks: loop.proof.checks, warnings });
   if (inTurn) loop.phase = { name: "working" };
   else setOff(next);

@@ -95,7 +95,15 @@ export interface PartStates {
     stepsRevision: number;
     /** What the user did to the open steps since the last prompt. A reply that knew nothing of it can't take it back. */
     stepEdits?: { added: string[]; removed: string[] };
+    /** Every step that a prompt has shown. Its place here is its number. */
+    numbered: string[];
+    /** What the latest turns ticked, and when each ended. */
+    ticks: { at: number; steps: string[] }[];
+    /** What the agent said that it needs, and the steps that were open then. */
+    blocker?: { need: string; steps: string[] };
     notes?: string;
+    /** What the agent has to say to the user. */
+    advice?: string;
     /** The request has had its answer, and so has the wrap-up. */
     requested?: boolean;
     wrappedUp?: boolean;
@@ -117,6 +125,8 @@ export interface PartStates {
     findings: Finding[];
     facts: string[];
     changedTests: string[];
+    /** What stood in the way at the last look, in a line each. */
+    unresolved: string[];
     /** How much the last accepted claim, or the last look, showed. */
     grade: Grade;
     /** The agent's `EXPLANATION:` lines so far. */
@@ -143,6 +153,7 @@ export interface PartStates {
     /** What the agent said that it needs. */
     blocked?: { need: string };
     oversized?: boolean;
+    hasNoStatus?: boolean;
   };
 }
 
@@ -163,9 +174,18 @@ export function initialStates(allowance: Limits = {}, startedInPlanMode = false)
     context: { pastSessions: [], startedInPlanMode, prompts: 0, briefed: false },
     budget: { iteration: 0, usage: { tokens: 0, cost: 0 }, spentMs: 0, allowance },
     trigger: { repeats: 0 },
-    work: { steps: noSteps(), stepsRevision: 0 },
+    work: { steps: noSteps(), stepsRevision: 0, numbered: [], ticks: [] },
     list: { items: noSteps(), tries: 0 },
-    proof: { baselines: {}, checks: [], findings: [], facts: [], changedTests: [], grade: "unchecked", challenged: [] },
+    proof: {
+      baselines: {},
+      checks: [],
+      findings: [],
+      facts: [],
+      changedTests: [],
+      unresolved: [],
+      grade: "unchecked",
+      challenged: [],
+    },
     setbacks: { idleTurns: 0, lostPrompts: 0 },
     feedback: {},
   };

@@ -3,11 +3,12 @@ import { onEdit } from "./edits.ts";
 import type { Effect, LoopEvent } from "./events.ts";
 import { settleStatus, stop } from "./flow.ts";
 import { cancelPaused, moveTo, onBaseline, onRestarted, onResumed, onStarted, onUserSpoke } from "./lifecycle.ts";
-import { hasTurnOut, isActive, isPaused, type Loop } from "./loop.ts";
+import { hasTurnOut, isActive, isPaused, isUnfinished, type Loop } from "./loop.ts";
 import { onFailure } from "./outage.ts";
 import { begin, finish, journal, type Transition } from "./transition.ts";
 import { onAborted, onFinished, onGranted, onLostPrompt, onModelCall } from "./turn.ts";
 import { onAccepted, onObserved } from "./verdict.ts";
+import { reopenTicksSince } from "./work/memory.ts";
 
 /** The whole engine: pure, and safe to call with any event in any state. One that does not apply changes nothing. */
 export function step(before: Loop, event: LoopEvent, now: number): { loop: Loop; effects: Effect[] } {
@@ -29,6 +30,12 @@ function onAnyState(next: Transition, event: LoopEvent): void {
       break;
     case "compacted":
       context.briefed = false;
+      break;
+    case "undone":
+      if (isUnfinished(next.loop)) reopenTicksSince(next.loop, event.since);
+      break;
+    case "user-spoke":
+      next.loop.work.blocker = undefined;
       break;
     case "model-call":
       onModelCall(next, event);

@@ -1,9 +1,11 @@
 import { clip, formatDuration } from "../basics/quantities.ts";
+import { without } from "../protocol/step-matching.ts";
+import { titleOf } from "../protocol/steps.ts";
 import { hasChecklist, isIdleTriggered } from "./definition.ts";
 import type { EventOf, Fetched, FinishedTurn } from "./events.ts";
-import { beginProof, checkpointTurn, close, goOn, proceed, refundTurn, stop } from "./flow.ts";
+import { beginProof, checkpointTurn, close, goOn, proceed, refundTurn, stop, stopBlocked } from "./flow.ts";
 import { limitAhead, reachedLimit } from "./limits.ts";
-import { hasTurnOut, isActive, promptIdFor, type Turn } from "./loop.ts";
+import { hasTurnOut, isActive, type Loop, promptIdFor, type Turn } from "./loop.ts";
 import { promptOf, readTurn } from "./signals/index.ts";
 import type { Ending } from "./status.ts";
 import { journal, reportFirst, type Transition, tell } from "./transition.ts";
@@ -19,7 +21,9 @@ export function openTurn({ loop, now }: Transition, role: Turn["role"], promptId
   const { context, budget } = loop;
   context.prompts += 1;
   context.answeredHere = undefined;
-  loop.work.stepEdits = undefined;
+  const { steps, numbered } = loop.work;
+  const unnumbered = without([...steps.open, ...steps.unaccounted], numbered).map(titleOf);
+  loop.work = { ...loop.work, stepEdits: undefined, numbered: [...numbered, ...unnumbered] };
   loop.proof.claim = undefined;
   if (role === "iteration") budget.iteration += 1;
   loop.turn = {
@@ -32,14 +36,17 @@ export function openTurn({ loop, now }: Transition, role: Turn["role"], promptId
   return loop.turn;
 }
 
+export function wantsFreshContext({ definition, context, setbacks }: Loop): boolean {
+  return Boolean((definition.options.fresh && !context.answeredHere) || setbacks.overflowed);
+}
+
 function send(next: Transition, fetched: Fetched): void {
   const { loop, now } = next;
   const { definition, context, setbacks } = loop;
   const request = definition.work.type === "task" && !loop.work.requested && definition.work.request;
   const role = request ? "request" : reachedLimit(loop, now) ? "wrap-up" : "iteration";
-  const wantsFresh = (definition.options.fresh && !context.answeredHere) || setbacks.overflowed;
   // A retry after an outage stays in the conversation that was opened for it.
-  const fresh = Boolean(wantsFresh) && !setbacks.outage && role !== "wrap-up";
+  const fresh = wantsFreshContext(loop) && !setbacks.outage && role !== "wrap-up";
   if (fresh) context.briefed = false;
   const { promptId } = openTurn(next, role);
   const prompt = request ? { template: "verbatim", values: { text: request } } : promptOf(loop, now, fetched);
@@ -103,6 +110,7 @@ export function recordTurn(next: Transition, outcome: "finished" | "interrupted"
     reply: replies.join("\n\n").trim().slice(-JOURNALLED_REPLY),
     stepsDone: work.steps.completed.length,
     stepsOpen: work.steps.open.length,
+    ticked: work.ticks.at(-1)?.at === next.now ? work.ticks.at(-1)?.steps : [],
   });
   checkpointTurn(next);
 }
@@ -117,13 +125,12 @@ function afterTurn(next: Transition, finished: FinishedTurn): void {
   // An agent that has stalled is not asked again whether anything else can be done.
   const wasBlocked = loop.feedback.blocked || hasStalled(loop);
   loop.feedback = {};
-  const said = readTurn(loop, finished);
+  const said = readTurn(loop, finished, next.now);
   const { claim, need, steering } = said;
   if (trigger.type === "schedule") endRun(next, trigger, steering ?? {});
   if (work.type === "list") afterItemTurn(next, said);
   else if (claim) beginProof(next, claim);
-  else if (need !== undefined && wasBlocked)
-    stop(next, { status: "blocked", reason: need || "the agent needs a person, and did not say for what" });
+  else if (need !== undefined && (wasBlocked || loop.work.steps.open.length === 1)) stopBlocked(next);
   else {
     if (need !== undefined) loop.feedback = { blocked: { need } };
     loop.proof.refusal = undefined;
@@ -135,7 +142,7 @@ function afterTurn(next: Transition, finished: FinishedTurn): void {
 function afterLateTurn(next: Transition, turn: Turn, finished: FinishedTurn): void {
   const { loop } = next;
   loop.turn = { ...turn, mayFinish: false };
-  const said = readTurn(loop, finished);
+  const said = readTurn(loop, finished, next.now);
   if (loop.definition.work.type === "list") afterLateItemTurn(next, said);
   else loop.proof.claim = said.claim;
 }

@@ -1,16 +1,17 @@
 import { clip } from "../basics/quantities.ts";
 import { judge, withCost } from "../proofs/index.ts";
 import type { Judgement } from "../proofs/proof.ts";
-import { bestOf, describeProblems, type Problem, problemWith } from "../proofs/results.ts";
+import { bestOf, describeProblems, type Problem, problemWith, remindersOf } from "../proofs/results.ts";
 import { distinct, keyOf, without } from "../protocol/step-matching.ts";
 import { isIdleTriggered } from "./definition.ts";
 import type { EventOf } from "./events.ts";
-import { beginProof, close, goOn, proceed, ranItsCourse, stop } from "./flow.ts";
+import { beginProof, close, goOn, proceed, ranItsCourse, stop, stopBlocked } from "./flow.ts";
 import { limitAhead, reachedLimit } from "./limits.ts";
 import type { Claim, Loop } from "./loop.ts";
 import type { Ending } from "./status.ts";
 import { journal, type Transition, tell } from "./transition.ts";
 import { leaveItems } from "./work/list.ts";
+import { blockedSteps } from "./work/memory.ts";
 import { reopen } from "./work/steps.ts";
 
 const SAME_REFUSALS = 3;
@@ -92,8 +93,14 @@ function refuse(next: Transition, problems: Problem[]): void {
 }
 
 function accept(next: Transition): void {
-  const { proof, definition } = next.loop;
+  const { proof, work, definition } = next.loop;
+  const waiting = blockedSteps(next.loop);
   proof.refusal = undefined;
+  if (waiting.length > 0) {
+    work.steps = reopen(work.steps, waiting);
+    stopBlocked(next);
+    return;
+  }
   proof.accepted = true;
   if (definition.outcomes.onPass === "next") leaveItems(next, "done");
   else
@@ -121,6 +128,7 @@ function onProved(next: Transition, claim: Claim, judgement: Judgement, todos: s
   const problems = [...challengeSteps(loop, todos), ...judgement.problems];
   const verdict = verdictOn(next, { ...judgement, problems });
   takeIn(loop, judgement);
+  loop.proof.unresolved = remindersOf(verdict.problems);
   const proofs = withCost(loop.definition.proofs, true);
   const overspent = reachedLimit(loop, now, ["cost", "tokens"]);
   if (verdict.type !== "accepted" || Object.keys(proofs).length === 0) conclude(next, verdict, judgement);

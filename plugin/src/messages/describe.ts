@@ -1,4 +1,4 @@
-import { clip, formatDollars, formatDuration, formatTokens, plural } from "../basics/quantities.ts";
+import { clip, formatDollars, formatDuration, formatTokens, listOf, plural } from "../basics/quantities.ts";
 import { Refusal } from "../basics/refusal.ts";
 import { type Definition, hasChecklist, isIdleTriggered } from "../engine/definition.ts";
 import { elapsedMs } from "../engine/limits.ts";
@@ -143,6 +143,8 @@ export function describeOutcome(loop: Loop): string {
   const other =
     status === "cancelled" || status === "paused" ? status : `${isPaused(loop) ? "paused" : "stopped"} (${status})`;
   const stopped = grade ? `completed (${grade})` : other;
-  const text = `${labelOf(loop)} ${isActive(loop) ? `is ${status}` : stopped}${reason ? `: ${reason}` : ""}`;
+  const { dropped } = loop.work.steps;
+  const gaps = dropped.length > 0 ? `, with ${plural(dropped.length, "step")} dropped (${listOf(dropped, 2)})` : "";
+  const text = `${labelOf(loop)} ${isActive(loop) ? `is ${status}` : stopped + gaps}${reason ? `: ${reason}` : ""}`;
   return /[.!?。]$/.test(text) ? text : `${text}.`;
 }

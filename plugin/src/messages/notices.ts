@@ -6,6 +6,7 @@ import { isActive, type Loop, wakesOnMessage } from "../engine/loop.ts";
 import { splitCommands } from "../options/commands/timebox.ts";
 import { demandsOf } from "../proofs/index.ts";
 import { describeFinding, describeFlake, describeProblems } from "../proofs/results.ts";
+import { titleOf } from "../protocol/steps.ts";
 import {
   describeNextRun,
   describeOutcome,
@@ -78,17 +79,18 @@ function adviceFor(loop: Loop): string {
   return `To continue: ${howToResume}`;
 }
 
-function looseEnds({ status, work: { steps }, proof, feedback }: Loop): Line[] {
+function looseEnds({ status, work: { steps, advice }, proof, feedback }: Loop): Line[] {
   const { findings, changedTests, explanation } = proof;
   const refused = status !== "blocked" && feedback.problems;
   return [
     refused && `Last claim refused: ${describeProblems(refused)}.`,
-    listed("Open", steps.open),
-    listed("Dropped", steps.dropped),
+    listed("Open", steps.open.map(titleOf)),
+    steps.dropped.length > 2 && listed("Dropped", steps.dropped),
     listed("Unaccounted for", steps.unaccounted),
     !refused && findings.length > 0 && `Test changes: ${findings.slice(0, 5).map(describeFinding).join("; ")}`,
     !refused && listed("Test files changed", changedTests),
     !refused && findings.length + changedTests.length > 0 && explanation && `The agent says: ${clip(explanation, 400)}`,
+    advice && `For you, from the agent:\n${advice.replace(/^/gm, "  ")}`,
   ];
 }
 

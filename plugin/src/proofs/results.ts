@@ -1,4 +1,4 @@
-import { listOf } from "../basics/quantities.ts";
+import { clip, listOf } from "../basics/quantities.ts";
 import type { Flaw } from "../protocol/reply.ts";
 
 /** Best first. `proved`: something that failed now passes, and nothing broke. `checked`: the checks pass. */
@@ -129,4 +129,13 @@ function describeProblem(problem: Problem): string {
 
 export function describeProblems(problems: Problem[]): string {
   return problems.map(describeProblem).join(", and ");
+}
+
+/** A short line for each problem that lasts until the work changes. The others are questions, or are about steps. */
+export function remindersOf(problems: Problem[]): string[] {
+  const lasting = problems.filter(({ type }) => /^(check-failed|tests-changed|no-proof|plan-\w+)$/.test(type));
+  return lasting.map((problem) => {
+    const failing = "check" in problem && !problem.check.hidden && problem.check.tests?.failing;
+    return clip(failing && failing.length > 0 ? `Failing: ${listOf(failing, 2, 36)}` : describeProblem(problem), 100);
+  });
 }

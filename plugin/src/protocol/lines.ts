@@ -7,8 +7,28 @@ function canWrap({ text, place, item, heading }: Line): boolean {
   return place === "text" && !item && !heading && /^\s+\S/.test(text) && !/^\W*(?:status\W*[:：]|promise>)/i.test(text);
 }
 
+/** One that starts in mid-line ends with its paragraph, and one that never ends is only a `<!--` in the text. */
+function hideComments(lines: Line[]): void {
+  let open: { from: number; isBlock: boolean } | undefined;
+  for (const [index, { text, place, item }] of lines.entries()) {
+    if (open && !open.isBlock && (item || !text.trim())) open = undefined;
+    if (open && text.includes("-->")) {
+      for (const line of lines.slice(open.from, index + 1)) Object.assign(line, HIDDEN);
+      open = undefined;
+    } else if (place === "text" && text.includes("<!--")) {
+      const bare = text.slice(0, LONGEST_LINE).replace(/`[^`]*`/g, "");
+      const isBlock = /^\s*<!--/.test(bare);
+      if (bare.lastIndexOf("<!--") > bare.lastIndexOf("-->") && (isBlock || !open))
+        open = { from: isBlock ? index : index + 1, isBlock };
+    }
+  }
+}
+
+const HIDDEN: Partial<Line> = { place: "quote", item: undefined, heading: undefined };
+
 export function readLines(markdown: string): Line[] {
   const lines = readBlocks(markdown);
+  if (markdown.includes("<!--")) hideComments(lines);
   let above: Line["item"];
   for (const line of lines) {
     if (above && canWrap(line)) {
@@ -35,6 +55,7 @@ export function readBox(item: string): Box {
 
 /** A line without the emphasis, emoji and heading marks that models decorate it with. Long lines are never signals. */
 export function undecorated(line: string): string {
+  if (line.length <= LONGEST_LINE && !/[*`_#\u0080-\uFFFF]/.test(line)) return line.trim();
   return line
     .slice(0, LONGEST_LINE)
     .replace(/[*`]|\p{Extended_Pictographic}|[✓✗]|\uFE0F|\u200B|\uFEFF/gu, "")

@@ -1,19 +1,22 @@
 import { type Line, readBox, undecorated } from "./lines.ts";
 import { readSignal } from "./signals.ts";
-import { noSteps, type Steps } from "./steps.ts";
+import type { Steps } from "./steps.ts";
 
 export interface Lists {
   steps: Steps;
-  /** Whether the reply has a list of open steps at all, be it empty. */
-  listsOpen: boolean;
+  /** Those of the open steps that have no box, where others have one. */
+  unboxed: string[];
   notes?: string;
+  /** What the agent has to say to the user. */
+  advice?: string;
   /** What is left when lists, headings and signals are taken out. */
   prose: string;
 }
 
-type Topic = "completed" | "next" | "optional" | "notes" | "other";
+type Topic = "completed" | "next" | "optional" | "notes" | "advice" | "other";
 
 const TOPICS: [Topic, RegExp][] = [
+  ["advice", /^(?:\w+ )?for the user$/i],
   ["optional", /\b(?:optional|future|nice[ -]to[ -]haves?|ideas|suggest\w*|possible|potential|out of scope)\b/i],
   ["completed", /^(?:completed|done|finished|accomplished)(?: (?:steps|tasks|work|so far|this \w+))?(?: \(.*\))?$/i],
   [
@@ -29,7 +32,9 @@ const EXCEPTION = /\b(?:except|but|other than|apart from|besides)\b/i;
 const MARKED_OPTIONAL = /^(?:[([]optional[)\]]|optional(?:ly)?[:,])|[([]optional[)\]]\.?$/i;
 /** Deeper than any heading, so that a bold label never ends a heading's section. */
 const LABEL_LEVEL = 7;
-const LONGEST_NOTES = 2000;
+const LONGEST_SECTION = 4000;
+const LONGEST_STEP = 2000;
+const MOST_STEPS = 1000;
 
 function isPlaceholder(text: string): boolean {
   const plain = undecorated(text);
@@ -38,7 +43,7 @@ function isPlaceholder(text: string): boolean {
 
 /** A heading, or a line that stands in for one, such as `**Next steps:**`. */
 function readTitle(line: Line): { topic: Topic; level: number } | undefined {
-  if (line.item) return undefined;
+  if (line.item || !(line.heading || /[:：]|^\s*(?:\*\*|__)/.test(line.text))) return undefined;
   const plain = undecorated(line.text);
   const [, label = plain, rest] = plain.match(/^([^:：]{1,60})[:：](.*)$/) ?? [];
   const standsAlone =
@@ -48,48 +53,79 @@ function readTitle(line: Line): { topic: Topic; level: number } | undefined {
   return { topic, level: line.heading ?? LABEL_LEVEL };
 }
 
-/** Checkboxes count under any heading, in any language. Plain bullets count straight under a heading that we know. */
-export function readLists(lines: Line[]): Lists {
-  const steps = noSteps();
-  const lists: Lists = { steps, listsOpen: false, prose: "" };
-  const notes: string[] = [];
-  const prose: string[] = [];
-  let titles: { topic: Topic; level: number }[] = [];
+interface Entry {
+  group: "open" | "completed" | "dropped" | "none";
+  text: string;
+  depth: number;
+  hasBox: boolean;
+}
 
-  const takeItem = ({ text: item, nested }: NonNullable<Line["item"]>): boolean => {
-    const topic = titles.at(-1)?.topic;
-    const box = readBox(item);
-    const text = box.text.replace(/^[✅✓✔☑]\uFE0F?\s*/u, "");
-    if (box.mark === "none" && (nested || (topic !== "completed" && topic !== "next"))) return false;
-    const ticked = box.mark === "ticked" || (box.mark === "none" && (topic === "completed" || text !== box.text));
-    if (box.mark === "dropped") steps.dropped.push(text);
-    else if (ticked) steps.completed.push(...(isPlaceholder(text) ? [] : [text]));
-    else {
-      lists.listsOpen = true;
-      const section = titles.findLast((title) => title.topic !== "other");
-      const optional = section?.topic === "optional" || MARKED_OPTIONAL.test(undecorated(text));
-      if (!optional && !isPlaceholder(text)) steps.open.push(text);
-    }
-    return true;
-  };
+/** Checkboxes count under any heading, in any language. Plain bullets count straight under a heading that we know. */
+function entryOf({ text: item, depth }: NonNullable<Line["item"]>, topics: Topic[]): Entry | undefined {
+  const topic = topics.at(-1);
+  const box = readBox(item);
+  const hasBox = box.mark !== "none";
+  if (!hasBox && (depth > 0 || (topic !== "completed" && topic !== "next"))) return undefined;
+  const text = box.text.replace(/^[✅✓✔☑]\uFE0F?\s*/u, "");
+  const isTicked = box.mark === "ticked" || (!hasBox && (topic === "completed" || text !== box.text));
+  const group = box.mark === "dropped" ? "dropped" : isTicked ? "completed" : "open";
+  const section = topics.findLast((each) => each !== "other");
+  const isOptional = section === "optional" || section === "advice" || MARKED_OPTIONAL.test(undecorated(text));
+  return { group: isPlaceholder(text) || (group === "open" && isOptional) ? "none" : group, text, depth, hasBox };
+}
+
+/** What is indented under a step is a part of it, and an open box there keeps the step open. */
+function addDetail(step: Entry, item: NonNullable<Line["item"]>, topics: Topic[]): void {
+  if (step.text.length < LONGEST_STEP) step.text += `\n${"  ".repeat(item.depth - step.depth)}- ${item.text}`;
+  if (step.group === "completed" && entryOf(item, topics)?.group === "open")
+    Object.assign(step, { group: "open", hasBox: true });
+}
+
+export function readLists(lines: Line[]): Lists {
+  const entries: Entry[] = [];
+  const sections: Record<"notes" | "advice" | "prose", string[]> = { notes: [], advice: [], prose: [] };
+  let titles: { topic: Topic; level: number }[] = [];
+  let topics: Topic[] = [];
+  let step: Entry | undefined;
 
   for (const line of lines) {
-    if (line.place === "text" && readSignal(line.text)) {
-      titles = [];
+    const { text, place, item, wrapped } = line;
+    const isSignal = place === "text" && readSignal(text);
+    const title = place === "text" && !wrapped && !isSignal ? readTitle(line) : undefined;
+    if (isSignal || title) {
+      titles = title ? [...titles.filter(({ level }) => level < title.level), title] : [];
+      topics = titles.map(({ topic }) => topic);
+      if (title?.topic !== "other") continue;
+    }
+    for (const topic of topics) if (topic === "notes" || topic === "advice") sections[topic].push(text);
+    if (place !== "text" || wrapped) continue;
+    if (item && step && step.group !== "none" && item.depth > step.depth) {
+      addDetail(step, item, topics);
       continue;
     }
-    const title = line.place === "text" && !line.wrapped ? readTitle(line) : undefined;
-    if (title) titles = [...titles.filter(({ level }) => level < title.level), title];
-    if (title?.topic === "next") lists.listsOpen = true;
-    if (title && title.topic !== "other") continue;
-    if (titles.some(({ topic }) => topic === "notes")) notes.push(line.text);
-    if (line.place !== "text" || line.wrapped || (line.item && takeItem(line.item))) continue;
-    if (titles.at(-1)?.topic !== "next" || !isPlaceholder(line.text)) prose.push(line.text);
+    if (item) step = entryOf(item, topics);
+    if (item && step) entries.push(step);
+    else if (topics.at(-1) !== "next" || !isPlaceholder(text)) sections.prose.push(text);
   }
-  lists.prose = prose
-    .join("\n")
-    .replace(/\n{3,}/g, "\n\n")
-    .trim();
-  if (notes.join("").trim()) lists.notes = notes.join("\n").trim().slice(0, LONGEST_NOTES);
-  return lists;
+  const texts = (wanted: (entry: Entry) => boolean): string[] =>
+    entries
+      .filter(wanted)
+      .slice(0, MOST_STEPS)
+      .map(({ text }) => text);
+  const [open = [], completed = [], dropped = []] = ["open", "completed", "dropped"].map((name) =>
+    texts(({ group }) => group === name),
+  );
+  const joined = (section: string[]): string =>
+    section
+      .join("\n")
+      .replace(/\n{3,}/g, "\n\n")
+      .trim();
+  const [notes, advice] = [sections.notes, sections.advice].map((section) => joined(section).slice(0, LONGEST_SECTION));
+  return {
+    steps: { open, completed, dropped, unaccounted: [] },
+    unboxed: entries.some(({ hasBox }) => hasBox) ? texts(({ group, hasBox }) => group === "open" && !hasBox) : [],
+    notes: notes || undefined,
+    advice: advice && !isPlaceholder(advice.replace(/^[-*] /, "")) ? advice : undefined,
+    prose: joined(sections.prose),
+  };
 }

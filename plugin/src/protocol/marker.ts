@@ -1,5 +1,6 @@
 import { withoutReasoning } from "./lines.ts";
 
+const COMMENT = /<!--(?:(?!<!--).)*?-->/gs;
 const TRAILING_DECORATION = new Set("*_`~.! \t\r\n\u00A0");
 
 function trimDecoration(text: string): string {
@@ -11,7 +12,8 @@ function trimDecoration(text: string): string {
 /** Whether a turn's replies hold a rule's marker: at the very end, or anywhere. */
 export function hasMarker(replies: string[], marker: string, where: "assistant-end" | "assistant-any"): boolean {
   // Models escape brackets and underscores so that Markdown leaves them alone.
-  const texts = replies.map((reply) => withoutReasoning(reply).replace(/\\([[\]_])/g, "$1"));
+  const shown = (text: string): string => (marker.includes("<!--") ? text : text.replace(COMMENT, ""));
+  const texts = replies.map((reply) => shown(withoutReasoning(reply)).replace(/\\([[\]_])/g, "$1"));
   if (where === "assistant-any") return texts.some((text) => text.includes(marker));
   const last = texts.findLast((text) => text.trim()) ?? "";
   const core = trimDecoration(marker);

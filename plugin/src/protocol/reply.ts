@@ -1,7 +1,7 @@
 import { KB } from "../basics/quantities.ts";
 import { type Line, readLines, withoutReasoning } from "./lines.ts";
 import { type Lists, readLists } from "./lists.ts";
-import { readSignal } from "./signals.ts";
+import { readSignal, type Signal } from "./signals.ts";
 
 export const MAX_REPLY_BYTES = 256 * KB;
 const LONGEST_NEED = 600;
@@ -20,6 +20,7 @@ export type Stance =
 
 export interface Reading extends Lists {
   stance: Stance;
+  hasStatus: boolean;
 }
 
 /** Whether the reply ends in a code block that holds a completion signal. */
@@ -29,14 +30,13 @@ function endsInFencedSignal(lines: Line[]): boolean {
   return block.map((line) => readSignal(line.text)).some((signal) => signal?.tag || signal?.status === "complete");
 }
 
-function readStance(lines: Line[], lists: Lists): Stance {
-  const signals = lines.map((line) => (line.place === "text" ? readSignal(line.text) : undefined));
+function readStance(lines: Line[], signals: (Signal | undefined)[], lists: Lists): Stance {
   const statusAt = signals.findLastIndex((signal) => signal?.status);
   const { status, remark = "" } = signals[statusAt] ?? {};
   const tag = signals.some((signal) => signal?.tag);
 
   if (status === "blocked") {
-    const after = readLists(lines.slice(statusAt + 1)).prose;
+    const after = readLists(lines.slice(statusAt + 1, statusAt + LONGEST_NEED)).prose;
     const need = `${remark}\n${after}`.trim() || lists.prose.split("\n\n").at(-1) || "";
     return { type: "blocked", need: need.slice(0, LONGEST_NEED) };
   }
@@ -45,7 +45,8 @@ function readStance(lines: Line[], lists: Lists): Stance {
     return { type: status || lists.steps.open.length > 0 ? "working" : "silent" };
 
   const flaws: Flaw[] = [];
-  if (lists.steps.open.length > 0) flaws.push({ type: "open-steps", steps: lists.steps.open });
+  const open = lists.steps.open.filter((step) => !lists.unboxed.includes(step));
+  if (open.length > 0) flaws.push({ type: "open-steps", steps: open });
   if (fenced) flaws.push({ type: "in-code-block" });
   else if (status === "in-progress") flaws.push({ type: "still-in-progress" });
   else if (!status) flaws.push({ type: "no-status" });
@@ -56,7 +57,21 @@ function readStance(lines: Line[], lists: Lists): Stance {
 export function readReply(reply: string): Reading {
   const lines = readLines(withoutReasoning(reply));
   const lists = readLists(lines);
-  return { ...lists, stance: readStance(lines, lists) };
+  const signals = lines.map((line) => (line.place === "text" ? readSignal(line.text) : undefined));
+  const reading = {
+    ...lists,
+    stance: readStance(lines, signals, lists),
+    hasStatus: signals.some((signal) => signal?.status),
+  };
+  const { steps, unboxed, advice } = lists;
+  if (reading.stance.type !== "claim" || unboxed.length === 0) return reading;
+  // Beside a claim, "Next Steps" with no boxes are the user's.
+  const open = steps.open.filter((step) => !unboxed.includes(step));
+  return {
+    ...reading,
+    steps: { ...steps, open },
+    advice: [advice ?? [], unboxed.map((step) => `- ${step}`)].flat().join("\n"),
+  };
 }
 
 /** The last of a turn's replies that fit the parsing limit together. One is never cut: a cut can open a code block. */

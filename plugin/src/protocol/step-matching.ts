@@ -1,4 +1,5 @@
 import { uniqueBy } from "../basics/collections.ts";
+import { titleOf } from "./steps.ts";
 
 const FILLER = new Set("a an the to of for in on and with its it all is are now up".split(" "));
 const SYNONYMS: Record<string, string> = {
@@ -22,11 +23,12 @@ function stem(word: string): string {
 
 /** A step's words, without the differences that rewording brings. Scripts with no spaces go by character. */
 export function wordsOf(step: string): string[] {
+  const title = titleOf(step);
   const written =
-    step.toLowerCase().match(/[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}]|[\p{L}\p{M}\p{N}]+[+#]*/gu) ?? [];
+    title.toLowerCase().match(/[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}]|[\p{L}\p{M}\p{N}]+[+#]*/gu) ?? [];
   // A closing "A" is a name, as in "Port module A".
   const words = written.filter((word, index) => !FILLER.has(word) || index === written.length - 1).map(stem);
-  return words.length > 0 ? words.map((word) => (Object.hasOwn(SYNONYMS, word) ? `${SYNONYMS[word]}` : word)) : [step];
+  return words.length > 0 ? words.map((word) => (Object.hasOwn(SYNONYMS, word) ? `${SYNONYMS[word]}` : word)) : [title];
 }
 
 /** Every turn asks again for the key of every completed step. */
@@ -56,33 +58,61 @@ export function without(steps: string[], others: string[]): string[] {
   return steps.filter((step) => !keys.has(keyOf(step)));
 }
 
-const MOST_OF = 0.75;
-/** Leaving one of these out names other work: the API is not its tests, and phase 2 is not any phase. */
-const ESSENTIAL = /^(?:test|doc|document)$|\d/;
+const wordSet = (step: string): Set<string> => new Set(keyOf(step).split(" "));
 
-/**
- * A test for whether one of `reports` is about a step: it has all the step's words, or only words of the step and
- * most of them. This errs towards no, which costs a turn, since a wrong yes would let a step vanish.
- */
-export function coveredBy(reports: string[]): (step: string) => boolean {
-  const byWord = new Map<string, Set<string>[]>();
-  for (const report of reports.map((text) => new Set(wordsOf(text)))) {
-    for (const word of report) {
-      if (!byWord.has(word)) byWord.set(word, []);
-      byWord.get(word)?.push(report);
-    }
+/** Whether two texts have a word in common that says something. */
+export function overlap(one: string, other: string): boolean {
+  const words = wordSet(other);
+  return [...wordSet(one)].some((word) => word !== "add" && words.has(word));
+}
+
+/** Whether `text` has no word that `step` lacks, as when it is shortened or is one of its parts. */
+export function isPartOf(text: string, step: string): boolean {
+  const words = wordSet(step);
+  return [...wordSet(text)].every((word) => words.has(word));
+}
+
+const OTHER_WORK = /^(?:test|doc|document)$/;
+
+/** Leaving a word out can name other work: the API is not its tests, and phase 2 is not any phase. */
+export function keepsTheGist(texts: string[], step: string): boolean {
+  const said = new Set(texts.flatMap((text) => [...wordSet(text)]));
+  const [isNumber, words] = [(word: string): boolean => /\d/.test(word), [...wordSet(step)]];
+  const lost = words.filter((word) => !said.has(word));
+  const isRenumbered =
+    lost.some(isNumber) && (lost.length === 1 || [...said].some((word) => isNumber(word) && !words.includes(word)));
+  // "Add slugify with tests" is still about slugify, but "Write tests for the API" is not about the API.
+  return !isRenumbered && !lost.some((word) => OTHER_WORK.test(word) && (words.indexOf(word) < 3 || lost.length === 1));
+}
+
+/** From 0 to 1. Texts that differ in one word each are about two things, as the login and the logout page are. */
+function likeness(text: Set<string>, step: Set<string>): number {
+  const shared = [...text].filter((word) => step.has(word));
+  const [extra, lost] = [text.size - shared.length, step.size - shared.length];
+  const telling = shared.filter((word) => word !== "add").length;
+  const isReworded = telling >= 2 && extra + lost > 2 && shared.length >= Math.min(text.size, step.size) / 2;
+  const isAlike = extra === 0 ? telling > 0 : lost === 0 || isReworded;
+  return isAlike ? shared.length / (shared.length + extra + lost) : 0;
+}
+
+/** A word that this many steps have tells none of them apart. */
+const COMMON = 30;
+
+/** Gives a function that finds the steps which a text may be a shorter, longer or other wording of, likeliest first. */
+export function lookAlikesAmong(steps: string[]): (text: string) => string[] {
+  const byWord = new Map<string, { step: string; words: Set<string> }[]>();
+  for (const step of steps) {
+    const entry = { step, words: wordSet(step) };
+    for (const word of entry.words) if (!byWord.get(word)?.push(entry)) byWord.set(word, [entry]);
   }
-  return (step) => {
-    const words = [...new Set(wordsOf(step))];
-    // A report that has most of the words has one of the rarest few.
-    const rarest = words.map((word) => byWord.get(word) ?? []).sort((one, other) => one.length - other.length);
-    return rarest.slice(0, Math.floor(words.length * (1 - MOST_OF)) + 1).some((candidates) =>
-      candidates.some((report) => {
-        const shared = words.filter((word) => report.has(word)).length;
-        if (shared === words.length) return true;
-        const isShorter = shared === report.size && shared >= words.length * MOST_OF;
-        return isShorter && words.every((word) => report.has(word) || !ESSENTIAL.test(word));
-      }),
-    );
+  return (text) => {
+    const words = wordSet(text);
+    const rarest = [...words].flatMap((word) => (byWord.has(word) ? [byWord.get(word) ?? []] : []));
+    rarest.sort((one, other) => one.length - other.length);
+    return [...new Set(rarest.slice(0, 4).flatMap((entries) => entries.slice(0, COMMON)))]
+      .map((entry) => ({ step: entry.step, score: likeness(words, entry.words) }))
+      .filter(({ score }) => score > 0)
+      .sort((one, other) => other.score - one.score)
+      .map(({ step }) => step);
   };
 }

@@ -26,7 +26,9 @@ export function onHostEvent(project: Project, sessionId: string, event: HostEven
   const inSubagent = sessionId !== id;
   if (HANDOVERS.includes(event.type)) for (const runner of project.runners()) runner.takeEdits();
   const loops =
-    event.type === "deleted" ? project.loops().filter((loop) => loop.sessionId === id) : project.loopsInHand(id);
+    event.type === "deleted" || event.type === "undone"
+      ? project.loops().filter((loop) => loop.sessionId === id)
+      : project.loopsInHand(id);
   const deliveries = deliveriesOf(conversation.state, loops, event, inSubagent);
   conversation.state = advance(conversation.state, event, inSubagent);
   const delivered = project.tasks.run(Promise.all(deliveries.map((delivery) => deliver(project, delivery))));
@@ -76,7 +78,6 @@ function onUserSpoke(project: Project, sessionId: string): void {
   const latest = project.idleLoopOf(sessionId);
   if (!latest || latest.sessionId !== sessionId || !(isUnfinished(latest) || wakesOnMessage(latest))) return;
   const runner = project.open(latest.id);
-  if (!runner || !wakesOnMessage(latest)) return;
-  project.tasks.attempt(() => holdStateFile(project, runner));
-  runner.dispatch({ type: "user-spoke" });
+  if (runner && wakesOnMessage(latest)) project.tasks.attempt(() => holdStateFile(project, runner));
+  runner?.dispatch({ type: "user-spoke" });
 }

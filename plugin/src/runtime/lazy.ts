@@ -66,7 +66,7 @@ export class LazyRuntime implements Runtime {
       this.#runtime.report(sessionId, event);
       return;
     }
-    if (["opened", "user-spoke", "deleted"].includes(event.type)) {
+    if (["opened", "user-spoke", "deleted", "undone"].includes(event.type)) {
       const concerned = this.#records
         .list()
         .some(({ loop, unannounced }) => unannounced || isActive(loop) || belongsTo(loop, sessionId));

@@ -12,11 +12,9 @@ const REVIEWED_DIFF_BYTES = 100 * KB;
 const REVIEWED_FILES = 200;
 
 /** Empty where there are no checkpoints. The reviewer can still read the files. */
-async function changesSoFar({ recorder }: Scope): Promise<[diff: string, files: string[]]> {
-  const { workspace, checkpoints } = await recorder.timeline();
-  const now = await workspace.snapshot();
-  const start = spanOf(checkpoints)?.from.snapshot ?? now;
-  return [await workspace.diff(start, now, REVIEWED_DIFF_BYTES), (await workspace.changes(start, now)).files];
+async function changesSoFar({ recorder, services }: Scope): Promise<[diff: string, files: string[]]> {
+  const { start, now, files } = await recorder.soFar();
+  return [await services.store.workspace.diff(start, now, REVIEWED_DIFF_BYTES), files];
 }
 
 async function askReviewer(scope: Scope, model: string | undefined, timeoutMs: number): Promise<string> {

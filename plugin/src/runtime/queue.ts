@@ -1,5 +1,7 @@
 import { messageOf } from "../basics/refusal.ts";
 import { isHeldInPlanMode, waitingToSpeak } from "../conversation/queue.ts";
+import { hasChecklist } from "../engine/definition.ts";
+import { wantsFreshContext } from "../engine/turn.ts";
 import { fetchInput } from "../inputs/fetch.ts";
 import type { Runner } from "./runner.ts";
 import type { OpenConversation, Services } from "./services.ts";
@@ -27,6 +29,8 @@ async function grantTurn(queue: Queue, conversation: OpenConversation): Promise<
   try {
     const fetched = await fetchInput(runner.loop, queue.host, signal);
     await conversation.interruption;
+    if (hasChecklist(runner.loop.definition) && wantsFreshContext(runner.loop) && runner.loop.budget.iteration > 0)
+      fetched.changed = (await runner.recorder.soFar().catch(() => undefined))?.files;
     queue.obeyOrders();
     // The user goes first, also when they spoke while the input was being fetched.
     if (signal.aborted || !waiting(queue, conversation).includes(runner)) return;

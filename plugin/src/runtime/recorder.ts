@@ -43,6 +43,14 @@ export class Recorder {
     return { workspace: this.#workspace, loopId: this.#loopId, checkpoints: await this.#load() };
   }
 
+  /** From the loop's start to the present. Rejects where there are no checkpoints. */
+  async soFar(): Promise<{ start: string; now: string; files: string[] }> {
+    const { workspace, checkpoints } = await this.timeline();
+    const now = await workspace.snapshot();
+    const start = spanOf(checkpoints)?.from.snapshot ?? now;
+    return { start, now, files: (await workspace.changes(start, now)).files };
+  }
+
   async #load(): Promise<Checkpoint[]> {
     this.#checkpoints ??= await checkpointsOf(this.#workspace, this.#loopId);
     return this.#checkpoints;

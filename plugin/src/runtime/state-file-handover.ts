@@ -33,7 +33,7 @@ export function adoptFile(project: Project, { file, digest }: { file: StateFile;
   // It has no conversation until it is resumed. With the file's own, a later checkout of that file would pass as an edit.
   const runner = project.create(redefine(define(terms), added), "", false);
   const { loop } = runner;
-  const work = pick(file, ["steps", "stepsRevision", "notes"]);
+  const work = { ...loop.work, ...pick(file, ["steps", "stepsRevision", "notes"]) };
   runner.files.record = { loop: { ...loop, work, budget: { ...loop.budget, iteration: file.iteration } } };
   const unconfirmed = verify.filter((command) => !settings.verify?.includes(command));
   runner.files.note({ file: { name: MAIN_STATE_FILE, digest }, extra: file.extra, unconfirmed });

@@ -9,9 +9,9 @@ const SECTIONS = ["Completed", "Next Steps", "Dropped", "Unaccounted", "Notes"] 
 type Section = (typeof SECTIONS)[number];
 
 export function formatBody({ task, steps, notes }: StateBody): string {
-  // A step from the host's todo list may span lines, and its second line would be read back as part of the task.
+  // A line that is no detail, as a step from the host's todo list may have, would be read back as part of the task.
   const boxes = (mark: string, items: string[]): string[] =>
-    items.map((item) => `- [${mark}] ${item.replace(/[\r\n]+/g, " ")}`);
+    items.map((item) => `- [${mark}] ${item.replace(/\r|\n(?! +- )/g, " ")}`);
   const contents: Record<Section, string[]> = {
     Completed: boxes("x", steps.completed),
     "Next Steps": boxes(" ", steps.open),
@@ -48,13 +48,17 @@ export function parseBody(body: string): StateBody {
   const remarks: string[] = [];
   let section: Section | undefined;
   let last: string[] | undefined;
+  let indent = 0;
 
   for (const [offset, line] of lines.slice(start).entries()) {
     const item = line.match(/^\s*(?:[-*+•–]|\d+[.)])(?:\s+|(?=\[))(.*)$/s)?.[1]?.trim();
     if (sections[start + offset] || /^#+\s/.test(line)) [section, last] = [sections[start + offset], undefined];
     if (sections[start + offset]) continue;
     if (section === "Notes") notes.push(line.replace(/^> ?/, ""));
+    else if (item !== undefined && last === steps.open && line.search(/\S/) > indent + 1)
+      last.push(`${last.pop()}\n${" ".repeat(line.search(/\S/) - indent)}- ${item}`);
     else if (section && item !== undefined) {
+      indent = line.search(/\S/);
       const { mark, text } = readBox(item);
       const unticked = section === "Unaccounted" ? steps.unaccounted : steps.open;
       const unmarked = section === "Completed" ? steps.completed : section === "Dropped" ? steps.dropped : unticked;

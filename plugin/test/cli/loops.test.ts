@@ -147,3 +147,13 @@ test("restore brings a checkpoint back and takes that back, but not under a loop
   expect(await cli(root, "restore", "0", id)).toMatchObject({ code: 2, stderr: expect.stringContaining("is running") });
   expect(readText(root, "src/file")).toBe("after");
 });
+
+test("accept completes a loop that is held for review, and no other", async () => {
+  const root = tempRepository({ file: "" });
+  const { id, store, stored } = leaveLoop(root);
+  expect((await cli(root, "accept", id)).stderr).toContain("is not held for review");
+  const hold = { type: "stop", status: "needs-review", reason: "", interrupt: false };
+  saveRecord(store.records, { loop: step(stored(), hold, Date.now()).loop });
+  expect((await cli(root, "accept")).stdout).toContain("completed (unchecked): you accepted it");
+  expect(await statusOf(root)).toMatchObject([{ status: "completed", grade: "unchecked" }]);
+});

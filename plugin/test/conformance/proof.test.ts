@@ -32,7 +32,7 @@ onEachHost("proof", ({ test, hostTest, smokeTest, folder, state, has, open, gate
       checks: [passed("npm test")],
       grade: "proved",
       notice:
-        /Proved: `npm test` passed, and 1 test failed at the start.*Test files changed: add\.test\.js, sum\.test\.js/s,
+        /Proved: `npm test` passed, and 1 test failed at the start.*Test files changed: add\.test\.js; sum\.test\.js/s,
     });
     expect(prompts(chat)[0]).toContain("`npm test`");
     expect(prompts(chat)[1]).toMatch(
@@ -159,7 +159,7 @@ onEachHost("proof", ({ test, hostTest, smokeTest, folder, state, has, open, gate
       files: { "PLAN.md": "- [ ] Auth\n- [ ] Logout\n```\n- [ ] Example\n```\n" },
     });
     await chat.command("/auto-loop --plan PLAN.md Add auth");
-    await ending(chat, { status: "completed", notice: /every box in PLAN\.md is ticked.*Dropped: Write docs/s });
+    await ending(chat, { status: "completed", notice: /dropped \(Write docs.*every box in PLAN\.md is ticked/s });
     expect(prompts(chat)[3]).toMatch(
       /leaves out earlier steps[^\n]*\n- Write docs\nThese boxes were removed[^\n]*\n- Logout\n\n/,
     );
@@ -184,13 +184,13 @@ onEachHost("proof", ({ test, hostTest, smokeTest, folder, state, has, open, gate
     expect(review.tools).toContain("read");
     expect(review.tools.filter((tool) => !["read", "grep", "glob", "find", "ls"].includes(tool))).toEqual([]);
     expect(review.model).not.toBe(chat.requests[0].model);
-    expect(prompts(chat)[2]).toMatch(/\[ \] Handle strings.*A reviewer found/s);
+    expect(prompts(chat)[2]).toMatch(/\[ \] #1 Handle strings.*A reviewer found/s);
     expect(await callsAtRest(chat)).toBe(3);
   });
 
   hostTest("a check that the agent proposes needs the user's permission", async () => {
     const start = { tools: [{ name: "auto-loop", args: { task: "Work", verify: ["echo >> ran"] } }] };
-    const { project, chat } = await open([start, done()], { config: { permission: { bash: "ask" } } });
+    const { project, chat } = await open([start, write("a", "a"), done()], { config: { permission: { bash: "ask" } } });
     await chat.say("Loop on it");
     const permission = await chat.permission();
     expect(project.exists("ran") || project.exists(state)).toBe(false);
@@ -203,7 +203,7 @@ onEachHost("proof", ({ test, hostTest, smokeTest, folder, state, has, open, gate
   test("checks in a cloned state file must be typed again", async () => {
     const cloned =
       "---\nactive: true\niteration: 1\nmaxIterations: 5\nsessionId: ses_theirs\nverify: touch ran\n---\nTheir task\n";
-    const { project, chat } = await open([done()], { files: { [state]: cloned } });
+    const { project, chat } = await open([write("a", "a"), done()], { files: { [state]: cloned } });
     for (const _ of [1, 2]) {
       await chat.command("/auto-loop --resume");
       await chat.notice(/--verify "touch ran"/);

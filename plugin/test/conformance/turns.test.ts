@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, expect } from "vitest";
 import { CHECKOUT, CONTEXT_LIMIT, models } from "../e2e/harness/index.ts";
-import { callsAtRest, done, ending, frontMatter, prompts, working } from "../e2e/support.ts";
+import { callsAtRest, done, ending, frontMatter, loopsOf, prompts, working } from "../e2e/support.ts";
 import { onEachHost } from "./cases.ts";
 
 const GO_ON = working([], ["Go on"]);
@@ -244,7 +244,7 @@ onEachHost(
       await ending(chat, { status: "completed" });
       await callsAtRest(chat);
       expect(chat.requests.map(({ kind }) => kind)).toEqual(["agent", "compaction", "agent"]);
-      expect(allText(chat.requests[2])).toMatch(/Paint the shed.*\[ \] Go on.*You are in a loop.*STATUS: COMPLETE/s);
+      expect(allText(chat.requests[2])).toMatch(/Paint the shed.*\[ \] #1 Go on.*You are in a loop.*STATUS: COMPLETE/s);
     });
 
     hostTest("a compaction in mid-turn costs no iteration and loses no instructions", async () => {
@@ -254,6 +254,22 @@ onEachHost(
       expect(chat.requests.map(({ kind }) => kind)).toEqual(["agent", "compaction", "agent"]);
       expect(allText(chat.requests[2])).toMatch(/Paint the shed.*You are in a loop/s);
       expect(frontMatter(project).iteration).toBe(1);
+    });
+
+    hostTest("no request rewrites the messages of the one before, so the provider's cache holds", async () => {
+      const script = [
+        { shell: "echo a", usage: FULL_CONTEXT },
+        { shell: "echo b" },
+        GO_ON,
+        { shell: "echo c" },
+        done("Go on"),
+      ];
+      const { chat } = await open(script);
+      await chat.command("/auto-loop Paint the shed");
+      await ending(chat, { status: "completed" });
+      const sinceCompaction = chat.requests.slice(2).map(({ messages }) => messages);
+      expect(sinceCompaction).toHaveLength(4);
+      for (const messages of sinceCompaction) expect(sinceCompaction[3].slice(0, messages.length)).toEqual(messages);
     });
 
     hostTest("a claim just before a compaction is not lost", async () => {
@@ -274,20 +290,21 @@ onEachHost(
       expect(frontMatter(project).iteration).toBe(2);
     });
 
-    hostTest("/undo rewinds neither the count nor the steps", async () => {
+    hostTest("/undo reopens the steps of its turn, and does not rewind the count", async () => {
       const { project, chat } = await open([
         working(["One"], ["Two"]),
         { write: { path: "a.txt", content: "a" } },
         working(["Two"], ["Three"]),
-        done("Three"),
+        done("Two", "Three"),
       ]);
       await chat.command("/auto-loop --max 2 Work");
       await ending(chat, { status: "max-iterations" });
       await chat.idle();
       await chat.undo();
+      await expect.poll(() => loopsOf(chat)[0].steps, { timeout: 60_000 }).toMatchObject({ completed: ["One"] });
       await chat.command("/auto-loop --resume --max 1");
       await ending(chat, { status: "completed" });
-      expect(prompts(chat).at(-1)).toMatch(/Iteration 3 of 3.*\[x\] Two/s);
+      expect(prompts(chat).at(-1)).toMatch(/Iteration 3 of 3.*\[x\] One.*\[ \] #1 Two/s);
       expect(frontMatter(project).iteration).toBe(3);
     });
   },

@@ -25,7 +25,16 @@ onPi(
       await ending(chat, { status: "completed" });
       const { commands } = await host().connection.api("get_commands", chat.id);
       expect(commands.map(({ name }) => name).filter((name) => name.includes("loop"))).toEqual([
-        ...["auto-loop-help", "auto-loop", "cancel-auto-loop", "chronoloop", "loop-list", "loop-now", "loop-pause"],
+        ...[
+          "auto-loop-help",
+          "auto-loop",
+          "cancel-auto-loop",
+          "chronoloop",
+          "loop-accept",
+          "loop-list",
+          "loop-now",
+          "loop-pause",
+        ],
         ...["loop-report", "loop-restore", "loop-resume", "loop-stop", "loop", "skill:auto-loop"],
       ]);
       expect(chat.requests[0].tools).toEqual(expect.arrayContaining(["auto-loop", "cancel-auto-loop"]));

@@ -4,6 +4,7 @@ import { blocked, done, working } from "../support/replies.ts";
 import { check, Simulation } from "../support/simulation.ts";
 
 const GO_ON = working([], ["Go on"]);
+const TWO_OPEN = working([], ["Go on", "Deploy"]);
 const NO_PROGRESS = { progress: false };
 
 describe("prompts", () => {
@@ -69,10 +70,111 @@ test("a valid claim on the last turn completes, and a refused one ends at the li
 });
 
 test("only two BLOCKED in a row pause", () => {
-  const run = new Simulation("/auto-loop Work").reply(blocked("A key")).reply(GO_ON).reply(blocked("A key"));
+  const run = new Simulation("/auto-loop Work").reply(blocked("A key")).reply(TWO_OPEN).reply(blocked("A key"));
   expect(run.loop.status).toBe("running");
   expect(run.reply(blocked("The key")).loop).toMatchObject({ status: "blocked", reason: "The key" });
   expect(run.send({ type: "user-spoke" }).reply(blocked("Another")).loop.status).toBe("running");
+});
+
+describe("a step that waits for the user", () => {
+  const DROPPED = `- [-] Deploy: there is no key\n\n${done("Go on")}`;
+  const stuck = () => new Simulation("/auto-loop Work").reply(TWO_OPEN).reply(blocked("A key"));
+
+  test("pauses the loop at once when it is the last", () => {
+    const { loop } = new Simulation("/auto-loop Work").reply(`- [x] Build\n- [ ] Deploy\n\n${blocked("A key")}`);
+    expect(loop).toMatchObject({ status: "blocked", reason: "A key", budget: { iteration: 1 } });
+  });
+
+  test("can't be dropped to finish, not even after a resume", () => {
+    const run = stuck().reply(DROPPED).prove();
+    expect(run.loop).toMatchObject({
+      status: "blocked",
+      reason: "A key",
+      work: { steps: { open: ["Deploy"], dropped: [] } },
+    });
+    expect(run.resume().reply(DROPPED).prove().loop.status).toBe("blocked");
+  });
+
+  test("can be dropped once the user has spoken, and is then in the headline", () => {
+    const { notices } = stuck().send({ type: "user-spoke" }).reply(DROPPED).prove();
+    expect(notices.at(-1)).toMatch(
+      /^Auto Loop completed \(unchecked\), with 1 step dropped \(Deploy: there is no key\)/,
+    );
+  });
+
+  test("is in every prompt until it is done", () => {
+    const run = stuck()
+      .reply(working(["Go on"]))
+      .reply(working(["Deploy"], ["Tidy"]));
+    expect(run.prompts.map((prompt) => prompt.includes("blocked: A key"))).toEqual([false, false, true, true, false]);
+    expect(run.reply(done("Tidy")).prove().loop.status).toBe("completed");
+  });
+});
+
+describe("what is remembered", () => {
+  test("a step keeps its number, and is ticked by it", () => {
+    const run = new Simulation("/auto-loop Work").reply(working([], ["Lint", "Ship"])).reply(working(["#1"], ["Tag"]));
+    expect(run.prompts[2]).toMatch(/\[x\] Lint\n.*\[ \] #3 Tag\n- \[ \] #2 Ship/s);
+    expect(run.reply(done("#2", "#3")).prove().loop).toMatchObject({ status: "completed" });
+    expect(run.of("journal").at(-2).entry.ticked).toEqual(["Ship", "Tag"]);
+  });
+
+  test("a claim is not held to what its own turn only planned", () => {
+    expect(new Simulation("/auto-loop Work").reply(["- [ ] Look around", done("Fix it")]).prove().loop.status).toBe(
+      "completed",
+    );
+  });
+
+  test("advice goes to the user, and a step that loses its box is still a step", () => {
+    const claim = `## Next Steps\n- Deploy\n- Rotate the key\n## For the user\nMind the cache.\n\n${done("Go on")}`;
+    expect(new Simulation("/auto-loop Work").reply(claim).prove().notices.at(-1)).toMatch(
+      /completed.*For you, from the agent:\n {2}Mind the cache.\n {2}- Deploy\n {2}- Rotate the key/s,
+    );
+    expect(new Simulation("/auto-loop Work").reply(TWO_OPEN).reply(claim).prove().prompts[2]).toMatch(
+      /leaves out[^\n]*\n- Deploy/,
+    );
+  });
+
+  test("notes accumulate, and the oldest go at 8 KB", () => {
+    const run = new Simulation("/auto-loop --fresh Work")
+      .reply("## Notes\n- Port 81")
+      .reply("## Notes\n- Port 81\n- Key in .env");
+    expect(run.prompts[2]).toContain("<notes>\n- Port 81\n- Key in .env\n</notes>");
+    for (const letter of "abc") run.reply(`## Notes\n${letter.repeat(3000)}`);
+    expect(run.loop.work.notes).toBe(`${"b".repeat(3000)}\n${"c".repeat(3000)}`);
+  });
+
+  test("a failing test and a dropped step are in each prompt, the first until a claim has passed it", () => {
+    const failing = {
+      ...check("failed"),
+      tests: { ran: 9, failed: 5, failing: [..."abcde"].map((name) => name.repeat(99)) },
+    };
+    const run = new Simulation('/auto-loop --verify "npm test" Work').baseline([check("passed")]);
+    run
+      .reply(`- [-] Cache: no need\n\n${done()}`)
+      .prove({ checks: [failing] })
+      .reply(GO_ON)
+      .reply("Hm.");
+    for (const prompt of run.prompts.slice(2)) expect(prompt).toMatch(/\[-\] Cache: no need.*Failing: aaa/s);
+    expect(Buffer.byteLength(run.prompts[3].replace(/^- {2}\[.\] .*\n/gm, ""))).toBeLessThanOrEqual(550);
+    run
+      .reply(done())
+      .prove({ checks: [check("passed")] })
+      .reply(GO_ON);
+    expect(run.prompts.at(-1)).not.toContain("Failing");
+  });
+});
+
+test.each([
+  ["", GO_ON, /Go on with the open steps\.$/],
+  ["", "- [ ] Go on", /had no STATUS line.*Go on with the open steps\.$/s],
+  ["", working(), /No step is open.*$/],
+  ["", blocked("A key"), /STATUS: BLOCKED again.*$/],
+  ["", "STATUS: COMPLETE", /claim again\.$/],
+  ["--max 2", GO_ON, /sound state\.$/],
+  ["--ralph", "Hm.", /^(?!.*STATUS).*what else the task needs\.$/s],
+])("with %j, the prompt after %j ends to fit", (flags, reply, last) => {
+  expect(new Simulation(`/auto-loop ${flags} Work`).reply(reply).prove().prompts[1]).toMatch(last);
 });
 
 test("debounceMs delays a continuation and never drops it", () => {
@@ -237,7 +339,7 @@ describe("edits to the state file", () => {
 test("a fresh context always gets the protocol and what blocked the last, and the user's answer is not left behind", () => {
   const run = new Simulation("/auto-loop --fresh Work").reply("x".repeat(300_000)).reply(blocked("The key"));
   expect(run.prompts[1]).toMatch(/over 256 KB.*You are in a loop/s);
-  expect(run.prompts[2]).toContain("blocked (The key)");
+  expect(run.prompts[2]).toContain("blocked: The key");
   run.reply(blocked("The key")).send({ type: "user-spoke" }).reply(GO_ON);
   expect(run.of("send").map(({ fresh }) => fresh)).toEqual([true, true, true, false, true]);
 });

@@ -21,6 +21,10 @@ describe("a reply's stance", () => {
       `## Future work\n### Speed\n- [ ] Cache it\n## Next Steps\n- [ ] (Optional) Polish\n\n${SIGNAL}`,
     ],
     ["boxes in code or a quote", `~~~\n- [ ] Sample\n~~~\n\n> - [ ] Quoted\n\n${SIGNAL}`],
+    ["plain bullets beside boxes", `## Completed\n- [x] Port it\n## Next Steps\n- Deploy it\n\n${SIGNAL}`],
+    ["boxes for the user", `## For the user\n- [ ] Rotate the key\n\n${SIGNAL}`],
+    ["a comment that never ends", `<!--\n\n${SIGNAL}`],
+    ["the ends of a comment as code", `It reads \`<!--\`.\n${SIGNAL}\nAnd \`-->\`.`],
     ["brackets that are no boxes", `- [v2] released\n- [](a.md)\n\n${SIGNAL}`],
     ["doubts in reasoning", `<thinking>\n- [ ] Unsure\n\`\`\`\n</thinking>\n${SIGNAL}`],
     ["a reasoning tag in an example", `\`\`\`xml\n<think>\n\`\`\`\n\n${SIGNAL}`],
@@ -33,6 +37,7 @@ describe("a reply's stance", () => {
     ["## Doing\n1. Pages\n   - [ ] Footer", "Footer"],
     ["**Remaining:**\n- Sign it", "Sign it"],
     ["- [] Sign it", "Sign it"],
+    ["- [x] Pages\n  - [ ] Footer", "Pages\n  - [ ] Footer"],
     ["- [ ] Nothing validates the input", "Nothing validates the input"],
     ["- [ ] None, except the docs", "None, except the docs"],
     ["- [ ] None-type crash", "None-type crash"],
@@ -62,6 +67,9 @@ describe("a reply's stance", () => {
     [`\`\`\`\n${SIGNAL}\n\`\`\`\nThat is the format.`, "silent"],
     [`${SIGNAL}\n</think>\nNot yet.`, "silent"],
     [`<think>\n${SIGNAL}`, "silent"],
+    [`<!--\n\n${SIGNAL}\n-->`, "silent"],
+    [`Not yet. <!-- later:\nSTATUS: COMPLETE\n${TAG}\n-->`, "silent"],
+    [`<!-- ${TAG} -->`, "silent"],
     ["- [ ] Sign it", "working"],
     ["# API\nStatus: Done\n# UI\nStatus: in-progress", "working"],
     ["STATUS：IN\\_PROGRESS", "working"],
@@ -80,21 +88,17 @@ describe("a reply's stance", () => {
 
 test.each([
   ["## Completed\n- [x] A\n## Next Steps\n- [ ] B\n- [ ] C", { completed: ["A"], open: ["B", "C"] }],
-  ["**Done:**\n* A\n  * detail\n\nTo do:\n1) B\n2) ✅ C", { completed: ["A", "C"], open: ["B"] }],
+  ["**Done:**\n* A\n  * detail\n\nTo do:\n1) B\n2) ✅ C", { completed: ["A\n  - detail", "C"], open: ["B"] }],
   ["## Erledigt\n+ [X] A\n## Offen\n- [ ] B\n  und C", { completed: ["A"], open: ["B und C"] }],
   ["Completed\n---\n- None yet, but soon\n- None", { completed: ["None yet, but soon"] }],
   ["- [-] A: not needed", { dropped: ["A: not needed"] }],
   ["## Next Steps\nNone", { open: [] }],
 ])("reads the lists in %j", (reply, lists) => {
-  expect(readReply(reply)).toMatchObject({ steps: lists, listsOpen: "open" in lists });
+  expect(readReply(reply)).toMatchObject({ steps: lists });
 });
 
 test("reads the notes", () => {
   expect(readReply("## Notes\nPort 81\n- keep it\nSTATUS: IN_PROGRESS").notes).toBe("Port 81\n- keep it");
-});
-
-test("a reply with no list says nothing about the open steps", () => {
-  expect(readReply("## Changes\n- Renamed it").listsOpen).toBe(false);
 });
 
 test("replies are parsed whole or not at all", () => {

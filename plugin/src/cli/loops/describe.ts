@@ -3,6 +3,7 @@ import { elapsedMs } from "../../engine/limits.ts";
 import { gradeOf, isActive, type Loop } from "../../engine/loop.ts";
 import { namesOf } from "../../messages/describe.ts";
 import { statusNotice } from "../../messages/notices.ts";
+import { titleOf } from "../../protocol/steps.ts";
 import { gitRoot } from "../../system/paths.ts";
 import { hostOf, type Located } from "./find.ts";
 
@@ -49,7 +50,8 @@ export function factsOf(loop: Loop): object {
     limits: definition.limits,
     usage,
     elapsedMs: elapsedMs(loop, Date.now()),
-    steps: { completed: steps.completed, open: steps.open },
+    steps: { completed: steps.completed, open: steps.open.map(titleOf), dropped: steps.dropped },
+    advice: loop.work.advice,
     checks: checks.map(({ command, outcome, exitCode }) => ({ command, outcome, exitCode })),
     sessionId,
   };

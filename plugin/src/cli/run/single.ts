@@ -56,7 +56,12 @@ export async function runSingle(run: Run, job: Job): Promise<Outcome> {
   const exitCode = exitCodeOf(loop);
   run.output.show(
     { type: "result", ...factsOf(loop), exitCode, summary: lines },
-    ["", ...lines, shellAdvice({ loop, layout, isItem: false })].join("\n"),
+    [
+      "",
+      ...lines,
+      ...(loop.work.advice ? [`For you, from the agent:\n${loop.work.advice}`] : []),
+      shellAdvice({ loop, layout, isItem: false }),
+    ].join("\n"),
   );
   return { exitCode, report: markdownReport(loop, summary, Date.now()) };
 }

@@ -1,16 +1,39 @@
+import { KB } from "../../basics/quantities.ts";
 import { parsable, readReply } from "../../protocol/reply.ts";
-import { without } from "../../protocol/step-matching.ts";
+import { distinct, keyOf, without } from "../../protocol/step-matching.ts";
+import { titleOf } from "../../protocol/steps.ts";
 import { isLastTurn } from "../limits.ts";
+import type { Loop } from "../loop.ts";
+import { blockedSteps, noteTicks, withLines } from "../work/memory.ts";
 import { mergeSteps, reopen } from "../work/steps.ts";
 import type { Reader } from "./reader.ts";
 
 const RECENT_STEPS = 5;
+const NAMED_FILES = 50;
+const ADVICE_BYTES = 3 * KB;
+
+/** The open steps, each under the number that it keeps for good. */
+function numberedSteps({ work }: Loop): string[] {
+  const numbers = new Map(work.numbered.map((step, index) => [keyOf(step), `#${index + 1} `]));
+  return [...work.steps.open, ...work.steps.unaccounted].map((step) => `${numbers.get(keyOf(step)) ?? ""}${step}`);
+}
+
+/** A blocker stands until its steps are done or the user speaks. With no steps, it stands until the agent goes on. */
+function noteBlocker(loop: Loop, need: string | undefined, openBefore: string[]): void {
+  const { work } = loop;
+  const waiting = blockedSteps(loop);
+  if (need === undefined) work.blocker = waiting.length > 0 ? work.blocker : undefined;
+  else {
+    const steps = distinct([...waiting, ...work.steps.open, ...without(openBefore, work.steps.completed)]);
+    work.blocker = { need: need || (work.blocker?.need ?? ""), steps: steps.map(titleOf) };
+  }
+}
 
 /** Lists of steps and a status line. */
 export const checklist: Reader<"checklist"> = {
-  prompt({ heedsStatus }, loop, now) {
+  prompt({ heedsStatus }, loop, now, { changed = [] }) {
     const { text, limits, options, outcomes } = loop.definition;
-    const { steps, notes } = loop.work;
+    const { steps, notes, blocker } = loop.work;
     const { idleTurns } = loop.setbacks;
     // For a conversation that has not had the protocol, or has lost it.
     const full = !loop.context.briefed;
@@ -22,9 +45,15 @@ export const checklist: Reader<"checklist"> = {
       task: text,
       iteration: loop.budget.iteration,
       max: limits.iterations,
-      open: steps.open,
+      open: numberedSteps(loop),
       completed: steps.completed.slice(full ? -RECENT_STEPS * 10 : -RECENT_STEPS),
+      dropped: steps.dropped,
+      blocker,
+      // A refusal says it all, and the first prompt says which checks fail.
+      unresolved: loop.feedback.problems || (full && loop.budget.iteration === 1) ? [] : loop.proof.unresolved,
       notes: full && notes,
+      changed: changed.slice(0, NAMED_FILES),
+      moreChanged: changed.length - NAMED_FILES,
       undone: loop.context.undone,
       idleTurns: onStall.type === "pause" && idleTurns >= Math.max(1, Math.min(2, onStall.after - 1)) && idleTurns,
       last: isLastTurn(loop, now),
@@ -33,24 +62,34 @@ export const checklist: Reader<"checklist"> = {
   },
 
   /** Merges the lists of each reply in turn. The last reply that takes a stance decides. */
-  read({ heedsStatus }, loop, turn) {
+  read({ heedsStatus }, loop, turn, now) {
     const { work } = loop;
+    const before = work.steps;
     const { replies, oversized } = parsable(turn.replies);
     const readings = replies.map(readReply);
     const deciding = heedsStatus ? readings.findLast(({ stance }) => stance.type !== "silent") : undefined;
     const stance = deciding?.stance;
     const claim = stance?.type === "claim" ? { flaws: stance.flaws } : undefined;
     for (const reading of readings) {
-      work.steps = mergeSteps(work.steps, reading, reading === deciding && claim?.flaws.length === 0);
-      if (loop.definition.options.fresh) work.notes = reading.notes ?? work.notes;
+      const isClaim = claim?.flaws.length === 0 && readings.indexOf(reading) >= readings.indexOf(deciding ?? reading);
+      work.steps = mergeSteps(work.steps, reading, isClaim, work.numbered);
+      if (loop.definition.options.fresh) work.notes = withLines(work.notes, reading.notes);
+      work.advice = withLines(work.advice, reading.advice, ADVICE_BYTES);
     }
+    // A claim is held to the steps that its prompt showed, and not to those that the turn only thought of on its way.
+    const unshown = without(work.steps.unaccounted, [...before.open, ...before.unaccounted]);
+    work.steps = { ...work.steps, unaccounted: without(work.steps.unaccounted, unshown) };
     if (work.stepEdits) {
       const { added, removed } = work.stepEdits;
       // Under a claim, an added step stays unaccounted for, which refuses the claim.
       const steps = claim ? work.steps : reopen(work.steps, without(added, work.steps.completed));
       work.steps = { ...steps, open: without(steps.open, removed) };
     }
-    loop.feedback = oversized ? { oversized } : {};
-    return { claim, need: stance?.type === "blocked" ? stance.need : undefined };
+    const need = stance?.type === "blocked" ? stance.need : undefined;
+    noteTicks(loop, before.completed, now);
+    noteBlocker(loop, need, before.open);
+    const hasNoStatus = heedsStatus && !claim && !readings.some(({ hasStatus }) => hasStatus);
+    loop.feedback = oversized ? { oversized } : hasNoStatus ? { hasNoStatus } : {};
+    return { claim, need };
   },
 };

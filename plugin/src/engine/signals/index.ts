@@ -34,9 +34,9 @@ export function briefingOf(loop: Loop): Prompt | undefined {
 
 const LONGEST_EXPLANATION = 1500;
 
-export function readTurn(loop: Loop, turn: FinishedTurn): Said {
+export function readTurn(loop: Loop, turn: FinishedTurn, now: number): Said {
   const said = hasProofs(loop.definition) ? readExplanations(turn.replies) : [];
   const all = new Set([...(loop.proof.explanation?.split("\n") ?? []), ...said]);
   if (said.length > 0) loop.proof.explanation = [...all].join("\n").slice(-LONGEST_EXPLANATION);
-  return readerOf(loop).read(loop.definition.signal, loop, turn);
+  return readerOf(loop).read(loop.definition.signal, loop, turn, now);
 }

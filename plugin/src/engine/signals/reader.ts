@@ -15,5 +15,5 @@ export interface Said {
 export interface Reader<Type extends Signal["type"]> {
   prompt(signal: Extract<Signal, { type: Type }>, loop: Loop, now: number, fetched: Fetched): Prompt;
   /** Also takes into the loop what the replies say of the work. */
-  read(signal: Extract<Signal, { type: Type }>, loop: Loop, turn: FinishedTurn): Said;
+  read(signal: Extract<Signal, { type: Type }>, loop: Loop, turn: FinishedTurn, now: number): Said;
 }

@@ -12,6 +12,13 @@ export function onEvent(host: OpenCode1Host, runtime: Runtime, event: Event): vo
       if (parentID) runtime.report(id, { type: "spawned", parentId: parentID });
       break;
     }
+    case "session.updated": {
+      const { id, revert } = event.properties.info;
+      const session = host.session(id);
+      if (revert && revert.messageID !== session.revertedTo) void host.reportUndo(id, revert.messageID);
+      session.revertedTo = revert?.messageID;
+      break;
+    }
     case "session.deleted": {
       const { id } = event.properties.info;
       host.sessions.get(id)?.log.close();
@@ -32,7 +39,7 @@ export function onEvent(host: OpenCode1Host, runtime: Runtime, event: Event): vo
       break;
     }
     case "session.compacted":
-      host.session(event.properties.sessionID).compacted = true;
+      Object.assign(host.session(event.properties.sessionID), { compacted: true, briefing: undefined });
       runtime.report(event.properties.sessionID, { type: "compacted" });
       break;
     case "message.updated": {

@@ -76,6 +76,12 @@ export class OpenCode1Host extends OpenCodeHost<Session> implements Host {
     await this.#client.session.promptAsync({ path: { id }, body: { ...speaker, parts }, ...STRICT });
   }
 
+  /** Never rejects. */
+  async reportUndo(id: string, messageID: string): Promise<void> {
+    const message = await this.#client.session.message({ path: { id, messageID } }).catch(() => undefined);
+    if (message?.data) this.report(id, { type: "undone", since: message.data.info.time.created });
+  }
+
   async interrupt(id: string): Promise<void> {
     const interruption = this.#client.session.abort({ path: { id }, ...STRICT });
     this.session(id).interruption = interruption.catch(() => {});

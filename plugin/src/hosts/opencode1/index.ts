@@ -92,10 +92,17 @@ export async function server(input: PluginInput, options?: unknown): Promise<Hoo
 
     async "experimental.chat.messages.transform"(_, { messages }) {
       const last = messages.findLast(({ info }) => info.role === "user");
-      const text =
-        last && host.session(last.info.sessionID).compacted ? runtime.briefing(last.info.sessionID) : undefined;
-      if (last && text)
-        last.parts = [...last.parts, { ...last.parts[0], type: "text", text, synthetic: true } as never];
+      if (!last) return;
+      const session = host.session(last.info.sessionID);
+      const text = session.compacted && !session.briefing && runtime.briefing(last.info.sessionID);
+      if (text) session.briefing = { messageId: last.info.id, text };
+      const { briefing } = session;
+      const briefed = messages.find(({ info }) => info.id === briefing?.messageId);
+      if (briefed)
+        briefed.parts = [
+          ...briefed.parts,
+          { ...briefed.parts[0], type: "text", text: briefing?.text, synthetic: true } as never,
+        ];
     },
 
     async dispose() {

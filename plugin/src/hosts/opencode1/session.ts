@@ -35,6 +35,9 @@ export class Session {
   error?: HostError;
   rejected = false;
   compacted = false;
+  /** What was added to a message after a compaction. It stays, or the provider's cache of the conversation would not. */
+  briefing?: { messageId: string; text: string };
+  revertedTo?: string;
   /** The host is idle, and the turn is held open for a background subagent. */
   held = false;
   /** A prompt of ours is on its way, so a note would land in its turn. */

@@ -55,6 +55,9 @@ export function onEvent(host: OpenCode2Host, runtime: Runtime, event: Event): vo
         end({ outcome: "aborted", by: session.rejected ? "rejection" : "interrupt" });
       session.rejected = false;
       break;
+    case "session.revert.staged":
+      void host.reportUndo(id, event.data.revert.messageID);
+      break;
     case "session.inbox.cancelled":
       session.log.withdraw(event.data.inboxID);
       break;
@@ -74,7 +77,7 @@ export function onEvent(host: OpenCode2Host, runtime: Runtime, event: Event): vo
       session.endCall("step");
       break;
     case "session.compaction.ended":
-      session.compacted = true;
+      Object.assign(session, { compacted: true, briefing: undefined });
       runtime.report(id, { type: "usage", usage: usageOf(event.data) });
       runtime.report(id, { type: "compacted" });
       session.endCall("compaction");

@@ -49,9 +49,9 @@ export async function installHooks(context: Context, host: OpenCode2Host, runtim
   await context.session.hook("context", async ({ sessionID, messages }) => {
     if (headless.has(sessionID)) throw new Error(HEADLESS_REFUSAL);
     await beforeModelCall(sessionID, "step", (id) => messages.some((message) => message.id === id));
-    const { compacted, log } = host.session(sessionID);
-    const text = compacted && log.promptId && runtime.briefing(sessionID);
-    // Straight after the summary, where it stays put for the rest of the turn.
+    const session = host.session(sessionID);
+    if (session.compacted && session.log.promptId) session.briefing ??= runtime.briefing(sessionID);
+    const text = session.briefing;
     if (text) messages.splice(1, 0, { role: "user", content: [{ type: "text", text }] } as never);
   });
 

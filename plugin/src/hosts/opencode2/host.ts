@@ -45,6 +45,13 @@ export class OpenCode2Host extends OpenCodeHost<Session> implements Host {
     }
   }
 
+  /** Never rejects. */
+  async reportUndo(sessionID: string, messageId: string): Promise<void> {
+    const messages = await this.#context.session.context({ sessionID }).catch(() => []);
+    const created = messages.find(({ id }) => id === messageId)?.time.created;
+    if (created) this.report(sessionID, { type: "undone", since: created });
+  }
+
   async interrupt(sessionID: string): Promise<void> {
     // The host lets a background subagent go on when its parent is interrupted.
     const children = [...this.sessions].filter(([, { parentId, log }]) => parentId === sessionID && log.working);

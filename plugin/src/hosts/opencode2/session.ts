@@ -13,6 +13,8 @@ export class Session {
   idleHookRan = false;
   parentId?: string;
   compacted = false;
+  /** What follows the summary. It stays, or the provider's cache of the conversation would not. */
+  briefing?: string;
   rejected = false;
   /** The promptId of a slash command that a loop is running. */
   commandPrompt?: string;

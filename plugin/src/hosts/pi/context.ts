@@ -17,7 +17,7 @@ export function followCompactions(pi: ExtensionAPI, hostOf: HostOf): void {
 
   pi.on("session_compact", ({ compactionEntry: { usage }, reason }, context) => {
     const host = hostOf(context);
-    host.session.compacted = true;
+    Object.assign(host.session, { compacted: true, briefing: undefined });
     if (usage) host.session.report({ type: "usage", usage: usageOf(usage) });
     host.session.report({ type: "compacted" });
     endManual(reason, host);
@@ -38,11 +38,21 @@ export function shapeContext(pi: ExtensionAPI, hostOf: HostOf): void {
     const { runtime, session } = host;
     // A refusal has aborted the run, and Pi makes no request for one.
     if (!runtime.mayCallModel(session.id)) return undefined;
-    if (session.wantsFreshContext && isLoopsPrompt(host))
+    if (session.wantsFreshContext && isLoopsPrompt(host)) {
+      session.briefing = undefined;
       return { messages: messages.slice(messages.findLastIndex(({ role }) => role === "user")) };
-    const briefing = session.compacted && runtime.briefing(session.id);
-    // Straight after the summary, where it stays put for the rest of the turn.
-    return briefing ? { messages: messages.toSpliced(1, 0, userMessage(briefing)) } : undefined;
+    }
+    if (session.compacted) session.briefing ??= runtime.briefing(session.id);
+    return session.briefing ? { messages: messages.toSpliced(1, 0, userMessage(session.briefing)) } : undefined;
+  });
+
+  // Going back in the conversation's tree is as near as Pi comes to an undo.
+  pi.on("session_tree", ({ newLeafId, summaryEntry }, context) => {
+    const { session } = hostOf(context);
+    const kept = context.sessionManager.getEntry((summaryEntry ? summaryEntry.parentId : newLeafId) ?? "");
+    const firstLeft = context.sessionManager.getEntries().find((entry) => entry.parentId === (kept?.id ?? null));
+    session.briefing = undefined;
+    if (firstLeft) session.report({ type: "undone", since: Date.parse(firstLeft.timestamp) });
   });
 
   pi.on("turn_end", ({ entries }, context): TurnEndEventResult | undefined => {

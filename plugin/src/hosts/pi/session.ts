@@ -30,6 +30,8 @@ export class Session {
   readonly report: (event: HostEvent) => void;
   /** A compaction has happened in this turn. */
   compacted = false;
+  /** What follows the summary. It stays, or the provider's cache of the conversation would not. */
+  briefing?: string;
   /** The context is to start at the loop's next prompt, and Pi's transcript does not say so yet. */
   wantsFreshContext = false;
   /** What the provider's latest response asked for. */

@@ -2,6 +2,7 @@ import { clip } from "../../basics/quantities.ts";
 import type { Loop } from "../../engine/loop.ts";
 import { readReply } from "../../protocol/reply.ts";
 import { without } from "../../protocol/step-matching.ts";
+import { titleOf } from "../../protocol/steps.ts";
 import { plainText } from "../../system/terminal.ts";
 import { purposeOf } from "../describe.ts";
 import type { Summary } from "./summary.ts";
@@ -12,8 +13,9 @@ const LONGEST_SUBJECT = 72;
 export function commitMessages(loop: Loop, { iterations }: Summary): (iteration: number) => string {
   const told = new Map<number, string[]>();
   let before: string[] = [];
-  for (const { iteration, reply, items } of iterations) {
-    const ticked = without(readReply(reply).steps.completed, before);
+  for (const { iteration, reply, items, ticked: noted } of iterations) {
+    // Format 1 journalled only the reply.
+    const ticked = noted ?? without(readReply(reply).steps.completed.map(titleOf), before);
     before = [...before, ...ticked];
     told.set(iteration, [...(told.get(iteration) ?? []), ...(items?.items ?? ticked)].map(plainText));
   }

@@ -39,7 +39,7 @@ export function headline(loop: Loop, { diff, outdated }: Summary, now: number): 
 
 /** What whoever reviews the work has to know. */
 function theWork(
-  { work: { steps }, list, proof: { findings, changedTests, explanation } }: Loop,
+  { work: { steps, advice = "" }, list, proof: { findings, changedTests, explanation } }: Loop,
   { files = [] }: Summary,
 ): string[] {
   const names = files.slice(0, MOST_FILES).map((file) => `\`${file}\``);
@@ -49,6 +49,7 @@ function theWork(
     ...section("Dropped", steps.dropped),
     ...section("Unaccounted for", steps.unaccounted),
     ...section("Failed items", list.items.dropped),
+    ...section("For you, from the agent", advice.match(/(?<=^\s*(?:[-*] +)?)[^\s*-].*/gm) ?? []),
     ...section("Test changes", [
       ...findings.map(describeFinding),
       ...(changedTests.length > 0 ? [`Test files changed: ${listOf(changedTests, 20)}`] : []),

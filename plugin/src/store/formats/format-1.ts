@@ -1,6 +1,6 @@
 import { defined, pick } from "../../basics/collections.ts";
 import { DAY, KB } from "../../basics/quantities.ts";
-import type { Claim, Loop, PartStates, Turn } from "../../engine/loop.ts";
+import { type Claim, initialStates, type Loop, type PartStates, type Turn } from "../../engine/loop.ts";
 import { pendingItems } from "../../engine/work/items.ts";
 import { DEFAULTS, type Limits, type Options, optionsOf, type Preset } from "../../options/table.ts";
 import type { Terms } from "../../options/terms.ts";
@@ -104,19 +104,25 @@ export function upgradeFormat1({ loop: old, untold, ...rest }: Record1): Record2
   const { guardsTests: _, ...baselines } = old.baseline ?? {};
   const { ticket, ...turn } = old.turn ?? {};
   const completed = pendingItems(worked, { ...noSteps(), dropped: failed }).map(({ text }) => text);
+  const initial = initialStates();
   const loop: Record2["loop"] = {
     ...pick(old, ["id", "sessionId", "status", "reason", "phase", "startedAt", "updatedAt"]),
     turn: ticket ? ({ ...turn, promptId: ticket } as Turn) : undefined,
     context: pick(old, ["pastSessions", "startedInPlanMode", "prompts", "briefed", "answeredHere", "asking", "undone"]),
     budget: pick(old, ["iteration", "usage", "spentMs", "activeSince", "allowance", "cutShort"]),
     trigger: { ...timing, ...pick(old, ["heartbeatAt", "expiresAt"]) },
-    work: { steps, ...pick(old, ["stepsRevision", "stepEdits", "notes", "requested", "wrappedUp"]) },
+    work: {
+      ...initial.work,
+      ...pick(old, ["stepsRevision", "stepEdits", "notes", "requested", "wrappedUp"]),
+      steps,
+      blocker: feedback.blocked && { ...feedback.blocked, steps: steps.open },
+    },
     list: { items: { ...noSteps(), open: items, completed, dropped: failed }, tries, left, finishing },
     proof: {
+      ...initial.proof,
       ...pick(old, ["checks", "findings", "refusal"]),
       baselines,
       explanation: readExplanations([old.pendingClaim?.prose ?? ""]).join("\n") || old.explanation,
-      changedTests: [],
       // Its guard read the tests and never ran them, which proves nothing.
       grade: old.checks.length > 0 && old.checks.every(passed) ? "checked" : "unchecked",
       facts: old.claimed ? factsOf(old) : [],

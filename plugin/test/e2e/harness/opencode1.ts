@@ -119,9 +119,11 @@ async function launch(options: Launch): Promise<Connection> {
       await untilTaken("the compaction", response, () => savedMessages.size > before);
     },
     async undo(at) {
-      type Message = { info: { id: string; role: string } };
+      type Message = { info: { id: string; role: string }; parts: { ignored?: boolean }[] };
       const messages = await call<Message[]>(at.directory, "GET", `/session/${at.id}/message`);
-      await post(at, "revert", { messageID: messages.findLast(({ info }) => info.role === "user")?.info.id });
+      // A note that the plugin has left takes an /undo of its own.
+      const last = messages.findLast(({ info, parts }) => info.role === "user" && !parts[0]?.ignored);
+      await post(at, "revert", { messageID: last?.info.id });
     },
     remove: (at) => call(at.directory, "DELETE", `/session/${at.id}`),
     decide: (at, id, reply, message) => call(at.directory, "POST", `/permission/${id}/reply`, { reply, message }),

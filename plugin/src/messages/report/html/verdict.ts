@@ -40,7 +40,7 @@ export function bannerOf(loop: Loop, { outdated }: Summary): Banner {
   const [title, tone] = status === "completed" ? COMPLETED[proof.grade] : TITLES[status];
   const refused = status !== "completed" && feedback.problems;
   const grounds = [
-    reason && describeOutcome(loop),
+    (reason || loop.work.steps.dropped.length > 0) && describeOutcome(loop),
     describeProof(loop),
     proof.changedTests.length > 0 && `Test files changed: ${listOf(proof.changedTests, 20)}`,
     outdated && OUTDATED,

@@ -28,6 +28,7 @@ export interface Hooks {
   asked(requestId: string, type: "permission" | "question", subjects: string[]): void;
   answered(requestId: string): void;
   compacted(): void;
+  undone(since: number): void;
   ended(ending: Ending): void;
   deleted(): void;
 }

@@ -86,6 +86,7 @@ export function loadPlugin(workspace: Workspace): Plugin {
       },
       answered: (requestId) => report({ type: "answered", requestId }),
       compacted: () => report({ type: "compacted" }),
+      undone: (since) => report({ type: "undone", since }),
       ended: (ending) => log.end(outcomeOf(ending)),
       deleted() {
         log.close();

@@ -33,6 +33,7 @@ export class Session {
   /** Subagents in the background. The turn stays open for them. */
   readonly #jobs = new Set<Session>();
   #compacted = false;
+  #promptedAt = 0;
 
   constructor(workspace: Workspace, id: string, selection: Selection) {
     this.workspace = workspace;
@@ -100,6 +101,7 @@ export class Session {
 
   undo(): void {
     this.#messages.splice(this.#messages.findLastIndex(({ role }) => role === "user"));
+    this.hooks.undone(this.#promptedAt);
   }
 
   /** Resolves to what the user answers, and ends the turn when they turn it down. */
@@ -163,6 +165,7 @@ export class Session {
     signal.throwIfAborted();
     const taken = this.#inbox.splice(0);
     this.#messages.push(...taken.map(({ content }): Message => ({ role: "user", content })));
+    if (taken.length > 0) this.#promptedAt = Date.now();
     this.hooks.answering(taken.flatMap(({ id }) => id ?? []));
     const { text, calls, input, output } = await this.#call(this.#context(), signal).catch(async (error) => {
       if (error.kind !== "overflow") throw error;
@@ -178,7 +181,9 @@ export class Session {
 
   #context(): Message[] {
     const briefing = this.#compacted && this.hooks.briefing();
-    return briefing ? [...this.#messages, { role: "user", content: briefing }] : this.#messages;
+    if (briefing) this.#messages.push({ role: "user", content: briefing });
+    this.#compacted = false;
+    return this.#messages;
   }
 
   async #compact(signal: AbortSignal): Promise<void> {
