@@ -27,7 +27,7 @@ onEachHost("/auto-loop", ({ test, hostTest, smokeTest, state, has, open, gate, h
     expect(await callsAtRest(chat)).toBe(4);
     const [first, , second, third] = prompts(chat);
     expect(first).toMatch(/Iteration 1 of 25.*Build a REST API.*STATUS: IN_PROGRESS/s);
-    expect(second).toMatch(/Iteration 2 of 25.*\[x\] Add the schema.*\[ \] Add routes\n- \[ \] Write tests/s);
+    expect(second).toMatch(/Iteration 2 of 25.*\[x\] Add the schema.*\[ \] #\d Add routes\n- \[ \] #\d Write tests/s);
     expect(third).toMatch(/refused.*open steps.*Write tests.*says STATUS: IN_PROGRESS/s);
     expect(new Set(chat.requests.map(({ system }) => system)).size).toBe(1);
     expect(frontMatter(project)).toMatchObject({
@@ -54,7 +54,7 @@ onEachHost("/auto-loop", ({ test, hostTest, smokeTest, state, has, open, gate, h
 
     await chat.command("/auto-loop --resume --max 2");
     await ending(chat, { status: "completed" });
-    expect(turnPrompts(chat)[12]).toMatch(/Iteration 13 of 14.*\[ \] Last step/s);
+    expect(turnPrompts(chat)[12]).toMatch(/Iteration 13 of 14.*\[ \] #\d Last step/s);
     expect(frontMatter(project)).toMatchObject({ status: "completed", iteration: 14 });
   });
 
@@ -133,7 +133,7 @@ onEachHost("/auto-loop", ({ test, hostTest, smokeTest, state, has, open, gate, h
     const { project, chat } = await open([blocked("The key"), blocked("The deploy key is missing"), "Thanks", done()]);
     await chat.command("/auto-loop Deploy");
     await ending(chat, { status: "blocked", reason: "The deploy key is missing" });
-    expect(prompts(chat)[1]).toContain("anything else be done meanwhile");
+    expect(prompts(chat)[1]).toContain("whatever else can be done meanwhile");
     await chat.say("It is in .env now");
     await ending(chat, { status: "completed" });
     expect(prompts(chat)[2]).toBe("It is in .env now");
@@ -150,7 +150,7 @@ onEachHost("/auto-loop", ({ test, hostTest, smokeTest, state, has, open, gate, h
     ]);
     await chat.say("Loop on porting the pages");
     await ending(chat, { status: "completed" });
-    expect(toolResult(chat.requests[1])).toMatch(/Iteration 1 of 3.*Start work now.*STATUS: COMPLETE/s);
+    expect(toolResult(chat.requests[1])).toMatch(/Iteration 1 of 3.*STATUS: COMPLETE.*Start now/s);
     expect(toolResult(chat.requests[2])).toContain("already running");
     expect(chat.requests[3].lastUser).toMatch(/Iteration 2 of 3.*Port the rest/s);
     expect(toolResult(chat.requests[4])).toContain("only the user");
@@ -185,7 +185,7 @@ onEachHost("/auto-loop", ({ test, hostTest, smokeTest, state, has, open, gate, h
     project.write(state, `\uFEFF${edited}- [ ] Mine\n`.replaceAll("\n", "\r\n"));
     hold.release();
     await ending(chat, { status: "max-iterations" });
-    expect(prompts(chat)[2]).toMatch(/Iteration 3 of 3.*Work harder.*\[ \] Three\n- \[ \] Mine/s);
+    expect(prompts(chat)[2]).toMatch(/Iteration 3 of 3.*Work harder.*\[ \] #\d Three\n- \[ \] #\d Mine/s);
     expect(frontMatter(project).owner).toBe("me");
   });
 
@@ -238,7 +238,7 @@ onEachHost("/auto-loop", ({ test, hostTest, smokeTest, state, has, open, gate, h
     await ending(chat, { status: "completed", task: "Second" });
     await chat.command(command);
     await ending(chat, { status: "completed", task: "First, edited" });
-    expect(prompts(chat)[2]).toMatch(/First, edited.*\[ \] Left over/s);
+    expect(prompts(chat)[2]).toMatch(/First, edited.*\[ \] #\d Left over/s);
   });
 
   hostTest("offers the skill and tools in at most 1,400 bytes", async () => {

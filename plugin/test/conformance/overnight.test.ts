@@ -91,7 +91,7 @@ onEachHost("overnight", ({ test, hostTest, smokeTest, state, has, open, gate, ho
     await chat.command("/auto-loop Paint the shed");
     await expect.poll(() => frontMatter(project).status, PATIENTLY).toBe("completed");
     const fresh = has("fresh conversations") ? prompts(project.others) : prompts(chat).slice(-1);
-    expect(fresh).toEqual([expect.stringMatching(/Iteration 2 .*Paint the shed.*\[ \] Go on.*You are in a loop/s)]);
+    expect(fresh).toEqual([expect.stringMatching(/Iteration 2 .*Paint the shed.*\[ \] #\d Go on.*You are in a loop/s)]);
   });
 
   smokeTest(
@@ -106,7 +106,7 @@ onEachHost("overnight", ({ test, hostTest, smokeTest, state, has, open, gate, ho
       expect(second.sessionId !== runsIn.requests[0].sessionId).toBe(has("fresh conversations"));
       expect(second).toMatchObject({
         variant: "high",
-        lastUser: expect.stringMatching(/Paint the shed.*\[ \] Go on.*The key is blue.*You are in a loop/s),
+        lastUser: expect.stringMatching(/Paint the shed.*\[ \] #\d Go on.*The key is blue.*You are in a loop/s),
       });
       expect(JSON.stringify(second.messages)).not.toContain("I rambled");
       await chat.command("/cancel-auto-loop");
@@ -173,7 +173,7 @@ onEachHost("overnight", ({ test, hostTest, smokeTest, state, has, open, gate, ho
       await next.notice(/^Auto Loop paused: the host stopped/);
       await ending(next, { status: "completed" });
       expect(prompts(next)).toEqual([
-        expect.stringMatching(/Iteration 3 of 25.*\[x\] One.*\[ \] Two.*You are in a loop/s),
+        expect.stringMatching(/Iteration 3 of 25.*\[x\] One.*\[ \] #\d Two.*You are in a loop/s),
       ]);
       expect(goal.project.read(state)).toContain("- [x] One\n- [x] Two");
 

@@ -74,7 +74,7 @@ test.each([
 
 test("a goal loop that format 1 paused resumes, completes and is then stored in format 2", async () => {
   const { it, text, loop } = await resumeStored("paused-goal", { ...PROJECT, ...FINISHED });
-  expect(text).toMatch(/Iteration 3 of 6.*\[ \] Add auth\n- \[ \] Add docs/s);
+  expect(text).toMatch(/Iteration 3 of 6.*\[ \] #\d Add auth\n- \[ \] #\d Add docs/s);
   await it.answer(1, done("Add auth", "Add docs"));
   expect(await it.runtime.finished("ses")).toMatchObject([{ status: "completed" }]);
   expect(JSON.parse(readFileSync(join(it.records.folderOf(loop.id), "record.json"), "utf8")).version).toBe(2);

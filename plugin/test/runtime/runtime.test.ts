@@ -46,7 +46,7 @@ test("a failed write pauses the loop, sends nothing and leaves the old file whol
   full.mockRestore();
   expect([it.sent.length, readFileSync(it.statePath, "utf8")]).toEqual([1, before]);
   await it.type("/auto-loop --resume");
-  expect(it.sent[1].text).toMatch(/Iteration 2 of.*\[ \] Go on/s);
+  expect(it.sent[1].text).toMatch(/Iteration 2 of.*\[ \] #\d Go on/s);
 });
 
 test("a prompt that the host turns down is tried once more", async () => {
