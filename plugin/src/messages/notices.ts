@@ -79,7 +79,7 @@ function adviceFor(loop: Loop): string {
   return `To continue: ${howToResume}`;
 }
 
-function looseEnds({ status, work: { steps, advice }, proof, feedback }: Loop): Line[] {
+function looseEnds({ status, reason, work: { steps, advice }, proof, feedback }: Loop): Line[] {
   const { findings, changedTests, explanation } = proof;
   const refused = status !== "blocked" && feedback.problems;
   return [
@@ -89,7 +89,11 @@ function looseEnds({ status, work: { steps, advice }, proof, feedback }: Loop): 
     listed("Unaccounted for", steps.unaccounted),
     !refused && findings.length > 0 && `Test changes: ${findings.slice(0, 5).map(describeFinding).join("; ")}`,
     !refused && listed("Test files changed", changedTests),
-    !refused && findings.length + changedTests.length > 0 && explanation && `The agent says: ${clip(explanation, 400)}`,
+    !refused &&
+      findings.length + changedTests.length > 0 &&
+      explanation &&
+      !reason?.includes(explanation) &&
+      `The agent says: ${clip(explanation, 400)}`,
     advice && `For you, from the agent:\n${advice.replace(/^/gm, "  ")}`,
   ];
 }
