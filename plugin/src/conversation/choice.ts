@@ -19,6 +19,13 @@ export function heeds(loop: Loop, order: string): boolean {
   return order === "cancel" ? isLive(loop) : isActive(loop);
 }
 
+/** Reads `[loop] [task]`, where one word is a task's id if a held loop has such a task. */
+export function splitAccepted([first = "", second]: string[], held: Loop[]): { target: string; task?: string } {
+  const owners = held.filter(({ plan }) => plan.tasks.some(({ id }) => id === first));
+  if (second !== undefined || owners.length === 0) return { target: first, task: second };
+  return { target: owners.length === 1 ? (owners[0]?.id ?? "") : "", task: first };
+}
+
 /** The loops that `[id|all]` means among `candidates`. No id is needed where there is one. */
 export function chooseLoops(target: string, candidates: Loop[], { find, question }: Naming): Loop[] {
   if (target) return meansAll(target) ? candidates : [find(target)];

@@ -8,7 +8,7 @@ export function isHeldInPlanMode({ definition, context }: Loop): boolean {
 /** The loops of one conversation that want its next turn, the longest waiter first. */
 export function waitingToSpeak(loops: Loop[]): Loop[] {
   // Another turn would change the workspace under a check.
-  const engaged = ["sent", "working", "baseline", "proving", "reviewing", "closing"];
+  const engaged = ["sent", "working", "baseline", "proving", "reviewing", "closing", "settling"];
   if (loops.some(({ phase }) => engaged.includes(phase.name))) return [];
   return loops
     .flatMap((loop) =>

@@ -60,16 +60,28 @@ export interface List {
   batch: number;
 }
 
+/** A plan's tasks, each in a fresh context. With no `branch`, nothing is committed. */
+export interface PlanWork {
+  type: "plan";
+  path: string;
+  branch?: string;
+}
+
 /** How the agent says where the work stands. Each has the prompt that teaches it. */
 export type Signal =
   | { type: "checklist"; heedsStatus: boolean }
   | { type: "marker"; doneWhen: DoneCondition[] }
   | { type: "loop-line"; hint: boolean }
+  | { type: "idea" }
   | { type: "none" };
 
 export interface Outcomes {
-  onPass: "finish" | "next";
-  onFail: { type: "retry" } | { type: "set-aside"; tries: number };
+  onPass: "finish" | "next" | "keep";
+  /** `tries` refusals set the work aside, and so do `turns` turns. That many take-backs in a row end the loop. */
+  onFail:
+    | { type: "retry" }
+    | { type: "set-aside"; tries: number; turns?: number }
+    | { type: "take-back"; tries: number };
   onStall: { type: "pause"; after: number } | { type: "slow" | "ignore" };
   onEsc: "paused" | "cancelled";
   /** What becomes of a turn that runs past the time limit. */
@@ -84,7 +96,7 @@ export interface Outcomes {
 /** The engine asks a loop's parts, and never which preset picked them. */
 export interface Definition extends Terms {
   trigger: Idle | Schedule;
-  work: Task | List;
+  work: Task | List | PlanWork;
   signal: Signal;
   proofs: Specs;
   outcomes: Outcomes;
@@ -99,7 +111,10 @@ export function hasProofs({ proofs }: Definition): boolean {
   return Object.keys(proofs).length > 0;
 }
 
-/** A checklist is the user's to read and edit too, in the state file. */
+/** The agent is told of the loop, and the user can read and edit it in a state file. */
+export function hasStateFile({ signal }: Definition): boolean {
+  return signal.type === "checklist" || signal.type === "idea";
+}
 export function hasChecklist({ signal }: Definition): boolean {
   return signal.type === "checklist";
 }

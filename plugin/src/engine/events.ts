@@ -1,9 +1,11 @@
 import type { Limits, Options } from "../options/table.ts";
+import type { Terms } from "../options/terms.ts";
+import type { Plan } from "../plans/task.ts";
 import type { Observations, Specs, TakenBaselines } from "../proofs/index.ts";
-import type { Problem } from "../proofs/results.ts";
+import type { CheckResult, Problem } from "../proofs/results.ts";
 import type { Steps } from "../protocol/steps.ts";
 import type { JournalEntry } from "./journal.ts";
-import type { Usage } from "./loop.ts";
+import type { PartStates, Usage } from "./loop.ts";
 import type { StopStatus } from "./status.ts";
 
 /** What was fetched just before a prompt. */
@@ -59,10 +61,10 @@ export interface FinishedTurn {
 export type LoopEvent =
   /** `promptId` is the user's own prompt, when the turn in progress is the first iteration. */
   | { type: "started"; promptId?: string; remarks: string[] }
-  | { type: "resumed"; sessionId: string; options: Options; remarks: string[] }
+  | { type: "resumed"; sessionId: string; options: Partial<Terms["options"]>; remarks: string[] }
   | { type: "stop"; status: StopStatus; reason: string; interrupt: boolean }
   /** The user takes the work that is held for review as it is. */
-  | { type: "accepted" }
+  | { type: "accepted"; task?: string }
   /** The process that ran the loop is gone. */
   | { type: "restarted"; resume: boolean }
   /** `busy` is whether the host is at work in the conversation. */
@@ -86,7 +88,9 @@ export type LoopEvent =
   /** The user stopped a turn. `replied`: this loop's prompt had its final reply first, and that is still to come in. */
   | { type: "turn-aborted"; by: "interrupt" | "rejection"; replied?: boolean }
   | { type: "turn-failed"; failure: Failure }
-  | ({ type: "baseline-taken" } & TakenBaselines)
+  | ({ type: "baseline-taken"; start?: PartStates["round"]["start"] } & TakenBaselines)
+  /** `snapshot` is of the files afterwards, and `refusal` is why the work could not be committed. */
+  | { type: "settled"; snapshot: string; plan?: Plan; commit?: string; refusal?: CheckResult }
   /** `workspace` identifies the content, and `todos` are the open ones of the host's own list. */
   | { type: "observed"; seen: Observations; workspace: string; todos: string[] }
   | { type: "file-edited"; edit: StateEdit; byAgent: boolean };
@@ -108,7 +112,8 @@ export type Effect =
   | { type: "tell"; news: News }
   | { type: "journal"; entry: JournalEntry }
   /** With no `iteration`, it is of the files that the next turn begins on. */
-  | { type: "checkpoint"; iteration?: number }
+  | { type: "checkpoint"; iteration?: number; settled?: true }
+  | { type: "settle" }
   | { type: "take-baseline" }
   | { type: "observe"; proofs: Specs; todos: boolean }
   /** Work in flight is dropped, and the user's `onStop` command runs. */

@@ -1,8 +1,8 @@
-import { plural } from "../basics/quantities.ts";
+import { clip, plural } from "../basics/quantities.ts";
 import { withCost, withoutBaseline } from "../proofs/index.ts";
 import { hasChecklist, hasProofs } from "./definition.ts";
 import { elapsedMs, limitAhead } from "./limits.ts";
-import { type Claim, hasTurnOut, isActive, type Loop } from "./loop.ts";
+import { type Claim, hasTurnOut, isActive, type Loop, type Settling } from "./loop.ts";
 import type { Ending } from "./status.ts";
 import { type Transition, tell } from "./transition.ts";
 import { hasStalled, idleUntil } from "./triggers/idle.ts";
@@ -38,9 +38,23 @@ export function stop(next: Transition, ending: Ending, turn: "interrupt" | "let-
   next.effects.push({ type: "stopped" });
 }
 
+export function settle({ loop, effects }: Transition, settling: Settling): void {
+  loop.round.settling = settling;
+  loop.proof.claim = undefined;
+  loop.phase = { name: "settling" };
+  effects.push({ type: "settle" });
+}
+
+/** The work in hand needs a person. A round is taken back, so that the loop can go on without it. */
+export function giveUp(next: Transition, ending: Ending): void {
+  const why = clip(ending.status === "blocked" ? `blocked: ${ending.reason}` : ending.reason, 400);
+  if (next.loop.definition.outcomes.onPass === "keep") settle(next, { action: "take-back", why });
+  else stop(next, ending);
+}
+
 export function stopBlocked(next: Transition): void {
   const reason = next.loop.work.blocker?.need || "the agent needs a person, and did not say for what";
-  stop(next, { status: "blocked", reason });
+  giveUp(next, { status: "blocked", reason });
 }
 
 /** Whether nothing but this limit was ever going to end the loop. A costly proof needs a claim to judge. */
@@ -54,22 +68,28 @@ export function close(next: Transition, ending: Ending): void {
   const { loop } = next;
   const { phase, definition } = loop;
   if (hasTurnOut(loop)) next.effects.push({ type: "interrupt" });
-  if ("claim" in phase && phase.claim.flaws.length === 0) stop(next, ending);
+  if (definition.outcomes.onFail.type === "take-back" && loop.round.start)
+    settle(next, { action: "take-back", why: "a limit came first", ending });
+  else if ("claim" in phase && phase.claim.flaws.length === 0) stop(next, ending);
   else if (hasProofs(definition) && definition.outcomes.onPass === "finish") {
     loop.phase = { name: "closing", ending };
     next.effects.push({ type: "observe", proofs: withCost(definition.proofs, false), todos: false });
   } else stop(next, ranItsCourse(loop, ending) ? { ...ending, status: "completed" } : ending);
 }
 
-export function needsBaseline({ definition, proof }: Loop): boolean {
-  return withoutBaseline(definition.proofs, proof.baselines).length > 0;
+export function needsBaseline({ definition, proof, round }: Loop): boolean {
+  return (
+    (definition.outcomes.onPass === "keep" && !round.start) ||
+    withoutBaseline(definition.proofs, proof.baselines).length > 0
+  );
 }
 
 /** Heads for the next prompt at `until`, or on a trigger without one, unless a limit comes first. */
 export function proceed(next: Transition, until: number | undefined): void {
   const { loop, now } = next;
   const ending = limitAhead(loop, now);
-  if (ending) close(next, ending);
+  if (loop.definition.work.type === "plan" && !loop.plan.current) settle(next, { action: "look" });
+  else if (ending) close(next, ending);
   else if (needsBaseline(loop)) {
     loop.phase = { name: "baseline" };
     next.effects.push({ type: "take-baseline" });
@@ -79,10 +99,16 @@ export function proceed(next: Transition, until: number | undefined): void {
 /** After a turn that left the work unfinished. */
 export function goOn(next: Transition): void {
   const { loop, now } = next;
-  const { trigger } = loop.definition;
-  if (hasStalled(loop) && !limitAhead(loop, now)) {
+  const {
+    trigger,
+    outcomes: { onFail },
+  } = loop.definition;
+  const turns = loop.budget.iteration - loop.round.since;
+  if (onFail.type === "set-aside" && turns >= (onFail.turns ?? Number.POSITIVE_INFINITY))
+    giveUp(next, { status: "stalled", reason: `it was not done in ${plural(turns, "turn")}` });
+  else if (hasStalled(loop) && !limitAhead(loop, now)) {
     const reason = `${plural(loop.setbacks.idleTurns, "turn")} in a row changed nothing and tried nothing new`;
-    stop(next, { status: "stalled", reason });
+    giveUp(next, { status: "stalled", reason });
   } else proceed(next, trigger.type === "idle" ? idleUntil(loop, trigger, now) : nextRunAt(loop, now));
 }
 

@@ -36,10 +36,14 @@ export type JournalEntry =
       type: "checkpoint";
       iteration: number;
       snapshot: string;
+      /** It is of the files after the iteration's work was kept or taken back. */
+      settled?: true;
       changes: WorkspaceChanges;
       total: { files: number; added: number; removed: number };
     }
   | { type: "items"; iteration: number; items: string[]; outcome: "done" | "failed" }
+  /** A plan's task or an idea was kept or taken back. */
+  | { type: "settled"; iteration: number; title: string; kept: boolean; why?: string; commit?: string; value?: number }
   | { type: "undone"; iteration: number; what: string[] }
   | { type: "outage"; message: string; retryAt: number }
   | { type: "asking"; what: string }

@@ -1,16 +1,17 @@
 import { keysWhere, type Limits, limitsOf, optionsOf } from "../options/table.ts";
-import type { TakenBaselines } from "../proofs/index.ts";
 import { passed, remindersOf } from "../proofs/results.ts";
 import { HEARTBEAT_MS } from "./clock.ts";
 import { isIdleTriggered } from "./definition.ts";
 import type { EventOf } from "./events.ts";
-import { beginProof, checkpointTurn, needsBaseline, proceed, stop } from "./flow.ts";
+import { beginProof, checkpointTurn, needsBaseline, proceed, settle, stop } from "./flow.ts";
 import { expiry, grant } from "./limits.ts";
 import { hasTurnOut, isActive, type Loop, wakesOnMessage } from "./loop.ts";
 import { redefine } from "./presets.ts";
 import { journal, reportFirst, type Transition, tell } from "./transition.ts";
 import { firstRunAt } from "./triggers/schedule.ts";
 import { openTurn } from "./turn.ts";
+import { endsAtTarget } from "./work/chase.ts";
+import { retrySetAside } from "./work/plan.ts";
 
 function activate(next: Transition): void {
   const { loop, now } = next;
@@ -23,7 +24,12 @@ function activate(next: Transition): void {
   loop.phase = { name: "sleeping" };
   loop.setbacks = { idleTurns: 0, lostPrompts: 0 };
   loop.budget = { ...loop.budget, activeSince: now, cutShort: undefined };
-  loop.proof = { ...loop.proof, refusal: undefined, accepted: undefined, grade: "unchecked" };
+  loop.proof = {
+    ...loop.proof,
+    refusal: undefined,
+    accepted: undefined,
+    grade: loop.definition.outcomes.onPass === "keep" ? loop.proof.grade : "unchecked",
+  };
   loop.work.wrappedUp = undefined;
   loop.feedback.blocked = undefined;
 }
@@ -34,7 +40,9 @@ function setOff(next: Transition): void {
   const { trigger, signal } = loop.definition;
   // With no signal there is no progress to tell of, but the time that is left.
   if (signal.type === "none") loop.trigger.heartbeatAt = now + HEARTBEAT_MS;
-  if (loop.proof.claim && !needsBaseline(loop)) beginProof(next, loop.proof.claim);
+  if (loop.round.settling) settle(next, { ...loop.round.settling, ending: undefined });
+  else if (endsAtTarget(next)) return;
+  else if (loop.proof.claim && !needsBaseline(loop)) beginProof(next, loop.proof.claim);
   else proceed(next, trigger.type === "idle" ? now : firstRunAt(next, trigger));
 }
 
@@ -72,6 +80,10 @@ export function onResumed(next: Transition, { sessionId, options, remarks }: Eve
   if (sessionId !== loop.sessionId || hasNewProofs) loop.context.briefed = false;
   moveTo(loop, sessionId);
   loop.budget.allowance = allowance;
+  // What was given up gets another try.
+  loop.list = { ...loop.list, items: { ...loop.list.items, dropped: [] } };
+  loop.round.refusals = 0;
+  retrySetAside(loop);
   loop.definition = redefine(loop.definition, { ...options, ...optionsOf(limits) });
   resume(next, remarks, afresh);
 }
@@ -101,8 +113,17 @@ export function onRestarted(next: Transition, goesOn: boolean): void {
   budget.activeSince = now;
   loop.context.asking = undefined;
   const ending = expiry(loop, now);
+  const restsOnBest = loop.definition.outcomes.onFail.type === "take-back" && loop.round.start;
+  if (restsOnBest) {
+    if (hasTurnOut(loop)) checkpointTurn(next);
+    loop.round.settling ??= { action: "take-back", why: "the host stopped" };
+    loop.proof.claim = undefined;
+    loop.phase = { name: "sleeping" };
+  }
   if (ending || !goesOn) {
-    stop(next, ending ?? { status: "paused", reason: "the host stopped while it was running" }, "let-finish");
+    const reason = `the host stopped while it was running${restsOnBest ? ", and the files are put back in their best state" : ""}`;
+    stop(next, ending ?? { status: "paused", reason }, "let-finish");
+    if (restsOnBest) next.effects.push({ type: "settle" });
     return;
   }
   // Some hosts take a killed turn up again by themselves.
@@ -114,13 +135,17 @@ export function onRestarted(next: Transition, goesOn: boolean): void {
   loop.phase = { name: "sleeping" };
   reportFirst(
     next,
-    () => (retryAt ? proceed(next, retryAt) : setOff(next)),
+    () => (retryAt && !loop.round.settling ? proceed(next, retryAt) : setOff(next)),
     () => isActive(loop) && tell(next, { about: "resumed", remarks: [], granted: {} }),
   );
 }
 
-export function onBaseline(next: Transition, { baselines, checks, warnings }: TakenBaselines, inTurn: boolean): void {
+export function onBaseline(next: Transition, event: EventOf<"baseline-taken">, inTurn: boolean): void {
   const { loop } = next;
+  const { baselines, checks, start } = event;
+  // The user has had them with the first task.
+  const warnings = loop.round.since > 0 ? [] : event.warnings;
+  loop.round.start ??= start;
   loop.proof = { ...loop.proof, baselines, checks: checks ?? loop.proof.checks };
   const { allowOldFailures } = loop.definition.options;
   const failing = (checks ?? []).filter(

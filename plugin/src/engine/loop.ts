@@ -31,7 +31,30 @@ export type Phase =
   | { name: "proving" | "reviewing"; claim: Claim; outdated?: boolean }
   /** A limit was reached, and the proofs are observed once more for the record. */
   | { name: "closing"; ending: Ending }
+  /** A round's work is being kept or taken back. */
+  | { name: "settling" }
   | { name: "stopped" };
+
+export interface Settling {
+  /** `look` only reads the plan, and `accept` keeps a task that was set aside. */
+  action: "keep" | "take-back" | "look" | "accept";
+  why?: string;
+  /** The loop ends after it. */
+  ending?: Ending;
+}
+
+export interface TaskState {
+  key: string;
+  id: string;
+  title: string;
+  status: "open" | "done" | "set-aside";
+  grade?: Grade;
+  commit?: string;
+  usage?: Usage;
+  why?: string;
+  /** The snapshot that the loop's latest try began on, and its first and last iteration. */
+  work?: { from: string; iterations: [number, number] };
+}
 
 /** The latest prompt that the loop sent. */
 export interface Turn {
@@ -115,8 +138,33 @@ export interface PartStates {
     tries: number;
     /** How many the list held beyond those in hand. */
     left?: number;
+    /** The first few of those. */
+    upcoming?: string[];
     /** The agent said `LOOP: done` about an item that has yet to be proved. */
     finishing?: boolean;
+  };
+  /** The piece of work that is kept or taken back as a whole. */
+  round: {
+    /** The iteration and the usage before it. */
+    since: number;
+    usageBefore: Usage;
+    refusals: number;
+    /** The files that it began on, and the commit. */
+    start?: { snapshot: string; head: string };
+    /** Decided, and not yet known to be carried out. */
+    settling?: Settling;
+  };
+  plan: {
+    tasks: TaskState[];
+    current?: { key: string; text: string; introduction: string };
+  };
+  chase: {
+    tried: number;
+    kept: number;
+    /** The one that is being judged, what was measured of it, and the latest before it. */
+    idea?: string;
+    samples?: number[];
+    ideas: { title: string; kept: boolean; value?: number; why?: string }[];
   };
   proof: {
     baselines: Baselines;
@@ -186,6 +234,9 @@ export function initialStates(allowance: Limits = {}, startedInPlanMode = false)
       grade: "unchecked",
       challenged: [],
     },
+    round: { since: 0, usageBefore: { tokens: 0, cost: 0 }, refusals: 0 },
+    plan: { tasks: [] },
+    chase: { tried: 0, kept: 0, ideas: [] },
     setbacks: { idleTurns: 0, lostPrompts: 0 },
     feedback: {},
   };
@@ -229,6 +280,11 @@ export function isLive(loop: Loop): boolean {
 /** Only a completed loop has one. */
 export function gradeOf({ status, proof }: Loop): Grade | undefined {
   return status === "completed" ? proof.grade : undefined;
+}
+
+/** What the agent is to do now. */
+export function taskOf({ plan, definition }: Loop): string {
+  return plan.current?.text ?? definition.text;
 }
 
 export function wakesOnMessage({ definition, status }: Loop): boolean {

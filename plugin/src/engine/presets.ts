@@ -1,7 +1,7 @@
 import { defined } from "../basics/collections.ts";
 import { daysToMs, KB, MINUTE } from "../basics/quantities.ts";
 import { readSlashCommand } from "../options/commands/schedule.ts";
-import { limitsOf, type Options, type Preset } from "../options/table.ts";
+import { limitsOf, type Preset } from "../options/table.ts";
 import type { DoneCondition, Terms } from "../options/terms.ts";
 import type { Checks } from "../proofs/checks/spec.ts";
 import type { Specs } from "../proofs/index.ts";
@@ -25,8 +25,11 @@ const USUAL_OUTCOMES: Outcomes = {
   resumesOnMessage: ["blocked"],
 };
 
-function goal({ options: { debounceMs, forceLoop, stall } }: Terms): Parts {
-  return {
+const TASK_LIMITS = { tries: 3, turns: 5 };
+
+function goal({ options }: Terms): Parts {
+  const { debounceMs, forceLoop, stall, tasks, branch, minimize, maximize } = options;
+  const plain: Parts = {
     trigger: { type: "idle", delayMs: debounceMs, cooldownMs: 0 },
     work: { type: "task" },
     signal: { type: "checklist", heedsStatus: !forceLoop },
@@ -37,6 +40,17 @@ function goal({ options: { debounceMs, forceLoop, stall } }: Terms): Parts {
       completesAt: forceLoop ? ["max-iterations"] : [],
     },
   };
+  if (tasks) {
+    const outcomes: Parts["outcomes"] = { onPass: "keep", onFail: { type: "set-aside", ...TASK_LIMITS } };
+    return { ...plain, work: { type: "plan", path: tasks, branch }, outcomes: { ...plain.outcomes, ...outcomes } };
+  }
+  if (!minimize && !maximize) return plain;
+  const outcomes: Parts["outcomes"] = {
+    onPass: "keep",
+    onFail: { type: "take-back", tries: stall },
+    onStall: { type: "ignore" },
+  };
+  return { ...plain, signal: { type: "idea" }, outcomes: { ...plain.outcomes, ...outcomes } };
 }
 
 function timebox({ options }: Terms): Parts {
@@ -112,9 +126,10 @@ const PRESETS: Record<Preset, (terms: Terms) => Parts> = { goal, timebox, rule, 
 function checksOf({ options }: Terms, work: Parts["work"]): Checks | undefined {
   const { verify = [], holdout = [], testCommand, noChecks, junit = [], tests = [] } = options;
   const { allowTestChanges = false, allowOldFailures = false, requireProof = false } = options;
-  const shown: Check[] = verify.map((command) => ({ command }));
+  const asked = [...verify, ...(options.planChecks?.all ?? [])];
+  const shown: Check[] = [...new Set([...asked, ...(options.taskChecks ?? [])])].map((command) => ({ command }));
   // Under --require-proof a loop can't do without it, so it stands as if it had been typed.
-  if (shown.length === 0 && testCommand && !noChecks)
+  if (asked.length === 0 && testCommand && !noChecks && !options.taskChecks?.includes(testCommand))
     shown.push({ command: testCommand, ...(!requireProof && { implied: true }) });
   const checks = [...shown, ...holdout.map((command): Check => ({ command, hidden: true }))];
   const terms = { junit, tests, allowTestChanges, allowOldFailures, requireProof, timeoutMs: options.verifyTimeout };
@@ -123,7 +138,10 @@ function checksOf({ options }: Terms, work: Parts["work"]): Checks | undefined {
 
 function proofsOf(terms: Terms, work: Parts["work"]): Specs {
   const { verifyTimeout: timeoutMs, protect = [], plan, review, reviewModel } = terms.options;
+  const { minimize, maximize, target, tests = [] } = terms.options;
+  const command = minimize ?? maximize;
   return defined({
+    measure: command ? { command, direction: minimize ? -1 : 1, target, timeoutMs, tests } : undefined,
     checks: checksOf(terms, work),
     protect: protect.length > 0 ? protect : undefined,
     plan,
@@ -139,6 +157,10 @@ export function define({ preset, text, options }: Terms): Definition {
 }
 
 /** An option that is given as undefined is lifted. */
-export function redefine(definition: Definition, changes: Options, text = definition.text): Definition {
+export function redefine(
+  definition: Definition,
+  changes: Partial<Terms["options"]>,
+  text = definition.text,
+): Definition {
   return define({ ...definition, text, options: { ...definition.options, ...changes } });
 }

@@ -5,10 +5,12 @@ import { settleStatus, stop } from "./flow.ts";
 import { cancelPaused, moveTo, onBaseline, onRestarted, onResumed, onStarted, onUserSpoke } from "./lifecycle.ts";
 import { hasTurnOut, isActive, isPaused, isUnfinished, type Loop } from "./loop.ts";
 import { onFailure } from "./outage.ts";
+import { onSettled } from "./round.ts";
 import { begin, finish, journal, type Transition } from "./transition.ts";
 import { onAborted, onFinished, onGranted, onLostPrompt, onModelCall } from "./turn.ts";
 import { onAccepted, onObserved } from "./verdict.ts";
 import { reopenTicksSince } from "./work/memory.ts";
+import { acceptTask } from "./work/plan.ts";
 
 /** The whole engine: pure, and safe to call with any event in any state. One that does not apply changes nothing. */
 export function step(before: Loop, event: LoopEvent, now: number): { loop: Loop; effects: Effect[] } {
@@ -34,6 +36,9 @@ function onAnyState(next: Transition, event: LoopEvent): void {
     case "undone":
       if (isUnfinished(next.loop)) reopenTicksSince(next.loop, event.since);
       break;
+    case "settled":
+      onSettled(next, event);
+      break;
     case "user-spoke":
       next.loop.work.blocker = undefined;
       break;
@@ -53,7 +58,8 @@ function onStopped(next: Transition, event: LoopEvent): void {
   if (event.type === "started") onStarted(next, event);
   else if (event.type === "resumed") onResumed(next, event);
   else if (event.type === "user-spoke") onUserSpoke(next);
-  else if (event.type === "accepted") onAccepted(next);
+  else if (event.type === "accepted" && next.loop.status === "needs-review")
+    (next.loop.definition.work.type === "plan" ? acceptTask : onAccepted)(next, event.task);
   else if (event.type === "stop" && event.status === "cancelled" && isPaused(next.loop)) cancelPaused(next, event);
 }
 

@@ -1,7 +1,7 @@
 import { clip, formatDuration } from "../basics/quantities.ts";
 import { without } from "../protocol/step-matching.ts";
 import { titleOf } from "../protocol/steps.ts";
-import { hasChecklist, isIdleTriggered } from "./definition.ts";
+import { hasStateFile, isIdleTriggered } from "./definition.ts";
 import type { EventOf, Fetched, FinishedTurn } from "./events.ts";
 import { beginProof, checkpointTurn, close, goOn, proceed, refundTurn, stop, stopBlocked } from "./flow.ts";
 import { limitAhead, reachedLimit } from "./limits.ts";
@@ -36,8 +36,9 @@ export function openTurn({ loop, now }: Transition, role: Turn["role"], promptId
   return loop.turn;
 }
 
-export function wantsFreshContext({ definition, context, setbacks }: Loop): boolean {
-  return Boolean((definition.options.fresh && !context.answeredHere) || setbacks.overflowed);
+export function wantsFreshContext({ definition, context, setbacks, budget, round }: Loop): boolean {
+  const beginsTask = definition.work.type === "plan" && budget.iteration === round.since;
+  return Boolean((definition.options.fresh && !context.answeredHere) || setbacks.overflowed || beginsTask);
 }
 
 function send(next: Transition, fetched: Fetched): void {
@@ -50,7 +51,7 @@ function send(next: Transition, fetched: Fetched): void {
   if (fresh) context.briefed = false;
   const { promptId } = openTurn(next, role);
   const prompt = request ? { template: "verbatim", values: { text: request } } : promptOf(loop, now, fetched);
-  const mentions = hasChecklist(definition) && context.briefed ? "" : request || definition.text;
+  const mentions = hasStateFile(definition) && context.briefed ? "" : request || definition.text;
   loop.phase = { name: "sent", since: now };
   // Between a schedule's runs the files are the user's.
   if (!isIdleTriggered(definition) && !setbacks.outage) next.effects.push({ type: "checkpoint" });
@@ -65,7 +66,7 @@ export function onGranted(next: Transition, fetched: Fetched): void {
   const ending = limitAhead(loop, now);
   if (ending) close(next, ending);
   else if (trigger.type === "schedule" && !beginRun(next, trigger, fetched)) goOn(next);
-  else if (work.type === "task" || takeItems(next, work, fetched.list ?? [])) send(next, fetched);
+  else if (work.type !== "list" || takeItems(next, work, fetched.list ?? [])) send(next, fetched);
 }
 
 export function onLostPrompt(
@@ -88,7 +89,8 @@ export function onModelCall(next: Transition, { promptId, replied }: EventOf<"mo
   const overspent = reachedLimit(loop, now, ["cost", "tokens"]);
   if (wanted && !overspent) return;
   next.effects.push({ type: "interrupt" });
-  const awaitsVerdict = loop.phase.name === "proving" || (hasTurnOut(loop) && replied);
+  const awaitsVerdict =
+    loop.phase.name === "proving" || loop.phase.name === "settling" || (hasTurnOut(loop) && replied);
   if (!wanted || !overspent || !isActive(loop) || awaitsVerdict || loop.phase.name === "closing") return;
   if (hasTurnOut(loop)) {
     recordTurn(next, "interrupted", []);
@@ -130,7 +132,11 @@ function afterTurn(next: Transition, finished: FinishedTurn): void {
   if (trigger.type === "schedule") endRun(next, trigger, steering ?? {});
   if (work.type === "list") afterItemTurn(next, said);
   else if (claim) beginProof(next, claim);
-  else if (need !== undefined && (wasBlocked || loop.work.steps.open.length === 1)) stopBlocked(next);
+  else if (
+    need !== undefined &&
+    (wasBlocked || loop.work.steps.open.length === 1 || (work.type === "plan" && loop.work.steps.open.length === 0))
+  )
+    stopBlocked(next);
   else {
     if (need !== undefined) loop.feedback = { blocked: { need } };
     loop.proof.refusal = undefined;

@@ -5,7 +5,7 @@ import { bestOf, describeProblems, type Problem, problemWith, remindersOf } from
 import { distinct, keyOf, without } from "../protocol/step-matching.ts";
 import { isIdleTriggered } from "./definition.ts";
 import type { EventOf } from "./events.ts";
-import { beginProof, close, goOn, proceed, ranItsCourse, stop, stopBlocked } from "./flow.ts";
+import { beginProof, close, giveUp, goOn, proceed, ranItsCourse, settle, stop, stopBlocked } from "./flow.ts";
 import { limitAhead, reachedLimit } from "./limits.ts";
 import type { Claim, Loop } from "./loop.ts";
 import type { Ending } from "./status.ts";
@@ -25,10 +25,12 @@ function challenge<T>({ proof }: Loop, items: T[], identify: (item: T) => string
   return fresh;
 }
 
+const takesBack = ({ definition }: Loop): boolean => definition.outcomes.onFail.type === "take-back";
+
 /** The one verdict: on a claim, or on a loop that has run its course. Nothing is asked of an agent that has no turn left. */
 function verdictOn({ loop, now }: Transition, { problems, questions, findings, doubts: [doubt] }: Judgement): Verdict {
   const { explanation } = loop.proof;
-  const mayAsk = loop.phase.name !== "closing" && !limitAhead(loop, now);
+  const mayAsk = loop.phase.name !== "closing" && !limitAhead(loop, now) && !takesBack(loop);
   const standing = findings.filter(({ excusable }) => !excusable || !explanation);
   const changes: Problem[] = standing.length > 0 ? [{ type: "tests-changed", findings: standing }] : [];
   const asked = challenge(loop, mayAsk ? questions : [], ({ type }) => `question ${type}`);
@@ -69,7 +71,7 @@ function leadOf({ proof: { findings, explanation = "" } }: Loop): string | undef
 function afterRefusal(next: Transition): void {
   const { list, definition } = next.loop;
   const { onFail } = definition.outcomes;
-  if (onFail.type === "retry") goOn(next);
+  if (onFail.type === "retry" || definition.work.type !== "list") goOn(next);
   else if (list.tries + 1 >= onFail.tries) leaveItems(next, "failed");
   else {
     list.tries += 1;
@@ -78,7 +80,7 @@ function afterRefusal(next: Transition): void {
 }
 
 function refuse(next: Transition, problems: Problem[]): void {
-  const { proof, feedback, definition } = next.loop;
+  const { proof, feedback, definition, round } = next.loop;
   const why = describeProblems(problems);
   const key = `${proof.workspace} ${why}`;
   const times = proof.refusal?.key === key ? proof.refusal.times + 1 : 1;
@@ -89,7 +91,11 @@ function refuse(next: Transition, problems: Problem[]): void {
     return;
   }
   tell(next, { about: "refusal", problems });
-  afterRefusal(next);
+  const { onPass, onFail } = definition.outcomes;
+  round.refusals += 1;
+  if (onPass === "keep" && onFail.type === "set-aside" && round.refusals >= onFail.tries)
+    giveUp(next, { status: "needs-review", reason: `it was refused ${round.refusals} times: ${why}` });
+  else afterRefusal(next);
 }
 
 function accept(next: Transition): void {
@@ -102,7 +108,8 @@ function accept(next: Transition): void {
     return;
   }
   proof.accepted = true;
-  if (definition.outcomes.onPass === "next") leaveItems(next, "done");
+  if (definition.outcomes.onPass === "keep") settle(next, { action: "keep", why: leadOf(next.loop) });
+  else if (definition.outcomes.onPass === "next") leaveItems(next, "done");
   else
     stop(next, {
       status: "completed",
@@ -118,16 +125,35 @@ function conclude(
   const { loop } = next;
   loop.proof.claim = undefined;
   journal(next, { type: "verdict", iteration: loop.budget.iteration, objections: verdict.problems, checks, findings });
-  if (verdict.type === "needs-review") stop(next, { status: verdict.type, reason: verdict.reason });
+  if (takesBack(loop)) {
+    const why = clip(describeProblems(verdict.problems) || ("reason" in verdict ? verdict.reason : ""), 200);
+    const isKept = verdict.type === "accepted";
+    loop.feedback = isKept ? {} : { problems: verdict.problems };
+    settle(next, { action: isKept ? "keep" : "take-back", why: why || undefined });
+  } else if (verdict.type === "needs-review")
+    giveUp(next, { status: verdict.type, reason: heldBecause(loop, verdict) });
   else if (verdict.type === "refused") refuse(next, verdict.problems);
   else accept(next);
+}
+
+/** Work that is taken back leaves no findings behind, so its reason has to name them. */
+function heldBecause({ definition }: Loop, { reason, problems }: Extract<Verdict, { reason: string }>): string {
+  return definition.work.type === "plan" && problems.length > 0 ? describeProblems(problems) : reason;
+}
+
+/** For what turns up after a claim was accepted, as when a hook rejects its commit. */
+export function refuseClaim(next: Transition, problems: Problem[]): void {
+  next.loop.proof.unresolved = remindersOf(problems);
+  conclude(next, { type: "refused", problems }, next.loop.proof);
 }
 
 function onProved(next: Transition, claim: Claim, judgement: Judgement, todos: string[]): void {
   const { loop, now } = next;
   const problems = [...challengeSteps(loop, todos), ...judgement.problems];
   const verdict = verdictOn(next, { ...judgement, problems });
-  takeIn(loop, judgement);
+  // What is about to be taken back says nothing of the files that stay.
+  if (verdict.type === "accepted" || !takesBack(loop)) takeIn(loop, judgement);
+  loop.chase.samples = judgement.samples.length > 0 ? judgement.samples : undefined;
   loop.proof.unresolved = remindersOf(verdict.problems);
   const proofs = withCost(loop.definition.proofs, true);
   const overspent = reachedLimit(loop, now, ["cost", "tokens"]);
@@ -151,7 +177,7 @@ function onReviewed(next: Transition, judgement: Judgement): void {
   else {
     // With no verdict in the journal, no report can take the claim for accepted.
     loop.proof.claim = undefined;
-    stop(next, { status: verdict.type, reason: verdict.reason });
+    giveUp(next, { status: verdict.type, reason: verdict.reason });
   }
 }
 
@@ -168,8 +194,7 @@ function onClosed(next: Transition, ending: Ending, judgement: Judgement): void 
 
 /** The user's word completes the loop, and proves nothing. */
 export function onAccepted(next: Transition): void {
-  const { status, proof } = next.loop;
-  if (status !== "needs-review") return;
+  const { proof } = next.loop;
   Object.assign(proof, { accepted: true, grade: proof.grade === "proved" ? "checked" : proof.grade });
   next.loop.feedback = {};
   stop(next, { status: "completed", reason: "you accepted it" });

@@ -73,7 +73,7 @@ export async function fetchInput({ definition, trigger }: Loop, layout: Layout, 
   const { directory } = layout;
   const { work, text } = definition;
   if (work.type === "list") return { list: readWorklist(directory, work.path) };
-  const { input } = work;
+  const input = work.type === "task" && work.input;
   if (!input) return {};
   if (input.type === "inline-commands") return { text: await fillCommands(text, directory, signal) };
   if (input.type === "loop-file") return { text: readLoopFile(layout, input.maxBytes) };

@@ -1,10 +1,13 @@
 import { clip, formatDollars, formatDuration, formatTokens, listOf, plural } from "../basics/quantities.ts";
 import { Refusal } from "../basics/refusal.ts";
 import { type Definition, hasChecklist, isIdleTriggered } from "../engine/definition.ts";
+import type { JournalEntry } from "../engine/journal.ts";
 import { elapsedMs } from "../engine/limits.ts";
 import { gradeOf, isActive, isPaused, type Loop } from "../engine/loop.ts";
 import type { Preset } from "../options/table.ts";
+import { describeGain, formatValue } from "../proofs/measure/values.ts";
 import { describeCheck, passed } from "../proofs/results.ts";
+import { refuseUnlessSetAside, tallyOf } from "./tasks.ts";
 
 interface Names {
   label: string;
@@ -77,7 +80,7 @@ export function describeSchedule({ trigger, work }: Definition): string | undefi
   const when = every ?? (timing.type === "calendar" ? timing.label : timing.type === "self-paced" ? "self-paced" : "");
   if (watch) return `when ${watch.path} changes${when && `, or ${when}`}`;
   if (work.type === "list") return `each item of ${work.path}${when && `, ${when}`}`;
-  const { input } = work;
+  const input = work.type === "task" && work.input;
   if (!input || !("onChange" in input)) return when;
   return `${when} with ${input.type === "command" ? `\`${input.command}\`` : input.path}${input.onChange ? ", on change" : ""}`;
 }
@@ -94,15 +97,13 @@ export function describeNextRun(loop: Loop, now: number): string {
 /** Where a loop stands, in one line. */
 export function describeProgress(loop: Loop, now: number): string {
   const { iteration, usage } = loop.budget;
-  const { steps } = loop.work;
-  const { checks } = loop.proof;
+  const { checks, baselines } = loop.proof;
   const { iterations, durationMs } = loop.definition.limits;
   const isIdle = isIdleTriggered(loop.definition);
   const elapsed = elapsedMs(loop, now);
-  const total = steps.completed.length + steps.open.length;
   const parts = [
     `${isIdle ? "iteration" : "run"} ${iteration}${iterations ? `/${iterations}` : ""}`,
-    total > 0 && `${steps.completed.length} of ${plural(total, "step")}`,
+    baselines.measure ? describeGain(baselines.measure) : tallyOf(loop)?.text,
     checks.length > 0 && (checks.every(passed) ? "checks passing" : "checks failing"),
     usage.tokens > 0 && `${formatTokens(usage.tokens)} tokens`,
     usage.cost > 0 && formatDollars(usage.cost),
@@ -112,9 +113,21 @@ export function describeProgress(loop: Loop, now: number): string {
   return parts.filter(Boolean).join(" · ");
 }
 
-export function refuseUnlessHeld(loop: Loop): void {
+export function describeSettled({
+  title,
+  kept,
+  why,
+  commit,
+  value,
+}: Extract<JournalEntry, { type: "settled" }>): string {
+  const facts = [value !== undefined && formatValue(value), kept && commit, why].filter(Boolean).join(", ");
+  return `${kept ? "Kept" : "Taken back"}: ${title}${facts && ` (${facts})`}`;
+}
+
+export function refuseUnlessHeld(loop: Loop, task?: string): void {
   if (loop.status !== "needs-review") throw new Refusal(`Loop ${loop.id} is not held for review (${loop.status}).`);
-  if (loop.list.left)
+  if (loop.definition.work.type === "plan" || task !== undefined) refuseUnlessSetAside(loop, task);
+  if (loop.list.left && loop.list.items.open.length > 0)
     throw new Refusal(
       `Loop ${loop.id} has items left. To let it go on: /auto-loop --resume ${loop.id} --allow-test-changes`,
     );
@@ -127,7 +140,7 @@ const capitalised = (word: string): string => word.charAt(0).toUpperCase() + wor
 /** What a loop's ending rests on. */
 export function describeProof({ definition, status, proof }: Loop): string | undefined {
   const { checks, facts, grade, accepted } = proof;
-  if (definition.work.type === "list") return undefined;
+  if (definition.work.type !== "task") return undefined;
   if (status === "completed" && grade !== "unchecked" && facts.length > 0)
     return `${capitalised(grade)}: ${facts.join("; ")}.`;
   if (status === "completed" && (accepted || hasChecklist(definition)) && grade === "unchecked") {

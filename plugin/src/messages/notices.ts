@@ -19,6 +19,7 @@ import {
   OUTDATED,
   purposeOf,
 } from "./describe.ts";
+import { describeTasks } from "./tasks.ts";
 
 export interface Notice {
   level: "info" | "success" | "warning" | "error";
@@ -26,6 +27,8 @@ export interface Notice {
   /** `routine` gives way to a live panel. `lasting` is too long or too important to fade like a toast. */
   weight?: "routine" | "lasting";
 }
+
+const LISTED_TASKS = 100;
 
 type Line = string | false | undefined;
 
@@ -39,6 +42,7 @@ function describeTerms({ definition }: Loop): Line[] {
     outcomes.onStall.type === "pause" && `pauses after ${outcomes.onStall.after} without progress`,
     trigger.type === "schedule" && `expires after ${formatDuration(trigger.expiryMs)}`,
   ];
+  const ofTasks = [...new Set(Object.values(options.planChecks?.byTask ?? {}).flat())];
   const demands = demandsOf(proofs);
   const parts = work.type === "task" && work.input?.type === "inline-commands" ? splitCommands(text) : [];
   const commands = parts.flatMap((part) => ("command" in part ? [`\`${part.command}\``] : []));
@@ -47,6 +51,7 @@ function describeTerms({ definition }: Loop): Line[] {
     signal.type === "checklist" && !signal.heedsStatus && "Force mode: every turn runs, whatever the agent claims.",
     options.fresh && "Each turn gets a fresh context.",
     demands.length > 0 && `Proof: ${demands.join("; ")}.`,
+    ofTasks.length > 0 && `Checks of single tasks: ${ofTasks.map((command) => `\`${command}\``).join("; ")}.`,
     commands.length > 0 && `Runs before each send: ${commands.join(", ")}.`,
   ];
 }
@@ -73,15 +78,17 @@ function adviceFor(loop: Loop): string {
   if (loop.status === "completed")
     return `/loop-report ${loop.id} has the details, and in a shell auto-loop diff ${loop.id} has the changes.`;
   if (loop.status === "blocked" && wakesOnMessage(loop)) return "Your next message here resumes it.";
+  if (loop.status === "needs-review" && loop.definition.work.type === "plan")
+    return `${howToResume} tries those tasks again, and /loop-accept <task> takes one as it was left.`;
   if (loop.status === "needs-review")
     return `Look it over with /loop-report ${loop.id}. /loop-accept ${loop.id} takes it as it is, and ${howToResume} continues.`;
   if (loop.status === "stalled") return `Give the agent a hint, then ${howToResume}`;
   return `To continue: ${howToResume}`;
 }
 
-function looseEnds({ status, reason, work: { steps, advice }, proof, feedback }: Loop): Line[] {
+function looseEnds({ definition, status, reason, work: { steps, advice }, proof, feedback }: Loop): Line[] {
   const { findings, changedTests, explanation } = proof;
-  const refused = status !== "blocked" && feedback.problems;
+  const refused = status !== "blocked" && !definition.proofs.measure && feedback.problems;
   return [
     refused && `Last claim refused: ${describeProblems(refused)}.`,
     listed("Open", steps.open.map(titleOf)),
@@ -100,7 +107,14 @@ function looseEnds({ status, reason, work: { steps, advice }, proof, feedback }:
 
 export function endingNotice(loop: Loop): string {
   const progress = describeProgress(loop, loop.updatedAt);
-  return lines(describeOutcome(loop), progress, describeProof(loop), ...looseEnds(loop), adviceFor(loop));
+  return lines(
+    describeOutcome(loop),
+    progress,
+    describeProof(loop),
+    ...describeTasks(loop, "set-aside"),
+    ...looseEnds(loop),
+    adviceFor(loop),
+  );
 }
 
 export function statusNotice(loop: Loop, now: number, { advice = adviceFor(loop), outdated = false } = {}): string {
@@ -111,6 +125,8 @@ export function statusNotice(loop: Loop, now: number, { advice = adviceFor(loop)
     schedule && `Schedule: ${schedule}; ${describeNextRun(loop, now)}.`,
     describeProgress(loop, now),
     ...(isActive(loop) ? describeTerms(loop) : [describeProof(loop), outdated && OUTDATED]),
+    ...describeTasks(loop).slice(0, LISTED_TASKS),
+    loop.plan.tasks.length > LISTED_TASKS && "The report has the other tasks.",
     ...looseEnds(loop),
     advice,
   );

@@ -71,7 +71,7 @@ function takeFlag(text: string, table: FlagTable, guess?: (name: string) => stri
 
 function apply(flags: Options, { typed, name, spec, value, quoted, rest }: Written, table: FlagTable): Options {
   if (!spec) {
-    const names = Object.keys(table);
+    const names = Object.keys(table).filter((each) => !table[each]?.internal);
     const hint = didYouMean(name.replace(/\d+$/, ""), names, "--") || ` The flags are --${names.join(", --")}.`;
     throw new Refusal(`Unknown flag ${typed}.${hint} To keep it as text, put -- before the text.`);
   }

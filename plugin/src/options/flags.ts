@@ -21,6 +21,10 @@ export const TIMEBOX_FLAGS = flagsOf("timebox");
 export const RULE_FLAGS = flagsOf("rule");
 export const SCHEDULE_FLAGS = flagsOf("schedule");
 
+export function flagsWhere(table: FlagTable, holds: (flag: Flag) => unknown): FlagTable {
+  return Object.fromEntries(Object.entries(table).filter(([, flag]) => holds(flag)));
+}
+
 export function usageOfFlag(name: string, { value }: Option): string {
   return value ? `--${name} <${value.placeholder}>` : `--${name}`;
 }
@@ -33,7 +37,9 @@ export function helpOfFlag({ help, value, repeats, default: usual }: Option): st
 /** Fills a help page's `{goal flags}` with a line for each flag, and its `{goal flag names}` with their names. */
 export function withFlags(page: string): string {
   return page.replace(/\{(\w+) flag(s| names)\}/g, (_, preset: Preset, form) => {
-    const flags = uniqueBy(Object.entries(flagsOf(preset)), ([, { help }]) => help).filter(([name]) => name !== "help");
+    const flags = uniqueBy(Object.entries(flagsOf(preset)), ([, { help }]) => help).filter(
+      ([name, { internal }]) => name !== "help" && !internal,
+    );
     if (form !== "s") return flags.map(([name]) => `--${name}`).join(", ");
     return flags.map(([name, flag]) => `${usageOfFlag(name, flag).padEnd(20)} ${helpOfFlag(flag)}`).join("\n");
   });

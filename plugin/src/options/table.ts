@@ -37,6 +37,10 @@ export interface Option {
   needs?: "freshContext" | "review";
   /** Losing it would lift a limit or a check, so a near miss is refused even after the task. */
   vital?: true;
+  /** It is a flag only beside one of these. Elsewhere it is another program's, in the task. */
+  beside?: string[];
+  /** Only `auto-loop run` gives it, ahead of the task. */
+  internal?: true;
 }
 
 const ALL: Preset[] = ["goal", "timebox", "rule", "schedule"];
@@ -74,6 +78,12 @@ export const OPTIONS = {
   reviewModel: { help: "the reviewer's model", value: VALUES.model, proof: true, in: ["settings", "rule", "resume"], flags: { "review-model": PROVED } },
 
   fresh: { help: "give each turn a new context", in: ["settings", "rule"], needs: "freshContext", flags: { fresh: ["goal", "timebox", "rule"] } },
+  tasks: { help: "work through this plan, with a commit for each task", value: VALUES.plan, needs: "freshContext", flags: { tasks: ["goal"] } },
+  noCommit: { help: "with --tasks, leave git alone", beside: ["tasks"], flags: { "no-commit": ["goal"] } },
+  minimize: { help: "keep only the turns that lower what this prints", value: command, flags: { minimize: ["goal"] } },
+  maximize: { help: "keep only the turns that raise what this prints", value: command, flags: { maximize: ["goal"] } },
+  target: { help: "with --minimize or --maximize, the value to reach", value: VALUES.number, beside: ["minimize", "maximize"], flags: { target: ["goal"] } },
+  item: { help: "the item of a list that the loop is for", value: VALUES.encoded, internal: true, flags: { item: ["goal"] } },
   rule: { help: "take the task and limits from a rule", value: VALUES.rule, flags: { rule: ["goal", "rule"] } },
   resume: { help: "continue a stopped loop", in: ["resume"], flags: { resume: ["goal"] } },
   help: { help: "explain the command", flags: { help: ALL } },

@@ -5,7 +5,7 @@ import type { Calendar } from "./calendar.ts";
 import type { RuleCommand } from "./commands/loop.ts";
 import type { ScheduleCommand } from "./commands/schedule.ts";
 import { optionsOfRule, type Rule } from "./rule.ts";
-import type { Options, Preset, Settings } from "./table.ts";
+import { DEFAULTS, type Options, type Preset, type Settings } from "./table.ts";
 
 export type DoneCondition =
   | { type: "marker"; value: string; where: "assistant-end" | "assistant-any" }
@@ -15,6 +15,11 @@ export type DoneCondition =
 interface Worded {
   /** The project's own, where the agent could run it unasked. */
   testCommand?: string;
+  /** The checks that a plan named at the start, and those of the task in hand. */
+  planChecks?: { all: string[]; byTask: Record<string, string[]> };
+  taskChecks?: string[];
+  /** Where a plan's tasks are committed. */
+  branch?: string;
   request?: string;
   doneWhen?: DoneCondition[];
   intervalMs?: number;
@@ -49,7 +54,38 @@ function objectiveOf(text: string, rule?: Rule): string {
   return objective;
 }
 
+/** The task of a loop that works through a plan with no further instructions. */
+export const planTask = (path: string): string => `Work through ${path}`;
+
+const IDEAS_WITHOUT_GAIN = 8;
+const WAYS = { tasks: "--tasks", minimize: "--minimize", maximize: "--maximize", forceLoop: "--ralph" } as const;
+
+/** The terms of `--tasks`, `--minimize` and `--maximize`, which each decide for themselves when the loop is done. */
+function steeredTerms(task: string, flags: Options, settings: Settings, rule?: Rule): Terms {
+  const { tasks, minimize, maximize, plan, requireProof } = flags;
+  const ways = [
+    ...Object.entries(WAYS).flatMap(([key, flag]) => (key in flags ? flag : [])),
+    ...(plan ? ["--plan"] : []),
+    ...(requireProof && !tasks ? ["--require-proof"] : []),
+  ];
+  if (ways.length > 1) throw new Refusal(`${ways.join(" and ")} can't be combined.`);
+  // A plan's own limit follows from its size.
+  const defaults = tasks
+    ? { maxIterations: settings.maxIterations === DEFAULTS.maxIterations ? undefined : settings.maxIterations }
+    : { stall: IDEAS_WITHOUT_GAIN };
+  const options = {
+    ...layered({ ...settings, ...defaults }, rule, flags),
+    plan: undefined,
+    ...(!tasks && { requireProof: false }),
+  };
+  const standIn = tasks
+    ? planTask(tasks)
+    : `${minimize ? "Lower" : "Raise"} the value that \`${minimize ?? maximize}\` prints`;
+  return { preset: "goal", text: task || rule?.objective || standIn, options };
+}
+
 export function goalTerms(task: string, flags: Options, settings: Settings, rule?: Rule): Terms {
+  if (flags.tasks ?? flags.minimize ?? flags.maximize) return steeredTerms(task, flags, settings, rule);
   if (flags.forceLoop && withImplied(flags).review)
     throw new Refusal("--ralph ignores claims, so --review has none to review.");
   const forced = flags.forceLoop && { review: false, stall: flags.stall ?? 0 };

@@ -35,6 +35,17 @@ export const VALUES = {
   minutes: number("duration", parseMinutes, ["minutes", "a number of minutes", "30"]),
   tokens: number("tokens", parseTokens, ["n", "a number of tokens", "2M"]),
   dollars: number("dollars", parseDollars, ["dollars", "an amount in dollars", "5"]),
+  number: {
+    ...number("positive", parseDecimal, ["n", "a number, with no unit", "250"]),
+    read: (typed: string) =>
+      /^[-+]?(\d+|\d{1,3}(,\d{3})+)?\.?\d*(?<=\d)(e[-+]?\d+)?$/i.test(typed)
+        ? Number(typed.replaceAll(",", ""))
+        : undefined,
+  },
+  encoded: {
+    ...text("text", "a text in base 64", "YQ"),
+    read: (typed: string) => Buffer.from(typed, "base64url").toString(),
+  },
   command: text("command", "a command, in quotes if it has spaces", '"npm test"'),
   path: text("path", "a path", "notes.md"),
   plan: text("file", "a path", "PLAN.md"),

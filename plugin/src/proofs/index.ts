@@ -1,4 +1,5 @@
 import { checksProof } from "./checks/index.ts";
+import { measureProof } from "./measure/index.ts";
 import { planProof } from "./plan/index.ts";
 import type { BaselineNews, Judgement, Place, Proof } from "./proof.ts";
 import { protectProof } from "./protect/index.ts";
@@ -8,7 +9,13 @@ import { reviewProof } from "./review/index.ts";
  * Baselines are taken from the top, so that what a check writes itself is not held against the agent. The work is
  * observed from the bottom, as a check runs the agent's code, and that could put the tests back.
  */
-const PROOFS = { checks: checksProof, protect: protectProof, plan: planProof, review: reviewProof };
+const PROOFS = {
+  measure: measureProof,
+  checks: checksProof,
+  protect: protectProof,
+  plan: planProof,
+  review: reviewProof,
+};
 
 type ProofName = keyof typeof PROOFS;
 type ByProof<Index extends 0 | 1 | 2> = { [Name in ProofName]?: Parameters<(typeof PROOFS)[Name]["judge"]>[Index] };
@@ -68,7 +75,8 @@ export async function takeBaselines(specs: Specs, earlier: Baselines, place: Pla
 export async function observe(specs: Specs, baselines: Baselines, place: Place): Promise<Observations> {
   const seen: Record<string, unknown> = {};
   for (const { name, proof, spec } of asked(specs).toReversed())
-    seen[name] = await proof.observe(spec, baselines[name], place);
+    if (!proof.last || judge(specs, baselines, seen).problems.length === 0)
+      seen[name] = await proof.observe(spec, baselines[name], place);
   return seen;
 }
 
@@ -89,5 +97,6 @@ export function judge(specs: Specs, baselines: Baselines, seen: Observations): J
     facts: all("facts"),
     checks: all("checks"),
     reviews: all("reviews"),
+    samples: all("samples"),
   };
 }

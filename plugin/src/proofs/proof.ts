@@ -43,6 +43,8 @@ export interface Judgement {
   changedTests: string[];
   checks: CheckResult[];
   reviews: Review[];
+  /** Each value that was measured. */
+  samples: number[];
 }
 
 /** What the user should hear of a baseline. */
@@ -59,6 +61,8 @@ export interface Proof<Spec, Base, Seen> {
   brief?(spec: Spec, base: Base | undefined): unknown;
   /** It spends the budget, so it is consulted only on a claim, and once all else holds. */
   costly?: true;
+  /** It is observed only if those before it found no problem. */
+  last?: true;
   /** Whether `baseline` has more to record. What it has is never taken again: that would forgive earlier changes. */
   needsBaseline?(spec: Spec, base?: Base): boolean;
   baseline?(spec: Spec, earlier: Base | undefined, place: Place): Promise<{ base: Base } & BaselineNews>;

@@ -60,8 +60,9 @@ export interface Finding {
 export type Problem =
   | Flaw
   | { type: "steps-left-out" | "todos-open" | "plan-open" | "plan-removed" | "review"; steps: string[] }
-  | { type: "check-failed" | "old-failures"; check: CheckResult }
-  | { type: "nothing-changed" | "no-proof" }
+  | { type: "check-failed" | "old-failures" | "no-value"; check: CheckResult }
+  | { type: "nothing-changed" | "no-proof" | "no-gain" | "within-noise" }
+  | { type: "measure-changed"; files: string[] }
   | { type: "tests-changed"; findings: Finding[] };
 
 export function passed(check: CheckResult): boolean {
@@ -117,7 +118,15 @@ function describeProblem(problem: Problem): string {
     case "old-failures":
       return `\`${problem.check.command}\` still fails as it did at the start`;
     case "nothing-changed":
-      return "no file has changed, and the checks passed before the work";
+      return "no file has changed";
+    case "no-value":
+      return passed(problem.check) ? `\`${problem.check.command}\` printed no number` : describeCheck(problem.check);
+    case "no-gain":
+      return "no gain";
+    case "within-noise":
+      return "the gain is within the noise";
+    case "measure-changed":
+      return `it changed the measurement itself: ${listOf(problem.files, 3)}`;
     case "no-proof":
       return "nothing that failed before the work passes now";
     case "tests-changed":

@@ -5,6 +5,8 @@ import { parsable } from "./reply.ts";
 export interface Steering {
   order?: "done" | "stop" | "now" | "retry";
   nextMs?: number;
+  /** The agent says that it is blocked, and needs this. */
+  need?: string;
 }
 
 /** The `LOOP:` and `NEXT:` lines in a scheduled turn's replies. The last of each kind counts. */

@@ -5,6 +5,7 @@ import { describeOpening, noticeOf, warningsOf } from "../messages/notices.ts";
 import { runOnStop } from "./on-stop.ts";
 import { observeWork, takeBaseline } from "./proving.ts";
 import { record, type Scope, tellUser, warnOnce } from "./scope.ts";
+import { settleRound } from "./settling.ts";
 
 /** Starts an effect. Whatever goes wrong comes back to the loop as an event. */
 export function carryOut(scope: Scope, effect: Exclude<Effect, { type: "send" }>): void {
@@ -31,10 +32,13 @@ export function carryOut(scope: Scope, effect: Exclude<Effect, { type: "send" }>
       break;
     }
     case "take-baseline":
-      work(scope, () => takeBaseline(scope));
+      void work(scope, () => takeBaseline(scope));
       break;
     case "observe":
-      work(scope, () => observeWork(scope, effect));
+      void work(scope, () => observeWork(scope, effect));
+      break;
+    case "settle":
+      tasks.afterwards(work(scope, () => settleRound(scope), "kept or taken back"));
       break;
     case "stopped":
       tasks.afterwards(recorder.hasRead());
@@ -54,11 +58,15 @@ function announce(scope: Scope, news: News): void {
 }
 
 /** Runs slow work for a loop, once the files hold still. */
-function work({ services, loop, recorder, dispatch }: Scope, task: () => Promise<LoopEvent>): void {
+function work(
+  { services, loop, recorder, dispatch }: Scope,
+  task: () => Promise<LoopEvent>,
+  verb = "checked",
+): Promise<void> {
   const failed = (error: unknown): LoopEvent => {
-    const reason = `the work could not be checked: ${messageOf(error)}`;
+    const reason = `the work could not be ${verb}: ${messageOf(error)}`;
     return { type: "stop", status: "error", reason, interrupt: false };
   };
   const still = Promise.all([recorder.hasRead(), services.conversation(loop.sessionId).interruption]);
-  void services.tasks.run(still.then(task).catch(failed).then(dispatch));
+  return services.tasks.run(still.then(task).catch(failed).then(dispatch));
 }

@@ -8,9 +8,9 @@ import { offerTurn } from "./queue.ts";
 import { type Owner, Runner } from "./runner.ts";
 import { type OpenConversation, Services } from "./services.ts";
 
-function eventFor(order: Order, { context }: Loop): LoopEvent {
+function eventFor(order: Order, { context }: Loop, task?: string): LoopEvent {
   if (order === "now") return { type: "triggered" };
-  if (order === "accept") return { type: "accepted" };
+  if (order === "accept") return { type: "accepted", task };
   if (order === "cancel") return { type: "stop", status: "cancelled", reason: "", interrupt: true };
   if (order === "pause") return { type: "stop", status: "paused", reason: "you asked for a pause", interrupt: false };
   return { type: "stop", status: "blocked", reason: `it needs ${context.asking ?? "a person"}`, interrupt: true };
@@ -115,9 +115,9 @@ export class Project extends Services implements Owner {
   }
 
   /** False if the order had to be left for another process. */
-  order(id: string, order: Order): boolean {
+  order(id: string, order: Order, task?: string): boolean {
     const runner = this.open(id);
-    if (runner) runner.dispatch(eventFor(order, runner.loop));
+    if (runner) runner.dispatch(eventFor(order, runner.loop, task));
     else this.store.owners.order(id, order);
     return Boolean(runner);
   }

@@ -1,10 +1,12 @@
 import { KB, LONGEST_TIMER_MS } from "../basics/quantities.ts";
 import { messageOf } from "../basics/refusal.ts";
 import type { Effect, LoopEvent } from "../engine/events.ts";
+import { taskOf } from "../engine/loop.ts";
 import { readPlan } from "../inputs/lists.ts";
 import { render } from "../messages/prompts.ts";
 import { observe, takeBaselines } from "../proofs/index.ts";
 import type { Place } from "../proofs/proof.ts";
+import { headOf } from "../system/git.ts";
 import { type Checkpoint, spanOf } from "../workspace/checkpoints.ts";
 import { type Scope, tellUser, warnOnce } from "./scope.ts";
 
@@ -12,8 +14,8 @@ const REVIEWED_DIFF_BYTES = 100 * KB;
 const REVIEWED_FILES = 200;
 
 /** Empty where there are no checkpoints. The reviewer can still read the files. */
-async function changesSoFar({ recorder, services }: Scope): Promise<[diff: string, files: string[]]> {
-  const { start, now, files } = await recorder.soFar();
+async function changesSoFar({ recorder, services, loop }: Scope): Promise<[diff: string, files: string[]]> {
+  const { start, now, files } = await recorder.soFar(loop.round.start?.snapshot);
   return [await services.store.workspace.diff(start, now, REVIEWED_DIFF_BYTES), files];
 }
 
@@ -22,7 +24,7 @@ async function askReviewer(scope: Scope, model: string | undefined, timeoutMs: n
   const [diff, files] = await changesSoFar(scope).catch((): [string, string[]] => ["", []]);
   // What the reviewer says goes to the agent.
   const checks = loop.proof.checks.filter(({ hidden }) => !hidden);
-  const values = { task: loop.definition.text, diff, files: files.slice(0, REVIEWED_FILES), checks };
+  const values = { task: taskOf(loop), diff, files: files.slice(0, REVIEWED_FILES), checks };
   const prompt = render({ template: "review", values });
   const signal = AbortSignal.any([scope.signal, AbortSignal.timeout(Math.min(timeoutMs, LONGEST_TIMER_MS))]);
   try {
@@ -43,9 +45,12 @@ function placeOf(scope: Scope): Place {
     directory,
     folder,
     signal,
-    items: loop.list.items.open,
+    items: loop.definition.options.item ? [loop.definition.options.item] : loop.list.items.open,
     workspace,
-    origin: async () => (loop.budget.iteration > 0 ? spanOf(await checkpoints())?.from.snapshot : undefined),
+    async origin() {
+      if (loop.budget.iteration === loop.round.since) return undefined;
+      return loop.round.start?.snapshot ?? spanOf(await checkpoints())?.from.snapshot;
+    },
     async checkpoint() {
       warnOnce(scope, await recorder.save({ type: "checkpoint" }, Promise.resolve()));
       return (await checkpoints()).at(-1)?.snapshot;
@@ -58,7 +63,12 @@ function placeOf(scope: Scope): Place {
 
 export async function takeBaseline(scope: Scope): Promise<LoopEvent> {
   const { definition, proof } = scope.loop;
-  return { type: "baseline-taken", ...(await takeBaselines(definition.proofs, proof.baselines, placeOf(scope))) };
+  const place = placeOf(scope);
+  const taken = await takeBaselines(definition.proofs, proof.baselines, place);
+  if (definition.outcomes.onPass !== "keep") return { type: "baseline-taken", ...taken };
+  const snapshot = await place.checkpoint();
+  if (!snapshot) throw new Error("there are no checkpoints to take work back to");
+  return { type: "baseline-taken", ...taken, start: { snapshot, head: await headOf(place.directory) } };
 }
 
 export async function observeWork(scope: Scope, asked: Extract<Effect, { type: "observe" }>): Promise<LoopEvent> {

@@ -13,6 +13,8 @@ type Wanted = Extract<Effect, { type: "checkpoint" }>;
 /** A checkpoint's git processes would slow the host while it builds the next request, so they start this much later. */
 const HEAD_START_MS = 500;
 
+export const NO_CHECKPOINTS = "Checkpoints are off";
+
 /** Saves one loop's checkpoints, one after another, while the model thinks. */
 export class Recorder {
   readonly #workspace: Workspace;
@@ -21,6 +23,7 @@ export class Recorder {
   #checkpoints?: Checkpoint[];
   #saved: Promise<unknown> = Promise.resolve();
   #begun: Promise<unknown> = Promise.resolve();
+  #changing: Promise<unknown> = Promise.resolve();
   #hurry = (): void => {};
 
   constructor(workspace: Workspace, loopId: string, folder: string) {
@@ -43,11 +46,23 @@ export class Recorder {
     return { workspace: this.#workspace, loopId: this.#loopId, checkpoints: await this.#load() };
   }
 
-  /** From the loop's start to the present. Rejects where there are no checkpoints. */
-  async soFar(): Promise<{ start: string; now: string; files: string[] }> {
+  /** Runs work that changes the files, after any that a loop left under way when it stopped. */
+  inTurn<T>(work: () => Promise<T>): Promise<T> {
+    const done = this.#changing.then(work);
+    this.#changing = done.catch(() => {});
+    return done;
+  }
+
+  /** The snapshot of the files as an iteration left them. */
+  async leftBy(iteration: number): Promise<string | undefined> {
+    return spanOf((await this.timeline()).checkpoints, iteration)?.to.snapshot;
+  }
+
+  /** From a snapshot, or else the loop's start, to the present. Rejects where there are no checkpoints. */
+  async soFar(since?: string): Promise<{ start: string; now: string; files: string[] }> {
     const { workspace, checkpoints } = await this.timeline();
     const now = await workspace.snapshot();
-    const start = spanOf(checkpoints)?.from.snapshot ?? now;
+    const start = since ?? spanOf(checkpoints)?.from.snapshot ?? now;
     return { start, now, files: (await workspace.changes(start, now)).files };
   }
 
@@ -60,7 +75,7 @@ export class Recorder {
   save(wanted: Wanted, still: Promise<unknown>): Promise<string[]> {
     this.#hurry();
     const due = new Promise<void>((resolve) => {
-      const timer = setTimeout(resolve, wanted.iteration === undefined ? 0 : HEAD_START_MS);
+      const timer = setTimeout(resolve, wanted.iteration === undefined || wanted.settled ? 0 : HEAD_START_MS);
       this.#hurry = () => resolve(clearTimeout(timer));
     });
     const begun = Promise.all([this.#begun, still, due]).then(() => ({ taking: this.#workspace.snapshot() }));
@@ -71,16 +86,16 @@ export class Recorder {
       () => {},
       () => earlier,
     );
-    return saved.catch((error) => [`Checkpoints are off, so this work can't be taken back: ${gitSaid(error)}.`]);
+    return saved.catch((error) => [`${NO_CHECKPOINTS}, so this work can't be taken back: ${gitSaid(error)}.`]);
   }
 
-  async #add({ iteration }: Wanted, snapshot: string): Promise<string[]> {
+  async #add({ iteration, settled }: Wanted, snapshot: string): Promise<string[]> {
     const workspace = this.#workspace;
     // Since the last turn, another process may have restored a checkpoint.
     if (iteration === undefined) this.#checkpoints = undefined;
     const [known, { root, prefix }] = await Promise.all([this.#load(), workspace.locate()]);
     const last = ofTurns(known).at(-1);
-    const label: Label = { kind: "iteration", iteration: iteration ?? standingOf(known), prefix };
+    const label: Label = { kind: settled ? "settled" : "iteration", iteration: iteration ?? standingOf(known), prefix };
     if (iteration === undefined) Object.assign(label, { kind: "before", head: await headOf(root) });
     const isRepeat =
       last === known.at(-1) && (label.kind === "before" || (last?.kind === label.kind && last.iteration === iteration));
@@ -88,7 +103,7 @@ export class Recorder {
     const checkpoints = [...known, await addCheckpoint(workspace, this.#loopId, known.at(-1), { ...label, snapshot })];
     this.#checkpoints = checkpoints;
     await workspace.secure();
-    if (iteration !== undefined || !last) await this.#journal(checkpoints, label.iteration, snapshot);
+    if (iteration !== undefined || !last) await this.#journal(checkpoints, label.iteration, snapshot, settled);
     const { leftOut = [] } = (await workspace.manifest(snapshot)) ?? {};
     const refusal = last ? undefined : await gitRefusal(workspace.directory);
     return [
@@ -99,7 +114,7 @@ export class Recorder {
     ];
   }
 
-  async #journal(checkpoints: Checkpoint[], iteration: number, snapshot: string): Promise<void> {
+  async #journal(checkpoints: Checkpoint[], iteration: number, snapshot: string, settled?: true): Promise<void> {
     const [from = snapshot, start = snapshot] = [iteration, undefined].map(
       (which) => spanOf(checkpoints, which)?.from.snapshot,
     );
@@ -108,6 +123,6 @@ export class Recorder {
       from === start ? undefined : this.#workspace.changes(start, snapshot),
     ]);
     const size = { ...total, files: total.files.length };
-    appendJournal(this.#folder, { type: "checkpoint", iteration, snapshot, changes, total: size });
+    appendJournal(this.#folder, { type: "checkpoint", iteration, snapshot, settled, changes, total: size });
   }
 }

@@ -2,18 +2,19 @@ import { SECOND } from "../basics/quantities.ts";
 import { isAgentWriting } from "../conversation/state.ts";
 import { nextWake } from "../engine/clock.ts";
 import type { Effect, LoopEvent } from "../engine/events.ts";
-import { isActive, isUnfinished, type Loop } from "../engine/loop.ts";
+import { hasTurnOut, isActive, isUnfinished, type Loop } from "../engine/loop.ts";
 import { step } from "../engine/step.ts";
 import { Watcher } from "../inputs/watcher.ts";
 import type { LoopRecord } from "../store/formats/format-2.ts";
 import { LoopFiles, NOT_SAVED } from "../store/loop-files.ts";
+import { PlanGuard } from "../store/plan-guard.ts";
 import type { FileReading } from "../store/state-files.ts";
 import { resolveTyped } from "../system/paths.ts";
 import { carryOut } from "./effects.ts";
 import type { Attachment } from "./host.ts";
 import { Progress } from "./progress.ts";
 import type { Recorder } from "./recorder.ts";
-import { type Scope, tellUser } from "./scope.ts";
+import { type Scope, tellUser, warnOnce } from "./scope.ts";
 import { send } from "./send.ts";
 import type { OpenConversation, Services } from "./services.ts";
 
@@ -34,6 +35,7 @@ export class Runner {
   readonly files: LoopFiles;
   readonly recorder: Recorder;
   readonly progress: Progress;
+  readonly planGuard?: PlanGuard;
   watcher?: Watcher;
   /** What came with the command, for each prompt to a context that has not seen it. */
   attachments: Attachment[] = [];
@@ -48,6 +50,8 @@ export class Runner {
     this.files = new LoopFiles(owner.store, record);
     this.recorder = owner.recorderOf(record.loop.id);
     this.progress = new Progress(this.recorder);
+    const { work } = record.loop.definition;
+    if (work.type === "plan") this.planGuard = new PlanGuard(owner.host.directory, work.path, this.files.folder);
   }
 
   get loop(): Loop {
@@ -71,11 +75,22 @@ export class Runner {
   /** Takes in what has been done to the state file. False if the loop has passed to another process. */
   takeEdits(): boolean {
     if (!this.#owner.owns(this)) return false;
+    this.#owner.tasks.attempt(() => this.#guardPlan());
     const edit = this.files.readFile();
     const byAgent = edit.type !== "unchanged" && this.#isAgentsDoing(edit);
     this.#owner.tasks.attempt(() => this.files.accept(edit, byAgent));
     if (edit.type !== "unchanged") this.#apply({ type: "file-edited", edit, byAgent });
     return true;
+  }
+
+  /** Whenever the agent is not writing, the plan is as the user wants it. */
+  #guardPlan(): void {
+    if (!this.planGuard || !hasTurnOut(this.loop)) return;
+    if (!isAgentWriting(this.conversation.state)) this.planGuard.note();
+    else if (this.planGuard.restore())
+      warnOnce(this.scope(), [
+        `The plan changed during a tool call of the agent's. That was undone, and a copy is in ${this.files.folder}.`,
+      ]);
   }
 
   #isAgentsDoing({ type }: FileReading): boolean {

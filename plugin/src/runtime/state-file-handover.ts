@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { pick } from "../basics/collections.ts";
 import { clip } from "../basics/quantities.ts";
-import { hasChecklist } from "../engine/definition.ts";
+import { hasStateFile } from "../engine/definition.ts";
 import { isActive, isPaused } from "../engine/loop.ts";
 import { define, redefine } from "../engine/presets.ts";
 import { goalTerms } from "../options/terms.ts";
@@ -68,7 +68,7 @@ function vacateMainFile(project: Project): string[] {
 /** Finds a loop with a checklist a state file before it starts or goes on. Gives remarks for its notice. */
 export function holdStateFile(project: Project, { loop, files }: Runner): string[] {
   const { record } = files;
-  if (!hasChecklist(loop.definition)) return [];
+  if (!hasStateFile(loop.definition)) return [];
   const { holder, foreign } = inspectMainFile(project);
   if (record.file && !(foreign && holder?.loop.id === loop.id)) {
     // Without a digest, a file that was deleted is written anew.

@@ -9,6 +9,8 @@ export interface GitOptions {
   /** Stops git once it has printed this much, and returns what it printed. */
   maxBytes?: number;
   timeoutMs?: number;
+  /** Lets the user's hooks run. */
+  hooks?: boolean;
 }
 
 /** Long enough to store a huge workspace; it is there for a filter that hangs. */
@@ -36,7 +38,7 @@ export function git(cwd: string, args: string[], options: GitOptions = {}): Prom
   return new Promise((resolve, reject) => {
     const child = execFile(
       "git",
-      [...QUIET, ...args],
+      options.hooks ? args : [...QUIET, ...args],
       { cwd, env, maxBuffer, encoding: "buffer", timeout, windowsHide: true },
       (error, stdout) => (error && stdout.length < maxBuffer ? reject(error) : resolve(stdout.toString())),
     );

@@ -44,8 +44,10 @@ export async function makeBranch(
 ): Promise<Branched> {
   const root = await repositoryRoot(workspace.directory);
   if (!root) throw new Refusal("A branch needs a git repository, and this project is not in one.");
-  const turns = ofTurns(checkpoints);
-  const start = spanOf(turns)?.from;
+  const start = spanOf(checkpoints)?.from;
+  // Where the loop decided what to keep, the rest is no part of its work.
+  const settled = checkpoints.filter((checkpoint) => checkpoint.kind === "settled" || checkpoint === start);
+  const turns = settled.length > 1 ? settled : ofTurns(checkpoints);
   if (!start) throw new Refusal(`Loop ${loopId} has no checkpoints.`);
   if (start.head === undefined) throw new Refusal(`Loop ${loopId} did not note the commit that it started from.`);
   const base = start.head || undefined;
@@ -103,11 +105,11 @@ export async function makeBranch(
       const differences = await workspace.differences(last.snapshot, snapshot);
       const paths: Record<"written" | "deleted", string[]> = { written: [], deleted: [] };
       for (const { path, action } of differences) {
-        if (action === "create" && kind === "iteration" && !atStart.has(path)) admitted.add(path);
+        if (action === "create" && kind !== "before" && !atStart.has(path)) admitted.add(path);
         if (admitted.has(path) && !isNested(path)) paths[action === "delete" ? "deleted" : "written"].push(path);
-        else if (kind === "iteration") result.leftOut.push(path);
+        else if (kind !== "before") result.leftOut.push(path);
       }
-      await commit(snapshot, paths.written, paths.deleted, kind === "iteration" ? messageOf(iteration) : BETWEEN_TURNS);
+      await commit(snapshot, paths.written, paths.deleted, kind === "before" ? BETWEEN_TURNS : messageOf(iteration));
       last = checkpoint;
     }
   });

@@ -6,9 +6,10 @@ export interface Label {
   /**
    * - `before`: the files that a turn began on, at the start or after somebody else has had them.
    * - `iteration`: the files as a turn left them.
+   * - `settled`: the files after the loop has kept that work or taken it back.
    * - `replaced`, `undone`: the files that a restore or a revert replaced, and those that an undo did.
    */
-  kind: "before" | "iteration" | "replaced" | "undone";
+  kind: "before" | "iteration" | "settled" | "replaced" | "undone";
   /** The iteration whose work the files hold. */
   iteration: number;
   /** The iteration whose work they held next, where that is another. */
@@ -59,7 +60,7 @@ export async function addCheckpoint(
 
 /** Those that a turn began on or left. */
 export function ofTurns(checkpoints: Checkpoint[]): Checkpoint[] {
-  return checkpoints.filter(({ kind }) => kind === "before" || kind === "iteration");
+  return checkpoints.filter(({ kind }) => kind !== "replaced" && kind !== "undone");
 }
 
 /** The iteration whose work the files hold now. */
@@ -78,7 +79,10 @@ export function spanOf(checkpoints: Checkpoint[], iteration?: number): Span | un
   const turns = ofTurns(checkpoints);
   const isMeant = (checkpoint: Checkpoint): boolean =>
     checkpoint.kind === "iteration" && checkpoint.iteration === (iteration ?? checkpoint.iteration);
-  const to = turns.findLast(isMeant) ?? (iteration === undefined ? turns.at(-1) : undefined);
+  const to =
+    iteration === undefined
+      ? (turns.findLast(({ kind }) => kind !== "before") ?? turns.at(-1))
+      : turns.findLast(isMeant);
   const from = turns[turns.findIndex(isMeant) - 1] ?? to;
   return from && to && { from, to };
 }

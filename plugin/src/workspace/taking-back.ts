@@ -55,12 +55,18 @@ async function replaceFiles(
   return { ...files, keptAs: isOnlyHere ? `saved-${checkpoints.length}` : undefined };
 }
 
+/** Work that the loop took back can still be restored. */
+function beforeSettling(checkpoints: Checkpoint[]): Checkpoint[] {
+  const settled = checkpoints.findIndex(({ kind }) => kind === "settled");
+  return settled > 0 ? checkpoints.slice(0, settled) : checkpoints;
+}
+
 /** Brings back an iteration's files, with what the user did to them before the next, or those that an undo kept. */
 export function restoreCheckpoint(timeline: Timeline, which: number | string): Promise<TakenBack> {
   const { checkpoints } = timeline;
   const target =
     typeof which === "number"
-      ? ofTurns(checkpoints).findLast(({ iteration }) => iteration === which)
+      ? beforeSettling(ofTurns(checkpoints).filter(({ iteration }) => iteration === which)).at(-1)
       : checkpoints.find((_, position) => which === `saved-${position}`);
   if (!target) throw lacking(timeline, which);
   return replaceFiles(timeline, { ...target, kind: "replaced", next: target.iteration }, () => target.snapshot);
@@ -84,43 +90,37 @@ export function spanOrRefuse(timeline: Timeline, iteration?: number): Span {
   return span;
 }
 
-/** The snapshot `present` without what the span changed in the project's folder. */
-async function withoutSpan(workspace: Workspace, present: string, { from, to }: Span): Promise<string> {
+/** The snapshot `present` with the changes that lead from one other to another. `what` names those in a refusal. */
+export async function applyChanges(
+  workspace: Workspace,
+  present: string,
+  from: string,
+  to: string,
+  what: string,
+): Promise<string> {
   await workspace.secure();
   const { root } = await workspace.locate();
   return workspace.repository.withIndex(root, async (index) => {
     const patch = join(index.folder, "patch");
-    const compare = [
-      "diff-tree",
-      "--patch",
-      "--binary",
-      "--full-index",
-      `--output=${patch}`,
-      to.snapshot,
-      from.snapshot,
-    ];
+    const compare = ["diff-tree", "--patch", "--binary", "--full-index", `--output=${patch}`, from, to];
     await Promise.all([index.git([...compare, "--", WITHOUT_MANIFEST]), index.git(["read-tree", present])]);
-    const isEmpty = (await workspace.differences(from.snapshot, to.snapshot)).length === 0;
+    const isEmpty = (await workspace.differences(from, to)).length === 0;
     await (isEmpty
       ? Promise.resolve()
       : index.git(["apply", "--cached", "--3way", "--whitespace=nowarn", patch])
     ).catch(async () => {
       const conflicts = fromRecords(await index.git(["diff-files", "-z", "--name-only", "--diff-filter=U"]));
-      const since = new Set((await workspace.changes(to.snapshot, present)).files);
-      const touched = (await workspace.changes(from.snapshot, to.snapshot)).files.filter((path) => since.has(path));
+      const since = new Set((await workspace.changes(from, present)).files);
+      const touched = (await workspace.changes(from, to)).files.filter((path) => since.has(path));
       const names = listOf([...new Set(conflicts.length > 0 ? conflicts : touched)], 20);
-      throw new Refusal(
-        `Later changes conflict with taking back iteration ${to.iteration}, in: ${names}. Nothing was changed.`,
-      );
+      throw new Refusal(`Later changes conflict with ${what}, in: ${names}. Nothing was changed.`);
     });
-    const [before, after, now] = await Promise.all(
-      [from, to, { snapshot: present }].map(({ snapshot }) => workspace.manifest(snapshot)),
-    );
+    const [before, after, now] = await Promise.all([from, to, present].map((snapshot) => workspace.manifest(snapshot)));
     const changed = Object.keys({ ...before?.modes, ...after?.modes }).filter(
       (path) => before?.modes[path] !== after?.modes[path],
     );
-    const modes = defined({ ...now?.modes, ...Object.fromEntries(changed.map((path) => [path, before?.modes[path]])) });
-    if (now) await writeManifest(index, { ...now, modes: modes as Manifest["modes"], leftOut: before?.leftOut ?? [] });
+    const modes = defined({ ...now?.modes, ...Object.fromEntries(changed.map((path) => [path, after?.modes[path]])) });
+    if (now) await writeManifest(index, { ...now, modes: modes as Manifest["modes"], leftOut: after?.leftOut ?? [] });
     return (await index.git(["write-tree"])).trim();
   });
 }
@@ -129,5 +129,13 @@ async function withoutSpan(workspace: Workspace, present: string, { from, to }: 
 export function revertIteration(timeline: Timeline, iteration: number): Promise<TakenBack> {
   const span = spanOrRefuse(timeline, iteration);
   const label = { kind: "replaced", prefix: span.to.prefix } as const;
-  return replaceFiles(timeline, label, (present) => withoutSpan(timeline.workspace, present, span));
+  return replaceFiles(timeline, label, (present) =>
+    applyChanges(
+      timeline.workspace,
+      present,
+      span.to.snapshot,
+      span.from.snapshot,
+      `taking back iteration ${iteration}`,
+    ),
+  );
 }

@@ -1,9 +1,5 @@
-import { execFile } from "node:child_process";
-import { join } from "node:path";
-import { promisify } from "node:util";
 import { expect } from "vitest";
-import { CHECKOUT } from "../e2e/harness/index.ts";
-import { done, ending, working } from "../e2e/support.ts";
+import { cliIn, done, ending, working } from "../e2e/support.ts";
 import { onEachHost } from "./cases.ts";
 
 onEachHost("the morning after", ({ hostTest, open, host }) => {
@@ -19,11 +15,7 @@ onEachHost("the morning after", ({ hostTest, open, host }) => {
     // This answers once the last checkpoint is saved.
     await chat.command("/loop-report");
     await chat.notice(/Files changed/);
-    const cli = async (...args) => {
-      const options = { cwd: project.directory, env: host().env };
-      return (await promisify(execFile)(process.execPath, [join(CHECKOUT, "plugin/src/cli/bin.js"), ...args], options))
-        .stdout;
-    };
+    const cli = cliIn(project, host());
 
     expect(await cli("diff", "--stat")).toMatch(/routes\.js.*schema\.sql.*2 files changed/s);
     expect((await cli("diff", "2", id)).match(/^\+.*/gm)).toEqual(["+++ b/routes.js", "+export const routes = [];"]);

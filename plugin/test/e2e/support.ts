@@ -1,7 +1,11 @@
+import { execFile } from "node:child_process";
+import { join } from "node:path";
+import { promisify } from "node:util";
 import { afterAll, afterEach, beforeEach, describe, expect, vi } from "vitest";
 import { parse } from "yaml";
 import {
   type Capability,
+  CHECKOUT,
   type Host,
   type HostKind,
   type HostOptions,
@@ -69,6 +73,14 @@ export function loopsOf(chat) {
     vi.unstubAllEnvs();
   }
 }
+
+/** Runs `auto-loop` in the project, beside the host, and gives what it prints. */
+export const cliIn =
+  (project, { env }) =>
+  async (...args) => {
+    const command = [join(CHECKOUT, "plugin/src/cli/bin.js"), ...args];
+    return (await promisify(execFile)(process.execPath, command, { cwd: project.directory, env })).stdout;
+  };
 
 const ENDING = /^(Auto Loop|Chronoloop|Rule loop|Loop \S+) (?:completed|cancelled|paused|stopped)/;
 const KINDS = { "Auto Loop": "goal", Chronoloop: "timebox", "Rule loop": "rule" };

@@ -147,6 +147,12 @@ describe("a worklist", () => {
     ]);
   });
 
+  test("an early LOOP: done names the items that are left", () => {
+    expect(new Simulation("/loop --each list Fix", { fetched }).reply("LOOP: done").loop.reason).toBe(
+      "the agent ended it: 1 item done, 2 left ({index}, c)",
+    );
+  });
+
   test("an item that is retried for ever is recorded as failed", () => {
     expect(answerFor(new Simulation("/loop --each list Fix", { fetched }), 1, "LOOP: retry").loop).toMatchObject({
       status: "needs-review",

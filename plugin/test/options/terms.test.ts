@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { define } from "../../src/engine/presets.ts";
+import { parseGoalCommand } from "../../src/options/commands/goal.ts";
 import { parseLoopCommand } from "../../src/options/commands/loop.ts";
 import { DEFAULTS } from "../../src/options/table.ts";
 import { goalTerms, purposeKey, ruleTerms, scheduleTerms, timeboxTerms } from "../../src/options/terms.ts";
@@ -113,4 +114,16 @@ test.each([
   ["--watch a go", "--watch b go", false],
 ])("%j and %j have one purpose: %s", (one, other, same) => {
   expect(purposeKey(schedule(one)) === purposeKey(schedule(other))).toBe(same);
+});
+
+test.each([
+  ["Merge it with --no-commit", "Merge it with --no-commit", {}],
+  ["Build with --target 5", "Build with --target 5", {}],
+  ["Fix how --minimize x is read, like --target 5", "Fix how --minimize x is read, like --target 5", {}],
+  ["Pass --item a", "Pass --item a", {}],
+  ["--tasks PLAN.md Be brief --no-commit", "Be brief", { tasks: "PLAN.md", noCommit: true }],
+  ["--target -0.5 --minimize ./loss", "", { minimize: "./loss", target: -0.5 }],
+])("%j is the task %j with %j", (args, task, flags) => {
+  const command = parseGoalCommand(args);
+  expect([command.task, command.flags]).toEqual([task, flags]);
 });

@@ -8,6 +8,7 @@ import type { StopStatus } from "../../engine/status.ts";
 import { describeOutcome, describeProof } from "../../messages/describe.ts";
 import { markdownReport } from "../../messages/report/markdown.ts";
 import { GOAL_FLAGS } from "../../options/flags.ts";
+import { passed } from "../../proofs/results.ts";
 import { summaryOf } from "../../runtime/history.ts";
 import { openStore, type Store } from "../../store/index.ts";
 import { openCodeLayout } from "../../system/paths.ts";
@@ -26,6 +27,17 @@ export type ItemOutcome = StopStatus | "finished-earlier" | "not-started";
 const isShared = ({ name }: TypedFlag): boolean => ["cost", "tokens"].includes(GOAL_FLAGS[name]?.limit ?? "");
 /** The loop remembers the others. A plan is left out too, as it may be gone. */
 const goesWithResume = ({ name }: TypedFlag): boolean => name !== "plan" && !!GOAL_FLAGS[name]?.in?.includes("resume");
+
+const NOT_INSTALLED =
+  /Cannot find (module|package) '[^./]|ModuleNotFoundError|No module named|command not found|Could not find gem/;
+
+function lacksDependencies({ proof: { checks, baselines } }: Loop): boolean {
+  const isUnusable = checks.length === 0 && baselines.checks?.some(({ outcome }) => outcome === "not-found");
+  return (
+    isUnusable ||
+    checks.some((check) => !passed(check) && (check.outcome === "not-found" || NOT_INSTALLED.test(check.output)))
+  );
+}
 
 /** Takes one item from an empty worktree to a commit. */
 export class Worker {
@@ -102,7 +114,7 @@ export class Worker {
   async #setUp(setup: string): Promise<void> {
     const { signal } = this.#run;
     this.say(`Setting up: ${setup}`);
-    const env = { AUTO_LOOP_ITEM: this.item.text };
+    const env = { AUTO_LOOP_ITEM: this.item.text, LOOP_ITEM: this.item.text };
     const result = await runShell(setup, { cwd: this.#directory(), env, signal, timeoutMs: HOUR });
     signal.throwIfAborted();
     if (result.exitCode !== 0) {
@@ -120,6 +132,10 @@ export class Worker {
     this.reason = loop.reason;
     // OpenCode 1 unloads after it has answered, which would cut a resume short.
     if (!this.wantsMore) await (await this.#run.server()).unload(this.#directory()).catch(() => {});
+    if (!this.#setup.setup && lacksDependencies(loop))
+      this.say(
+        'A check seems to lack its dependencies, as a new worktree has none. Install them with --setup, as in --setup "npm ci".',
+      );
     if (loop.status !== "completed") return;
     const submodules = await this.worktree.editedSubmodules();
     if (submodules.length > 0) {
@@ -146,7 +162,8 @@ export class Worker {
     const own = this.#setup.flags.filter((flag) => !isShared(flag));
     // A new share within one run grants nothing else anew.
     const resuming = [{ name: "resume" }, ...(this.loop ? [] : own.filter(goesWithResume))];
-    const args = goalArguments([...(before ? resuming : own), ...shareFlags(share)], before?.id ?? task);
+    const item = { name: "item", value: Buffer.from(text).toString("base64url") };
+    const args = goalArguments([...(before ? resuming : [...own, item]), ...shareFlags(share)], before?.id ?? task);
     const onLaunch = (loop: Loop): void => {
       this.loop = loop;
       this.worktree.note({ loopId: loop.id });

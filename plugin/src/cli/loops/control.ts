@@ -1,8 +1,9 @@
 import { Refusal } from "../../basics/refusal.ts";
-import { chooseLoops, heeds, meansAll } from "../../conversation/choice.ts";
+import { chooseLoops, heeds, meansAll, splitAccepted } from "../../conversation/choice.ts";
 import { isActive, type Loop } from "../../engine/loop.ts";
 import { describeOutcome, refuseUnlessHeld } from "../../messages/describe.ts";
 import { listLine } from "../../messages/notices.ts";
+import { refuseUnfitRepository } from "../../runtime/commands/preparation.ts";
 import type { Host } from "../../runtime/host.ts";
 import { Project } from "../../runtime/project.ts";
 import type { Layout } from "../../system/paths.ts";
@@ -24,12 +25,12 @@ function hostWithoutConversations(layout: Layout): Host {
 const recorded = ({ loop, store }: Found): Loop => store.records.load(loop.id)?.loop ?? loop;
 
 /** Resolves to the loop once it has stopped. */
-async function stopAndWait(found: Found, order: Order): Promise<Loop> {
+async function stopAndWait(found: Found, order: Order, task?: string): Promise<Loop> {
   const { loop, layout, store } = found;
   if (!heeds(recorded(found), order)) return recorded(found);
   // Not a whole runtime, which would also take over the project's other loops.
   const project = new Project(hostWithoutConversations(layout));
-  if (project.order(loop.id, order)) project.open(loop.id)?.files.note({ unannounced: undefined });
+  if (project.order(loop.id, order, task)) project.open(loop.id)?.files.note({ unannounced: undefined });
   await project.tasks.quiet();
   project.close();
   project.store.owners.release();
@@ -56,11 +57,19 @@ async function endBatches(): Promise<boolean> {
   return endings.length > 0;
 }
 
-export async function accept(target = ""): Promise<void> {
-  const held = choose(findLoops(process.cwd()), target, "accept");
+export async function accept(words: string[]): Promise<void> {
+  const all = findLoops(process.cwd());
+  const { target, task } = splitAccepted(
+    words,
+    all.flatMap(({ loop }) => (heeds(loop, "accept") ? loop : [])),
+  );
+  const held = choose(all, target, "accept");
   if (held.length === 0) throw new Refusal("No loop is held for review in this project.");
-  for (const { loop } of held) refuseUnlessHeld(loop);
-  for (const found of held) print(`${describeOutcome(await stopAndWait(found, "accept"))} (id ${found.loop.id})`);
+  for (const { loop, layout } of held) {
+    refuseUnlessHeld(loop, task);
+    await refuseUnfitRepository(layout.directory, loop);
+  }
+  for (const found of held) print(`${describeOutcome(await stopAndWait(found, "accept", task))} (id ${found.loop.id})`);
 }
 
 export async function control(order: Order, target = ""): Promise<void> {

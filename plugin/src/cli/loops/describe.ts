@@ -1,8 +1,10 @@
-import { hasChecklist } from "../../engine/definition.ts";
+import { pick } from "../../basics/collections.ts";
+import { hasStateFile } from "../../engine/definition.ts";
 import { elapsedMs } from "../../engine/limits.ts";
-import { gradeOf, isActive, type Loop } from "../../engine/loop.ts";
+import { gradeOf, isActive, type Loop, type TaskState } from "../../engine/loop.ts";
 import { namesOf } from "../../messages/describe.ts";
 import { statusNotice } from "../../messages/notices.ts";
+import { meanOf } from "../../proofs/measure/values.ts";
 import { titleOf } from "../../protocol/steps.ts";
 import { gitRoot } from "../../system/paths.ts";
 import { hostOf, type Located } from "./find.ts";
@@ -10,7 +12,7 @@ import { hostOf, type Located } from "./find.ts";
 export function howToResume(located: Located): string {
   const { loop, isItem } = located;
   if (isItem) return 'repeat its "auto-loop run --each" command.';
-  if (hostOf(located) === "opencode" && hasChecklist(loop.definition)) return `auto-loop run --resume ${loop.id}`;
+  if (hostOf(located) === "opencode" && hasStateFile(loop.definition)) return `auto-loop run --resume ${loop.id}`;
   return `${namesOf(loop).howToResume} in its conversation`;
 }
 
@@ -32,12 +34,27 @@ export function describeStatus(located: Located, outdated: boolean): string {
   return statusNotice(loop, Date.now(), { advice: [...folder, shellAdvice(located)].join("\n"), outdated });
 }
 
+function taskFactsOf({ id, title, status, grade, commit, usage, why, work }: TaskState): object {
+  return {
+    id,
+    title,
+    status,
+    usage,
+    reason: why,
+    iterations: work?.iterations,
+    ...(status === "done" && { grade, commit }),
+  };
+}
+
 /** A loop for `--json`. Scripts rely on these names, which the record's own are free to differ from. */
 export function factsOf(loop: Loop): object {
   const { id, definition, status, reason, sessionId } = loop;
   const { iteration, usage } = loop.budget;
   const { steps } = loop.work;
-  const { checks } = loop.proof;
+  const {
+    checks,
+    baselines: { measure },
+  } = loop.proof;
   return {
     id,
     kind: definition.preset,
@@ -52,6 +69,12 @@ export function factsOf(loop: Loop): object {
     elapsedMs: elapsedMs(loop, Date.now()),
     steps: { completed: steps.completed, open: steps.open.map(titleOf), dropped: steps.dropped },
     advice: loop.work.advice,
+    tasks: definition.work.type === "plan" ? loop.plan.tasks.map(taskFactsOf) : undefined,
+    measure: measure && {
+      start: meanOf(measure.start),
+      best: meanOf(measure.best),
+      ...pick(loop.chase, ["tried", "kept"]),
+    },
     checks: checks.map(({ command, outcome, exitCode }) => ({ command, outcome, exitCode })),
     sessionId,
   };

@@ -115,9 +115,10 @@ export function addLoopCommands(program: Command): void {
     .action((target?: string) => control("pause", target));
   program
     .command("accept")
-    .description("complete a loop that is held for review")
+    .description("complete a loop that is held for review, or a plan's task that is set aside")
     .argument("[id]", "which loop; not needed where there is one")
-    .action((target?: string) => accept(target));
+    .argument("[task]", "the task's id; not needed where there is one")
+    .action((target?: string, task?: string) => accept([target ?? [], task ?? []].flat()));
   program
     .command("report")
     .description("print what a loop did, proved and cost")

@@ -13,7 +13,7 @@ export interface TypedFlag {
 export function addGoalFlags(command: Command): TypedFlag[] {
   const typed: TypedFlag[] = [];
   for (const [name, flag] of Object.entries(GOAL_FLAGS)) {
-    if (flag.key === "help") continue;
+    if (flag.key === "help" || flag.internal) continue;
     command.option(usageOfFlag(name, flag), helpOfFlag(flag));
     command.on(`option:${name}`, (given?: string) => typed.push({ name, value: given }));
   }

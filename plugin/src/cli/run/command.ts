@@ -17,6 +17,9 @@ import { readTask } from "./task.ts";
 export interface RunOptions extends Speaker, EachOptions {
   taskFile?: string;
   rule?: string;
+  tasks?: string;
+  minimize?: string;
+  maximize?: string;
   resume?: boolean;
   auto?: boolean;
   opencode?: string;
@@ -32,10 +35,15 @@ async function prepare(words: string[], flags: TypedFlag[], options: RunOptions)
   const { each, rule, resume, taskFile, attach, opencode, report } = options;
   const stray = (["parallel", "setup", "shard"] as const).find((name) => options[name] !== undefined);
   if (stray && each === undefined) throw new Refusal(`--${stray} goes with --each.`);
+  if (each !== undefined && options.tasks !== undefined) throw new Refusal("Give --each or --tasks, not both.");
   if (each === "") throw new Refusal("--each needs a file that lists the items.");
   if (attach !== undefined && opencode !== undefined) throw new Refusal("Give --attach or --opencode, not both.");
   if (report !== undefined) refuseUnwritable("--report", report);
-  const task = await readTask({ words, file: taskFile, optional: Boolean(each ?? rule ?? resume) });
+  const task = await readTask({
+    words,
+    file: taskFile,
+    optional: Boolean(each ?? rule ?? resume ?? options.tasks ?? options.minimize ?? options.maximize),
+  });
   if (each !== undefined) {
     const setup = await setUpBatch(process.cwd(), task, flags, { ...options, each });
     return (run) => runEach(run, setup);

@@ -1,5 +1,6 @@
 import { clip, formatDuration, plural } from "../../basics/quantities.ts";
 import type { DatedEntry, JournalEntry } from "../../engine/journal.ts";
+import { describeSettled } from "../../messages/describe.ts";
 import { describeChanges, describeEffort } from "../../messages/report/phrases.ts";
 import { describeCheck, describeProblems } from "../../proofs/results.ts";
 import { plainText } from "../../system/terminal.ts";
@@ -33,8 +34,12 @@ function describe(event: RunEvent): string | undefined {
     }
     case "checkpoint": {
       const { iteration, changes } = event;
-      return changes.files.length > 0 ? `Checkpoint ${iteration}: ${describeChanges(changes)}` : undefined;
+      return changes.files.length > 0 && !event.settled
+        ? `Checkpoint ${iteration}: ${describeChanges(changes)}`
+        : undefined;
     }
+    case "settled":
+      return describeSettled(event);
     case "verdict":
       return event.objections.length > 0 ? `Claim refused: ${describeProblems(event.objections)}.` : undefined;
     case "outage":

@@ -1,8 +1,9 @@
 import { messageOf, Refusal } from "../../basics/refusal.ts";
-import { hasChecklist } from "../../engine/definition.ts";
+import { hasStateFile } from "../../engine/definition.ts";
 import { isActive, type Loop, latestOf } from "../../engine/loop.ts";
 import { exitCodeOf } from "../../engine/status.ts";
 import { headline, markdownReport } from "../../messages/report/markdown.ts";
+import { describeTasks } from "../../messages/tasks.ts";
 import { parseGoalCommand } from "../../options/commands/goal.ts";
 import { summaryOf } from "../../runtime/history.ts";
 import { openStore } from "../../store/index.ts";
@@ -20,7 +21,7 @@ function placeOfLastLoop(directory: string): Place {
   const resumable = store.records
     .list()
     .map(({ loop }) => asItStands(store, loop))
-    .filter((loop) => hasChecklist(loop.definition) && !isActive(loop) && loop.status !== "completed");
+    .filter((loop) => hasStateFile(loop.definition) && !isActive(loop) && loop.status !== "completed");
   return { directory, sessionId: latestOf(resumable)?.sessionId };
 }
 
@@ -36,7 +37,14 @@ function placeOfLoop(directory: string, id: string): Place {
 /** A resumed loop goes on where it left off, with that conversation's context, agent and model. */
 export function jobOf(directory: string, args: string): Job {
   const command = parseGoalCommand(args);
-  if (command.type === "start") return { directory, args, title: command.task || `${command.flags.rule}` };
+  if (command.type === "start")
+    return {
+      directory,
+      args,
+      title:
+        command.task ||
+        `${command.flags.rule ?? command.flags.tasks ?? command.flags.minimize ?? command.flags.maximize}`,
+    };
   const id = command.type === "resume" && command.id;
   return { args, title: "resumed", ...(id ? placeOfLoop(directory, id) : placeOfLastLoop(directory)) };
 }
@@ -59,6 +67,7 @@ export async function runSingle(run: Run, job: Job): Promise<Outcome> {
     [
       "",
       ...lines,
+      ...describeTasks(loop),
       ...(loop.work.advice ? [`For you, from the agent:\n${loop.work.advice}`] : []),
       shellAdvice({ loop, layout, isItem: false }),
     ].join("\n"),

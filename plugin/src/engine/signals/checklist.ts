@@ -1,9 +1,10 @@
 import { KB } from "../../basics/quantities.ts";
+import { planTask } from "../../options/terms.ts";
 import { parsable, readReply } from "../../protocol/reply.ts";
 import { distinct, keyOf, without } from "../../protocol/step-matching.ts";
 import { titleOf } from "../../protocol/steps.ts";
 import { isLastTurn } from "../limits.ts";
-import type { Loop } from "../loop.ts";
+import { type Loop, taskOf } from "../loop.ts";
 import { blockedSteps, noteTicks, withLines } from "../work/memory.ts";
 import { mergeSteps, reopen } from "../work/steps.ts";
 import type { Reader } from "./reader.ts";
@@ -11,6 +12,25 @@ import type { Reader } from "./reader.ts";
 const RECENT_STEPS = 5;
 const NAMED_FILES = 50;
 const ADVICE_BYTES = 3 * KB;
+
+const NAMED_TASKS = 100;
+
+const keepsNotes = ({ definition }: Loop): boolean => definition.options.fresh || definition.work.type === "plan";
+
+/** What the prompt says of a plan beside its task: the other tasks by their titles, those nearby if they are many. */
+function planOf({ definition: { work, text }, plan: { tasks, current } }: Loop): object | undefined {
+  if (work.type !== "plan") return undefined;
+  const at = tasks.findIndex(({ key }) => key === current?.key);
+  const from = Math.max(0, at - NAMED_TASKS / 2);
+  return {
+    path: work.path,
+    commits: work.branch !== undefined,
+    instructions: text !== planTask(work.path) && text,
+    introduction: current?.introduction ?? "",
+    others: tasks.toSpliced(at, 1).slice(from, from + NAMED_TASKS),
+    why: tasks[at]?.why,
+  };
+}
 
 /** The open steps, each under the number that it keeps for good. */
 function numberedSteps({ work }: Loop): string[] {
@@ -32,7 +52,7 @@ function noteBlocker(loop: Loop, need: string | undefined, openBefore: string[])
 /** Lists of steps and a status line. */
 export const checklist: Reader<"checklist"> = {
   prompt({ heedsStatus }, loop, now, { changed = [] }) {
-    const { text, limits, options, outcomes } = loop.definition;
+    const { limits, outcomes } = loop.definition;
     const { steps, notes, blocker } = loop.work;
     const { idleTurns } = loop.setbacks;
     // For a conversation that has not had the protocol, or has lost it.
@@ -41,8 +61,10 @@ export const checklist: Reader<"checklist"> = {
     const values = {
       full,
       force: !heedsStatus,
-      fresh: options.fresh ?? false,
-      task: text,
+      fresh: keepsNotes(loop),
+      task: taskOf(loop),
+      plan: planOf(loop),
+      isFirst: loop.budget.iteration === loop.round.since + 1,
       iteration: loop.budget.iteration,
       max: limits.iterations,
       open: numberedSteps(loop),
@@ -50,7 +72,8 @@ export const checklist: Reader<"checklist"> = {
       dropped: steps.dropped,
       blocker,
       // A refusal says it all, and the first prompt says which checks fail.
-      unresolved: loop.feedback.problems || (full && loop.budget.iteration === 1) ? [] : loop.proof.unresolved,
+      unresolved:
+        loop.feedback.problems || (full && loop.budget.iteration === loop.round.since + 1) ? [] : loop.proof.unresolved,
       notes: full && notes,
       changed: changed.slice(0, NAMED_FILES),
       moreChanged: changed.length - NAMED_FILES,
@@ -73,7 +96,7 @@ export const checklist: Reader<"checklist"> = {
     for (const reading of readings) {
       const isClaim = claim?.flaws.length === 0 && readings.indexOf(reading) >= readings.indexOf(deciding ?? reading);
       work.steps = mergeSteps(work.steps, reading, isClaim, work.numbered);
-      if (loop.definition.options.fresh) work.notes = withLines(work.notes, reading.notes);
+      if (keepsNotes(loop)) work.notes = withLines(work.notes, reading.notes);
       work.advice = withLines(work.advice, reading.advice, ADVICE_BYTES);
     }
     // A claim is held to the steps that its prompt showed, and not to those that the turn only thought of on its way.

@@ -1,9 +1,10 @@
 import { briefsOf } from "../../proofs/index.ts";
 import { readExplanations } from "../../protocol/explanation.ts";
-import { hasChecklist, hasProofs, type Signal } from "../definition.ts";
+import { hasProofs, hasStateFile, type Signal } from "../definition.ts";
 import type { Fetched, FinishedTurn, Prompt } from "../events.ts";
 import type { Loop } from "../loop.ts";
 import { checklist } from "./checklist.ts";
+import { idea } from "./idea.ts";
 import { loopLine } from "./loop-line.ts";
 import { marker } from "./marker.ts";
 import type { Reader, Said } from "./reader.ts";
@@ -13,7 +14,7 @@ const none: Reader<"none"> = {
   read: () => ({}),
 };
 
-const READERS: { [Type in Signal["type"]]: Reader<Type> } = { checklist, marker, "loop-line": loopLine, none };
+const READERS: { [Type in Signal["type"]]: Reader<Type> } = { checklist, marker, "loop-line": loopLine, idea, none };
 
 const readerOf = ({ definition }: Loop): Reader<Signal["type"]> =>
   READERS[definition.signal.type] as Reader<Signal["type"]>;
@@ -27,7 +28,7 @@ export function promptOf(loop: Loop, now: number, fetched: Fetched = {}): Prompt
 /** The whole of the running turn's prompt, as of its start, so that the text holds still for the provider's cache. */
 export function briefingOf(loop: Loop): Prompt | undefined {
   const { turn, context, budget } = loop;
-  if (!turn || !hasChecklist(loop.definition)) return undefined;
+  if (!turn || !hasStateFile(loop.definition)) return undefined;
   const atStart = { context: { ...context, briefed: false }, budget: { ...budget, usage: turn.usageBefore } };
   return promptOf({ ...loop, ...atStart }, turn.sentAt);
 }

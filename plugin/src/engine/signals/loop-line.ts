@@ -1,3 +1,4 @@
+import { parsable, readReply } from "../../protocol/reply.ts";
 import { readSteering } from "../../protocol/steering.ts";
 import type { Steps } from "../../protocol/steps.ts";
 import type { Fetched } from "../events.ts";
@@ -42,6 +43,11 @@ export const loopLine: Reader<"loop-line"> = {
   read(_signal, _loop, { replies }) {
     const steering = readSteering(replies);
     const isDone = steering.order === "done" || steering.order === "stop";
-    return { steering, claim: isDone ? { flaws: [] } : undefined };
+    const last = parsable(replies).replies.findLast((reply) => /blocked/i.test(reply));
+    const { stance } = readReply(last ?? "");
+    return {
+      steering: { ...steering, need: stance.type === "blocked" ? stance.need : undefined },
+      claim: isDone ? { flaws: [] } : undefined,
+    };
   },
 };

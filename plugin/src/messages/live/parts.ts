@@ -1,9 +1,11 @@
-import { clip, formatDollars, formatDuration, formatTokens, plural, SECOND } from "../../basics/quantities.ts";
+import { clip, formatDollars, formatDuration, formatTokens, SECOND } from "../../basics/quantities.ts";
 import { isIdleTriggered } from "../../engine/definition.ts";
 import { elapsedMs } from "../../engine/limits.ts";
 import { isActive, type Loop } from "../../engine/loop.ts";
+import { describeGain } from "../../proofs/measure/values.ts";
 import { passed } from "../../proofs/results.ts";
 import { describeNextRun, describeSchedule, namesOf } from "../describe.ts";
+import { tallyOf } from "../tasks.ts";
 import { type Part, SIDEBAR_WIDTH, type Span, span } from "./row.ts";
 import { isAtWork, type LoopView } from "./view.ts";
 
@@ -32,7 +34,7 @@ export function stateOf({ loop, now, orphaned, busy }: LoopView): Span {
     return span(`completed (${loop.proof.grade})`, loop.proof.grade === "unchecked" ? "text" : "success");
   if (!isActive(loop)) return span(status, status === "error" ? "error" : "warning");
   if (loop.context.asking) return span("needs you", "warning");
-  if (["baseline", "proving", "closing"].includes(phase.name)) return span("checking", "info");
+  if (["baseline", "proving", "closing", "settling"].includes(phase.name)) return span("checking", "info");
   if (phase.name === "reviewing") return span("in review", "info");
   if (phase.name === "ready" && busy) return span("after turn", "info");
   const next = describeNextRun(loop, now);
@@ -57,16 +59,19 @@ export function nextMoveOf(view: LoopView): Part {
 /** How much of the work, or of a time-box's time, lies behind. */
 export function progressOf(view: LoopView): Progress | undefined {
   const { definition } = view.loop;
-  const { steps } = view.loop.work;
-  const total = steps.completed.length + steps.open.length;
+  const { measure } = view.loop.proof.baselines;
   const { durationMs } = definition.limits;
   if (definition.signal.type === "none" && durationMs) {
     const elapsed = Math.min(durationMs, timeSpent(view));
     return { share: elapsed / durationMs, label: span(`${seconds(durationMs - elapsed)} left`) };
   }
-  if (total === 0) return undefined;
-  const done = steps.completed.length;
-  return { share: done / total, label: span(`${done} of ${plural(total, "step")}`) };
+  if (measure)
+    return {
+      share: view.loop.budget.iteration / (definition.limits.iterations ?? 1),
+      label: span(describeGain(measure)),
+    };
+  const tally = tallyOf(view.loop);
+  return tally && { share: tally.done / tally.total, label: span(tally.text) };
 }
 
 export function timingOf({ loop: { definition } }: LoopView): Part {

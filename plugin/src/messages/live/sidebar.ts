@@ -17,7 +17,7 @@ const BAR_WIDTH = 16;
 const NEXT_STEPS = 3;
 
 function barOf({ share, label }: Progress): Row {
-  const full = Math.floor(share * BAR_WIDTH);
+  const full = Math.floor(Math.min(share, 1) * BAR_WIDTH);
   return [{ text: "━".repeat(full), tone: "info" }, { text: `${"─".repeat(BAR_WIDTH - full)} `, tone: "muted" }, label];
 }
 
@@ -30,7 +30,13 @@ function blockOf(view: LoopView): Row[] {
   const reason = reasonOf(view);
   const rows = [
     joined(span(nameOf(loop), "text"), !timing && state),
-    [span(purposeOf(loop), "muted", SIDEBAR_WIDTH)],
+    [
+      span(
+        loop.plan.tasks.find(({ key }) => key === loop.plan.current?.key)?.title ?? purposeOf(loop),
+        "muted",
+        SIDEBAR_WIDTH,
+      ),
+    ],
     timing ? joined(timing, state, runsOf(view)) : [],
     reason ? [span(reason, state.tone, SIDEBAR_WIDTH * 4)] : [],
     progress ? barOf(progress) : [],

@@ -1,7 +1,8 @@
 import { clip, listOf } from "../../basics/quantities.ts";
 import type { Loop } from "../../engine/loop.ts";
 import { describeFinding, describeProblems, passed } from "../../proofs/results.ts";
-import { describeOutcome, describeProgress, describeProof, OUTDATED, purposeOf } from "../describe.ts";
+import { describeOutcome, describeProgress, describeProof, describeSettled, OUTDATED, purposeOf } from "../describe.ts";
+import { describeTasks } from "../tasks.ts";
 import { describeDiff, describeEffort, formatTime } from "./phrases.ts";
 import type { IterationSummary, Summary } from "./summary.ts";
 
@@ -20,12 +21,12 @@ function section(title: string, items: string[], box = ""): string[] {
 }
 
 function describeIteration(iteration: IterationSummary): string {
-  const { outcome, objections, checks, items } = iteration;
+  const { outcome, objections, checks, items, settled } = iteration;
   const parts = [
     describeEffort(iteration),
     outcome === "interrupted" && "interrupted",
     items && `${clip(items.items.join(", "), 80)}: ${items.outcome}`,
-    objections && (objections.length > 0 ? "claim refused" : "claim accepted"),
+    settled ? describeSettled(settled) : objections && (objections.length > 0 ? "claim refused" : "claim accepted"),
     checks.length > 0 && (checks.every(passed) ? "checks passed" : "checks failed"),
   ];
   return parts.filter(Boolean).join(" · ");
@@ -38,12 +39,18 @@ export function headline(loop: Loop, { diff, outdated }: Summary, now: number): 
 }
 
 /** What whoever reviews the work has to know. */
-function theWork(
-  { work: { steps, advice = "" }, list, proof: { findings, changedTests, explanation } }: Loop,
-  { files = [] }: Summary,
-): string[] {
+function theWork(loop: Loop, { files = [] }: Summary): string[] {
+  const { steps, advice = "" } = loop.work;
+  const {
+    list,
+    proof: { findings, changedTests, explanation },
+  } = loop;
   const names = files.slice(0, MOST_FILES).map((file) => `\`${file}\``);
   return [
+    ...section(
+      "Tasks",
+      describeTasks(loop).map((line) => line.replace(/^(\d+)\./, "$1:")),
+    ),
     ...section("Done", [...steps.completed, ...list.items.completed], "[x] "),
     ...section("Open", steps.open, "[ ] "),
     ...section("Dropped", steps.dropped),
@@ -66,7 +73,9 @@ const bullets = (lines: string[]): string => lines.map((line) => `- ${inert(line
 
 export function markdownReport(loop: Loop, summary: Summary, now: number): string {
   const refused = summary.iterations.flatMap(({ iteration, objections = [] }) =>
-    objections.length > 0 ? [`Iteration ${iteration}: ${describeProblems(objections)}`] : [],
+    objections.length > 0 && !loop.definition.proofs.measure
+      ? [`Iteration ${iteration}: ${describeProblems(objections)}`]
+      : [],
   );
   const iterations = summary.iterations.map((iteration) => `${iteration.iteration}: ${describeIteration(iteration)}`);
   return [

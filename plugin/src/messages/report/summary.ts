@@ -1,4 +1,4 @@
-import type { DatedEntry, IterationFacts, WorkspaceChanges } from "../../engine/journal.ts";
+import type { DatedEntry, IterationFacts, JournalEntry, WorkspaceChanges } from "../../engine/journal.ts";
 import type { CheckResult, Finding, Problem } from "../../proofs/results.ts";
 
 export interface IterationSummary extends IterationFacts {
@@ -12,6 +12,8 @@ export interface IterationSummary extends IterationFacts {
   /** What was amiss with the tests at this iteration's claim. */
   findings: Finding[];
   items?: { items: string[]; outcome: "done" | "failed" };
+  /** What became of the task or the idea that it ended. */
+  settled?: Extract<JournalEntry, { type: "settled" }>;
 }
 
 /** A journal, gathered by iteration. */
@@ -53,7 +55,8 @@ export function summarise(journal: DatedEntry[]): Summary {
     }
     const iteration = "iteration" in entry ? byNumber.get(entry.iteration) : undefined;
     if (!iteration) continue;
-    if (entry.type === "checkpoint") iteration.changes = entry.changes;
+    if (entry.type === "checkpoint" && !entry.settled) iteration.changes = entry.changes;
+    if (entry.type === "settled") iteration.settled ??= entry;
     if (entry.type === "verdict") Object.assign(iteration, { objections: entry.objections, findings: entry.findings });
     if (entry.type === "verdict" || entry.type === "final-checks") iteration.checks = entry.checks;
     if (entry.type === "items") iteration.items = { items: entry.items, outcome: entry.outcome };

@@ -54,7 +54,11 @@ async function inlineEdits({ differences, before, after, shown }: Comparison, te
     }));
 }
 
-async function changedTests(sides: Comparison, trails: Trail[], { tests, junit }: Checks): Promise<Changed[]> {
+async function changedTests(
+  sides: Comparison,
+  trails: Trail[],
+  { tests, junit }: Pick<Checks, "tests" | "junit">,
+): Promise<Changed[]> {
   const { directory } = sides.workspace;
   const uses = new Set(trails.flatMap((trail) => [...trail.uses]));
   const exceptions = tests.flatMap((glob) => (glob.startsWith("!") ? glob.slice(1) : []));
@@ -93,7 +97,7 @@ async function changedTests(sides: Comparison, trails: Trail[], { tests, junit }
 export async function splitChanges(
   sides: Comparison,
   command: string,
-  spec: Checks,
+  spec: Pick<Checks, "tests" | "junit">,
   wasMissing: boolean,
 ): Promise<Split> {
   const { workspace, start, now, before, after, differences } = sides;

@@ -70,11 +70,11 @@ export async function showStatus(call: Call, { id }: Loop): Promise<void> {
   answer(call, statusNotice(loop, Date.now(), { outdated }), "lasting");
 }
 
-export function give(call: Call, loops: Loop[], order: Order): void {
+export function give(call: Call, loops: Loop[], order: Order, task?: string): void {
   if (loops.length === 0) sayNoLoop(call);
   for (const loop of loops) {
     if (!heeds(loop, order)) answer(call, `${labelOf(loop)} is not running (${loop.status}).`);
-    else if (!call.project.order(loop.id, order))
+    else if (!call.project.order(loop.id, order, task))
       answer(call, `${labelOf(loop)} runs in another process, which has been told.`);
     else if (order === "now") answer(call, `${labelOf(loop)} runs as soon as the conversation is free.`);
     // The loop's own notice went to its own conversation.

@@ -1,11 +1,12 @@
 import { Refusal } from "../../basics/refusal.ts";
-import { heeds } from "../../conversation/choice.ts";
+import { heeds, splitAccepted } from "../../conversation/choice.ts";
 import { isIdleTriggered } from "../../engine/definition.ts";
 import { isActive, isPaused, latestOf } from "../../engine/loop.ts";
 import { refuseUnlessHeld } from "../../messages/describe.ts";
 import { listLine } from "../../messages/notices.ts";
 import { answer, type Call, give, liveLoops, sayNoLoop, select } from "./call.ts";
 import { resume as resumeLoop } from "./launch.ts";
+import { refuseUnfitRepository } from "./preparation.ts";
 
 export function list(call: Call): void {
   const lines = liveLoops(call).map((loop) => listLine(loop, Date.now()));
@@ -25,12 +26,17 @@ export function now(call: Call, target: string): void {
   give(call, select(call, target, liveLoops(call).filter(isActive), "/loop-now"), "now");
 }
 
-export function accept(call: Call, target: string): void {
-  const held = call.project.loopsOf(call.sessionId).filter((loop) => heeds(loop, "accept"));
+export async function accept(call: Call, args: string): Promise<void> {
+  const { project, sessionId } = call;
+  const held = project.loopsOf(sessionId).filter((loop) => heeds(loop, "accept"));
+  const { target, task } = splitAccepted(args.match(/\S+/g) ?? [], held);
   const loops = select(call, target, held, "/loop-accept");
   if (loops.length === 0) throw new Refusal("No loop is held for review in this conversation.");
-  for (const loop of loops) refuseUnlessHeld(loop);
-  give(call, loops, "accept");
+  for (const loop of loops) {
+    refuseUnlessHeld(loop, task);
+    await refuseUnfitRepository(project.host.directory, loop);
+  }
+  give(call, loops, "accept", task);
 }
 
 export async function resume(call: Call, target: string): Promise<void> {

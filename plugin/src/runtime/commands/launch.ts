@@ -1,3 +1,4 @@
+import { pick } from "../../basics/collections.ts";
 import { Refusal } from "../../basics/refusal.ts";
 import { type Definition, isIdleTriggered } from "../../engine/definition.ts";
 import { isActive, type Loop } from "../../engine/loop.ts";
@@ -12,6 +13,7 @@ import { prune } from "../recovery.ts";
 import type { Runner } from "../runner.ts";
 import { holdStateFile } from "../state-file-handover.ts";
 import type { Call } from "./call.ts";
+import { preparePlan, readPlanTerms, refuseUnfitRepository, refuseUnmeasurable } from "./preparation.ts";
 
 export function refuseSecondLoop({ project, sessionId }: Call, definition: Definition): void {
   const running = project.idleLoopOf(sessionId);
@@ -27,7 +29,7 @@ async function consultHost(call: Call, definition: Definition): Promise<{ planMo
   const { host } = project;
   const [lacking] = ROWS.find(([key, { needs }]) => needs && definition.options[key] && !host[needs]) ?? [];
   if (lacking) throw new Refusal(`This host can't do --${lacking}.`);
-  if (definition.options.requireProof && !definition.proofs.checks)
+  if (definition.options.requireProof && !definition.proofs.checks && !definition.options.planChecks)
     throw new Refusal('--require-proof needs a check to prove the work with. For example: --verify "npm test"');
   refuseSecondLoop(call, definition);
   call.onLaunch?.();
@@ -54,7 +56,8 @@ async function withTestCommand(
 ): Promise<{ definition: Definition; remarks: string[] }> {
   const definition = define(terms);
   const { signal, options } = definition;
-  const wantsOne = signal.type === "checklist" && signal.heedsStatus && !options.verify?.length && !options.noChecks;
+  const isJudged = signal.type === "idea" || (signal.type === "checklist" && signal.heedsStatus);
+  const wantsOne = isJudged && !options.verify?.length && !options.planChecks?.all.length && !options.noChecks;
   const testCommand = wantsOne ? detectTestCommand(host.directory) : undefined;
   if (!testCommand) return { definition, remarks: [] };
   if (await host.mayRunUnasked?.(sessionId, testCommand).catch(() => false))
@@ -74,11 +77,28 @@ export interface Launch {
 export async function start(call: Call, terms: Terms, { remarks = [], promptId, admit }: Launch): Promise<Runner> {
   const { project, sessionId } = call;
   refuseUselessPlan(project.host.directory, terms.options.plan);
-  const { definition, remarks: onChecks } = await withTestCommand(call, terms);
+  refuseSecondLoop(call, define(terms));
+  const { options, finish } = terms.options.tasks ? await preparePlan(project.host.directory, terms.options) : {};
+  const { definition, remarks: onChecks } = await withTestCommand(call, {
+    ...terms,
+    options: { ...terms.options, ...options },
+  });
+  await refuseUnmeasurable(project.host.directory, definition);
   const advice = await consultHost(call, definition);
+  const prepared = await finish?.();
   refuseSecondLoop(call, definition);
-  const runner = project.create(redefine(definition, admit?.() ?? {}), sessionId, advice.planMode);
-  const all = [...remarks, ...onChecks, ...advice.remarks, ...holdStateFile(project, runner)];
+  const runner = project.create(
+    redefine(definition, { ...prepared?.options, ...admit?.() }),
+    sessionId,
+    advice.planMode,
+  );
+  const all = [
+    ...remarks,
+    ...onChecks,
+    ...(prepared?.remarks ?? []),
+    ...advice.remarks,
+    ...holdStateFile(project, runner),
+  ];
   runner.attachments = call.attachments ?? [];
   const watching = runner.watch();
   runner.dispatch({ type: "started", promptId, remarks: all });
@@ -91,10 +111,13 @@ export async function resume(call: Call, loop: Loop, flags: Options = {}): Promi
   const { project, sessionId } = call;
   // It has just said so itself.
   if (call.woken?.includes(loop.id) && Object.keys(flags).length === 0) return;
-  const { resume: _, ...options } = withImplied(flags);
+  const { tasks } = loop.definition.options;
+  const { resume: _, ...typed } = withImplied(flags);
+  const options = { ...typed, ...(tasks && pick(readPlanTerms(project.host.directory, tasks), ["planChecks"])) };
   refuseUselessPlan(project.host.directory, flags.plan);
   if (isActive(loop) && project.store.owners.isDriven(loop.id))
     throw new Refusal(`${labelOf(loop)} is already running.`);
+  await refuseUnfitRepository(project.host.directory, loop);
   const advice = await consultHost(call, redefine(loop.definition, options));
   const runner = project.open(loop.id);
   if (!runner || isActive(runner.loop)) throw new Refusal(`${labelOf(loop)} is already running.`);
@@ -109,7 +132,7 @@ export async function resume(call: Call, loop: Loop, flags: Options = {}): Promi
   const remarks = [...advice.remarks, ...holdStateFile(project, runner)];
   const { definition, proof, budget } = runner.loop;
   const late = withoutBaseline(redefine(definition, options).proofs, proof.baselines).filter(
-    ({ name }) => name !== "checks",
+    ({ name }) => name === "protect" || name === "plan",
   );
   if (budget.iteration > 0)
     remarks.push(...late.map(({ name }) => `The new --${name} counts from the files as they are now.`));

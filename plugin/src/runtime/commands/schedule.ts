@@ -23,7 +23,7 @@ function checkSource({ work }: Definition, directory: string): string[] {
     if (readWorklist(directory, work.path).length > 0) return [];
     throw new Refusal(`The list ${work.path} has no items. Write one on each line.`);
   }
-  const { input } = work;
+  const input = work.type === "task" && work.input;
   if (!input || !("path" in input)) return [];
   const path = resolveTyped(directory, input.path);
   if (!existsSync(path)) return [`${input.path} does not exist yet.${input.type === "file" ? "" : " Waiting for it."}`];
@@ -53,7 +53,7 @@ async function checkSlashCommand({ project }: Call, { text, work }: Definition):
     throw new Refusal(`This host does not let a plugin run /${name}. Say in words what you want done.`);
   if (found === "unknown") return [`/${name} is no command here, so it is sent as plain text.`];
   // The host would expand what it finds in a command's arguments.
-  if (work.type === "list" || (work.input && /\{(?:contents|file|output|cmd)\}/.test(text))) {
+  if (work.type !== "task" || (work.input && /\{(?:contents|file|output|cmd)\}/.test(text))) {
     throw new Refusal(
       `Text from a file or command is never passed to /${name}. Say in words what you want done with it.`,
     );

@@ -106,6 +106,7 @@ export function upgradeFormat1({ loop: old, untold, ...rest }: Record1): Record2
   const completed = pendingItems(worked, { ...noSteps(), dropped: failed }).map(({ text }) => text);
   const initial = initialStates();
   const loop: Record2["loop"] = {
+    ...initial,
     ...pick(old, ["id", "sessionId", "status", "reason", "phase", "startedAt", "updatedAt"]),
     turn: ticket ? ({ ...turn, promptId: ticket } as Turn) : undefined,
     context: pick(old, ["pastSessions", "startedInPlanMode", "prompts", "briefed", "answeredHere", "asking", "undone"]),

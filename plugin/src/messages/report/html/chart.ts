@@ -1,4 +1,5 @@
 import { formatDollars, formatTokens } from "../../../basics/quantities.ts";
+import { formatValue, meanOf, type Standing } from "../../../proofs/measure/values.ts";
 import { passed } from "../../../proofs/results.ts";
 import type { Summary } from "../summary.ts";
 
@@ -71,8 +72,38 @@ function checksStrip({ baseline, iterations }: Summary): Strip | undefined {
   return { name: "checks", title: "Checks, where they ran", top: "pass", bottom: "fail", shapes };
 }
 
-export function chartOf(summary: Summary): Chart | undefined {
-  const strips = [stepsStrip(summary), costStrip(summary), checksStrip(summary)].flatMap((strip) => strip ?? []);
+/** The scale runs from a little under the lowest value, since gains are often small beside the whole. */
+function valueStrip({ iterations }: Summary, standing?: Standing): Strip | undefined {
+  if (!standing) return undefined;
+  const tries = [{ value: meanOf(standing.start), kept: true }, ...iterations.map(({ settled }) => settled)];
+  const values = tries.flatMap((each) => each?.value ?? []);
+  const [least, top] = [Math.min(...values), Math.max(...values)];
+  const margin = (top - least) / 4 || 1;
+  const bottom = least > 0 ? Math.max(0, least - margin) : least - margin;
+  const lane = (kept: boolean): string =>
+    bars(
+      tries.map((each) => (each?.kept === kept && each.value !== undefined ? each.value - bottom : 0)),
+      top - bottom,
+    );
+  const shapes = [
+    { name: "known", path: lane(false) },
+    { name: "done", path: lane(true) },
+  ];
+  return {
+    name: "steps",
+    title: "The value of each idea, in colour where it was kept",
+    top: formatValue(top),
+    bottom: formatValue(bottom),
+    shapes,
+  };
+}
+
+export function chartOf(summary: Summary, standing?: Standing): Chart | undefined {
+  const strips = [
+    valueStrip(summary, standing) ?? stepsStrip(summary),
+    costStrip(summary),
+    checksStrip(summary),
+  ].flatMap((strip) => strip ?? []);
   if (summary.iterations.length === 0 || strips.length === 0) return undefined;
   const labels = ["start", ...summary.iterations.map(({ iteration }) => `${iteration}`)];
   const least = summary.iterations.length / MOST_TICKS;

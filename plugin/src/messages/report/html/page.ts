@@ -1,8 +1,10 @@
 import { DIFF_CUT, formatDollars, formatDuration, formatTokens } from "../../../basics/quantities.ts";
 import { elapsedMs } from "../../../engine/limits.ts";
 import { isActive, type Loop } from "../../../engine/loop.ts";
+import { describeGain } from "../../../proofs/measure/values.ts";
 import { type CheckResult, describeCheck, describeProblems, type Finding, passed } from "../../../proofs/results.ts";
-import { describeSchedule, labelOf, purposeOf } from "../../describe.ts";
+import { describeSchedule, describeSettled, labelOf, purposeOf } from "../../describe.ts";
+import { describeTasks, tallyOf } from "../../tasks.ts";
 import { describeDiff, describeEffort, formatTime } from "../phrases.ts";
 import type { IterationSummary, Summary } from "../summary.ts";
 import { chartOf } from "./chart.ts";
@@ -39,13 +41,14 @@ function guardView(
   return { standing: findings.map(findingView), past: [...past.values()].map(findingView), allowed, explanation };
 }
 
-function badgesOf({ outcome, objections, checks, findings, items }: IterationSummary): object[] {
+function badgesOf({ outcome, objections, checks, findings, items, settled }: IterationSummary): object[] {
   const badges: (false | undefined | [string, Tone])[] = [
     outcome === "interrupted" && ["interrupted", "doubt"],
     items && (items.outcome === "done" ? ["item done", "good"] : ["item failed", "bad"]),
     checks.length > 0 && (checks.every(passed) ? ["checks passed", "good"] : ["checks failed", "bad"]),
     findings.length > 0 && ["tests changed", "doubt"],
-    objections && (objections.length > 0 ? ["claim refused", "bad"] : ["claim accepted", "good"]),
+    settled && (settled.kept ? ["kept", "good"] : ["taken back", "doubt"]),
+    !settled && objections && (objections.length > 0 ? ["claim refused", "bad"] : ["claim accepted", "good"]),
   ];
   return badges.flatMap((badge) => (badge ? { text: badge[0], tone: badge[1] } : []));
 }
@@ -59,7 +62,7 @@ function iterationView(summary: IterationSummary): object {
     badges: badgesOf(summary),
     ended: formatTime(at),
     refusal: objections.length > 0 && describeProblems(objections),
-    items: items?.items,
+    items: summary.settled ? [describeSettled(summary.settled)] : items?.items,
     reply,
     files: files.slice(0, MOST_FILES),
     diff: summary.diff && drawDiff(summary.diff),
@@ -71,12 +74,13 @@ function iterationView(summary: IterationSummary): object {
 
 function figuresOf(loop: Loop, { diff }: Summary, now: number): object[] {
   const { iteration, usage } = loop.budget;
-  const { steps } = loop.work;
   const { iterations } = loop.definition.limits;
-  const total = steps.completed.length + steps.open.length;
+  const { measure } = loop.proof.baselines;
+  const tally = tallyOf(loop);
   const figures = {
     Iterations: iterations ? `${iteration} of ${iterations}` : `${iteration}`,
-    "Steps done": total > 0 && `${steps.completed.length} of ${total}`,
+    [loop.plan.tasks.length > 0 ? "Tasks done" : "Steps done"]: tally && `${tally.done} of ${tally.total}`,
+    Value: measure && describeGain(measure),
     Time: formatDuration(elapsedMs(loop, now)),
     Cost: usage.cost > 0 && formatDollars(usage.cost),
     Tokens: formatTokens(usage.tokens),
@@ -91,6 +95,10 @@ export function pageOf(loop: Loop, summary: Summary, now: number): object {
   const { steps } = loop.work;
   const purpose = purposeOf(loop);
   const lists = [
+    { title: "Tasks set aside", mark: "failed", items: describeTasks(loop, "set-aside") },
+    { title: "Open tasks", mark: "open", items: describeTasks(loop, "open") },
+    { title: "Tasks done", mark: "done", items: describeTasks(loop, "done") },
+    { title: "For you, from the agent", mark: "open", items: loop.work.advice?.split("\n").filter(Boolean) ?? [] },
     { title: "Open", mark: "open", items: steps.open },
     { title: "Failed items", mark: "failed", items: loop.list.items.dropped },
     { title: "Left out without a word", mark: "open", items: steps.unaccounted },
@@ -109,7 +117,7 @@ export function pageOf(loop: Loop, summary: Summary, now: number): object {
     diffStyle: summary.iterations.some(({ diff }) => diff) && diffStyle(),
     checks: loop.proof.checks.map(checkView),
     figures: figuresOf(loop, summary, now),
-    chart: chartOf(summary),
+    chart: chartOf(summary, loop.proof.baselines.measure),
     guard: guardView(loop, summary),
     lists: lists.filter(({ items }) => items.length > 0),
     baseline: summary.baseline.map(checkView),

@@ -38,7 +38,7 @@ const COMPLETED: Record<Grade, [string, Tone]> = {
 export function bannerOf(loop: Loop, { outdated }: Summary): Banner {
   const { status, reason, feedback, proof } = loop;
   const [title, tone] = status === "completed" ? COMPLETED[proof.grade] : TITLES[status];
-  const refused = status !== "completed" && feedback.problems;
+  const refused = status !== "completed" && !loop.definition.proofs.measure && feedback.problems;
   const grounds = [
     (reason || loop.work.steps.dropped.length > 0) && describeOutcome(loop),
     describeProof(loop),

@@ -1,0 +1,28 @@
+import { clip } from "../../basics/quantities.ts";
+import { formatValue } from "../../proofs/measure/values.ts";
+import { undecorated, withoutReasoning } from "../../protocol/lines.ts";
+import { parsable } from "../../protocol/reply.ts";
+import type { Reader } from "./reader.ts";
+
+/** Every turn is judged, so all that the agent says is what it tried. */
+export const idea: Reader<"idea"> = {
+  prompt(_signal, { definition, context, budget, chase, feedback }) {
+    const values = {
+      full: !context.briefed,
+      task: definition.text,
+      iteration: budget.iteration,
+      max: definition.limits.iterations,
+      ideas: chase.ideas.map(({ value, ...rest }) => ({ ...rest, value: value !== undefined && formatValue(value) })),
+      failures: feedback.problems?.filter(({ type }) => type === "check-failed" || type === "no-value") ?? [],
+    };
+    return { template: "chase", values };
+  },
+
+  read(_signal, { chase }, { replies }) {
+    const [last = ""] = parsable(replies).replies.slice(-1).map(withoutReasoning);
+    const lines = last.split("\n").map(undecorated);
+    const named = lines.map((line) => /^idea\s*[:：]\s*(\S.*)/i.exec(line)?.[1]).findLast(Boolean);
+    chase.idea = clip(named ?? lines.find(Boolean) ?? "(the agent did not say)", 200);
+    return { claim: { flaws: [] } };
+  },
+};

@@ -1,0 +1,48 @@
+// A plan's tasks, for people.
+
+import { clip, formatDollars, formatTokens, plural } from "../basics/quantities.ts";
+import { Refusal } from "../basics/refusal.ts";
+import type { Loop, TaskState } from "../engine/loop.ts";
+
+/** How much of the work lies behind: a plan's tasks, or else the agent's steps. */
+export function tallyOf({ plan, work: { steps } }: Loop): { done: number; total: number; text: string } | undefined {
+  const isPlan = plan.tasks.length > 0;
+  const done = isPlan ? plan.tasks.filter(({ status }) => status === "done").length : steps.completed.length;
+  const total = isPlan ? plan.tasks.length : done + steps.open.length;
+  return total > 0 ? { done, total, text: `${done} of ${plural(total, isPlan ? "task" : "step")}` } : undefined;
+}
+
+function describeTask({ id, title, status, grade, commit, usage, why, work }: TaskState, isInHand: boolean): string {
+  const [first, last] = work?.iterations ?? [];
+  const state = isInHand
+    ? "in hand"
+    : status === "set-aside"
+      ? "set aside"
+      : status === "open"
+        ? status
+        : work
+          ? grade
+          : "done before";
+  const parts = [
+    `${state}${why && status !== "open" ? `: ${why}` : ""}`,
+    status === "done" && commit,
+    usage && (usage.cost > 0 ? formatDollars(usage.cost) : `${formatTokens(usage.tokens)} tokens`),
+    status === "set-aside" && `auto-loop diff ${first === last ? first : `${first} … ${last}`}`,
+  ];
+  return `${id}. ${clip(title, 80)} · ${parts.filter(Boolean).join(" · ")}`;
+}
+
+/** A line for each task, or for those with this status. */
+export function describeTasks({ plan }: Loop, status?: TaskState["status"]): string[] {
+  return plan.tasks
+    .filter((task) => task.status === (status ?? task.status))
+    .map((task) => describeTask(task, task.key === plan.current?.key));
+}
+
+/** Refuses unless `id` names a task that is set aside, or there is only one. */
+export function refuseUnlessSetAside(loop: Loop, id: string | undefined): void {
+  const aside = loop.plan.tasks.filter(({ status }) => status === "set-aside");
+  if (aside.filter((task) => task.id === (id ?? task.id)).length === 1) return;
+  if (aside.length === 0) throw new Refusal(`Loop ${loop.id} has no task that is set aside.`);
+  throw new Refusal(["Which task? Add its id.", ...describeTasks(loop, "set-aside")].join("\n"));
+}
