@@ -7,6 +7,7 @@ import { addLoopCommands } from "./loops/index.ts";
 import { addWorkCommands } from "./loops/work.ts";
 import { printError } from "./print.ts";
 import { addRunCommand } from "./run/index.ts";
+import { addTasksCommand } from "./tasks.ts";
 import { addTeamCommands } from "./team/index.ts";
 import { addTickCommand } from "./tick/index.ts";
 import { PACKAGE, VERSION } from "./version.ts";
@@ -26,7 +27,8 @@ function createProgram(): Command {
   // Subcommands made with `program.command()` inherit these settings.
   const program = new Command("auto-loop").description(PACKAGE.description).version(VERSION).exitOverride();
   program.enablePositionalOptions().configureOutput({ outputError: (text, write) => write(plainText(text)) });
-  for (const add of [addRunCommand, addLoopCommands, addWorkCommands, addTeamCommands, addTickCommand]) add(program);
+  for (const add of [addRunCommand, addLoopCommands, addWorkCommands, addTasksCommand, addTeamCommands, addTickCommand])
+    add(program);
   for (const command of program.commands) refuseFlagsAsValues(command);
   return program;
 }

@@ -1,14 +1,31 @@
-import { stripVTControlCharacters } from "node:util";
-import { readBox, readLines } from "../protocol/lines.ts";
-import { noSteps, type Steps } from "../protocol/steps.ts";
+import { readJson } from "./json.ts";
+import { readMarkdown } from "./markdown.ts";
+import type { Outline } from "./outline.ts";
+import type { Plan } from "./task.ts";
+import { tasksOf, ticksFor } from "./tasks.ts";
 
-/** A box that is marked as dropped is still open: the plan is the user's, and only a tick meets it. */
-export function parsePlan(markdown: string): Steps {
-  const visible = stripVTControlCharacters(markdown).replaceAll("\u00A0", " ");
-  const steps = noSteps();
-  for (const { item } of readLines(visible)) {
-    const { mark, text } = readBox(item?.text ?? "");
-    if (mark !== "none" && text !== "") steps[mark === "ticked" ? "completed" : "open"].push(text);
+export function isJsonName(name: string): boolean {
+  return /\.json[cl]?$/i.test(name);
+}
+
+/** `name` is the file's, and is what a refusal calls it. The text has no BOM. */
+export function readOutline(text: string, name: string): Outline {
+  return isJsonName(name) || /^\s*(?:\[\s*)?\{\s*"/.test(text) ? readJson(text, name) : readMarkdown(text);
+}
+
+export function planOf({ entries, boxes: _, checks, ...rest }: Outline): Plan {
+  return { ...rest, tasks: tasksOf(entries), checks: [...new Set(checks)] };
+}
+
+/** The text with a task ticked, and nothing else changed. */
+export function tick(text: string, name: string, key: string): string {
+  if (text.startsWith("\uFEFF")) return `\uFEFF${tick(text.slice(1), name, key)}`;
+  const { entries, isReadOnly } = readOutline(text, name);
+  // In one pass, as `applyEdits` copies the whole text for each edit.
+  let [ticked, from] = ["", 0];
+  for (const edit of isReadOnly ? [] : ticksFor(entries, key).sort((one, other) => one.offset - other.offset)) {
+    ticked += text.slice(from, edit.offset) + edit.content;
+    from = edit.offset + edit.length;
   }
-  return steps;
+  return ticked + text.slice(from);
 }

@@ -1,10 +1,32 @@
 import { stripVTControlCharacters } from "node:util";
+import { Refusal } from "../basics/refusal.ts";
+import { inWorkOrder } from "./order.ts";
+import { isJsonName, planOf, readOutline } from "./plan.ts";
+import type { Task } from "./task.ts";
 
 /** One item a line. `# note` is a comment, and so is `#note`; `#123` is an issue's number. */
-export function parseWorklist(text: string): string[] {
+function linesOf(text: string): string[] {
   // Lists are often saved from a command that colours its output.
   return stripVTControlCharacters(text)
     .split(/\r\n?|\n/)
     .map((line) => line.trim().normalize())
     .filter((line) => line !== "" && !/^#(?!\d)/.test(line));
+}
+
+/** None where the text is a plain list, whose lines may look like JSON and whose comments like headings. */
+function tasksIn(text: string, name: string): Task[] {
+  try {
+    const outline = readOutline(text, name);
+    const hasHeadings = /\.(?:md|markdown)$/i.test(name) && /^##+ /m.test(text);
+    return outline.boxes.length > 0 || hasHeadings ? planOf(outline).tasks : [];
+  } catch (error) {
+    if (error instanceof Refusal && !isJsonName(name)) return [];
+    throw error;
+  }
+}
+
+/** The open tasks of a plan, or else the lines of a list. `name` is the file's. */
+export function parseWorklist(text: string, name: string): string[] {
+  const tasks = tasksIn(text, name);
+  return tasks.length > 0 ? inWorkOrder(tasks).map((task) => task.text) : linesOf(text);
 }

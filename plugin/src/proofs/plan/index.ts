@@ -1,27 +1,42 @@
-import { without } from "../../protocol/step-matching.ts";
-import type { Steps } from "../../protocol/steps.ts";
+import { listOf } from "../../basics/quantities.ts";
+import { Refusal } from "../../basics/refusal.ts";
+import { noSteps, type Steps } from "../../protocol/steps.ts";
 import type { Proof } from "../proof.ts";
 import { problemWith } from "../results.ts";
+import { compare } from "./compare.ts";
 
-/** A file whose boxes must all be ticked, and none removed. */
-export const planProof: Proof<string, { path: string; boxes: string[] }, Steps> = {
+/** Released versions recorded Kiro's optional boxes too, with the star at the start of their text. */
+const OPTIONAL = /^\\?\*\s/;
+
+/** A plan that is gone has no boxes. */
+async function boxesIn(directory: string, path: string): Promise<Steps> {
+  return (await import("./file.ts")).readBoxes(directory, path) ?? noSteps();
+}
+
+/** A file whose required boxes must all be ticked or dropped with a reason, and none removed. */
+export const planProof: Proof<string, { path: string; boxes: string[] }, Steps & { unreadable?: string }> = {
   demand: (path) => `${path} must be ticked off`,
   needsBaseline: (path, before) => path !== before?.path,
 
-  async baseline(path, _, place) {
-    const { completed, open } = place.readPlan(path);
+  async baseline(path, _, { directory }) {
+    const { completed, open } = await boxesIn(directory, path);
     return { base: { path, boxes: [...completed, ...open] } };
   },
 
-  observe: async (path, _, place) => place.readPlan(path),
+  // An agent that has broken the file can mend it, so that refuses the claim and does not end the loop.
+  observe: (path, _, { directory }) =>
+    boxesIn(directory, path).catch((error: unknown) => {
+      if (error instanceof Refusal) return { ...noSteps(), unreadable: error.message };
+      throw error;
+    }),
 
-  judge(path, before, { completed, open }) {
-    const now = [...completed, ...open];
-    // A note added after a box's text, such as "(done)", does not make it another box.
-    const removed = without(before?.path === path ? before.boxes : [], now).filter(
-      (box) => !now.some((text) => text.startsWith(`${box} `)),
-    );
+  judge(path, before, seen) {
+    if (seen.unreadable)
+      return { problems: problemWith("plan-open", [`All, until it can be read: ${seen.unreadable}`]) };
+    const required = before?.path === path ? before.boxes.filter((box) => !OPTIONAL.test(box)) : [];
+    const { open, removed, dropped } = compare(required, seen);
     const problems = [...problemWith("plan-open", open), ...problemWith("plan-removed", removed)];
-    return { problems, facts: problems.length > 0 ? [] : [`every box in ${path} is ticked`] };
+    const except = dropped.length > 0 ? `, except for what was dropped (${listOf(dropped, 20, 200)})` : "";
+    return { problems, facts: problems.length > 0 ? [] : [`every box in ${path} is ticked${except}`] };
   },
 };

@@ -1,0 +1,148 @@
+import { type Edit, getNodeValue, type Node, type ParseError, parseTree } from "jsonc-parser";
+import { parseJson } from "../options/validate.ts";
+import { commandOrNone } from "./commands.ts";
+import { type Box, type Entry, labelOf, lineOf, type Mark, type Outline } from "./outline.ts";
+
+type Fields = Map<string, Node>;
+
+const LISTS = ["userStories", "user_stories", "stories", "features", "tasks", "subtasks", "issues", "items", "phases"];
+const TITLES = ["title", "name", "description"];
+const STATES = ["passes", "done", "completed", "status"];
+const NEEDS = ["dependencies", "dependsOn", "depends_on", "blockedBy"];
+/** What is read into a field of its own, or changes while the work goes on, is left out of a task's text. */
+const UNSAID = new Set([...STATES, ...NEEDS, "id", "priority", "branchName", "parentId", "assignee"]);
+const BOOKKEEPING = /(?:_at|At|_by|_hash|_count)$/;
+const DONE = /^(?:true|done|closed|completed?|pass(?:ed|ing))$/;
+const DROPPED = /^(?:cancell?ed|dropped|skipped|wontfix|tombstone)$/;
+const PRIORITIES = ["critical", "high", "medium", "low"];
+
+function fieldsOf(node: Node | undefined): Fields {
+  const properties = node?.type === "object" ? (node.children ?? []) : [];
+  return new Map(properties.flatMap(({ children: [key, value] = [] }) => (value ? [[key?.value, value]] : [])));
+}
+
+const scalarOf = (node: Node | undefined): string => `${node?.value ?? ""}`.trim();
+const itemsOf = (node: Node | undefined): Node[] =>
+  node?.type === "array" ? (node.children ?? []) : node ? [node] : [];
+const stateKeysOf = (fields: Fields): string[] => STATES.filter((key) => fields.has(key));
+const commandsOf = (node: Node | undefined): string[] => itemsOf(node).map(scalarOf).flatMap(commandOrNone);
+const isList = (node: Node | undefined): boolean => node?.type === "array" && node.children?.[0]?.type === "object";
+const listKeyOf = (fields: Fields): string | undefined => LISTS.find((key) => isList(fields.get(key)));
+
+function detailsOf(fields: Fields, skipped: (string | undefined)[]): string[] {
+  return [...fields].flatMap(([key, node]) => {
+    if (UNSAID.has(key) || BOOKKEEPING.test(key) || skipped.includes(key)) return [];
+    const values = itemsOf(node).map((item) => (item.children ? JSON.stringify(getNodeValue(item)) : scalarOf(item)));
+    if (!values.some(Boolean)) return [];
+    return node.type === "array" ? [`${key}:`, ...values.map((value) => `- ${value}`)] : [`${key}: ${values[0]}`];
+  });
+}
+
+function priorityOf(node: Node | undefined): number | undefined {
+  const written = scalarOf(node).toLowerCase();
+  if (/^p?-?\d+(?:\.\d+)?$/.test(written)) return Number(written.replace("p", ""));
+  return PRIORITIES.includes(written) ? PRIORITIES.indexOf(written) : undefined;
+}
+
+/** The ids that a task is linked to in one way. A link with no type blocks. */
+function linksOf(fields: Fields, type: "blocks" | "parent-child"): string[] {
+  return NEEDS.flatMap((key) => itemsOf(fields.get(key))).flatMap((node) => {
+    const link = fieldsOf(node);
+    const id = scalarOf(link.get("depends_on_id") ?? link.get("id") ?? node);
+    return id && (scalarOf(link.get("type")) || "blocks") === type ? [id] : [];
+  });
+}
+
+function ticksOf(node: Node, fields: Fields): Edit[] {
+  const edits = stateKeysOf(fields).map((key) => {
+    const { offset = 0, length = 0 } = fields.get(key) ?? {};
+    return { offset, length, content: key === "status" ? '"done"' : "true" };
+  });
+  return edits.length > 0
+    ? edits
+    : [{ offset: node.children?.[0]?.offset ?? 0, length: 0, content: '"passes": true, ' }];
+}
+
+function entriesOf(node: Node, parent?: Entry): Entry[] {
+  const fields = fieldsOf(node);
+  const [titleKey, listKey] = [TITLES.find((key) => scalarOf(fields.get(key))), listKeyOf(fields)];
+  const own = scalarOf(fields.get("id")) || undefined;
+  const [title = "", ...more] = (scalarOf(fields.get(titleKey ?? "id")) || "").split(/\r?\n/);
+  const children = itemsOf(fields.get(listKey ?? ""));
+  if (!title) return children.flatMap((child) => entriesOf(child, parent));
+  const states = stateKeysOf(fields).map((key) => scalarOf(fields.get(key)).toLowerCase());
+  const isDropped = states.some((state) => DROPPED.test(state));
+  const mark: Mark = isDropped ? "dropped" : DONE.test(states[0] ?? "") ? "ticked" : "open";
+  const entry: Entry = {
+    id: own && parent?.id && /^\d+$/.test(own) ? `${parent.id}.${own}` : own,
+    name: own ?? title,
+    title,
+    details: [...more, ...detailsOf(fields, [titleKey, listKey])],
+    // Task Master works on no subtask of a task that is closed.
+    mark: mark === "open" ? (parent?.mark ?? mark) : mark,
+    optional: parent?.optional || fields.get("optional")?.value === true || states.includes("deferred"),
+    priority: priorityOf(fields.get("priority")),
+    needs: linksOf(fields, "blocks"),
+    checks: commandsOf(fields.get("check")),
+    parent,
+    isContainer: scalarOf(fields.get("issue_type")) === "epic" || (children.length > 0 && states.length === 0),
+    ticks: children.length > 0 && states.length === 0 ? [] : ticksOf(node, fields),
+  };
+  return [entry, ...children.flatMap((child) => entriesOf(child, entry))];
+}
+
+function boxesOf(entries: Entry[]): Box[] {
+  return entries
+    .filter(({ isContainer }) => !isContainer)
+    .map((entry) => {
+      const { mark, optional } = entry;
+      return { text: `${labelOf(entry)}${mark === "dropped" ? ": cancelled" : ""}`, mark, optional };
+    });
+}
+
+function treeOf(text: string): { root?: Node; isValid: boolean } {
+  const errors: ParseError[] = [];
+  return { root: parseTree(text, errors, { allowTrailingComma: true }), isValid: errors.length === 0 };
+}
+
+/** One issue a line, as beads exports them. Its epics hold the issues that name them as a parent. */
+function readIssues(lines: string[], name: string): Outline {
+  const issues = lines.flatMap((line, index) => {
+    const { root, isValid } = treeOf(line);
+    // This refuses the line by its number, unless it is blank.
+    if (!isValid && line.trim()) parseJson("\n".repeat(index) + line, name);
+    return root ? [{ fields: fieldsOf(root), entries: entriesOf(root) }] : [];
+  });
+  // Records with no state are data, and no plan.
+  const entries = issues.some(({ fields }) => stateKeysOf(fields).length)
+    ? issues.flatMap((issue) => issue.entries)
+    : [];
+  const epics = new Map(entries.filter(({ isContainer }) => isContainer).map((epic) => [epic.id, epic]));
+  for (const issue of issues) {
+    const [[entry], epic] = [issue.entries, epics.get(linksOf(issue.fields, "parent-child")[0] ?? "")];
+    if (entry && !lineOf(epic).includes(entry)) entry.parent = epic;
+  }
+  return { introduction: "", entries, boxes: boxesOf(entries), checks: [], isReadOnly: true };
+}
+
+/** JSON, or JSON Lines. `name` is what a refusal calls the file. */
+export function readJson(text: string, name: string): Outline {
+  const lines = text.split("\n");
+  const first = treeOf(lines.find((line) => line.trim()) ?? "");
+  const isIssue = first.isValid && first.root?.type === "object" && fieldsOf(first.root).has("id");
+  if (/\.jsonl$/i.test(name) || (isIssue && !listKeyOf(fieldsOf(first.root)))) return readIssues(lines, name);
+  const { root, isValid } = treeOf(text);
+  if (!isValid) parseJson(text, name);
+  const top = fieldsOf(root);
+  // Task Master has a list for each tag.
+  const holder = [root, top.get("master"), ...top.values()].map(fieldsOf).find(listKeyOf) ?? top;
+  const list = root?.type === "array" ? root : holder.get(listKeyOf(holder) ?? "");
+  const entries = itemsOf(list).flatMap((node) => entriesOf(node));
+  return {
+    introduction: detailsOf(holder, [listKeyOf(holder)]).join("\n"),
+    entries,
+    boxes: boxesOf(entries),
+    checks: commandsOf(holder.get("validationCommands")),
+    branchName: scalarOf(top.get("branchName")) || undefined,
+  };
+}

@@ -1,0 +1,112 @@
+// What one line of a Markdown plan says.
+
+import type { Edit } from "jsonc-parser";
+import { LONGEST_LINE } from "../protocol/blocks.ts";
+import { commandsOfScript, plainCommand } from "./commands.ts";
+import type { PlanLine } from "./markdown-lines.ts";
+import type { Box } from "./outline.ts";
+
+export interface WrittenBox extends Box {
+  tick: Edit;
+}
+
+const BULLET = /^\s*(?:(?:[-*+]|\d{1,9}[.)])\s+)+/;
+const HASHES = /^\s*#{1,6}\s+/;
+const MARK = /\[( {0,2}(?:[xX✓✔✅~/!?>-]\uFE0F? ?)?|\s)\]/u;
+const BOX = new RegExp(`^${MARK.source}(?![(:[])(\\\\?\\*(?=\\s))?`, "u");
+const NUMBER = String.raw`\d+[a-z]?(?:\.\d+[a-z]?)*`;
+const SEPARATOR = String.raw`(?:[.):：\]]|\*\*| [-–—] )`;
+const ID_FORMS = [
+  `(?:[Tt]ask|TASK|Iteration) #?([A-Z]?${NUMBER}|[A-Z](?=:))`,
+  String.raw`(T${NUMBER}|#\d+|[A-Z]+\d*-0\d+|\d+\.${NUMBER})`,
+  // "SHA-256 sums" and "404 page" have no ids, so these need punctuation after them.
+  `((?:[A-Z]+\\d*-)?${NUMBER})(?=${SEPARATOR})`,
+];
+const ID = new RegExp(String.raw`^(?:\*\*|\[)?(?:${ID_FORMS.join("|")})${SEPARATOR}*\*?(?:\s+|$|(?<=：)|(?<= ))`);
+const TASK_HEADING = /^\W*(?:(?:task|iteration) |T\d|US-\d)/i;
+const REFERENCE = `(?:[A-Z]+-?|#)?${NUMBER}`;
+const NEEDS = new RegExp(String.raw`(?:^|\()depends(?: on)?:?((?:[ ,]+(?:and )?(?:tasks? )?${REFERENCE})+)`, "i");
+
+/** The text without its bullet or its heading's marks. */
+export function contentOf({ text, heading }: PlanLine): string {
+  return (heading && HASHES.test(text) ? text.replace(HASHES, "") : text.replace(BULLET, "")).trim();
+}
+
+export function splitId(text: string): { id?: string; title: string } {
+  const [prefix = "", ...forms] = ID.exec(text) ?? [];
+  const id = forms.find(Boolean);
+  const rest = text.slice(prefix.length);
+  // The bold that opened before the id closes in the title.
+  const title = prefix.split("**").length === 2 ? rest.replace("**", "") : rest.replace(/^\*\*([^*]+)\*\*$/, "$1");
+  return { id, title: title.replace(/^(?:\[(?:P|US\d+)\] *)+/, "") || text };
+}
+
+/** A heading such as "FR-1: Speed" with no boxes is a requirement, and nothing to work on. */
+export function isTaskHeading(text: string, hasBoxes: boolean): boolean {
+  return ID.test(text) && (TASK_HEADING.test(text) || (hasBoxes && /^\W*[A-Z]+\d*-\d/.test(text)));
+}
+
+/** Where the reason for dropping starts, or -1. The colon of an id, a step's number or a code span gives none. */
+export function reasonAt(title: string): number {
+  const masked = title.replace(/`[^`]*`|^\W*step \d+:/gi, (span) => "x".repeat(span.length));
+  return [...masked.matchAll(/(?::\s|：)(?=\s*\S)/g)].at(-1)?.index ?? -1;
+}
+
+export function withoutBox(content: string): string {
+  return content.replace(BOX, "").trim();
+}
+
+export function boxOf(line: PlanLine): WrittenBox | undefined {
+  if (line.place !== "text" || !(line.heading || BULLET.test(line.text))) return undefined;
+  const content = line.item?.text ?? contentOf(line);
+  const [whole, inside = "", star] = BOX.exec(content) ?? [];
+  const [written, text] = [whole && MARK.exec(line.source), withoutBox(content)];
+  if (!written || !text) return undefined;
+  const isDropped = inside.includes("-") && reasonAt(splitId(withoutBox(contentOf(line))).title) >= 0;
+  const mark = /[xX✓✔✅]/u.test(inside) ? "ticked" : isDropped ? "dropped" : "open";
+  const tick = { offset: line.offset + written.index + 1, length: written[0].length - 2, content: "x" };
+  return { text, mark, optional: star !== undefined || /^[\d.]+\* /.test(text), tick };
+}
+
+/** The line without its box, so that a tick does not change a task's text. */
+export function unmarked(line: PlanLine): string {
+  const box = boxOf(line);
+  if (!box) return line.source;
+  const note = box.mark === "dropped" ? "(dropped) " : box.optional ? "(optional) " : "";
+  return `${line.text.slice(0, line.text.indexOf("["))}${note}${withoutBox(contentOf(line))}`;
+}
+
+/** Without the emphasis around a label, as in `**Check:**` or `_Depends on: 2_`. */
+function plain(text: string): string {
+  return text
+    .slice(0, LONGEST_LINE * 4)
+    .replace(/^([*_]{1,2})([^*_:]+)(?::\1|\1:)/, "$2:")
+    .replace(/^([*_]{1,2})(.*)\1$/, "$2");
+}
+
+export function checksIn(content: string): string[] {
+  const command = /^check: *(.+)/i.exec(plain(content))?.[1];
+  return command ? plainCommand(command) : [];
+}
+
+export function needsIn(content: string): string[] {
+  return NEEDS.exec(plain(content))?.[1]?.match(new RegExp(REFERENCE, "g")) ?? [];
+}
+
+/** The commands of a `Validation Commands` section: in its lists, and in its blocks of shell code. */
+export function commandsIn(lines: PlanLine[]): string[] {
+  let script: string[] | undefined;
+  let isShell = false;
+  return lines.flatMap((line) => {
+    if (line.place === "quote" || line.heading) return [];
+    const language = line.place === "code" ? /^\s*(?:`{3,}|~{3,})\s*(\w*)/.exec(line.text)?.[1] : undefined;
+    if (language !== undefined) {
+      const commands = script && isShell ? commandsOfScript(script.join("\n")) : [];
+      [script, isShell] = [script ? undefined : [], /^(?:|sh|bash|zsh|shell|console)$/.test(language)];
+      return commands;
+    }
+    if (script?.push(line.text)) return [];
+    const content = plain(withoutBox(contentOf(line)));
+    return plainCommand(content.replace(/^([^`]*`[^`]+`)(?::| [-–—(#]).*/, "$1"));
+  });
+}

@@ -1,0 +1,108 @@
+// The rules that turn any format's outline into tasks.
+
+import type { Edit } from "jsonc-parser";
+import { defined } from "../basics/collections.ts";
+import { type Entry, labelOf, lineOf } from "./outline.ts";
+import type { Task } from "./task.ts";
+
+/** A parent's name is in the key of each of its tasks. */
+const LONGEST_PARENT_NAME = 60;
+
+/** Gives a function that adds `#2`, `#3` and so on to a name that it has given before. */
+function numbering(): (name: string) => string {
+  const counts = new Map<string, number>();
+  return function unique(name: string): string {
+    const count = (counts.get(name) ?? 0) + 1;
+    counts.set(name, count);
+    return count === 1 ? name : unique(`${name}#${count}`);
+  };
+}
+
+function cached<Value>(compute: (entry: Entry) => Value): (entry: Entry) => Value {
+  const values = new Map<Entry, Value>();
+  return (entry) => {
+    if (!values.has(entry)) values.set(entry, compute(entry));
+    return values.get(entry) as Value;
+  };
+}
+
+function pathOf({ name, parent }: Entry): string {
+  return [name, ...lineOf(parent).map((up) => up.name.slice(0, LONGEST_PARENT_NAME))].reverse().join(" > ");
+}
+
+/** The entries that are worked on, by key. One whose subtasks are all optional is itself the required work. */
+function leavesOf(entries: Entry[]): Map<string, Entry> {
+  const workable = entries.filter(({ isContainer }) => !isContainer);
+  const parents = new Set(
+    workable.flatMap(({ parent, optional }) => lineOf(parent).filter((up) => !optional || up.optional)),
+  );
+  const unique = numbering();
+  return new Map(workable.filter((entry) => !parents.has(entry)).map((entry) => [unique(pathOf(entry)), entry]));
+}
+
+function detailsOf({ details }: Entry): string {
+  const lines = details.map((line) => line.trimEnd());
+  const last = lines.findLastIndex((line) => !/^[-*_\s]*$/.test(line));
+  return last < 0 ? "" : `\n${lines.slice(lines.findIndex(Boolean), last + 1).join("\n")}`;
+}
+
+export function tasksOf(entries: Entry[]): Task[] {
+  const leaves = leavesOf(entries);
+  const keys = new Map([...leaves].map(([key, entry]) => [entry, key]));
+  const named = new Map<string | undefined, Entry>();
+  for (const by of ["title", "id"] as const) for (const entry of entries.toReversed()) named.set(entry[by], entry);
+  const requiredUnder = cached((): Entry[] => []);
+  for (const leaf of leaves.values()) if (!leaf.optional) for (const up of lineOf(leaf)) requiredUnder(up).push(leaf);
+
+  const needsOf: (entry: Entry) => string[] = cached((entry) => {
+    const inherited = entry.parent ? needsOf(entry.parent) : [];
+    const line = lineOf(entry);
+    // A subtask's number names its sibling before it names a task.
+    const own = entry.needs
+      .flatMap(
+        (id) =>
+          [`${entry.parent?.id}.${id}`, id].map((each) => named.get(each)).find((it) => it && !line.includes(it)) ?? [],
+      )
+      .flatMap((needed) => (keys.has(needed) ? [needed] : requiredUnder(needed)))
+      .flatMap((leaf) => keys.get(leaf) ?? []);
+    return own.length > 0 ? [...new Set([...inherited, ...own])] : inherited;
+  });
+  const placeOf: (entry: Entry) => string = cached(
+    (entry) => `\n\nPart of: ${labelOf(entry)}${detailsOf(entry)}${entry.parent ? placeOf(entry.parent) : ""}`,
+  );
+  // A parent's check can pass only once all of its work is done.
+  const lastUnder = cached((entry) => requiredUnder(entry).findLast(({ mark }) => mark === "open"));
+
+  // The plan's own ids come first, so that no place takes one.
+  const uniqueId = numbering();
+  const ownIds = [...leaves.values()].map(({ id }) => id && uniqueId(id));
+  return [...leaves].map(([key, entry], index) => {
+    const { title, parent, mark } = entry;
+    const line = lineOf(entry);
+    // Two tasks with one text would be one item of a worklist.
+    const repeat = key.slice(pathOf(entry).length);
+    const label = entry.id ? `\n\nId: ${entry.id}` : repeat && `\n\nRepeat: ${repeat}`;
+    return defined({
+      id: ownIds[index] ?? uniqueId(`${index + 1}`),
+      key,
+      title,
+      text: `${title}${detailsOf(entry)}${label}${parent ? placeOf(parent) : ""}`,
+      done: mark !== "open",
+      optional: entry.optional || undefined,
+      dependsOn: needsOf(entry),
+      priority: line.find(({ priority }) => priority !== undefined)?.priority,
+      checks: [...new Set(line.flatMap((up) => (up === entry || lastUnder(up) === entry ? up.checks : [])))],
+    });
+  });
+}
+
+/** What ticks a task, and each parent whose last required task it is. */
+export function ticksFor(entries: Entry[], key: string): Edit[] {
+  const leaves = leavesOf(entries);
+  const task = leaves.get(key);
+  if (task?.mark !== "open" || task.ticks.length === 0) return [];
+  const others = [...leaves.values()].filter((leaf) => leaf !== task && leaf.mark === "open" && !leaf.optional);
+  const unfinished = new Set(others.flatMap(lineOf));
+  const finished = lineOf(task).filter((up) => up.mark === "open" && !unfinished.has(up));
+  return finished.flatMap(({ ticks }) => ticks);
+}

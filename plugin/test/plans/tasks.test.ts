@@ -1,0 +1,218 @@
+import { expect, test } from "vitest";
+import { openPlan, tickInFile } from "../../src/proofs/plan/file.ts";
+import { readText, tempFolder } from "../support/folders.ts";
+
+const read = (text, name = "plan") => openPlan(tempFolder({ [name]: text }), name).plan;
+const json = JSON.stringify;
+const jsonl = (...issues) => issues.map((issue) => `${json(issue)}\n`).join("");
+
+/** Each task as `id title`, then `x` if done, `?` if optional, `!priority` and `<id` for each dependency. */
+function summary({ tasks }) {
+  return tasks.map(({ id, title, done, optional, priority, dependsOn }) => {
+    const needs = dependsOn.map((key) => `<${tasks.find((task) => task.key === key).id}`);
+    return [id, title, done && "x", optional && "?", priority >= 0 && `!${priority}`, ...needs]
+      .filter(Boolean)
+      .join(" ");
+  });
+}
+
+const KIRO = "- [ ] 2. Basket\n  - [x] 2.1 Totals\n  - [ ] 2.2 Tax\n    - _Requirements: 1.3_\n  - [ ]* 2.3 Tests\n";
+const RALPHEX = `# Shop
+
+Sell things.
+
+## Validation Commands
+- \`make test\`
+
+### Task 1: Basket
+- [x] Add totals
+- [ ] Run tests
+
+Check: \`make basket\`
+
+### Task 2a: Tax
+- [x] Run tests
+
+## Success Criteria
+- [ ] It is fast
+
+## Post-Completion
+- [ ] Tell sales
+`;
+const TASK_MASTER = json({
+  old: { tasks: [{ id: 1, title: "Old", status: "pending" }] },
+  master: {
+    tasks: [
+      { id: 1, title: "A", status: "done", subtasks: [{ id: 1, title: "A1", status: "pending" }] },
+      {
+        id: 2,
+        title: "B",
+        details: "Use cents",
+        status: "pending",
+        priority: "high",
+        dependencies: [1],
+        subtasks: [
+          { id: 1, title: "B1", status: "done" },
+          { id: 2, title: "B2", status: "in-progress", dependencies: [1] },
+        ],
+      },
+      { id: 3, title: "C", status: "pending", dependencies: ["2", 9], subtasks: [] },
+    ],
+  },
+});
+const link = (type, id) => ({ type, depends_on_id: id });
+const BEADS = jsonl(
+  { id: "b-1", title: "A", status: "open", dependencies: [link("parent-child", "b-3"), link("related", "b-2")] },
+  { id: "b-2", title: "B", status: "open", priority: 0, dependencies: [link("blocks", "b-3")] },
+  { id: "b-3", title: "Epic", status: "open", priority: 2, issue_type: "epic" },
+  { id: "b-4", title: "D", status: "closed" },
+);
+
+test.each([
+  ["- [ ] **#4** A\n- [X] 404 page\n- [ ] SHA-256 sums", ["#4 A", "2 404 page x", "3 SHA-256 sums"]],
+  ["- [ ] T012 [P] [US1] A\n- [ ] T013 B (depends on T012)", ["T012 A", "T013 B (depends on T012) <T012"]],
+  ["- [ ] A\n- [ ] 1. B\n- [ ] 1. C", ["1#3 A", "1 B", "1#2 C"]],
+  ["- [ ] Add totals\n  to the basket\n  They include tax.", ["1 Add totals to the basket"]],
+  ["- [-] A: no key\n- [-] B", ["1 A x", "2 B"]],
+  [KIRO, ["2.1 Totals x", "2.2 Tax", "2.3 Tests ?"]],
+  ["- [ ] 1. A\n- [ ] 1.1 B\n- [ ] 1.2 C\n- [ ] 2. D\n  Depends on: 1", ["1.1 B", "1.2 C", "2 D <1.1 <1.2"]],
+  ["- [ ] 1. A\n  - [ ]* 1.1 B", ["1 A", "1.1 B ?"]],
+  ["- [x] A\n- Group\n  - [ ] B", ["1 A x", "2 B"]],
+  [RALPHEX, ["1 Basket", "2a Tax x"]],
+  ["## Task 1: A\nProse\n## T2 — B ✅\n## FR-1: Speed", ["1 A", "T2 B ✅ x"]],
+  ["### US-001: A\n#### Criteria\n- [ ] B\n- [ ] C\n### [x] D", ["US-001 A", "2 D x"]],
+  ["## FR-1: Speed\n## Checklist\n- [ ] A\n## BUG-2: B\nProse", ["1 A"]],
+  ["## BUG-2: A\n- [ ] B\n- [ ] C", ["BUG-2 A"]],
+  ["# SHOP-12: Plan\n## P0: Urgent\n- [ ] A\n- [ ] B", ["1 A", "2 B"]],
+  [
+    json({
+      stories: [
+        { id: "S1", title: "A", passes: "cancelled", priority: 2 },
+        { id: "S2", title: "B", passes: "no", dependsOn: ["S1"] },
+      ],
+    }),
+    ["S1 A x !2", "S2 B <S1"],
+  ],
+  [
+    json([
+      { description: "A\nMore", passes: true },
+      { name: "B", status: "deferred" },
+    ]),
+    ["1 A x", "2 B ?"],
+  ],
+  [json({ phases: [{ name: "One", tasks: [{ title: "A", status: "completed" }] }] }), ["1 A x"]],
+  [TASK_MASTER, ["1.1 A1 x", "2.1 B1 x !1 <1.1", "2.2 B2 !1 <1.1 <2.1", "3 C <2.1 <2.2"]],
+  [BEADS, ["b-1 A !2", "b-2 B !0 <b-1", "b-4 D x"]],
+])("reads the tasks of %j", (text, tasks) => {
+  expect(summary(read(text))).toEqual(tasks);
+});
+
+test.each([
+  [KIRO, 1, "Tax\n    - _Requirements: 1.3_\n\nId: 2.2\n\nPart of: 2 Basket"],
+  ["# Plan\n## Cart\nTest: buy one\n\n- [ ] A\n\nAside", 0, "A\n\nPart of: Cart\nTest: buy one"],
+  ["---\ntitle: Plan\n---\n- [ ] A", 0, "A"],
+  [RALPHEX, 0, "Basket\n- Add totals\n- Run tests\n\nCheck: `make basket`\n\nId: 1"],
+  [TASK_MASTER, 2, "B2\n\nId: 2.2\n\nPart of: 2 B\ndetails: Use cents"],
+  [json([{ title: "A", steps: ["B", "C"], notes: "", updated_at: "now", passes: false }]), 0, "A\nsteps:\n- B\n- C"],
+])("gives all that is said of a task (%#)", (text, index, said) => {
+  expect(read(text).tasks[index].text).toBe(said);
+});
+
+test.each([
+  [RALPHEX, { introduction: "# Shop\n\nSell things.\n\n## Validation Commands\n- `make test`", checks: ["make test"] }],
+  [
+    json({ branchName: "cart", project: "Shop", tasks: [{ title: "A" }] }),
+    { branchName: "cart", introduction: "project: Shop" },
+  ],
+  [BEADS, { isReadOnly: true }],
+  [json([{ title: "A", check: ["verify cart", "The page looks right"] }]), { tasks: [{ checks: ["verify cart"] }] }],
+  ["- [ ] A\n  Check: `make a`\n  - [ ] B\n  - [ ] C", { tasks: [{ checks: [] }, { checks: ["make a"] }] }],
+])("reads what holds for the plan (%#)", (text, plan) => {
+  expect(read(text)).toMatchObject(plan);
+});
+
+test.each([
+  ["  Check: `verify cart`", ["verify cart"]],
+  ["  - **Check:** `npm test` passes", ["npm test"]],
+  ["Check: test -f done.txt", ["test -f done.txt"]],
+  ["  Check: grep -q 'the end' a.txt", ["grep -q 'the end' a.txt"]],
+  ["  Check: make sure it loads", []],
+  ["  Check: totals add up", []],
+  ["  Check: `README.md`", []],
+  ["  Check: `grep TODO a.ts` finds nothing", []],
+  ["  ```\n  Check: `ls`\n  ```", []],
+])("takes the checks in %j", (lines, checks) => {
+  expect(read(`- [ ] A\n${lines}`).tasks).toMatchObject([{ title: "A", checks }]);
+});
+
+test.each([
+  [
+    "- `make test` - all tests\n- Lint: `make lint`\n- [ ] go vet ./...\n- Look at the page",
+    ["make test", "make lint", "go vet ./..."],
+  ],
+  ["```sh\n# all\nmake \\\n  test\nmake lint\n```\n```json\n{}\n```", ["make test", "make lint"]],
+  ["```\n$ make\nok\n```", ["make"]],
+  ["```\ncd web\nnpm test\n```", ["set -e\ncd web\nnpm test"]],
+])("takes the validation commands in %j", (lines, checks) => {
+  expect(read(`- [ ] A\n## Validation Commands\n${lines}`)).toMatchObject({ checks, tasks: [{ title: "A" }] });
+});
+
+test.each([
+  ["- [ ] 1. A\n- [ ] 2. B", "- [ ] 1. New\n- [x] 2. A\n- [ ] 3. B"],
+  ["## X\n- [ ] A\n## Y\n- [ ] A", "## W\n- [ ] A\n## X\n- [x] A\n## Y\n- [ ] A"],
+  ["- [ ] A\n- [ ] A", "- [ ] New\n- [x] A\n- [-] A: no need"],
+  [
+    json([
+      { id: 1, title: "A" },
+      { id: 1, title: "B" },
+    ]),
+    json([{ title: "New" }, { id: 1, title: "A" }, { id: 1, title: "B" }]),
+  ],
+])("keys are distinct, and outlive a task put in before %j", (before, after) => {
+  const [keys, later] = [before, after].map((text) => read(text).tasks.map(({ key }) => key));
+  expect([new Set(later).size, later.slice(1)]).toEqual([3, keys]);
+});
+
+test.each([
+  ["\uFEFF- [ ] é\r\n-[/] B\r\n- [ ] C", 1, "\uFEFF- [ ] é\r\n-[x] B\r\n- [ ] C"],
+  ["\u001B[32m- [] A [ ]\u001B[0m", 0, "\u001B[32m- [x] A [ ]\u001B[0m"],
+  ["- [ ] A\n- [ ] A", 1, "- [ ] A\n- [x] A"],
+  [KIRO, 1, KIRO.replace("[ ] 2.2", "[x] 2.2").replace("[ ] 2.", "[x] 2.")],
+  ["- [ ] A\n  - [ ] B\n  - [ ] C", 0, "- [ ] A\n  - [x] B\n  - [ ] C"],
+  ["## [ ] A\n- [ ] B\n```\n- [ ] C\n```\n## [ ] D", 0, "## [x] A\n- [x] B\n```\n- [ ] C\n```\n## [ ] D"],
+  ["## Task 1: A\nProse", 0],
+  ["- [-] A: no key", 0],
+  [
+    '\uFEFF[\r\n {"title":"A", "passes" :false,}, // note\r\n]',
+    0,
+    '\uFEFF[\r\n {"title":"A", "passes" :true,}, // note\r\n]',
+  ],
+  ['[{"title":"A"}]', 0, '[{"passes": true, "title":"A"}]'],
+  [TASK_MASTER, 2, TASK_MASTER.replace("in-progress", "done").replace('"pending","priority"', '"done","priority"')],
+  [BEADS, 0],
+])("ticks in %j the task at %i", (text, index, ticked = text) => {
+  const folder = tempFolder({ plan: text });
+  const { key } = openPlan(folder, "plan").plan.tasks[index];
+  for (const each of ["gone", key, key]) tickInFile(folder, "plan", each);
+  expect(readText(folder, "plan")).toBe(ticked);
+});
+
+test.each([
+  ["prd.json", '{"tasks": [\n{"title": "A"}\n{"title": "B"}]}', "prd.json, line 3: comma expected"],
+  ["issues.jsonl", `${BEADS}\n{"id":`, "issues.jsonl, line 6"],
+  ["package.json", '{"name": "shop"}', "has no checkboxes or tasks"],
+])("refuses %s", (name, text, message) => {
+  expect(() => read(text, name)).toThrow(message);
+});
+
+test.each([
+  ["Markdown", (tasks) => tasks.map(({ title }) => `- [ ] ${title}\n`).join("")],
+  ["JSON", json],
+])(
+  "reads nearly 4 MB of %s with one title",
+  (_, write) => {
+    const tasks = Array(30_000).fill({ title: "Add totals ".repeat(10) });
+    expect(read(write(tasks)).tasks).toHaveLength(tasks.length);
+  },
+  30_000,
+);
