@@ -1,3 +1,4 @@
+import { stripVTControlCharacters } from "node:util";
 import { type Edit, getNodeValue, type Node, type ParseError, parseTree } from "jsonc-parser";
 import { parseJson } from "../options/validate.ts";
 import { commandOrNone } from "./commands.ts";
@@ -21,13 +22,23 @@ function fieldsOf(node: Node | undefined): Fields {
   return new Map(properties.flatMap(({ children: [key, value] = [] }) => (value ? [[key?.value, value]] : [])));
 }
 
-const scalarOf = (node: Node | undefined): string => `${node?.value ?? ""}`.trim();
+/** A title ends up in a commit's subject and in the environment, and neither can hold a NUL. */
+const scalarOf = (node: Node | undefined): string =>
+  stripVTControlCharacters(`${node?.value ?? ""}`)
+    .replaceAll("\0", "")
+    .trim();
 const itemsOf = (node: Node | undefined): Node[] =>
   node?.type === "array" ? (node.children ?? []) : node ? [node] : [];
 const stateKeysOf = (fields: Fields): string[] => STATES.filter((key) => fields.has(key));
 const commandsOf = (node: Node | undefined): string[] => itemsOf(node).map(scalarOf).flatMap(commandOrNone);
 const isList = (node: Node | undefined): boolean => node?.type === "array" && node.children?.[0]?.type === "object";
 const listKeyOf = (fields: Fields): string | undefined => LISTS.find((key) => isList(fields.get(key)));
+
+/** A task with none of the usual keys goes by its first text, and is not lost. */
+function titleKeyOf(fields: Fields): string | undefined {
+  const texts = [...fields.keys()].filter((key) => fields.get(key)?.type === "string" && !UNSAID.has(key));
+  return [...TITLES, ...texts].find((key) => scalarOf(fields.get(key)));
+}
 
 function detailsOf(fields: Fields, skipped: (string | undefined)[]): string[] {
   return [...fields].flatMap(([key, node]) => {
@@ -65,9 +76,9 @@ function ticksOf(node: Node, fields: Fields): Edit[] {
 
 function entriesOf(node: Node, parent?: Entry): Entry[] {
   const fields = fieldsOf(node);
-  const [titleKey, listKey] = [TITLES.find((key) => scalarOf(fields.get(key))), listKeyOf(fields)];
+  const [titleKey, listKey] = [titleKeyOf(fields), listKeyOf(fields)];
   const own = scalarOf(fields.get("id")) || undefined;
-  const [title = "", ...more] = (scalarOf(fields.get(titleKey ?? "id")) || "").split(/\r?\n/);
+  const [title = "", ...more] = scalarOf(fields.get(titleKey ?? "id")).split(/\r?\n/);
   const children = itemsOf(fields.get(listKey ?? ""));
   if (!title) return children.flatMap((child) => entriesOf(child, parent));
   const states = stateKeysOf(fields).map((key) => scalarOf(fields.get(key)).toLowerCase());

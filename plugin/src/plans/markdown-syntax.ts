@@ -1,7 +1,6 @@
 // What one line of a Markdown plan says.
 
 import type { Edit } from "jsonc-parser";
-import { LONGEST_LINE } from "../protocol/blocks.ts";
 import { commandsOfScript, plainCommand } from "./commands.ts";
 import type { PlanLine } from "./markdown-lines.ts";
 import type { Box } from "./outline.ts";
@@ -78,10 +77,7 @@ export function unmarked(line: PlanLine): string {
 
 /** Without the emphasis around a label, as in `**Check:**` or `_Depends on: 2_`. */
 function plain(text: string): string {
-  return text
-    .slice(0, LONGEST_LINE * 4)
-    .replace(/^([*_]{1,2})([^*_:]+)(?::\1|\1:)/, "$2:")
-    .replace(/^([*_]{1,2})(.*)\1$/, "$2");
+  return text.replace(/^([*_]{1,2})([^*_:]+)(?::\1|\1:)/, "$2:").replace(/^([*_]{1,2})(.*)\1$/, "$2");
 }
 
 export function checksIn(content: string): string[] {

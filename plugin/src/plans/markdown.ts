@@ -48,7 +48,7 @@ function entryOf(block: Block, parts: Block[], parent: Entry | undefined): Entry
   return {
     id,
     // Not the id, since plans are renumbered when a task is put in, and not the emoji that mark progress.
-    name: title.replace(/\p{Extended_Pictographic}|\uFE0F/gu, "").trim(),
+    name: title.replace(/\p{Extended_Pictographic}|\uFE0F|\u200D/gu, "").trim(),
     title,
     details: lines.map(syntax.unmarked),
     mark: isTask ? markOf(block, boxes) : "open",

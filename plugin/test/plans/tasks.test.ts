@@ -101,6 +101,7 @@ test.each([
     ["1 A x", "2 B ?"],
   ],
   [json({ phases: [{ name: "One", tasks: [{ title: "A", status: "completed" }] }] }), ["1 A x"]],
+  [json([{ status: "open", task: "\u001B[32mA\u001B[0m\0" }]), ["1 A"]],
   [TASK_MASTER, ["1.1 A1 x", "2.1 B1 x !1 <1.1", "2.2 B2 !1 <1.1 <2.1", "3 C <2.1 <2.2"]],
   [BEADS, ["b-1 A !2", "b-2 B !0 <b-1", "b-4 D x"]],
 ])("reads the tasks of %j", (text, tasks) => {
