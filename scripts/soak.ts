@@ -4,6 +4,7 @@ import { hosts, type Project } from "../plugin/test/e2e/harness/index.ts";
 import { count, type Tally } from "./soak/agent.ts";
 import { auditFiles, leftoverProcesses } from "./soak/audit.ts";
 import { growthPerTurn } from "./soak/memory.ts";
+import { PLAN_FILES, Planner } from "./soak/planner.ts";
 import { Random } from "./soak/random.ts";
 import { User } from "./soak/user.ts";
 
@@ -42,9 +43,9 @@ const host = await driver.start({ timeoutMs: 120_000 });
 process.env.XDG_STATE_HOME = host.state.directory;
 
 /** Lets the users act until the turn count is reached, and then kills the host under them. */
-async function runUntilKilled(users: User[], turn: number): Promise<void> {
+async function runUntilKilled(users: (User | Planner)[], turn: number): Promise<void> {
   let alive = true;
-  const act = async (user: User): Promise<void> => {
+  const act = async (user: User | Planner): Promise<void> => {
     await user.comeBack();
     while (alive) await user.act();
   };
@@ -66,16 +67,17 @@ try {
     { length: CONVERSATIONS },
     (_, name) => new User(name, projects[name % PROJECTS], random.fork(), tally),
   );
-  for (const user of users) await user.open();
+  const planner = new Planner(await host.project({ files: PLAN_FILES }), random.fork(), tally);
+  for (const user of [...users, planner]) await user.open();
 
   const killAt = [
     ...Array.from({ length: kills - 1 }, () => random.below(turns)).sort((one, other) => one - other),
     turns,
   ];
   for (const turn of killAt) {
-    await runUntilKilled(users, turn);
+    await runUntilKilled([...users, planner], turn);
     count(tally, "kills");
-    tally.violations.push(...projects.flatMap(auditFiles), ...projects.flatMap(leftoverProcesses));
+    tally.violations.push(...projects.flatMap(auditFiles), ...projects.flatMap(leftoverProcesses), ...planner.audit());
     console.log([`turn ${tally.counts.turns}: killed`, ...new Set(tally.violations)].join("\n  "));
     if (Date.now() >= deadline) break;
     await host.restart();

@@ -2,16 +2,10 @@ import { MB } from "../basics/quantities.ts";
 import { Refusal } from "../basics/refusal.ts";
 import { parseWorklist } from "../plans/worklist.ts";
 import { openPlan, readBoxes } from "../proofs/plan/file.ts";
-import { noSteps, type Steps } from "../protocol/steps.ts";
 import { resolveTyped } from "../system/paths.ts";
 import { readText } from "../system/text.ts";
 
 const WORKLIST_BYTES = 4 * MB;
-
-/** A plan that is gone has no boxes. */
-export function readPlan(directory: string, path: string): Steps {
-  return readBoxes(directory, path) ?? noSteps();
-}
 
 export function refuseUselessPlan(directory: string, path: string | undefined): void {
   if (path === undefined) return;

@@ -1,5 +1,4 @@
 import type { Review } from "../protocol/review.ts";
-import type { Steps } from "../protocol/steps.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import type { CheckResult, Finding, Grade, Problem } from "./results.ts";
 
@@ -19,8 +18,6 @@ export interface Place {
   checkpoint(): Promise<string | undefined>;
   /** Puts a text where the agent can read it unasked, and gives the path. With none, it removes the last. */
   leaveLog(text?: string): string;
-  /** A plan's boxes. One that is gone has none. */
-  readPlan(path: string): Steps;
   /** Has a read-only agent look at the work so far, and gives its reply. Empty if that failed. */
   askReviewer(request: { model?: string; timeoutMs: number }): Promise<string>;
 }

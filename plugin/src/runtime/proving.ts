@@ -2,7 +2,6 @@ import { KB, LONGEST_TIMER_MS } from "../basics/quantities.ts";
 import { messageOf } from "../basics/refusal.ts";
 import type { Effect, LoopEvent } from "../engine/events.ts";
 import { taskOf } from "../engine/loop.ts";
-import { readPlan } from "../inputs/lists.ts";
 import { render } from "../messages/prompts.ts";
 import { observe, takeBaselines } from "../proofs/index.ts";
 import type { Place } from "../proofs/proof.ts";
@@ -56,7 +55,6 @@ function placeOf(scope: Scope): Place {
       return (await checkpoints()).at(-1)?.snapshot;
     },
     leaveLog: (text) => files.leaveLog(loop.id, text),
-    readPlan: (path) => readPlan(directory, path),
     askReviewer: ({ model, timeoutMs }) => askReviewer(scope, model, timeoutMs),
   };
 }

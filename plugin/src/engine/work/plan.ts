@@ -2,6 +2,7 @@
 
 import { pick } from "../../basics/collections.ts";
 import { clip, plural } from "../../basics/quantities.ts";
+import { inWorkOrder } from "../../plans/order.ts";
 import type { Task } from "../../plans/task.ts";
 import { GRADES } from "../../proofs/results.ts";
 import type { EventOf } from "../events.ts";
@@ -63,16 +64,12 @@ function takeIn({ plan }: Loop, tasks: Task[]): void {
   plan.tasks = [...states, ...[...known.values()].filter(({ status, work }) => status === "done" && work)];
 }
 
-/** By dependencies, then priority, then order. */
-export function nextTask(tasks: Task[], states: Pick<TaskState, "key" | "status">[]): Task | undefined {
+function nextTask(tasks: Task[], states: TaskState[]): Task | undefined {
   const statuses = new Map(states.map(({ key, status }) => [key, status]));
-  const rank = ({ priority = Number.MAX_SAFE_INTEGER }: Task): number => priority;
-  return tasks
-    .filter(
-      ({ key, dependsOn }) =>
-        statuses.get(key) === "open" && dependsOn.every((other) => (statuses.get(other) ?? "done") === "done"),
-    )
-    .sort((one, other) => rank(one) - rank(other))[0];
+  const isDone = (key: string): boolean => (statuses.get(key) ?? "done") === "done";
+  return inWorkOrder(tasks.filter(({ key }) => statuses.get(key) === "open")).find(({ dependsOn }) =>
+    dependsOn.every(isDone),
+  );
 }
 
 function takeUp(loop: Loop, key: string, text: string, introduction: string): void {

@@ -1,5 +1,6 @@
 // What `--tasks` and `--minimize` need of the project before their loop starts or goes on.
 
+import { realpathSync } from "node:fs";
 import { relative, sep } from "node:path";
 import { Refusal } from "../../basics/refusal.ts";
 import type { Definition } from "../../engine/definition.ts";
@@ -62,7 +63,10 @@ export async function refuseUnfitRepository(directory: string, { definition: { w
   if ((await branchOf(root)) !== work.branch)
     throw new Refusal(`This loop commits on ${work.branch}. Switch to that branch first.`);
   if (!plan.current)
-    await refuseChangedFiles(root, relative(root, openPlan(directory, work.path).path).replaceAll(sep, "/"));
+    await refuseChangedFiles(
+      root,
+      relative(root, realpathSync(openPlan(directory, work.path).path)).replaceAll(sep, "/"),
+    );
 }
 
 export async function refuseUnmeasurable(directory: string, { proofs: { measure } }: Definition): Promise<void> {
