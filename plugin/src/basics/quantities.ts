@@ -68,6 +68,11 @@ export function formatDuration(ms: number, parts = 2): string {
   );
 }
 
+/** In local time, as `14:05:09`. */
+export function formatClock(at: number): string {
+  return new Date(at).toTimeString().slice(0, 8);
+}
+
 export function formatTokens(tokens: number): string {
   return new Intl.NumberFormat("en", { notation: "compact", maximumFractionDigits: 1 }).format(tokens);
 }

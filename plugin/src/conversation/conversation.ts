@@ -39,7 +39,8 @@ export function advance(before: Conversation, event: HostEvent, inSubagent: bool
 export function deliveriesOf(before: Conversation, loops: Loop[], event: HostEvent, inSubagent: boolean): Delivery[] {
   const each = (those: Loop[], delivered: LoopEvent): Delivery[] =>
     those.map(({ id }) => ({ loopId: id, event: delivered }));
-  if (event.type === "usage") return deliverTo(payerOf(before, loops, inSubagent)?.loopId, event);
+  if (event.type === "usage" || event.type === "retrying")
+    return deliverTo(payerOf(before, loops, inSubagent)?.loopId, event);
   if (event.type === "asked" || event.type === "answered") {
     const what = advance(before, event, inSubagent).asking[0]?.what;
     const waiting = loops.filter((loop) => hasTurnOut(loop) || loop.context.asking);
@@ -52,6 +53,7 @@ export function deliveriesOf(before: Conversation, loops: Loop[], event: HostEve
       type: "stop",
       status: "paused",
       reason: REJECTED,
+      byUser: true,
       interrupt: false,
     });
   }
@@ -68,6 +70,7 @@ export function deliveriesOf(before: Conversation, loops: Loop[], event: HostEve
         type: "stop",
         status: "cancelled",
         reason: "its conversation was deleted",
+        byUser: true,
         interrupt: false,
       });
     default:

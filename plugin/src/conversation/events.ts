@@ -18,6 +18,8 @@ export interface ToolCall {
   name: string;
   input: unknown;
   ok: boolean;
+  /** What the model gets back. */
+  output?: string;
   /** The paths that the call wrote, if it is one of the host's edit tools. */
   edited: string[];
 }
@@ -39,6 +41,10 @@ export type HostEvent =
   | ({ type: "turn-ended"; exchanges: Exchange[] } & TurnOutcome)
   /** Once for each model call, before `mayCallModel` is asked about the next. */
   | { type: "usage"; usage: Usage }
+  /** A reply's stream ended with no finish reason, and the host calls the model again at once. */
+  | { type: "cut-off" }
+  /** The host waits to try a failed model call again. */
+  | { type: "retrying"; until?: number; message: string }
   | ({ type: "tool-ended" } & ToolCall)
   /** A permission or question waits for the user. `what` completes the sentence "It waits for …". */
   | { type: "asked"; requestId: string; what: string }

@@ -1,4 +1,5 @@
 import { SECOND } from "../basics/quantities.ts";
+import { nextAlertsAt, raiseDueAlerts } from "./alerts.ts";
 import { close } from "./flow.ts";
 import { deadlineOf, GRACE_MS, limitAhead, reachedLimit } from "./limits.ts";
 import { hasTurnOut, isActive, type Loop } from "./loop.ts";
@@ -30,6 +31,7 @@ export function nextWake(loop: Loop): number | undefined {
     phase.name === "sent" ? phase.since + definition.options.promptTimeoutMs : undefined,
     trigger.heartbeatAt,
     cutOffAt(loop),
+    ...nextAlertsAt(loop),
     ...ends,
   ].filter((at) => at !== undefined);
   return times.length > 0 ? Math.min(...times) : undefined;
@@ -45,6 +47,7 @@ export function onTick(next: Transition, busy: boolean): void {
     close(next, ending);
     return;
   }
+  raiseDueAlerts(next);
   if (trigger.heartbeatAt !== undefined && now >= trigger.heartbeatAt) {
     trigger.heartbeatAt = now + HEARTBEAT_MS;
     tell(next, { about: "progress" });

@@ -27,6 +27,8 @@ export interface Prompt {
 /** An error that the host has given up on, as the host saw it. */
 export interface Failure {
   message: string;
+  /** The provider's whole answer, where the message is only a part of it. */
+  body?: string;
   /** The provider's HTTP status. */
   status?: number;
   /** The host's own word for it, where it has one. `temporary` covers rate limits, overload and lost connections. */
@@ -58,11 +60,21 @@ export interface FinishedTurn {
   matched: boolean;
 }
 
+/** A turn's model calls so far: all, those in a row without progress, and those in a row whose stream broke off. */
+export interface CallCounts {
+  calls: number;
+  fruitless: number;
+  cutOff: number;
+}
+
 export type LoopEvent =
   /** `promptId` is the user's own prompt, when the turn in progress is the first iteration. */
   | { type: "started"; promptId?: string; remarks: string[] }
   | { type: "resumed"; sessionId: string; options: Partial<Terms["options"]>; remarks: string[] }
-  | { type: "stop"; status: StopStatus; reason: string; interrupt: boolean }
+  | { type: "stop"; status: StopStatus; reason: string; interrupt: boolean; byUser?: true }
+  /** The machine was asleep for this long. */
+  | { type: "slept"; ms: number }
+  | { type: "retrying"; until?: number; message: string }
   /** The user takes the work that is held for review as it is. */
   | { type: "accepted"; task?: string }
   /** The process that ran the loop is gone. */
@@ -77,7 +89,7 @@ export type LoopEvent =
   | { type: "answering"; promptId: string }
   | { type: "not-sent"; promptId: string; message: string }
   /** `replied`: the prompt has had its final reply, and this call is something after it, such as a compaction. */
-  | { type: "model-call"; promptId: string; replied: boolean }
+  | { type: "model-call"; promptId: string; replied: boolean; counts?: CallCounts }
   | { type: "usage"; usage: Usage }
   | { type: "asking"; what?: string }
   | { type: "compacted" }
@@ -102,6 +114,7 @@ export type News =
   | { about: "started" | "resumed"; remarks: string[]; granted: Limits }
   | { about: "stopped" | "progress" | "overflow" }
   | { about: "refusal"; problems: Problem[] }
+  | { about: "cut"; why: string }
   | { about: "repeats"; times: number };
 
 export type Effect =
@@ -114,6 +127,8 @@ export type Effect =
   /** With no `iteration`, it is of the files that the next turn begins on. */
   | { type: "checkpoint"; iteration?: number; settled?: true }
   | { type: "settle" }
+  /** Reach the user, wherever they are. With no `waitsFor`, the loop has stopped. */
+  | { type: "alert"; waitsFor?: string }
   | { type: "take-baseline" }
   | { type: "observe"; proofs: Specs; todos: boolean }
   /** Work in flight is dropped, and the user's `onStop` command runs. */

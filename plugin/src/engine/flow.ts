@@ -1,4 +1,4 @@
-import { clip, plural } from "../basics/quantities.ts";
+import { clip, formatClock, plural } from "../basics/quantities.ts";
 import { withCost, withoutBaseline } from "../proofs/index.ts";
 import { hasChecklist, hasProofs } from "./definition.ts";
 import { elapsedMs, limitAhead } from "./limits.ts";
@@ -121,13 +121,20 @@ export function beginProof({ loop, effects }: Transition, claim: Claim): void {
 }
 
 /** `status` and `reason` of an active loop follow from the rest of it. */
-export function settleStatus(loop: Loop): void {
+export function settleStatus(loop: Loop, now: number): void {
   if (!isActive(loop)) return;
-  const { phase } = loop;
-  const { outage } = loop.setbacks;
+  const { phase, budget } = loop;
+  const { outage, hostRetry } = loop.setbacks;
+  const isResting = loop.definition.options.onlyRunsCount && (phase.name === "sleeping" || phase.name === "ready");
+  if (isResting) Object.assign(budget, { spentMs: elapsedMs(loop, now), activeSince: undefined });
+  else budget.activeSince ??= now;
   if (loop.context.asking) loop.reason = `it waits for ${loop.context.asking}`;
   else if (phase.name === "baseline") loop.reason = "it is taking a baseline";
-  else if (phase.name === "sleeping" && outage) loop.reason = `it will retry after a provider error: ${outage.message}`;
-  else loop.reason = undefined;
+  else if (phase.name === "sleeping" && outage)
+    loop.reason = `it will retry at ${formatClock(phase.until ?? now)} after a provider error: ${outage.message}`;
+  else if (hostRetry?.isWaiting && hasTurnOut(loop)) {
+    const when = hostRetry.until ? `at ${formatClock(hostRetry.until)}` : "shortly";
+    loop.reason = `the host will retry ${when} after a provider error: ${hostRetry.message}`;
+  } else loop.reason = undefined;
   loop.status = loop.reason || phase.name === "sleeping" ? "waiting" : "running";
 }

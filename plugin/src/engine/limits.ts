@@ -1,6 +1,6 @@
 import { formatDollars, formatDuration, formatTokens, MINUTE, plural } from "../basics/quantities.ts";
 import type { Limits } from "../options/table.ts";
-import type { Loop } from "./loop.ts";
+import type { Loop, Usage } from "./loop.ts";
 import type { Ending, StopStatus } from "./status.ts";
 
 /** How long a running turn may go on past the time limit. */
@@ -22,8 +22,16 @@ export function elapsedMs({ budget }: Loop, now: number): number {
   return budget.spentMs + Math.max(0, now - (budget.activeSince ?? now));
 }
 
+/** Dollars for a million tokens. It is high on purpose, so that a limit is never passed for want of a price. */
+export const ASSUMED_PRICE = 50;
+
+/** What counts against the limits. */
+export function countedUsage({ budget: { usage, unpricedTokens = 0 } }: Loop): Usage {
+  return { ...usage, cost: usage.cost + (unpricedTokens * ASSUMED_PRICE) / 1e6 };
+}
+
 function used(loop: Loop, now: number): Required<Limits> {
-  return { ...loop.budget.usage, iterations: loop.budget.iteration, durationMs: elapsedMs(loop, now) };
+  return { ...countedUsage(loop), iterations: loop.budget.iteration, durationMs: elapsedMs(loop, now) };
 }
 
 export function deadlineOf({ definition: { limits }, budget: { activeSince, spentMs } }: Loop): number | undefined {
@@ -49,7 +57,11 @@ export function reachedLimit(loop: Loop, now: number, measures = ALL_MEASURES): 
   const [measure] = spent(loop, now, measures);
   if (!measure) return undefined;
   const { status, format } = MEASURES[measure];
-  return { status, reason: `it reached its limit of ${format(loop.definition.limits[measure] ?? 0)}` };
+  const assumed =
+    measure === "cost" && loop.budget.unpricedTokens
+      ? `, counting tokens with no price at $${ASSUMED_PRICE} a million`
+      : "";
+  return { status, reason: `it reached its limit of ${format(loop.definition.limits[measure] ?? 0)}${assumed}` };
 }
 
 export function expiry({ definition: { trigger }, trigger: { expiresAt } }: Loop, now: number): Ending | undefined {

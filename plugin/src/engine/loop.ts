@@ -81,6 +81,8 @@ export interface PartStates {
     answeredHere?: boolean;
     /** The permission or question that the turn waits on. */
     asking?: string;
+    /** When to tell the user of it. */
+    alertAt?: number;
     /** What the agent did to the state file and the loop put back, until a prompt has said so. */
     undone?: string[];
   };
@@ -88,6 +90,8 @@ export interface PartStates {
     /** Turns begun. A prompt that was lost, or that the provider failed, gives its number back. */
     iteration: number;
     usage: Usage;
+    /** Those of the tokens that came with no price. */
+    unpricedTokens?: number;
     /** Time at work before `activeSince`; paused time does not count. */
     spentMs: number;
     activeSince?: number;
@@ -108,6 +112,8 @@ export interface PartStates {
     /** Identifies the contents of the last finished run, and of the one in hand. */
     seen?: string;
     seeing?: string;
+    /** The last run said BLOCKED. */
+    blocked?: true;
     repeats: number;
     heartbeatAt?: number;
     expiresAt?: number;
@@ -192,7 +198,11 @@ export interface PartStates {
   setbacks: {
     idleTurns: number;
     lostPrompts: number;
-    outage?: { since: number; tries: number; message: string };
+    /** `named` is the longest wait that the provider has asked for. */
+    outage?: { since: number; tries: number; message: string; named?: number };
+    hostRetry?: { until?: number; message: string; isWaiting: boolean };
+    /** When to tell the user of the outage. With no time, they have been told. */
+    alert?: { at?: number };
     overflowed?: boolean;
   };
   /** What the next prompt has to tell the agent. */
@@ -202,6 +212,8 @@ export interface PartStates {
     blocked?: { need: string };
     oversized?: boolean;
     hasNoStatus?: boolean;
+    /** Why the loop ended the last turn. */
+    cut?: string;
   };
 }
 

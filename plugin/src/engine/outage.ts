@@ -1,24 +1,20 @@
-import { clip, formatDuration, HOUR, MINUTE } from "../basics/quantities.ts";
+import { clip, DAY, formatDuration, HOUR, MINUTE } from "../basics/quantities.ts";
+import { noteOutage } from "./alerts.ts";
 import { isIdleTriggered } from "./definition.ts";
-import type { Failure } from "./events.ts";
+import type { EventOf, Failure } from "./events.ts";
+import { classify, waitOf } from "./failures.ts";
 import { proceed, refundTurn, stop } from "./flow.ts";
 import { journal, type Transition, tell } from "./transition.ts";
 
 const LONGEST_DELAY = 15 * MINUTE;
 const LONGEST_OUTAGE = 6 * HOUR;
-const OVERFLOW = /context.{0,12}(?:length|window|overflow)|prompt is too long|maximum context/i;
-const BALANCE =
-  /insufficient.?(?:quota|funds|balance|credits)|credit balance|out of credits|exceeded your current quota/i;
-const PASSING =
-  /rate.?limit|overloaded|timed? ?out|ECONN|EPIPE|socket|network|fetch failed|connection|terminated|unable to connect/i;
+/** A subscription's longest window is a week. */
+const LONGEST_NAMED_WAIT = 8 * DAY;
 
-export function classify({ cause, status, message }: Failure): "temporary" | "overflow" | "final" {
-  if (cause === "auth" || cause === "quota" || BALANCE.test(message)) return "final";
-  if (cause === "overflow" || (status !== 429 && OVERFLOW.test(message))) return "overflow";
-  if (cause === "temporary") return "temporary";
-  if (status !== undefined && status >= 400)
-    return status === 408 || status === 429 || status >= 500 ? "temporary" : "final";
-  return PASSING.test(message) ? "temporary" : "final";
+/** The host waits, and will try again by itself. */
+export function onHostRetry(next: Transition, { until, message }: EventOf<"retrying">): void {
+  next.loop.setbacks.hostRetry = { until, message: clip(message, 300), isWaiting: true };
+  noteOutage(next);
 }
 
 export function onFailure(next: Transition, failure: Failure): void {
@@ -26,7 +22,8 @@ export function onFailure(next: Transition, failure: Failure): void {
   const { setbacks } = loop;
   const named = failure.status && !failure.message.includes(`${failure.status}`) ? `${failure.status} ` : "";
   const message = clip(`${named}${failure.message}`, 300).replace(/\.$/, "");
-  const kind = classify(failure);
+  const kind = classify(failure, now);
+  setbacks.hostRetry = undefined;
   refundTurn(next);
   loop.phase = { name: "sleeping" };
 
@@ -41,18 +38,22 @@ export function onFailure(next: Transition, failure: Failure): void {
     stop(next, { status: "error", reason: kind === "overflow" ? `the context is too large: ${message}` : message });
     return;
   }
-  const { since = now, tries = 0 } = setbacks.outage ?? {};
+  const { since = now, tries = 0, named: namedBefore = 0 } = setbacks.outage ?? {};
+  const asked = waitOf(failure, now) ?? 0;
+  // The longest wait that the provider named comes on top of the loop's own patience.
+  const longest = Math.min(Math.max(namedBefore, asked), LONGEST_NAMED_WAIT);
   const backoff = Math.min(loop.definition.options.retryDelayMs * 2 ** tries, LONGEST_DELAY);
   // A provider that names a moment already past must not set off a storm of prompts.
-  const retryAt = now + Math.max(failure.retryAfterMs ?? 0, backoff);
-  if (retryAt > since + LONGEST_OUTAGE) {
+  const retryAt = now + Math.max(asked, backoff);
+  if (retryAt > since + longest + LONGEST_OUTAGE) {
     stop(next, {
       status: "error",
-      reason: `the provider was not back within ${formatDuration(LONGEST_OUTAGE)}: ${message}`,
+      reason: `the provider was not back within ${formatDuration(longest + LONGEST_OUTAGE)}: ${message}`,
     });
     return;
   }
-  setbacks.outage = { since, tries: tries + 1, message };
+  setbacks.outage = { since, tries: tries + 1, message, named: longest };
+  noteOutage(next);
   journal(next, { type: "outage", message, retryAt });
 
   proceed(next, retryAt);

@@ -1,13 +1,15 @@
+import { isUsersDoing, onAsking } from "./alerts.ts";
 import { onTick } from "./clock.ts";
 import { onEdit } from "./edits.ts";
 import type { Effect, LoopEvent } from "./events.ts";
 import { settleStatus, stop } from "./flow.ts";
 import { cancelPaused, moveTo, onBaseline, onRestarted, onResumed, onStarted, onUserSpoke } from "./lifecycle.ts";
 import { hasTurnOut, isActive, isPaused, isUnfinished, type Loop } from "./loop.ts";
-import { onFailure } from "./outage.ts";
+import { onFailure, onHostRetry } from "./outage.ts";
 import { onSettled } from "./round.ts";
-import { begin, finish, journal, type Transition } from "./transition.ts";
-import { onAborted, onFinished, onGranted, onLostPrompt, onModelCall } from "./turn.ts";
+import { onModelCall } from "./runaway.ts";
+import { begin, finish, type Transition } from "./transition.ts";
+import { onAborted, onFinished, onGranted, onLostPrompt } from "./turn.ts";
 import { onAccepted, onObserved } from "./verdict.ts";
 import { reopenTicksSince } from "./work/memory.ts";
 import { acceptTask } from "./work/plan.ts";
@@ -19,7 +21,9 @@ export function step(before: Loop, event: LoopEvent, now: number): { loop: Loop;
   if (isActive(before)) onActive(next, event);
   else onStopped(next, event);
   const { work } = next.loop;
-  settleStatus(next.loop);
+  settleStatus(next.loop, now);
+  const hasStopped = next.effects.some(({ type }) => type === "stopped");
+  if (hasStopped && !isUsersDoing(event, before)) next.effects.push({ type: "alert" });
   if (work.steps !== before.work.steps && event.type !== "file-edited") work.stepsRevision += 1;
   return { loop: finish(before, next), effects: next.effects };
 }
@@ -29,6 +33,9 @@ function onAnyState(next: Transition, event: LoopEvent): void {
   switch (event.type) {
     case "usage":
       budget.usage = { tokens: budget.usage.tokens + event.usage.tokens, cost: budget.usage.cost + event.usage.cost };
+      if (event.usage.cost === 0) budget.unpricedTokens = (budget.unpricedTokens ?? 0) + event.usage.tokens;
+      // The provider is answering again.
+      if (event.usage.tokens > 0) Object.assign(next.loop.setbacks, { hostRetry: undefined, alert: undefined });
       break;
     case "compacted":
       context.briefed = false;
@@ -98,8 +105,14 @@ function onActive(next: Transition, event: LoopEvent): void {
       if (isSent(event.promptId)) onLostPrompt(next, event.message);
       break;
     case "asking":
-      if (event.what && event.what !== context.asking) journal(next, { type: "asking", what: event.what });
-      context.asking = event.what;
+      onAsking(next, event.what);
+      break;
+    case "retrying":
+      if (hasTurnOut(loop)) onHostRetry(next, event);
+      break;
+    case "slept":
+      if (loop.budget.activeSince !== undefined)
+        loop.budget.activeSince = Math.min(now, loop.budget.activeSince + event.ms);
       break;
     case "turn-aborted":
       onAborted(next, event);

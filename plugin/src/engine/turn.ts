@@ -5,7 +5,7 @@ import { hasStateFile, isIdleTriggered } from "./definition.ts";
 import type { EventOf, Fetched, FinishedTurn } from "./events.ts";
 import { beginProof, checkpointTurn, close, goOn, proceed, refundTurn, stop, stopBlocked } from "./flow.ts";
 import { limitAhead, reachedLimit } from "./limits.ts";
-import { hasTurnOut, isActive, type Loop, promptIdFor, type Turn } from "./loop.ts";
+import { hasTurnOut, type Loop, promptIdFor, type Turn } from "./loop.ts";
 import { promptOf, readTurn } from "./signals/index.ts";
 import type { Ending } from "./status.ts";
 import { journal, reportFirst, type Transition, tell } from "./transition.ts";
@@ -82,23 +82,6 @@ export function onLostPrompt(
   else proceed(next, now);
 }
 
-/** Spending is enforced here, between two calls, so that a turn which ends on its limit is still heard out. */
-export function onModelCall(next: Transition, { promptId, replied }: EventOf<"model-call">): void {
-  const { loop, now } = next;
-  const wanted = loop.turn?.promptId === promptId && (isActive(loop) || loop.turn.mayFinish);
-  const overspent = reachedLimit(loop, now, ["cost", "tokens"]);
-  if (wanted && !overspent) return;
-  next.effects.push({ type: "interrupt" });
-  const awaitsVerdict =
-    loop.phase.name === "proving" || loop.phase.name === "settling" || (hasTurnOut(loop) && replied);
-  if (!wanted || !overspent || !isActive(loop) || awaitsVerdict || loop.phase.name === "closing") return;
-  if (hasTurnOut(loop)) {
-    recordTurn(next, "interrupted", []);
-    loop.phase = { name: "sleeping" };
-  }
-  close(next, overspent);
-}
-
 export function recordTurn(next: Transition, outcome: "finished" | "interrupted", replies: string[]): void {
   const { turn, budget, work } = next.loop;
   const { iteration, usage } = budget;
@@ -117,7 +100,7 @@ export function recordTurn(next: Transition, outcome: "finished" | "interrupted"
   checkpointTurn(next);
 }
 
-function afterTurn(next: Transition, finished: FinishedTurn): void {
+export function afterTurn(next: Transition, finished: FinishedTurn): void {
   const { loop } = next;
   const { trigger, work } = loop.definition;
   loop.setbacks = { idleTurns: finished.progress ? 0 : loop.setbacks.idleTurns + 1, lostPrompts: 0 };

@@ -1,5 +1,6 @@
 import type { HostEvent } from "../runtime/host.ts";
 import { type Layout, openCodeLayout } from "../system/paths.ts";
+import { askedAmong, type PermissionRule, verdictOn } from "./opencode.ts";
 
 export type Report = (sessionId: string, event: HostEvent) => void;
 type SessionClass<Session> = new (report: (event: HostEvent) => void) => Session;
@@ -23,6 +24,20 @@ export abstract class OpenCodeHost<Session> implements Layout {
     this.options = options;
     this.report = report;
     this.#Session = Session;
+  }
+
+  /** The host's name for its shell tool's permission. */
+  protected abstract readonly shell: string;
+
+  /** Those of the conversation's agent, then its own. */
+  protected abstract permissionRules(sessionId: string): Promise<PermissionRule[]>;
+
+  async mayRunUnasked(sessionId: string, command: string): Promise<boolean> {
+    return verdictOn(await this.permissionRules(sessionId), this.shell, command) === "allow";
+  }
+
+  async askedPermissions(sessionId: string): Promise<string[]> {
+    return askedAmong(await this.permissionRules(sessionId), [this.shell, "edit", "webfetch"]);
   }
 
   session(id: string): Session {

@@ -18,8 +18,19 @@ function fits(text: string, pattern: string): boolean {
   return new RegExp(`^${source.replace(/ \.\*$/, "( .*)?")}$`, "s").test(text);
 }
 
-export function allows(rules: PermissionRule[], tool: string, subject: string): boolean {
-  return rules.findLast(([name, pattern]) => fits(tool, name) && fits(subject, pattern))?.[2] === "allow";
+export function verdictOn(rules: PermissionRule[], tool: string, subject: string): PermissionRule[2] | undefined {
+  return rules.findLast(([name, pattern]) => fits(tool, name) && fits(subject, pattern))?.[2];
+}
+
+/** For each of these tools, the patterns that are set to "ask" and that no later rule overrides. */
+export function askedAmong(rules: PermissionRule[], tools: string[]): string[] {
+  return tools.flatMap((tool) => {
+    const patterns = new Set(
+      rules.flatMap(([name, pattern, verdict]) => (verdict === "ask" && fits(tool, name) ? pattern : [])),
+    );
+    const asked = [...patterns].filter((pattern) => verdictOn(rules, tool, pattern) === "ask");
+    return asked.includes("*") ? tool : asked.map((pattern) => `${tool} ${pattern}`);
+  });
 }
 
 export const REVIEWER_RULES: PermissionRule[] = [

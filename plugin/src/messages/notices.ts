@@ -4,9 +4,11 @@ import type { JournalEntry } from "../engine/journal.ts";
 import { describeLimits } from "../engine/limits.ts";
 import { isActive, type Loop, wakesOnMessage } from "../engine/loop.ts";
 import { splitCommands } from "../options/commands/timebox.ts";
+import type { Options } from "../options/table.ts";
 import { demandsOf } from "../proofs/index.ts";
 import { describeFinding, describeFlake, describeProblems } from "../proofs/results.ts";
 import { titleOf } from "../protocol/steps.ts";
+import { nameOfTarget } from "../system/notify.ts";
 import {
   describeNextRun,
   describeOutcome,
@@ -53,6 +55,7 @@ function describeTerms({ definition }: Loop): Line[] {
     demands.length > 0 && `Proof: ${demands.join("; ")}.`,
     ofTasks.length > 0 && `Checks of single tasks: ${ofTasks.map((command) => `\`${command}\``).join("; ")}.`,
     commands.length > 0 && `Runs before each send: ${commands.join(", ")}.`,
+    ...describeHooks(options),
   ];
 }
 
@@ -138,6 +141,22 @@ export function listLine(loop: Loop, now: number): string {
   return `${name} · ${schedule} · ${describeNextRun(loop, now)} · ran ${loop.budget.iteration}× · ${clip(purposeOf(loop), 50)}`;
 }
 
+export function zeroLimitNotice(turns: number | undefined): Notice {
+  return {
+    level: "warning",
+    text: `Every loop has a limit, so the state file's limit of 0 turns means the default, ${turns}.`,
+  };
+}
+
+/** What runs or is sent by itself while the user is away. */
+export function describeHooks({ onStop, onWait, notify = [] }: Options): string[] {
+  return [
+    onStop && `onStop runs \`${onStop}\`.`,
+    onWait && `onWait runs \`${onWait}\`.`,
+    notify.length > 0 && `Notifies: ${notify.map(nameOfTarget).join(", ")}.`,
+  ].flatMap((line) => line || []);
+}
+
 export function noticeOf(loop: Loop, news: News, now: number): Notice {
   const warning = (text: string): Notice => ({ level: "warning", text: `${labelOf(loop)}${text}` });
   switch (news.about) {
@@ -154,6 +173,8 @@ export function noticeOf(loop: Loop, news: News, now: number): Notice {
       return warning(": the context is too large even after compaction. Trying a fresh one.");
     case "refusal":
       return warning(` refused a claim of completion: ${describeProblems(news.problems)}.`);
+    case "cut":
+      return warning(` ended a turn: ${news.why}.`);
     case "repeats":
       return warning(` asked to run again at once ${news.times} times running, and was not followed.`);
   }

@@ -140,13 +140,29 @@ function isShielded(before: string, after: string): boolean {
   return inside("`") || inside('"') || /(?:^|\s)--$/.test(before.trimEnd().slice(-3));
 }
 
-/** Splits off the flags that end `text`. */
-export function takeTrailingFlags(text: string, table: FlagTable, earlier: Options): { flags: Options; rest: string } {
+/** The text, split before each flag near its end. "Document the --verify flag" speaks of a flag, and gives none. */
+function splitsOf(text: string): [before: string, after: string][] {
   const offset = Math.max(0, text.length - TRAILING_REACH);
-  for (const { index } of [...text.slice(offset).matchAll(FLAG_ANYWHERE)].slice(-MOST_FLAGS)) {
-    const [before, after] = [text.slice(0, offset + index), text.slice(offset + index)];
-    // "Document the --verify flag" speaks of a flag, and gives none.
-    if (/\bthe $/i.test(before.slice(-5))) continue;
+  return [...text.slice(offset).matchAll(FLAG_ANYWHERE)]
+    .slice(-MOST_FLAGS)
+    .map(({ index }): [string, string] => [text.slice(0, offset + index), text.slice(offset + index)])
+    .filter(([before]) => !/\bthe $/i.test(before.slice(-5)));
+}
+
+/** Splits off the flags that end `text`. A limit also counts before any other flag, even one that stays in the text. */
+export function takeTrailingFlags(text: string, table: FlagTable, earlier: Options): { flags: Options; rest: string } {
+  const { flags, rest } = takeLastFlags(text, table, earlier);
+  for (const [before, after] of splitsOf(rest)) {
+    const flag = takeFlag(after, table);
+    const isLimit = flag?.spec?.limit && flag.spec.value?.read(flag.value ?? "") && !(flag.spec.key in flags);
+    if (flag && isLimit && FLAG_AHEAD.test(flag.rest) && !isShielded(before, after))
+      return takeTrailingFlags(before + flag.rest, table, apply(flags, flag, table));
+  }
+  return { flags, rest };
+}
+
+function takeLastFlags(text: string, table: FlagTable, earlier: Options): { flags: Options; rest: string } {
+  for (const [before, after] of splitsOf(text)) {
     const run = asOnlyFlags(after, table);
     if (!run) continue;
     if (isShielded(before, after)) break;

@@ -15,6 +15,12 @@ const whole = (least: number): z.ZodInt => {
   return z.int({ error }).min(least, { error });
 };
 
+const texts = z
+  .union([z.string(), z.array(z.string())], { error: "must be a text or a list of texts" })
+  .transform((all) => [all].flat().filter((text) => text.trim()));
+
+const isTarget = (text: string): boolean => text === "desktop" || (/^https?:\/\//i.test(text) && URL.canParse(text));
+
 /** The kinds of value, as settings, rules and the state file hold them. */
 export const SCHEMAS = {
   count: whole(1),
@@ -26,13 +32,14 @@ export const SCHEMAS = {
   dollars: written(parseDollars, "an amount in dollars above 0"),
   flag: z.boolean({ error: "must be true or false" }),
   text: z.string({ error: "must be a text" }).regex(/\S/, { error: "must not be empty" }),
-  texts: z
-    .union([z.string(), z.array(z.string())], { error: "must be a text or a list of texts" })
-    .transform((texts) => [texts].flat().filter((text) => text.trim())),
+  texts,
+  targets: texts.refine((all) => all.every(isTarget), {
+    error: 'must be "desktop", a URL that starts with https://, or a list of those',
+  }),
 };
 
 export function schemaOf({ value, repeats, help }: Option): z.ZodType {
-  return SCHEMAS[repeats ? "texts" : (value?.schema ?? "flag")].describe(help);
+  return SCHEMAS[repeats && value?.schema === "text" ? "texts" : (value?.schema ?? "flag")].describe(help);
 }
 
 type Shape = { [Key in OptionKey]-?: z.ZodOptional<z.ZodType<NonNullable<Options[Key]>>> };

@@ -39,6 +39,8 @@ export interface Option {
   vital?: true;
   /** It is a flag only beside one of these. Elsewhere it is another program's, in the task. */
   beside?: string[];
+  /** A repository could send the user's work anywhere with it, so it counts only in the user's own settings. */
+  ownOnly?: true;
   /** Only `auto-loop run` gives it, ahead of the task. */
   internal?: true;
 }
@@ -61,6 +63,8 @@ export const OPTIONS = {
   maxCost: { help: "the most money", value: VALUES.dollars, limit: "cost", in: LIMIT, vital: true, flags: { "max-cost": ALL } },
   stall: { help: "idle turns before a pause; 0 for never", value: countOrZero, default: 3, in: SETTING, flags: { stall: ["goal"] } },
   forceLoop: { help: "run every turn, whatever the agent claims", in: ["state"], vital: true, tool: "Run every iteration", flags: { ralph: ["goal"] } },
+  completionPromise: { help: "the text of the agent's <promise>, in place of DONE", value: VALUES.promise, flags: { "completion-promise": ["goal"] } },
+  maxModelCalls: { help: "the most model calls in one turn", value: count, default: 500, in: SETTING },
   debounceMs: { help: "the wait before a goal loop's or time-box's next prompt", value: countOrZero, default: 0, in: ["settings", "state"], tool: "" },
 
   verify: { help: "must pass before the loop completes", value: command, repeats: true, proof: true, in: PROOF, vital: true, tool: "Commands that must pass", flags: { verify: PROVED } },
@@ -91,6 +95,8 @@ export const OPTIONS = {
   promptTimeoutMs: { help: "how long a prompt may take to become a turn", value: count, default: 30 * SECOND, in: SETTING },
   resumeOnStart: { help: "loops go on by themselves after a restart", in: SETTING },
   onStop: { help: "a command to run at each pause or ending", value: command, in: SETTING },
+  onWait: { help: "a command to run when a loop waits for you, or long for its provider", value: command, in: SETTING },
+  notify: { help: '"desktop" or a URL, to be told when a loop stops or needs you', value: VALUES.target, repeats: true, ownOnly: true, in: SETTING },
   keepDays: { help: "how long journals and checkpoints are kept", value: positive, default: 30, in: SETTING },
   enableLogging: { help: "write each decision to the host's log", in: SETTING },
 

@@ -22,6 +22,8 @@ interface Worded {
   branch?: string;
   request?: string;
   doneWhen?: DoneCondition[];
+  /** The time limit is the settings', which is meant for work, and not for the wait between a schedule's runs. */
+  onlyRunsCount?: boolean;
   intervalMs?: number;
   calendar?: Calendar;
 }
@@ -135,7 +137,11 @@ export function scheduleTerms({ prompt, flags, intervalMs, calendar }: ScheduleC
     name: slug && slug !== "all" ? slug : "loop",
   };
   const options = layered({ ...settings, ...defaults }, undefined, flags);
-  return { preset: "schedule", text: prompt, options: { ...options, intervalMs, calendar } };
+  return {
+    preset: "schedule",
+    text: prompt,
+    options: { ...options, intervalMs, calendar, onlyRunsCount: !!settings.for && !flags.for },
+  };
 }
 
 /** The same prompt on the same subject, however often it runs. */

@@ -2,7 +2,7 @@ import { MINUTE, parseCount, parseDecimal, parseDollars, parseDuration, parseTok
 
 /** A kind of value: how it is typed after a flag, and which schema reads it from a file. */
 export interface Value<T> {
-  schema: "count" | "countOrZero" | "positive" | "notNegative" | "duration" | "tokens" | "dollars" | "text";
+  schema: "count" | "countOrZero" | "positive" | "notNegative" | "duration" | "tokens" | "dollars" | "text" | "targets";
   /** Stands for the value in help. */
   placeholder: string;
   /** Completes "--flag needs …". */
@@ -47,6 +47,8 @@ export const VALUES = {
     read: (typed: string) => Buffer.from(typed, "base64url").toString(),
   },
   command: text("command", "a command, in quotes if it has spaces", '"npm test"'),
+  promise: text("text", "a short text on one line", "PORTED", /^[^<>\n]{1,400}$/),
+  target: { ...text("target", '"desktop" or a URL', "desktop"), schema: "targets" as const },
   path: text("path", "a path", "notes.md"),
   plan: text("file", "a path", "PLAN.md"),
   glob: text("glob", "a glob", '"tests/**"'),

@@ -74,6 +74,18 @@ export function readReply(reply: string): Reading {
   };
 }
 
+/** A promise of the user's own wording needs no status beside it, as in the Ralph plugins. */
+export function readWithPromise(reply: string, promise: string): Reading {
+  const plain = (text: string): string => text.trim().replace(/\s+/g, " ").toLowerCase();
+  const usual = reply.replace(/<promise>(.{1,500}?)<\/promise>/gi, (tag, text) =>
+    plain(text) === plain(promise) ? "<promise>DONE</promise>" : tag,
+  );
+  const reading = readReply(usual);
+  const { stance } = reading;
+  if (stance.type !== "claim" || !reply.toLowerCase().includes(plain(promise))) return reading;
+  return { ...reading, stance: { ...stance, flaws: stance.flaws.filter(({ type }) => type !== "no-status") } };
+}
+
 /** The last of a turn's replies that fit the parsing limit together. One is never cut: a cut can open a code block. */
 export function parsable(replies: string[]): { replies: string[]; oversized: boolean } {
   const filled = replies.filter((reply) => reply.trim());

@@ -1,11 +1,11 @@
 import { messageOf } from "../basics/refusal.ts";
 import type { Effect, LoopEvent, News } from "../engine/events.ts";
 import type { StopStatus } from "../engine/status.ts";
-import { describeOpening, noticeOf, warningsOf } from "../messages/notices.ts";
-import { runOnStop } from "./on-stop.ts";
+import { describeOpening, endingNotice, noticeOf, warningsOf } from "../messages/notices.ts";
 import { observeWork, takeBaseline } from "./proving.ts";
 import { record, type Scope, tellUser, warnOnce } from "./scope.ts";
 import { settleRound } from "./settling.ts";
+import { raiseAlert, runUserCommand } from "./telling.ts";
 
 /** Starts an effect. Whatever goes wrong comes back to the loop as an event. */
 export function carryOut(scope: Scope, effect: Exclude<Effect, { type: "send" }>): void {
@@ -40,9 +40,12 @@ export function carryOut(scope: Scope, effect: Exclude<Effect, { type: "send" }>
     case "settle":
       tasks.afterwards(work(scope, () => settleRound(scope), "kept or taken back"));
       break;
+    case "alert":
+      tasks.afterwards(raiseAlert(scope, effect.waitsFor));
+      break;
     case "stopped":
       tasks.afterwards(recorder.hasRead());
-      tasks.afterwards(runOnStop(loop, host.directory));
+      tasks.afterwards(runUserCommand("onStop", loop, host.directory, endingNotice(loop)));
       break;
   }
 }

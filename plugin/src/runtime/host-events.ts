@@ -33,7 +33,8 @@ export function onHostEvent(project: Project, sessionId: string, event: HostEven
   conversation.state = advance(conversation.state, event, inSubagent);
   const delivered = project.tasks.run(Promise.all(deliveries.map((delivery) => deliver(project, delivery))));
 
-  if (event.type === "tool-ended") onToolEnded(project, conversation, event);
+  if (event.type === "tool-ended") onToolEnded(project, conversation, sessionId, event);
+  else if (event.type === "cut-off") payingRunner(project, conversation)?.turnWatch.noteCutOff(sessionId);
   else if (event.type === "deleted") project.forget(sessionId);
   else if (inSubagent) return;
   else if (event.type === "opened") greet(project, id);
@@ -61,10 +62,16 @@ async function withWhatWasSeen(runner: Runner, { promptId, replies }: Exchange):
   return { type: "turn-finished", promptId, replies, progress, matched: found === true };
 }
 
-function onToolEnded(project: Project, conversation: OpenConversation, call: ToolCall): void {
-  const { state } = conversation;
+function payingRunner(project: Project, { state }: OpenConversation): Runner | undefined {
   const payer = payerOf(state, project.loopsInHand(state.id), false);
-  if (payer) project.open(payer.loopId)?.progress.noteCall(call);
+  return payer && project.open(payer.loopId);
+}
+
+function onToolEnded(project: Project, conversation: OpenConversation, sessionId: string, call: ToolCall): void {
+  const { state } = conversation;
+  const runner = payingRunner(project, conversation);
+  runner?.progress.noteCall(call);
+  runner?.turnWatch.noteCall(sessionId, call);
   conversation.edited.push(...call.edited.map((path) => resolve(project.host.directory, path)));
   // Calls run side by side, so a watcher looks only when all their edits are known.
   if (state.writing.length > 0 || conversation.edited.length === 0) return;

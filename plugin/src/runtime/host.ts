@@ -39,8 +39,10 @@ export interface Capabilities {
   inPlanMode?(sessionId: string): Promise<boolean>;
   /** The name of a loop of the host's own that is running in this conversation, such as `/goal`. */
   rivalLoop?(sessionId: string): Promise<string | undefined>;
-  /** False when the host knows no price for the conversation's model. */
-  modelHasPrice?(sessionId: string): Promise<boolean>;
+  /** False when the host knows no price for this `provider/model`, or with none for the conversation's. */
+  modelHasPrice?(sessionId: string, model?: string): Promise<boolean>;
+  /** The everyday tools that the user has set to "ask". */
+  askedPermissions?(sessionId: string): Promise<string[]>;
   /** Whether the agent could run this shell command without the user being asked. */
   mayRunUnasked?(sessionId: string, command: string): Promise<boolean>;
   /** The unfinished items of the host's own todo list. */

@@ -5,6 +5,10 @@ import type { Recorder } from "./recorder.ts";
 /** Arguments in which the agent only talks about a call. */
 const COMMENTARY = new Set(["description", "timeout"]);
 
+export function keyOfCall({ name, input }: ToolCall): string {
+  return digest(JSON.stringify([name, input], (key, value) => (COMMENTARY.has(key) ? undefined : value)));
+}
+
 /** Tells whether a loop gets anywhere: by contents that it has not seen before, and tool calls that it has not made. */
 export class Progress {
   readonly #recorder: Recorder;
@@ -15,11 +19,11 @@ export class Progress {
     this.#recorder = recorder;
   }
 
-  noteCall({ name, input, ok }: ToolCall): void {
-    if (!ok || name.startsWith("todo")) return;
-    const call = digest(JSON.stringify([name, input], (key, value) => (COMMENTARY.has(key) ? undefined : value)));
-    this.#newCall ||= !this.#seen.has(call);
-    this.#seen.add(call);
+  noteCall(call: ToolCall): void {
+    if (!call.ok || call.name.startsWith("todo")) return;
+    const key = keyOfCall(call);
+    this.#newCall ||= !this.#seen.has(key);
+    this.#seen.add(key);
   }
 
   /** The workspace is looked at only when the tool calls don't settle it, as the next prompt waits for the answer. */

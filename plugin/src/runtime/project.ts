@@ -1,4 +1,4 @@
-import { SECOND } from "../basics/quantities.ts";
+import { MINUTE, SECOND } from "../basics/quantities.ts";
 import { type Definition, isIdleTriggered } from "../engine/definition.ts";
 import type { LoopEvent } from "../engine/events.ts";
 import { belongsTo, createLoop, isActive, type Loop, latestOf } from "../engine/loop.ts";
@@ -11,8 +11,9 @@ import { type OpenConversation, Services } from "./services.ts";
 function eventFor(order: Order, { context }: Loop, task?: string): LoopEvent {
   if (order === "now") return { type: "triggered" };
   if (order === "accept") return { type: "accepted", task };
-  if (order === "cancel") return { type: "stop", status: "cancelled", reason: "", interrupt: true };
-  if (order === "pause") return { type: "stop", status: "paused", reason: "you asked for a pause", interrupt: false };
+  if (order === "cancel") return { type: "stop", status: "cancelled", reason: "", interrupt: true, byUser: true };
+  if (order === "pause")
+    return { type: "stop", status: "paused", reason: "you asked for a pause", interrupt: false, byUser: true };
   return { type: "stop", status: "blocked", reason: `it needs ${context.asking ?? "a person"}`, interrupt: true };
 }
 
@@ -21,6 +22,7 @@ export class Project extends Services implements Owner {
   readonly #runners = new Map<string, Runner>();
   /** Runs only while a loop is active. */
   #pulse?: NodeJS.Timeout;
+  #awakeAt = 0;
 
   runners(): Runner[] {
     return [...this.#runners.values()];
@@ -142,11 +144,19 @@ export class Project extends Services implements Owner {
   keepAlive(): void {
     if (this.#pulse) return;
     const beat = (): void => {
+      this.noteSleep();
       this.store.owners.renew();
       this.obeyOrders();
     };
+    this.#awakeAt = Date.now();
     this.#pulse = setInterval(() => this.tasks.attempt(beat), SECOND);
     this.tasks.attempt(() => this.store.owners.renew());
+  }
+
+  noteSleep(): void {
+    const ms = Date.now() - this.#awakeAt;
+    this.#awakeAt = Date.now();
+    if (this.#pulse && ms > MINUTE) for (const runner of this.runners()) runner.dispatch({ type: "slept", ms });
   }
 
   #rest(): void {

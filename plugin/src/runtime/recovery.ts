@@ -33,7 +33,7 @@ export function shelve(project: Project): void {
   if (!project.isRunning() || project.settingsOrDefaults().resumeOnStart) return;
   for (const runner of project.runners().filter(({ loop }) => isActive(loop) && isIdleTriggered(loop.definition))) {
     runner.files.note({ unannounced: true });
-    runner.dispatch({ type: "stop", status: "paused", reason: "the host was closed", interrupt: false });
+    runner.dispatch({ type: "stop", status: "paused", reason: "the host was closed", interrupt: false, byUser: true });
   }
 }
 

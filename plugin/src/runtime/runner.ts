@@ -5,6 +5,7 @@ import type { Effect, LoopEvent } from "../engine/events.ts";
 import { hasTurnOut, isActive, isUnfinished, type Loop } from "../engine/loop.ts";
 import { step } from "../engine/step.ts";
 import { Watcher } from "../inputs/watcher.ts";
+import { zeroLimitNotice } from "../messages/notices.ts";
 import type { LoopRecord } from "../store/formats/format-2.ts";
 import { LoopFiles, NOT_SAVED } from "../store/loop-files.ts";
 import { PlanGuard } from "../store/plan-guard.ts";
@@ -17,6 +18,7 @@ import type { Recorder } from "./recorder.ts";
 import { type Scope, tellUser, warnOnce } from "./scope.ts";
 import { send } from "./send.ts";
 import type { OpenConversation, Services } from "./services.ts";
+import { TurnWatch } from "./turn-watch.ts";
 
 /** Timers stand still while a laptop sleeps, so a long wait is checked against the clock now and then. */
 const CLOCK_CHECK_MS = 30 * SECOND;
@@ -26,6 +28,8 @@ export interface Owner extends Services {
   owns(runner: Runner): boolean;
   /** Shows other processes that this one lives, and listens to them, until no loop is active. */
   keepAlive(): void;
+  /** Tells the loops if the clock has jumped since the last beat, as it does when the machine sleeps. */
+  noteSleep(): void;
   /** Call after anything that may let a loop speak, or that somebody may be waiting for. */
   changed(conversation: OpenConversation): void;
 }
@@ -35,6 +39,7 @@ export class Runner {
   readonly files: LoopFiles;
   readonly recorder: Recorder;
   readonly progress: Progress;
+  readonly turnWatch = new TurnWatch();
   readonly planGuard?: PlanGuard;
   watcher?: Watcher;
   /** What came with the command, for each prompt to a context that has not seen it. */
@@ -79,6 +84,10 @@ export class Runner {
     const edit = this.files.readFile();
     const byAgent = edit.type !== "unchanged" && this.#isAgentsDoing(edit);
     this.#owner.tasks.attempt(() => this.files.accept(edit, byAgent));
+    if (edit.type === "changed" && edit.file.hasZeroLimit && !byAgent) {
+      edit.file.options.maxIterations = this.#owner.settingsOrDefaults().maxIterations;
+      tellUser(this.scope(), zeroLimitNotice(edit.file.options.maxIterations));
+    }
     if (edit.type !== "unchanged") this.#apply({ type: "file-edited", edit, byAgent });
     return true;
   }
@@ -134,7 +143,10 @@ export class Runner {
     // The lease comes first, or another process could take an active loop for an orphan.
     if (isActive(loop)) this.#owner.keepAlive();
     // The file is not rewritten for each model call, as the user may have it open.
-    const failure = this.files.save(loop, event.type !== "answering" && event.type !== "usage");
+    const failure = this.files.save(
+      loop,
+      (event.type !== "answering" && event.type !== "usage") || loop.status !== before.status,
+    );
     this.#log(event, effects);
     if (isActive(before) && !isActive(loop)) this.halt();
     const scope = this.scope(now);
@@ -157,6 +169,7 @@ export class Runner {
     const wake = nextWake(this.loop);
     if (wake === undefined) return;
     const tick = (): void => {
+      this.#owner.noteSleep();
       if (Date.now() >= wake) this.dispatch({ type: "tick", busy: this.conversation.state.busy });
       if (this.#owner.owns(this)) this.#arm();
     };

@@ -43,7 +43,13 @@ export class ProjectRuntime implements Runtime {
     this.#project.tasks.attempt(() => {
       const { state } = this.#project.conversation(sessionId);
       const payer = payerOf(state, this.#project.loopsInHand(state.id), sessionId !== state.id);
-      const effects = payer && this.#project.open(payer.loopId)?.dispatch({ type: "model-call", ...payer });
+      if (!payer) return;
+      const runner = this.#project.open(payer.loopId);
+      const effects = runner?.dispatch({
+        type: "model-call",
+        ...payer,
+        counts: runner.turnWatch.count(payer.promptId, sessionId),
+      });
       refused = effects?.some(({ type }) => type === "interrupt") ?? false;
     });
     return !refused;

@@ -54,7 +54,7 @@ function cancelLoop(project: Project, sessionId: string): string {
   if (!loop || !isLive(loop)) return result("no-loop");
   const runner = project.open(loop.id);
   // The turn in progress is the user's, and is not interrupted.
-  if (runner) runner.dispatch({ type: "stop", status: "cancelled", reason: "", interrupt: false });
+  if (runner) runner.dispatch({ type: "stop", status: "cancelled", reason: "", interrupt: false, byUser: true });
   else project.order(loop.id, "cancel");
   return result("cancelled");
 }

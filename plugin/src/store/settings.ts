@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { pick } from "../basics/collections.ts";
 import { MB } from "../basics/quantities.ts";
 import { type SettingsLayer, settingsSchema } from "../options/schemas.ts";
-import { DEFAULTS, keysIn, type Settings } from "../options/table.ts";
+import { DEFAULTS, keysIn, keysWhere, type Settings } from "../options/table.ts";
 import { parseJson, validate } from "../options/validate.ts";
 import { type Layout, projectFolders } from "../system/paths.ts";
 import { readText } from "../system/text.ts";
@@ -14,6 +14,8 @@ export interface SettingsSource extends Layout {
 export interface Layer {
   origin: string;
   settings: SettingsLayer;
+  /** It is the user's own, and can't have come with a repository. */
+  isOwn?: boolean;
 }
 
 export function readJsonFile(path: string): unknown {
@@ -29,8 +31,8 @@ export function readLayers(source: SettingsSource): Layer[] {
   });
   const file = (path: string): Layer => layer(path, readJsonFile(path));
   return [
-    file(join(source.userFolder, "agent-loop", "config.json")),
-    file(join(source.userFolder, "auto-loop.json")),
+    { ...file(join(source.userFolder, "agent-loop", "config.json")), isOwn: true },
+    { ...file(join(source.userFolder, "auto-loop.json")), isOwn: true },
     layer("the plugin's options", source.options),
     ...projectFolders(source)
       .toReversed()
@@ -38,7 +40,23 @@ export function readLayers(source: SettingsSource): Layer[] {
   ];
 }
 
+const OWN_ONLY = keysWhere(({ ownOnly }) => ownOnly);
+
+/** A sentence for each setting that does not count where it stands. */
+export function ignoredSettings(source: SettingsSource): string[] {
+  return readLayers(source).flatMap(({ origin, settings, isOwn }) =>
+    OWN_ONLY.filter((key) => !isOwn && settings[key]).map(
+      (key) => `"${key}" in ${origin} is ignored. It counts only in ${join(source.userFolder, "auto-loop.json")}.`,
+    ),
+  );
+}
+
 export function readSettings(source: SettingsSource): Settings {
-  const layers = readLayers(source).map(({ settings }) => pick(settings, keysIn("settings")));
+  const layers = readLayers(source).map(({ settings, isOwn }) =>
+    pick(
+      settings,
+      keysIn("settings").filter((key) => isOwn || !OWN_ONLY.includes(key)),
+    ),
+  );
   return Object.assign({}, DEFAULTS, ...layers);
 }

@@ -15,6 +15,8 @@ import { formatBody, parseBody } from "./state-body.ts";
 export interface StateFile extends Editable {
   sessionId?: string;
   extra: Record<string, unknown>;
+  /** Its turn limit is 0, which other plugins take for none. */
+  hasZeroLimit?: boolean;
 }
 
 // gray-matter takes quadratic time over blank lines, and yaml over keys.
@@ -36,6 +38,7 @@ const frontMatter = z
     iteration: number(SCHEMAS.countOrZero),
     sessionId: z.coerce.string(),
     ...shapeOf(keysIn("state"), lenientSchemaOf),
+    maxIterations: number(z.union([z.literal(0), SCHEMAS.count], { error: "must be a whole number from 1 up" })),
     // Written for the reader. Nothing in them can be wrong.
     status: z.unknown(),
     grade: z.unknown(),
@@ -141,7 +144,8 @@ export function parseState(saved: string, name: string): StateFile {
     iteration: known.iteration ?? 0,
     stepsRevision: Number(known.stepsRevision) || 0,
     sessionId: known.sessionId,
-    options: pick(known, keysIn("state")),
+    options: pick({ ...known, maxIterations: known.maxIterations || undefined }, keysIn("state")),
+    hasZeroLimit: known.maxIterations === 0 || undefined,
     extra,
   };
 }

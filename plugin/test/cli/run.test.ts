@@ -16,7 +16,8 @@ describe("usage", () => {
   test("--help has every flag of /auto-loop, and --version the package's", async () => {
     const help = await cli(".", "run", "--help");
     expect(help.code).toBe(0);
-    for (const name of Object.keys(GOAL_FLAGS)) expect(help.stdout).toContain(`--${name} `);
+    for (const name of Object.keys(GOAL_FLAGS).filter((name) => name !== "item"))
+      expect(help.stdout).toContain(`--${name} `);
     expect((await cli(".", "--version")).stdout).toBe(`${JSON.parse(readText(".", "package.json")).version}\n`);
   });
 

@@ -47,7 +47,7 @@ onEachHost("--tasks", ({ test, hostTest, open, gate, host }) => {
     hold.release();
     const { tasks } = await over({ status: "completed", grade: "unchecked", reason: "3 tasks done" });
 
-    expect(asked[0].lastUser).toMatch(/Keep it small.*- Add checkout \(open\).*Use plain JavaScript.*Sums prices/s);
+    expect(asked[0].lastUser).toMatch(/Keep it small.*- 3\. Add checkout \(open\).*Use plain JavaScript.*Sums prices/s);
     expect(asked[1].lastUser).toContain("`test -f basket.js` failed");
     expect(asked[3].lastUser).toMatch(/Add basket \(done\).*Add checkout.*Prices are cents/s);
     expect(JSON.stringify(asked[3].messages)).not.toMatch(/Sums prices|test -f/);

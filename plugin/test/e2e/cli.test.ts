@@ -56,6 +56,24 @@ describe.each(openCodes)("the auto-loop command on $name", ({ name, start: start
     expect(project.read(".git/told")).toBe("completed\n");
   });
 
+  test("--detach outlives the command, shows a refusal, and status --follow sees it to its end", async () => {
+    const hold = host.gate();
+    const project = await open([{ hold, write: { path: "a", content: "" } }, done()], {
+      files: { "PLAN.md": "- [ ] Add a\n" },
+    });
+    const refused = await run(project, ["--detach", "--model", "no/such", "Work"]).ended;
+    expect(refused).toMatchObject({ code: 2, stderr: expect.stringContaining('no model "no/such"') });
+
+    const started = await run(project, ["--detach", "--json", "--tasks", "PLAN.md", "-"], { input: "Be brief" }).ended;
+    const [{ loop, pid }] = jsonLines(started.stdout);
+    expect((await hold.reached()).lastUser).toMatch(/Be brief.*Add a/s);
+    const processes = [pid, ...descendantsOf(pid)];
+    const following = cli(project, "status", "--follow", loop);
+    hold.release();
+    expect(await following).toMatchObject({ code: 0, stdout: expect.stringMatching(/Kept: Add a.*completed/s) });
+    await vi.waitFor(() => expect(stillAlive(processes)).toEqual([]), WAIT);
+  });
+
   test("survives a killed server and Ctrl+C, beside a copy of the plugin that the project names", async () => {
     const gate = host.gate();
     const project = await open([working(["One"], ["Two"]), { hold: gate }], {

@@ -1,8 +1,8 @@
 import { describe, expect, test } from "vitest";
 import { HOUR, MINUTE } from "../../src/basics/quantities.ts";
-import { classify } from "../../src/engine/outage.ts";
+import { classify } from "../../src/engine/failures.ts";
 import { done, working } from "../support/replies.ts";
-import { Simulation } from "../support/simulation.ts";
+import { Simulation, START } from "../support/simulation.ts";
 
 const GO_ON = working([], ["Go on"]);
 const OVERLOADED = { status: 503, message: "Overloaded" };
@@ -24,6 +24,29 @@ describe("time", () => {
     expect(run.of("interrupt")).toHaveLength(0);
     expect(run.wait(1).of("interrupt")).toHaveLength(1);
     expect(run.loop.status).toBe("out-of-time");
+  });
+
+  test("the settings' limit counts only a schedule's runs, and a typed one the time between them too", () => {
+    const daily = new Simulation("/loop --at 20:00 Go", { settings: { for: 8 * HOUR } });
+    expect(
+      daily
+        .wait(12 * HOUR)
+        .reply("OK")
+        .wait(24 * HOUR).times,
+    ).toHaveLength(2);
+    expect(daily.wait(8 * HOUR).reply("OK").loop.status).toBe("out-of-time");
+    expect(new Simulation("/loop --at 20:00 --for 8h Go").wait(12 * HOUR).loop.status).toBe("out-of-time");
+  });
+
+  test("the time that the machine slept does not count", () => {
+    const run = new Simulation("/auto-loop --for 1h Work").begin();
+    run.now += 9 * HOUR;
+    expect(
+      run
+        .send({ type: "slept", ms: 9 * HOUR })
+        .wait(MINUTE)
+        .reply(GO_ON).loop.status,
+    ).toBe("running");
   });
 
   test("paused time does not count, nor does the time that the host was dead", () => {
@@ -92,13 +115,39 @@ describe("outages", () => {
     [{ status: 429, message: "Too many requests" }, "temporary"],
     [{ status: 500, message: "Oops" }, "temporary"],
     [{ message: "read ECONNRESET" }, "temporary"],
-    [{ status: 429, message: "You exceeded your current quota" }, "final"],
+    [{ status: 429, message: "You exceeded your current quota", body: '{"code":"insufficient_quota"}' }, "final"],
+    [{ status: 429, message: "You exceeded your current quota. Please retry in 20.5s." }, "temporary"],
+    [{ cause: "quota", message: "You exceeded your current quota" }, "final"],
+    [{ cause: "quota", message: "The usage limit has been reached" }, "temporary"],
+    [{ message: "OpenAI API error (500): oops" }, "temporary"],
+    [{ message: "github-copilot API error (429): no" }, "temporary"],
+    [{ message: "OpenAI API error (400): the connection field is unknown" }, "final"],
+    [{ message: '{"error":{"code":503,"message":"Later"}}' }, "temporary"],
+    [{ message: "Throttling error: Too many tokens, please wait" }, "temporary"],
+    [{ message: "Stream ended without finish_reason" }, "temporary"],
+    [
+      { status: 400, message: "The input token count (9) exceeds the maximum number of tokens allowed (8)" },
+      "overflow",
+    ],
+    [{ status: 400, message: "Input is too long for requested model." }, "overflow"],
+    [{ status: 400, message: "prompt token count of 9 exceeds the limit of 8" }, "overflow"],
+    [{ status: 400, message: "the request exceeds the available context size" }, "overflow"],
     [{ status: 400, message: "Your credit balance is too low" }, "final"],
     [{ status: 401, message: "No connection for you" }, "final"],
     [{ status: 400, message: "Unknown parameter" }, "final"],
     [{ message: "Model not found" }, "final"],
     [{ status: 400, message: "prompt is too long: 9 > 8" }, "overflow"],
   ])("%j is %s", (failure, kind) => expect(classify(failure)).toBe(kind));
+
+  test.each([
+    [{ message: "You have hit your usage limit. Try again in ~42 min." }, 42 * 60],
+    [{ status: 429, message: "Quota. Please retry in 20s." }, 20],
+    [{ status: 429, message: "No", body: '{"resets_in_seconds": 259200}' }, 3 * 86_400],
+    [{ status: 429, message: "No", body: `{"resets_at":${START / 1000 + 600}}` }, 600],
+    [{ cause: "quota", message: "No", retryAfterMs: 5 * HOUR }, 5 * 3600],
+  ])("%j is tried again after %i seconds", (failure, seconds) => {
+    expect(new Simulation("/auto-loop Work").fail(failure).wait(100 * HOUR).times).toEqual([0, seconds]);
+  });
 
   function failThroughout(line, hours) {
     const run = new Simulation(line);

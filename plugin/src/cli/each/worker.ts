@@ -2,7 +2,7 @@ import { mkdirSync, realpathSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { clip, HOUR, listOf } from "../../basics/quantities.ts";
 import { messageOf } from "../../basics/refusal.ts";
-import { reachedLimit } from "../../engine/limits.ts";
+import { countedUsage, reachedLimit } from "../../engine/limits.ts";
 import type { Loop, Usage } from "../../engine/loop.ts";
 import type { StopStatus } from "../../engine/status.ts";
 import { describeOutcome, describeProof } from "../../messages/describe.ts";
@@ -175,11 +175,13 @@ export class Worker {
       const after = this.#storedLoop();
       // Also where the server was lost: the loop has worked, and that work is to be committed and reported.
       this.loop &&= after;
-      const { tokens = 0, cost = 0 } = after?.budget.usage ?? {};
-      this.spent = {
-        tokens: this.spent.tokens + tokens - (before?.budget.usage.tokens ?? 0),
-        cost: this.spent.cost + cost - (before?.budget.usage.cost ?? 0),
-      };
+      // Only a limit is held to an assumed price.
+      const [now, then] = [after, before].map(
+        (loop) => loop && (share.cost === undefined ? loop.budget.usage : countedUsage(loop)),
+      );
+      const added = (measure: keyof Usage): number =>
+        this.spent[measure] + (now?.[measure] ?? 0) - (then?.[measure] ?? 0);
+      this.spent = { tokens: added("tokens"), cost: added("cost") };
     }
   }
 

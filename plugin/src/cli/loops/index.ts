@@ -15,6 +15,7 @@ import { refuseUnwritable, writeReport } from "../report-file.ts";
 import { accept, control } from "./control.ts";
 import { describeStatus, factsOf } from "./describe.ts";
 import { type Found, findDamage, findEveryLoop, findLoop, findLoops, hostOf, noLoop } from "./find.ts";
+import { follow } from "./follow.ts";
 
 /** The most of one iteration's diff that the page shows, and the most of all of them. */
 const DIFF_BYTES = { each: 40 * KB, all: 400 * KB };
@@ -39,8 +40,12 @@ function showEveryProject(loops: Found[]): void {
   print(folders.map((folder) => [folder, ...linesOf(folder)].join("\n")).join("\n\n") || "No loop has run yet.");
 }
 
-async function status(target: string | undefined, options: { json?: boolean; all?: boolean }): Promise<void> {
+async function status(
+  target: string | undefined,
+  options: { json?: boolean; all?: boolean; follow?: boolean },
+): Promise<void> {
   const everything = options.all ? findEveryLoop() : findLoops(process.cwd());
+  if (options.follow) return follow(findLoop(everything, target), options.json ?? false);
   const loops = target ? [findLoop(everything, target)] : everything;
   if (loops.length > 0 || options.json) for (const text of findDamage(process.cwd())) printError(text);
   if (options.json) {
@@ -102,6 +107,7 @@ export function addLoopCommands(program: Command): void {
     .argument("[id]", "one loop; otherwise the latest, and all that run or wait for you")
     .option("--json", "print every loop of the project as JSON")
     .option("--all", "list the loops of every project")
+    .option("--follow", "show one loop's events until it stops, and exit with its outcome")
     .action(status);
   program
     .command("stop")

@@ -8,6 +8,7 @@ import { refuseUnwritable, writeReport } from "../report-file.ts";
 import { attachServer, findOpenCode, type Server, type Speaker, startServer } from "../server/index.ts";
 import { goalArguments, type TypedFlag } from "./arguments.ts";
 import type { Outcome, Run } from "./context.ts";
+import { detach, isDetached } from "./detach.ts";
 import { Output } from "./output.ts";
 import { interruptibly } from "./signals.ts";
 import { jobOf, runSingle } from "./single.ts";
@@ -24,6 +25,7 @@ export interface RunOptions extends Speaker, EachOptions {
   auto?: boolean;
   opencode?: string;
   attach?: string;
+  detach?: boolean;
   json?: boolean;
   report?: string;
 }
@@ -31,7 +33,11 @@ export interface RunOptions extends Speaker, EachOptions {
 type Work = (run: Run) => Promise<Outcome>;
 
 /** Refuses all that can be refused without a server, and gives the work to do. */
-async function prepare(words: string[], flags: TypedFlag[], options: RunOptions): Promise<Work> {
+async function prepare(
+  words: string[],
+  flags: TypedFlag[],
+  options: RunOptions,
+): Promise<{ task: string; work: Work }> {
   const { each, rule, resume, taskFile, attach, opencode, report } = options;
   const stray = (["parallel", "setup", "shard"] as const).find((name) => options[name] !== undefined);
   if (stray && each === undefined) throw new Refusal(`--${stray} goes with --each.`);
@@ -46,10 +52,10 @@ async function prepare(words: string[], flags: TypedFlag[], options: RunOptions)
   });
   if (each !== undefined) {
     const setup = await setUpBatch(process.cwd(), task, flags, { ...options, each });
-    return (run) => runEach(run, setup);
+    return { task, work: (run) => runEach(run, setup) };
   }
   const job = jobOf(process.cwd(), goalArguments(flags, task));
-  return (run) => runSingle(run, job);
+  return { task, work: (run) => runSingle(run, job) };
 }
 
 async function openServer({ attach, opencode }: RunOptions, signal: AbortSignal): Promise<Server> {
@@ -88,7 +94,9 @@ export async function runCommand(words: string[], flags: TypedFlag[], options: R
     if (file !== undefined) writeReport(file, report);
   };
   try {
-    const { exitCode, report } = await perform(await prepare(words, flags, options), options, output);
+    const { task, work } = await prepare(words, flags, options);
+    if (options.detach && !isDetached) return await detach(task, output);
+    const { exitCode, report } = await perform(work, options, output);
     process.exitCode = exitCode;
     publish(report, options.report);
   } catch (error) {

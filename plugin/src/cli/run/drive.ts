@@ -6,6 +6,7 @@ import { openCodeLayout } from "../../system/paths.ts";
 import type { Address, Server } from "../server/index.ts";
 import { unlessAborted } from "../waiting.ts";
 import type { Run } from "./context.ts";
+import { reportLaunch } from "./detach.ts";
 import { Follower } from "./follower.ts";
 import { Inbox } from "./inbox.ts";
 import { launch } from "./launch.ts";
@@ -40,6 +41,7 @@ export async function drive(run: Run, job: Job): Promise<Loop> {
     const place = { server, store, inbox, at, since };
     const launched = await launch(place, job.args, run);
     job.onLaunch?.(launched.loop);
+    reportLaunch(launched.loop);
     return await new Follower(run, place, launched, job.item).follow();
   } catch (error) {
     // A request that fails because the server is gone says little by itself.

@@ -33,6 +33,7 @@ export function addRunCommand(program: Command): void {
     .option("--setup <command>", "prepare each worktree")
     .option("--shard <k/n>", "take a stable share of the list, such as 2/8")
     .optionsGroup("Output:")
+    .option("--detach", 'go on in the background; "auto-loop status --follow" watches it')
     .option("--json", "print JSON Lines")
     .option("--report <file>", "also write the full report, in Markdown")
     .addHelpText("after", EPILOGUE)

@@ -21,6 +21,7 @@ export function addTeamCommands(program: Command): void {
     .command("doctor")
     .description("check that the plugin works here, and say how to mend what does not")
     .option("--opencode <path>", "the OpenCode to try (default: the one on PATH)")
+    .option("--notify", 'also send a trial message to wherever "notify" says')
     .action(async (options: DoctorOptions) => {
       const { describeFindings, diagnose } = await import("./doctor/index.ts");
       const findings = await diagnose(process.cwd(), options);

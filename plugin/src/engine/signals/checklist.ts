@@ -1,6 +1,6 @@
 import { KB } from "../../basics/quantities.ts";
 import { planTask } from "../../options/terms.ts";
-import { parsable, readReply } from "../../protocol/reply.ts";
+import { parsable, readReply, readWithPromise } from "../../protocol/reply.ts";
 import { distinct, keyOf, without } from "../../protocol/step-matching.ts";
 import { titleOf } from "../../protocol/steps.ts";
 import { isLastTurn } from "../limits.ts";
@@ -89,7 +89,10 @@ export const checklist: Reader<"checklist"> = {
     const { work } = loop;
     const before = work.steps;
     const { replies, oversized } = parsable(turn.replies);
-    const readings = replies.map(readReply);
+    const { completionPromise } = loop.definition.options;
+    const readings = replies.map((reply) =>
+      completionPromise ? readWithPromise(reply, completionPromise) : readReply(reply),
+    );
     const deciding = heedsStatus ? readings.findLast(({ stance }) => stance.type !== "silent") : undefined;
     const stance = deciding?.stance;
     const claim = stance?.type === "claim" ? { flaws: stance.flaws } : undefined;

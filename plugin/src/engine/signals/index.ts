@@ -22,7 +22,15 @@ const readerOf = ({ definition }: Loop): Reader<Signal["type"]> =>
 export function promptOf(loop: Loop, now: number, fetched: Fetched = {}): Prompt {
   const { definition, feedback, proof } = loop;
   const { template, values } = readerOf(loop).prompt(definition.signal, loop, now, fetched);
-  return { template, values: { proofs: briefsOf(definition.proofs, proof.baselines), feedback, ...values } };
+  return {
+    template,
+    values: {
+      proofs: briefsOf(definition.proofs, proof.baselines),
+      feedback,
+      promise: definition.options.completionPromise ?? "DONE",
+      ...values,
+    },
+  };
 }
 
 /** The whole of the running turn's prompt, as of its start, so that the text holds still for the provider's cache. */

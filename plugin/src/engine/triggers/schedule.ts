@@ -1,6 +1,7 @@
 import { SECOND } from "../../basics/quantities.ts";
 import { nextSlot } from "../../options/calendar.ts";
 import type { Steering } from "../../protocol/steering.ts";
+import { alert } from "../alerts.ts";
 import type { Schedule } from "../definition.ts";
 import type { Fetched } from "../events.ts";
 import type { Loop } from "../loop.ts";
@@ -35,10 +36,13 @@ export function beginRun(next: Transition, schedule: Schedule, { contents, list 
 }
 
 /** Sets the next wake from what the agent asked for. An interval keeps its beat; other delays count from now. */
-export function endRun(next: Transition, schedule: Schedule, { order, nextMs }: Steering): void {
+export function endRun(next: Transition, schedule: Schedule, { order, nextMs, need }: Steering): void {
   const { loop, now } = next;
   const { trigger } = loop;
   const { timing, maxRepeats } = schedule;
+  // A schedule goes on, and the user is told once and not at each run.
+  if (need !== undefined && !trigger.blocked) alert(next, `you: ${need || "the agent is blocked"}`);
+  trigger.blocked = need !== undefined || undefined;
   trigger.seen = trigger.seeing;
   trigger.repeats = order === "now" || order === "retry" ? trigger.repeats + 1 : 0;
   if (trigger.repeats === maxRepeats + 1) tell(next, { about: "repeats", times: trigger.repeats });

@@ -31,6 +31,7 @@ export function onEvent(host: OpenCode1Host, runtime: Runtime, event: Event): vo
       const { sessionID, status } = event.properties;
       if (status.type === "idle") onIdle(host, sessionID);
       else if (status.type === "busy") host.session(sessionID).log.beginWork();
+      else runtime.report(sessionID, { type: "retrying", until: status.next, message: status.message });
       break;
     }
     case "session.error": {
@@ -85,6 +86,8 @@ function onPart(host: OpenCode1Host, runtime: Runtime, part: Part): void {
   if (part.type === "step-finish") runtime.report(part.sessionID, { type: "usage", usage: usageOf(part) });
   if (part.type === "step-finish" && part.reason === "stop" && !message.summary)
     session.log.markReplied(session.prompts.get(message.parentID));
+  if (part.type === "step-finish" && ["unknown", "other"].includes(part.reason))
+    runtime.report(part.sessionID, { type: "cut-off" });
   if (part.type === "text" && !message.summary)
     session.log.addReply(session.prompts.get(message.parentID), message.id, part.text);
   // The hook after a tool call fires only on success.
@@ -93,7 +96,7 @@ function onPart(host: OpenCode1Host, runtime: Runtime, part: Part): void {
       type: "tool-ended",
       callId: part.callID,
       name: part.tool,
-      input: {},
+      input: part.state.input,
       ok: false,
       edited: [],
     });

@@ -2,7 +2,14 @@ import type { PluginInput } from "@opencode-ai/plugin";
 import type { Agent } from "@opencode-ai/sdk/v2";
 import type { Attachment, Host, Notice, OutgoingPrompt, ReviewRequest } from "../../runtime/host.ts";
 import { PLUGIN_ID, splitModel } from "../common.ts";
-import { allows, hostCommandName, lookUpCommand, REVIEW_TITLE, REVIEWER_RULES, toastDuration } from "../opencode.ts";
+import {
+  hostCommandName,
+  lookUpCommand,
+  type PermissionRule,
+  REVIEW_TITLE,
+  REVIEWER_RULES,
+  toastDuration,
+} from "../opencode.ts";
 import { OpenCodeHost, type Report } from "../opencode-host.ts";
 import { failureOf, type HostError, Session, type Speaker } from "./session.ts";
 
@@ -123,14 +130,17 @@ export class OpenCode1Host extends OpenCodeHost<Session> implements Host {
     return (await this.#speaker(id)).agent === "plan";
   }
 
-  async modelHasPrice(id: string): Promise<boolean> {
-    const [{ model }, { data }] = await Promise.all([this.#speaker(id), this.#client.config.providers(STRICT)]);
+  async modelHasPrice(id: string, named?: string): Promise<boolean> {
+    const [speaker, { data }] = await Promise.all([this.#speaker(id), this.#client.config.providers(STRICT)]);
+    const model = named ? splitModel(named) : speaker.model;
     const cost = data.providers.find((provider) => provider.id === model?.providerID)?.models[model?.modelID ?? ""]
       ?.cost;
     return Boolean(cost?.input || cost?.output);
   }
 
-  async mayRunUnasked(id: string, command: string): Promise<boolean> {
+  protected readonly shell = "bash";
+
+  protected async permissionRules(id: string): Promise<PermissionRule[]> {
     const [speaker, info, { data }] = await Promise.all([
       this.#speaker(id),
       this.#info(id),
@@ -140,11 +150,7 @@ export class OpenCode1Host extends OpenCodeHost<Session> implements Host {
     // The default agent comes first.
     const agent = agents.find(({ name }) => name === speaker.agent) ?? agents[0];
     const rules = [...(agent?.permission ?? []), ...(info.permission ?? [])];
-    return allows(
-      rules.map(({ permission, pattern, action }) => [permission, pattern, action]),
-      "bash",
-      command,
-    );
+    return rules.map(({ permission, pattern, action }) => [permission, pattern, action]);
   }
 
   async openTodos(id: string): Promise<string[]> {

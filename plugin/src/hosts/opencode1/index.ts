@@ -77,6 +77,7 @@ export async function server(input: PluginInput, options?: unknown): Promise<Hoo
         callId: callID,
         name: tool,
         input: args,
+        output: output?.output,
         ok,
         edited: editedBy(tool, args),
       });

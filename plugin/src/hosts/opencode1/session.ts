@@ -17,9 +17,14 @@ export function failureOf(error: HostError): Failure {
   if (error.name === "ProviderAuthError") return { message, cause: "auth" };
   if (error.name === "ContextOverflowError") return { message, cause: "overflow" };
   if (error.name !== "APIError") return { message };
-  const { statusCode: status, isRetryable, responseHeaders, responseBody = "" } = error.data;
-  const cause = responseBody.includes("insufficient_quota") ? "quota" : isRetryable ? "temporary" : undefined;
-  return { message, status, cause, retryAfterMs: retryAfterMs(responseHeaders) };
+  const { statusCode: status, isRetryable, responseHeaders, responseBody: body } = error.data;
+  return {
+    message,
+    body,
+    status,
+    cause: isRetryable ? "temporary" : undefined,
+    retryAfterMs: retryAfterMs(responseHeaders),
+  };
 }
 
 /** One conversation as OpenCode 1 shows it. */

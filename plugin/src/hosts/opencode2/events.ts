@@ -13,10 +13,13 @@ const CAUSES: Record<string, Failure["cause"]> = {
   "provider.rate-limit": "temporary",
   "provider.internal": "temporary",
   "provider.transport": "temporary",
+  "provider.timeout": "temporary",
+  "provider.invalid-output": "temporary",
 };
 
-function failureOf({ type, message, status, retryAfterMs }: HostError): Failure {
-  return { message, retryAfterMs, cause: CAUSES[type], status: status && status >= 400 ? status : undefined };
+function failureOf({ type, message, status = 0, retryAfterMs, response }: HostError): Failure {
+  const cause = type === "provider.unknown" && status < 400 ? "temporary" : CAUSES[type];
+  return { message, body: response?.body, retryAfterMs, cause, status: status >= 400 ? status : undefined };
 }
 
 export function onEvent(host: OpenCode2Host, runtime: Runtime, event: Event): void {
@@ -73,6 +76,9 @@ export function onEvent(host: OpenCode2Host, runtime: Runtime, event: Event): vo
       break;
     // A call that is retried, or that overflows, has no ending of its own.
     case "session.retry.scheduled":
+      runtime.report(id, { type: "retrying", until: event.data.at, message: event.data.error.message });
+      session.endCall("step");
+      break;
     case "session.compaction.started":
       session.endCall("step");
       break;

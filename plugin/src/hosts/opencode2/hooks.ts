@@ -83,6 +83,7 @@ export async function installHooks(context: Context, host: OpenCode2Host, runtim
       name: tool,
       input,
       ok,
+      output: call.status === "completed" ? JSON.stringify(call.result.content) : undefined,
       edited: ok ? editedBy(tool, input) : [],
     });
   });

@@ -5,7 +5,7 @@ import type { Plugin } from "@opencode/plugin";
 import type { Host, Notice, OutgoingPrompt, ReviewRequest } from "../../runtime/host.ts";
 import { perProject } from "../../system/per-project.ts";
 import { PLUGIN_ID, splitModel } from "../common.ts";
-import { allows, hostCommandName, lookUpCommand, REVIEW_TITLE, REVIEWER_RULES } from "../opencode.ts";
+import { hostCommandName, lookUpCommand, type PermissionRule, REVIEW_TITLE, REVIEWER_RULES } from "../opencode.ts";
 import { OpenCodeHost, type Report } from "../opencode-host.ts";
 import { GOAL } from "./rpc.ts";
 import { Session } from "./session.ts";
@@ -86,16 +86,18 @@ export class OpenCode2Host extends OpenCodeHost<Session> implements Host {
     return (goal as { status?: string } | undefined)?.status === "active" ? "/goal" : undefined;
   }
 
-  async modelHasPrice(sessionID: string): Promise<boolean> {
+  async modelHasPrice(sessionID: string, named?: string): Promise<boolean> {
     const { session, model } = this.#context;
     const chosen = (await session.get({ sessionID })).model ?? (await model.default()).data;
     const info = (await model.list()).data.find(
-      ({ id, providerID }) => id === chosen?.id && providerID === chosen.providerID,
+      ({ id, providerID }) => `${providerID}/${id}` === (named ?? `${chosen?.providerID}/${chosen?.id}`),
     );
     return info?.cost.some(({ input, output }) => input > 0 || output > 0) ?? false;
   }
 
-  async mayRunUnasked(sessionID: string, command: string): Promise<boolean> {
+  protected readonly shell = "shell";
+
+  protected async permissionRules(sessionID: string): Promise<PermissionRule[]> {
     const [session, { data: agents }] = await Promise.all([
       this.#context.session.get({ sessionID }),
       this.#context.agent.list(),
@@ -103,11 +105,7 @@ export class OpenCode2Host extends OpenCodeHost<Session> implements Host {
     // The default agent comes first.
     const agent = agents.find(({ id }) => id === session.agent) ?? agents[0];
     const rules = [...(agent?.permissions ?? []), ...(session.permissions ?? [])];
-    return allows(
-      rules.map(({ action, resource, effect }) => [action, resource, effect]),
-      "shell",
-      command,
-    );
+    return rules.map(({ action, resource, effect }) => [action, resource, effect]);
   }
 
   async findCommand(name: string): Promise<"runnable" | "out-of-reach" | "unknown"> {

@@ -1,14 +1,22 @@
+// @ts-expect-error Pi supplies this to its extensions. tsconfig.json must not map it, as Bun would follow that path.
+
+import { isContextOverflow, isRetryableAssistantError } from "@earendil-works/pi-ai";
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
+import type { Failure } from "../../engine/events.ts";
 import { TOOLS } from "../../runtime/catalog.ts";
 import { describePermission, describeQuestion } from "../common.ts";
 import { retryAfterMs } from "../retry-after.ts";
 import type { HostOf } from "./host.ts";
-import { usageOf } from "./messages.ts";
+import { type MessageOf, usageOf } from "./messages.ts";
 
 const HARMLESS_TOOLS = new Set(["read", "grep", "find", "ls", ...Object.keys(TOOLS)]);
 const EDIT_TOOLS = new Set(["edit", "write"]);
 /** Pi reports only the outermost of the dialogs that are open. */
 const DIALOG = "dialog";
+
+function causeOf(message: MessageOf<"assistant">): Failure["cause"] {
+  return isContextOverflow(message) ? "overflow" : isRetryableAssistantError(message) ? "temporary" : undefined;
+}
 
 export function followTurns(pi: ExtensionAPI, hostOf: HostOf): void {
   pi.on("agent_start", (_, context) => hostOf(context).session.beginRun());
@@ -16,7 +24,7 @@ export function followTurns(pi: ExtensionAPI, hostOf: HostOf): void {
   pi.on("message_end", ({ message }, context) => {
     const { session } = hostOf(context);
     if (message.role === "user") session.onUserMessage(message);
-    else if (message.role === "assistant") session.onReply(message);
+    else if (message.role === "assistant") session.onReply(message, causeOf(message));
     // A tool that calls models itself, such as another extension's subagent.
     else if (message.role === "toolResult" && message.usage)
       session.report({ type: "usage", usage: usageOf(message.usage) });
@@ -51,10 +59,11 @@ export function followTools(pi: ExtensionAPI, hostOf: HostOf): void {
   });
 
   // Unlike `tool_result`, this also comes for a call that another extension has blocked.
-  pi.on("tool_execution_end", ({ toolCallId: callId, toolName: name, isError }, context) => {
+  pi.on("tool_execution_end", ({ toolCallId: callId, toolName: name, isError, result }, context) => {
     const input = inputs.get(callId);
     inputs.delete(callId);
     const edited = !isError && EDIT_TOOLS.has(name) && input ? [`${input.path}`] : [];
-    hostOf(context).session.report({ type: "tool-ended", callId, name, input, ok: !isError, edited });
+    const output = JSON.stringify(result?.content);
+    hostOf(context).session.report({ type: "tool-ended", callId, name, input, output, ok: !isError, edited });
   });
 }

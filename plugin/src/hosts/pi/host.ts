@@ -5,6 +5,7 @@ import type { Runtime } from "../../runtime/api.ts";
 import type { Host, Notice, OutgoingPrompt, ReviewRequest } from "../../runtime/host.ts";
 import { openRuntime } from "../../runtime/index.ts";
 import { piLayout } from "../../system/paths.ts";
+import { splitModel } from "../common.ts";
 import { type FlagValues, givenFlags, optionsFrom } from "./flags.ts";
 import { Headless } from "./headless.ts";
 import { appendLog } from "./log.ts";
@@ -123,8 +124,10 @@ export class PiHost implements Host {
     appendLog(this, message);
   }
 
-  async modelHasPrice(): Promise<boolean> {
-    const cost = (await this.#linked()).context.model?.cost;
+  async modelHasPrice(_: string, named?: string): Promise<boolean> {
+    const { model, modelRegistry } = (await this.#linked()).context;
+    const { providerID, modelID } = splitModel(named ?? "");
+    const cost = (named ? modelRegistry.find(providerID, modelID) : model)?.cost;
     return Boolean(cost?.input || cost?.output);
   }
 

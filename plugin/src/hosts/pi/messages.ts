@@ -14,7 +14,7 @@ export function userMessage(text: string): MessageOf<"user"> {
   return { role: "user", content: [{ type: "text", text }], timestamp: Date.now() };
 }
 
-/** Pi gives the HTTP status and then the provider's JSON. The code is kept, as it tells a spent balance from a rate limit. */
+/** Pi gives the HTTP status and then the provider's JSON. */
 export function failureOf(error = "the model call failed"): Failure {
   const field = (name: string): string | undefined => {
     const [, quoted] = error.match(new RegExp(`"${name}":\\s*("(?:[^"\\\\]|\\\\.)+")`)) ?? [];
@@ -22,7 +22,7 @@ export function failureOf(error = "the model call failed"): Failure {
   };
   const [message, code] = [field("message"), field("code")];
   const status = Number(error.match(/^[45]\d\d\b/)) || undefined;
-  return { status, message: message ? `${message}${code ? ` (${code})` : ""}` : error };
+  return { status, body: error, message: message ? `${message}${code ? ` (${code})` : ""}` : error };
 }
 
 /** Pi counts reasoning as a part of the output. */

@@ -129,10 +129,13 @@ export class Session {
     this.log.answer([delivered.id]);
   }
 
-  onReply(message: MessageOf<"assistant">): void {
+  /** `cause` is what Pi makes of the reply's error. */
+  onReply(message: MessageOf<"assistant">, cause: Failure["cause"]): void {
     const failed = message.stopReason === "error";
-    this.#failure = failed ? { ...failureOf(message.errorMessage), retryAfterMs: this.retryAfterMs } : undefined;
+    this.#failure = failed ? { ...failureOf(message.errorMessage), cause, retryAfterMs: this.retryAfterMs } : undefined;
     this.report({ type: "usage", usage: usageOf(message.usage) });
+    // Pi tells an extension neither that it waits nor for how long. If it gives up instead, the turn ends at once.
+    if (this.#failure && cause === "temporary") this.report({ type: "retrying", message: this.#failure.message });
     // What a failed call has said is dropped when Pi tries again.
     const text = failed ? "" : textOf(message);
     if (text) this.log.addReply(this.log.promptId, randomUUID(), text);

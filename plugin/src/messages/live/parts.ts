@@ -1,7 +1,7 @@
 import { clip, formatDollars, formatDuration, formatTokens, SECOND } from "../../basics/quantities.ts";
 import { isIdleTriggered } from "../../engine/definition.ts";
 import { elapsedMs } from "../../engine/limits.ts";
-import { isActive, type Loop } from "../../engine/loop.ts";
+import { hasTurnOut, isActive, type Loop } from "../../engine/loop.ts";
 import { describeGain } from "../../proofs/measure/values.ts";
 import { passed } from "../../proofs/results.ts";
 import { describeNextRun, describeSchedule, namesOf } from "../describe.ts";
@@ -34,6 +34,7 @@ export function stateOf({ loop, now, orphaned, busy }: LoopView): Span {
     return span(`completed (${loop.proof.grade})`, loop.proof.grade === "unchecked" ? "text" : "success");
   if (!isActive(loop)) return span(status, status === "error" ? "error" : "warning");
   if (loop.context.asking) return span("needs you", "warning");
+  if (status === "waiting" && hasTurnOut(loop)) return span("waiting", "warning");
   if (["baseline", "proving", "closing", "settling"].includes(phase.name)) return span("checking", "info");
   if (phase.name === "reviewing") return span("in review", "info");
   if (phase.name === "ready" && busy) return span("after turn", "info");

@@ -77,9 +77,13 @@ export function describeGain({ start, best }: Standing): string {
   const [from, to] = [meanOf(start), meanOf(best)];
   if (from === to) return `still ${formatValue(from)}`;
   const percent = (100 * Math.abs(to - from)) / Math.abs(from);
-  const share =
-    from === 0
-      ? ""
-      : ` (${to < from ? "−" : "+"}${percent < 10 ? Number(percent.toPrecision(2)) : Math.round(percent)}%)`;
+  // "−100%" would say that nothing is left.
+  const rounded =
+    percent > 99 && percent < 100
+      ? Math.floor(percent * 10) / 10
+      : percent < 10
+        ? Number(percent.toPrecision(2))
+        : Math.round(percent);
+  const share = from === 0 ? "" : ` (${to < from ? "−" : "+"}${rounded}%)`;
   return `${formatValue(from)} → ${formatValue(to)}${share}`;
 }

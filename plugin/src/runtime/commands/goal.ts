@@ -2,6 +2,7 @@ import { clip } from "../../basics/quantities.ts";
 import { Refusal } from "../../basics/refusal.ts";
 import { isIdleTriggered } from "../../engine/definition.ts";
 import { isActive, type Loop, latestOf } from "../../engine/loop.ts";
+import { zeroLimitNotice } from "../../messages/notices.ts";
 import { parseGoalCommand } from "../../options/commands/goal.ts";
 import { goalTerms } from "../../options/terms.ts";
 import { findRule } from "../../store/rules.ts";
@@ -51,7 +52,11 @@ function toResume(call: Call): Loop {
   const own = latestOf(madeBy(project.loopsOf(sessionId), "goal"));
   if (own && own.status !== "completed" && !(foreign && own.id === holder?.loop.id)) return own;
   if (foreign?.type === "unreadable") throw new Refusal(foreign.problem);
-  if (foreign?.type === "changed") return adoptFile(project, foreign).loop;
+  if (foreign?.type === "changed") {
+    const { loop } = adoptFile(project, foreign);
+    if (foreign.file.hasZeroLimit) project.notify(sessionId, zeroLimitNotice(loop.definition.limits.iterations));
+    return loop;
+  }
   const stopped = madeBy(project.loops(), "goal").filter((loop) => !isActive(loop));
   const loop =
     own ??

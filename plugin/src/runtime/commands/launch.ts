@@ -1,6 +1,8 @@
 import { pick } from "../../basics/collections.ts";
+import { listOf } from "../../basics/quantities.ts";
 import { Refusal } from "../../basics/refusal.ts";
 import { type Definition, isIdleTriggered } from "../../engine/definition.ts";
+import { ASSUMED_PRICE } from "../../engine/limits.ts";
 import { isActive, type Loop } from "../../engine/loop.ts";
 import { define, redefine } from "../../engine/presets.ts";
 import { refuseUselessPlan } from "../../inputs/lists.ts";
@@ -9,6 +11,7 @@ import { handleOf, labelOf } from "../../messages/describe.ts";
 import { type Options, ROWS } from "../../options/table.ts";
 import { type Terms, withImplied } from "../../options/terms.ts";
 import { withoutBaseline } from "../../proofs/index.ts";
+import { ignoredSettings } from "../../store/settings.ts";
 import { prune } from "../recovery.ts";
 import type { Runner } from "../runner.ts";
 import { holdStateFile } from "../state-file-handover.ts";
@@ -33,17 +36,24 @@ async function consultHost(call: Call, definition: Definition): Promise<{ planMo
     throw new Refusal('--require-proof needs a check to prove the work with. For example: --verify "npm test"');
   refuseSecondLoop(call, definition);
   call.onLaunch?.();
-  const [rival, planMode = false, priced = true] = await Promise.all([
+  const { review } = definition.proofs;
+  const hasNoLimit = definition.limits.cost === undefined;
+  const [rival, planMode = false, priced = true, reviewerPriced = true, asked = []] = await Promise.all([
     isIdleTriggered(definition) ? host.rivalLoop?.(sessionId) : undefined,
     host.inPlanMode?.(sessionId),
-    definition.limits.cost === undefined || host.modelHasPrice?.(sessionId),
+    hasNoLimit || host.modelHasPrice?.(sessionId),
+    hasNoLimit || !review?.model || host.modelHasPrice?.(sessionId, review.model),
+    host.askedPermissions?.(sessionId).catch(() => []),
   ]);
   if (rival)
     throw new Refusal(
       `${rival} is running in this conversation, and two loops would talk over each other. Stop it first.`,
     );
   const remarks = [
-    !priced && "This model has no known price, so the cost limit can't be enforced. Use --max-tokens.",
+    !(priced && reviewerPriced) &&
+      `${priced ? "The reviewer's" : "This"} model has no known price, so its tokens count as $${ASSUMED_PRICE} a million against the cost limit.`,
+    asked.length > 0 &&
+      `These permissions are set to "ask", and would halt the loop until you answer: ${listOf(asked)}.`,
     planMode && definition.outcomes.inPlanMode === "hold" && "Nothing is sent while this conversation is in plan mode.",
   ];
   return { planMode, remarks: remarks.filter((remark) => remark !== false) };
@@ -95,6 +105,7 @@ export async function start(call: Call, terms: Terms, { remarks = [], promptId, 
   const all = [
     ...remarks,
     ...onChecks,
+    ...ignoredSettings(project.host),
     ...(prepared?.remarks ?? []),
     ...advice.remarks,
     ...holdStateFile(project, runner),

@@ -5,14 +5,15 @@ import { describeFindings, diagnose } from "../../../src/cli/team/doctor/index.t
 import { checkRivals } from "../../../src/cli/team/doctor/rivals.ts";
 import { commands } from "../../../src/runtime/catalog.ts";
 import { tempFolder } from "../../support/folders.ts";
+import { startInbox } from "../../support/inbox.ts";
 
 afterEach(() => void vi.unstubAllEnvs());
 
 /** What doctor says with no OpenCode to ask. The user's own folder is `home/opencode`. */
-async function report(files) {
+async function report(files, options = {}) {
   const root = tempFolder(files);
   vi.stubEnv("XDG_CONFIG_HOME", join(root, "home"));
-  const text = describeFindings(await diagnose(root, { opencode: join(root, "absent") }));
+  const text = describeFindings(await diagnose(root, { opencode: join(root, "absent"), ...options }));
   return text.replaceAll(root, "").replaceAll("\\", "/");
 }
 
@@ -71,4 +72,19 @@ test("somebody else's command of our name is not taken for the plugin, and is na
   expect(checkRivals({ folders: [], configs: [], major: 2, listed })).toMatchObject([
     { level: "warning", text: expect.stringContaining("Their loop") },
   ]);
+});
+
+test("it names what runs while the user is away, and --notify sends a trial message", async () => {
+  const { posts, url } = await startInbox();
+  const files = {
+    "home/opencode/auto-loop.json": JSON.stringify({ notify: `${url}/topic`, onStop: "a", onWait: "b" }),
+  };
+  expect(await report(files)).toMatch(/onStop runs `a`.*onWait runs `b`.*Notifies: 127/s);
+  expect(posts).toEqual([]);
+  expect(await report(files, { notify: true })).toContain("A trial message went to 127.0.0.1");
+  expect(posts).toMatchObject([{ path: "/topic", body: expect.stringContaining("trial message") }]);
+  expect(await report({}, { notify: true })).toContain('"notify" is not set');
+  expect(await report({ "home/opencode/auto-loop.json": '{"notify":"ntfy.sh/a"}' })).toContain(
+    'notify must be "desktop"',
+  );
 });

@@ -91,6 +91,7 @@ async function send(reply: Reply, request: ModelRequest, response: ServerRespons
     const call = { name, arguments: JSON.stringify(args) };
     await emit({ tool_calls: [{ index, id: `call_${randomUUID()}`, type: "function", function: call }] });
   }
+  if (reply.finish === "none") return void response.end("data: [DONE]\n\n");
   const { input = 100, output = 10, cached = 0 } = reply.usage ?? {};
   await emit({}, reply.finish ?? (calls.length > 0 ? "tool_calls" : "stop"), {
     prompt_tokens: input,

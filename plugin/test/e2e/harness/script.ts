@@ -25,8 +25,8 @@ export interface Reply extends Partial<Shorthands> {
   tools?: ToolCall[];
   /** 100 in and 10 out unless given. `cached` is a part of `input`. */
   usage?: { input?: number; output?: number; cached?: number };
-  /** `tool_calls` or `stop` unless given. */
-  finish?: "stop" | "length" | "tool_calls" | "content_filter";
+  /** `tool_calls` or `stop` unless given. With `none` the stream ends in good order, and gives no reason. */
+  finish?: "none" | "stop" | "length" | "tool_calls" | "content_filter";
   /** A string body becomes the message of an OpenAI error. */
   error?: { status: number; body?: unknown; headers?: Record<string, string> };
   /** Cuts the connection after `text`, or before any byte when there is none. */

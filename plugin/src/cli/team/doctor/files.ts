@@ -1,8 +1,9 @@
 import { existsSync } from "node:fs";
 import { plural } from "../../../basics/quantities.ts";
 import { messageOf } from "../../../basics/refusal.ts";
+import { describeHooks } from "../../../messages/notices.ts";
 import { listRules } from "../../../store/rules.ts";
-import { readLayers, type SettingsSource } from "../../../store/settings.ts";
+import { ignoredSettings, readLayers, readSettings, type SettingsSource } from "../../../store/settings.ts";
 import { isOlder, VERSION } from "../../version.ts";
 import { ConfigFile, type PluginEntry } from "../config.ts";
 import { Manifest } from "../manifest.ts";
@@ -72,7 +73,12 @@ export function checkSettingsAndRules(source: SettingsSource): Finding[] {
     const origins = layers.map(({ origin }) => origin).join(", ");
     const verify = layers.findLast(({ settings }) => settings.verify)?.settings.verify ?? [];
     const proof = verify.length > 0 ? `done is checked by: ${verify.join("; ")}` : 'none sets "verify"';
-    return [ok(origins ? `Settings from ${origins} (${proof})` : "Default settings"), ...checkRules(source)];
+    return [
+      ok(origins ? `Settings from ${origins} (${proof})` : "Default settings"),
+      ...describeHooks(readSettings(source)).map(ok),
+      ...ignoredSettings(source).map((text) => warning(text, "Move it there.")),
+      ...checkRules(source),
+    ];
   } catch (error) {
     // Rules may stand in the settings, so they wait too.
     return [problem(messageOf(error), "Mend that setting. Until then no loop starts, and rules are not checked.")];

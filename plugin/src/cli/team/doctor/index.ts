@@ -1,8 +1,10 @@
-import { dirname } from "node:path";
+import { dirname, join } from "node:path";
 import { plural } from "../../../basics/quantities.ts";
 import { messageOf } from "../../../basics/refusal.ts";
 import { openStore } from "../../../store/index.ts";
+import { readSettings } from "../../../store/settings.ts";
 import { gitRefusal, gitSaid } from "../../../system/git.ts";
+import { nameOfTarget, notifyAll } from "../../../system/notify.ts";
 import { type Layout, openCodeLayout, projectFolders } from "../../../system/paths.ts";
 import { findOpenCode, type ListedCommand } from "../../server/index.ts";
 import type { PluginEntry } from "../config.ts";
@@ -14,6 +16,19 @@ import { checkRivals } from "./rivals.ts";
 
 export interface DoctorOptions {
   opencode?: string;
+  notify?: boolean;
+}
+
+async function tryNotify(layout: Layout): Promise<Finding[]> {
+  const { notify = [] } = readSettings(layout);
+  const file = join(layout.userFolder, "auto-loop.json");
+  if (notify.length === 0) return [problem('"notify" is not set', `Add "notify": "desktop", or a URL, to ${file}.`)];
+  const failures = await notifyAll(notify, {
+    title: "Auto Loop",
+    text: "A trial message. This is how a loop will reach you.",
+  });
+  if (failures.length === 0) return [ok(`A trial message went to ${notify.map(nameOfTarget).join(", ")}`)];
+  return failures.map((text) => problem(text, `Check "notify" in ${file}.`));
 }
 
 interface HostReport {
@@ -76,6 +91,8 @@ export async function diagnose(directory: string, options: DoctorOptions = {}): 
     ...checkCopies(directory, entries),
     ...(terminal ? [...terminal.broken, checkPanel(terminal.configs)] : []),
     ...checkSettingsAndRules({ ...layout, options: entries[0]?.options }),
+    // Settings that can't be read are a finding already.
+    ...(options.notify ? await tryNotify(layout).catch(() => []) : []),
     ...(await checkWorkspace(layout)),
     ...checkRivals({ folders: [layout.userFolder, ...hostFolders], configs, major, listed }),
   ];

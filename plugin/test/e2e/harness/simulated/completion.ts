@@ -24,12 +24,15 @@ export interface Completion {
 
 export class ModelError extends Error {
   readonly status?: number;
+  readonly body: string;
   readonly headers: Record<string, string>;
   readonly kind?: "overflow" | "temporary";
 
   /** With no response, the connection was lost. */
-  constructor({ message, code }: { message: string; code?: string }, response?: Response) {
+  constructor(error: { message: string; code?: string }, response?: Response) {
+    const { message, code } = error;
     super(message);
+    this.body = JSON.stringify(error);
     this.status = response?.status;
     this.headers = Object.fromEntries(response?.headers ?? []);
     if (code === "context_length_exceeded") this.kind = "overflow";

@@ -31,7 +31,8 @@ function hostFor(workspace: Workspace): Host {
     log: (message) => console.error(message),
     inPlanMode: async (id) => session(id).selection.agent === "plan",
     rivalLoop: async (id) => (session(id).pursuesGoal ? "/goal" : undefined),
-    modelHasPrice: async (id) => workspace.priceOf(session(id).selection.model) !== undefined,
+    modelHasPrice: async (id, model) => workspace.priceOf(model ?? session(id).selection.model) !== undefined,
+    askedPermissions: async () => (workspace.asksForShell ? ["shell"] : []),
     mayRunUnasked: async () => !workspace.asksForShell,
     openTodos: async (id) =>
       session(id).todos.flatMap(({ content, status }) => (status === "completed" ? [] : content)),
@@ -52,8 +53,8 @@ function hostFor(workspace: Workspace): Host {
 function outcomeOf(ending: Ending): TurnOutcome {
   if (ending === "finished") return { outcome: "finished" };
   if (typeof ending === "string") return { outcome: "aborted", by: ending };
-  const { message, status, kind, headers } = ending;
-  return { outcome: "failed", failure: { message, status, cause: kind, retryAfterMs: retryAfterMs(headers) } };
+  const { message, body, status, kind, headers } = ending;
+  return { outcome: "failed", failure: { message, body, status, cause: kind, retryAfterMs: retryAfterMs(headers) } };
 }
 
 export function loadPlugin(workspace: Workspace): Plugin {
@@ -78,8 +79,9 @@ export function loadPlugin(workspace: Workspace): Plugin {
         if (final) log.markReplied(log.promptId);
       },
       beforeTool: (callId, mayWrite) => runtime.beforeTool(sessionId, { callId, mayWrite }),
-      afterTool: ({ id, name, args }, ok, edited) =>
-        report({ type: "tool-ended", callId: id, name, input: args, ok, edited }),
+      afterTool: ({ id, name, args }, ok, edited, output) =>
+        report({ type: "tool-ended", callId: id, name, input: args, ok, edited, output }),
+      retrying: (until, message) => report({ type: "retrying", until, message }),
       asked(requestId, type, subjects) {
         const what = type === "permission" ? describePermission("shell", subjects) : describeQuestion(subjects[0]);
         report({ type: "asked", requestId, what });

@@ -215,7 +215,9 @@ export class Session {
     } catch (error) {
       if (!(error instanceof ModelError) || error.kind !== "temporary" || retries === 0) throw error;
       this.workspace.emit({ type: "retrying", sessionId: this.id });
-      await setTimeout(1000 * Number(error.headers["retry-after"] ?? 0), undefined, { signal });
+      const waitMs = 1000 * Number(error.headers["retry-after"] ?? 0);
+      this.hooks.retrying(Date.now() + waitMs, error.message);
+      await setTimeout(waitMs, undefined, { signal });
       return this.#call(messages, signal, retries - 1);
     }
   }

@@ -67,9 +67,10 @@ export async function runTool(session: Session, call: Call, signal: AbortSignal)
   if (!toolsOf(session).some((tool) => tool.name === name)) return `There is no tool ${name}.`;
   await hooks.beforeTool(id, WRITING.includes(name));
   let ok = false;
+  let result: string | undefined;
   try {
     signal.throwIfAborted();
-    const result = await (name in BUILT_IN
+    result = await (name in BUILT_IN
       ? BUILT_IN[name](session, args, signal)
       : hooks.tool(name, args, (commands) => approve(session, commands, signal)));
     ok = true;
@@ -78,6 +79,6 @@ export async function runTool(session: Session, call: Call, signal: AbortSignal)
     if (signal.aborted || error instanceof Rejection) throw error;
     return String(error);
   } finally {
-    hooks.afterTool(call, ok, ok && name === "write" ? [(args as { path: string }).path] : []);
+    hooks.afterTool(call, ok, ok && name === "write" ? [(args as { path: string }).path] : [], result);
   }
 }

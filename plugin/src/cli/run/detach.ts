@@ -1,0 +1,58 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdirSync, openSync, readFileSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { daysToMs } from "../../basics/quantities.ts";
+import type { Loop } from "../../engine/loop.ts";
+import { EXIT_CODES } from "../../engine/status.ts";
+import { DEFAULTS } from "../../options/table.ts";
+import { privateFolder } from "../../store/records.ts";
+import { namesIn, openCodeLayout } from "../../system/paths.ts";
+import type { Output } from "./output.ts";
+
+const MARK = "AUTO_LOOP_DETACHED";
+
+/** This process is the one that outlives the terminal. What it starts must not think so too. */
+export const isDetached = process.env[MARK] !== undefined;
+delete process.env[MARK];
+
+/** Lets the command that was typed exit. */
+export function reportLaunch({ id }: Loop): void {
+  if (isDetached && process.connected) process.send?.(id, undefined, undefined, () => {});
+}
+
+function newLog(): string {
+  const folder = join(privateFolder(openCodeLayout(process.cwd())), "runs");
+  mkdirSync(folder, { recursive: true, mode: 0o700 });
+  for (const name of namesIn(folder))
+    if (Number.parseInt(name, 10) < Date.now() - daysToMs(DEFAULTS.keepDays))
+      rmSync(join(folder, name), { force: true });
+  return join(folder, `${Date.now()}-${process.pid}.log`);
+}
+
+/** Runs this same command apart from the terminal, and waits until its loop has started. A refusal is shown here. */
+export async function detach(task: string, output: Output): Promise<void> {
+  const log = newLog();
+  const file = openSync(log, "a");
+  const child = spawn(process.execPath, [...process.execArgv, ...process.argv.slice(1)], {
+    detached: true,
+    windowsHide: true,
+    env: { ...process.env, [MARK]: "1" },
+    stdio: ["pipe", file, file, "ipc"],
+  });
+  // It may have come from standard input, which can be read only once.
+  child.stdin?.on("error", () => {}).end(task);
+  const [outcome] = await Promise.race([once(child, "message"), once(child, "exit")]);
+  if (typeof outcome !== "string") {
+    process.stderr.write(readFileSync(log));
+    process.exitCode = outcome ?? EXIT_CODES.error;
+    return;
+  }
+  child.disconnect();
+  child.unref();
+  const lines = [`Loop ${outcome} runs on in the background.`, `To watch it: auto-loop status --follow ${outcome}`];
+  output.show(
+    { type: "detached", loop: outcome, pid: child.pid, log, exitCode: 0 },
+    [...lines, `To stop it: auto-loop stop ${outcome}`, `Its output: ${log}`].join("\n"),
+  );
+}
