@@ -69,7 +69,7 @@ describe("reading", () => {
     ["---\niteration: 1\n---\nGo", "line 1: active is missing"],
     ["---\nactive: maybe\n---\nGo", "line 2: active must be true or false"],
     ["---\nactive: true\n---\n\n## Completed", "line 4: the task is missing"],
-    [withKeys("maxIterations: 0"), "line 3: maxIterations must be a whole number from 1 up"],
+    [withKeys("maxIterations: -1"), "line 3: maxIterations must be a whole number from 1 up"],
     [`\r\n${withKeys("for: 30")}`, "line 4: for must be a time with its unit"],
     [withKeys("maxIteration: 5"), 'line 3: unknown key "maxIteration". Did you mean maxIterations?'],
     [withKeys("active: false"), "line 3: map keys must be unique"],

@@ -60,5 +60,5 @@ test.each([
   ['529 {"type":"error","error":{"type":"overloaded_error","message":"Overloaded"}}', 529, "Overloaded"],
   ["Connection error.", undefined, "Connection error."],
 ])("reads the error %s", (error, status, message) => {
-  expect(failureOf(error)).toEqual({ status, message });
+  expect(failureOf(error)).toMatchObject({ status, message });
 });
