@@ -44,7 +44,7 @@ export type HostEvent =
   /** A reply's stream ended with no finish reason, and the host calls the model again at once. */
   | { type: "cut-off" }
   /** The host waits to try a failed model call again. */
-  | { type: "retrying"; until?: number; message: string }
+  | { type: "retrying"; until: number; message: string }
   | ({ type: "tool-ended" } & ToolCall)
   /** A permission or question waits for the user. `what` completes the sentence "It waits for …". */
   | { type: "asked"; requestId: string; what: string }

@@ -74,7 +74,7 @@ export type LoopEvent =
   | { type: "stop"; status: StopStatus; reason: string; interrupt: boolean; byUser?: true }
   /** The machine was asleep for this long. */
   | { type: "slept"; ms: number }
-  | { type: "retrying"; until?: number; message: string }
+  | { type: "retrying"; until: number; message: string }
   /** The user takes the work that is held for review as it is. */
   | { type: "accepted"; task?: string }
   /** The process that ran the loop is gone. */

@@ -132,9 +132,8 @@ export function settleStatus(loop: Loop, now: number): void {
   else if (phase.name === "baseline") loop.reason = "it is taking a baseline";
   else if (phase.name === "sleeping" && outage)
     loop.reason = `it will retry at ${formatClock(phase.until ?? now)} after a provider error: ${outage.message}`;
-  else if (hostRetry?.isWaiting && hasTurnOut(loop)) {
-    const when = hostRetry.until ? `at ${formatClock(hostRetry.until)}` : "shortly";
-    loop.reason = `the host will retry ${when} after a provider error: ${hostRetry.message}`;
-  } else loop.reason = undefined;
+  else if (hostRetry?.isWaiting && hasTurnOut(loop))
+    loop.reason = `the host will retry at ${formatClock(hostRetry.until)} after a provider error: ${hostRetry.message}`;
+  else loop.reason = undefined;
   loop.status = loop.reason || phase.name === "sleeping" ? "waiting" : "running";
 }

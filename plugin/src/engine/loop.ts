@@ -200,7 +200,7 @@ export interface PartStates {
     lostPrompts: number;
     /** `named` is the longest wait that the provider has asked for. */
     outage?: { since: number; tries: number; message: string; named?: number };
-    hostRetry?: { until?: number; message: string; isWaiting: boolean };
+    hostRetry?: { until: number; message: string; isWaiting: boolean };
     /** When to tell the user of the outage. With no time, they have been told. */
     alert?: { at?: number };
     overflowed?: boolean;

@@ -6,7 +6,7 @@ import type { Fetched } from "../engine/events.ts";
 import type { Loop } from "../engine/loop.ts";
 import { splitCommands } from "../options/commands/timebox.ts";
 import { hashFile } from "../system/files.ts";
-import { type Layout, projectFolders, resolveTyped } from "../system/paths.ts";
+import { type Layout, resolveTyped, settingsFolders, userFolders } from "../system/paths.ts";
 import { runShell } from "../system/shell.ts";
 import { digest, readText } from "../system/text.ts";
 import { firstBytes } from "../system/utf8.ts";
@@ -45,7 +45,7 @@ async function fillCommands(message: string, directory: string, signal: AbortSig
 
 /** The project's loop.md, else the user's. */
 export function readLoopFile(layout: Layout, maxBytes: number): string | undefined {
-  for (const folder of [...projectFolders(layout), layout.userFolder]) {
+  for (const folder of [...settingsFolders(layout), ...userFolders(layout)]) {
     const text = readText(join(folder, "loop.md"), maxBytes)?.trim();
     if (text) return text;
   }

@@ -97,6 +97,7 @@ export const OPTIONS = {
   onStop: { help: "a command to run at each pause or ending", value: command, in: SETTING },
   onWait: { help: "a command to run when a loop waits for you, or long for its provider", value: command, in: SETTING },
   notify: { help: '"desktop" or a URL, to be told when a loop stops or needs you', value: VALUES.target, repeats: true, ownOnly: true, in: SETTING },
+  host: { help: "the agent that auto-loop run drives: opencode, claude, codex, pi or acp", value: VALUES.name, in: SETTING },
   keepDays: { help: "how long journals and checkpoints are kept", value: positive, default: 30, in: SETTING },
   enableLogging: { help: "write each decision to the host's log", in: SETTING },
 

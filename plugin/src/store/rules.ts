@@ -4,7 +4,7 @@ import { messageOf, Refusal } from "../basics/refusal.ts";
 import { didYouMean } from "../basics/spelling.ts";
 import { type Rule, ruleSchema } from "../options/rule.ts";
 import { validate } from "../options/validate.ts";
-import { namesIn, projectFolders } from "../system/paths.ts";
+import { namesIn, settingsFolders, userFolders } from "../system/paths.ts";
 import { readJsonFile, readLayers, type SettingsSource } from "./settings.ts";
 
 export type FoundRule = { name: string; origin: string } & ({ rule: Rule } | { problem: string });
@@ -40,7 +40,11 @@ function inlineRules(source: SettingsSource): FoundRule[] {
 
 /** One for each name: the team's file, else an inline rule, else the user's file. */
 export function listRules(source: SettingsSource): FoundRule[] {
-  const all = [...projectFolders(source).flatMap(rulesIn), ...inlineRules(source), ...rulesIn(source.userFolder)];
+  const all = [
+    ...settingsFolders(source).flatMap(rulesIn),
+    ...inlineRules(source),
+    ...userFolders(source).flatMap(rulesIn),
+  ];
   return uniqueBy(all, ({ name }) => name);
 }
 

@@ -4,7 +4,7 @@ import { MB } from "../basics/quantities.ts";
 import { type SettingsLayer, settingsSchema } from "../options/schemas.ts";
 import { DEFAULTS, keysIn, keysWhere, type Settings } from "../options/table.ts";
 import { parseJson, validate } from "../options/validate.ts";
-import { type Layout, projectFolders } from "../system/paths.ts";
+import { type Layout, settingsFolders, userFolders } from "../system/paths.ts";
 import { readText } from "../system/text.ts";
 
 export interface SettingsSource extends Layout {
@@ -31,10 +31,12 @@ export function readLayers(source: SettingsSource): Layer[] {
   });
   const file = (path: string): Layer => layer(path, readJsonFile(path));
   return [
-    { ...file(join(source.userFolder, "agent-loop", "config.json")), isOwn: true },
-    { ...file(join(source.userFolder, "auto-loop.json")), isOwn: true },
+    ...userFolders(source)
+      .toReversed()
+      .flatMap((folder) => [join(folder, "agent-loop", "config.json"), join(folder, "auto-loop.json")])
+      .map((path) => ({ ...file(path), isOwn: true })),
     layer("the plugin's options", source.options),
-    ...projectFolders(source)
+    ...settingsFolders(source)
       .toReversed()
       .map((folder) => file(join(folder, "auto-loop.json"))),
   ];

@@ -12,13 +12,39 @@ export interface Layout {
   userFolder: string;
 }
 
-export function openCodeLayout(directory: string): Layout {
-  const configHome = process.env.XDG_CONFIG_HOME || join(homedir(), ".config");
-  return { directory, projectFolder: ".opencode", userFolder: join(configHome, "opencode") };
+const usualOpenCodeFolder = (): string => join(process.env.XDG_CONFIG_HOME || join(homedir(), ".config"), "opencode");
+
+/** `variable` is the host's own, which moves the user's folder. */
+const layoutIn =
+  (projectFolder: string, variable: string, usual = (): string => join(homedir(), projectFolder)) =>
+  (directory: string): Layout => ({ directory, projectFolder, userFolder: process.env[variable] || usual() });
+
+export const LAYOUTS = {
+  opencode: layoutIn(".opencode", "OPENCODE_CONFIG_DIR", usualOpenCodeFolder),
+  pi: layoutIn(".pi", "PI_CODING_AGENT_DIR"),
+  claude: layoutIn(".claude", "CLAUDE_CONFIG_DIR"),
+  codex: layoutIn(".codex", "CODEX_HOME"),
+  acp: layoutIn(".acp", "OPENCODE_CONFIG_DIR", usualOpenCodeFolder),
+};
+export type HostName = keyof typeof LAYOUTS;
+
+export const openCodeLayout = LAYOUTS.opencode;
+export const piLayout = LAYOUTS.pi;
+
+export function hostOf({ projectFolder }: Layout): HostName {
+  return projectFolder.slice(1) as HostName;
 }
 
-export function piLayout(directory: string): Layout {
-  return { directory, projectFolder: ".pi", userFolder: join(homedir(), ".pi") };
+/** Where a project's settings and rules are, strongest first. Those in `.opencode` serve a team on several hosts. */
+export function settingsFolders(layout: Layout): string[] {
+  return [...new Set([layout, openCodeLayout(layout.directory)].flatMap(projectFolders))];
+}
+
+/** The same for the user's own. A folder that a variable names comes on top of the usual one. */
+export function userFolders({ userFolder, projectFolder }: Layout): string[] {
+  const isOpenCode = projectFolder === ".opencode";
+  const others = isOpenCode ? [] : [join(homedir(), projectFolder), openCodeLayout("").userFolder];
+  return [...new Set([userFolder, ...others, ...(process.env.OPENCODE_CONFIG_DIR ? [usualOpenCodeFolder()] : [])])];
 }
 
 /** A path as the user typed it, which may start with `~` or with the `@` of a file mention. */

@@ -1,5 +1,6 @@
 import { type ChildProcess, execFile, spawn } from "node:child_process";
 import { join } from "node:path";
+import type { Writable } from "node:stream";
 import { gitSync } from "./git.ts";
 
 /** A shell command together with everything that it starts. */
@@ -31,8 +32,8 @@ const DESCENDANT_GROUPS = `
 // It is written in sh because process.execPath is the host's binary, it is forked twice so that
 // the command has no child to wait for, and it ignores the `kill 0` of a script that cleans up.
 const LAUNCHER = `
-exec 3<&0 </dev/null 2>&1
 (
+  exec </dev/null
   trap '' HUP INT TERM
   {
     read -r _ <&3
@@ -42,17 +43,19 @@ exec 3<&0 </dev/null 2>&1
 )
 exec "$(command -v bash || echo /bin/sh)" -c "$1" 3<&-`;
 
-function startOnPosix(command: string, cwd: string, env: NodeJS.ProcessEnv): ProcessTree {
-  const shell = spawn("/bin/sh", ["-c", LAUNCHER, "sh", command], {
+/** With `talks` the command keeps its input and its two outputs, and the watchdog gets a pipe of its own. */
+function startOnPosix(command: string, cwd: string, env: NodeJS.ProcessEnv, talks = false): ProcessTree {
+  const shell = spawn("/bin/sh", ["-c", `${talks ? "" : "exec 3<&0 </dev/null 2>&1"}${LAUNCHER}`, "sh", command], {
     cwd,
     env,
     detached: true,
-    stdio: ["pipe", "pipe", "ignore"],
+    stdio: talks ? ["pipe", "pipe", "pipe", "pipe"] : ["pipe", "pipe", "ignore"],
   });
-  shell.stdin?.on("error", () => {});
+  const lifeline = (talks ? shell.stdio[3] : shell.stdin) as Writable | null;
+  lifeline?.on("error", () => {});
   return {
     shell,
-    end: () => shell.stdin?.end(),
+    end: () => lifeline?.end(),
     kill: () => {
       try {
         if (shell.pid) process.kill(-shell.pid, "SIGKILL");
@@ -66,13 +69,13 @@ function startOnPosix(command: string, cwd: string, env: NodeJS.ProcessEnv): Pro
 let gitsBash: string | undefined;
 
 /** The `bash` on the PATH is WSL's, and cmd.exe takes a command in single quotes for a success. */
-function startOnWindows(command: string, cwd: string, env: NodeJS.ProcessEnv): ProcessTree {
+function startOnWindows(command: string, cwd: string, env: NodeJS.ProcessEnv, talks = false): ProcessTree {
   gitsBash ??= join(gitSync(cwd, ["--exec-path"]).trim(), "..", "..", "..", "bin", "bash.exe");
   // In the environment, the command is safe from the quoting of a Windows command line.
   const shell = spawn(gitsBash, ["-c", 'eval "$AUTO_LOOP_COMMAND"'], {
     ...{ cwd, env: { ...env, AUTO_LOOP_COMMAND: command } },
     windowsHide: true,
-    stdio: ["ignore", "pipe", "pipe"],
+    stdio: [talks ? "pipe" : "ignore", "pipe", "pipe"],
   });
   return {
     shell,

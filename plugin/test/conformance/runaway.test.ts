@@ -51,12 +51,13 @@ onEachHost("it never runs away", ({ test, hostTest, name, state, userFolder, has
     await ending(chat, { status: "error" });
   });
 
-  hostTest.runIf(name !== "pi")("while the host waits to retry, the loop is waiting, and says until when", async () => {
+  hostTest("while the host waits to retry, the loop is waiting, and says until when", async () => {
     const hold = gate();
-    const { project, chat } = await open([
-      { error: { status: 429, body: "Slow down", headers: { "retry-after": "4" } } },
-      { hold, text: done() },
-    ]);
+    const files = { ".pi/settings.json": JSON.stringify({ retry: { baseDelayMs: 4000 } }) };
+    const { project, chat } = await open(
+      [{ error: { status: 429, body: "Slow down", headers: { "retry-after": "4" } } }, { hold, text: done() }],
+      { files },
+    );
     await chat.command("/auto-loop Work");
     const reason = expect.stringMatching(/host will retry at \d\d:\d\d:\d\d.*Slow down/);
     await expect.poll(() => frontMatter(project), PATIENTLY).toMatchObject({ status: "waiting", reason });

@@ -42,7 +42,7 @@ test("an outage is told of once, after an hour, whoever does the waiting", () =>
   expect(
     alerts(
       goal()
-        .send({ type: "retrying", message: "Busy" })
+        .send({ type: "retrying", until: 0, message: "Busy" })
         .spend(1)
         .wait(2 * HOUR),
     ),

@@ -10,7 +10,7 @@ import { goalTerms } from "../../options/terms.ts";
 import { findRule } from "../../store/rules.ts";
 import { readSettings } from "../../store/settings.ts";
 import { headOf, repositoryRoot } from "../../system/git.ts";
-import { openCodeLayout } from "../../system/paths.ts";
+import type { Layout } from "../../system/paths.ts";
 import { digest } from "../../system/text.ts";
 import { refuseBrokenSigning, refuseNoIdentity, refuseTakenBranch } from "../../workspace/committing.ts";
 import { goalArguments, type TypedFlag } from "../run/arguments.ts";
@@ -77,11 +77,12 @@ async function findBase(directory: string): Promise<{ root: string; base: string
 }
 
 export async function setUpBatch(
-  directory: string,
+  layout: Layout,
   task: string,
   typed: TypedFlag[],
   options: EachOptions & { each: string },
 ): Promise<Setup> {
+  const { directory } = layout;
   const { flags } = takeLeadingFlags(goalArguments(typed, ""), GOAL_FLAGS);
   if (flags.resume) throw new Refusal("--each needs no --resume: the same command goes on where it stopped.");
   if ([options.setup, ...typed.map(({ value }) => value)].some((value) => value?.includes(PLACEHOLDER)))
@@ -92,7 +93,6 @@ export async function setUpBatch(
   const texts = [...new Set(readWorklist(directory, options.each))];
   if (texts.length === 0) throw new Refusal(`The list ${options.each} has no items.`);
 
-  const layout = openCodeLayout(directory);
   const rule = flags.rule === undefined ? undefined : findRule(layout, flags.rule);
   const settings = readSettings(layout);
   const { text, options: chosen } = goalTerms(task || rule?.objective || PLACEHOLDER, flags, settings, rule);

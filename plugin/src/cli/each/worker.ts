@@ -11,7 +11,7 @@ import { GOAL_FLAGS } from "../../options/flags.ts";
 import { passed } from "../../proofs/results.ts";
 import { summaryOf } from "../../runtime/history.ts";
 import { openStore, type Store } from "../../store/index.ts";
-import { openCodeLayout } from "../../system/paths.ts";
+import { LAYOUTS } from "../../system/paths.ts";
 import { runShell } from "../../system/shell.ts";
 import { asItStands } from "../loops/find.ts";
 import { goalArguments, type TypedFlag } from "../run/arguments.ts";
@@ -69,7 +69,7 @@ export class Worker {
   }
 
   #store(): Store {
-    return openStore(openCodeLayout(this.#directory()));
+    return openStore(LAYOUTS[this.#run.host](this.#directory()));
   }
 
   #storedLoop(): Loop | undefined {

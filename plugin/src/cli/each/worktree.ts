@@ -2,9 +2,9 @@ import { existsSync, mkdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { privateFolder } from "../../store/records.ts";
 import { writeWhole } from "../../system/atomic.ts";
-import { entryAt, FOREIGN_FOLDERS, hashFile, listFiles, mapInBatches } from "../../system/files.ts";
+import { entryAt, FOREIGN_FOLDERS, hashFile, isOwnFile, listFiles, mapInBatches } from "../../system/files.ts";
 import { fromRecords, git, succeeds, toRecords } from "../../system/git.ts";
-import { namesIn, openCodeLayout } from "../../system/paths.ts";
+import { LAYOUTS, namesIn, openCodeLayout } from "../../system/paths.ts";
 import { gitIdentity } from "../../workspace/committing.ts";
 
 /** How far an item has come, over all runs. */
@@ -28,7 +28,7 @@ export const BRANCHES = "auto-loop/";
 
 /** What a check or the host makes anew wherever it runs. */
 const isDisposable = (path: string): boolean =>
-  path.split("/").some((name) => FOREIGN_FOLDERS.has(name) || name === ".opencode");
+  path.split("/").some((name) => FOREIGN_FOLDERS.has(name) || (name.startsWith(".") && name.slice(1) in LAYOUTS));
 
 let lastChange: Promise<unknown> = Promise.resolve();
 
@@ -146,7 +146,9 @@ export class Worktree {
   /** Removes the worktree, unless the loop wrote files that no commit holds. Gives those, or else what went with it. */
   async remove(): Promise<{ unsaved: string[]; deleted: string[] }> {
     const { readyAt = 0 } = this.progress;
-    const loose = (await this.#status("--ignored")).filter(({ path }) => !/(^|\/)\.opencode\//.test(path));
+    const loose = (await this.#status("--ignored")).filter(
+      ({ path }) => !/(^|\/)\.opencode\//.test(path) && !isOwnFile(path),
+    );
     const unsaved: string[] = [];
     for (const { path } of loose.filter(({ path }) => !isDisposable(path))) {
       const inside = path.endsWith("/")

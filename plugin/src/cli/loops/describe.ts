@@ -6,13 +6,14 @@ import { namesOf } from "../../messages/describe.ts";
 import { statusNotice } from "../../messages/notices.ts";
 import { meanOf } from "../../proofs/measure/values.ts";
 import { titleOf } from "../../protocol/steps.ts";
-import { gitRoot } from "../../system/paths.ts";
-import { hostOf, type Located } from "./find.ts";
+import { gitRoot, hostOf } from "../../system/paths.ts";
+import type { Located } from "./find.ts";
 
 export function howToResume(located: Located): string {
   const { loop, isItem } = located;
   if (isItem) return 'repeat its "auto-loop run --each" command.';
-  if (hostOf(located) === "opencode" && hasStateFile(loop.definition)) return `auto-loop run --resume ${loop.id}`;
+  const command = hostOf(located.layout) === "acp" ? ", with its --host-command" : "";
+  if (hasStateFile(loop.definition)) return `auto-loop run --resume ${loop.id}${command}`;
   return `${namesOf(loop).howToResume} in its conversation`;
 }
 

@@ -9,7 +9,7 @@ import { handleOf } from "../../messages/describe.ts";
 import { openStore, type Store } from "../../store/index.ts";
 import { directoryOf, recordsIn } from "../../store/moved.ts";
 import { privateFolder, Records, stateHome } from "../../store/records.ts";
-import { gitRoot, isWithin, type Layout, namesIn, openCodeLayout, piLayout } from "../../system/paths.ts";
+import { gitRoot, isWithin, LAYOUTS, type Layout, namesIn } from "../../system/paths.ts";
 import { worktreesFolder } from "../each/worktree.ts";
 
 export interface Located {
@@ -24,10 +24,7 @@ export interface Found extends Located {
   store: Store;
 }
 
-/** `opencode` or `pi`. */
-export const hostOf = ({ layout }: Located): string => layout.projectFolder.slice(1);
-
-const layoutsOf = (directory: string): Layout[] => [openCodeLayout(directory), piLayout(directory)];
+const layoutsOf = (directory: string): Layout[] => Object.values(LAYOUTS).map((layoutIn) => layoutIn(directory));
 
 /** The place that one of the private folders is about, if it still exists. */
 function layoutOf(folder: string): Layout | undefined {

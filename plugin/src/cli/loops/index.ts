@@ -9,12 +9,13 @@ import { markdownReport, pullRequestText } from "../../messages/report/markdown.
 import type { Summary } from "../../messages/report/summary.ts";
 import { changedSinceVerdict, summaryOf, timelineOf } from "../../runtime/history.ts";
 import type { Store } from "../../store/index.ts";
+import { hostOf } from "../../system/paths.ts";
 import { spanOf } from "../../workspace/checkpoints.ts";
 import { jsonLine, print, printError } from "../print.ts";
 import { refuseUnwritable, writeReport } from "../report-file.ts";
 import { accept, control } from "./control.ts";
 import { describeStatus, factsOf } from "./describe.ts";
-import { type Found, findDamage, findEveryLoop, findLoop, findLoops, hostOf, noLoop } from "./find.ts";
+import { type Found, findDamage, findEveryLoop, findLoop, findLoops, noLoop } from "./find.ts";
 import { follow } from "./follow.ts";
 
 /** The most of one iteration's diff that the page shows, and the most of all of them. */
@@ -52,7 +53,7 @@ async function status(
     const outdated = await outdatedOf(loops);
     const facts = loops.map((found, position) => ({
       ...factsOf(found.loop),
-      host: hostOf(found),
+      host: hostOf(found.layout),
       directory: found.layout.directory,
       changedSinceVerdict: outdated[position],
     }));

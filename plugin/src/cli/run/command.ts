@@ -1,30 +1,29 @@
 import { messageOf, Refusal } from "../../basics/refusal.ts";
 import { EXIT_CODES } from "../../engine/status.ts";
 import { inert } from "../../messages/report/markdown.ts";
+import { type HostName, hostOf, LAYOUTS } from "../../system/paths.ts";
 import { runEach } from "../each/index.ts";
 import { type EachOptions, setUpBatch } from "../each/setup.ts";
 import { exitCodeOfFailure } from "../failure.ts";
 import { refuseUnwritable, writeReport } from "../report-file.ts";
-import { attachServer, findOpenCode, type Server, type Speaker, startServer } from "../server/index.ts";
+import type { Server } from "../server/index.ts";
 import { goalArguments, type TypedFlag } from "./arguments.ts";
 import type { Outcome, Run } from "./context.ts";
 import { detach, isDetached } from "./detach.ts";
+import { chooseHost, HOST_TITLES, type HostOptions, openServer } from "./host.ts";
 import { Output } from "./output.ts";
 import { interruptibly } from "./signals.ts";
-import { jobOf, runSingle } from "./single.ts";
+import { jobOf, loopToResume, runSingle } from "./single.ts";
 import { writeStepSummary } from "./step-summary.ts";
 import { readTask } from "./task.ts";
 
-export interface RunOptions extends Speaker, EachOptions {
+export interface RunOptions extends HostOptions, EachOptions {
   taskFile?: string;
   rule?: string;
   tasks?: string;
   minimize?: string;
   maximize?: string;
   resume?: boolean;
-  auto?: boolean;
-  opencode?: string;
-  attach?: string;
   detach?: boolean;
   json?: boolean;
   report?: string;
@@ -37,7 +36,7 @@ async function prepare(
   words: string[],
   flags: TypedFlag[],
   options: RunOptions,
-): Promise<{ task: string; work: Work }> {
+): Promise<{ task: string; host: HostName; work: Work }> {
   const { each, rule, resume, taskFile, attach, opencode, report } = options;
   const stray = (["parallel", "setup", "shard"] as const).find((name) => options[name] !== undefined);
   if (stray && each === undefined) throw new Refusal(`--${stray} goes with --each.`);
@@ -50,31 +49,27 @@ async function prepare(
     file: taskFile,
     optional: Boolean(each ?? rule ?? resume ?? options.tasks ?? options.minimize ?? options.maximize),
   });
+  const resumed = resume && each === undefined ? loopToResume(process.cwd(), task, options.host) : undefined;
+  const host = chooseHost(options, resumed && hostOf(resumed.layout));
   if (each !== undefined) {
-    const setup = await setUpBatch(process.cwd(), task, flags, { ...options, each });
-    return { task, work: (run) => runEach(run, setup) };
+    const setup = await setUpBatch(LAYOUTS[host](process.cwd()), task, flags, { ...options, each });
+    return { task, host, work: (run) => runEach(run, setup) };
   }
-  const job = jobOf(process.cwd(), goalArguments(flags, task));
-  return { task, work: (run) => runSingle(run, job) };
+  const job = jobOf(process.cwd(), goalArguments(flags, task), host, resumed);
+  return { task, host, work: (run) => runSingle(run, job) };
 }
 
-async function openServer({ attach, opencode }: RunOptions, signal: AbortSignal): Promise<Server> {
-  if (attach !== undefined) return attachServer(attach, signal);
-  const openCode = await findOpenCode(opencode, signal);
-  return startServer({ openCode, directory: process.cwd(), loadPlugin: true, signal });
-}
-
-function perform(work: Work, options: RunOptions, output: Output): Promise<Outcome> {
+function perform(work: Work, host: HostName, options: RunOptions, output: Output): Promise<Outcome> {
   const { agent, model, auto = false } = options;
   return interruptibly(async (signal) => {
     let opening: Promise<Server> | undefined;
     const server = (): Promise<Server> => {
-      output.progress("server", opening ? undefined : "starting OpenCode");
-      opening ??= openServer(options, signal).finally(() => output.progress("server"));
+      output.progress("server", opening ? undefined : `starting ${HOST_TITLES[host]}`);
+      opening ??= openServer(host, options, signal).finally(() => output.progress("server"));
       return opening;
     };
     try {
-      return await work({ server, speaker: { agent, model }, auto, signal, output });
+      return await work({ server, host, speaker: { agent, model }, auto, signal, output });
     } catch (error) {
       if (!signal.aborted) throw error;
       const exitCode = EXIT_CODES.paused;
@@ -94,9 +89,9 @@ export async function runCommand(words: string[], flags: TypedFlag[], options: R
     if (file !== undefined) writeReport(file, report);
   };
   try {
-    const { task, work } = await prepare(words, flags, options);
+    const { task, host, work } = await prepare(words, flags, options);
     if (options.detach && !isDetached) return await detach(task, output);
-    const { exitCode, report } = await perform(work, options, output);
+    const { exitCode, report } = await perform(work, host, options, output);
     process.exitCode = exitCode;
     publish(report, options.report);
   } catch (error) {

@@ -1,3 +1,4 @@
+import type { HostName } from "../../system/paths.ts";
 import type { Server, Speaker } from "../server/index.ts";
 import type { Output } from "./output.ts";
 
@@ -5,6 +6,7 @@ import type { Output } from "./output.ts";
 export interface Run {
   /** Started or attached on first use. */
   server(): Promise<Server>;
+  host: HostName;
   speaker: Speaker;
   /** Approve permissions. */
   auto: boolean;

@@ -2,7 +2,7 @@ import { clip } from "../../basics/quantities.ts";
 import { messageOf, Refusal } from "../../basics/refusal.ts";
 import type { Loop } from "../../engine/loop.ts";
 import { openStore } from "../../store/index.ts";
-import { openCodeLayout } from "../../system/paths.ts";
+import { LAYOUTS } from "../../system/paths.ts";
 import type { Address, Server } from "../server/index.ts";
 import { unlessAborted } from "../waiting.ts";
 import type { Run } from "./context.ts";
@@ -33,7 +33,7 @@ async function openConversation(run: Run, server: Server, { directory, title, se
 export async function drive(run: Run, job: Job): Promise<Loop> {
   const since = Date.now();
   const server = await run.server();
-  const store = openStore(openCodeLayout(job.directory));
+  const store = openStore(LAYOUTS[run.host](job.directory));
   let inbox: Inbox | undefined;
   try {
     const at = await unlessAborted(run.signal, openConversation(run, server, job));

@@ -57,7 +57,7 @@ export class Follower {
     let drivenAt = Date.now();
     while (isActive(this.#read())) {
       if (server.loss()) throw new Error(server.loss());
-      if (store.owners.isDriven(this.#loop.id)) drivenAt = Date.now();
+      if (store.owners.hasLiveOwner(this.#loop.id)) drivenAt = Date.now();
       else if (Date.now() - drivenAt > PATIENCE_MS) throw new Error("The server no longer runs the loop.");
       if (Date.now() - (this.#orderedAt ?? Date.now()) > PATIENCE_MS) throw new Error("The server does not respond.");
       if (this.#run.signal.aborted) this.#order("pause");

@@ -21,10 +21,13 @@ export function addRunCommand(program: Command): void {
     .optionsGroup("The loop, as for /auto-loop:");
   const flags = addGoalFlags(command);
   command
-    .optionsGroup("OpenCode:")
-    .option("--model <provider/model>", "the model, if not OpenCode's default")
-    .option("--agent <name>", "the agent, if not OpenCode's default")
+    .optionsGroup("The host:")
+    .option("--host <name>", "opencode, claude, codex, pi or acp (default: OpenCode, else the one that is installed)")
+    .option("--host-command <command>", 'what starts a host other than OpenCode, such as "gemini --acp"')
+    .option("--model <model>", "the model, as the host names it, if not its default")
     .option("--auto", "approve every permission that is not denied outright")
+    .optionsGroup("OpenCode:")
+    .option("--agent <name>", "the agent, if not OpenCode's default")
     .option("--opencode <path>", "the OpenCode to start, if not the one on PATH")
     .option("--attach <url>", "use a server that is running on this machine")
     .optionsGroup("Many tasks:")

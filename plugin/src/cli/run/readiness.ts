@@ -5,6 +5,7 @@ import type { Server, Speaker } from "../server/index.ts";
 
 /** Refuses a run that could only fail, with what to do about it. */
 export async function checkReadiness(server: Server, directory: string, { model, agent }: Speaker): Promise<void> {
+  if (!server.commands || !server.choices) return;
   if (!(await server.commands(directory)).some(({ name }) => name === "auto-loop")) {
     throw new Refusal(
       `The server has not loaded Auto Loop in ${directory}. With --attach, run "auto-loop init" there and restart the server; otherwise "auto-loop doctor" finds the cause.`,

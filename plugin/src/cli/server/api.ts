@@ -54,7 +54,10 @@ export interface Dialect<Event> {
   translate(event: Event): ServerEvent | undefined;
 }
 
-export interface Server extends Api {
+export type Catalog = Pick<Api, "commands" | "choices">;
+
+/** Only OpenCode can be asked beforehand what it has. */
+export interface Server extends Omit<Api, keyof Catalog>, Partial<Catalog> {
   /** It was started by this process, and ends with it. */
   isPrivate: boolean;
   /** Why the server can't be reached any more, if it can't. */

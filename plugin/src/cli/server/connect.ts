@@ -1,11 +1,11 @@
-import type { Dialect, Server, ServerEvent } from "./api.ts";
+import type { Catalog, Dialect, Server, ServerEvent } from "./api.ts";
 import type { Http } from "./http.ts";
 import { openCode1 } from "./opencode1.ts";
 import { openCode2 } from "./opencode2.ts";
 
 export const USER = "opencode";
 
-export async function connect(http: Http, major: 1 | 2): Promise<Server> {
+export async function connect(http: Http, major: 1 | 2): Promise<Server & Catalog> {
   const { api, eventPath, translate }: Dialect<never> = major === 1 ? openCode1(http) : openCode2(http);
   const listeners = new Set<(event: ServerEvent) => void>();
   let loss: string | undefined;

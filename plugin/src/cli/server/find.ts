@@ -12,10 +12,9 @@ export interface OpenCode {
 
 const ON_WINDOWS = process.platform === "win32";
 
-/** npm installs a .cmd file on Windows, which takes a shell. The path travels in a variable, so it is never parsed. */
+/** The path travels in a variable, so it is never parsed. */
 export function invocation(binary: string, args: string): { command: string; env: NodeJS.ProcessEnv } {
-  const program = ON_WINDOWS ? '"%AUTO_LOOP_BINARY%"' : 'exec "$AUTO_LOOP_BINARY"';
-  return { command: `${program} ${args}`, env: { AUTO_LOOP_BINARY: binary } };
+  return { command: `exec "$AUTO_LOOP_BINARY" ${args}`, env: { AUTO_LOOP_BINARY: binary } };
 }
 
 function isProgram(path: string): boolean {
@@ -27,7 +26,7 @@ function isProgram(path: string): boolean {
   }
 }
 
-function locate(name: string): string | undefined {
+export function locate(name: string): string | undefined {
   const folders = /[\\/]/.test(name) ? ["."] : (process.env.PATH ?? "").split(delimiter).filter(Boolean);
   const endings = ON_WINDOWS ? [".exe", ".cmd", ""] : [""];
   return folders.flatMap((folder) => endings.map((ending) => resolve(folder, name + ending))).find(isProgram);
@@ -38,7 +37,9 @@ export async function findOpenCode(path?: string, signal?: AbortSignal): Promise
   const binary = locate(path ?? "opencode");
   if (!binary) {
     const problem = path ? `There is no program at ${path}.` : "There is no opencode on PATH.";
-    throw new Refusal(`${problem} Install OpenCode (https://opencode.ai), or give its path with --opencode PATH.`);
+    throw new Refusal(
+      `${problem} Install OpenCode (https://opencode.ai), give its path with --opencode PATH, or choose another agent with --host.`,
+    );
   }
   const { command, env } = invocation(binary, "--version");
   const { output, exitCode } = await runShell(command, { cwd: process.cwd(), env, signal, timeoutMs: MINUTE });

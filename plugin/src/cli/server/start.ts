@@ -7,7 +7,7 @@ import { MINUTE, SECOND } from "../../basics/quantities.ts";
 import { PACKAGE_ROOT } from "../../system/package.ts";
 import { startProcessTree } from "../../system/process-tree.ts";
 import { unlessAborted, unlessOverdue } from "../waiting.ts";
-import type { Server } from "./api.ts";
+import type { Catalog, Server } from "./api.ts";
 import { connect, USER } from "./connect.ts";
 import { invocation, type OpenCode } from "./find.ts";
 import { Http } from "./http.ts";
@@ -36,7 +36,7 @@ function configWithPlugin(): string {
 }
 
 /** A private server on loopback. It ends with this process, however that ends, and Ctrl+C does not reach it. */
-export async function startServer(options: ServerOptions): Promise<Server> {
+export async function startServer(options: ServerOptions): Promise<Server & Catalog> {
   const { openCode, directory, loadPlugin, signal = new AbortController().signal } = options;
   signal.throwIfAborted();
   const password = randomBytes(24).toString("hex");

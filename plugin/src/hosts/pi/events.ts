@@ -1,5 +1,4 @@
 // @ts-expect-error Pi supplies this to its extensions. tsconfig.json must not map it, as Bun would follow that path.
-
 import { isContextOverflow, isRetryableAssistantError } from "@earendil-works/pi-ai";
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import type { Failure } from "../../engine/events.ts";
@@ -24,7 +23,7 @@ export function followTurns(pi: ExtensionAPI, hostOf: HostOf): void {
   pi.on("message_end", ({ message }, context) => {
     const { session } = hostOf(context);
     if (message.role === "user") session.onUserMessage(message);
-    else if (message.role === "assistant") session.onReply(message, causeOf(message));
+    else if (message.role === "assistant") session.onReply(message, causeOf(message), pi.getSettings?.().retry);
     // A tool that calls models itself, such as another extension's subagent.
     else if (message.role === "toolResult" && message.usage)
       session.report({ type: "usage", usage: usageOf(message.usage) });

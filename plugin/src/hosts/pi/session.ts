@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { EventEmitter, once } from "node:events";
+import { MINUTE, SECOND } from "../../basics/quantities.ts";
 import type { Runtime } from "../../runtime/api.ts";
 import type { Failure, Host, HostEvent, TurnOutcome } from "../../runtime/host.ts";
 import { TurnLog } from "../turn-log.ts";
@@ -16,6 +17,8 @@ export interface SessionHost extends Host {
   runtime: Runtime;
   session: Session;
 }
+
+type RetrySettings = { enabled?: boolean } & Partial<Record<"maxRetries" | "baseDelayMs" | "maxAgentDelayMs", number>>;
 
 interface Expected {
   id: string;
@@ -39,6 +42,7 @@ export class Session {
   readonly #endings = new EventEmitter();
   #expected: Expected[] = [];
   #failure?: Failure;
+  #failures = 0;
   #opening?: NodeJS.Timeout;
   #abort?: NodeJS.Timeout;
   #abortIsOurs = false;
@@ -69,6 +73,7 @@ export class Session {
     this.compacted = false;
     this.wantsFreshContext = false;
     this.#failure = undefined;
+    this.#failures = 0;
     this.#abortIsOurs = false;
     this.retryAfterMs = undefined;
   }
@@ -129,13 +134,17 @@ export class Session {
     this.log.answer([delivered.id]);
   }
 
-  /** `cause` is what Pi makes of the reply's error. */
-  onReply(message: MessageOf<"assistant">, cause: Failure["cause"]): void {
+  /** `cause` is what Pi makes of the reply's error, and `retry` its settings. */
+  onReply(message: MessageOf<"assistant">, cause?: Failure["cause"], retry: RetrySettings = {}): void {
     const failed = message.stopReason === "error";
+    this.#failures = failed ? this.#failures + 1 : 0;
     this.#failure = failed ? { ...failureOf(message.errorMessage), cause, retryAfterMs: this.retryAfterMs } : undefined;
     this.report({ type: "usage", usage: usageOf(message.usage) });
-    // Pi tells an extension neither that it waits nor for how long. If it gives up instead, the turn ends at once.
-    if (this.#failure && cause === "temporary") this.report({ type: "retrying", message: this.#failure.message });
+    // Pi does not tell an extension that it waits, so that is worked out as Pi does it.
+    const { enabled = true, maxRetries = 3, baseDelayMs = 2 * SECOND, maxAgentDelayMs = MINUTE } = retry;
+    const until = Date.now() + Math.min(baseDelayMs * 2 ** (this.#failures - 1), maxAgentDelayMs);
+    if (this.#failure && cause === "temporary" && enabled && this.#failures <= maxRetries)
+      this.report({ type: "retrying", until, message: this.#failure.message });
     // What a failed call has said is dropped when Pi tries again.
     const text = failed ? "" : textOf(message);
     if (text) this.log.addReply(this.log.promptId, randomUUID(), text);

@@ -86,7 +86,7 @@ export type Capability =
 
 /** All that differs between hosts. */
 export interface Driver {
-  name: "simulated" | "opencode1" | "opencode2" | "pi";
+  name: "simulated" | "opencode1" | "opencode2" | "pi" | "claude" | "codex" | "acp";
   /** The host's folder in a project, and in the home. */
   projectFolder: string;
   userFolder: string;

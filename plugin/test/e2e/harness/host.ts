@@ -109,6 +109,7 @@ export class Host {
     this.#latestCast = cast;
     const project = new Project(this, mkdtempSync(this.#root.path("project-")), cast);
     const modelUrl = this.#model.mount((request) => cast.answer(request));
+    project.modelUrl = modelUrl;
     project.writeAll({ ...this.#driver.projectFiles(modelUrl, config), ...files });
     if (!git) return project;
     project.git("init");

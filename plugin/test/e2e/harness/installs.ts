@@ -19,6 +19,9 @@ const PINNED = {
   "@opencode/plugin": "2.3.0",
   "@earendil-works/pi-coding-agent": "1.10.0",
   [NODE]: "22.23.3",
+  "@anthropic-ai/claude-code": "2.1.328",
+  "@openai/codex": "0.169.0",
+  "@agentclientprotocol/codex-acp": "2.13.0",
   jest: "30.5.2",
   mocha: "11.8.0",
 };

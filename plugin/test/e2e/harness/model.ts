@@ -1,10 +1,13 @@
-import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import { text } from "node:stream/consumers";
-import { type ModelRequest, PROVIDER, readRequest } from "./request.ts";
+import { type ModelRequest, PROVIDER } from "./request.ts";
 import type { Dialect, Reply, Step, ToolCall } from "./script.ts";
+import { anthropic } from "./wires/anthropic.ts";
+import { chat } from "./wires/chat.ts";
+import { responses } from "./wires/responses.ts";
+import type { Wire } from "./wires/wire.ts";
 
 export const models = {
   /** The default. $10 per million tokens in, $100 out. */
@@ -28,7 +31,10 @@ export interface Model {
   close(): Promise<void>;
 }
 
-/** Serves OpenAI's streaming chat completions on loopback. */
+/** By the last part of the path. */
+const WIRES: Record<string, Wire> = { completions: chat, messages: anthropic, responses };
+
+/** Serves a scripted model on loopback. */
 export async function startModel(dialect: Dialect, onFault: (cause: unknown) => void): Promise<Model> {
   const answerers: Answerer[] = [];
 
@@ -36,11 +42,14 @@ export async function startModel(dialect: Dialect, onFault: (cause: unknown) => 
     const at = performance.now();
     const raw = await text(incoming).catch(() => "");
     if (!raw) return void response.writeHead(404).end();
-    const request = readRequest(raw, incoming.headers, at);
-    const answerer = answerers[Number(incoming.url?.split("/")[1])];
+    const { pathname } = new URL(incoming.url ?? "", origin);
+    const wire = WIRES[pathname.split("/").at(-1) ?? ""];
+    if (!wire) return void response.writeHead(404).end();
+    const request = wire.read(raw, incoming.headers, at);
+    const answerer = answerers[Number(pathname.split("/")[1])];
     if (!answerer) throw new Error(`No project owns ${incoming.url}`);
-    const step = request.model === models.titles ? "Scripted conversation" : await answerer(request);
-    await send(typeof step === "string" ? { text: step } : step, request, response, dialect);
+    const step = "aside" in request ? request.aside : await answerer(request);
+    await send(typeof step === "string" ? { text: step } : step, request as ModelRequest, response, wire, dialect);
   }
 
   const server = createServer((incoming, response) => {
@@ -65,41 +74,27 @@ export async function startModel(dialect: Dialect, onFault: (cause: unknown) => 
   };
 }
 
-async function send(reply: Reply, request: ModelRequest, response: ServerResponse, dialect: Dialect): Promise<void> {
+async function send(
+  reply: Reply,
+  request: ModelRequest,
+  response: ServerResponse,
+  wire: Wire,
+  dialect: Dialect,
+): Promise<void> {
   await reply.hold?.pass(request);
   if (reply.drop && !reply.text) return void response.destroy();
   if (reply.error) {
     const { status, headers, body = `Scripted error ${status}` } = reply.error;
     response.writeHead(status, { "content-type": "application/json", ...headers });
-    return void response.end(JSON.stringify(typeof body === "string" ? { error: { message: body } } : body));
+    return void response.end(JSON.stringify(typeof body === "string" ? wire.errorBody(body, status) : body));
   }
-
-  const head = { id: `chatcmpl-${randomUUID()}`, object: "chat.completion.chunk", created: 0, model: request.model };
-  const emit = (delta: object, finish: string | null = null, usage?: object): Promise<unknown> => {
-    const chunk = { ...head, choices: [{ index: 0, delta, finish_reason: finish }], usage };
-    return new Promise((flushed) => response.write(`data: ${JSON.stringify(chunk)}\n\n`, flushed));
-  };
   response.writeHead(200, { "content-type": "text/event-stream" });
-  await emit({ role: "assistant" });
-  if (reply.reasoning) await emit({ reasoning_content: reply.reasoning });
-  if (reply.text) await emit({ content: reply.text });
-  await reply.holdMidStream?.pass(request);
-  if (reply.drop) return void response.destroy();
-
-  const calls = toolCalls(reply, dialect);
-  for (const [index, { name, args }] of calls.entries()) {
-    const call = { name, arguments: JSON.stringify(args) };
-    await emit({ tool_calls: [{ index, id: `call_${randomUUID()}`, type: "function", function: call }] });
-  }
-  if (reply.finish === "none") return void response.end("data: [DONE]\n\n");
-  const { input = 100, output = 10, cached = 0 } = reply.usage ?? {};
-  await emit({}, reply.finish ?? (calls.length > 0 ? "tool_calls" : "stop"), {
-    prompt_tokens: input,
-    completion_tokens: output,
-    total_tokens: input + output,
-    prompt_tokens_details: { cached_tokens: cached },
+  await wire.stream(reply, toolCalls(reply, dialect), response, async () => {
+    await reply.holdMidStream?.pass(request);
+    return !reply.drop;
   });
-  response.end("data: [DONE]\n\n");
+  if (reply.drop) response.destroy();
+  else response.end();
 }
 
 function toolCalls({ shell, write, read, subagent, question, tools = [] }: Reply, dialect: Dialect): ToolCall[] {

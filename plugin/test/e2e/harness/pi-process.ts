@@ -18,11 +18,12 @@ export interface PiRecord {
   widgetLines?: string[];
 }
 
+/** Pi is started for each conversation, and compiling it is most of a start. */
+export const piEnv = (env: Launch["env"]) => ({ ...OFFLINE, NODE_COMPILE_CACHE: `${env.TMPDIR}/compiled` });
+
 export function spawnPi(args: string[], cwd: string, env: Launch["env"]): ChildProcessWithoutNullStreams {
-  // Pi is started for each conversation, and compiling it is most of a start.
-  const cache = { NODE_COMPILE_CACHE: `${env.TMPDIR}/compiled` };
   const [node, cli] = PROGRAMS.pi();
-  const child = spawn(node, [cli, ...args], { cwd, env: { ...env, ...OFFLINE, ...cache } });
+  const child = spawn(node, [cli, ...args], { cwd, env: { ...env, ...piEnv(env) } });
   const killNow = (): boolean => child.kill("SIGKILL");
   process.once("exit", killNow);
   return child.once("close", () => process.off("exit", killNow));

@@ -4,9 +4,11 @@ import { once } from "node:events";
 import { text } from "node:stream/consumers";
 import { fileURLToPath } from "node:url";
 import type { Address, Connection, Driver, HostEvent, Input, Launch, Selection } from "./driver.ts";
+import { type Headless, quoted } from "./headless.ts";
+import { PROGRAMS } from "./installs.ts";
 import { CONTEXT_LIMIT, models } from "./model.ts";
 import { splitModel } from "./opencode.ts";
-import { PiProcess, type PiRecord, spawnPi } from "./pi-process.ts";
+import { PiProcess, type PiRecord, piEnv, spawnPi } from "./pi-process.ts";
 
 /** Points Pi at the scripted model of the project that it is started in. */
 export const SCRIPTED = ["-e", fileURLToPath(new URL("pi-extension.ts", import.meta.url)), "--model", models.main];
@@ -51,6 +53,12 @@ export const pi: Driver = {
   homeFiles: (packages) => ({ ".pi/agent/settings.json": JSON.stringify({ ...SETTINGS, packages }) }),
   projectFiles,
   launch,
+};
+
+export const headlessPi: Headless = {
+  ...{ name: "pi", projectFolder: pi.projectFolder, dialect: pi.dialect, homeFiles: pi.homeFiles, projectFiles },
+  otherModel: { typed: models.other, requested: models.other },
+  prepare: (host) => ({ command: quoted(...PROGRAMS.pi(), ...SCRIPTED), env: piEnv(host.env) }),
 };
 
 /** Runs Pi's command line to its end. `meanwhile` can signal it. */

@@ -38,6 +38,8 @@ export class Cast {
 
 /** A directory that the host is opened in. */
 export class Project extends Folder {
+  /** Its scripted model, up to and with `/v1`. */
+  modelUrl = "";
   readonly #host: Host;
   readonly #cast: Cast;
   readonly #firstEvent: number;

@@ -1,0 +1,115 @@
+import { randomUUID } from "node:crypto";
+import { EventEmitter } from "node:events";
+import type { HostEvent } from "../../conversation/events.ts";
+import type { Agent, StartAgent } from "../../hosts/driven/agent.ts";
+import type { Runtime } from "../../runtime/api.ts";
+import { openRuntime } from "../../runtime/index.ts";
+import { type HostName, LAYOUTS } from "../../system/paths.ts";
+import { printError } from "../print.ts";
+import type { Address, Server, ServerEvent } from "./api.ts";
+
+export interface LocalOptions {
+  host: HostName;
+  start: StartAgent;
+  command: string;
+  model?: string;
+  auto: boolean;
+}
+
+interface Place {
+  agent: Agent;
+  runtime: Runtime;
+}
+
+/** Stands in for a server where the agent has no plugin: the runtime runs in this process, with an agent for each folder. */
+export function localServer({ host: name, start, command, model, auto }: LocalOptions): Server {
+  const events = new EventEmitter<{ event: [ServerEvent] }>().setMaxListeners(0);
+  const places = new Map<string, Promise<Place>>();
+  const agents = new Set<Agent>();
+  const busy = new Set<string>();
+  const requests = new Map<string, { sessionId: string; answer(isAllowed: boolean): void }>();
+  const refuseRequests = (sessionId?: string): void => {
+    for (const request of requests.values())
+      if (request.sessionId === (sessionId ?? request.sessionId)) request.answer(false);
+  };
+
+  async function open(directory: string): Promise<Place> {
+    let runtime: Runtime | undefined;
+    function report(sessionId: string, event: HostEvent): void {
+      if (event.type === "busy" || event.type === "answering") busy.add(sessionId);
+      if (event.type === "spawned") events.emit("event", { ...event, sessionId });
+      if (event.type === "turn-ended") {
+        busy.delete(sessionId);
+        refuseRequests(sessionId);
+      }
+      runtime?.report(sessionId, event);
+    }
+    async function permit(sessionId: string, what: string): Promise<boolean> {
+      const requestId = randomUUID();
+      const answered = new Promise<boolean>((answer) => requests.set(requestId, { sessionId, answer }));
+      report(sessionId, { type: "asked", requestId, what });
+      events.emit("event", { type: "permission", sessionId, requestId, what });
+      const isAllowed = await answered;
+      requests.delete(requestId);
+      report(sessionId, { type: "answered", requestId });
+      return isAllowed;
+    }
+    const agent = await start({
+      ...{ command, directory, model, permit },
+      runtime: {
+        report,
+        mayCallModel: (sessionId) => runtime?.mayCallModel(sessionId) ?? true,
+        beforeTool: async (sessionId, call) => runtime?.beforeTool(sessionId, call),
+        briefing: (sessionId) => runtime?.briefing(sessionId),
+      },
+    });
+    agents.add(agent);
+    runtime = openRuntime({
+      ...agent,
+      ...LAYOUTS[name](directory),
+      // Each of these has one conversation open, and a run that takes up an older one says which.
+      reaches: () => false,
+      mayRunUnasked: async (sessionId, line) => auto || (await agent.mayRunUnasked?.(sessionId, line)) === true,
+      notify: async (sessionId, { text, level }) =>
+        void events.emit("event", { type: "notice", text, level, sessionId }),
+      log: printError,
+    });
+    return { agent, runtime };
+  }
+
+  function placeOf({ directory }: Pick<Address, "directory">): Promise<Place> {
+    const place = places.get(directory) ?? open(directory);
+    places.set(directory, place);
+    return place;
+  }
+
+  async function unload(directory: string): Promise<void> {
+    const place = await places.get(directory)?.catch(() => undefined);
+    places.delete(directory);
+    if (!place) return;
+    place.runtime.dispose();
+    agents.delete(place.agent);
+    await place.agent.close();
+  }
+
+  return {
+    isPrivate: true,
+    create: async (directory) => ({ directory, id: await (await placeOf({ directory })).agent.create() }),
+    exists: async (at) => (await placeOf(at)).agent.reopen(at.id),
+    command: async (at, command, args) =>
+      void (await (await placeOf(at)).runtime.command(command, args, { sessionId: at.id })),
+    isBusy: async ({ id }) => busy.has(id),
+    interrupt: async (at) => (await placeOf(at)).agent.interrupt(at.id),
+    approve: async (_, requestId) => requests.get(requestId)?.answer(true),
+    unload,
+    loss: () => [...agents].map((agent) => agent.loss()).find(Boolean),
+    subscribe(listener) {
+      events.on("event", listener);
+      return () => void events.off("event", listener);
+    },
+    async close() {
+      refuseRequests();
+      await Promise.all([...places.keys()].map(unload));
+    },
+  };
+}

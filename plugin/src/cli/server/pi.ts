@@ -1,0 +1,45 @@
+import { randomUUID } from "node:crypto";
+import { EventEmitter } from "node:events";
+import { EXIT_CODES, USAGE_EXIT_CODE } from "../../engine/status.ts";
+import { type AgentProcess, startAgentProcess } from "../../hosts/driven/process.ts";
+import { PACKAGE_ROOT } from "../../system/package.ts";
+import type { Server, ServerEvent } from "./api.ts";
+
+/** Stands in for a server with `pi -p`, which loads the plugin and stays until its loop has ended. */
+export function piServer(command: string, model: string | undefined): Server {
+  const events = new EventEmitter<{ event: [ServerEvent] }>().setMaxListeners(0);
+  const running = new Map<string, AgentProcess>();
+  let loss: string | undefined;
+
+  return {
+    isPrivate: true,
+    create: async (directory) => ({ directory, id: randomUUID() }),
+    // Pi begins a conversation anew under an id that it does not know.
+    exists: async () => true,
+    async command({ directory, id }, name, args) {
+      if (name !== "auto-loop") return void (await running.get(id)?.exited);
+      const flags = ["-p", "--session-id", id, "-e", PACKAGE_ROOT, ...(model ? ["--model", model] : [])];
+      const pi = startAgentProcess("Pi", command, flags, directory);
+      running.set(id, pi);
+      pi.stdout.resume();
+      pi.stdin.end(`/${name} ${args}`);
+      const code = await pi.exited;
+      running.delete(id);
+      if (code === USAGE_EXIT_CODE)
+        events.emit("event", { type: "notice", level: "error", text: pi.said(), sessionId: id });
+      else if (!Object.values<number | null>(EXIT_CODES).includes(code)) loss ??= pi.loss();
+      else if (code === EXIT_CODES.error) throw new Error(pi.loss());
+    },
+    isBusy: async ({ id }) => running.has(id),
+    interrupt: async ({ id }) => running.get(id)?.signal("SIGTERM"),
+    // Pi asks for no permission.
+    approve: async () => {},
+    unload: async () => {},
+    loss: () => loss,
+    subscribe(listener) {
+      events.on("event", listener);
+      return () => void events.off("event", listener);
+    },
+    close: async () => void (await Promise.all([...running.values()].map((pi) => pi.close()))),
+  };
+}

@@ -1,0 +1,26 @@
+// An agent that has no plugin. `auto-loop run` drives its process, and runs the loop itself.
+import type { Runtime } from "../../runtime/api.ts";
+import type { Capabilities, Host } from "../../runtime/host.ts";
+
+export interface AgentLaunch {
+  /** A shell line that starts the agent's program, to which the adapter adds its own arguments. */
+  command: string;
+  directory: string;
+  model?: string;
+  runtime: Pick<Runtime, "report" | "mayCallModel" | "beforeTool" | "briefing">;
+  /** Puts a request for permission to whoever may answer. `what` completes "It waits for …". False if the turn ends first. */
+  permit(sessionId: string, what: string): Promise<boolean>;
+}
+
+export interface Agent extends Pick<Host, "send" | "interrupt">, Capabilities {
+  /** Gives a new conversation's id. Rejects with a `Refusal` if the agent can't work, as without a login. */
+  create(): Promise<string>;
+  /** False if the agent no longer has the conversation. */
+  reopen(sessionId: string): Promise<boolean>;
+  /** Why the agent can't be reached any more, if it can't. */
+  loss(): string | undefined;
+  /** Ends its processes. Never rejects. */
+  close(): Promise<void>;
+}
+
+export type StartAgent = (launch: AgentLaunch) => Promise<Agent>;
