@@ -125,7 +125,7 @@ const junit = {
 fs.mkdirSync("reports", { recursive: true });
 for (const file of fs.readdirSync("test")) {
   let cases = "";
-  const add = (name, inner) => { cases += \`<testcase classname="test/\${file}" name="\${name}">\${inner}</testcase>\`; };
+  const add = (name, inner) => { console.log(name, inner); cases += \`<testcase classname="test/\${file}" name="\${name}">\${inner}</testcase>\`; };
   const attempt = (work) => { try { work(); return ""; } catch { process.exitCode = 1; return "<failure/>"; } };
   globalThis.it = Object.assign((name, work) => add(name, attempt(work)), { skip: (name) => add(name, "<skipped/>") });
   if (attempt(() => require("./test/" + file))) add(file, "<error/>");
