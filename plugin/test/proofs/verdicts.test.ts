@@ -1,6 +1,6 @@
-import { readFileSync } from "node:fs";
+import { readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test } from "vitest";
 import { newFolder, open } from "../runtime/support.ts";
 import { readText, tempFolder, userGit, writeFiles } from "../support/folders.ts";
 import { done, working } from "../support/replies.ts";
@@ -141,6 +141,23 @@ test("ignored dependencies and build output reach the copy, and a run there leav
     check,
   );
   expect([verdict, readText(directory, "built/word")]).toEqual(["proved expectation", "new"]);
+});
+
+test("a check's paths lead into the copy, and those that only look like them do not", async () => {
+  const directory = newFolder();
+  const [beside, below] = [`${directory}-tools`, tempFolder() + directory];
+  onTestFinished(() => rmSync(beside, { recursive: true }));
+  for (const folder of [beside, below]) writeFiles(folder, { "ok.sh": "" });
+  writeFiles(directory, { word: "old", "test/word.sh": says("old") });
+  const it = open({ directory });
+  await it.type(
+    `/auto-loop --verify 'sh ${beside}/ok.sh && sh ${below}/ok.sh && cd ${directory} && sh test/word.sh' Work`,
+  );
+  await it.begin();
+  writeFiles(directory, { word: "new", "test/word.sh": says("new") });
+  await it.answer(1, `EXPLANATION: the word is new.\n\n${done()}`);
+  const proof = { grade: "proved", findings: [{ kind: "expectation" }] };
+  expect(await it.runtime.finished("ses")).toMatchObject([{ status: "completed", proof }]);
 });
 
 test("a claim that changed no test runs the check once", async () => {

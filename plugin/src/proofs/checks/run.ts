@@ -5,6 +5,7 @@ import { clip, MB } from "../../basics/quantities.ts";
 import { withoutMiddle } from "../../system/utf8.ts";
 import { inScratchCopy } from "../../workspace/scratch.ts";
 import type { Place } from "../proof.ts";
+import { relocate } from "../relocate.ts";
 import type { Check, CheckResult } from "../results.ts";
 import { runProbed } from "../runners/index.ts";
 import { among, failedIn, minus, passedIn, type Run, ranIn, type TestResult } from "../tests/runs.ts";
@@ -53,9 +54,9 @@ export function runInCopy(job: Job, trail: Trail, snapshots: { snapshot: string;
   return inScratchCopy(workspace, snapshots, (copy) => {
     // An editable Python install leads back to the real folder, and uv would point it at the copy for good.
     const sources = [join(copy, "src"), copy].filter((folder) => existsSync(folder));
-    const theirs = process.env.PYTHONPATH?.replaceAll(directory, copy) ?? [];
+    const theirs = relocate(process.env.PYTHONPATH ?? "", directory, copy) || [];
     const env = { PYTHONPATH: [theirs, sources].flat().join(delimiter), UV_NO_SYNC: "1" };
-    return runIn(copy, { ...job, command: job.command.replaceAll(directory, copy) }, trail, env);
+    return runIn(copy, { ...job, command: relocate(job.command, directory, copy) }, trail, env);
   });
 }
 

@@ -6,6 +6,7 @@ import { MB } from "../../basics/quantities.ts";
 import { FOREIGN_FOLDERS, mapInBatches, walk } from "../../system/files.ts";
 import { namesIn } from "../../system/paths.ts";
 import { runShell, type ShellOptions, type ShellResult } from "../../system/shell.ts";
+import { relocate } from "../relocate.ts";
 import type { Run, TestResult } from "../tests/runs.ts";
 import { readOutput } from "./output.ts";
 import { readReport } from "./reports.ts";
@@ -43,7 +44,7 @@ async function readReports(paths: string[]): Promise<TestResult[] | undefined> {
 /** The same test has the same name in the project and in a copy of it. */
 function portable({ file, name, status }: TestResult, cwd: string): TestResult {
   const path = isAbsolute(file) ? relative(cwd, file).replaceAll(sep, "/") : file;
-  return { file: path, name: name === file ? path : name.replaceAll(cwd, "."), status };
+  return { file: path, name: name === file ? path : relocate(name, cwd, "."), status };
 }
 
 /** Runs a command, and gives each test's result where a runner tells of them. */

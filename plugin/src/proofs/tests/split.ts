@@ -4,6 +4,7 @@ import { mapInBatches } from "../../system/files.ts";
 import { mixSnapshots } from "../../workspace/scratch.ts";
 import type { Checks } from "../checks/spec.ts";
 import { readGlobs } from "../globs.ts";
+import { relocate } from "../relocate.ts";
 import { type Comparison, firstDifference } from "./comparison.ts";
 import type { Evidence, TestChange } from "./evidence.ts";
 import { configuresTests, holdsTests } from "./names.ts";
@@ -101,7 +102,7 @@ export async function splitChanges(
   wasMissing: boolean,
 ): Promise<Split> {
   const { workspace, start, now, before, after, differences } = sides;
-  const local = command.replaceAll(`${workspace.directory}/`, "./");
+  const local = relocate(command, workspace.directory, ".");
   const [trailThen, trailNow] = [await trace(local, before), await trace(local, after)];
   const changed = await changedTests(sides, [trailThen, trailNow], spec);
   const isFirst =
