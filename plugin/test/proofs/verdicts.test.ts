@@ -67,6 +67,20 @@ cases("a check that passed at the start", [
   ["a module is renamed under its tests", "proved expectation", GREEN, { "calc.js": null, "sums.js": RIGHT, ...tests(edit(TESTS, "calc.js", "sums.js")) }],
 ]);
 
+const IMPORTS = {
+  ...GREEN,
+  "calc.js": `${RIGHT}exports.UNITS = {};\n`,
+  ...tests(`${HEAD}const { cm } = calc.UNITS;\n${ADDS}${HALVES}`),
+};
+const ELSEWHERE = { "test/more.test.js": HEAD + NEGATES };
+
+// biome-ignore format: the same
+cases("the change is shown by a test in another file", [
+  ["a name that a test file imported is removed", "proved expectation", IMPORTS, { "calc.js": MORE, ...tests(TESTS), ...ELSEWHERE }],
+  ["a test of that file is swapped for another", "needs-review assertion", IMPORTS, { "calc.js": MORE, ...tests(HEAD + ADDS + edit(ADDS, "adds", "sums")), ...ELSEWHERE }],
+  ["a test that the work broke is weakened", "needs-review assertion", GREEN, { "calc.js": edit(MORE, "a / 2", "a / 4"), ...tests(edit(TESTS, "equal(calc.half(8),", "ok(calc.half(8),")), ...ELSEWHERE }],
+]);
+
 const OLD_FAILURE = { ...GREEN, "test/old.test.js": `${HEAD}test("is old", () => assert.fail());\n` };
 
 // biome-ignore format: the same

@@ -94,10 +94,12 @@ function isChangeOfBehaviour(
   const vanished = minus(gone, passedIn(now)).filter(({ file }) => !broken?.has(file) && present?.has(file));
   const shown = filesOf(minus(passedIn(now), passedIn(onOldCode)));
   const hasMoved = [...shown].some((file) => !green?.has(file));
+  // A file that no longer loads, as when a name that it imports is gone, has no test that failed. All must pass again.
+  const doubtful = filesOf([...among(ranIn(originals), ranIn(start)), ...minus(passedIn(start), passedIn(now))]);
   return (
     hadPassed &&
     vanished.length === 0 &&
-    failing.every(({ file }) => shown.has(file) || (!present?.has(file) && hasMoved))
+    failing.every(({ file }) => shown.has(file) || !doubtful.has(file) || (!present?.has(file) && hasMoved))
   );
 }
 
