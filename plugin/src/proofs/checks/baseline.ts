@@ -58,7 +58,8 @@ export async function takeBaseline(
   const runs: { check: Check; run: Ran; isOfStart: boolean }[] = [];
   for (const check of spec.perItem ? [] : checks) {
     const timeoutMs = Math.min(spec.timeoutMs, check.implied ? IMPLIED_TIMEOUT_MS : Number.POSITIVE_INFINITY);
-    runs.push({ check, ...(await runFirst({ command: check.command, spec: { ...spec, timeoutMs }, place }, sides)) });
+    const job = { command: check.command, item: place.items[0], spec: { ...spec, timeoutMs }, place };
+    runs.push({ check, ...(await runFirst(job, sides)) });
   }
   // What the checks wrote is not the agent's doing.
   const present = await place.checkpoint();

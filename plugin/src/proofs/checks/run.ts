@@ -31,7 +31,12 @@ const NAMED_TESTS = 20;
 async function runIn(cwd: string, job: Job, { commands }: Trail, extra: NodeJS.ProcessEnv = {}): Promise<Ran> {
   const { command, item, spec, place } = job;
   // CI=true turns most runners' watch modes and prompts off.
-  const env = { CI: "true", NO_COLOR: "1", ...(item !== undefined && { LOOP_ITEM: item }), ...extra };
+  const env = {
+    CI: "true",
+    NO_COLOR: "1",
+    ...(item !== undefined && { AUTO_LOOP_ITEM: item, LOOP_ITEM: item }),
+    ...extra,
+  };
   const run = await runProbed(command, {
     cwd,
     env,
