@@ -1,3 +1,5 @@
+// What Pi's events mean to the runtime.
+
 // @ts-expect-error Pi supplies this to its extensions. tsconfig.json must not map it, as Bun would follow that path.
 import { isContextOverflow, isRetryableAssistantError } from "@earendil-works/pi-ai";
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
