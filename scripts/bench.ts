@@ -5,6 +5,7 @@ import { Folder } from "../plugin/test/e2e/harness/folder.ts";
 import { hosts } from "../plugin/test/e2e/harness/index.ts";
 import { installTarball } from "../plugin/test/e2e/harness/package.ts";
 import { measureCheckpoints } from "./bench/checkpoints.ts";
+import { measureCommand } from "./bench/command.ts";
 import { measureHost } from "./bench/hosts.ts";
 import type { Figure } from "./bench/measure.ts";
 import { measureRuntime } from "./bench/runtime.ts";
@@ -21,12 +22,13 @@ function newRepository(): Folder {
   return folder;
 }
 
-// As users install it. OpenCode 2 watches all of a plugin's folder, which in a checkout holds the dev dependencies.
+// As users install it: OpenCode 2 watches all of a plugin's folder.
 let installed: Promise<string> | undefined;
 const plugin = (): Promise<string> => (installed ??= installTarball(join(root, "installed")));
 
 const PARTS: Record<string, () => Promise<Figure[]>> = {
   ...Object.fromEntries(hosts.map((driver) => [driver.name, async () => measureHost(driver, await plugin())])),
+  command: async () => measureCommand(newRepository(), await plugin()),
   runtime: () => measureRuntime(newRepository),
   checkpoints: () => measureCheckpoints(newRepository),
   scale: () => measureScale(newRepository),

@@ -73,8 +73,13 @@ export function formatClock(at: number): string {
   return new Date(at).toTimeString().slice(0, 8);
 }
 
+/** As `12.3K`. Loading `Intl` would take a fifth of the time of `auto-loop status`. */
 export function formatTokens(tokens: number): string {
-  return new Intl.NumberFormat("en", { notation: "compact", maximumFractionDigits: 1 }).format(tokens);
+  const [unit, size] = Object.entries({ B: 1e9, M: 1e6, K: 1e3 }).find(([, size]) => tokens >= size * 0.99995) ?? [
+    "",
+    1,
+  ];
+  return `${Math.round(tokens / (size / 10)) / 10}${unit}`;
 }
 
 export function formatDollars(cost: number): string {

@@ -1,6 +1,79 @@
 #!/usr/bin/env node
-import { createJiti } from "jiti";
-
 // The package is TypeScript with no build, which Node 20 can't run, and no later Node runs under node_modules.
-const { main } = await createJiti(import.meta.url).import("./main.ts");
-await main(process.argv.slice(2));
+// So this bundles the command on first use, and keeps the bundle and V8's code for it in the user's cache folder.
+import { createRequire } from "node:module";
+
+// An import of these would load all their lazy parts.
+const require = createRequire(import.meta.url);
+const {
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} = require("node:fs");
+const { dirname, join } = require("node:path");
+const { Script } = require("node:vm");
+
+const source = dirname(require("node:url").fileURLToPath(new URL(".", import.meta.url)));
+const cacheHome = process.env.XDG_CACHE_HOME || join(require("node:os").homedir(), ".cache");
+const cacheFile = join(cacheHome, "auto-loop", source.replace(/\W+/g, "-").slice(-200));
+
+/** An installer can set the time of modification, but not this one. */
+function changedAt(path) {
+  const stats = statSync(path, { throwIfNoEntry: false });
+  const inside = stats?.isDirectory() ? readdirSync(path).map((name) => changedAt(`${path}/${name}`)) : [];
+  return Math.max(stats?.ctimeMs ?? 0, ...inside);
+}
+// An installed package changes only as a whole.
+const watched = [join(source, "..", "..", "package.json"), ...(source.includes("node_modules") ? [] : [source])];
+const stamp = JSON.stringify([source, process.version, process.arch, watched.map(changedAt)]);
+
+function bundle() {
+  const { outputFiles } = require("esbuild").buildSync({
+    entryPoints: [join(source, "cli", "main.ts")],
+    ...{ bundle: true, write: false, platform: "node", target: "es2023", minify: true, logLevel: "silent" },
+    // The `main` of jsonc-parser hides its imports from a bundler.
+    mainFields: ["module", "main"],
+    tsconfigRaw: {},
+    external: ["esbuild"],
+    supported: { "dynamic-import": false },
+    // This file is as deep as system/package.ts, which finds the package's root from its own place.
+    define: { "import.meta.url": JSON.stringify(import.meta.url) },
+  });
+  return `(function (module, require, __filename) {"use strict";${outputFiles[0].text}\n})`;
+}
+
+/** The file is the stamp, the code and V8's data, with a zero byte after each of the first two. */
+function load() {
+  try {
+    const bytes = readFileSync(cacheFile);
+    const [start, end] = [bytes.indexOf(0) + 1, bytes.indexOf(0, bytes.indexOf(0) + 1)];
+    if (end > 0 && bytes.toString("utf8", 0, start - 1) === stamp)
+      return { code: bytes.toString("utf8", start, end), cachedData: bytes.subarray(end + 1) };
+  } catch {}
+  return { code: bundle() };
+}
+
+function save() {
+  const draft = `${cacheFile}.${process.pid}`;
+  try {
+    mkdirSync(dirname(cacheFile), { recursive: true, mode: 0o700 });
+    writeFileSync(draft, Buffer.concat([Buffer.from(`${stamp}\0${code}\0`), script.createCachedData()]));
+    renameSync(draft, cacheFile);
+  } catch {
+    // Without a cache each start is only slower.
+    if (existsSync(draft)) rmSync(draft);
+  }
+}
+
+const { code, cachedData } = load();
+const script = new Script(code, { filename: "auto-loop", cachedData });
+// By the end, V8's data has the functions that ran too.
+if (!cachedData || script.cachedDataRejected) process.once("exit", save);
+const module = {};
+script.runInThisContext()(module, require, import.meta.url);
+await module.exports.main(process.argv.slice(2));

@@ -4,10 +4,8 @@ import { EXIT_CODES, USAGE_EXIT_CODE } from "../engine/status.ts";
 import { plainText } from "../system/terminal.ts";
 import { exitCodeOfFailure } from "./failure.ts";
 import { addLoopCommands } from "./loops/index.ts";
-import { addWorkCommands } from "./loops/work.ts";
 import { printError } from "./print.ts";
 import { addRunCommand } from "./run/index.ts";
-import { addTasksCommand } from "./tasks.ts";
 import { addTeamCommands } from "./team/index.ts";
 import { addTickCommand } from "./tick/index.ts";
 import { PACKAGE, VERSION } from "./version.ts";
@@ -23,12 +21,21 @@ function refuseFlagsAsValues({ options }: Command): void {
   }
 }
 
+function addTasksCommand(program: Command): void {
+  program
+    .command("tasks")
+    .description("show how a plan is read")
+    .argument("<file>", "a plan in Markdown, JSON or JSON Lines")
+    .option("--json", "print its tasks as JSON")
+    .action(async (file, options) => (await import("./tasks.ts")).showTasks(file, options));
+}
+
+/** Each command loads its code only when it runs. */
 function createProgram(): Command {
   // Subcommands made with `program.command()` inherit these settings.
   const program = new Command("auto-loop").description(PACKAGE.description).version(VERSION).exitOverride();
   program.enablePositionalOptions().configureOutput({ outputError: (text, write) => write(plainText(text)) });
-  for (const add of [addRunCommand, addLoopCommands, addWorkCommands, addTasksCommand, addTeamCommands, addTickCommand])
-    add(program);
+  for (const add of [addRunCommand, addLoopCommands, addTasksCommand, addTeamCommands, addTickCommand]) add(program);
   for (const command of program.commands) refuseFlagsAsValues(command);
   return program;
 }

@@ -1,4 +1,3 @@
-import type { Command } from "commander";
 import { plural } from "../basics/quantities.ts";
 import type { Plan, Task } from "../plans/task.ts";
 import { openPlan } from "../proofs/plan/file.ts";
@@ -25,15 +24,8 @@ function describePlan({ tasks, checks, branchName, isReadOnly }: Plan): string {
   ].join("\n");
 }
 
-export function addTasksCommand(program: Command): void {
-  program
-    .command("tasks")
-    .description("show how a plan is read")
-    .argument("<file>", "a plan in Markdown, JSON or JSON Lines")
-    .option("--json", "print its tasks as JSON")
-    .action((file: string, { json }: { json?: boolean }) => {
-      const { plan } = openPlan(process.cwd(), file);
-      if (json) process.stdout.write(jsonLine(plan.tasks));
-      else print(describePlan(plan));
-    });
+export function showTasks(file: string, { json }: { json?: boolean }): void {
+  const { plan } = openPlan(process.cwd(), file);
+  if (json) process.stdout.write(jsonLine(plan.tasks));
+  else print(describePlan(plan));
 }

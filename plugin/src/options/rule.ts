@@ -1,9 +1,7 @@
 import { z } from "zod";
-import { defined, pick } from "../basics/collections.ts";
-import { MINUTE } from "../basics/quantities.ts";
 import { messageOf } from "../basics/refusal.ts";
 import { SCHEMAS, shapeOf } from "./schemas.ts";
-import { keysIn, type Options } from "./table.ts";
+import { keysIn } from "./table.ts";
 
 const marker = z.strictObject({
   type: z.literal("marker"),
@@ -55,9 +53,3 @@ export const ruleSchema = z
   .partial();
 
 export type Rule = z.output<typeof ruleSchema>;
-
-export function optionsOfRule(rule: Rule = {}): Options {
-  const { maxTurns, maxMinutes, ...spending } = rule.budget ?? {};
-  const limits = { ...spending, maxIterations: maxTurns, for: maxMinutes && maxMinutes * MINUTE };
-  return defined({ ...pick(rule, keysIn("rule")), ...limits });
-}

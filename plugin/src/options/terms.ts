@@ -4,8 +4,8 @@ import { Refusal } from "../basics/refusal.ts";
 import type { Calendar } from "./calendar.ts";
 import type { RuleCommand } from "./commands/loop.ts";
 import type { ScheduleCommand } from "./commands/schedule.ts";
-import { optionsOfRule, type Rule } from "./rule.ts";
-import { DEFAULTS, type Options, type Preset, type Settings } from "./table.ts";
+import type { Rule } from "./rule.ts";
+import { DEFAULTS, keysIn, type Options, type Preset, type Settings } from "./table.ts";
 
 export type DoneCondition =
   | { type: "marker"; value: string; where: "assistant-end" | "assistant-any" }
@@ -42,6 +42,12 @@ const UNPROVED: Options = { verify: [], holdout: [], protect: [], plan: undefine
 /** A review model in the settings says who reviews. Only the flag also asks for a review. */
 export function withImplied(flags: Options): Options {
   return flags.reviewModel ? { ...flags, review: true } : flags;
+}
+
+function optionsOfRule(rule: Rule = {}): Options {
+  const { maxTurns, maxMinutes, ...spending } = rule.budget ?? {};
+  const limits = { ...spending, maxIterations: maxTurns, for: maxMinutes && maxMinutes * MINUTE };
+  return defined({ ...pick(rule, keysIn("rule")), ...limits });
 }
 
 /** Weakest first. */

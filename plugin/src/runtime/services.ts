@@ -1,9 +1,10 @@
 import { atRest, type Conversation, isAgentWriting } from "../conversation/state.ts";
 import type { Notice } from "../messages/notices.ts";
 import { DEFAULTS, type Settings } from "../options/table.ts";
-import { openStore, type Store } from "../store/index.ts";
+import { type OwnersStore, openStore } from "../store/index.ts";
 import { hasPanel } from "../store/panels.ts";
 import { readSettings } from "../store/settings.ts";
+import { StateFiles } from "../store/state-files.ts";
 import { plainText } from "../system/terminal.ts";
 import type { Host } from "./host.ts";
 import { Recorder } from "./recorder.ts";
@@ -22,7 +23,7 @@ export interface OpenConversation {
 /** What the loops of one project share in this process. */
 export class Services {
   host: Host;
-  readonly store: Store;
+  readonly store: OwnersStore;
   readonly tasks = new Tasks((message) => this.host.log(message));
   readonly #conversations = new Map<string, OpenConversation>();
   readonly #parents = new Map<string, string>();
@@ -32,7 +33,7 @@ export class Services {
 
   constructor(host: Host) {
     this.host = host;
-    this.store = openStore(host);
+    this.store = { ...openStore(host), files: new StateFiles(host) };
   }
 
   /** For a subagent, the conversation that it works for. */

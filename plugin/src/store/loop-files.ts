@@ -4,7 +4,7 @@ import type { Loop } from "../engine/loop.ts";
 import { writeWhole } from "../system/atomic.ts";
 import { digest } from "../system/text.ts";
 import { type LoopRecord, toStored } from "./formats/format-2.ts";
-import type { Store } from "./index.ts";
+import type { OwnersStore } from "./index.ts";
 import { RECORD_FILE, type Records } from "./records.ts";
 import { type FileReading, isForeign } from "./state-files.ts";
 import { formatState } from "./state-format.ts";
@@ -23,9 +23,9 @@ export class LoopFiles {
   record: LoopRecord;
   /** The state file holds text that the loop has not taken in, and must be left as it is. */
   fileOffLimits = false;
-  readonly #store: Store;
+  readonly #store: OwnersStore;
 
-  constructor(store: Store, record: LoopRecord) {
+  constructor(store: OwnersStore, record: LoopRecord) {
     this.#store = store;
     this.record = record;
     this.folder = store.records.folderOf(record.loop.id);

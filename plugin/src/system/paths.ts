@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, realpathSync } from "node:fs";
+import { existsSync, readdirSync, realpathSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join, resolve, sep } from "node:path";
 
@@ -67,10 +67,16 @@ export function holdsHome(folder: string): boolean {
   return isWithin(folder, home) || (existsSync(home) && isWithin(folder, realpathSync.native(home)));
 }
 
+/** An empty `.git`, which Codex's sandbox can leave behind, makes none. */
+export function isRepository(folder: string): boolean {
+  const git = join(folder, ".git");
+  return existsSync(join(git, "HEAD")) || (existsSync(git) && statSync(git).isFile());
+}
+
 /** A repository of dotfiles in the home folder is no project's root. */
 export function gitRoot(directory: string): string | undefined {
   if (holdsHome(directory)) return undefined;
-  if (existsSync(join(directory, ".git"))) return directory;
+  if (isRepository(directory)) return directory;
   return dirname(directory) === directory ? undefined : gitRoot(dirname(directory));
 }
 

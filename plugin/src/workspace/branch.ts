@@ -1,9 +1,9 @@
-import { existsSync } from "node:fs";
 import { mkdir, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { Refusal } from "../basics/refusal.ts";
 import { isOwnFile } from "../system/files.ts";
 import { fromRecords, git, repositoryRoot, succeeds, toRecords } from "../system/git.ts";
+import { isRepository } from "../system/paths.ts";
 import { ofTurns, spanOf } from "./checkpoints.ts";
 import { gitIdentity, refuseNoIdentity, refuseTakenBranch } from "./committing.ts";
 import { parents } from "./restore.ts";
@@ -60,7 +60,7 @@ export async function makeBranch(
   );
   const isSubmodule = (path: string): boolean => inBase.get(path)?.startsWith("160000") === true;
   const isNested = (path: string): boolean =>
-    parents(path).some((folder) => isSubmodule(folder) || existsSync(join(root, folder, ".git")));
+    parents(path).some((folder) => isSubmodule(folder) || isRepository(join(root, folder)));
 
   // A path enters the branch by being tracked, or by the agent's making it. So no stray .env does.
   const admitted = new Set([...inBase.keys(), ...tags.keys()]);

@@ -1,8 +1,9 @@
-import { existsSync, lstatSync, type Stats } from "node:fs";
-import { join, posix } from "node:path";
+import { lstatSync, type Stats } from "node:fs";
+import { posix } from "node:path";
 import { setImmediate } from "node:timers/promises";
 import { FOREIGN_FOLDERS } from "../system/files.ts";
 import { fromRecords, git } from "../system/git.ts";
+import { isRepository } from "../system/paths.ts";
 import type { Repository } from "./repository.ts";
 
 /** Dependencies and caches are nobody's work, even where no .gitignore says so. */
@@ -16,8 +17,9 @@ const BETWEEN_BREATHS = 1000;
  */
 export async function listFolder(repository: Repository, folder: string): Promise<string[]> {
   const asPlain = (): Promise<string> => repository.withIndex(folder, (empty) => empty.git([...OTHERS, "-t"]));
-  const isRepository = existsSync(join(folder, ".git"));
-  return fromRecords(await (isRepository ? git(folder, [...OTHERS, "-t", "--cached"]).catch(asPlain) : asPlain()));
+  return fromRecords(
+    await (isRepository(folder) ? git(folder, [...OTHERS, "-t", "--cached"]).catch(asPlain) : asPlain()),
+  );
 }
 
 function entryOf(root: string, path: string): Stats | undefined {

@@ -1,8 +1,8 @@
-import { existsSync } from "node:fs";
 import { chmod, mkdir, rm, rmdir } from "node:fs/promises";
 import { join, posix } from "node:path";
 import { entryAt } from "../system/files.ts";
 import { fromRecords, git, toRecords } from "../system/git.ts";
+import { isRepository } from "../system/paths.ts";
 import { lookAt } from "./listing.ts";
 import { usualMode } from "./manifest.ts";
 import type { Index } from "./repository.ts";
@@ -27,7 +27,7 @@ export async function restoreFiles(workspace: Workspace, present: string, target
     workspace.manifest(present),
   ]);
   const isOurs = (path: string): boolean =>
-    path.startsWith(prefix) && !parents(path).some((folder) => existsSync(join(root, folder, ".git")));
+    path.startsWith(prefix) && !parents(path).some((folder) => isRepository(join(root, folder)));
   const pathsTo = (action: string): string[] =>
     all.filter((change) => change.action === action && isOurs(change.path)).map(({ path }) => path);
 

@@ -5,6 +5,7 @@ import { sameJson } from "../basics/collections.ts";
 import { MB } from "../basics/quantities.ts";
 import { isOwnFile } from "../system/files.ts";
 import { fromRecords, toRecords } from "../system/git.ts";
+import { isRepository } from "../system/paths.ts";
 import { type Borrowed, borrowIndex, readBorrowed } from "./borrowing.ts";
 import { listFolder, lookAt, visitEach } from "./listing.ts";
 import { MANIFEST, readManifest, usualMode, writeManifest } from "./manifest.ts";
@@ -39,7 +40,7 @@ function isReadable(path: string): boolean {
 async function prepare(repository: Repository, index: Index, root: string, last: string): Promise<Start> {
   const empty = { trusted: new Set<string>(), doubted: [], sizes: new Map(), touched: Promise.resolve([]) };
   const isFirst = !existsSync(last);
-  if (isFirst && !existsSync(join(root, ".git"))) return empty;
+  if (isFirst && !isRepository(root)) return empty;
   try {
     const objects = isFirst ? await borrowIndex(index, root) : await copyIndex(last, index.file);
     const touched = index.git(["diff-files", "-z", "--name-only", "--ignore-submodules"]).then(fromRecords);
@@ -80,7 +81,7 @@ async function survey(
     for (const [path, entry] of await lookAt(root, tags.keys())) {
       if (entry.isSymbolicLink() || (entry.isFile() && isReadable(join(root, path))))
         fresh.set(path, { entry, isUntracked: tags.get(path) === "?" });
-      else if (entry.isDirectory() && existsSync(join(root, path, ".git")))
+      else if (entry.isDirectory() && isRepository(join(root, path)))
         folders.push({ prefix: `${path}/`, records: await listFolder(repository, join(root, path)) });
     }
   }

@@ -1,5 +1,12 @@
 import { expect, test } from "vitest";
-import { clip, formatDollars, formatDuration, parseDuration, parseTokens } from "../../src/basics/quantities.ts";
+import {
+  clip,
+  formatDollars,
+  formatDuration,
+  formatTokens,
+  parseDuration,
+  parseTokens,
+} from "../../src/basics/quantities.ts";
 
 test.each([
   [parseDuration, "1d 2h 3m 4s 5ms", 93_784_005],
@@ -22,4 +29,10 @@ test.each([
 
 test("clip gives one line and splits no character", () => {
   expect(clip("a\n🙂🙂🙂🙂", 4)).toBe("a 🙂…");
+});
+
+test("tokens are shortened as Intl would", () => {
+  const compact = new Intl.NumberFormat("en", { notation: "compact", maximumFractionDigits: 1 });
+  const counts = [0, 999, 1000, 1049, 1050, 12_345, 999_949, 999_950, 2_500_000, 3e9];
+  expect(counts.map(formatTokens)).toEqual(counts.map((count) => compact.format(count)));
 });

@@ -6,12 +6,14 @@ import { setUpBatch } from "../../src/cli/each/setup.ts";
 import { markdownTable } from "../../src/cli/each/table.ts";
 import { Worktree } from "../../src/cli/each/worktree.ts";
 import { Output } from "../../src/cli/run/output.ts";
+import { openCodeLayout } from "../../src/system/paths.ts";
 import { addSubmodule, readText, tempRepository, userGit, writeFiles } from "../support/folders.ts";
 import { isolate } from "./support.ts";
 
 beforeEach(isolate);
 
-const plan = (root, task, options = {}, flags = []) => setUpBatch(root, task, flags, { each: "list", ...options });
+const plan = (root, task, options = {}, flags = []) =>
+  setUpBatch(openCodeLayout(root), task, flags, { each: "list", ...options });
 
 describe("the plan", () => {
   test.each([
@@ -170,7 +172,7 @@ test.skipIf(process.platform === "win32")("a failed set-up fails its item, and t
     written += text;
   };
   const server = async () => ({ loss: () => undefined });
-  const run = { server, signal: new AbortController().signal, output: new Output({ write }, true) };
+  const run = { server, host: "opencode", signal: new AbortController().signal, output: new Output({ write }, true) };
   const { exitCode } = await runEach(run, await plan(root, "", { setup: 'echo "no $AUTO_LOOP_ITEM"; exit 9' }));
   expect(exitCode).toBe(1);
   expect(JSON.parse(written.trim().split("\n").at(-1)).items).toMatchObject([

@@ -1,3 +1,4 @@
+import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { beforeEach, expect, test, vi } from "vitest";
 import { createLoop } from "../../src/engine/loop.ts";
@@ -50,6 +51,7 @@ test("status covers both hosts and every folder of the repository, and calls no 
 
 test("outside git, the project is the nearest folder that has loops", async () => {
   const outer = tempFolder({ "inner/deep/file": "" });
+  mkdirSync(join(outer, ".git"));
   leaveLoop(outer);
   const { id } = leaveLoop(join(outer, "inner"));
   expect(await statusOf(join(outer, "inner/deep"))).toMatchObject([{ id }]);
@@ -72,11 +74,11 @@ test("all is all in any case, as in a conversation", async () => {
   expect(loops.map(({ stored }) => stored().status)).toEqual(["cancelled", "cancelled"]);
 });
 
-test("run does not resume a loop of Pi's, and says where to", async () => {
+test("run does not resume a loop on another host, and says how to", async () => {
   const root = tempFolder();
   const { id } = leaveLoop(root, { projectFolder: ".pi" });
-  const stderr = `Loop ${id} can't be resumed from here. To continue: /auto-loop --resume in its conversation\n`;
-  expect(await cli(root, "run", "--resume", id)).toMatchObject({ code: 2, stderr });
+  const stderr = `Loop ${id} can't be resumed from here. To continue: auto-loop run --resume ${id}\n`;
+  expect(await cli(root, "run", "--resume", id, "--host", "opencode")).toMatchObject({ code: 2, stderr });
 });
 
 test("with no loop, each command says so", async () => {

@@ -6,6 +6,7 @@ import { tempFolder } from "../support/folders.ts";
 export function isolate() {
   const home = tempFolder({ gitconfig: "[user]\nname = Test\nemail = test@example.com\n" });
   vi.stubEnv("XDG_STATE_HOME", `${home}/state`);
+  vi.stubEnv("XDG_CACHE_HOME", `${home}/cache`);
   vi.stubEnv("XDG_CONFIG_HOME", `${home}/config`);
   vi.stubEnv("GIT_CONFIG_GLOBAL", `${home}/gitconfig`);
   vi.stubEnv("GITHUB_STEP_SUMMARY", "");

@@ -1,4 +1,5 @@
-import { clip, formatDollars } from "../../basics/quantities.ts";
+import { formatDollars } from "../../basics/quantities.ts";
+import { clipToColumns, columnsOf } from "../../system/columns.ts";
 import { plainText } from "../../system/terminal.ts";
 
 export interface Row {
@@ -13,7 +14,7 @@ function cellsOf(rows: Row[]): string[][] {
   return [
     ["Item", "Outcome", "Branch", "Cost"],
     ...rows.map(({ item, outcome, branch = "", cost }) => [
-      clip(plainText(item), 50),
+      clipToColumns(plainText(item), 50),
       outcome,
       branch,
       formatDollars(cost),
@@ -24,8 +25,12 @@ function cellsOf(rows: Row[]): string[][] {
 
 export function textTable(rows: Row[]): string {
   const cells = cellsOf(rows);
-  const widths = cells.reduce<number[]>((most, row) => row.map((cell, i) => Math.max(cell.length, most[i] ?? 0)), []);
-  const line = (row: string[]): string => row.map((cell, i) => cell.padEnd(widths[i] ?? 0)).join("  ");
+  const widths = cells.reduce<number[]>(
+    (most, row) => row.map((cell, i) => Math.max(columnsOf(cell), most[i] ?? 0)),
+    [],
+  );
+  const line = (row: string[]): string =>
+    row.map((cell, i) => cell + " ".repeat((widths[i] ?? 0) - columnsOf(cell))).join("  ");
   return cells.map((row) => line(row).trimEnd()).join("\n");
 }
 

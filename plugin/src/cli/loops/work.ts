@@ -1,7 +1,6 @@
 // The commands that read, take back and ship a loop's changes.
 
 import { spawnSync } from "node:child_process";
-import type { Command } from "commander";
 import { listOf, parseCount, plural } from "../../basics/quantities.ts";
 import { Refusal } from "../../basics/refusal.ts";
 import { isActive } from "../../engine/loop.ts";
@@ -16,8 +15,6 @@ import { spanOrRefuse } from "../../workspace/taking-back.ts";
 import { print } from "../print.ts";
 import { type Found, findLoop, findLoops } from "./find.ts";
 
-const ID = ["[id]", "which loop; the latest if left out"] as const;
-
 /** An item of `--each` is meant only by its id: its files are in a worktree of its own. */
 function loopWithFiles(target?: string): { found: Found; all: Found[] } {
   const all = findLoops(process.cwd());
@@ -31,7 +28,7 @@ function loopWithFiles(target?: string): { found: Found; all: Found[] } {
   return { found, all };
 }
 
-async function undo(how: "restore" | "revert", iteration: string, target?: string): Promise<void> {
+export async function undo(how: "restore" | "revert", iteration: string, target?: string): Promise<void> {
   const { found, all } = loopWithFiles(target);
   // The store knows only of its own folder and host.
   const running = !found.isItem && all.find((other) => !other.isItem && isActive(other.loop));
@@ -40,7 +37,7 @@ async function undo(how: "restore" | "revert", iteration: string, target?: strin
   print(await takeBack(found.store, found.loop, how, iteration, "auto-loop restore"));
 }
 
-async function diff(
+export async function diff(
   first: string | undefined,
   second: string | undefined,
   options: { stat?: boolean; color?: boolean },
@@ -60,7 +57,7 @@ async function diff(
   if (error || status) throw error ?? new Error("The changes could not be shown.");
 }
 
-async function branch(first?: string, second?: string): Promise<void> {
+export async function branch(first?: string, second?: string): Promise<void> {
   const isId = second === undefined && findLoops(process.cwd()).some(({ loop }) => loop.id === first);
   const { store, loop } = loopWithFiles(isId ? first : second).found;
   const name = (isId ? undefined : first) ?? `auto-loop-${loop.id}`;
@@ -73,39 +70,4 @@ async function branch(first?: string, second?: string): Promise<void> {
   if (leftOut.length > 0)
     lines.push(`Left out, as they were untracked before or lie in a nested repository: ${listOf(leftOut, 30, 200)}`);
   print([...lines, `Text for a pull request: auto-loop report --pr ${loop.id}`].join("\n"));
-}
-
-export function addWorkCommands(program: Command): void {
-  program
-    .command("diff")
-    .description("show what a loop changed")
-    .argument("[iteration]", "one iteration; the whole loop if left out")
-    .argument(...ID)
-    .option("--stat", "only the files, and how much of each")
-    .option("--color", "colour it even where that is no terminal")
-    .option("--no-color", "never colour it")
-    .action(diff);
-  program
-    .command("restore")
-    .description("bring the files back to how an iteration left them")
-    .argument("<iteration>", 'its number, 0 for the start, or "undo"')
-    .argument(...ID)
-    .action((iteration: string, target?: string) => undo("restore", iteration, target));
-  program
-    .command("revert")
-    .description("take back one iteration, and keep the later ones")
-    .argument("<iteration>", 'its number, or "undo"')
-    .argument(...ID)
-    .action((iteration: string, target?: string) => undo("revert", iteration, target));
-  program
-    .command("undo")
-    .description("take back the last restore or revert; again for the one before")
-    .argument(...ID)
-    .action((target?: string) => undo("restore", "undo", target));
-  program
-    .command("branch")
-    .description("make a branch with a commit for each iteration, and touch nothing else")
-    .argument("[name]", "the branch; auto-loop-<id> if left out")
-    .argument(...ID)
-    .action(branch);
 }

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import { addGoalFlags } from "./arguments.ts";
-import { type RunOptions, runCommand } from "./command.ts";
+import type { RunOptions } from "./command.ts";
 
 const EPILOGUE = `
 Exit codes:
@@ -40,5 +40,7 @@ export function addRunCommand(program: Command): void {
     .option("--json", "print JSON Lines")
     .option("--report <file>", "also write the full report, in Markdown")
     .addHelpText("after", EPILOGUE)
-    .action((words: string[], options: RunOptions) => runCommand(words, flags, options));
+    .action(async (words: string[], options: RunOptions) =>
+      (await import("./command.ts")).runCommand(words, flags, options),
+    );
 }

@@ -1,4 +1,4 @@
-import { clip } from "../../basics/quantities.ts";
+import { clipToColumns, columnsOf } from "../../system/columns.ts";
 import { plainText } from "../../system/terminal.ts";
 
 /** What 80 columns leave beside the hosts' margins, and what their sidebars hold. */
@@ -19,11 +19,11 @@ export type Part = Span | false | undefined;
 
 /** Any text, made safe for a terminal and cut to one line. */
 export function span(text: string, tone: Tone = "muted", width = LINE_WIDTH): Span {
-  return { text: clip(plainText(text), width), tone };
+  return { text: clipToColumns(plainText(text), width), tone };
 }
 
 export function widthOf(row: Row): number {
-  return row.reduce((sum, { text }) => sum + [...text].length, 0);
+  return row.reduce((sum, { text }) => sum + columnsOf(text), 0);
 }
 
 export function joined(...parts: Part[]): Row {

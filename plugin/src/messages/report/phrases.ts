@@ -2,11 +2,9 @@ import { formatDollars, formatDuration, formatTokens, plural } from "../../basic
 import type { WorkspaceChanges } from "../../engine/journal.ts";
 import type { IterationSummary, Summary } from "./summary.ts";
 
-const LOCAL_TIME = new Intl.DateTimeFormat("sv", { dateStyle: "short", timeStyle: "medium" });
-
 /** In local time, as `2025-03-01 14:05:09`. */
 export function formatTime(at: number): string {
-  return LOCAL_TIME.format(at);
+  return new Date(at).toLocaleString("sv");
 }
 
 export function describeDiff({ files, added, removed }: NonNullable<Summary["diff"]>): string {

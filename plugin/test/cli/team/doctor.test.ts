@@ -13,6 +13,7 @@ afterEach(() => void vi.unstubAllEnvs());
 async function report(files, options = {}) {
   const root = tempFolder(files);
   vi.stubEnv("XDG_CONFIG_HOME", join(root, "home"));
+  vi.stubEnv("XDG_STATE_HOME", tempFolder());
   const text = describeFindings(await diagnose(root, { opencode: join(root, "absent"), ...options }));
   return text.replaceAll(root, "").replaceAll("\\", "/");
 }

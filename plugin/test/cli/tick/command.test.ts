@@ -10,7 +10,7 @@ const BIN = join(CHECKOUT, "plugin/src/cli/bin.js");
 
 function project() {
   const root = tempRepository({ "web/index.html": "" });
-  const env = { ...process.env, XDG_STATE_HOME: tempFolder() };
+  const env = { ...process.env, XDG_STATE_HOME: tempFolder(), XDG_CACHE_HOME: tempFolder() };
   function start(args, cwd = root) {
     const child = spawn(process.execPath, [BIN, "tick", ...args], { cwd, env });
     onTestFinished(() => void child.kill("SIGKILL"));

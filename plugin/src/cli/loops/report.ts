@@ -1,0 +1,46 @@
+import { resolve } from "node:path";
+import { uniqueBy } from "../../basics/collections.ts";
+import { KB } from "../../basics/quantities.ts";
+import { Refusal } from "../../basics/refusal.ts";
+import { markdownReport, pullRequestText } from "../../messages/report/markdown.ts";
+import type { Summary } from "../../messages/report/summary.ts";
+import { summaryOf, timelineOf } from "../../runtime/history.ts";
+import { spanOf } from "../../workspace/checkpoints.ts";
+import { print } from "../print.ts";
+import { refuseUnwritable, writeReport } from "../report-file.ts";
+import { type Found, findLoop, findLoops } from "./find.ts";
+
+/** The most of one iteration's diff that the page shows, and the most of all of them. */
+const DIFF_BYTES = { each: 40 * KB, all: 400 * KB };
+
+/** Adds the iterations' diffs, the latest first, for as long as the page has room. */
+async function addDiffs({ store, loop }: Found, { iterations }: Summary): Promise<void> {
+  const { workspace, checkpoints } = await timelineOf(store, loop);
+  let room = DIFF_BYTES.all;
+  for (const summary of uniqueBy(iterations.toReversed(), ({ iteration }) => iteration)) {
+    const span = room >= DIFF_BYTES.each && spanOf(checkpoints, summary.iteration);
+    if (!span) continue;
+    summary.diff = await workspace.diff(span.from.snapshot, span.to.snapshot, DIFF_BYTES.each);
+    room -= Buffer.byteLength(summary.diff);
+  }
+}
+
+export async function report(
+  target: string | undefined,
+  options: { html?: boolean; pr?: boolean; out?: string },
+): Promise<void> {
+  const { html, pr, out } = options;
+  if (html && pr) throw new Refusal("Give --html or --pr, not both.");
+  if (out !== undefined) refuseUnwritable("--out", out);
+  const found = findLoop(findLoops(process.cwd()), target);
+  const { loop, store, isItem } = found;
+  const summary = await summaryOf(store, loop, !isItem);
+  if (html) await addDiffs(found, summary);
+  const page = html && (await import("../../messages/report/html/index.ts")).htmlReport;
+  const text = (page || (pr ? pullRequestText : markdownReport))(loop, summary, Date.now());
+  if (out === undefined) print(text);
+  else {
+    writeReport(out, text);
+    print(`Wrote ${resolve(out)}`);
+  }
+}
