@@ -21,6 +21,9 @@ const INSTALLATION = /^GIT_(CONFIG_|EXEC_PATH|CEILING_DIRECTORIES|DISCOVERY_ACRO
 
 const QUIET = ["--no-optional-locks", "-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false"];
 
+/** Git for Windows otherwise fails past 260 characters, which a worktree in the state folder soon reaches. */
+const LONG_PATHS = ["-c", "core.longpaths=true"];
+
 export function gitEnvironment(extra?: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
   const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith("GIT_") || INSTALLATION.test(name));
   return { ...Object.fromEntries(inherited), ...extra };
@@ -38,7 +41,7 @@ export function git(cwd: string, args: string[], options: GitOptions = {}): Prom
   return new Promise((resolve, reject) => {
     const child = execFile(
       "git",
-      options.hooks ? args : [...QUIET, ...args],
+      [...LONG_PATHS, ...(options.hooks ? [] : QUIET), ...args],
       { cwd, env, maxBuffer, encoding: "buffer", timeout, windowsHide: true },
       (error, stdout) => (error && stdout.length < maxBuffer ? reject(error) : resolve(stdout.toString())),
     );

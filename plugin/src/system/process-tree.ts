@@ -66,20 +66,38 @@ function startOnPosix(command: string, cwd: string, env: NodeJS.ProcessEnv, talk
   };
 }
 
+// Windows forgets a process's tree once a parent is gone, but Git's bash keeps process groups of its own. Its `ps`
+// prints `pid ppid pgid winpid` after an optional letter. `set -m` keeps the watchdog out of the group that it ends.
+const WINDOWS_WATCHDOG = `
+exec 3<&0 </dev/null 2>&1
+(
+  exec >/dev/null 2>&1
+  set -m
+  {
+    read -r _ <&3
+    taskkill //F //T $(ps | awk -v group=$$ '{ sub(/^[A-Z]/, "") } $3 == group { print "//PID", $4 }')
+  } &
+)
+exec 3<&-`;
+
 let gitsBash: string | undefined;
 
-/** The `bash` on the PATH is WSL's, and cmd.exe takes a command in single quotes for a success. */
+/**
+ * The `bash` on the PATH is WSL's, and cmd.exe takes a command in single quotes for a success. Git's bash takes no
+ * fourth pipe, so a command that `talks` has no watchdog, and must end by itself when its input closes.
+ */
 function startOnWindows(command: string, cwd: string, env: NodeJS.ProcessEnv, talks = false): ProcessTree {
   gitsBash ??= join(gitSync(cwd, ["--exec-path"]).trim(), "..", "..", "..", "bin", "bash.exe");
   // In the environment, the command is safe from the quoting of a Windows command line.
   const shell = spawn(gitsBash, ["-c", 'eval "$AUTO_LOOP_COMMAND"'], {
-    ...{ cwd, env: { ...env, AUTO_LOOP_COMMAND: command } },
+    ...{ cwd, env: { ...env, AUTO_LOOP_COMMAND: `${talks ? "" : WINDOWS_WATCHDOG}\n${command}` } },
     windowsHide: true,
-    stdio: [talks ? "pipe" : "ignore", "pipe", "pipe"],
   });
+  shell.stdin.on("error", () => {});
   return {
     shell,
     end: () => {
+      shell.stdin.end();
       // Once the shell has exited, its id may belong to another process.
       if (shell.exitCode !== null) return;
       execFile("taskkill", ["/pid", String(shell.pid), "/T", "/F"], { windowsHide: true }, () => {});

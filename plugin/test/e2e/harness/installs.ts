@@ -12,7 +12,7 @@ const NODE =
     : `node-${platform === "win32" ? "win" : platform}-${arch}`;
 
 /** What is too large for `devDependencies`, or wants a later Node than the plugin does. */
-const PINNED = {
+export const PINNED = {
   "opencode-ai": "1.19.5",
   "@opencode-ai/plugin": "1.19.3",
   "@opencode/cli": "2.2.5",
