@@ -10,6 +10,13 @@ import { addTeamCommands } from "./team/index.ts";
 import { addTickCommand } from "./tick/index.ts";
 import { PACKAGE, VERSION } from "./version.ts";
 
+const LEAD = `auto-loop run "Fix the tests" --verify "npm test"   work until the check passes
+auto-loop run --tasks PLAN.md --detach              work through a plan, in the background
+auto-loop status                                    see where it stands
+auto-loop diff                                      read what it changed
+auto-loop run --resume                              go on after a stop
+`;
+
 /** Commander takes any word for a value, so an empty variable in `--skills-dir $DIR --dry-run` would lose the dry run. */
 function refuseFlagsAsValues({ options }: Command): void {
   const flags = ["--help", ...options.map(({ long }) => long)];
@@ -31,9 +38,10 @@ function addTasksCommand(program: Command): void {
 }
 
 /** Each command loads its code only when it runs. */
-function createProgram(): Command {
+export function createProgram(): Command {
   // Subcommands made with `program.command()` inherit these settings.
   const program = new Command("auto-loop").description(PACKAGE.description).version(VERSION).exitOverride();
+  program.addHelpText("before", LEAD);
   program.enablePositionalOptions().configureOutput({ outputError: (text, write) => write(plainText(text)) });
   for (const add of [addRunCommand, addLoopCommands, addTasksCommand, addTeamCommands, addTickCommand]) add(program);
   for (const command of program.commands) refuseFlagsAsValues(command);

@@ -80,9 +80,9 @@ describe.each(hosts)("the terminal interface of $name", ({ name, start }) => {
     if (name === "opencode2") {
       await terminal.shows("auto-loop 2/5 · completed");
       await terminal.submit("/auto-loop-help");
-      await terminal.shows(/esc close.*start a loop/s);
+      await terminal.shows(/esc close.*work until it is done/s);
       terminal.press("PageDown");
-      expect(await terminal.hides("start a loop")).toContain("esc close");
+      expect(await terminal.hides("work until it is done")).toContain("esc close");
       terminal.press("Escape");
       await terminal.hides("esc close");
       await terminal.submit("Good morning");

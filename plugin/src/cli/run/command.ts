@@ -101,6 +101,8 @@ export async function runCommand(words: string[], flags: TypedFlag[], options: R
       `# Auto Loop failed\n\n${inert(messageOf(error), 4000)}`,
       error instanceof Refusal ? undefined : options.report,
     );
-    throw error;
+    // A terminal has just shown it, as JSON.
+    if (!(options.json && process.stdout.isTTY)) throw error;
+    process.exitCode = exitCodeOfFailure(error);
   }
 }

@@ -102,16 +102,17 @@ export class OpenCode1Host extends OpenCodeHost<Session> implements Host {
     const noted = session?.isFree === true;
     if (noted) await this.writeNote(id, notice);
     else if (keeps) session?.heldNotes.push(notice);
-    // A toast would cover its own note.
-    const duration = toastDuration(noted ? { ...notice, weight: "routine" } : notice);
-    const body = { title: "Auto Loop", message: notice.text, variant: notice.level, duration };
+    // An answer's note is in plain view. An ending's may not be, so a short toast points to it.
+    if (noted && notice.level === "info") return;
+    const shown: Notice = noted ? { ...notice, text: notice.text.split("\n")[0] ?? "", weight: "routine" } : notice;
+    const body = { title: "Auto Loop", message: shown.text, variant: notice.level, duration: toastDuration(shown) };
     await this.#client.tui.showToast({ body, ...STRICT });
   }
 
   /** Leaves a notice in the transcript, where the model never sees it. In a running turn it would cost a call. */
-  writeNote(id: string, { text }: Notice): Promise<unknown> {
+  writeNote(id: string, { text, level }: Notice): Promise<unknown> {
     const session = this.session(id);
-    const parts = [{ type: "text" as const, text, ignored: true, metadata: { [PLUGIN_ID]: { note: true } } }];
+    const parts = [{ type: "text" as const, text, ignored: true, metadata: { [PLUGIN_ID]: { note: level } } }];
     const write = async (): Promise<unknown> =>
       this.#client.session.prompt({ path: { id }, body: { ...(await this.#speaker(id)), noReply: true, parts } });
     session.noteWritten = session.noteWritten

@@ -13,7 +13,7 @@ import { answer, type Call, findLoop, give, helpFor, liveLoops, madeBy, sayNoLoo
 import { resume, start } from "./launch.ts";
 
 export function showHelp(call: Call): void {
-  answer(call, helpFor("auto-loop", "auto-loop-help"), "lasting");
+  answer(call, helpFor("auto-loop-help", "auto-loop"), "lasting");
 }
 
 export function cancel(call: Call): void {

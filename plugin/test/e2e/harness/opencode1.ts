@@ -2,7 +2,7 @@ import { randomBytes } from "node:crypto";
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
-import type { Address, Connection, Driver, HostEvent, Input, Launch } from "./driver.ts";
+import type { Address, Connection, Driver, HostEvent, Input, Launch, Notice } from "./driver.ts";
 import { Folder } from "./folder.ts";
 import { PROGRAMS } from "./installs.ts";
 import { models } from "./model.ts";
@@ -53,9 +53,10 @@ export const opencode1: Driver = {
 async function launch(options: Launch): Promise<Connection> {
   markInstalled(dirname(join(options.home, HOME_CONFIG_FILE)));
   const savedMessages = new Set<string>();
+  const noticeOf = noticeReader();
   const server = await serve<Event>(PROGRAMS.opencode1(), "/global/event", options, (event) => {
     if (event.payload.type === "message.updated") savedMessages.add(event.payload.properties.info.id);
-    options.onEvent(event, translate(event));
+    options.onEvent(event, noticeOf(event) ?? translate(event));
   });
 
   const opened = new Set<string>();
@@ -139,10 +140,30 @@ async function launch(options: Launch): Promise<Connection> {
   };
 }
 
-function translate({ directory, payload: { type, properties } }: Event): HostEvent | undefined {
+/** A notice is a toast, a note in the transcript, a note and then a toast of its first line, or a toast and then a note. */
+function noticeReader(): (event: Event) => HostEvent | undefined {
+  const [toasted, noted] = [new Set<string>(), new Map<string, string>()];
+  return ({ directory, payload: { type, properties } }) => {
+    const notice = (message: string, variant: Notice["variant"]): HostEvent => ({
+      type: "notice",
+      notice: { message, variant, directory },
+    });
+    if (type === "tui.toast.show") {
+      const key = `${directory} ${properties.message}`;
+      const whole = noted.get(key);
+      if (!noted.delete(key)) toasted.add(key);
+      return notice(whole ?? properties.message, properties.variant);
+    }
+    const { text, metadata } = (type === "message.part.updated" && properties.part) || {};
+    const level = metadata?.["auto-loop"]?.note;
+    if (!level || toasted.delete(`${directory} ${text}`)) return undefined;
+    if (level === "info") return notice(text, level);
+    noted.set(`${directory} ${text.split("\n")[0]}`, text);
+  };
+}
+
+function translate({ payload: { type, properties } }: Event): HostEvent | undefined {
   switch (type) {
-    case "tui.toast.show":
-      return { type: "notice", notice: { message: properties.message, variant: properties.variant, directory } };
     case "session.status": {
       const status = properties.status.type;
       return { type: status === "retry" ? "retrying" : status, sessionId: properties.sessionID };
