@@ -1,6 +1,9 @@
 import { randomUUID } from "node:crypto";
 import { emitterOn, textOf, type Wire } from "./wire.ts";
 
+/** How Claude Code asks for a summary. */
+const SUMMARY_REQUEST = /create a detailed summary of/;
+
 /** Anthropic's Messages API. */
 export const anthropic: Wire = {
   read(raw, headers, at) {
@@ -12,9 +15,13 @@ export const anthropic: Wire = {
         role: Array.isArray(content) && content.some(({ type }) => type === "tool_result") ? "tool" : role,
         text: textOf(content),
       }));
+    // A subagent's requests bear its parent's id, and their own beside it.
+    const [session, subagent] = ["session", "agent"].map((of) => headers[`x-claude-code-${of}-id`]?.toString());
     return {
-      ...{ kind: "agent", parentId: undefined, variant: undefined, messages, raw, at },
-      sessionId: `${headers["x-claude-code-session-id"]}`,
+      ...{ variant: undefined, messages, raw, at },
+      kind: SUMMARY_REQUEST.test(messages.at(-1)?.text) ? "compaction" : "agent",
+      sessionId: `${subagent ?? session}`,
+      parentId: subagent && session,
       model: body.model,
       system: textOf(body.system),
       lastUser: messages.findLast(({ role }) => role === "user")?.text ?? "",
