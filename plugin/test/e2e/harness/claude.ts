@@ -52,6 +52,8 @@ export const headlessClaude: Headless = {
     question: (text) => ({ name: "AskUserQuestion", args: { questions: [question(text)] } }),
   },
   otherModel: { typed: CLAUDE_MODELS.other, requested: CLAUDE_MODELS.other },
+  // Git makes no first commit of an empty folder.
+  projectFiles: () => ({ "README.md": "" }),
   needsPermission: "touch asked",
   prepare: (host, project) => ({ command: quoted(claudeProgram()), env: claudeEnv(host, project) }),
 };

@@ -1,0 +1,117 @@
+import { randomUUID } from "node:crypto";
+import { Refusal } from "../../basics/refusal.ts";
+import { describePermission } from "../common.ts";
+import type { AgentLaunch } from "../driven/agent.ts";
+import { Channel } from "./channel.ts";
+import type { Hook, Request } from "./messages.ts";
+import { Meter } from "./meter.ts";
+import { allows, type Rule } from "./permissions.ts";
+import { Turns } from "./turns.ts";
+
+/** An older one ignores `client_composed`. */
+const OLDEST_VERSION = "2.1.248";
+const HARMLESS_TOOLS = new Set(["Read", "Grep", "Glob", "WebFetch", "WebSearch", "ToolSearch", "Agent"]);
+
+/** In seconds. A hook that times out lets the call go ahead, and the first snapshot of a large project is slow. */
+const callback = (matcher?: string): object[] => [{ matcher, hookCallbackIds: ["auto-loop"], timeout: 3600 }];
+const HOOKS = {
+  UserPromptSubmit: callback(),
+  PreToolUse: callback(),
+  PostToolBatch: callback(),
+  SessionStart: callback("compact"),
+};
+
+interface Greeting {
+  claude_code_version?: string;
+  current_permission_mode: string;
+  account?: { apiProvider?: string; tokenSource?: string; apiKeySource?: string };
+}
+
+/** One conversation, in a process of its own. */
+export class Session {
+  readonly id: string;
+  readonly channel: Channel;
+  readonly #launch: AgentLaunch;
+  readonly #turns: Turns;
+  readonly #meter: Meter;
+  #mode = "";
+
+  constructor(launch: AgentLaunch, id: string, args: string[]) {
+    this.id = id;
+    this.#launch = launch;
+    this.#turns = new Turns(id, launch.runtime.report);
+    this.channel = new Channel(launch, ["--permission-prompt-tool", "stdio", ...args], {
+      onRequest: (request) => this.#answer(request),
+      onMessage: (message) => {
+        if (message.type === "result") this.#meter.count(message.modelUsage);
+        this.#turns.take(message);
+      },
+    });
+    this.#meter = new Meter(this.channel, (usage) => launch.runtime.report(id, { type: "usage", usage }));
+    void this.channel.process.exited.then(() => {
+      const message = this.channel.process.loss();
+      if (message) this.#turns.end({ outcome: "failed", failure: { message } });
+    });
+  }
+
+  async ready(): Promise<void> {
+    const greeting = await this.channel.ask<Greeting>("initialize", { hooks: HOOKS });
+    const { claude_code_version: version = "0", account } = greeting;
+    if (version.localeCompare(OLDEST_VERSION, "en", { numeric: true }) < 0)
+      throw new Refusal('This Claude Code is too old for Auto Loop. Update it with "claude update".');
+    if (account?.apiProvider === "firstParty" && account.tokenSource === "none" && !account.apiKeySource)
+      throw new Refusal('Claude Code is not signed in. Run "claude auth login", or set ANTHROPIC_API_KEY.');
+    this.#mode = greeting.current_permission_mode;
+    await this.#meter.zero();
+  }
+
+  /** With `client_composed`, an `@path` or a leading `/` is only text. */
+  send(promptId: string, content: string): void {
+    const uuid = randomUUID();
+    this.channel.write({ type: "user", uuid, client_composed: true, message: { role: "user", content } });
+    this.#turns.log.admit(uuid, promptId);
+  }
+
+  /** It stops the subagents too. Never rejects: a process that is gone has no turn. */
+  async interrupt(): Promise<void> {
+    const { log } = this.#turns;
+    if (!log.working && log.pendingIds.length === 0) return;
+    this.#turns.isStopping = true;
+    await this.channel.ask("interrupt", { cancel_queued: true }).catch(() => {});
+  }
+
+  async model(): Promise<string> {
+    return (await this.channel.ask<{ applied: { model: string } }>("get_settings")).applied.model;
+  }
+
+  async mayRunUnasked(command: string): Promise<boolean> {
+    const { state } = await this.channel.ask<{ state: { rules: Rule[] } }>("list_permission_rules");
+    return allows(state.rules, this.#mode, command);
+  }
+
+  async #answer(request: Request): Promise<object> {
+    if (request.subtype === "hook_callback") return this.#onHook(request.input);
+    if (request.subtype !== "can_use_tool") throw new Error("Nobody is here to answer.");
+    const { tool_name, input } = request;
+    const subject = input.command ?? input.file_path ?? input.notebook_path ?? input.url ?? "";
+    return (await this.#launch.permit(this.id, describePermission(tool_name, [`${subject}`])))
+      ? { behavior: "allow", updatedInput: input }
+      : { behavior: "deny", message: "Nobody is here to allow this." };
+  }
+
+  async #onHook(hook: Hook): Promise<object> {
+    const { runtime } = this.#launch;
+    const id = this.#turns.idOf(hook.agent_id);
+    if (hook.hook_event_name === "PreToolUse") {
+      await runtime.beforeTool(id, { callId: hook.tool_use_id, mayWrite: !HARMLESS_TOOLS.has(hook.tool_name) });
+      return {};
+    }
+    if (hook.hook_event_name === "SessionStart") {
+      const additionalContext = id === this.id ? runtime.briefing(id) : undefined;
+      return { hookSpecificOutput: { hookEventName: "SessionStart", additionalContext } };
+    }
+    // A model call follows a prompt, and each batch of tool calls.
+    await this.#meter.catchUp();
+    return { continue: !this.#turns.isStopping && runtime.mayCallModel(id) };
+  }
+}
