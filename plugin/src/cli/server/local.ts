@@ -44,18 +44,22 @@ export function localServer({ host: name, start, command, model, auto }: LocalOp
       }
       runtime?.report(sessionId, event);
     }
-    async function permit(sessionId: string, what: string): Promise<boolean> {
+    async function permit(
+      sessionId: string,
+      what: string,
+      type: "permission" | "question" = "permission",
+    ): Promise<boolean> {
       const requestId = randomUUID();
       const answered = new Promise<boolean>((answer) => requests.set(requestId, { sessionId, answer }));
       report(sessionId, { type: "asked", requestId, what });
-      events.emit("event", { type: "permission", sessionId, requestId, what });
+      events.emit("event", { type, sessionId, requestId, what });
       const isAllowed = await answered;
       requests.delete(requestId);
       report(sessionId, { type: "answered", requestId });
       return isAllowed;
     }
     const agent = await start({
-      ...{ command, directory, model, permit },
+      ...{ command, directory, model, auto, permit, warn: printError },
       runtime: {
         report,
         mayCallModel: (sessionId) => runtime?.mayCallModel(sessionId) ?? true,

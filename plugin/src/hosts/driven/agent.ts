@@ -7,9 +7,13 @@ export interface AgentLaunch {
   command: string;
   directory: string;
   model?: string;
+  /** Every permission is going to be given. */
+  auto: boolean;
   runtime: Pick<Runtime, "report" | "mayCallModel" | "beforeTool" | "briefing">;
   /** Puts a request for permission to whoever may answer. `what` completes "It waits for …". False if the turn ends first. */
-  permit(sessionId: string, what: string): Promise<boolean>;
+  permit(sessionId: string, what: string, type?: "permission" | "question"): Promise<boolean>;
+  /** Tells the user of something that the agent turns out to lack. */
+  warn(text: string): void;
 }
 
 export interface Agent extends Pick<Host, "send" | "interrupt">, Capabilities {
