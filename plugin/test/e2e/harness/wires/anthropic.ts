@@ -4,10 +4,14 @@ import { emitterOn, textOf, type Wire } from "./wire.ts";
 /** How Claude Code asks for a summary. */
 const SUMMARY_REQUEST = /create a detailed summary of/;
 
+/** By a request's headers. Claude Code resumes a conversation on the model that its last reply names. */
+const MODELS = new WeakMap<object, string>();
+
 /** Anthropic's Messages API. */
 export const anthropic: Wire = {
   read(raw, headers, at) {
     const body = JSON.parse(raw);
+    MODELS.set(headers, body.model);
     if (body.output_config?.format?.schema?.properties?.title) return { aside: { text: '{"title":"Scripted"}' } };
     const messages = body.messages
       .filter(({ role }) => role !== "system")
@@ -42,9 +46,10 @@ export const anthropic: Wire = {
       await emit("content_block_delta", { index, delta });
       await emit("content_block_stop", { index: index++ });
     }
+    const model = MODELS.get(response.req.headers);
     const usage = { input_tokens: input, output_tokens: 0 };
     await emit("message_start", {
-      message: { id: `msg_${randomUUID()}`, type: "message", role: "assistant", content: [], usage },
+      message: { id: `msg_${randomUUID()}`, type: "message", role: "assistant", model, content: [], usage },
     });
     if (text) await block({ type: "text", text: "" }, { type: "text_delta", text });
     if (!(await midStream())) return;
