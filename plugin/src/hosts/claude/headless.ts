@@ -5,8 +5,6 @@ import { splitModel } from "../common.ts";
 import type { AgentLaunch, StartAgent } from "../driven/agent.ts";
 import { Session } from "./session.ts";
 
-/** A question would come as a request for permission, which `--auto` gives. The agent can say that it is blocked. */
-const WORKER = ["--disallowedTools", "AskUserQuestion"];
 const REVIEWER = ["--tools", "Read,Grep,Glob", "--strict-mcp-config", "--no-session-persistence"];
 
 type TurnEnded = Extract<HostEvent, { type: "turn-ended" }>;
@@ -28,7 +26,7 @@ export const startClaude: StartAgent = async (launch) => {
   }
 
   async function open(how: "--session-id" | "--resume", id: string, model = launch.model): Promise<string> {
-    const session = new Session(launch, id, [how, id, ...WORKER, ...(model ? ["--model", model] : [])]);
+    const session = new Session(launch, id, [how, id, ...(model ? ["--model", model] : [])]);
     sessions.set(id, session);
     await session.ready().catch(async (error) => {
       await end(session);
@@ -81,6 +79,7 @@ export const startClaude: StartAgent = async (launch) => {
     /** After `/clear` the old context's commands would still run in the background, and report to the new one. */
     async freshContext(id) {
       const old = sessionOf(id);
+      if (old.isEmpty) return id;
       const fresh = await open("--session-id", randomUUID(), await old.model());
       await end(old);
       return fresh;

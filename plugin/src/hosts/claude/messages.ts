@@ -2,7 +2,7 @@
 import { SECOND } from "../../basics/quantities.ts";
 import type { Failure, Usage } from "../../runtime/host.ts";
 
-export type Input = Record<string, unknown>;
+export type Input = Record<string, unknown> & { questions?: { question?: string }[] };
 
 export type Block =
   | { type: "text"; text: string }
@@ -49,8 +49,7 @@ export type Hook = { agent_id?: string } & (
 
 /** Claude Code waits for the answer to these. */
 export type Request =
-  | { subtype: "can_use_tool"; tool_name: string; input: Input }
-  | { subtype: "hook_callback"; input: Hook };
+  { subtype: "can_use_tool"; tool_name: string; input: Input } | { subtype: "hook_callback"; input: Hook };
 
 const OVERFLOWS = ["prompt_too_long", "blocking_limit", "rapid_refill_breaker"];
 const CAUSES: Record<string, Failure["cause"]> = {

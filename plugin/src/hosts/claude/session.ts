@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { Refusal } from "../../basics/refusal.ts";
-import { describePermission } from "../common.ts";
+import { describePermission, describeQuestion } from "../common.ts";
 import type { AgentLaunch } from "../driven/agent.ts";
 import { Channel } from "./channel.ts";
 import type { Hook, Request } from "./messages.ts";
@@ -10,6 +10,7 @@ import { Turns } from "./turns.ts";
 
 /** An older one ignores `client_composed`. */
 const OLDEST_VERSION = "2.1.248";
+const NOBODY = "Nobody is here to answer.";
 const HARMLESS_TOOLS = new Set(["Read", "Grep", "Glob", "WebFetch", "WebSearch", "ToolSearch", "Agent"]);
 
 /** In seconds. A hook that times out lets the call go ahead, and the first snapshot of a large project is slow. */
@@ -35,9 +36,11 @@ export class Session {
   readonly #turns: Turns;
   readonly #meter: Meter;
   #mode = "";
+  isEmpty: boolean;
 
   constructor(launch: AgentLaunch, id: string, args: string[]) {
     this.id = id;
+    this.isEmpty = !args.includes("--resume");
     this.#launch = launch;
     this.#turns = new Turns(id, launch.runtime.report);
     this.channel = new Channel(launch, ["--permission-prompt-tool", "stdio", ...args], {
@@ -70,6 +73,7 @@ export class Session {
     const uuid = randomUUID();
     this.channel.write({ type: "user", uuid, client_composed: true, message: { role: "user", content } });
     this.#turns.log.admit(uuid, promptId);
+    this.isEmpty = false;
   }
 
   /** It stops the subagents too. Never rejects: a process that is gone has no turn. */
@@ -91,12 +95,13 @@ export class Session {
 
   async #answer(request: Request): Promise<object> {
     if (request.subtype === "hook_callback") return this.#onHook(request.input);
-    if (request.subtype !== "can_use_tool") throw new Error("Nobody is here to answer.");
+    if (request.subtype !== "can_use_tool") throw new Error(NOBODY);
     const { tool_name, input } = request;
     const subject = input.command ?? input.file_path ?? input.notebook_path ?? input.url ?? "";
-    return (await this.#launch.permit(this.id, describePermission(tool_name, [`${subject}`])))
-      ? { behavior: "allow", updatedInput: input }
-      : { behavior: "deny", message: "Nobody is here to allow this." };
+    const isAllowed = await (tool_name === "AskUserQuestion"
+      ? this.#launch.permit(this.id, describeQuestion(input.questions?.[0]?.question), "question")
+      : this.#launch.permit(this.id, describePermission(tool_name, [`${subject}`])));
+    return isAllowed ? { behavior: "allow", updatedInput: input } : { behavior: "deny", message: NOBODY };
   }
 
   async #onHook(hook: Hook): Promise<object> {
