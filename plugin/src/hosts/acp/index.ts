@@ -1,3 +1,193 @@
-import type { StartAgent } from "../driven/agent.ts";
+// Any agent that speaks version 1 of the Agent Client Protocol. A turn's tokens are in its unstable part.
+import { Readable, Writable } from "node:stream";
+import { setTimeout as delay } from "node:timers/promises";
+import {
+  client,
+  type InitializeRequest,
+  type InitializeResponse,
+  type NewSessionRequest,
+  ndJsonStream,
+} from "@agentclientprotocol/sdk/unstable";
+import { listOf, SECOND } from "../../basics/quantities.ts";
+import { messageOf, Refusal } from "../../basics/refusal.ts";
+import { didYouMean } from "../../basics/spelling.ts";
+import type { ReviewRequest } from "../../runtime/host.ts";
+import { PLUGIN_ID, splitModel } from "../common.ts";
+import type { Agent, AgentLaunch } from "../driven/agent.ts";
+import { whenLost } from "../driven/conversation.ts";
+import { type AgentProcess, startAgentProcess } from "../driven/process.ts";
+import { AUTH_REQUIRED, failureOf, readOnlyMode } from "./dialects.ts";
+import { type Link, Session } from "./session.ts";
+import { type Offer, settingOf } from "./settings.ts";
 
-export const startAcp: StartAgent = () => Promise.reject(new Error("not written yet"));
+const VERSION = 1;
+/** Long enough for `npx` to fetch the agent. A program that is not in its ACP mode never answers. */
+const GREETING_MS = 120 * SECOND;
+/** An agent lists its commands a moment after it has opened a session, if at all. */
+const COMMANDS_MS = 2 * SECOND;
+const NO_USAGE =
+  "The agent reports no usage, so --max-tokens and --max-cost can't stop this loop. Its limits on turns and time hold.";
+
+export async function startAcp(launch: AgentLaunch): Promise<Agent> {
+  const program = startAgentProcess("The agent", launch.command, [], launch.directory);
+  return drive(program, launch).catch(async (error) => {
+    await program.close();
+    throw error;
+  });
+}
+
+async function drive(program: AgentProcess, launch: AgentLaunch): Promise<Agent> {
+  const sessions = new Map<string, Session>();
+  const place: NewSessionRequest = { cwd: launch.directory, mcpServers: [] };
+  let skills: string[] = [];
+  let onListed = (): void => {};
+  let listed: Promise<unknown> | undefined;
+  const listing = new Promise<void>((resolve) => {
+    onListed = resolve;
+  });
+  let hasWarned = false;
+
+  const { agent, signal } = client()
+    .onRequest("session/request_permission", ({ params }) => sessionOf(params.sessionId).answer(params))
+    .onNotification("session/update", ({ params: { sessionId, update } }) => {
+      if (update.sessionUpdate !== "available_commands_update") return sessions.get(sessionId)?.hear(update);
+      skills = update.availableCommands.flatMap(({ name }) => (name.startsWith("$") ? [name.slice(1)] : []));
+      onListed();
+    })
+    .connect(ndJsonStream(Writable.toWeb(program.stdin), Readable.toWeb(program.stdout) as ReadableStream));
+
+  /** The connection closes a moment before the process is known to have ended. */
+  async function explain(error: unknown): Promise<never> {
+    if (signal.aborted) await Promise.race([whenLost(program), delay(5 * SECOND, undefined, { ref: false })]);
+    throw error;
+  }
+
+  const link: Link = {
+    ...{ agent, launch, explain },
+    async skills() {
+      listed ??= Promise.race([listing, delay(COMMANDS_MS, undefined, { ref: false })]);
+      await listed;
+      return skills;
+    },
+    onNoUsage() {
+      if (!hasWarned) launch.warn(NO_USAGE);
+      hasWarned = true;
+    },
+  };
+
+  function sessionOf(id: string): Session {
+    const session = sessions.get(id);
+    if (!session) throw new Error("its conversation is not open in this agent");
+    return session;
+  }
+
+  async function greet(): Promise<InitializeResponse> {
+    const request: InitializeRequest = {
+      protocolVersion: VERSION,
+      clientInfo: { name: PLUGIN_ID, version: "1" },
+      // Without these, warnings and summaries come as the model's own words.
+      clientCapabilities: { session: { notices: {}, compaction: {} } },
+    };
+    const greeting = await Promise.race([
+      agent.request("initialize", request).catch(explain),
+      delay(GREETING_MS, undefined, { ref: false }),
+    ]);
+    if (greeting?.protocolVersion === VERSION) return greeting;
+    throw new Refusal(`"${launch.command}" does not speak version ${VERSION} of the Agent Client Protocol.`);
+  }
+
+  /** `names` are the ways in which the agent may know the wanted model. */
+  async function chooseModel(session: Session, offer: Offer, names: (string | undefined)[]): Promise<void> {
+    const setting = settingOf("model", offer, agent, session.id);
+    const [typed] = names;
+    session.model = setting?.current;
+    if (typed === undefined || typed === setting?.current) return;
+    if (!setting)
+      throw new Refusal(`This agent lets no client choose a model. Name ${typed} in --host-command instead.`);
+    const { values } = setting;
+    session.model = values.find((value) => names.includes(value));
+    if (!session.model)
+      throw new Refusal(
+        `The agent has no model "${typed}".${didYouMean(typed, values)} It has: ${listOf(values, 20)}.`,
+      );
+    await setting.set(session.model);
+  }
+
+  async function open(...model: (string | undefined)[]): Promise<{ session: Session; offer: Offer }> {
+    const offer = await agent
+      .request("session/new", place)
+      .catch(explain)
+      .catch((error) => {
+        const { message } = failureOf(error);
+        if (error.code !== AUTH_REQUIRED) throw new Error(message);
+        throw new Refusal(`The agent is not signed in (${message}). Start it once by itself, and sign in there.`);
+      });
+    const session = new Session(link, offer.sessionId);
+    sessions.set(session.id, session);
+    await chooseModel(session, offer, model);
+    return { session, offer };
+  }
+
+  function release({ id: sessionId }: Session): void {
+    sessions.delete(sessionId);
+    if (can?.sessionCapabilities?.close) agent.request("session/close", { sessionId }).catch(() => {});
+  }
+
+  async function reopen(sessionId: string): Promise<boolean> {
+    const method = can?.sessionCapabilities?.resume ? "session/resume" : "session/load";
+    const session = new Session(link, sessionId, true);
+    sessions.set(sessionId, session);
+    let offer: Offer;
+    try {
+      if (method === "session/load" && !can?.loadSession) throw new Error("it keeps none");
+      offer = (await agent.request(method, { sessionId, ...place }).catch(explain)) ?? {};
+    } catch (error) {
+      if (program.loss()) throw error;
+      sessions.delete(sessionId);
+      launch.warn(`The agent can't reopen the conversation (${messageOf(error)}), so the loop goes on in a new one.`);
+      return false;
+    }
+    await chooseModel(session, offer, [launch.model]);
+    return true;
+  }
+
+  async function review(parentId: string, request: ReviewRequest): Promise<string> {
+    const { model } = request;
+    const { session, offer } = await open(
+      ...(model ? [model, splitModel(model).modelID] : [sessionOf(parentId).model]),
+    );
+    try {
+      const mode = settingOf("mode", offer, agent, session.id);
+      if (!mode || !readOnly) throw new Error("the agent has no read-only mode");
+      await mode.set(readOnly);
+      return await session.review(parentId, request);
+    } finally {
+      release(session);
+    }
+  }
+
+  const { agentCapabilities: can, agentInfo } = await greet();
+  // Only a session shows the agent's modes, and a flag that needs one has to be refused at the start.
+  const first = await open(launch.model);
+  const modes = settingOf("mode", first.offer, agent, first.session.id)?.values ?? [];
+  const readOnly = readOnlyMode(agentInfo?.name ?? "", modes);
+  const unused = [first];
+
+  return {
+    create: async () => (unused.pop() ?? (await open(launch.model))).session.id,
+    reopen,
+    send: async (id, prompt) => sessionOf(id).send(prompt),
+    interrupt: async (id) => sessions.get(id)?.interrupt(),
+    async freshContext(id) {
+      const old = sessionOf(id);
+      const { session } = await open(old.model);
+      session.meter.isPriced = old.meter.isPriced;
+      release(old);
+      return session.id;
+    },
+    review: readOnly ? review : undefined,
+    modelHasPrice: async (id) => sessionOf(id).meter.isPriced,
+    loss: program.loss,
+    close: program.close,
+  };
+}

@@ -35,7 +35,9 @@ export const responses: Wire = {
     }
     if (!(await midStream())) return;
     for (const { name, args } of calls) {
-      const item = { type: "function_call", call_id: `call_${randomUUID()}`, name, arguments: JSON.stringify(args) };
+      const [tool, namespace] = name.split(".").reverse();
+      const call = { name: tool, namespace, arguments: JSON.stringify(args) };
+      const item = { type: "function_call", call_id: `call_${randomUUID()}`, ...call };
       await emit("response.output_item.done", { item });
     }
     const usage = { input_tokens: input, output_tokens: output, total_tokens: input + output };
