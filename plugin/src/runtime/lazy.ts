@@ -1,3 +1,4 @@
+import { load } from "../basics/loading.ts";
 import { messageOf } from "../basics/refusal.ts";
 import { belongsTo, isActive, type Loop } from "../engine/loop.ts";
 import { Records } from "../store/records.ts";
@@ -33,7 +34,7 @@ export class LazyRuntime implements Runtime {
   }
 
   #load(): Promise<ProjectRuntime> {
-    this.#loading ??= import("./runtime.ts").then(({ ProjectRuntime }) => {
+    this.#loading ??= load(() => import("./runtime.ts")).then(({ ProjectRuntime }) => {
       if (this.#disposed) throw new Error("the host is closing");
       const runtime = new ProjectRuntime(this.#host);
       this.#runtime = runtime;

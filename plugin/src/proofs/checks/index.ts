@@ -1,4 +1,5 @@
 import { pick } from "../../basics/collections.ts";
+import { load } from "../../basics/loading.ts";
 import type { Proof } from "../proof.ts";
 import type { Check } from "../results.ts";
 import type { Evidence } from "../tests/evidence.ts";
@@ -32,9 +33,10 @@ export const checksProof: Proof<Checks, Started[], Evidence[]> = {
 
   needsBaseline: ({ checks }, base) => checks.some((check) => !startOf(check, base)),
 
-  baseline: async (spec, earlier = [], place) => (await import("./baseline.ts")).takeBaseline(spec, earlier, place),
+  baseline: async (spec, earlier = [], place) =>
+    (await load(() => import("./baseline.ts"))).takeBaseline(spec, earlier, place),
 
-  observe: async (spec, base, place) => (await import("./observe.ts")).observeChecks(spec, base, place),
+  observe: async (spec, base, place) => (await load(() => import("./observe.ts"))).observeChecks(spec, base, place),
 
   judge: judgeChecks,
 };

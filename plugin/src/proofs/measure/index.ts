@@ -1,3 +1,4 @@
+import { load } from "../../basics/loading.ts";
 import type { Proof } from "../proof.ts";
 import type { Measured } from "./observe.ts";
 import { describeGain, formatValue, isGain, type Measure, meanOf, reachesTarget, type Standing } from "./values.ts";
@@ -17,8 +18,10 @@ export const measureProof: Proof<Measure, Standing & { guarded: string[] }, Meas
     },
   last: true,
   needsBaseline: (_, base) => !base,
-  baseline: async (spec, _, place) => ({ base: await (await import("./observe.ts")).measureStart(spec, place) }),
-  observe: async (spec, base, place) => (await import("./observe.ts")).measureIdea(spec, base, place),
+  baseline: async (spec, _, place) => ({
+    base: await (await load(() => import("./observe.ts"))).measureStart(spec, place),
+  }),
+  observe: async (spec, base, place) => (await load(() => import("./observe.ts"))).measureIdea(spec, base, place),
 
   judge(spec, base, { samples, problem }) {
     if (problem || !base) return { problems: [problem ?? { type: "nothing-changed" }] };

@@ -1,3 +1,4 @@
+import { load } from "../../basics/loading.ts";
 import { listOf } from "../../basics/quantities.ts";
 import { Refusal } from "../../basics/refusal.ts";
 import { noSteps, type Steps } from "../../protocol/steps.ts";
@@ -10,7 +11,7 @@ const OPTIONAL = /^\\?\*\s/;
 
 /** A plan that is gone has no boxes. */
 async function boxesIn(directory: string, path: string): Promise<Steps> {
-  return (await import("./file.ts")).readBoxes(directory, path) ?? noSteps();
+  return (await load(() => import("./file.ts"))).readBoxes(directory, path) ?? noSteps();
 }
 
 /** A file whose required boxes must all be ticked or dropped with a reason, and none removed. */

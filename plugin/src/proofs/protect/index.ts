@@ -1,3 +1,4 @@
+import { load } from "../../basics/loading.ts";
 import type { Proof } from "../proof.ts";
 import type { Protected } from "./observe.ts";
 
@@ -10,12 +11,12 @@ export const protectProof: Proof<string[], string[][], Protected> = {
   needsBaseline: isUnrecorded,
 
   async baseline(globs, recordings = [], place) {
-    const warnings = await (await import("./observe.ts")).recordProtected(globs, recordings.length, place);
+    const warnings = await (await load(() => import("./observe.ts"))).recordProtected(globs, recordings.length, place);
     return { base: [...recordings, globs], warnings };
   },
 
   observe: async (globs, recordings = [], place) =>
-    (await import("./observe.ts")).observeProtected(globs, recordings.length, place),
+    (await load(() => import("./observe.ts"))).observeProtected(globs, recordings.length, place),
 
   judge: (globs, recordings, { count, findings }) => ({
     findings,

@@ -2,6 +2,7 @@
 
 import { realpathSync } from "node:fs";
 import { relative, sep } from "node:path";
+import { load } from "../../basics/loading.ts";
 import { Refusal } from "../../basics/refusal.ts";
 import type { Definition } from "../../engine/definition.ts";
 import type { Loop } from "../../engine/loop.ts";
@@ -70,7 +71,8 @@ export async function refuseUnfitRepository(directory: string, { definition: { w
 }
 
 export async function refuseUnmeasurable(directory: string, { proofs: { measure } }: Definition): Promise<void> {
-  const result = measure && (await (await import("../../proofs/measure/observe.ts")).measureOnce(measure, directory));
+  const result =
+    measure && (await (await load(() => import("../../proofs/measure/observe.ts"))).measureOnce(measure, directory));
   if (typeof result === "object")
     throw new Refusal(
       `There is nothing to measure: ${describeProblems([{ type: "no-value", check: result }])}.\n${result.output}`.trim(),
