@@ -1,9 +1,11 @@
 import { mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { cpus, tmpdir } from "node:os";
 import { join } from "node:path";
+import { agents } from "../plugin/test/e2e/harness/agents.ts";
 import { Folder } from "../plugin/test/e2e/harness/folder.ts";
 import { hosts } from "../plugin/test/e2e/harness/index.ts";
 import { installTarball } from "../plugin/test/e2e/harness/package.ts";
+import { FLOORS, measureAgent } from "./bench/agents.ts";
 import { measureCheckpoints } from "./bench/checkpoints.ts";
 import { measureCommand } from "./bench/command.ts";
 import { measureHost } from "./bench/hosts.ts";
@@ -28,6 +30,11 @@ const plugin = (): Promise<string> => (installed ??= installTarball(join(root, "
 
 const PARTS: Record<string, () => Promise<Figure[]>> = {
   ...Object.fromEntries(hosts.map((driver) => [driver.name, async () => measureHost(driver, await plugin())])),
+  ...Object.fromEntries(
+    agents
+      .filter(({ name }) => name in FLOORS)
+      .map((agent) => [agent.name, async () => measureAgent(agent, await plugin())]),
+  ),
   command: async () => measureCommand(newRepository(), await plugin()),
   runtime: () => measureRuntime(newRepository),
   checkpoints: () => measureCheckpoints(newRepository),

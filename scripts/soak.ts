@@ -1,11 +1,15 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { parseArgs } from "node:util";
+import { agents } from "../plugin/test/e2e/harness/agents.ts";
+import { driverOf, type Headless } from "../plugin/test/e2e/harness/headless.ts";
+import { Host } from "../plugin/test/e2e/harness/host.ts";
 import { hosts, type Project } from "../plugin/test/e2e/harness/index.ts";
 import { count, type Tally } from "./soak/agent.ts";
 import { auditFiles, leftoverProcesses } from "./soak/audit.ts";
 import { growthPerTurn } from "./soak/memory.ts";
 import { PLAN_FILES, Planner } from "./soak/planner.ts";
 import { Random } from "./soak/random.ts";
+import { RunningUser } from "./soak/runs.ts";
 import { User } from "./soak/user.ts";
 
 const CONVERSATIONS = 20;
@@ -34,19 +38,62 @@ const options = {
 const { values } = parseArgs({ options });
 const [turns, kills] = [Number(values.turns), Number(values.kills)];
 const deadline = Date.now() + Number(values.minutes) * 60_000;
-const driver = hosts.find(({ name }) => name === values.host);
-if (!driver) throw new Error(`--host is one of: ${hosts.map(({ name }) => name).join(", ")}`);
+const [server, agent] = [
+  hosts.find(({ name }) => name === values.host),
+  agents.find(({ name }) => name === values.host),
+];
+const host = await (agent ? Host.start(driverOf(agent)) : server?.start({ timeoutMs: 120_000 }));
+if (!host) throw new Error(`--host is one of: ${[...hosts, ...agents].map(({ name }) => name).join(", ")}`);
+process.env.XDG_STATE_HOME = host.state.directory;
 
 const random = new Random(Number(values.seed));
 const tally: Tally = { counts: { turns: 0 }, violations: [] };
-const host = await driver.start({ timeoutMs: 120_000 });
-process.env.XDG_STATE_HOME = host.state.directory;
+const files = { ".opencode/auto-loop.json": JSON.stringify(SETTINGS), "list.txt": "a\nb\nc\nd\ne\nf\n" };
+
+interface Crowd {
+  users: { act(): Promise<void>; comeBack?(): Promise<void> }[];
+  /** Resolves to what is wrong afterwards. */
+  kill(): Promise<string[]>;
+  restart?(): Promise<void>;
+}
+
+async function inServer(host: Host): Promise<Crowd> {
+  const projects: Project[] = [];
+  for (let index = 0; index < PROJECTS; index++) projects.push(await host.project({ files }));
+  const planner = new Planner(await host.project({ files: PLAN_FILES }), random.fork(), tally);
+  const users = [
+    ...Array.from(
+      { length: CONVERSATIONS },
+      (_, name) => new User(name, projects[name % PROJECTS], random.fork(), tally),
+    ),
+    planner,
+  ];
+  for (const user of users) await user.open();
+  async function kill(): Promise<string[]> {
+    await host.kill();
+    await sleep(2000);
+    return [
+      ...projects.flatMap((project) => [...auditFiles(project), ...leftoverProcesses(project)]),
+      ...planner.audit(),
+    ];
+  }
+  return { users, kill, restart: () => host.restart() };
+}
+
+async function inRuns(host: Host, agent: Headless): Promise<Crowd> {
+  const users: RunningUser[] = [];
+  for (const own of [{}, {}, PLAN_FILES]) {
+    const project = await host.project({ files: { ...files, ...own } });
+    users.push(new RunningUser({ host, agent, project, random: random.fork(), tally }));
+  }
+  return { users, kill: async () => (await Promise.all(users.map((user) => user.kill()))).flat() };
+}
 
 /** Lets the users act until the turn count is reached, and then kills the host under them. */
-async function runUntilKilled(users: (User | Planner)[], turn: number): Promise<void> {
+async function runUntilKilled({ users, kill }: Crowd, turn: number): Promise<void> {
   let alive = true;
-  const act = async (user: User | Planner): Promise<void> => {
-    await user.comeBack();
+  const act = async (user: Crowd["users"][number]): Promise<void> => {
+    await user.comeBack?.();
     while (alive) await user.act();
   };
   // What a user was waiting for at the kill may never come, so they are not waited for.
@@ -55,32 +102,21 @@ async function runUntilKilled(users: (User | Planner)[], turn: number): Promise<
   while (tally.counts.turns < turn && Date.now() < deadline) await sleep(20);
   await sleep(random.below(300));
   alive = false;
-  await host.kill();
-  await sleep(2000);
+  tally.violations.push(...(await kill()));
 }
 
 try {
-  const files = { ".opencode/auto-loop.json": JSON.stringify(SETTINGS), "list.txt": "a\nb\nc\nd\ne\nf\n" };
-  const projects: Project[] = [];
-  for (let index = 0; index < PROJECTS; index++) projects.push(await host.project({ files }));
-  const users = Array.from(
-    { length: CONVERSATIONS },
-    (_, name) => new User(name, projects[name % PROJECTS], random.fork(), tally),
-  );
-  const planner = new Planner(await host.project({ files: PLAN_FILES }), random.fork(), tally);
-  for (const user of [...users, planner]) await user.open();
-
+  const crowd = await (agent ? inRuns(host, agent) : inServer(host));
   const killAt = [
     ...Array.from({ length: kills - 1 }, () => random.below(turns)).sort((one, other) => one - other),
     turns,
   ];
   for (const turn of killAt) {
-    await runUntilKilled([...users, planner], turn);
+    await runUntilKilled(crowd, turn);
     count(tally, "kills");
-    tally.violations.push(...projects.flatMap(auditFiles), ...projects.flatMap(leftoverProcesses), ...planner.audit());
     console.log([`turn ${tally.counts.turns}: killed`, ...new Set(tally.violations)].join("\n  "));
     if (Date.now() >= deadline) break;
-    await host.restart();
+    await crowd.restart?.();
   }
   if (tally.counts.turns < turns)
     tally.violations.push(`only ${tally.counts.turns} turns ran in ${values.minutes} minutes`);
@@ -88,7 +124,7 @@ try {
   const growth = await Promise.race([growthPerTurn(host.home.path("memory")), sleep(MEMORY_TIMEOUT_MS, undefined)]);
   if (growth === undefined) tally.violations.push("a loop hung while memory was measured");
   else if (growth > MOST_GROWTH_PER_TURN) tally.violations.push(`growing memory: ${growth} bytes a turn`);
-  console.log(`\n${driver.name}, seed ${values.seed}, scripted model:`, {
+  console.log(`\n${values.host}, seed ${values.seed}, scripted model:`, {
     ...tally.counts,
     "heap growth in bytes a turn": growth,
   });

@@ -1,22 +1,24 @@
 import { join } from "node:path";
-import { CHECKOUT, type Host, type hosts, type ModelRequest } from "../../plugin/test/e2e/harness/index.ts";
+import { CHECKOUT, type Host, type hosts, type ModelRequest, type Step } from "../../plugin/test/e2e/harness/index.ts";
 import { atMost, type Figure, median, ms, reply, timed, times } from "./measure.ts";
 
 type Driver = (typeof hosts)[number];
 
 const FLOOR = join(CHECKOUT, "scripts", "bench", "floor");
-const ROUNDS = 10;
-const TURNS = 15;
+export const TASK = "Port the pages";
+export const ROUNDS = 10;
+export const TURNS = 15;
 const STARTS = 21;
 
 /** Each turn writes a file and then replies, so that stall detection and checkpoints do their real work. */
+export const playTurns = (_: ModelRequest, index: number): Step =>
+  index % 2 ? reply(index >> 1) : { write: { path: `${index}.txt`, content: "x" } };
+
 async function runTurns(host: Host, ours: boolean): Promise<ModelRequest[]> {
   const project = await host.project({ files: { "README.md": "A project\n" } });
-  const chat = await project.conversation((_, index) =>
-    index % 2 ? reply(index >> 1) : { write: { path: `${index}.txt`, content: "x" } },
-  );
+  const chat = await project.conversation(playTurns);
   if (ours) {
-    await chat.command(`/auto-loop --max ${TURNS} Port the pages`);
+    await chat.command(`/auto-loop --max ${TURNS} ${TASK}`);
     await chat.notice(/max-iterations/);
     for (const command of ["/auto-loop", "/auto-loop-help", "/loop-list", "/loop-report", "/cancel-auto-loop"])
       await chat.command(command);
@@ -52,6 +54,28 @@ async function startTime(host: Host): Promise<number> {
   });
 }
 
+export function compareRuns(name: string, runs: Record<"floor" | "ours", ModelRequest[][]>): Figure[] {
+  const requests = runs.ours.flat();
+  const overheads = requests
+    .filter(({ lastUser }) => !lastUser.includes("Iteration 1 of"))
+    .map(({ lastUser }) => Buffer.byteLength(lastUser.replace(TASK, "").replace(/^- \[.\] .*\n/gm, "")));
+  // The model answers at once, so a turn ends when its last request arrives.
+  const [gap, floorGap] = [timeToNextTurn(runs.ours, 1), timeToNextTurn(runs.floor, 1)];
+  const [turn, floorTurn] = [timeToNextTurn(runs.ours, 2), timeToNextTurn(runs.floor, 2)];
+  return [
+    atMost(
+      `${name}: end of a turn to the next request`,
+      gap / floorGap,
+      1.15,
+      times,
+      `${ms(gap)} against ${ms(floorGap)}`,
+    ),
+    { name: `${name}: a whole turn, with its checkpoint`, value: `${ms(turn)} against ${ms(floorTurn)}` },
+    atMost(`${name}: model calls beyond the agent's turns`, requests.length - (ROUNDS + 1) * TURNS * 2, 0, String),
+    atMost(`${name}: a continuation's bytes beyond task and steps`, Math.max(...overheads), 550, String),
+  ];
+}
+
 export async function measureHost({ name, start }: Driver, plugin: string): Promise<Figure[]> {
   const [floor, ours] = [await start({ plugins: [FLOOR] }), await start({ plugins: [plugin] })];
   try {
@@ -64,25 +88,9 @@ export async function measureHost({ name, start }: Driver, plugin: string): Prom
     const starts: number[] = [];
     for (let round = 0; round < STARTS; round++) starts.push((await startTime(ours)) - (await startTime(floor)));
 
-    const requests = runs.ours.flat();
-    const overheads = requests
-      .filter(({ lastUser }) => !lastUser.includes("Iteration 1 of"))
-      .map(({ lastUser }) => Buffer.byteLength(lastUser.replace("Port the pages", "").replace(/^- \[.\] .*\n/gm, "")));
-    // The model answers at once, so a turn ends when its last request arrives.
-    const [gap, floorGap] = [timeToNextTurn(runs.ours, 1), timeToNextTurn(runs.floor, 1)];
-    const [turn, floorTurn] = [timeToNextTurn(runs.ours, 2), timeToNextTurn(runs.floor, 2)];
     return [
-      atMost(
-        `${name}: end of a turn to the next request`,
-        gap / floorGap,
-        1.15,
-        times,
-        `${ms(gap)} against ${ms(floorGap)}`,
-      ),
-      { name: `${name}: a whole turn, with its checkpoint`, value: `${ms(turn)} against ${ms(floorTurn)}` },
-      atMost(`${name}: model calls beyond the agent's turns`, requests.length - (ROUNDS + 1) * TURNS * 2, 0, String),
+      ...compareRuns(name, runs),
       atMost(`${name}: bytes added to a request with no loop`, added, 1400, String),
-      atMost(`${name}: a continuation's bytes beyond task and steps`, Math.max(...overheads), 550, String),
       atMost(`${name}: added to the host's start`, median(starts), 100, ms),
     ];
   } finally {

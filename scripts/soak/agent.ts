@@ -35,6 +35,11 @@ export class Agent {
     this.#tally = tally;
   }
 
+  /** A turn whose agent has died is no iteration, so its prompt comes again. */
+  die(): void {
+    this.#failed = true;
+  }
+
   #violation(what: string): void {
     this.#tally.violations.push(`${this.job}: ${what}`);
   }

@@ -6,11 +6,10 @@ import { namesIn, openCodeLayout } from "../../plugin/src/system/paths.ts";
 import type { Project } from "../../plugin/test/e2e/harness/index.ts";
 
 /** What is wrong with a project's stored loops. Call it while no host is running. */
-export function auditFiles(project: Project): string[] {
-  const layout = openCodeLayout(project.directory);
+export function auditFiles(project: Project, layout = openCodeLayout(project.directory)): string[] {
   const records = new Records(layout);
   const problems: string[] = [];
-  for (const name of namesIn(project.path(".opencode")).filter((name) => name.endsWith(".local.md"))) {
+  for (const name of namesIn(project.path(layout.projectFolder)).filter((name) => name.endsWith(".local.md"))) {
     const reading = new StateFiles(layout).read({ name });
     if (reading.type === "unreadable") problems.push(`an unreadable file: ${reading.problem}`);
   }

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { isActive, type Loop } from "../../plugin/src/engine/loop.ts";
 import { Records } from "../../plugin/src/store/records.ts";
-import { openCodeLayout } from "../../plugin/src/system/paths.ts";
+import { type Layout, openCodeLayout } from "../../plugin/src/system/paths.ts";
 import type { Conversation, ModelRequest, Project, Step } from "../../plugin/test/e2e/harness/index.ts";
 import { blocked, done } from "../../plugin/test/support/replies.ts";
 import { count, type Tally } from "./agent.ts";
@@ -17,21 +17,23 @@ export class Planner {
   readonly #project: Project;
   readonly #random: Random;
   readonly #tally: Tally;
+  readonly #layout: Layout;
   #chat!: Conversation;
 
-  constructor(project: Project, random: Random, tally: Tally) {
+  constructor(project: Project, random: Random, tally: Tally, layout = openCodeLayout(project.directory)) {
+    this.#layout = layout;
     this.#project = project;
     this.#random = random;
     this.#tally = tally;
   }
 
   async open(): Promise<void> {
-    this.#project.others.script((request) => this.#answer(request));
-    this.#chat = await this.#project.conversation((request) => this.#answer(request));
+    this.#project.others.script((request) => this.answer(request));
+    this.#chat = await this.#project.conversation((request) => this.answer(request));
   }
 
   /** It may claim with nothing done, commit by itself, or get stuck. */
-  #answer({ messages, lastUser }: ModelRequest): Step {
+  answer({ messages, lastUser }: ModelRequest): Step {
     const task = lastUser.match(/Task:\nWrite (task\d+)/)?.[1];
     if (messages.at(-1)?.role === "tool") return this.#random.chance(0.1) ? blocked("A key") : done();
     if (this.#random.chance(0.2)) return { shell: "git status" };
@@ -39,7 +41,7 @@ export class Planner {
   }
 
   #loop(): Loop | undefined {
-    return new Records(openCodeLayout(this.#project.directory)).list()[0]?.loop;
+    return new Records(this.#layout).list()[0]?.loop;
   }
 
   async comeBack(): Promise<void> {

@@ -11,7 +11,8 @@ import type { Random } from "./random.ts";
 const DEAD_AFTER_MS = 120_000;
 
 /** The check leaves a process behind on purpose, and notes its id. */
-const verify = (job: string): string => `--verify "sleep 900 & echo $! >> ${job}.pids; test -f ${job}.done"`;
+export const checkOf = (job: string): string => `sleep 900 & echo $! >> ${job}.pids; test -f ${job}.done`;
+const verify = (job: string): string => `--verify "${checkOf(job)}"`;
 
 const COMMANDS: ((job: string) => string)[] = [
   (job) => `/auto-loop --max 12 ${verify(job)} Work on ${job}`,

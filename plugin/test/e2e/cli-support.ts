@@ -1,10 +1,12 @@
-import { execFileSync, spawn } from "node:child_process";
+import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { connect, createServer } from "node:net";
 import { join } from "node:path";
 import { onTestFinished } from "vitest";
 import { CHECKOUT, type Host } from "./harness/index.ts";
 import { PROGRAMS } from "./harness/installs.ts";
+
+export { descendantsOf, stillAlive } from "./harness/processes.ts";
 
 const BIN = join(CHECKOUT, "plugin/src/cli/bin.js");
 const SWITCHED_OFF = ["AUTOUPDATE", "MODELS_FETCH", "FREE_MODELS", "DEFAULT_PLUGINS", "LSP_DOWNLOAD", "CLAUDE_CODE"];
@@ -54,19 +56,3 @@ export async function relayTo(url: string) {
   await once(relay.listen(0, "127.0.0.1"), "listening");
   return { url: `http://127.0.0.1:${relay.address().port}`, cut };
 }
-
-function processes() {
-  return execFileSync("ps", ["-A", "-o", "pid=,ppid=,stat="], { encoding: "utf8" })
-    .split("\n")
-    .map((line) => line.trim().split(/\s+/))
-    .filter(([pid, , state]) => pid && !state.startsWith("Z"))
-    .map(([pid, parent]) => ({ pid: Number(pid), parent: Number(parent) }));
-}
-
-/** Children first. */
-export function descendantsOf(root: number, all = processes()): number[] {
-  const children = all.filter(({ parent }) => parent === root).map(({ pid }) => pid);
-  return [...children, ...children.flatMap((pid) => descendantsOf(pid, all))];
-}
-
-export const stillAlive = (pids: number[]) => processes().filter(({ pid }) => pids.includes(pid));
