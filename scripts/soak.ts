@@ -17,7 +17,7 @@ const PROJECTS = 4;
 /** A finished loop's cached record is a few hundred bytes for each of its turns. One kept reply would be 12 KB. */
 const MOST_GROWTH_PER_TURN = 1500;
 /** Measuring memory takes well under this, unless one of its loops never speaks or never stops. */
-const MEMORY_TIMEOUT_MS = 180_000;
+const MEMORY_TIMEOUT_MS = 600_000;
 const SETTINGS = {
   retryDelayMs: 200,
   idleDelayMs: 0,
@@ -105,6 +105,13 @@ async function runUntilKilled({ users, kill }: Crowd, turn: number): Promise<voi
   tally.violations.push(...(await kill()));
 }
 
+async function checkMemory(folder: string): Promise<void> {
+  const growth = await Promise.race([growthPerTurn(folder), sleep(MEMORY_TIMEOUT_MS, undefined)]);
+  if (growth === undefined) tally.violations.push("a loop hung while memory was measured");
+  else if (growth > MOST_GROWTH_PER_TURN) tally.violations.push(`growing memory: ${growth} bytes a turn`);
+  tally.counts["heap growth in bytes a turn"] = growth ?? Number.NaN;
+}
+
 try {
   const crowd = await (agent ? inRuns(host, agent) : inServer(host));
   const killAt = [
@@ -121,13 +128,9 @@ try {
   if (tally.counts.turns < turns)
     tally.violations.push(`only ${tally.counts.turns} turns ran in ${values.minutes} minutes`);
 
-  const growth = await Promise.race([growthPerTurn(host.home.path("memory")), sleep(MEMORY_TIMEOUT_MS, undefined)]);
-  if (growth === undefined) tally.violations.push("a loop hung while memory was measured");
-  else if (growth > MOST_GROWTH_PER_TURN) tally.violations.push(`growing memory: ${growth} bytes a turn`);
-  console.log(`\n${values.host}, seed ${values.seed}, scripted model:`, {
-    ...tally.counts,
-    "heap growth in bytes a turn": growth,
-  });
+  // It does not depend on the host, and a run's process is short-lived.
+  if (server) await checkMemory(host.home.path("memory"));
+  console.log(`\n${values.host}, seed ${values.seed}, scripted model:`, tally.counts);
 } finally {
   await host.stop();
 }

@@ -32,8 +32,9 @@ function changedAt(path) {
 const watched = [join(source, "..", "..", "package.json"), ...(source.includes("node_modules") ? [] : [source])];
 const stamp = JSON.stringify([source, process.version, process.arch, watched.map(changedAt)]);
 
-function bundle() {
-  const { outputFiles } = require("esbuild").buildSync({
+async function bundle() {
+  const { build, stop } = require("esbuild");
+  const { outputFiles } = await build({
     entryPoints: [join(source, "cli", "main.ts")],
     ...{ bundle: true, write: false, platform: "node", target: "es2023", minify: true, logLevel: "silent" },
     // The `main` of jsonc-parser hides its imports from a bundler.
@@ -43,19 +44,19 @@ function bundle() {
     supported: { "dynamic-import": false },
     // This file is as deep as system/package.ts, which finds the package's root from its own place.
     define: { "import.meta.url": JSON.stringify(import.meta.url) },
-  });
+  }).finally(stop);
   return `(function (module, require, __filename) {"use strict";${outputFiles[0].text}\n})`;
 }
 
 /** The file is the stamp, the code and V8's data, with a zero byte after each of the first two. */
-function load() {
+async function load() {
   try {
     const bytes = readFileSync(cacheFile);
     const [start, end] = [bytes.indexOf(0) + 1, bytes.indexOf(0, bytes.indexOf(0) + 1)];
     if (end > 0 && bytes.toString("utf8", 0, start - 1) === stamp)
       return { code: bytes.toString("utf8", start, end), cachedData: bytes.subarray(end + 1) };
   } catch {}
-  return { code: bundle() };
+  return { code: await bundle() };
 }
 
 function save() {
@@ -70,7 +71,7 @@ function save() {
   }
 }
 
-const { code, cachedData } = load();
+const { code, cachedData } = await load();
 const script = new Script(code, { filename: "auto-loop", cachedData });
 // By the end, V8's data has the functions that ran too.
 if (!cachedData || script.cachedDataRejected) process.once("exit", save);
