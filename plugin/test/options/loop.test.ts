@@ -7,6 +7,7 @@ test.each([
   ["List", { type: "list" }],
   ["--help", { type: "help" }],
   ["start --help", { type: "help" }],
+  ['start "Fix it" --help', { type: "help" }],
   ["stop", { type: "stop", target: "" }],
   ["stop all", { type: "stop", target: "all" }],
   ["stop check-deploy", { type: "stop", target: "check-deploy" }],

@@ -23,6 +23,7 @@ test.each([
   ["status", "status"],
   ["STOP", "cancel"],
   ["--help", "help"],
+  ["1h --help", "help"],
 ])("/chronoloop %j means %s", (args, type) => {
   expect(parseTimeboxCommand(args)).toEqual({ type });
 });

@@ -36,6 +36,7 @@ function parseRule(args: string): RuleCommand | { type: "help" } {
   const leading = takeLeadingFlags(args, RULE_FLAGS);
   if (leading.flags.help) return { type: "help" };
   const command = leading.ended ? { goal: "", request: leading.rest, flags: leading.flags } : takeGoal(leading);
+  if (command.flags.help) return { type: "help" };
   if (!command.goal && !command.flags.rule) {
     throw new Refusal('Give a goal or a rule: /loop start "Fix the lint errors", or /loop start --rule <name>.');
   }

@@ -22,6 +22,7 @@ export function parseTimeboxCommand(args: string): TimeboxCommand {
   const durationMs = parseDuration(withUnit ?? `${minutes}m`);
   if (!durationMs) throw new Refusal("/chronoloop needs a length first, such as 45 (minutes), 90s or 2h.");
   const { flags, rest } = takeLeadingFlags(before.rest.slice(length.length), TIMEBOX_FLAGS, before.flags);
+  if (flags.help) return { type: "help" };
   const message = unquoted(rest);
   const remarks = remarkOnStrayFlags(message, TIMEBOX_FLAGS, "before the message");
   return { type: "start", durationMs, message, flags, remarks };
