@@ -40,6 +40,14 @@ test("sets the agent's explanation beside the test changes", () => {
   );
 });
 
+test("keeps advice that opens with bold text or a flag", () => {
+  const loop = sampleLoop();
+  loop.work.advice = "- **Rotate the key** today\n\n---\n--force is gone\n  * Restart";
+  expect(report(loop)).toContain(
+    "## For you, from the agent\n- **Rotate the key** today\n- --force is gone\n- Restart",
+  );
+});
+
 test("names no price for a model that has none", () => {
   const entry = iterationEntry(1, { outcome: "interrupted", usage: { tokens: 900, cost: 0 } });
   expect(report(sampleLoop(), [entry])).toContain("- 1: 1m · 900 tokens · interrupted");

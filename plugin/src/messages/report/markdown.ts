@@ -45,6 +45,10 @@ function theWork(loop: Loop, { files = [] }: Summary): string[] {
     list,
     proof: { findings, changedTests, explanation },
   } = loop;
+  const linesOfAdvice = advice
+    .split("\n")
+    .filter((line) => /[^\s*-]/.test(line))
+    .map((line) => line.replace(/^\s*[-*] +/, ""));
   const names = files.slice(0, MOST_FILES).map((file) => `\`${file}\``);
   return [
     ...section(
@@ -56,7 +60,7 @@ function theWork(loop: Loop, { files = [] }: Summary): string[] {
     ...section("Dropped", steps.dropped),
     ...section("Unaccounted for", steps.unaccounted),
     ...section("Failed items", list.items.dropped),
-    ...section("For you, from the agent", advice.match(/(?<=^\s*(?:[-*] +)?)[^\s*-].*/gm) ?? []),
+    ...section("For you, from the agent", linesOfAdvice),
     ...section("Test changes", [
       ...findings.map(describeFinding),
       ...(changedTests.length > 0 ? [`Test files changed: ${listOf(changedTests, 20)}`] : []),
