@@ -26,10 +26,15 @@ export function adoptFile(project: Project, { file, digest }: { file: StateFile;
   const { holder } = inspectMainFile(project);
   if (holder) project.open(holder.loop.id)?.files.note({ file: undefined });
   const settings = readSettings(project.host);
-  // It may add to what the settings ask for, and loosen none of that.
-  const { verify = [], protect = [], review, allowTestChanges: _, ...options } = file.options;
-  const terms = goalTerms(file.task, { debounceMs: 0, ...options }, settings);
-  const added = { protect: [...(settings.protect ?? []), ...protect], review: terms.options.review || review };
+  // It may add to the proofs that the settings ask for, and may not relax their checks.
+  const { verify = [], protect = [], review, requireProof, ...options } = file.options;
+  const ignored = { allowTestChanges: undefined, allowOldFailures: undefined };
+  const terms = goalTerms(file.task, { debounceMs: 0, ...options, ...ignored }, settings);
+  const added = {
+    protect: [...(settings.protect ?? []), ...protect],
+    review: terms.options.review || review,
+    requireProof: terms.options.requireProof || requireProof,
+  };
   // It has no conversation until it is resumed. With the file's own, a later checkout of that file would pass as an edit.
   const runner = project.create(redefine(define(terms), added), "", false);
   const { loop } = runner;

@@ -105,6 +105,23 @@ test("a file that git put in a stopped loop's place brings no commands with it",
   await it.told(/--verify "touch ran"/);
 });
 
+test("a state file from elsewhere does not loosen the proof that the settings ask for", async () => {
+  const it = open({ options: { verify: "exit 0", requireProof: true } });
+  writeFileSync(it.statePath, "---\nactive: true\nrequireProof: false\nallowOldFailures: true\n---\nWork\n");
+  await it.type("/auto-loop --resume");
+  const [{ definition }] = it.runtime.loops("ses");
+  expect(definition.proofs.checks).toMatchObject({ requireProof: true, allowOldFailures: false });
+});
+
+test.each([
+  ["- [ ] Work\n", "refused"],
+  ["- [ ] Work\n  Check: `exit 0`\n", "answered"],
+])("--require-proof with the plan %j is %s", async (plan, outcome) => {
+  const it = open({ freshContext: async (id) => id });
+  writeFileSync(join(it.directory, "PLAN.md"), plan);
+  expect(await it.type("/auto-loop --tasks PLAN.md --no-commit --require-proof")).toBe(outcome);
+});
+
 test("broken settings refuse a start, since they may hold a limit", async () => {
   const it = open({ options: { maxIteration: 3 } });
   expect(await it.type("/auto-loop Work")).toBe("refused");

@@ -32,7 +32,8 @@ async function consultHost(call: Call, definition: Definition): Promise<{ planMo
   const { host } = project;
   const [lacking] = ROWS.find(([key, { needs }]) => needs && definition.options[key] && !host[needs]) ?? [];
   if (lacking) throw new Refusal(`This host can't do --${lacking}.`);
-  if (definition.options.requireProof && !definition.proofs.checks && !definition.options.planChecks)
+  const hasTaskChecks = Object.keys(definition.options.planChecks?.byTask ?? {}).length > 0;
+  if (definition.options.requireProof && !definition.proofs.checks && !hasTaskChecks)
     throw new Refusal('--require-proof needs a check to prove the work with. For example: --verify "npm test"');
   refuseSecondLoop(call, definition);
   call.onLaunch?.();
