@@ -2,7 +2,7 @@ import { Refusal } from "../basics/refusal.ts";
 import { isActive, isLive, type Loop } from "../engine/loop.ts";
 
 /** How one kind of command, in a conversation or in a shell, names loops. */
-export interface Naming {
+interface Naming {
   /** Refuses an id or name that no loop has. */
   find(target: string): Loop;
   /** Asks which of several is meant. */

@@ -49,8 +49,7 @@ export interface Editable {
   notes?: string;
 }
 
-export type StateEdit =
-  { type: "changed"; file: Editable } | { type: "deleted" } | { type: "unreadable"; problem: string };
+type StateEdit = { type: "changed"; file: Editable } | { type: "deleted" } | { type: "unreadable"; problem: string };
 
 export interface FinishedTurn {
   replies: string[];

@@ -17,7 +17,7 @@ export interface Claim {
   flaws: Flaw[];
 }
 
-export type Phase =
+type Phase =
   /** `inTurn`: the tool call that started the loop waits for the baseline. */
   | { name: "baseline"; inTurn?: boolean }
   /** With no `until`, only a trigger wakes it. */
@@ -256,7 +256,7 @@ export function initialStates(allowance: Limits = {}, startedInPlanMode = false)
 
 export const PARTS = Object.keys(initialStates()) as (keyof PartStates)[];
 
-export interface Origin {
+interface Origin {
   id: string;
   sessionId: string;
   planMode: boolean;

@@ -3,7 +3,7 @@ import { stat } from "node:fs/promises";
 import { buffer } from "node:stream/consumers";
 import { firstBytes } from "../system/utf8.ts";
 
-export type Contents =
+type Contents =
   { kind: "text"; text: string; truncated: boolean } | { kind: "binary"; bytes: number } | { kind: "missing" };
 
 /**

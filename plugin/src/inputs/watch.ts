@@ -3,7 +3,7 @@ import { stat } from "node:fs/promises";
 import { resolve } from "node:path";
 import { listFiles, mapInBatches } from "../system/files.ts";
 
-export interface Stamp {
+interface Stamp {
   modifiedAt: number;
   size: number;
   /** An atomic save changes this even where the time and size stay the same. */

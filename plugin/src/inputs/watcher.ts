@@ -1,7 +1,7 @@
 import type { Watch } from "../engine/definition.ts";
 import { changedFiles, type Scan, scan } from "./watch.ts";
 
-export interface WatchListener {
+interface WatchListener {
   /** While true, a change may be the agent's own, and polling waits for its tool call to end. */
   isAgentWriting(): boolean;
   changed(path: string): void;

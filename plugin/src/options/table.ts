@@ -13,7 +13,7 @@ export interface Limits {
 }
 
 /** Where an option may be given, beside its flags. `resume` lets its flag go with `--resume`. */
-export type Source = "settings" | "rule" | "state" | "resume";
+type Source = "settings" | "rule" | "state" | "resume";
 
 export interface Option {
   help: string;

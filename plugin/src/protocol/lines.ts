@@ -39,7 +39,7 @@ export function readLines(markdown: string): Line[] {
   return lines;
 }
 
-export interface Box {
+interface Box {
   mark: "open" | "ticked" | "dropped" | "none";
   text: string;
 }

@@ -14,11 +14,11 @@ export type Flaw =
   | { type: "no-tag" }
   | { type: "in-code-block" };
 
-export type Stance =
+type Stance =
   /** The reply says nothing about where the work stands. */
   { type: "silent" } | { type: "working" } | { type: "claim"; flaws: Flaw[] } | { type: "blocked"; need: string };
 
-export interface Reading extends Lists {
+interface Reading extends Lists {
   stance: Stance;
   hasStatus: boolean;
 }

@@ -22,7 +22,7 @@ function stem(word: string): string {
 }
 
 /** A step's words, without the differences that rewording brings. Scripts with no spaces go by character. */
-export function wordsOf(step: string): string[] {
+function wordsOf(step: string): string[] {
   const title = titleOf(step);
   const written =
     title.toLowerCase().match(/[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}]|[\p{L}\p{M}\p{N}]+[+#]*/gu) ?? [];

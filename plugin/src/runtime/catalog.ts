@@ -7,7 +7,7 @@ import { keysWhere } from "../options/table.ts";
 import { PACKAGE_ROOT } from "../system/package.ts";
 import { type Layout, projectFolders } from "../system/paths.ts";
 
-export interface Page {
+interface Page {
   name: string;
   description: string;
   path: string;

@@ -9,7 +9,7 @@ import { journal, type Transition } from "../transition.ts";
 
 const RECENT_IDEAS = 10;
 
-export function describeChase({ proof, chase }: Loop): string | undefined {
+function describeChase({ proof, chase }: Loop): string | undefined {
   const { measure } = proof.baselines;
   return measure && `${describeGain(measure)}, ${chase.kept} of ${plural(chase.tried, "idea")} kept`;
 }

@@ -1,6 +1,6 @@
 import type { Steps } from "../../protocol/steps.ts";
 
-export interface Item {
+interface Item {
   text: string;
   /** Its place in the list, from 1. */
   index: number;

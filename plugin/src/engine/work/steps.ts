@@ -17,7 +17,7 @@ const ONLY_NUMBERS = /^(?:steps? +)?#?\d{1,4}(?:(?: *(?:,|&|,? and|[–-]) *| +(
 /** How far back a tick may be old news in other words. */
 const RECENT = 100;
 
-export function withoutReason(dropped: string): string {
+function withoutReason(dropped: string): string {
   return dropped.slice(0, dropped.search(REASON) + 1) || dropped;
 }
 

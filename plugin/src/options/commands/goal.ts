@@ -3,7 +3,7 @@ import { remarkOnStrayFlags, takeLeadingFlags, takeTrailingFlags } from "../argu
 import { type FlagTable, flagsWhere, GOAL_FLAGS } from "../flags.ts";
 import type { Options } from "../table.ts";
 
-export type GoalCommand =
+type GoalCommand =
   | { type: "status" | "help" | "cancel" }
   | { type: "resume"; id?: string; flags: Options }
   | { type: "start"; task: string; flags: Options; remarks: string[] };

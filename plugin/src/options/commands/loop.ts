@@ -12,7 +12,7 @@ export interface RuleCommand {
   remarks: string[];
 }
 
-export type LoopCommand =
+type LoopCommand =
   { type: "status" | "list" | "help" } | { type: "stop"; target: string } | RuleCommand | ScheduleCommand;
 
 const RULE_START = /^start(?:$|\s+(?:["'“‘]|(?:--|[—–])[a-z]))/i;

@@ -4,7 +4,7 @@ import { remarkOnStrayFlags, takeLeadingFlags, unquoted } from "../arguments.ts"
 import { TIMEBOX_FLAGS } from "../flags.ts";
 import type { Options } from "../table.ts";
 
-export type TimeboxCommand =
+type TimeboxCommand =
   | { type: "status" | "help" | "cancel" }
   | { type: "start"; durationMs: number; message: string; flags: Options; remarks: string[] };
 
@@ -28,7 +28,7 @@ export function parseTimeboxCommand(args: string): TimeboxCommand {
   return { type: "start", durationMs, message, flags, remarks };
 }
 
-export type MessagePart = { text: string } | { command: string };
+type MessagePart = { text: string } | { command: string };
 
 /** Splits a message at its `` `commands` ``. A backtick with no partner is plain text. */
 export function splitCommands(message: string): MessagePart[] {

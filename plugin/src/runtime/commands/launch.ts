@@ -77,7 +77,7 @@ async function withTestCommand(
   return { definition, remarks: [remark] };
 }
 
-export interface Launch {
+interface Launch {
   remarks?: string[];
   /** The user's prompt whose turn is to be the first iteration. */
   promptId?: string;

@@ -17,7 +17,7 @@ const TURNS_PER_TASK = 5;
 const COMMITS = "--tasks makes a commit of each task";
 
 /** `finish` changes the repository, so it comes once nothing else can refuse the loop. */
-export interface Preparation {
+interface Preparation {
   options: Partial<Terms["options"]>;
   finish?(): Promise<{ options: Partial<Terms["options"]>; remarks: string[] }>;
 }

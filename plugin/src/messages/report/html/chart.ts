@@ -15,7 +15,7 @@ interface Strip {
   shapes: { name: string; path: string }[];
 }
 
-export interface Chart {
+interface Chart {
   columns: number;
   strips: Strip[];
   /** `at` is in percent of the width. */

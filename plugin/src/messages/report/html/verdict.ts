@@ -8,7 +8,7 @@ import type { Summary } from "../summary.ts";
 export type Tone = "good" | "doubt" | "bad" | "plain";
 
 /** Whether to trust the loop, and why. */
-export interface Banner {
+interface Banner {
   title: string;
   tone: Tone;
   grounds: string[];
