@@ -8,6 +8,10 @@ export function uniqueBy<T>(items: T[], keyOf: (item: T) => unknown): T[] {
   return [...firsts.values()];
 }
 
+export function addToGroup<Key, T>(groups: Map<Key, T[]>, key: Key, item: T): void {
+  if (!groups.get(key)?.push(item)) groups.set(key, [item]);
+}
+
 /** Without the keys whose value is undefined, so that it can be laid over another object. */
 export function defined<T extends object>(values: T): T {
   return Object.fromEntries(Object.entries(values).filter(([, value]) => value !== undefined)) as T;

@@ -68,6 +68,11 @@ export function formatDuration(ms: number, parts = 2): string {
   );
 }
 
+/** To the nearest second, as a running clock shows it. */
+export function formatSeconds(ms: number): string {
+  return formatDuration(Math.round(ms / SECOND) * SECOND);
+}
+
 /** In local time, as `14:05:09`. */
 export function formatClock(at: number): string {
   return new Date(at).toTimeString().slice(0, 8);

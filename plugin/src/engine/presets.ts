@@ -25,7 +25,7 @@ const USUAL_OUTCOMES: Outcomes = {
   resumesOnMessage: ["blocked"],
 };
 
-const TASK_LIMITS = { tries: 3, turns: 5 };
+export const TASK_LIMITS = { tries: 3, turns: 5 };
 
 function goal({ options }: Terms): Parts {
   const { debounceMs, forceLoop, stall, tasks, branch, minimize, maximize } = options;

@@ -1,4 +1,12 @@
-import { clip, formatDollars, formatDuration, formatTokens, listOf, plural } from "../basics/quantities.ts";
+import {
+  clip,
+  formatDollars,
+  formatDuration,
+  formatSeconds,
+  formatTokens,
+  listOf,
+  plural,
+} from "../basics/quantities.ts";
 import { Refusal } from "../basics/refusal.ts";
 import { type Definition, hasChecklist, isIdleTriggered } from "../engine/definition.ts";
 import type { JournalEntry } from "../engine/journal.ts";
@@ -107,7 +115,7 @@ export function describeProgress(loop: Loop, now: number): string {
     checks.length > 0 && (checks.every(passed) ? "checks passing" : "checks failing"),
     usage.tokens > 0 && `${formatTokens(usage.tokens)} tokens`,
     usage.cost > 0 && formatDollars(usage.cost),
-    isIdle && `${formatDuration(Math.round(elapsed / 1000) * 1000)} elapsed`,
+    isIdle && `${formatSeconds(elapsed)} elapsed`,
     durationMs && isActive(loop) && `${formatDuration(Math.ceil((durationMs - elapsed) / 1000) * 1000)} left`,
   ];
   return parts.filter(Boolean).join(" · ");

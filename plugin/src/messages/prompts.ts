@@ -1,16 +1,7 @@
-import { join } from "node:path";
-import { Liquid } from "liquidjs";
 import type { Prompt } from "../engine/events.ts";
-import { PACKAGE_ROOT } from "../system/package.ts";
+import { templatesIn } from "./templates.ts";
 
-const liquid = new Liquid({
-  root: join(PACKAGE_ROOT, "templates", "prompts"),
-  extname: ".liquid",
-  cache: true,
-  strictVariables: true,
-  strictFilters: true,
-  lenientIf: true,
-});
+const liquid = templatesIn("prompts");
 
 // Data may hold anything but the end of the block that wraps it.
 liquid.registerFilter("inside", (text: string, tag: string) =>

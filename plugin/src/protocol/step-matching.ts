@@ -1,4 +1,4 @@
-import { uniqueBy } from "../basics/collections.ts";
+import { addToGroup, uniqueBy } from "../basics/collections.ts";
 import { titleOf } from "./steps.ts";
 
 const FILLER = new Set("a an the to of for in on and with its it all is are now up".split(" "));
@@ -103,7 +103,7 @@ export function lookAlikesAmong(steps: string[]): (text: string) => string[] {
   const byWord = new Map<string, { step: string; words: Set<string> }[]>();
   for (const step of steps) {
     const entry = { step, words: wordSet(step) };
-    for (const word of entry.words) if (!byWord.get(word)?.push(entry)) byWord.set(word, [entry]);
+    for (const word of entry.words) addToGroup(byWord, word, entry);
   }
   return (text) => {
     const words = wordSet(text);

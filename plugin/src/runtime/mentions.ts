@@ -1,5 +1,6 @@
 import { statSync } from "node:fs";
 import { pathToFileURL } from "node:url";
+import { uniqueBy } from "../basics/collections.ts";
 import { resolveTyped } from "../system/paths.ts";
 import type { Attachment } from "./host.ts";
 
@@ -31,5 +32,5 @@ export function findMentions(text: string, directory: string): Attachment[] {
     const bare = mention.replace(/[.;:!?)\]"'”’]+$/, "");
     return (bare && (attachmentFor(directory, bare) ?? attachmentFor(directory, mention))) || [];
   });
-  return [...new Map(found.map((attachment) => [attachment.url, attachment])).values()];
+  return uniqueBy(found, ({ url }) => url);
 }

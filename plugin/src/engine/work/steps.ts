@@ -1,4 +1,5 @@
 // The loop owns the list of steps. A reply can add to it, and tick, drop and reorder what is on it.
+import { addToGroup } from "../../basics/collections.ts";
 import type { Lists } from "../../protocol/lists.ts";
 import {
   distinct,
@@ -82,7 +83,7 @@ function identify(mentions: Mention[], { open, completed }: Pick<Steps, "open" |
       return isOpen.has(step) && (isPartOf(text, step) || (isPartOf(step, text) && keepsTheGist([step], text)));
     };
     const step = lookAlikes(text).find(fits);
-    if (step && !about.get(step)?.push(mention)) about.set(step, [mention]);
+    if (step) addToGroup(about, step, mention);
   }
   for (const [step, parts] of about) {
     const texts = parts.map(({ text }) => text);
@@ -117,7 +118,7 @@ export function mergeSteps(steps: Steps, { steps: lists }: Lists, isClaim: boole
   const bySteps = new Map<string, Mention[]>();
   for (const mention of mentions) {
     const step = mention.step ?? mention.text;
-    if (step && !bySteps.get(step)?.push(mention)) bySteps.set(step, [mention]);
+    if (step) addToGroup(bySteps, step, mention);
   }
   const now: Record<Mention["group"], string[]> = { open: [], completed: [], dropped: [] };
   for (const [step, all] of bySteps) {

@@ -1,4 +1,4 @@
-import { clip, formatDollars, formatDuration, formatTokens, SECOND } from "../../basics/quantities.ts";
+import { clip, formatDollars, formatSeconds, formatTokens } from "../../basics/quantities.ts";
 import { isIdleTriggered } from "../../engine/definition.ts";
 import { elapsedMs } from "../../engine/limits.ts";
 import { hasTurnOut, isActive, type Loop } from "../../engine/loop.ts";
@@ -14,8 +14,6 @@ export interface Progress {
   share: number;
   label: Span;
 }
-
-const seconds = (ms: number): string => formatDuration(Math.round(ms / SECOND) * SECOND);
 
 /** An orphan's clock stopped at its last sign of life. */
 const timeSpent = ({ loop, now, orphaned }: LoopView): number => elapsedMs(loop, orphaned ? loop.updatedAt : now);
@@ -64,7 +62,7 @@ export function progressOf(view: LoopView): Progress | undefined {
   const { durationMs } = definition.limits;
   if (definition.signal.type === "none" && durationMs) {
     const elapsed = Math.min(durationMs, timeSpent(view));
-    return { share: elapsed / durationMs, label: span(`${seconds(durationMs - elapsed)} left`) };
+    return { share: elapsed / durationMs, label: span(`${formatSeconds(durationMs - elapsed)} left`) };
   }
   if (measure)
     return {
@@ -87,7 +85,7 @@ export function figuresOf(view: LoopView): Part[] {
   return [
     checks.length > 0 && (checks.every(passed) ? span("checks passing", "success") : span("checks failing", "error")),
     usage.cost > 0 ? span(formatDollars(usage.cost)) : usage.tokens > 0 && span(`${formatTokens(usage.tokens)} tokens`),
-    isIdleTriggered(definition) && definition.signal.type !== "none" && span(seconds(timeSpent(view))),
+    isIdleTriggered(definition) && definition.signal.type !== "none" && span(formatSeconds(timeSpent(view))),
   ];
 }
 

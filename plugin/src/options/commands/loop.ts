@@ -34,7 +34,6 @@ export function parseLoopCommand(args: string): LoopCommand {
 
 function parseRule(args: string): RuleCommand | { type: "help" } {
   const leading = takeLeadingFlags(args, RULE_FLAGS);
-  if (leading.flags.help) return { type: "help" };
   const command = leading.ended ? { goal: "", request: leading.rest, flags: leading.flags } : takeGoal(leading);
   if (command.flags.help) return { type: "help" };
   if (!command.goal && !command.flags.rule) {

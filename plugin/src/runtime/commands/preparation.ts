@@ -6,6 +6,7 @@ import { load } from "../../basics/loading.ts";
 import { Refusal } from "../../basics/refusal.ts";
 import type { Definition } from "../../engine/definition.ts";
 import type { Loop } from "../../engine/loop.ts";
+import { TASK_LIMITS } from "../../engine/presets.ts";
 import type { Terms } from "../../options/terms.ts";
 import { openPlan } from "../../proofs/plan/file.ts";
 import { describeProblems } from "../../proofs/results.ts";
@@ -13,7 +14,6 @@ import { repositoryRoot } from "../../system/git.ts";
 import { refuseBrokenSigning, refuseNoIdentity } from "../../workspace/committing.ts";
 import { branchOf, leaveDefaultBranch, refuseChangedFiles } from "../../workspace/user-commits.ts";
 
-const TURNS_PER_TASK = 5;
 const COMMITS = "--tasks makes a commit of each task";
 
 /** `finish` changes the repository, so it comes once nothing else can refuse the loop. */
@@ -40,7 +40,7 @@ export async function preparePlan(
   const { open, branchName, planChecks } = readPlanTerms(directory, tasks);
   if (open === 0)
     throw new Refusal(`The plan ${tasks} has no open task. "auto-loop tasks ${tasks}" shows how it is read.`);
-  const options = { planChecks, maxIterations: maxIterations ?? TURNS_PER_TASK * open };
+  const options = { planChecks, maxIterations: maxIterations ?? TASK_LIMITS.turns * open };
   if (noCommit) return { options };
   const root = await repositoryRoot(directory);
   if (!root) throw new Refusal(`${COMMITS}, so it needs a git repository. --no-commit does without.`);

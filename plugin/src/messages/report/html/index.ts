@@ -1,23 +1,13 @@
-import { join } from "node:path";
-import { Liquid } from "liquidjs";
 import type { Loop } from "../../../engine/loop.ts";
-import { PACKAGE_ROOT } from "../../../system/package.ts";
 import { plainText } from "../../../system/terminal.ts";
+import { templatesIn } from "../../templates.ts";
 import type { Summary } from "../summary.ts";
 import { pageOf } from "./page.ts";
 
 const escapeHtml = (value: unknown): string =>
   plainText(`${value}`).replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);
 
-const liquid = new Liquid({
-  root: join(PACKAGE_ROOT, "templates", "report"),
-  extname: ".liquid",
-  cache: true,
-  strictVariables: true,
-  strictFilters: true,
-  lenientIf: true,
-  outputEscape: escapeHtml,
-});
+const liquid = templatesIn("report", { outputEscape: escapeHtml });
 
 // Our own sentences put commands in backticks, which suits a terminal and not a page.
 liquid.registerFilter("sentence", {
