@@ -1,7 +1,7 @@
 import { getHeapStatistics } from "node:v8";
 import { pendingItems } from "../../plugin/src/engine/work/items.ts";
 import { mergeSteps } from "../../plugin/src/engine/work/steps.ts";
-import { scan } from "../../plugin/src/inputs/watch.ts";
+import { scan } from "../../plugin/src/inputs/scan.ts";
 import { parseWorklist } from "../../plugin/src/plans/worklist.ts";
 import { compareWithStart } from "../../plugin/src/proofs/tests/comparison.ts";
 import { splitChanges } from "../../plugin/src/proofs/tests/split.ts";

@@ -121,7 +121,7 @@ export function beginProof({ loop, effects }: Transition, claim: Claim): void {
 }
 
 /** `status` and `reason` of an active loop follow from the rest of it. */
-export function settleStatus(loop: Loop, now: number): void {
+export function deriveStatus(loop: Loop, now: number): void {
   if (!isActive(loop)) return;
   const { phase, budget } = loop;
   const { outage, hostRetry } = loop.setbacks;

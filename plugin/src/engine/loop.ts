@@ -97,7 +97,7 @@ export interface PartStates {
     activeSince?: number;
     /** The limits as last granted; a resume grants a spent one again. */
     allowance: Limits;
-    /** A limit was lowered in the state file, so reaching it is not running its course. */
+    /** The limit on turns was lowered in the state file, so reaching it is not running its course. */
     cutShort?: boolean;
   };
   trigger: {
@@ -154,6 +154,7 @@ export interface PartStates {
     /** The iteration and the usage before it. */
     since: number;
     usageBefore: Usage;
+    /** Of claims about the task, or of ideas in a row. */
     refusals: number;
     /** The files that it began on, and the commit. */
     start?: { snapshot: string; head: string };

@@ -1,5 +1,5 @@
 import type { Watch } from "../engine/definition.ts";
-import { changedFiles, type Scan, scan } from "./watch.ts";
+import { changedFiles, type Scan, scan } from "./scan.ts";
 
 interface WatchListener {
   /** While true, a change may be the agent's own, and polling waits for its tool call to end. */

@@ -2,7 +2,7 @@ import { stripVTControlCharacters } from "node:util";
 import { type Edit, getNodeValue, type Node, type ParseError, parseTree } from "jsonc-parser";
 import { parseJson } from "../options/validate.ts";
 import { commandOrNone } from "./commands.ts";
-import { type Box, type Entry, labelOf, lineOf, type Mark, type Outline } from "./outline.ts";
+import { type Box, type Entry, labelOf, lineageOf, type Mark, type Outline } from "./outline.ts";
 
 type Fields = Map<string, Node>;
 
@@ -131,7 +131,7 @@ function readIssues(lines: string[], name: string): Outline {
   const epics = new Map(entries.filter(({ isContainer }) => isContainer).map((epic) => [epic.id, epic]));
   for (const issue of issues) {
     const [[entry], epic] = [issue.entries, epics.get(linksOf(issue.fields, "parent-child")[0] ?? "")];
-    if (entry && !lineOf(epic).includes(entry)) entry.parent = epic;
+    if (entry && !lineageOf(epic).includes(entry)) entry.parent = epic;
   }
   return { introduction: "", entries, boxes: boxesOf(entries), checks: [], isReadOnly: true };
 }

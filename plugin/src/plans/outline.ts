@@ -38,10 +38,10 @@ export interface Outline extends Omit<Plan, "tasks"> {
 }
 
 /** The entry and its parents, the nearest first. */
-export function lineOf(entry: Entry | undefined): Entry[] {
-  const line: Entry[] = [];
-  for (let each = entry; each; each = each.parent) line.push(each);
-  return line;
+export function lineageOf(entry: Entry | undefined): Entry[] {
+  const lineage: Entry[] = [];
+  for (let each = entry; each; each = each.parent) lineage.push(each);
+  return lineage;
 }
 
 export function labelOf({ id, title }: Entry): string {

@@ -2,7 +2,7 @@
 
 import type { Edit } from "jsonc-parser";
 import { defined } from "../basics/collections.ts";
-import { type Entry, labelOf, lineOf } from "./outline.ts";
+import { type Entry, labelOf, lineageOf } from "./outline.ts";
 import type { Task } from "./task.ts";
 
 /** A parent's name is in the key of each of its tasks. */
@@ -27,14 +27,14 @@ function cached<Value>(compute: (entry: Entry) => Value): (entry: Entry) => Valu
 }
 
 function pathOf({ name, parent }: Entry): string {
-  return [name, ...lineOf(parent).map((up) => up.name.slice(0, LONGEST_PARENT_NAME))].reverse().join(" > ");
+  return [name, ...lineageOf(parent).map((up) => up.name.slice(0, LONGEST_PARENT_NAME))].reverse().join(" > ");
 }
 
 /** The entries that are worked on, by key. One whose subtasks are all optional is itself the required work. */
 function leavesOf(entries: Entry[]): Map<string, Entry> {
   const workable = entries.filter(({ isContainer }) => !isContainer);
   const parents = new Set(
-    workable.flatMap(({ parent, optional }) => lineOf(parent).filter((up) => !optional || up.optional)),
+    workable.flatMap(({ parent, optional }) => lineageOf(parent).filter((up) => !optional || up.optional)),
   );
   const unique = numbering();
   return new Map(workable.filter((entry) => !parents.has(entry)).map((entry) => [unique(pathOf(entry)), entry]));
@@ -52,16 +52,18 @@ export function tasksOf(entries: Entry[]): Task[] {
   const named = new Map<string | undefined, Entry>();
   for (const by of ["title", "id"] as const) for (const entry of entries.toReversed()) named.set(entry[by], entry);
   const requiredUnder = cached((): Entry[] => []);
-  for (const leaf of leaves.values()) if (!leaf.optional) for (const up of lineOf(leaf)) requiredUnder(up).push(leaf);
+  for (const leaf of leaves.values())
+    if (!leaf.optional) for (const up of lineageOf(leaf)) requiredUnder(up).push(leaf);
 
   const needsOf: (entry: Entry) => string[] = cached((entry) => {
     const inherited = entry.parent ? needsOf(entry.parent) : [];
-    const line = lineOf(entry);
+    const lineage = lineageOf(entry);
     // A subtask's number names its sibling before it names a task.
     const own = entry.needs
       .flatMap(
         (id) =>
-          [`${entry.parent?.id}.${id}`, id].map((each) => named.get(each)).find((it) => it && !line.includes(it)) ?? [],
+          [`${entry.parent?.id}.${id}`, id].map((each) => named.get(each)).find((it) => it && !lineage.includes(it)) ??
+          [],
       )
       .flatMap((needed) => (keys.has(needed) ? [needed] : requiredUnder(needed)))
       .flatMap((leaf) => keys.get(leaf) ?? []);
@@ -78,7 +80,7 @@ export function tasksOf(entries: Entry[]): Task[] {
   const ownIds = [...leaves.values()].map(({ id }) => id && uniqueId(id));
   return [...leaves].map(([key, entry], index) => {
     const { title, parent, mark } = entry;
-    const line = lineOf(entry);
+    const lineage = lineageOf(entry);
     // Two tasks with one text would be one item of a worklist.
     const repeat = key.slice(pathOf(entry).length);
     const label = entry.id ? `\n\nId: ${entry.id}` : repeat && `\n\nRepeat: ${repeat}`;
@@ -90,8 +92,8 @@ export function tasksOf(entries: Entry[]): Task[] {
       done: mark !== "open",
       optional: entry.optional || undefined,
       dependsOn: needsOf(entry),
-      priority: line.find(({ priority }) => priority !== undefined)?.priority,
-      checks: [...new Set(line.flatMap((up) => (up === entry || lastUnder(up) === entry ? up.checks : [])))],
+      priority: lineage.find(({ priority }) => priority !== undefined)?.priority,
+      checks: [...new Set(lineage.flatMap((up) => (up === entry || lastUnder(up) === entry ? up.checks : [])))],
     });
   });
 }
@@ -102,7 +104,7 @@ export function ticksFor(entries: Entry[], key: string): Edit[] {
   const task = leaves.get(key);
   if (task?.mark !== "open" || task.ticks.length === 0) return [];
   const others = [...leaves.values()].filter((leaf) => leaf !== task && leaf.mark === "open" && !leaf.optional);
-  const unfinished = new Set(others.flatMap(lineOf));
-  const finished = lineOf(task).filter((up) => up.mark === "open" && !unfinished.has(up));
+  const unfinished = new Set(others.flatMap(lineageOf));
+  const finished = lineageOf(task).filter((up) => up.mark === "open" && !unfinished.has(up));
   return finished.flatMap(({ ticks }) => ticks);
 }

@@ -12,14 +12,14 @@ function attachmentFor(directory: string, mention: string): Attachment | undefin
   try {
     const mime = statSync(path).isDirectory()
       ? "application/x-directory"
-      : (IMAGE_TYPES.get(name.split(".").at(-1)?.toLowerCase() ?? "") ?? "text/plain");
+      : (MEDIA_TYPES.get(name.split(".").at(-1)?.toLowerCase() ?? "") ?? "text/plain");
     return { name: mention, mime, url: `${pathToFileURL(path).href}${start ? `?start=${start}&end=${end}` : ""}` };
   } catch {
     return undefined;
   }
 }
 
-const IMAGE_TYPES = new Map([
+const MEDIA_TYPES = new Map([
   ...["png", "jpeg", "gif", "webp"].map((type) => [type, `image/${type}`] as const),
   ["jpg", "image/jpeg"],
   ["pdf", "application/pdf"],

@@ -47,7 +47,7 @@ export class Recorder {
   }
 
   /** Runs work that changes the files, after any that a loop left under way when it stopped. */
-  inTurn<T>(work: () => Promise<T>): Promise<T> {
+  changeFiles<T>(work: () => Promise<T>): Promise<T> {
     const done = this.#changing.then(work);
     this.#changing = done.catch(() => {});
     return done;

@@ -108,7 +108,7 @@ export function settleRound(scope: Scope): Promise<LoopEvent> {
   const { loop, recorder, services } = scope;
   const { work } = loop.definition;
   const { settling = { action: "look" }, start } = loop.round;
-  return recorder.inTurn(async () => {
+  return recorder.changeFiles(async () => {
     const settled = work.type === "plan" ? await settleTask(scope, work, settling) : {};
     if (work.type !== "plan" && settling.action === "take-back" && start)
       await replaceFiles(scope, async () => start.snapshot);

@@ -70,7 +70,7 @@ function vacateMainFile(project: Project): string[] {
   return [`The old state file could not be read, and is kept as ${copy}`];
 }
 
-/** Finds a loop with a checklist a state file before it starts or goes on. Gives remarks for its notice. */
+/** Finds a state file for a loop that keeps one, before it starts or goes on. Gives remarks for its notice. */
 export function holdStateFile(project: Project, { loop, files }: Runner): string[] {
   const { record } = files;
   if (!hasStateFile(loop.definition)) return [];

@@ -45,7 +45,7 @@ export async function resume(call: Call, target: string): Promise<void> {
   const last = target ? undefined : latestOf(stopped.filter(({ status }) => status !== "completed"));
   const loops = select(call, target, paused.length === 0 && last ? [last] : paused, "/loop-resume");
   if (loops.length === 0) answer(call, "No loop is paused in this conversation.");
-  // Newest first: only one of the idle-triggered loops can run, and a refusal ends the round.
+  // Schedules first, then the newest: only one idle-triggered loop can run, and a refusal skips the rest.
   for (const loop of loops.toSorted(
     (one, other) =>
       Number(isIdleTriggered(one.definition)) - Number(isIdleTriggered(other.definition)) ||

@@ -38,12 +38,12 @@ async function consultHost(call: Call, definition: Definition): Promise<{ planMo
   refuseSecondLoop(call, definition);
   call.onLaunch?.();
   const { review } = definition.proofs;
-  const hasNoLimit = definition.limits.cost === undefined;
+  const hasNoCostLimit = definition.limits.cost === undefined;
   const [rival, planMode = false, priced = true, reviewerPriced = true, asked = []] = await Promise.all([
     isIdleTriggered(definition) ? host.rivalLoop?.(sessionId) : undefined,
     host.inPlanMode?.(sessionId),
-    hasNoLimit || host.modelHasPrice?.(sessionId),
-    hasNoLimit || !review?.model || host.modelHasPrice?.(sessionId, review.model),
+    hasNoCostLimit || host.modelHasPrice?.(sessionId),
+    hasNoCostLimit || !review?.model || host.modelHasPrice?.(sessionId, review.model),
     host.askedPermissions?.(sessionId).catch(() => []),
   ]);
   if (rival)
@@ -60,7 +60,7 @@ async function consultHost(call: Call, definition: Definition): Promise<{ planMo
   return { planMode, remarks: remarks.filter((remark) => remark !== false) };
 }
 
-/** A loop that judges the agent's checklist, and was given no check, has the project's own test command. */
+/** A loop that judges the agent's claims or ideas, and was given no check, has the project's own test command. */
 async function withTestCommand(
   { project: { host }, sessionId }: Call,
   terms: Terms,

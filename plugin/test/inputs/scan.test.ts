@@ -1,7 +1,7 @@
 import { renameSync, rmSync, symlinkSync, utimesSync } from "node:fs";
 import { join, relative } from "node:path";
 import { expect, test } from "vitest";
-import { changedFiles, scan } from "../../src/inputs/watch.ts";
+import { changedFiles, scan } from "../../src/inputs/scan.ts";
 import { tempFolder, writeFiles } from "../support/folders.ts";
 
 async function changedBy(path: string, change: () => void) {
