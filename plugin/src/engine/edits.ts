@@ -1,5 +1,5 @@
 import { defined, pick, sameJson } from "../basics/collections.ts";
-import { keysIn, limitsOf, OPTIONS, type OptionKey, type Options, optionsOf } from "../options/table.ts";
+import { keysIn, type Limits, limitsOf, OPTIONS, type OptionKey, type Options, optionsOf } from "../options/table.ts";
 import { distinct, without } from "../protocol/step-matching.ts";
 import type { Steps } from "../protocol/steps.ts";
 import type { Editable, EventOf } from "./events.ts";
@@ -88,8 +88,9 @@ function undo(next: Transition, what: string[]): void {
 export function onEdit(next: Transition, { edit, byAgent }: EventOf<"file-edited">): void {
   const { loop } = next;
   if (edit.type === "changed") {
-    const { iterations = 0 } = loop.definition.limits;
-    if ((edit.file.options.maxIterations ?? iterations) < iterations) loop.budget.cutShort = true;
+    const isLowered = ([name, limit]: [string, number]): boolean =>
+      limit < (loop.definition.limits[name as keyof Limits] ?? Number.POSITIVE_INFINITY);
+    if (Object.entries(limitsOf(edit.file.options)).some(isLowered)) loop.budget.cutShort = true;
     if (byAgent) undo(next, screenAgentEdit(next, edit.file));
     else takeUserEdit(next, edit.file);
     if (!edit.file.active && isActive(loop))

@@ -97,7 +97,7 @@ export interface PartStates {
     activeSince?: number;
     /** The limits as last granted; a resume grants a spent one again. */
     allowance: Limits;
-    /** The limit on turns was lowered in the state file, so reaching it is not running its course. */
+    /** A limit was lowered in the state file, so reaching it is not running its course. */
     cutShort?: boolean;
   };
   trigger: {

@@ -28,7 +28,9 @@ function challenge<T>({ proof }: Loop, items: T[], identify: (item: T) => string
 const takesBack = ({ definition }: Loop): boolean => definition.outcomes.onFail.type === "take-back";
 
 /** The one verdict: on a claim, or on a loop that has run its course. Nothing is asked of an agent that has no turn left. */
-function verdictOn({ loop, now }: Transition, { problems, questions, findings, doubts: [doubt] }: Judgement): Verdict {
+function verdictOn({ loop, now }: Transition, { problems, questions, findings, doubts }: Judgement): Verdict {
+  const { options, proofs } = loop.definition;
+  const doubt = options.requireProof && !proofs.checks ? "--require-proof has no check to prove it with" : doubts[0];
   const { explanation } = loop.proof;
   const mayAsk = loop.phase.name !== "closing" && !limitAhead(loop, now) && !takesBack(loop);
   const standing = findings.filter(({ excusable }) => !excusable || !explanation);

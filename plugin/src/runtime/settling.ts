@@ -1,6 +1,6 @@
 // Carries out what the engine has decided about a round. Each part is safe to do twice, as a kill may come anywhere.
 
-import { existsSync, readFileSync, rmSync } from "node:fs";
+import { existsSync, readFileSync, realpathSync, rmSync } from "node:fs";
 import { join, relative, sep } from "node:path";
 import { clip } from "../basics/quantities.ts";
 import { messageOf } from "../basics/refusal.ts";
@@ -67,9 +67,9 @@ async function settleTask(scope: Scope, work: PlanWork, { action }: Settling): P
   if (work.branch !== undefined && (await branchOf(root)) !== work.branch)
     throw new Error(`the repository is no longer on the branch ${work.branch}`);
   // The plan is the user's, who may have added to it meanwhile.
-  const paths = [relative(root, openPlan(workspace.directory, work.path).path).replaceAll(sep, "/")].filter(
-    (path) => !path.startsWith("../"),
-  );
+  const paths = [
+    relative(root, realpathSync(openPlan(workspace.directory, work.path).path)).replaceAll(sep, "/"),
+  ].filter((path) => !path.startsWith("../"));
   const withPlanOf = (other: string, base: string): Promise<string> =>
     mixSnapshots(workspace, base, { other, paths, texts: new Map() });
   const takeBackTo = (target: string): Promise<void> => replaceFiles(scope, (present) => withPlanOf(present, target));

@@ -315,6 +315,20 @@ describe("edits to the state file", () => {
     );
   });
 
+  test("a demand for proof that no check can meet holds the claim", () => {
+    const run = edit(new Simulation("/auto-loop Work"), { options: { maxIterations: 25, requireProof: true } });
+    expect(run.reply(done()).prove().loop).toMatchObject({
+      status: "needs-review",
+      reason: expect.stringContaining("no check"),
+    });
+  });
+
+  test("any limit that is lowered cuts a loop short", () => {
+    const run = new Simulation("/auto-loop --max-cost 5 Work");
+    expect(edit(run, { options: { maxIterations: 25, maxCost: 5 } }).loop.budget.cutShort).toBeUndefined();
+    expect(edit(run, { options: { maxIterations: 25, maxCost: 1 } }, true).loop.budget.cutShort).toBe(true);
+  });
+
   test("a check that is added while a claim is judged is run, and proves nothing without a baseline", () => {
     const run = new Simulation("/auto-loop Work").reply(done());
     edit(run, { options: { maxIterations: 25, verify: ["npm test"], protect: ["a"] } }).prove();
