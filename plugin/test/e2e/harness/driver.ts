@@ -70,7 +70,7 @@ export interface Connection {
   kill(): Promise<void>;
 }
 
-/** What some hosts have and others lack. docs/hosts.md has a row for each. */
+/** What some hosts have and others lack. docs/contributing/adapters.md has a row for each. */
 export type Capability =
   | "attachments"
   | "background jobs"
