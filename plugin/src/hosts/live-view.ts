@@ -21,7 +21,7 @@ export function viewsOf({ id, busy, seenAt }: Conversation, loops: Loop[], owner
   }));
 }
 
-export interface Display {
+interface Display {
   look(): LoopView[];
   /** `isFollowing`: it will be called again in a second. */
   show(views: LoopView[], isFollowing: boolean): void;

@@ -8,7 +8,7 @@ import type { Records } from "./records.ts";
 /** A process id alone proves little after a reboot, so an owner also has to have shown itself this recently. */
 const LEASE_MS = MINUTE;
 
-export const ORDERS = ["cancel", "pause", "block", "now", "accept"] as const;
+const ORDERS = ["cancel", "pause", "block", "now", "accept"] as const;
 export type Order = (typeof ORDERS)[number];
 
 function isAlive(pid: number): boolean {

@@ -7,7 +7,7 @@ import { validate } from "../options/validate.ts";
 import { namesIn, settingsFolders, userFolders } from "../system/paths.ts";
 import { readJsonFile, readLayers, type SettingsSource } from "./settings.ts";
 
-export type FoundRule = { name: string; origin: string } & ({ rule: Rule } | { problem: string });
+type FoundRule = { name: string; origin: string } & ({ rule: Rule } | { problem: string });
 
 function found(name: string, origin: string, read: () => unknown): FoundRule {
   try {

@@ -11,7 +11,7 @@ export interface SettingsSource extends Layout {
   options?: unknown;
 }
 
-export interface Layer {
+interface Layer {
   origin: string;
   settings: SettingsLayer;
   /** It is the user's own, and can't have come with a repository. */

@@ -2,7 +2,7 @@ import type { Editable } from "../engine/events.ts";
 import { readBox } from "../protocol/lines.ts";
 import { noSteps } from "../protocol/steps.ts";
 
-export type StateBody = Pick<Editable, "task" | "steps" | "notes">;
+type StateBody = Pick<Editable, "task" | "steps" | "notes">;
 
 /** In the order written. The first two always are, so a task's own `## Completed` is never the last one. */
 const SECTIONS = ["Completed", "Next Steps", "Dropped", "Unaccounted", "Notes"] as const;

@@ -1,4 +1,4 @@
-export interface PerProject<T> {
+interface PerProject<T> {
   /** What the project has, made first if it has nothing. */
   open(directory: string, make: () => T): T;
   delete(directory: string): void;

@@ -9,7 +9,7 @@ export function firstBytes(text: string, maxBytes: number): string {
 }
 
 /** The longest end of `text` that fits in `maxBytes` of UTF-8. */
-export function lastBytes(text: string, maxBytes: number): string {
+function lastBytes(text: string, maxBytes: number): string {
   const bytes = Buffer.from(text);
   let start = Math.max(0, bytes.length - Math.floor(maxBytes));
   while (continuesCharacter(bytes[start])) start++;

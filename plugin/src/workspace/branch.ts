@@ -9,7 +9,7 @@ import { gitIdentity, refuseNoIdentity, refuseTakenBranch } from "./committing.t
 import { parents } from "./restore.ts";
 import type { Timeline } from "./taking-back.ts";
 
-export interface Branched {
+interface Branched {
   commits: string[];
   /** Files that were untracked before the loop touched them, or lie in a nested repository. */
   leftOut: string[];

@@ -15,7 +15,7 @@ export const LARGEST_UNTRACKED = 20 * MB;
 /** Past these, a folder holds data and not a project. */
 const MOST_NEW = { files: 200_000, bytes: 2048 * MB };
 
-export interface SnapshotOptions {
+interface SnapshotOptions {
   /** Looks at every file's mode. Otherwise a `chmod` in the same second as the last snapshot may go unseen. */
   thorough?: boolean;
   /** Called once the files have been read, and may change again. */

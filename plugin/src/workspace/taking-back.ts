@@ -18,7 +18,7 @@ import { type Manifest, WITHOUT_MANIFEST, writeManifest } from "./manifest.ts";
 import { type RestoredFiles, restoreFiles } from "./restore.ts";
 import type { Workspace } from "./workspace.ts";
 
-export interface TakenBack extends RestoredFiles {
+interface TakenBack extends RestoredFiles {
   /** What brings back the files that an undo replaced, where they held changes that no checkpoint has. */
   keptAs?: string;
 }

@@ -22,7 +22,7 @@ import type { Presence } from "./presence.ts";
 import type { Item, Setup } from "./setup.ts";
 import { Worktree } from "./worktree.ts";
 
-export type ItemOutcome = StopStatus | "finished-earlier" | "not-started";
+type ItemOutcome = StopStatus | "finished-earlier" | "not-started";
 
 const isShared = ({ name }: TypedFlag): boolean => ["cost", "tokens"].includes(GOAL_FLAGS[name]?.limit ?? "");
 /** The loop remembers the others. A plan is left out too, as it may be gone. */

@@ -6,7 +6,7 @@ import { describeCheck, describeProblems } from "../../proofs/results.ts";
 import { plainText } from "../../system/terminal.ts";
 import { jsonLine } from "../print.ts";
 
-export type RunEvent = (DatedEntry | Extract<JournalEntry, { type: "notice" }>) & { loop?: string; item?: string };
+type RunEvent = (DatedEntry | Extract<JournalEntry, { type: "notice" }>) & { loop?: string; item?: string };
 
 export interface Screen {
   write(text: string): unknown;

@@ -3,7 +3,7 @@ import { MAX_TEXT_BYTES, Refusal } from "../../basics/refusal.ts";
 import { resolveTyped } from "../../system/paths.ts";
 import { readText } from "../../system/text.ts";
 
-export interface TaskSources {
+interface TaskSources {
   words: string[];
   file?: string;
   /** Whether the run can do without a task, in which case standard input is left alone. */

@@ -17,7 +17,7 @@ export interface ListedCommand {
   description?: string;
 }
 
-export interface Choices {
+interface Choices {
   models: string[];
   /** The model that the configuration names, where the server tells. */
   defaultModel?: string;

@@ -8,7 +8,7 @@ import { type HostName, LAYOUTS } from "../../system/paths.ts";
 import { printError } from "../print.ts";
 import type { Address, Server, ServerEvent } from "./api.ts";
 
-export interface LocalOptions {
+interface LocalOptions {
   host: HostName;
   start: StartAgent;
   command: string;

@@ -19,7 +19,7 @@ export interface Ticking {
   once: boolean;
 }
 
-export type TickRequest = Ticking | { type: "stop"; name: string } | { type: "list" };
+type TickRequest = Ticking | { type: "stop"; name: string } | { type: "list" };
 
 const EXAMPLE = 'For example: auto-loop tick 5m --name check-deploy "Check the deploy"';
 

@@ -16,7 +16,7 @@ export interface Link {
   context: ExtensionContext;
 }
 
-export interface Reviewer {
+interface Reviewer {
   id: string;
   runtime: Runtime;
   linked(): Promise<Link>;

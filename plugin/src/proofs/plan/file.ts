@@ -10,7 +10,7 @@ import { writeWhole } from "../../system/atomic.ts";
 import { isWithin, resolveTyped } from "../../system/paths.ts";
 import { readExactText, readText } from "../../system/text.ts";
 
-export interface PlanFile {
+interface PlanFile {
   /** Absolute. It differs from the typed one where the plan has been moved to a folder such as `done`. */
   path: string;
   plan: Plan;

@@ -12,7 +12,7 @@ import { readOutput } from "./output.ts";
 import { readReport } from "./reports.ts";
 import { choked, inFull, switchesFor } from "./switches.ts";
 
-export interface Probing extends ShellOptions {
+interface Probing extends ShellOptions {
   /** All that the command leads to. */
   commands: string[];
   /** Globs of the JUnit reports that it writes by itself. */

@@ -3,9 +3,9 @@
 import { applyEdits, modify, parse } from "jsonc-parser";
 
 /** What a check is known to use: `program`, `script name`, and `make name` for a target or a variable. */
-export type Uses = ReadonlySet<string>;
+type Uses = ReadonlySet<string>;
 
-export interface SharedFormat {
+interface SharedFormat {
   /** The check's own pieces, by key. */
   own(text: string, uses: Uses): Map<string, string>;
   /** `text` with its own pieces replaced by those of `other`. */
