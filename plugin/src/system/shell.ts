@@ -31,6 +31,10 @@ const GAP = "\n[… output cut …]\n";
 /** How long a daemon that has left the process tree may hold the output open. */
 const CLOSE_GRACE_MS = 2000;
 
+export function quoteForShell(word: string): string {
+  return `'${word.replaceAll("'", "'\\''")}'`;
+}
+
 /** Runs `command` in bash with empty input, and ends whatever it started. Never rejects. */
 export async function runShell(command: string, options: ShellOptions): Promise<ShellResult> {
   const { cwd, env, signal, maxBytes = DEFAULT_MAX_BYTES } = options;

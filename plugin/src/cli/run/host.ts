@@ -1,11 +1,11 @@
 import { Refusal } from "../../basics/refusal.ts";
 import { didYouMean } from "../../basics/spelling.ts";
-import { quoteForShell } from "../../hosts/driven/process.ts";
 import { readSettings } from "../../store/settings.ts";
 import { type HostName, openCodeLayout } from "../../system/paths.ts";
+import { quoteForShell } from "../../system/shell.ts";
 import type { Server } from "../server/api.ts";
 import { attachServer } from "../server/attach.ts";
-import { findOpenCode, locate } from "../server/find.ts";
+import { findOpenCode, findProgram } from "../server/find.ts";
 import { localServer } from "../server/local.ts";
 import { piServer } from "../server/pi.ts";
 import { startServer } from "../server/start.ts";
@@ -37,7 +37,7 @@ const ADAPTERS = {
 };
 
 function installedHost(): HostName {
-  const found = NAMES.filter((name) => name !== "acp" && locate(name));
+  const found = NAMES.filter((name) => name !== "acp" && findProgram(name));
   if (found.length > 1 && !found.includes("opencode"))
     throw new Refusal(
       `Several agents are installed: ${found.join(", ")}. Choose one with --host, or with "host" in the settings.`,
@@ -68,7 +68,7 @@ function commandOf(host: HostName, { hostCommand }: HostOptions): string {
   if (hostCommand?.trim()) return hostCommand;
   if (host === "acp")
     throw new Refusal('--host acp needs the command that starts the agent, as in --host-command "gemini --acp".');
-  const program = locate(host);
+  const program = findProgram(host);
   if (!program)
     throw new Refusal(
       `There is no ${host} on PATH. Install ${HOST_TITLES[host]}, or say how to start it with --host-command.`,

@@ -2,7 +2,7 @@ import { accessSync, constants, statSync } from "node:fs";
 import { delimiter, resolve } from "node:path";
 import { clip, MINUTE } from "../../basics/quantities.ts";
 import { Refusal } from "../../basics/refusal.ts";
-import { runShell } from "../../system/shell.ts";
+import { quoteForShell, runShell } from "../../system/shell.ts";
 
 export interface OpenCode {
   binary: string;
@@ -11,11 +11,6 @@ export interface OpenCode {
 }
 
 const ON_WINDOWS = process.platform === "win32";
-
-/** The path travels in a variable, so it is never parsed. */
-export function invocation(binary: string, args: string): { command: string; env: NodeJS.ProcessEnv } {
-  return { command: `exec "$AUTO_LOOP_BINARY" ${args}`, env: { AUTO_LOOP_BINARY: binary } };
-}
 
 function isProgram(path: string): boolean {
   try {
@@ -26,7 +21,7 @@ function isProgram(path: string): boolean {
   }
 }
 
-export function locate(name: string): string | undefined {
+export function findProgram(name: string): string | undefined {
   const folders = /[\\/]/.test(name) ? ["."] : (process.env.PATH ?? "").split(delimiter).filter(Boolean);
   const endings = ON_WINDOWS ? [".exe", ".cmd", ""] : [""];
   return folders.flatMap((folder) => endings.map((ending) => resolve(folder, name + ending))).find(isProgram);
@@ -34,15 +29,15 @@ export function locate(name: string): string | undefined {
 
 /** The OpenCode at `path`, or else the one on PATH. */
 export async function findOpenCode(path?: string, signal?: AbortSignal): Promise<OpenCode> {
-  const binary = locate(path ?? "opencode");
+  const binary = findProgram(path ?? "opencode");
   if (!binary) {
     const problem = path ? `There is no program at ${path}.` : "There is no opencode on PATH.";
     throw new Refusal(
       `${problem} Install OpenCode (https://opencode.ai), give its path with --opencode PATH, or choose another agent with --host.`,
     );
   }
-  const { command, env } = invocation(binary, "--version");
-  const { output, exitCode } = await runShell(command, { cwd: process.cwd(), env, signal, timeoutMs: MINUTE });
+  const command = `exec ${quoteForShell(binary)} --version`;
+  const { output, exitCode } = await runShell(command, { cwd: process.cwd(), signal, timeoutMs: MINUTE });
   signal?.throwIfAborted();
   const [, version, major] = output.match(/^(?:opencode )?v?(([12])\.\d+\.\d+\S*)\s*$/m) ?? [];
   if (exitCode !== 0 || !version) {

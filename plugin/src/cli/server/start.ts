@@ -6,10 +6,11 @@ import { parse } from "jsonc-parser";
 import { MINUTE, SECOND } from "../../basics/quantities.ts";
 import { PACKAGE_ROOT } from "../../system/package.ts";
 import { startProcessTree } from "../../system/process-tree.ts";
+import { quoteForShell } from "../../system/shell.ts";
 import { unlessAborted, unlessOverdue } from "../waiting.ts";
 import type { Catalog, Server } from "./api.ts";
 import { connect, USER } from "./connect.ts";
-import { invocation, type OpenCode } from "./find.ts";
+import type { OpenCode } from "./find.ts";
 import { Http } from "./http.ts";
 
 interface ServerOptions {
@@ -40,10 +41,9 @@ export async function startServer(options: ServerOptions): Promise<Server & Cata
   const { openCode, directory, loadPlugin, signal = new AbortController().signal } = options;
   signal.throwIfAborted();
   const password = randomBytes(24).toString("hex");
-  const { command, env } = invocation(openCode.binary, "serve --hostname 127.0.0.1 --port 0");
+  const command = `exec ${quoteForShell(openCode.binary)} serve --hostname 127.0.0.1 --port 0`;
   const tree = startProcessTree(command, directory, {
     ...process.env,
-    ...env,
     ...(loadPlugin && { OPENCODE_CONFIG_CONTENT: configWithPlugin() }),
     OPENCODE_SERVER_USERNAME: USER,
     OPENCODE_SERVER_PASSWORD: password,

@@ -1,6 +1,7 @@
 import type { Readable, Writable } from "node:stream";
 import { SECOND } from "../../basics/quantities.ts";
 import { startProcessTree } from "../../system/process-tree.ts";
+import { quoteForShell } from "../../system/shell.ts";
 
 export interface AgentProcess {
   stdin: Writable;
@@ -11,7 +12,6 @@ export interface AgentProcess {
   said(): string;
   /** A sentence, once it has exited without being closed. */
   loss(): string | undefined;
-  /** Asks it to stop. */
   signal(name: NodeJS.Signals): void;
   /** Closes its input, and soon after ends it with all that it started. Never rejects. */
   close(): Promise<void>;
@@ -20,10 +20,6 @@ export interface AgentProcess {
 const KEPT_CHARACTERS = 4000;
 /** An agent saves its conversation when its input closes. */
 const GRACE_MS = 3 * SECOND;
-
-export function quoteForShell(word: string): string {
-  return `'${word.replaceAll("'", "'\\''")}'`;
-}
 
 /** It ends with this process, however that ends, and Ctrl+C does not reach it. `name` is what a person calls it. */
 export function startAgentProcess(
