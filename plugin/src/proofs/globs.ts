@@ -12,6 +12,10 @@ export interface Globs {
   reaches(folder: string, foreign: boolean): boolean;
 }
 
+/** The globs that start with `!`, without it. */
+export const exceptionsIn = (globs: string[]): string[] =>
+  globs.flatMap((glob) => (glob.startsWith("!") ? glob.slice(1) : []));
+
 /** A folder's name stands for everything in it, and a glob that starts with `!` makes an exception. */
 export function readGlobs(globs: string[], directory: string): Globs {
   const tidy = (glob: string): string =>
@@ -21,7 +25,7 @@ export function readGlobs(globs: string[], directory: string): Globs {
       .replace(NAME_IN_PARENTHESES, "\\($1\\)");
   const withContents = (glob: string): string[] => (glob === "." ? ["**"] : [glob, `${glob}/**`]);
   const included = globs.filter((glob) => glob !== "" && !glob.startsWith("!")).map(tidy);
-  const ignore = globs.filter((glob) => glob.startsWith("!")).flatMap((glob) => withContents(tidy(glob.slice(1))));
+  const ignore = exceptionsIn(globs).map(tidy).flatMap(withContents);
   const matches = picomatch(included.flatMap(withContents), { dot: true, ignore });
   const bases = included
     .map((glob) => picomatch.scan(glob, { unescape: true }).base)

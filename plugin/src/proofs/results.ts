@@ -1,5 +1,6 @@
 import { clip, listOf } from "../basics/quantities.ts";
 import type { Flaw } from "../protocol/reply.ts";
+import type { ShellResult } from "../system/shell.ts";
 
 /** Best first. `proved`: something that failed now passes, and nothing broke. `checked`: the checks pass. */
 export const GRADES = ["proved", "checked", "unchecked"] as const;
@@ -33,7 +34,10 @@ export interface CheckResult extends Check {
 
 /** A change to the tests or to protected files that the agent has to answer for. */
 export interface Finding {
-  /** `expectation` is a change of behaviour. `exit` is originals that no longer run, though no test file changed. */
+  /**
+   * `expectation` is a change of behaviour. `exit` is originals that no longer run, though no test file changed.
+   * Only a record of format 1 has `snapshot`.
+   */
   kind:
     | "removed"
     | "skipped"
@@ -50,7 +54,7 @@ export interface Finding {
   file: string;
   /** From 1. For something that is gone, the line it was on. */
   line: number;
-  /** One plain line, such as `test "adds" was removed`. */
+  /** One plain line, such as `protected file api.ts was changed`. */
   summary: string;
   /** A few lines, each prefixed with `-` or `+`. Empty when there is no text to show. */
   diff: string;
@@ -64,6 +68,11 @@ export type Problem =
   | { type: "nothing-changed" | "no-proof" | "no-gain" | "within-noise" }
   | { type: "measure-changed"; files: string[] }
   | { type: "tests-changed"; findings: Finding[] };
+
+export function outcomeOf({ outcome, notFound, exitCode }: ShellResult): CheckResult["outcome"] {
+  if (outcome === "timeout") return "timed-out";
+  return notFound ? "not-found" : exitCode === 0 ? "passed" : "failed";
+}
 
 export function passed(check: CheckResult): boolean {
   return check.outcome === "passed";

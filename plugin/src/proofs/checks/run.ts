@@ -6,7 +6,7 @@ import { withoutMiddle } from "../../system/utf8.ts";
 import { inScratchCopy } from "../../workspace/scratch.ts";
 import type { Place } from "../proof.ts";
 import { relocate } from "../relocate.ts";
-import type { Check, CheckResult } from "../results.ts";
+import { type Check, type CheckResult, outcomeOf } from "../results.ts";
 import { runProbed } from "../runners/index.ts";
 import { among, failedIn, minus, passedIn, type Run, ranIn, type TestResult } from "../tests/runs.ts";
 import type { Trail } from "../tests/trail.ts";
@@ -45,9 +45,8 @@ async function runIn(cwd: string, job: Job, { commands }: Trail, extra: NodeJS.P
     ...pick(spec, ["timeoutMs", "junit"]),
   });
   place.signal.throwIfAborted();
-  const failure = run.outcome === "timeout" ? "timed-out" : run.notFound ? "not-found" : "failed";
-  const passed = run.outcome === "exited" && run.exitCode === 0;
-  return { ...pick(run, ["exitCode", "durationMs", "output", "tests"]), passed, outcome: passed ? "passed" : failure };
+  const outcome = outcomeOf(run);
+  return { ...pick(run, ["exitCode", "durationMs", "output", "tests"]), passed: outcome === "passed", outcome };
 }
 
 export function runHere(job: Job, trail: Trail): Promise<Ran> {

@@ -6,9 +6,9 @@ import { pick } from "../../basics/collections.ts";
 import { MB } from "../../basics/quantities.ts";
 import { runShell } from "../../system/shell.ts";
 import { excerpt } from "../checks/excerpt.ts";
-import { readGlobs } from "../globs.ts";
+import { exceptionsIn, readGlobs } from "../globs.ts";
 import type { Place } from "../proof.ts";
-import { type CheckResult, describeProblems, type Problem } from "../results.ts";
+import { type CheckResult, describeProblems, outcomeOf, type Problem } from "../results.ts";
 import { compareWithStart, NO_FILES } from "../tests/comparison.ts";
 import { splitChanges } from "../tests/split.ts";
 import { trace } from "../tests/trail.ts";
@@ -48,17 +48,10 @@ export async function measureOnce(
     const run = await runShell(`exec >"$AUTO_LOOP_STDOUT"\n${command}`, { cwd, env, timeoutMs, signal });
     signal?.throwIfAborted();
     const stdout = await tailOf(env.AUTO_LOOP_STDOUT);
-    const value = run.exitCode === 0 ? readValue(stdout) : undefined;
-    const outcome =
-      run.outcome === "timeout" ? "timed-out" : run.notFound ? "not-found" : run.exitCode === 0 ? "passed" : "failed";
-    return (
-      value ?? {
-        command,
-        outcome,
-        output: excerpt(stdout + run.output, 2000),
-        ...pick(run, ["exitCode", "durationMs"]),
-      }
-    );
+    const outcome = outcomeOf(run);
+    const value = outcome === "passed" ? readValue(stdout) : undefined;
+    if (value !== undefined) return value;
+    return { command, outcome, output: excerpt(stdout + run.output, 2000), ...pick(run, ["exitCode", "durationMs"]) };
   } finally {
     await rm(folder, { recursive: true, force: true });
   }
@@ -79,10 +72,7 @@ export async function measureStart(spec: Measure, place: Place): Promise<Standin
   if (problem) throw new Error(describeProblems([problem]));
   const sides = await compareWithStart(place);
   const { files } = await trace(spec.command, sides?.after ?? NO_FILES);
-  const freed = readGlobs(
-    spec.tests.flatMap((glob) => (glob.startsWith("!") ? glob.slice(1) : [])),
-    place.directory,
-  );
+  const freed = readGlobs(exceptionsIn(spec.tests), place.directory);
   const guarded = [...files].map((path) => sides?.shown(path) ?? path).filter((file) => !freed.covers(file));
   return { start: samples, best: samples, guarded };
 }

@@ -3,7 +3,7 @@
 import { mapInBatches } from "../../system/files.ts";
 import { mixSnapshots } from "../../workspace/scratch.ts";
 import type { Checks } from "../checks/spec.ts";
-import { readGlobs } from "../globs.ts";
+import { exceptionsIn, readGlobs } from "../globs.ts";
 import { relocate } from "../relocate.ts";
 import { type Comparison, firstDifference } from "./comparison.ts";
 import type { Evidence, TestChange } from "./evidence.ts";
@@ -62,8 +62,7 @@ async function changedTests(
 ): Promise<Changed[]> {
   const { directory } = sides.workspace;
   const uses = new Set(trails.flatMap((trail) => [...trail.uses]));
-  const exceptions = tests.flatMap((glob) => (glob.startsWith("!") ? glob.slice(1) : []));
-  const [named, excepted] = [tests, [...exceptions, ...junit]].map((globs) => readGlobs(globs, directory));
+  const [named, excepted] = [tests, [...exceptionsIn(tests), ...junit]].map((globs) => readGlobs(globs, directory));
   const changed: Changed[] = [];
   for (const { path, action } of sides.differences) {
     const file = sides.shown(path);
@@ -101,7 +100,7 @@ export async function splitChanges(
   spec: Pick<Checks, "tests" | "junit">,
   wasMissing: boolean,
 ): Promise<Split> {
-  const { workspace, start, now, before, after, differences } = sides;
+  const { workspace, start, now, before, after } = sides;
   const local = relocate(command, workspace.directory, ".");
   const [trailThen, trailNow] = [await trace(local, before), await trace(local, after)];
   const changed = await changedTests(sides, [trailThen, trailNow], spec);
@@ -125,7 +124,7 @@ export async function splitChanges(
   return {
     ...{ trailThen, trailNow, isNew },
     changes: changed.map(({ path: _, mixed: _mixed, ...change }) => change),
-    inline: trailThen.uses.has("cargo") && differences.length > 0 ? await inlineEdits(sides, changed) : [],
+    inline: trailThen.uses.has("cargo") ? await inlineEdits(sides, changed) : [],
     // Without what was added for it, a new check would not run at all.
     originals: () =>
       mix(
