@@ -88,7 +88,11 @@ function readFrontMatter(
   const document = parseDocument(source, { lineCounter, prettyErrors: false, logLevel: "error" });
   const lineAt = (offset = 0): number => lineCounter.linePos(offset).line;
   const [error] = document.errors;
-  if (error) fail(lineAt(error.pos[0]), `${error.message.replace(/^./, (letter) => letter.toLowerCase())}`);
+  if (error)
+    fail(
+      lineAt(error.pos[0]),
+      error.message.replace(/^./, (letter) => letter.toLowerCase()),
+    );
   if (!isMap(document.contents)) fail(2, "the front matter must be lines of key: value");
   visit(document, {
     Alias: (_, { source, range }) => fail(lineAt(range?.[0]), `a value that starts with * needs quotes: "*${source}"`),

@@ -53,18 +53,18 @@ export function addLoopCommands(program: Command): void {
     .description("bring the files back to how an iteration left them")
     .argument("<iteration>", 'its number, 0 for the start, or "undo"')
     .argument(...ID)
-    .action(async (iteration: string, target?: string) => (await work()).undo("restore", iteration, target));
+    .action(async (iteration: string, target?: string) => (await work()).restoreOrRevert("restore", iteration, target));
   program
     .command("revert")
     .description("take back one iteration, and keep the later ones")
     .argument("<iteration>", 'its number, or "undo"')
     .argument(...ID)
-    .action(async (iteration: string, target?: string) => (await work()).undo("revert", iteration, target));
+    .action(async (iteration: string, target?: string) => (await work()).restoreOrRevert("revert", iteration, target));
   program
     .command("undo")
     .description("take back the last restore or revert; again for the one before")
     .argument(...ID)
-    .action(async (target?: string) => (await work()).undo("restore", "undo", target));
+    .action(async (target?: string) => (await work()).restoreOrRevert("restore", "undo", target));
   program
     .command("branch")
     .description("make a branch with a commit for each iteration, and touch nothing else")

@@ -28,7 +28,7 @@ function loopWithFiles(target?: string): { found: Found; all: Found[] } {
   return { found, all };
 }
 
-export async function undo(how: "restore" | "revert", iteration: string, target?: string): Promise<void> {
+export async function restoreOrRevert(how: "restore" | "revert", iteration: string, target?: string): Promise<void> {
   const { found, all } = loopWithFiles(target);
   // The store knows only of its own folder and host.
   const running = !found.isItem && all.find((other) => !other.isItem && isActive(other.loop));

@@ -3,7 +3,6 @@ import { clip, SECOND } from "../../basics/quantities.ts";
 import { mustEndLastTurn } from "../../engine/clock.ts";
 import { isActive, type Loop } from "../../engine/loop.ts";
 import { describeProgress } from "../../messages/describe.ts";
-import { readJournal } from "../../store/journal.ts";
 import type { Order } from "../../store/owners.ts";
 import { allow } from "../server/http.ts";
 import { PATIENCE_MS, POLL_MS, waitUntil } from "../waiting.ts";
@@ -119,16 +118,14 @@ export class Follower {
   }
 
   #showJournal(): void {
-    const entries = readJournal(this.#place.store.records.folderOf(this.#loop.id)).slice(this.#told);
+    const entries = this.#place.store.records.journal(this.#loop.id).slice(this.#told);
     this.#told += entries.length;
     for (const entry of entries) this.#run.output.event({ ...entry, loop: this.#loop.id, item: this.#item });
   }
 
   #showProgress(): void {
     const loop = this.#loop;
-
     if (Date.now() - loop.updatedAt < RECORD_LAG_MS) this.#showJournal();
-
     const state = this.#orderedAt ? "stopping" : (loop.reason ?? loop.status);
     const label = this.#item === undefined ? state : clip(this.#item, 20);
     this.#run.output.progress(loop.id, `${label} · ${describeProgress(loop, Date.now())}`);

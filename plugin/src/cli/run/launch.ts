@@ -4,7 +4,6 @@ import { Refusal } from "../../basics/refusal.ts";
 import { belongsTo, isActive, type Loop } from "../../engine/loop.ts";
 import type { LoopRecord } from "../../store/formats/format-2.ts";
 import type { Store } from "../../store/index.ts";
-import { readJournal } from "../../store/journal.ts";
 import { stateHome } from "../../store/records.ts";
 import type { Address, Server } from "../server/index.ts";
 import { PATIENCE_MS, POLL_MS } from "../waiting.ts";
@@ -31,7 +30,7 @@ export interface Launched {
 
 function findLaunched({ store: { records }, at, since }: Launch): Launched | undefined {
   const loop = records.list().findLast(({ loop }) => belongsTo(loop, at.id) && loop.updatedAt >= since)?.loop;
-  const told = (loop ? readJournal(records.folderOf(loop.id)) : []).findIndex(
+  const told = (loop ? records.journal(loop.id) : []).findIndex(
     (entry) => entry.at >= since && (entry.type === "started" || entry.type === "resumed"),
   );
   return loop && told >= 0 ? { loop, told } : undefined;

@@ -1,4 +1,5 @@
-import type { Catalog, Dialect, Server, ServerEvent } from "./api.ts";
+import type { Catalog, Dialect, Server } from "./api.ts";
+import { serverEvents } from "./events.ts";
 import type { Http } from "./http.ts";
 import { openCode1 } from "./opencode1.ts";
 import { openCode2 } from "./opencode2.ts";
@@ -7,13 +8,13 @@ export const USER = "opencode";
 
 export async function connect(http: Http, major: 1 | 2): Promise<Server & Catalog> {
   const { api, eventPath, translate }: Dialect<never> = major === 1 ? openCode1(http) : openCode2(http);
-  const listeners = new Set<(event: ServerEvent) => void>();
+  const { emit, subscribe } = serverEvents();
   let loss: string | undefined;
   await http.listen<never>(
     eventPath,
     (raw) => {
       const event = translate(raw);
-      if (event) for (const listener of listeners) listener(event);
+      if (event) emit(event);
     },
     () => {
       loss = "The connection to the OpenCode server was lost.";
@@ -23,10 +24,7 @@ export async function connect(http: Http, major: 1 | 2): Promise<Server & Catalo
     ...api,
     isPrivate: false,
     loss: () => loss,
-    subscribe(listener) {
-      listeners.add(listener);
-      return () => listeners.delete(listener);
-    },
+    subscribe,
     close: async () => http.close(),
   };
 }

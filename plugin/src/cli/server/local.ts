@@ -1,12 +1,12 @@
 import { randomUUID } from "node:crypto";
-import { EventEmitter } from "node:events";
 import type { HostEvent } from "../../conversation/events.ts";
 import type { Agent, StartAgent } from "../../hosts/driven/agent.ts";
 import type { Runtime } from "../../runtime/api.ts";
 import { openRuntime } from "../../runtime/index.ts";
 import { type HostName, LAYOUTS } from "../../system/paths.ts";
 import { printError } from "../print.ts";
-import type { Address, Server, ServerEvent } from "./api.ts";
+import type { Address, Server } from "./api.ts";
+import { serverEvents } from "./events.ts";
 
 interface LocalOptions {
   host: HostName;
@@ -23,7 +23,7 @@ interface Place {
 
 /** Stands in for a server where the agent has no plugin: the runtime runs in this process, with an agent for each folder. */
 export function localServer({ host: name, start, command, model, auto }: LocalOptions): Server {
-  const events = new EventEmitter<{ event: [ServerEvent] }>().setMaxListeners(0);
+  const { emit, subscribe } = serverEvents();
   const places = new Map<string, Promise<Place>>();
   const agents = new Set<Agent>();
   const busy = new Set<string>();
@@ -37,7 +37,7 @@ export function localServer({ host: name, start, command, model, auto }: LocalOp
     let runtime: Runtime | undefined;
     function report(sessionId: string, event: HostEvent): void {
       if (event.type === "busy" || event.type === "answering") busy.add(sessionId);
-      if (event.type === "spawned") events.emit("event", { ...event, sessionId });
+      if (event.type === "spawned") emit({ ...event, sessionId });
       if (event.type === "turn-ended") {
         busy.delete(sessionId);
         refuseRequests(sessionId);
@@ -52,7 +52,7 @@ export function localServer({ host: name, start, command, model, auto }: LocalOp
       const requestId = randomUUID();
       const answered = new Promise<boolean>((answer) => requests.set(requestId, { sessionId, answer }));
       report(sessionId, { type: "asked", requestId, what });
-      events.emit("event", { type, sessionId, requestId, what });
+      emit({ type, sessionId, requestId, what });
       const isAllowed = await answered;
       requests.delete(requestId);
       report(sessionId, { type: "answered", requestId });
@@ -74,8 +74,7 @@ export function localServer({ host: name, start, command, model, auto }: LocalOp
       // Each of these has one conversation open, and a run that takes up an older one says which.
       reaches: () => false,
       mayRunUnasked: async (sessionId, line) => auto || (await agent.mayRunUnasked?.(sessionId, line)) === true,
-      notify: async (sessionId, { text, level }) =>
-        void events.emit("event", { type: "notice", text, level, sessionId }),
+      notify: async (sessionId, { text, level }) => emit({ type: "notice", text, level, sessionId }),
       log: printError,
     });
     return { agent, runtime };
@@ -107,10 +106,7 @@ export function localServer({ host: name, start, command, model, auto }: LocalOp
     approve: async (_, requestId) => requests.get(requestId)?.answer(true),
     unload,
     loss: () => [...agents].map((agent) => agent.loss()).find(Boolean),
-    subscribe(listener) {
-      events.on("event", listener);
-      return () => void events.off("event", listener);
-    },
+    subscribe,
     async close() {
       refuseRequests();
       await Promise.all([...places.keys()].map(unload));

@@ -1,13 +1,13 @@
 import { randomUUID } from "node:crypto";
-import { EventEmitter } from "node:events";
 import { EXIT_CODES, USAGE_EXIT_CODE } from "../../engine/status.ts";
 import { type AgentProcess, startAgentProcess } from "../../hosts/driven/process.ts";
 import { PACKAGE_ROOT } from "../../system/package.ts";
-import type { Server, ServerEvent } from "./api.ts";
+import type { Server } from "./api.ts";
+import { serverEvents } from "./events.ts";
 
 /** Stands in for a server with `pi -p`, which loads the plugin and stays until its loop has ended. */
 export function piServer(command: string, model: string | undefined): Server {
-  const events = new EventEmitter<{ event: [ServerEvent] }>().setMaxListeners(0);
+  const { emit, subscribe } = serverEvents();
   const running = new Map<string, AgentProcess>();
   let loss: string | undefined;
 
@@ -25,8 +25,7 @@ export function piServer(command: string, model: string | undefined): Server {
       pi.stdin.end(`/${name} ${args}`);
       const code = await pi.exited;
       running.delete(id);
-      if (code === USAGE_EXIT_CODE)
-        events.emit("event", { type: "notice", level: "error", text: pi.said(), sessionId: id });
+      if (code === USAGE_EXIT_CODE) emit({ type: "notice", level: "error", text: pi.said(), sessionId: id });
       else if (!Object.values<number | null>(EXIT_CODES).includes(code)) loss ??= pi.loss();
       else if (code === EXIT_CODES.error) throw new Error(pi.loss());
     },
@@ -36,10 +35,7 @@ export function piServer(command: string, model: string | undefined): Server {
     approve: async () => {},
     unload: async () => {},
     loss: () => loss,
-    subscribe(listener) {
-      events.on("event", listener);
-      return () => void events.off("event", listener);
-    },
+    subscribe,
     close: async () => void (await Promise.all([...running.values()].map((pi) => pi.close()))),
   };
 }

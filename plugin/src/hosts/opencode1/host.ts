@@ -16,7 +16,7 @@ import { failureOf, type HostError, Session, type Speaker } from "./session.ts";
 /** Marks the parts that we made. */
 export interface Mark {
   promptId?: string;
-  note?: boolean;
+  note?: Notice["level"];
   command?: { name: string; args: string; attachments: Attachment[] };
 }
 
