@@ -29,9 +29,9 @@ export function directoryOf(folder: string): string | undefined {
 export function followMove({ directory, projectFolder }: Layout, root: string): void {
   if (existsSync(join(root, "loops"))) return;
   const own = join(directory, projectFolder);
-  const files = namesIn(own).filter((name) => /^auto-loop.*\.local\.md$/.test(name));
-  if (files.length === 0) return;
   try {
+    const files = namesIn(own).filter((name) => /^auto-loop.*\.local\.md$/.test(name));
+    if (files.length === 0) return;
     const sessions = files.map(
       (name) => readFileSync(join(own, name), "utf8").match(/^sessionId: *["']?([^\s"']+)/m)?.[1],
     );

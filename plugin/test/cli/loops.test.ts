@@ -57,6 +57,13 @@ test("outside git, the project is the nearest folder that has loops", async () =
   expect(await statusOf(join(outer, "inner/deep"))).toMatchObject([{ id }]);
 });
 
+test("a file with the name of a host's folder, or of the locks, is in nobody's way", async () => {
+  const root = tempRepository({ ".codex": "", ticks: "" });
+  const { id } = leaveLoop(root);
+  expect(await cli(root, "status")).toMatchObject({ code: 0, stdout: expect.stringContaining(id) });
+  expect(await cli(root, "tick", "--list")).toEqual({ code: 0, stdout: "", stderr: "" });
+});
+
 test("stop asks which of two loops is meant, and cancels one that has no process", async () => {
   const root = tempFolder();
   const [one, other] = [leaveLoop(root), leaveLoop(root)];
