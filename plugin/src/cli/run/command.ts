@@ -83,14 +83,15 @@ function perform(work: Work, host: HostName, options: RunOptions, output: Output
 }
 
 export async function runCommand(words: string[], flags: TypedFlag[], options: RunOptions): Promise<void> {
-  const output = new Output(process.stdout, options.json ?? false);
+  const { json = false } = options;
+  const output = new Output(process.stdout, json);
   const publish = (report: string, file: string | undefined): void => {
     writeStepSummary(report);
     if (file !== undefined) writeReport(file, report);
   };
   try {
     const { task, host, work } = await prepare(words, flags, options);
-    if (options.detach && !isDetached) return await detach(task, output);
+    if (options.detach && !isDetached) return await detach(task, output, json);
     const { exitCode, report } = await perform(work, host, options, output);
     process.exitCode = exitCode;
     publish(report, options.report);
@@ -102,7 +103,7 @@ export async function runCommand(words: string[], flags: TypedFlag[], options: R
       error instanceof Refusal ? undefined : options.report,
     );
     // A terminal has just shown it, as JSON.
-    if (!(options.json && process.stdout.isTTY)) throw error;
+    if (!(json && process.stdout.isTTY)) throw error;
     process.exitCode = exitCodeOfFailure(error);
   }
 }

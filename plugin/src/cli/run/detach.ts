@@ -6,7 +6,7 @@ import { daysToMs } from "../../basics/quantities.ts";
 import type { Loop } from "../../engine/loop.ts";
 import { EXIT_CODES } from "../../engine/status.ts";
 import { DEFAULTS } from "../../options/table.ts";
-import { privateFolder } from "../../store/records.ts";
+import { Records } from "../../store/records.ts";
 import { namesIn, openCodeLayout } from "../../system/paths.ts";
 import type { Output } from "./output.ts";
 
@@ -22,7 +22,8 @@ export function reportLaunch({ id }: Loop): void {
 }
 
 function newLog(): string {
-  const folder = join(privateFolder(openCodeLayout(process.cwd())), "runs");
+  // `Records` brings a moved project's folder along, which it can't once there is one in the new place.
+  const folder = join(new Records(openCodeLayout(process.cwd())).root, "runs");
   mkdirSync(folder, { recursive: true, mode: 0o700 });
   for (const name of namesIn(folder))
     if (Number.parseInt(name, 10) < Date.now() - daysToMs(DEFAULTS.keepDays))
@@ -30,8 +31,14 @@ function newLog(): string {
   return join(folder, `${Date.now()}-${process.pid}.log`);
 }
 
+/** The log has both outputs. The lines of `--json` go back to the one that a script reads. */
+function showLog(log: string, json: boolean): void {
+  for (const line of readFileSync(log, "utf8").split(/(?<=\n)/))
+    (json && line.startsWith('{"at":') ? process.stdout : process.stderr).write(line);
+}
+
 /** Runs this same command apart from the terminal, and waits until its loop has started. A refusal is shown here. */
-export async function detach(task: string, output: Output): Promise<void> {
+export async function detach(task: string, output: Output, json: boolean): Promise<void> {
   const log = newLog();
   const file = openSync(log, "a");
   const child = spawn(process.execPath, [...process.execArgv, ...process.argv.slice(1)], {
@@ -44,7 +51,7 @@ export async function detach(task: string, output: Output): Promise<void> {
   child.stdin?.on("error", () => {}).end(task);
   const [outcome] = await Promise.race([once(child, "message"), once(child, "exit")]);
   if (typeof outcome !== "string") {
-    process.stderr.write(readFileSync(log));
+    showLog(log, json);
     process.exitCode = outcome ?? EXIT_CODES.error;
     return;
   }
