@@ -1,7 +1,7 @@
 import { realpathSync } from "node:fs";
 import { join, relative, sep } from "node:path";
 import { DIFF_CUT } from "../basics/quantities.ts";
-import { fromRecords, repositoryRoot, toRecords } from "../system/git.ts";
+import { fromRecords, repositoryRoot, succeeds, toRecords } from "../system/git.ts";
 import { holdsHome } from "../system/paths.ts";
 import { firstBytes } from "../system/utf8.ts";
 import { copyBorrowed } from "./borrowing.ts";
@@ -75,6 +75,11 @@ export class Workspace {
     await this.secure();
     const args = ["diff-tree", "-r", ...flags, "--end-of-options", from, to, "--", WITHOUT_MANIFEST];
     return this.repository.git(args, { maxBytes });
+  }
+
+  /** Those of a loop that has long been paused may have been pruned. */
+  has(snapshot: string): Promise<boolean> {
+    return succeeds(this.repository.git(["cat-file", "-e", snapshot]));
   }
 
   /** Rejects if either snapshot is unknown. */

@@ -70,6 +70,7 @@ export function judgeChecks(spec: Checks, base: Started[] | undefined, evidence:
   const isSound = findings.every(({ excusable }) => excusable);
   const gains = evidence.map((each) => (isSound ? gainOf(each) : undefined));
   const isProved = gains.some(Boolean);
+  const isUnwatched = !spec.allowTestChanges && evidence.some(({ startIsGone }) => startIsGone);
   const unusable = spec.checks.flatMap((check) => {
     const why = whyUnusable(check, startOf(check, base));
     return why ? `\`${check.command}\` ${why}` : [];
@@ -79,6 +80,7 @@ export function judgeChecks(spec: Checks, base: Started[] | undefined, evidence:
     problems: spec.requireProof && !isProved && (isSound || spec.allowTestChanges) ? [{ type: "no-proof" }] : [],
     questions: questionsOf(evidence),
     findings: spec.allowTestChanges ? [] : findings,
+    doubts: isUnwatched ? ["the checkpoint of the start is gone, so the tests can't be compared with it"] : [],
     changedTests: [
       ...new Set(evidence.flatMap(({ changes = [], inline = [] }) => [...changes, ...inline].map(({ file }) => file))),
     ],

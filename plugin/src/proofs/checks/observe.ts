@@ -18,6 +18,7 @@ interface Pending {
   start?: Run;
   sides?: Comparison;
   split?: Split;
+  startIsGone: boolean;
 }
 
 /** The two mixed runs, each where it can tell something, and the control that the copy is true to the project. */
@@ -53,8 +54,10 @@ async function prepare(spec: Checks, base: Started[] | undefined, place: Place):
     if (!comparisons.has(snapshot)) comparisons.set(snapshot, await compareWithStart(place, snapshot));
     const sides = comparisons.get(snapshot);
     const split = sides && (await splitChanges(sides, command, spec, started?.outcome === "not-found"));
+    const startIsGone = !sides && snapshot !== undefined && !(await place.workspace.has(snapshot));
+    const start = runAtStart(started, place);
     for (const item of place.items.length > 0 ? place.items : [undefined])
-      pending.push({ check, job: { command, item, spec, place }, start: runAtStart(started, place), sides, split });
+      pending.push({ check, job: { command, item, spec, place }, start, sides, split, startIsGone });
   }
   return pending;
 }
@@ -75,7 +78,7 @@ export async function observeChecks(spec: Checks, base: Started[] | undefined, p
     shown.map(({ check, run }) => `$ ${check.command}\n${run.output}\n`).join("\n") || undefined,
   );
   const evidence = resultsOf(runs).map((result, index): Evidence => {
-    const { start, sides, split } = pending[index] as Pending;
+    const { start, sides, split, startIsGone } = pending[index] as Pending;
     const now = runs[index]?.run as Ran;
     return {
       result: shown.some(({ run }) => run === now) ? { ...result, log } : result,
@@ -83,7 +86,7 @@ export async function observeChecks(spec: Checks, base: Started[] | undefined, p
       now,
       ...(sides && split
         ? { ...pick(split, ["changes", "inline", "isNew"]), untouched: sides.differences.length === 0 }
-        : { blind: "there are no checkpoints to compare the tests with" }),
+        : { blind: "there are no checkpoints to compare the tests with", startIsGone }),
       findings: [...(sides?.findings ?? []), ...(now.passed ? (suppressions[index] ?? []) : [])],
     };
   });

@@ -28,11 +28,11 @@ export const NO_FILES: Files = { paths: [], read: async () => undefined };
 const LARGEST_READ = MB;
 const LINES_PER_SIDE = 4;
 
-/** `snapshot` is the start, where a baseline has it. Gives nothing where there are no checkpoints. */
+/** `snapshot` is the start, where a baseline has it. Gives nothing where there are no checkpoints, or it is gone. */
 export async function compareWithStart(place: Place, snapshot?: string): Promise<Comparison | undefined> {
   const { workspace } = place;
   const now = await workspace.snapshot().catch(() => undefined);
-  if (!now) return undefined;
+  if (!now || (snapshot && !(await workspace.has(snapshot)))) return undefined;
   const origin = snapshot ?? (await place.origin()) ?? now;
   const format1 = snapshot ? undefined : await startOfFormat1(place, origin, now);
   const start = format1?.start ?? origin;

@@ -36,6 +36,8 @@ export interface Evidence {
   inline?: TestChange[];
   /** Why the mixed runs can't be had. */
   blind?: string;
+  /** The snapshot of the start has been pruned. */
+  startIsGone?: boolean;
   /** The work made the check, so its failure at the start says nothing. */
   isNew?: boolean;
   /** No file has changed. */
