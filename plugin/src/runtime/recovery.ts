@@ -43,6 +43,6 @@ export async function prune(project: Project): Promise<void> {
   const old = project.records().filter(({ loop, file }) => !isActive(loop) && !file && loop.updatedAt < olderThan);
   for (const { loop } of old) project.store.records.remove(loop.id);
   const { workspace } = project.store;
-  const atWork = project.loops().flatMap((loop) => (isActive(loop) ? [loop.id] : []));
-  await Promise.all([pruneCheckpoints(workspace, olderThan, atWork), pruneFormat1(workspace, olderThan)]);
+  const resumable = project.records().flatMap(({ loop }) => (loop.status === "completed" ? [] : [loop.id]));
+  await Promise.all([pruneCheckpoints(workspace, olderThan, resumable), pruneFormat1(workspace, olderThan)]);
 }

@@ -1,7 +1,10 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test, vi } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { isActive } from "../../src/engine/loop.ts";
+import { Project } from "../../src/runtime/project.ts";
+import { prune } from "../../src/runtime/recovery.ts";
+import { checkpointsOf } from "../../src/workspace/format-1.ts";
 import { open } from "../runtime/support.ts";
 import { writeFiles } from "../support/folders.ts";
 import { done } from "../support/replies.ts";
@@ -24,3 +27,18 @@ test("a loop that is resumed after its checkpoints have gone is held, and can be
   await it.type("/loop-accept");
   await vi.waitFor(() => expect(it.runtime.loops("ses")).toMatchObject([{ status: "completed" }]), 30_000);
 }, 60_000);
+
+test("a loop that can still be resumed keeps its checkpoints, however old", async () => {
+  const it = open();
+  await it.type("/auto-loop --max 1 Work");
+  await it.answer(1, "STATUS: IN_PROGRESS");
+  const [{ id }] = await it.runtime.finished("ses");
+  await it.type(`/loop-restore 99 ${id}`);
+  it.runtime.dispose();
+  vi.useFakeTimers({ toFake: ["Date"], now: Date.now() + 40 * 86_400_000 });
+  onTestFinished(() => vi.useRealTimers());
+
+  const project = new Project(it.host);
+  await prune(project);
+  expect(await checkpointsOf(project.store.workspace, id)).not.toEqual([]);
+});

@@ -147,7 +147,7 @@ export class Worktree {
   async remove(): Promise<{ unsaved: string[]; deleted: string[] }> {
     const { readyAt = 0 } = this.progress;
     const loose = (await this.#status("--ignored")).filter(
-      ({ path }) => !/(^|\/)\.opencode\//.test(path) && !isOwnFile(path),
+      ({ path }) => !/(^|\/)\.(opencode|pi|claude|codex|acp)\//.test(path) && !isOwnFile(path),
     );
     const unsaved: string[] = [];
     for (const { path } of loose.filter(({ path }) => !isDisposable(path))) {
