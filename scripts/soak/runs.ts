@@ -101,9 +101,9 @@ export class RunningUser {
     const left = (): number => stillAlive([run, ...started]).length;
     for (const deadline = Date.now() + GRACE_MS; left() > 0 && Date.now() < deadline; ) await sleep(100);
     if (left() > 0) throw new Error(`${left()} processes outlived ${way}`);
-    if (victims === started) this.#agent?.die();
-    // The watchdog of a check that began at the last moment.
+    // For a check that began, or a request that was sent, at the last moment.
     await sleep(1000);
+    if (victims === started) this.#agent?.die();
     return [...(this.#planner?.audit() ?? auditFiles(project, this.#layout)), ...leftoverProcesses(project)];
   }
 }
