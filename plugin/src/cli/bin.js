@@ -56,10 +56,10 @@ async function load() {
     if (end > 0 && bytes.toString("utf8", 0, start - 1) === stamp)
       return { code: bytes.toString("utf8", start, end), cachedData: bytes.subarray(end + 1) };
   } catch {}
-  return { code: await bundle() };
+  return { code: await bundle().catch(() => undefined) };
 }
 
-function save() {
+function save(code, script) {
   const draft = `${cacheFile}.${process.pid}`;
   try {
     mkdirSync(dirname(cacheFile), { recursive: true, mode: 0o700 });
@@ -71,10 +71,20 @@ function save() {
   }
 }
 
+function evaluate(code, cachedData) {
+  const script = new Script(code, { filename: "auto-loop", cachedData });
+  // By the end, V8's data has the functions that ran too.
+  if (!cachedData || script.cachedDataRejected) process.once("exit", () => save(code, script));
+  const module = {};
+  script.runInThisContext()(module, require, import.meta.url);
+  return module.exports;
+}
+
 const { code, cachedData } = await load();
-const script = new Script(code, { filename: "auto-loop", cachedData });
-// By the end, V8's data has the functions that ran too.
-if (!cachedData || script.cachedDataRejected) process.once("exit", save);
-const module = {};
-script.runInThisContext()(module, require, import.meta.url);
-await module.exports.main(process.argv.slice(2));
+// esbuild is a native program, which an install may lack. jiti is slower, and runs anywhere.
+const { main } = code
+  ? evaluate(code, cachedData)
+  : await require("jiti")
+      .createJiti(import.meta.url)
+      .import("./main.ts");
+await main(process.argv.slice(2));
