@@ -1,0 +1,174 @@
+import { messageOf, Refusal } from "../../../../basics/refusal.ts";
+import { isActive, isLive, wakesOnMessage } from "../../../../engine/loop.ts";
+import { USAGE_EXIT_CODE } from "../../../../engine/status.ts";
+import type { Runtime } from "../../../../runtime/api.ts";
+import { commands } from "../../../../runtime/catalog.ts";
+import type { Host, Notice, OutgoingPrompt, ReviewRequest } from "../../../../runtime/host.ts";
+import { openRuntime } from "../../../../runtime/index.ts";
+import { Records } from "../../../../store/records.ts";
+import { LAYOUTS } from "../../../../system/paths.ts";
+import { plainText } from "../../../../system/terminal.ts";
+import { commandName, withOurNames } from "../hooks/names.ts";
+import type { Happening, Opening, ToolUse } from "../hooks/protocol.ts";
+import type { Channel } from "./channel.ts";
+import { Session } from "./session.ts";
+import { StatusLine } from "./status-line.ts";
+
+const NO_TERMINAL =
+  'Under "claude -p" a loop would end with its first turn. Use: auto-loop run --host claude "<task>", or --resume.';
+
+/** Claude Code with one conversation open. */
+export class ClaudeHost implements Host {
+  readonly directory: string;
+  readonly projectFolder: string;
+  readonly userFolder: string;
+  readonly runtime: Runtime;
+  readonly session: Session;
+  readonly #mod: Channel;
+  readonly #records: Records;
+  /** None under `claude -p`, whose notices become the command's output. */
+  readonly #status?: StatusLine;
+  readonly #unshown: string[] = [];
+  /** Claude Code's own id for the conversation. Nothing while a loop has it cleared. */
+  #onScreen?: string;
+
+  constructor(mod: Channel, { sessionId, directory, isInteractive }: Opening) {
+    const layout = LAYOUTS.claude(directory);
+    ({ directory: this.directory, projectFolder: this.projectFolder, userFolder: this.userFolder } = layout);
+    this.#mod = mod;
+    this.#onScreen = sessionId;
+    this.#records = new Records(layout);
+    this.runtime = openRuntime(this);
+    this.session = new Session(sessionId, this.runtime);
+    if (!isInteractive) return;
+    this.#status = new StatusLine(this, (line) => void this.#mod.call("showStatus", line).catch(() => {}));
+    this.runtime.report(sessionId, { type: "opened" });
+    this.#refresh();
+  }
+
+  continuesIn(sessionId: string): boolean {
+    return this.#onScreen === undefined || this.#onScreen === sessionId;
+  }
+
+  close(): void {
+    this.session.log.close();
+    this.runtime.dispose();
+    this.#status?.close();
+  }
+
+  note(happening: Happening): void {
+    if (happening.type === "prompted" && happening.byUser) this.#status?.seen();
+    this.session.note(happening);
+    if (happening.type === "turn-over" && happening.reason === "aborted" && !happening.agentId) this.#stopHelpers();
+  }
+
+  async command(name: string, args: string): Promise<{ text: string; exitCode: number }> {
+    this.#status?.seen();
+    const onLaunch = (): void => {
+      if (!this.#status) throw new Refusal(NO_TERMINAL);
+    };
+    const outcome = await this.runtime.command(name, args, { sessionId: this.session.id, onLaunch });
+    return { text: this.#unshown.splice(0).join("\n"), exitCode: outcome === "refused" ? USAGE_EXIT_CODE : 0 };
+  }
+
+  tool({ name, input, agentId }: ToolUse): Promise<string> {
+    const approve = (proposed: string[]): Promise<void> => this.#approve(proposed);
+    return this.runtime.tool(name, input, { sessionId: agentId ?? this.session.id, approve });
+  }
+
+  /** A mod can ask what the user's rules say of a command, but can't open the permission dialog without running it. */
+  async #approve(proposed: string[]): Promise<void> {
+    const decisions = await Promise.all(proposed.map((command) => this.#mod.call("permissionFor", command)));
+    if (decisions.every((decision) => decision === "allow")) return;
+    const question = `Let the loop run these checks: ${plainText(proposed.join(", "))}?`;
+    if (decisions.includes("deny") || !(await this.#mod.call("confirm", question)))
+      throw new Error("The user did not allow these checks. No loop was started.");
+  }
+
+  #refresh(): void {
+    this.#status?.refresh();
+    const hasLoops = this.#records
+      .list()
+      .some(({ loop, unannounced }) => unannounced || isLive(loop) || wakesOnMessage(loop));
+    this.#mod.call("remember", { directory: this.directory, hasLoops }).catch((error) => this.log(messageOf(error)));
+  }
+
+  reaches(sessionId: string): boolean {
+    return this.#status !== undefined && sessionId === this.session.id;
+  }
+
+  /** Attachments are left out: a mod's prompt is text, and the model reads an `@path` itself. */
+  async send(sessionId: string, { promptId, text, command }: OutgoingPrompt): Promise<void> {
+    if (!this.reaches(sessionId)) throw new Error("its conversation is not open in this Claude Code");
+    this.session.expect(promptId, text);
+    this.#status?.refresh();
+    try {
+      await (command ? this.#mod.call("runCommand", command) : this.#mod.call("submit", text));
+    } catch (error) {
+      this.session.withdraw();
+      throw error;
+    }
+    if (command) this.session.commandRan(promptId);
+  }
+
+  async interrupt(sessionId: string): Promise<void> {
+    if (!this.reaches(sessionId)) return;
+    this.#stopHelpers();
+    this.session.endIfWaiting();
+    await this.#mod.call("abort");
+  }
+
+  /** A subagent in the background outlives its turn, and would start another with its report. */
+  #stopHelpers(): void {
+    for (const agentId of this.session.dismissHelpers()) this.#stop(agentId);
+  }
+
+  #stop(agentId: string): void {
+    this.#mod.call("stopAgent", agentId).catch((error) => this.log(messageOf(error)));
+  }
+
+  async notify(_: string, notice: Notice): Promise<void> {
+    const text = withOurNames(plainText(notice.text));
+    if (!this.#status) return void this.#unshown.push(text);
+    this.#refresh();
+    if (notice.weight !== "routine") await this.#mod.call("show", text);
+  }
+
+  log(message: string): void {
+    this.#mod.call("log", message).catch(() => {});
+  }
+
+  async mayRunUnasked(_: string, command: string): Promise<boolean> {
+    return (await this.#mod.call("permissionFor", command)) === "allow";
+  }
+
+  async findCommand(name: string): Promise<"runnable" | "out-of-reach" | "unknown"> {
+    const found = (await this.#mod.call("listCommands")).find((command) => command.name === name);
+    if (!found) return "unknown";
+    const isOurs = commands().some((page) => commandName(page.name) === name);
+    return isOurs || found.source === "builtin" ? "out-of-reach" : "runnable";
+  }
+
+  async freshContext(sessionId: string): Promise<string> {
+    if (!this.reaches(sessionId)) return sessionId;
+    let onScreen = this.#onScreen;
+    this.#onScreen = undefined;
+    try {
+      onScreen = await this.#mod.call("clear");
+    } finally {
+      this.#onScreen = onScreen;
+    }
+    // Only the loop that asked would move to the new id, and the schedules beside it would be out of reach.
+    if (this.runtime.loops(sessionId).filter(isActive).length === 1) this.session.id = onScreen;
+    return this.session.id;
+  }
+
+  async review(_: string, { prompt, model, signal }: ReviewRequest): Promise<string> {
+    const agentId = await this.#mod.call("startReviewer", { prompt, model: model?.replace(/^anthropic\//, "") });
+    try {
+      return await this.session.answerOf(agentId, signal);
+    } finally {
+      if (signal.aborted) this.#stop(agentId);
+    }
+  }
+}

@@ -1,0 +1,65 @@
+import { isDeepStrictEqual } from "node:util";
+import type { Runtime } from "../../../../runtime/api.ts";
+import { describePermission, describeQuestion } from "../../../common.ts";
+import type { Happening, ToolUse } from "../hooks/protocol.ts";
+
+const HARMLESS_TOOLS = new Set(["Read", "Grep", "Glob", "Agent", "WebFetch", "WebSearch", "AskUserQuestion"]);
+const EDIT_TOOLS = new Set(["Edit", "Write", "NotebookEdit"]);
+
+type Input = Partial<Record<"command" | "file_path" | "notebook_path" | "url", string>> & {
+  questions?: { question: string }[];
+};
+
+function describe({ name, input }: ToolUse): string {
+  const { command, file_path, url, questions }: Input = input;
+  if (questions) return describeQuestion(questions[0]?.question);
+  return describePermission(name, [command ?? file_path ?? url ?? ""]);
+}
+
+/** The tool calls in progress, and which of them wait for the user. */
+export class ToolCalls {
+  /** A call that the user was asked about has failed without running, and no model call has followed. */
+  wasRejected = false;
+  readonly #runtime: Runtime;
+  readonly #idOf: (agentId?: string) => string;
+  readonly #open = new Map<string, ToolUse>();
+  readonly #asking = new Set<string>();
+
+  constructor(runtime: Runtime, idOf: (agentId?: string) => string) {
+    this.#runtime = runtime;
+    this.#idOf = idOf;
+  }
+
+  begin(use: ToolUse): Promise<void> {
+    const { agentId, callId, name } = use;
+    this.#open.set(callId, use);
+    return this.#runtime.beforeTool(this.#idOf(agentId), { callId, mayWrite: !HARMLESS_TOOLS.has(name) });
+  }
+
+  /** The request does not name its call, and Claude Code may have rewritten the input, as it does a relative path. */
+  ask({ agentId, tool, input }: Extract<Happening, { type: "asking" }>): void {
+    const calls = [...this.#open.values()].filter(
+      (use) => use.name === tool && use.agentId === agentId && !this.#asking.has(use.callId),
+    );
+    const use = calls.find((call) => isDeepStrictEqual(call.input, input)) ?? calls[0];
+    if (!use) return;
+    this.#asking.add(use.callId);
+    this.#runtime.report(this.#idOf(agentId), { type: "asked", requestId: use.callId, what: describe(use) });
+  }
+
+  answer({ agentId, callId }: { agentId?: string; callId: string }): void {
+    if (this.#asking.delete(callId)) this.#runtime.report(this.#idOf(agentId), { type: "answered", requestId: callId });
+  }
+
+  end({ callId, ok, output }: Extract<Happening, { type: "tool-ended" }>): void {
+    const use = this.#open.get(callId);
+    if (!use) return;
+    this.#open.delete(callId);
+    if (!ok && this.#asking.has(callId)) this.wasRejected = true;
+    this.answer(use);
+    const { agentId, name, input } = use;
+    const { file_path, notebook_path }: Input = input;
+    const edited = ok && EDIT_TOOLS.has(name) ? [`${file_path ?? notebook_path}`] : [];
+    this.#runtime.report(this.#idOf(agentId), { type: "tool-ended", callId, name, input, ok, output, edited });
+  }
+}
