@@ -26,9 +26,10 @@ export class ClaudeHost implements Host {
   readonly session: Session;
   readonly #mod: Channel;
   readonly #records: Records;
-  /** None under `claude -p`, whose notices become the command's output. */
+  /** None under `claude -p`. */
   readonly #status?: StatusLine;
-  readonly #unshown: string[] = [];
+  /** The notices since the last command or prompt: the output of `claude -p`, and what a fresh context would wipe. */
+  #recent: string[] = [];
   /** Claude Code's own id for the conversation. Nothing while a loop has it cleared. */
   #onScreen?: string;
 
@@ -58,17 +59,19 @@ export class ClaudeHost implements Host {
 
   note(happening: Happening): void {
     if (happening.type === "prompted" && happening.byUser) this.#status?.seen();
+    const isAbort = happening.type === "turn-over" && happening.reason === "aborted" && !happening.agentId;
+    if (isAbort && this.runtime.isLoopTurn(this.session.id)) this.#stopHelpers();
     this.session.note(happening);
-    if (happening.type === "turn-over" && happening.reason === "aborted" && !happening.agentId) this.#stopHelpers();
   }
 
   async command(name: string, args: string): Promise<{ text: string; exitCode: number }> {
     this.#status?.seen();
+    this.#recent = [];
     const onLaunch = (): void => {
       if (!this.#status) throw new Refusal(NO_TERMINAL);
     };
     const outcome = await this.runtime.command(name, args, { sessionId: this.session.id, onLaunch });
-    return { text: this.#unshown.splice(0).join("\n"), exitCode: outcome === "refused" ? USAGE_EXIT_CODE : 0 };
+    return { text: this.#recent.join("\n"), exitCode: outcome === "refused" ? USAGE_EXIT_CODE : 0 };
   }
 
   tool({ name, input, agentId }: ToolUse): Promise<string> {
@@ -100,6 +103,7 @@ export class ClaudeHost implements Host {
   /** Attachments are left out: a mod's prompt is text, and the model reads an `@path` itself. */
   async send(sessionId: string, { promptId, text, command }: OutgoingPrompt): Promise<void> {
     if (!this.reaches(sessionId)) throw new Error("its conversation is not open in this Claude Code");
+    this.#recent = [];
     this.session.expect(promptId, text);
     this.#status?.refresh();
     try {
@@ -129,9 +133,10 @@ export class ClaudeHost implements Host {
 
   async notify(_: string, notice: Notice): Promise<void> {
     const text = withOurNames(plainText(notice.text));
-    if (!this.#status) return void this.#unshown.push(text);
-    this.#refresh();
-    if (notice.weight !== "routine") await this.#mod.call("show", text);
+    if (this.#status) this.#refresh();
+    if (this.#status && notice.weight === "routine") return;
+    this.#recent.push(text);
+    if (this.#status) await this.#mod.call("show", text);
   }
 
   log(message: string): void {
@@ -158,6 +163,7 @@ export class ClaudeHost implements Host {
     } finally {
       this.#onScreen = onScreen;
     }
+    await this.#mod.call("show", this.#recent.join("\n"));
     // Only the loop that asked would move to the new id, and the schedules beside it would be out of reach.
     if (this.runtime.loops(sessionId).filter(isActive).length === 1) this.session.id = onScreen;
     return this.session.id;

@@ -1,7 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { EventEmitter, once } from "node:events";
+import { SECOND } from "../../../../basics/quantities.ts";
 import type { Runtime } from "../../../../runtime/api.ts";
-import type { Failure, TurnOutcome } from "../../../../runtime/host.ts";
+import type { TurnOutcome } from "../../../../runtime/host.ts";
 import { TurnLog } from "../../../turn-log.ts";
 import { failureOf } from "../../messages.ts";
 import type { Happening, TokenCounts } from "../hooks/protocol.ts";
@@ -26,7 +27,7 @@ export class Session {
   #isNotified = false;
   #isInTurn = false;
   #compactsAlone = false;
-  #failure?: Failure;
+  #failure?: Of<"model-failed">;
   #spent = 0;
 
   constructor(id: string, runtime: Runtime) {
@@ -82,8 +83,7 @@ export class Session {
         this.#onReply(happening);
         break;
       case "model-failed":
-        if (happening.agentId === undefined)
-          this.#failure = failureOf({ type: "result", is_error: true, result: happening.message }, happening.error);
+        if (happening.agentId === undefined) this.#failure = happening;
         break;
       case "asking":
         this.tools.ask(happening);
@@ -137,12 +137,16 @@ export class Session {
     if (reply.isFinal && this.#helpers.size === 0) this.log.markReplied(this.log.promptId);
   }
 
-  #outcomeOf({ reason, answer }: Of<"turn-over">): TurnOutcome {
+  #outcomeOf({ reason, resetsAt }: Of<"turn-over">): TurnOutcome {
     if (this.tools.wasRejected) return { outcome: "aborted", by: "rejection" };
     if (reason === "aborted") return { outcome: "aborted", by: "interrupt" };
     if (reason === "answer") return { outcome: "finished" };
-    const message = answer || (reason === "refusal" ? "the model refused" : "the model call failed");
-    return { outcome: "failed", failure: this.#failure ?? { message } };
+    const result = this.#failure?.message ?? (reason === "refusal" ? "the model refused" : undefined);
+    const second = resetsAt === undefined ? undefined : Date.parse(resetsAt) / SECOND;
+    return {
+      outcome: "failed",
+      failure: failureOf({ type: "result", is_error: true, result }, this.#failure?.error, second),
+    };
   }
 
   #end(ending: Of<"turn-over">): void {
@@ -150,7 +154,9 @@ export class Session {
     this.tools.wasRejected = false;
     this.#isInTurn = false;
     // The report of a subagent in the background starts a turn that goes on with this one's work.
-    if (outcome.outcome !== "finished" || this.#helpers.size === 0) this.log.end(outcome);
+    if (outcome.outcome === "finished" && this.#helpers.size > 0) return;
+    this.#helpers.clear();
+    this.log.end(outcome);
   }
 
   #beginAgent(agentId: string): void {

@@ -55,9 +55,12 @@ export class ToolCalls {
     const use = this.#open.get(callId);
     if (!use) return;
     this.#open.delete(callId);
-    if (!ok && this.#asking.has(callId)) this.wasRejected = true;
-    this.answer(use);
     const { agentId, name, input } = use;
+    const isRejected = !ok && this.#asking.has(callId);
+    this.answer(use);
+    if (isRejected && agentId)
+      this.#runtime.report(agentId, { type: "turn-ended", exchanges: [], outcome: "aborted", by: "rejection" });
+    else if (isRejected) this.wasRejected = true;
     const { file_path, notebook_path }: Input = input;
     const edited = ok && EDIT_TOOLS.has(name) ? [`${file_path ?? notebook_path}`] : [];
     this.#runtime.report(this.#idOf(agentId), { type: "tool-ended", callId, name, input, ok, output, edited });

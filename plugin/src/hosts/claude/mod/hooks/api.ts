@@ -2,6 +2,7 @@
 // them into .claude-plugin/types.
 import type { TokenCounts } from "./protocol.ts";
 
+type Usage = { cost?: { usd: number }; rateLimits: { percentUsed: number; resetsAt?: string }[] };
 type Output = { stream: "stdout" | "stderr"; text: string };
 type Request = { method: "POST"; headers: Record<string, string>; body: string; socketPath?: string };
 
@@ -17,7 +18,7 @@ export interface Claude {
   clock: { sleep(ms: number): Promise<void>; after(ms: number, run: () => void): unknown };
   http: { fetch(url: string, request: Request): Promise<{ status: number; text: string }> };
   process: { spawn(request: { argv: string[] }): AsyncIterable<Output> };
-  session: { id(): Promise<string>; root(): Promise<string>; usage(): Promise<{ cost?: { usd: number } }> };
+  session: { id(): Promise<string>; root(): Promise<string>; usage(): Promise<Usage> };
   prompt: { submit(prompt: { text: string; asUser: true }): Promise<{ drop?: string }> };
   turn: { abort(turn: { turnId: string }): Promise<void> };
   ui: {
@@ -36,12 +37,11 @@ export interface Claude {
     call(call: { tool: "TaskStop"; task_id: string }): Promise<unknown>;
   };
   agent: {
-    register(agent: { name: string; description: string; prompt: string } & object): Promise<{ agent: string }>;
+    register(agent: { name: string; description: string; prompt: string; model: string }): Promise<{ agent: string }>;
     spawn(call: {
       subagentType: string;
       description: string;
       prompt: string;
-      model?: string;
     }): Promise<{ agentId?: string; deny?: string }>;
   };
 }

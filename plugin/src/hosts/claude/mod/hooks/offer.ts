@@ -11,7 +11,7 @@ const REVIEWER_TYPE = "auto-loop:reviewer";
 /** It stands in for /loop on hosts that have none. A plugin's manifest can't leave a skill out. */
 const LOOP_SKILL = "auto-loop:loop";
 
-/** Our other skill holds the name /auto-loop, so that command can't be registered, and is taken over instead. */
+/** Where our other skill is installed it holds this command's name, and what the user types goes to it. */
 const MAIN = "auto-loop";
 const MAIN_SKILL = "auto-loop:auto-loop";
 
@@ -25,13 +25,12 @@ export async function offerCommands($: Claude, pages: Pages): Promise<void> {
     files.map(async ({ name: file }) => {
       const name = file.slice(0, -".md".length);
       const [, description = ""] = (await $.fs.read(`${folder}/${file}`)).match(/^description: (.*)$/m) ?? [];
-      try {
-        if (name === MAIN) pages.set(MAIN_SKILL, { name, description });
-        else await $.command.register({ name: commandName(name), description, immediate: true });
-        pages.set(commandName(name), { name, description });
-      } catch (error) {
-        $.ui.log(reasonOf(error));
-      }
+      const refusal = await $.command
+        .register({ name: commandName(name), description, immediate: true })
+        .then(() => undefined, reasonOf);
+      if (refusal && name !== MAIN) return $.ui.log(refusal);
+      pages.set(commandName(name), { name, description });
+      if (refusal) pages.set(MAIN_SKILL, { name, description });
     }),
   );
 }

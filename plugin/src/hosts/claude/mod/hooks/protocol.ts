@@ -24,7 +24,8 @@ export type Happening = { agentId?: string } & (
   | { type: "tool-ended"; callId: string; ok: boolean; output?: string }
   | { type: "compacting" }
   | { type: "compacted"; isDone: boolean; tokens?: TokenCounts; spent: number }
-  | { type: "turn-over"; reason: "answer" | "aborted" | "refusal" | "error"; answer: string }
+  /** `resetsAt` is when a subscription's spent limit ends. */
+  | { type: "turn-over"; reason: "answer" | "aborted" | "refusal" | "error"; answer: string; resetsAt?: string }
 );
 
 export interface ToolUse {

@@ -31,7 +31,7 @@ export class Relay {
       if (this.isInteractive) this.services.show(why);
     });
     this.open(this.#opening);
-    for (const happening of this.#backlog) this.note(happening);
+    for (const happening of this.#backlog) this.#pass(happening);
     return child;
   }
 
@@ -43,8 +43,11 @@ export class Relay {
   note(happening: Happening): void {
     const { type, agentId } = happening;
     if (agentId === undefined && type === "turn-over") this.#backlog = [];
-    else if (agentId === undefined && (type === "prompted" || type === "turn-began"))
-      this.#backlog = [...new Set([...this.#backlog, happening])];
+    else if (agentId === undefined && (type === "prompted" || type === "turn-began")) this.#backlog.push(happening);
+    this.#pass(happening);
+  }
+
+  #pass(happening: Happening): void {
     this.child?.tell("note", happening).catch((error) => this.services.log(reasonOf(error)));
   }
 }

@@ -6,7 +6,6 @@ const READ_ONLY_REVIEWER = {
   description: "Reviews the work of a loop.",
   prompt: "You review another agent's work. You can read the project, and cannot change it.",
   tools: ["Read", "Grep", "Glob"],
-  model: "inherit",
   permissionMode: "dontAsk",
 };
 
@@ -47,9 +46,10 @@ export class Services implements Mod {
     if (this.turnId) await this.#claude.turn.abort({ turnId: this.turnId }).catch(() => {});
   }
 
-  async startReviewer({ prompt, model }: { prompt: string; model?: string }): Promise<string> {
-    const { agent } = await this.#claude.agent.register(READ_ONLY_REVIEWER);
-    const call = { subagentType: agent, description: "Review the loop's work", prompt, model };
+  async startReviewer({ prompt, model = "inherit" }: { prompt: string; model?: string }): Promise<string> {
+    // A spawn takes only an alias for its model, and a definition takes any name.
+    const { agent } = await this.#claude.agent.register({ ...READ_ONLY_REVIEWER, model });
+    const call = { subagentType: agent, description: "Review the loop's work", prompt };
     const { agentId, deny } = await this.#claude.agent.spawn(call);
     if (!agentId) throw new Error(deny);
     this.silenced.add(agentId);

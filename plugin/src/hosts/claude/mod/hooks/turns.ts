@@ -41,17 +41,20 @@ export function followTurns(on: On, relayOf: RelayOf): void {
     return step;
   });
 
+  // The turn's end does not wait for this hook, so this must not wait for anything.
   on("classic.StopFailure", (_, event, next) => {
     const message = event.last_assistant_message ?? event.error_details ?? event.error;
     relayOf()?.note({ type: "model-failed", agentId: event.agent_id, error: event.error, message });
     return next(event);
   });
 
-  on("turn.complete", (_, event, next) => {
+  on("turn.complete", async ($, event, next) => {
     const relay = relayOf();
     const { agentId, reason, answer } = event;
     if (relay && agentId === undefined) relay.services.turnId = undefined;
-    relay?.note({ type: "turn-over", agentId, reason, answer });
+    const limits = reason === "error" ? (await $.session.usage()).rateLimits : [];
+    const resetsAt = limits.findLast(({ percentUsed }) => percentUsed >= 100)?.resetsAt;
+    relay?.note({ type: "turn-over", agentId, reason, answer, resetsAt });
     return next(event);
   });
 }
