@@ -6,11 +6,16 @@ import { PACKAGE_ROOT } from "../../system/package.ts";
 import { namesIn } from "../../system/paths.ts";
 import { PACKAGE } from "../version.ts";
 import { portablePath } from "./changes.ts";
+import type { TeamHost } from "./place.ts";
 
 /** As deep as system/package.ts, which finds the package's root from its own place. */
 export const CODE_FOLDER = "plugin/src/bundle";
 
-const READ_AT_RUN_TIME = ["commands", "templates", "skills/auto-loop"];
+const READ_AT_RUN_TIME = ["commands", "templates"];
+const MOD = "plugin/src/hosts/claude/mod";
+
+/** Texts by relative path. */
+type Files = Map<string, string>;
 
 /** The deepest .gitignore wins, so this one undoes OpenCode's, which ignores package.json, and the repository's. */
 const GIT_FILES = {
@@ -77,9 +82,22 @@ function licences(inputs: string[]): string {
   return [...new Set(notices)].sort().join("\n");
 }
 
-/** The plugin as files, by relative path, that need no install: its code and libraries bundled, and its texts. */
-export async function bundlePlugin(): Promise<Map<string, string>> {
-  const { name, version, description, type, exports } = PACKAGE;
+/** Builds, with their licences and all that they read at run time. */
+async function assemble(builds: BuildResult<typeof SHARED>[], folders: string[], entries: object): Promise<Files> {
+  const { name, version, description, type } = PACKAGE;
+  const packageJson = { name, version, description, private: true, type, ...entries };
+  const files = new Map([...Object.entries(GIT_FILES), ...builds.flatMap(reproducible)]);
+  files.set("package.json", `${JSON.stringify(packageJson, null, 2)}\n`);
+  const inputs = builds.flatMap(({ metafile }) => Object.keys(metafile.inputs));
+  files.set("LICENSES.txt", licences(inputs));
+  for (const folder of [...READ_AT_RUN_TIME, ...folders])
+    for (const path of await listFiles(join(PACKAGE_ROOT, folder), new Set([".DS_Store"])))
+      files.set(portablePath(PACKAGE_ROOT, path), read(path));
+  return files;
+}
+
+async function forOpenCode(): Promise<Files> {
+  const { exports } = PACKAGE;
   const builds = await Promise.all([
     build({ ...SHARED, entryPoints: { server: exports["./server"] }, chunkNames: "server-[hash]", minify: true }),
     // OpenCode finds the imports that it supplies to a terminal plugin by their spelling, spaces included.
@@ -87,13 +105,24 @@ export async function bundlePlugin(): Promise<Map<string, string>> {
   ]);
   const main = `./${CODE_FOLDER}/server.js`;
   const entries = { ".": main, "./server": main, "./tui": `./${CODE_FOLDER}/tui.js` };
-  const packageJson = { name, version, description, private: true, type, main, exports: entries };
-  const files = new Map([...Object.entries(GIT_FILES), ...builds.flatMap(reproducible)]);
-  files.set("package.json", `${JSON.stringify(packageJson, null, 2)}\n`);
-  const inputs = builds.flatMap(({ metafile }) => Object.keys(metafile.inputs));
-  files.set("LICENSES.txt", licences(inputs));
-  for (const folder of READ_AT_RUN_TIME)
-    for (const path of await listFiles(join(PACKAGE_ROOT, folder), new Set([".DS_Store"])))
-      files.set(portablePath(PACKAGE_ROOT, path), read(path));
-  return files;
+  return assemble(builds, ["skills/auto-loop"], { main, exports: entries });
+}
+
+/**
+ * Claude Code reads a mod's source, so only the child is bundled. The skill stays out: OpenCode looks for skills
+ * where this copy goes, and might take it for the team's.
+ */
+async function forClaude(): Promise<Files> {
+  const entryPoints = { claude: `./${MOD}/child/main.ts` };
+  const child = await build({ ...SHARED, entryPoints, chunkNames: "claude-[hash]", minify: true });
+  const files = await assemble([child], [`${MOD}/hooks`], {});
+  for (const path of [".claude-plugin/plugin.json", `${MOD}/hooks.json`, `${MOD}/tools.json`, `${MOD}/start.js`])
+    files.set(path, read(path));
+  // Claude Code writes these beside a mod.
+  return files.set(".gitignore", `${GIT_FILES[".gitignore"]}/.claude-plugin/types\n/tsconfig.json\n`);
+}
+
+/** The plugin as files that need no install: its code and libraries bundled, and its texts. */
+export function bundlePlugin(host: TeamHost): Promise<Files> {
+  return host === "claude" ? forClaude() : forOpenCode();
 }

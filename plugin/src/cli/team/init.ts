@@ -9,10 +9,11 @@ import { gitRoot, resolveTyped } from "../../system/paths.ts";
 import { VERSION } from "../version.ts";
 import { apply, type Change, portablePath } from "./changes.ts";
 import { type Installation, prepareInstallation, type Wanted } from "./install.ts";
-import { type Place, placeOf } from "./place.ts";
+import { type Place, placeOf, settingsPathOf, type TeamHost } from "./place.ts";
 import { gitSpec } from "./specs.ts";
 
 export interface InitOptions {
+  host?: TeamHost;
   from?: string;
   global?: boolean;
   skillsDir?: string;
@@ -24,6 +25,10 @@ function nearestExisting(path: string): string {
 }
 
 function readOptions(directory: string, place: Place, { from, skillsDir }: InitOptions): Wanted {
+  if (place.host === "claude" && (from ?? skillsDir) !== undefined)
+    throw new Refusal(
+      `--${from === undefined ? "skills-dir" : "from"} goes with OpenCode, and not with --host claude.`,
+    );
   const skillsFolder = skillsDir === undefined ? undefined : resolveTyped(directory, skillsDir);
   if (skillsDir?.trim() === "" || skillsFolder === join(place.hostFolder, "skills"))
     throw new Refusal("--skills-dir needs the folder of an agent other than OpenCode, such as .agents/skills.");
@@ -49,11 +54,12 @@ function listChanges(place: Place, changes: Change[]): string[] {
 }
 
 function remarkOnChecks(place: Place, verify: string | undefined): string[] {
-  const saved = readJsonFile(join(place.hostFolder, "auto-loop.json")) as { verify?: unknown } | undefined;
+  const path = settingsPathOf(place);
+  const saved = readJsonFile(path) as { verify?: unknown } | undefined;
   if (saved?.verify !== undefined) return [];
   if (verify && !saved) return [`A loop here is done only when "${verify}" passes.`];
   const example = JSON.stringify(verify ?? "<your test command>");
-  return [`No check is required of a loop's work yet. Add "verify": ${example} to .opencode/auto-loop.json.`];
+  return [`No check is required of a loop's work yet. Add "verify": ${example} to ${portablePath(place.root, path)}.`];
 }
 
 /** A file that git ignores would be missing from every clone. */
@@ -78,7 +84,7 @@ function headline({ changes, frozen }: Installation, place: Place, dryRun = fals
 
 /** Sets a repository up, or the user's own folder, and returns what to tell the user. */
 export async function init(directory: string, options: InitOptions = {}): Promise<string> {
-  const place = placeOf(directory, options.global);
+  const place = placeOf(directory, options.global, options.host);
   const verify = options.global ? undefined : detectTestCommand(place.root);
   const settings = options.global ? undefined : { verify };
   const installation = await prepareInstallation(place, { ...readOptions(directory, place, options), settings });

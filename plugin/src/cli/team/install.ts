@@ -6,7 +6,7 @@ import { bundlePlugin, CODE_FOLDER } from "./bundle.ts";
 import { type Change, portablePath } from "./changes.ts";
 import { ConfigFile, readConfigs } from "./config.ts";
 import { Manifest } from "./manifest.ts";
-import { configPaths, type Place } from "./place.ts";
+import { configPaths, type Place, settingsPathOf } from "./place.ts";
 import { isOurs, localPath } from "./specs.ts";
 
 export interface Wanted {
@@ -28,7 +28,7 @@ export interface Installation {
 const SCHEMAS = { opencode: "https://opencode.ai/config.json", tui: "https://opencode.ai/tui.json" };
 
 async function prepareCopy(place: Place, manifest: Manifest, { gitSpec }: Wanted): Promise<Installation> {
-  const bundle = gitSpec ? [] : [...(await bundlePlugin())];
+  const bundle = gitSpec ? [] : [...(await bundlePlugin(place.host))];
   const files = new Map(bundle.map(([path, text]) => [join(place.copy, path), text]));
   const ours = (await listFiles(place.copy, new Set(["node_modules"]))).filter((path) => manifest.wrote(path));
   const editedCode = ours.filter((path) => dirname(path) === join(place.copy, CODE_FOLDER) && manifest.isEdited(path));
@@ -77,19 +77,25 @@ function denyLoopSkill(config: ConfigFile): void {
   if (typeof skill === "string" || !skill?.loop) config.set(["permission", "skill", "loop"], "deny");
 }
 
+function prepareConfigs(place: Place, wanted: Wanted): Change[] {
+  const [config, terminalConfig] = [namePlugin(place, "opencode", wanted), namePlugin(place, "tui", wanted)];
+  if (wanted.skillsFolder) denyLoopSkill(config);
+  return [...config.changes(), ...terminalConfig.changes()];
+}
+
 /** Writes nothing, so a refusal leaves every file as it was. */
 export async function prepareInstallation(place: Place, wanted: Wanted): Promise<Installation> {
-  const { skillsFolder, settings } = wanted;
+  const { settings } = wanted;
+  const isOpenCode = place.host === "opencode";
   const manifest = new Manifest(place);
   manifest.refuseDowngrade();
-  const [config, terminalConfig] = [namePlugin(place, "opencode", wanted), namePlugin(place, "tui", wanted)];
+  const configs = isOpenCode ? prepareConfigs(place, wanted) : [];
   const { changes, frozen } = await prepareCopy(place, manifest, wanted);
-  changes.push(...prepareSkills(place, manifest, wanted));
-  if (skillsFolder) denyLoopSkill(config);
-  const settingsPath = join(place.hostFolder, "auto-loop.json");
+  if (isOpenCode) changes.push(...prepareSkills(place, manifest, wanted));
+  const settingsPath = settingsPathOf(place);
   // Settings are the team's from the first day, so they are written once.
   if (settings && !existsSync(settingsPath))
     changes.push({ action: "create", path: settingsPath, text: `${JSON.stringify(settings, null, 2)}\n` });
-  changes.push(...manifest.save(frozen), ...config.changes(), ...terminalConfig.changes());
+  changes.push(...manifest.save(frozen), ...configs);
   return { changes, frozen };
 }

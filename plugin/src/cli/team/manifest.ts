@@ -26,7 +26,7 @@ export class Manifest {
   refuseDowngrade(): void {
     if (!this.version || !isOlder(VERSION, this.version)) return;
     throw new Refusal(
-      `Auto Loop ${this.version} is set up here, and this command is ${VERSION}. Upgrade the command, or delete ${this.#place.manifest} and the plugin folder beside it to go back.`,
+      `Auto Loop ${this.version} is set up here, and this command is ${VERSION}. Upgrade the command, or delete ${this.#place.manifest} and ${this.#place.copy} to go back.`,
     );
   }
 

@@ -1,22 +1,35 @@
+import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { gitRoot, openCodeLayout } from "../../system/paths.ts";
+import { gitRoot, LAYOUTS, settingsFolders } from "../../system/paths.ts";
+
+export type TeamHost = "opencode" | "claude";
 
 /** Where the plugin is set up: in a repository, or in the user's own folder. */
 export interface Place {
+  host: TeamHost;
   root: string;
-  /** OpenCode's folder there. */
+  /** The host's folder there. */
   hostFolder: string;
   /** The copy of the plugin. */
   copy: string;
   manifest: string;
 }
 
-export function placeOf(directory: string, global = false): Place {
-  const { userFolder, projectFolder } = openCodeLayout(directory);
+export function placeOf(directory: string, global = false, host: TeamHost = "opencode"): Place {
+  const { userFolder, projectFolder } = LAYOUTS[host](directory);
   const root = global ? userFolder : (gitRoot(directory) ?? directory);
   const hostFolder = global ? root : join(root, projectFolder);
   const ours = join(hostFolder, "auto-loop");
-  return { root, hostFolder, copy: join(ours, "plugin"), manifest: join(ours, "manifest.json") };
+  // Claude Code loads a plugin that it finds among the skills. A marketplace's name would be shared by all of a user's
+  // repositories, and so would its release.
+  const copy = host === "claude" ? join(hostFolder, "skills", "auto-loop-plugin") : join(ours, "plugin");
+  return { host, root, hostFolder, copy, manifest: join(ours, "manifest.json") };
+}
+
+/** A repository's settings file. One that another host's set-up has left serves this host too. */
+export function settingsPathOf({ host, root, hostFolder }: Place): string {
+  const paths = settingsFolders(LAYOUTS[host](root)).map((folder) => join(folder, "auto-loop.json"));
+  return paths.find((path) => existsSync(path)) ?? join(hostFolder, "auto-loop.json");
 }
 
 /** The files that OpenCode may read its `opencode` or `tui` config from in `folders`, weakest first. */

@@ -215,3 +215,26 @@ test.each([
 ])("the test command is %s", (command, files) => {
   expect(detectTestCommand(tempFolder(files))).toBe(command);
 });
+
+describe("for Claude Code", () => {
+  const host = "claude";
+
+  test("writes the mod and the settings, and nothing the second time", async () => {
+    const root = tempRepository({ Makefile: "test:\n" });
+    await init(root, { host });
+    expect(json(root, ".claude/auto-loop.json")).toEqual({ verify: "make test" });
+    expect(json(root, ".claude/skills/auto-loop-plugin/.claude-plugin/plugin.json").name).toBe("auto-loop");
+    expect(status(root)).toBe("?? .claude/");
+    expect(await init(root, { host })).toContain("is up to date");
+  });
+
+  test("leaves the settings to OpenCode's file, where the team has one", async () => {
+    const root = tempRepository({ Makefile: "test:\n", ".opencode/auto-loop.json": "{}" });
+    expect(await init(root, { host })).toContain('Add "verify": "make test" to .opencode/auto-loop.json');
+    expect(existsSync(join(root, ".claude/auto-loop.json"))).toBe(false);
+  });
+
+  test.each([{ from }, { skillsDir: ".agents/skills" }])("refuses %j", async (options) => {
+    await expect(init(tempFolder(), { host, ...options })).rejects.toThrow("goes with OpenCode");
+  });
+});

@@ -7,7 +7,7 @@ import { ignoredSettings, readLayers, readSettings, type SettingsSource } from "
 import { isOlder, VERSION } from "../../version.ts";
 import { ConfigFile, type PluginEntry } from "../config.ts";
 import { Manifest } from "../manifest.ts";
-import { placeOf } from "../place.ts";
+import { placeOf, type TeamHost } from "../place.ts";
 import { isOurs, localPath } from "../specs.ts";
 import { type Finding, ok, problem, warning } from "./finding.ts";
 
@@ -29,9 +29,9 @@ export function ourEntries(configs: ConfigFile[]): PluginEntry[] {
   return configs.flatMap(({ plugins }) => plugins).filter(isOurs);
 }
 
-function checkAge(directory: string, global: boolean): Finding[] {
-  const place = placeOf(directory, global);
-  const init = `auto-loop init${global ? " --global" : ""}`;
+function checkAge(directory: string, global: boolean, host: TeamHost): Finding[] {
+  const place = placeOf(directory, global, host);
+  const init = `auto-loop init${host === "opencode" ? "" : ` --host ${host}`}${global ? " --global" : ""}`;
   try {
     const { version } = new Manifest(place);
     if (!version || !isOlder(version, VERSION) || !existsSync(place.copy)) return [];
@@ -41,8 +41,12 @@ function checkAge(directory: string, global: boolean): Finding[] {
   }
 }
 
+export function checkAges(directory: string, host: TeamHost): Finding[] {
+  return [false, true].flatMap((global) => checkAge(directory, global, host));
+}
+
 export function checkCopies(directory: string, entries: PluginEntry[]): Finding[] {
-  const aged = [false, true].flatMap((global) => checkAge(directory, global));
+  const aged = checkAges(directory, "opencode");
   if (new Set(entries.map((entry) => localPath(entry) ?? entry.spec)).size < 2) return aged;
   const places = entries.map(({ spec, file }) => `${spec} in ${file.path}`).join(", and ");
   const text = `The plugin is named more than once, and only one copy runs: ${places}.`;

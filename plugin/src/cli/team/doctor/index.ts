@@ -1,20 +1,22 @@
 import { dirname, join } from "node:path";
 import { plural } from "../../../basics/quantities.ts";
-import { messageOf } from "../../../basics/refusal.ts";
+import { messageOf, Refusal } from "../../../basics/refusal.ts";
 import { openStore } from "../../../store/index.ts";
-import { readSettings } from "../../../store/settings.ts";
+import { readSettings, type SettingsSource } from "../../../store/settings.ts";
 import { gitRefusal, gitSaid } from "../../../system/git.ts";
 import { nameOfTarget, notifyAll } from "../../../system/notify.ts";
-import { type Layout, openCodeLayout, projectFolders } from "../../../system/paths.ts";
+import { LAYOUTS, type Layout, openCodeLayout, projectFolders } from "../../../system/paths.ts";
 import { findOpenCode, type ListedCommand } from "../../server/index.ts";
 import type { PluginEntry } from "../config.ts";
-import { configPaths } from "../place.ts";
-import { checkCopies, checkPanel, checkSettingsAndRules, openConfigs, ourEntries } from "./files.ts";
+import { configPaths, type TeamHost } from "../place.ts";
+import { type ClaudeOptions, checkClaude } from "./claude.ts";
+import { checkAges, checkCopies, checkPanel, checkSettingsAndRules, openConfigs, ourEntries } from "./files.ts";
 import { type Finding, ok, problem, warning } from "./finding.ts";
 import { checkLoading, checkVersion, listCommands } from "./host.ts";
 import { checkRivals } from "./rivals.ts";
 
-export interface DoctorOptions {
+export interface DoctorOptions extends ClaudeOptions {
+  host?: TeamHost;
   opencode?: string;
   notify?: boolean;
 }
@@ -77,7 +79,17 @@ async function checkWorkspace(layout: Layout): Promise<Finding[]> {
   ];
 }
 
-export async function diagnose(directory: string, options: DoctorOptions = {}): Promise<Finding[]> {
+/** What is the same on every host. */
+async function checkProject(source: SettingsSource, { notify }: DoctorOptions): Promise<Finding[]> {
+  return [
+    ...checkSettingsAndRules(source),
+    // Settings that can't be read are a finding already.
+    ...(notify ? await tryNotify(source).catch(() => []) : []),
+    ...(await checkWorkspace(source)),
+  ];
+}
+
+async function diagnoseOpenCode(directory: string, options: DoctorOptions): Promise<Finding[]> {
   const layout = openCodeLayout(directory);
   const hostFolders = projectFolders(layout).toReversed();
   const configFolders = [layout.userFolder, ...hostFolders.map((folder) => dirname(folder)), ...hostFolders];
@@ -90,11 +102,20 @@ export async function diagnose(directory: string, options: DoctorOptions = {}): 
     ...findings,
     ...checkCopies(directory, entries),
     ...(terminal ? [...terminal.broken, checkPanel(terminal.configs)] : []),
-    ...checkSettingsAndRules({ ...layout, options: entries[0]?.options }),
-    // Settings that can't be read are a finding already.
-    ...(options.notify ? await tryNotify(layout).catch(() => []) : []),
-    ...(await checkWorkspace(layout)),
+    ...(await checkProject({ ...layout, options: entries[0]?.options }, options)),
     ...checkRivals({ folders: [layout.userFolder, ...hostFolders], configs, major, listed }),
+  ];
+}
+
+export async function diagnose(directory: string, options: DoctorOptions = {}): Promise<Finding[]> {
+  const isClaude = options.host === "claude" || (options.claude ?? options.pluginDir) !== undefined;
+  if (!isClaude) return diagnoseOpenCode(directory, options);
+  if (options.host === "opencode" || options.opencode !== undefined)
+    throw new Refusal("These flags name both OpenCode and Claude Code. Check one at a time.");
+  return [
+    ...(await checkClaude(directory, options)),
+    ...checkAges(directory, "claude"),
+    ...(await checkProject(LAYOUTS.claude(directory), options)),
   ];
 }
 
