@@ -11,6 +11,7 @@ const INTERFACES = {
   opencode1: { ...OPENCODE, args: [] },
   opencode2: { ...OPENCODE, args: ["--standalone"] },
   pi: { ready: /\[Extensions\]/, margin: "─\n", args: SCRIPTED },
+  claude: { ready: /─\n❯.*\n─/, margin: "─\n❯\u00a0", args: [] },
 };
 const SWITCHED_OFF = ["AUTOUPDATE", "MODELS_FETCH", "FREE_MODELS", "DEFAULT_PLUGINS", "LSP_DOWNLOAD", "CLAUDE_CODE"];
 const TMUX_OPTIONS = ["status off", "escape-time 0", "remain-on-exit on", "default-terminal xterm-256color"];
@@ -30,9 +31,14 @@ export class Terminal {
     plugin = CHECKOUT,
   ): Promise<Terminal> {
     if (host.name === "opencode1") host.home.write(".config/opencode/tui.json", JSON.stringify({ plugin: [plugin] }));
+    return Terminal.run(host, directory, columns, rows, [...PROGRAMS[host.name](), ...INTERFACES[host.name].args]);
+  }
+
+  /** `words` are those of `env`: any variables, and then the host's command line. */
+  static async run(host: Host, directory: string, columns: number, rows: number, words: string[]): Promise<Terminal> {
     host.home.write("tmux.conf", TMUX_OPTIONS.map((option) => `set -g ${option}\n`).join(""));
-    const { args, ready } = INTERFACES[host.name];
-    const command = ["env", ...PROGRAMS[host.name](), ...args];
+    const { ready } = INTERFACES[host.name];
+    const command = ["env", ...words];
     const terminal = new Terminal(host);
     const window = ["-x", `${columns}`, "-y", `${rows}`, "-c", directory];
     const pid = terminal.#tmux("new-session", "-d", "-P", "-F", "#{pane_pid}", ...window, ...command);
@@ -58,6 +64,10 @@ export class Terminal {
       encoding: "utf8",
       stdio: "pipe",
     });
+  }
+
+  get pid(): number {
+    return this.#pid;
   }
 
   get screen(): string {
