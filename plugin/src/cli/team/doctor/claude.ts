@@ -27,7 +27,7 @@ const UPDATE = 'Run "claude update".';
 const WITHOUT_MOD = '"auto-loop run --host claude" needs no mod.';
 const PRIVATELY = ["-p", "--no-session-persistence", "--strict-mcp-config"];
 const GREETING = JSON.stringify({ type: "control_request", request_id: "doctor", request: { subtype: "initialize" } });
-/** A command of ours that changes nothing. */
+/** Under AUTO_LOOP_TRIAL it reaches the Node process, and does nothing there. */
 const TRIAL = "loop-list";
 
 /** The commands that the user gets here, and the debug log: only that says why a mod did not load. */
@@ -100,6 +100,7 @@ export async function checkClaude(directory: string, { claude, pluginDir }: Clau
     const words = [binary, ...(pluginDir ? [`--plugin-dir=${pluginDir}`] : []), ...args].map(quoteForShell);
     return runShell(`printf %s ${quoteForShell(input)} | ${words.join(" ")}`, {
       cwd: directory,
+      env: { AUTO_LOOP_TRIAL: "1" },
       timeoutMs: 2 * MINUTE,
     });
   };

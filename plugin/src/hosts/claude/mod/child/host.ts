@@ -14,6 +14,7 @@ import type { Channel } from "./channel.ts";
 import { Session } from "./session.ts";
 import { StatusLine } from "./status-line.ts";
 
+const ZERO_WIDTH_SPACE = "\u200b";
 const NO_TERMINAL =
   'Under "claude -p" a loop would end with its first turn. Use: auto-loop run --host claude "<task>", or --resume.';
 
@@ -104,10 +105,12 @@ export class ClaudeHost implements Host {
   async send(sessionId: string, { promptId, text, command }: OutgoingPrompt): Promise<void> {
     if (!this.reaches(sessionId)) throw new Error("its conversation is not open in this Claude Code");
     this.#recent = [];
-    this.session.expect(promptId, text);
+    // Claude Code refuses a prompt that starts like a command, as one that starts with a path does.
+    const inert = text.replace(/^(?=\s*\/)/, ZERO_WIDTH_SPACE);
+    this.session.expect(promptId, inert);
     this.#status?.refresh();
     try {
-      await (command ? this.#mod.call("runCommand", command) : this.#mod.call("submit", text));
+      await (command ? this.#mod.call("runCommand", command) : this.#mod.call("submit", inert));
     } catch (error) {
       this.session.withdraw();
       throw error;

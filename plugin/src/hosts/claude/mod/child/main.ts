@@ -25,7 +25,9 @@ export async function main(): Promise<void> {
     briefing: () => opened().runtime.briefing(opened().session.id),
     beforeTool: (use) => opened().session.tools.begin(use),
     tool: (use) => opened().tool(use),
-    command: ({ name, args }) => opened().command(name, args),
+    // `auto-loop doctor` only tries the line. A real command would use up the news of loops that stopped unseen.
+    command: async ({ name, args }) =>
+      process.env.AUTO_LOOP_TRIAL ? { text: "", exitCode: 0 } : opened().command(name, args),
   };
 
   function leave(): void {

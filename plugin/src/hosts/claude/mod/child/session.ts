@@ -150,6 +150,7 @@ export class Session {
   }
 
   #end(ending: Of<"turn-over">): void {
+    this.tools.endTurn();
     const outcome = this.#outcomeOf(ending);
     this.tools.wasRejected = false;
     this.#isInTurn = false;

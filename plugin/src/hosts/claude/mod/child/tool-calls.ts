@@ -51,6 +51,12 @@ export class ToolCalls {
     if (this.#asking.delete(callId)) this.#runtime.report(this.#idOf(agentId), { type: "answered", requestId: callId });
   }
 
+  /** The end of a turn can overtake that of the calls which it cut short. */
+  endTurn(): void {
+    for (const { callId, agentId } of this.#open.values())
+      if (agentId === undefined) this.end({ type: "tool-ended", callId, ok: false });
+  }
+
   end({ callId, ok, output }: Extract<Happening, { type: "tool-ended" }>): void {
     const use = this.#open.get(callId);
     if (!use) return;
