@@ -33,7 +33,7 @@ export function auditFiles(project: Project, layout = openCodeLayout(project.dir
     const ticked = preset === "goal" ? finished.flatMap(({ reply }) => reply.match(/Finish part \d+\./g) ?? []) : [];
     for (const step of ticked) if (!loop.work.steps.completed.includes(step)) problem(`a lost step: ${step}`);
     for (const entry of journal) {
-      if (entry.type === "stopped" && /line \d|could not|not taken/.test(entry.reason))
+      if (entry.type === "stopped" && /line \d|could not|not taken/.test(entry.reason.replace(/It said:.*/s, "")))
         problem(`it stopped on a fault: ${entry.reason}`);
     }
   }

@@ -2,6 +2,7 @@ import type { Readable, Writable } from "node:stream";
 import { SECOND } from "../../basics/quantities.ts";
 import { startProcessTree } from "../../system/process-tree.ts";
 import { quoteForShell } from "../../system/shell.ts";
+import { plainText } from "../../system/terminal.ts";
 
 export interface AgentProcess {
   stdin: Writable;
@@ -40,7 +41,7 @@ export function startAgentProcess(
   let [said, ending, isClosed] = ["", "", false];
   stdin.on("error", () => {});
   shell.stderr?.setEncoding("utf8").on("data", (text) => {
-    said = (said + text).slice(-KEPT_CHARACTERS);
+    said = (said + plainText(text)).slice(-KEPT_CHARACTERS);
   });
   const exited = new Promise<number | null>((resolve) => {
     shell.once("exit", () => tree.end());

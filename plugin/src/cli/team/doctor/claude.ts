@@ -5,10 +5,10 @@ import { join } from "node:path";
 import { clip, MINUTE } from "../../../basics/quantities.ts";
 import { commandName } from "../../../hosts/claude/mod/hooks/names.ts";
 import { PLUGIN_ID } from "../../../hosts/common.ts";
-import { quoteForShell } from "../../../hosts/driven/process.ts";
+
 import { commands } from "../../../runtime/catalog.ts";
-import { runShell, type ShellResult } from "../../../system/shell.ts";
-import { locate } from "../../server/find.ts";
+import { quoteForShell, runShell, type ShellResult } from "../../../system/shell.ts";
+import { findProgram } from "../../server/find.ts";
 import { isOlder } from "../../version.ts";
 import { textAt } from "../changes.ts";
 import { placeOf } from "../place.ts";
@@ -91,7 +91,7 @@ async function checkMod(run: Run, directory: string): Promise<Finding[]> {
 }
 
 export async function checkClaude(directory: string, { claude, pluginDir }: ClaudeOptions): Promise<Finding[]> {
-  const binary = locate(claude ?? "claude");
+  const binary = findProgram(claude ?? "claude");
   if (!binary) {
     const text = claude ? `There is no program at ${claude}.` : "There is no claude on PATH.";
     return [problem(text, "Install Claude Code, or give its path with --claude PATH.")];

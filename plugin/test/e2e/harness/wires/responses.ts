@@ -1,6 +1,9 @@
 import { randomUUID } from "node:crypto";
 import { emitterOn, textOf, type Wire } from "./wire.ts";
 
+/** How Codex asks for a summary. */
+const SUMMARY_REQUEST = "CONTEXT CHECKPOINT COMPACTION";
+
 /** OpenAI's Responses API. */
 export const responses: Wire = {
   read(raw, headers, at) {
@@ -12,7 +15,8 @@ export const responses: Wire = {
         type?.endsWith("call_output") ? { role: "tool", text: textOf(output) } : { role, text: textOf(content) },
       );
     return {
-      ...{ kind: "agent", parentId: undefined, variant: undefined, messages, raw, at },
+      ...{ parentId: undefined, variant: undefined, messages, raw, at },
+      kind: messages.at(-1)?.text.includes(SUMMARY_REQUEST) ? "compaction" : "agent",
       sessionId: `${headers.session_id ?? headers["session-id"]}`,
       model: body.model,
       system: body.instructions ?? "",
