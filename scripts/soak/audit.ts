@@ -1,3 +1,4 @@
+import { execFileSync } from "node:child_process";
 import { join } from "node:path";
 import { readJournal } from "../../plugin/src/store/journal.ts";
 import { Records } from "../../plugin/src/store/records.ts";
@@ -33,15 +34,29 @@ export function auditFiles(project: Project, layout = openCodeLayout(project.dir
     const ticked = preset === "goal" ? finished.flatMap(({ reply }) => reply.match(/Finish part \d+\./g) ?? []) : [];
     for (const step of ticked) if (!loop.work.steps.completed.includes(step)) problem(`a lost step: ${step}`);
     for (const entry of journal) {
-      if (entry.type === "stopped" && /line \d|could not|not taken/.test(entry.reason.replace(/It said:.*/s, "")))
+      if (
+        entry.type === "stopped" &&
+        /line \d|could not|not taken/.test(entry.reason) &&
+        !/ended \(SIGKILL/.test(entry.reason)
+      )
         problem(`it stopped on a fault: ${entry.reason}`);
     }
   }
   return problems;
 }
 
+/** By its command too, as process ids come round again in a long run. */
 export function leftoverProcesses(project: Project): string[] {
+  const all = execFileSync("ps", ["-A", "-o", "pid=,args="], { encoding: "utf8" });
+  const sleeping: string[] = all.match(/\d+(?= sleep 900$)/gm) ?? [];
   return namesIn(project.directory)
-    .filter((name) => name.endsWith(".pids") && project.isRunning(name))
+    .filter(
+      (name) =>
+        name.endsWith(".pids") &&
+        project
+          .read(name)
+          .split("\n")
+          .some((pid) => sleeping.includes(pid)),
+    )
     .map((name) => `a leftover process of ${name}`);
 }

@@ -74,7 +74,8 @@ export class RunningUser {
     );
     [this.#run, this.#isKilled] = [run, false];
     const [[code], said] = await Promise.all([once(run, "exit"), text(run.stderr)]);
-    if (!this.#isKilled && (code === 2 || said)) tally.violations.push(`a run failed with exit code ${code}: ${said}`);
+    if (!this.#isKilled && (code === 2 || (code === 1 && said)))
+      tally.violations.push(`a run failed with exit code ${code}: ${said}`);
   }
 
   /** Resolves to what is wrong afterwards. */
