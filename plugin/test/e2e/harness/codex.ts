@@ -28,8 +28,6 @@ export function codexEnv(host: Host, project: Project): Record<string, string> {
     'model_provider = "scripted"',
     `model_context_window = ${CONTEXT_LIMIT}`,
     "check_for_update_on_startup = false",
-    // A sandbox that is killed leaves an empty .git in each folder that it could write to.
-    "sandbox_workspace_write.exclude_slash_tmp = true",
     "analytics.enabled = false",
     "feedback.enabled = false",
     "features = { apps = false, plugins = false, remote_plugin = false, daemon_auto_start = false }",
