@@ -11,8 +11,21 @@ function conformance(name: string, sorts: Record<string, string[]>) {
 const EVERY = ["test", "hostTest", "smokeTest"];
 const ON_HOSTS = ["hostTest", "smokeTest"];
 
+/** These start so many real processes that they would take `npm test` past three minutes. */
+const PROCESSES = [
+  "proofs/verdicts",
+  "cli/{bin,process,tick/command,team/init}",
+  "workspace/{checkpoints,workspace}",
+  "runtime/released",
+].map((name) => `plugin/test/${name}.test.ts`);
+
 const projects = [
-  { name: "unit", include: ["plugin/test/**/*.test.ts"], exclude: ["plugin/test/{conformance,e2e}/**"] },
+  {
+    name: "unit",
+    include: ["plugin/test/**/*.test.ts"],
+    exclude: ["plugin/test/{conformance,e2e}/**", ...PROCESSES],
+  },
+  { name: "processes", include: PROCESSES },
   conformance("simulated", { simulated: EVERY }),
   conformance("smoke", { opencode1: ["smokeTest"] }),
   conformance(
