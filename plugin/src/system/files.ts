@@ -2,9 +2,11 @@ import { createHash } from "node:crypto";
 import { createReadStream, type Dirent, type Stats } from "node:fs";
 import { lstat, readdir } from "node:fs/promises";
 import { join } from "node:path";
+import { HOST_FOLDER } from "./paths.ts";
 
-const OWN_FILE =
-  /(^|[\\/])(\.(opencode|pi|claude|codex|acp)[\\/]auto-loop[^\\/]*\.local\.md[^\\/]*|\.pi[\\/]loop\.log)$/;
+const OWN_FILE = new RegExp(
+  String.raw`(^|[\\/])(${HOST_FOLDER}[\\/]auto-loop[^\\/]*\.local\.md[^\\/]*|\.pi[\\/]loop\.log)$`,
+);
 const BATCH_SIZE = 64;
 /** The coarsest clock of a file system: a file younger than this can change again and keep its times. */
 const CLOCK_TICK_MS = 2000;

@@ -28,6 +28,9 @@ export const LAYOUTS = {
 };
 export type HostName = keyof typeof LAYOUTS;
 
+/** A pattern for the name of any host's folder in a project. */
+export const HOST_FOLDER = `\\.(${Object.keys(LAYOUTS).join("|")})`;
+
 export const openCodeLayout = LAYOUTS.opencode;
 export const piLayout = LAYOUTS.pi;
 

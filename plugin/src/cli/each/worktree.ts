@@ -4,7 +4,7 @@ import { privateFolder } from "../../store/records.ts";
 import { writeWhole } from "../../system/atomic.ts";
 import { entryAt, FOREIGN_FOLDERS, hashFile, isOwnFile, listFiles, mapInBatches } from "../../system/files.ts";
 import { fromRecords, git, succeeds, toRecords } from "../../system/git.ts";
-import { LAYOUTS, namesIn, openCodeLayout } from "../../system/paths.ts";
+import { HOST_FOLDER, LAYOUTS, namesIn, openCodeLayout } from "../../system/paths.ts";
 import { gitIdentity } from "../../workspace/committing.ts";
 
 /** How far an item has come, over all runs. */
@@ -23,6 +23,8 @@ export interface Progress {
 export function worktreesFolder(root: string): string {
   return join(privateFolder(openCodeLayout(root)), "each");
 }
+
+const IN_HOST_FOLDER = new RegExp(`(^|/)${HOST_FOLDER}/`);
 
 export const BRANCHES = "auto-loop/";
 
@@ -147,7 +149,7 @@ export class Worktree {
   async remove(): Promise<{ unsaved: string[]; deleted: string[] }> {
     const { readyAt = 0 } = this.progress;
     const loose = (await this.#status("--ignored")).filter(
-      ({ path }) => !/(^|\/)\.(opencode|pi|claude|codex|acp)\//.test(path) && !isOwnFile(path),
+      ({ path }) => !IN_HOST_FOLDER.test(path) && !isOwnFile(path),
     );
     const unsaved: string[] = [];
     for (const { path } of loose.filter(({ path }) => !isDisposable(path))) {
