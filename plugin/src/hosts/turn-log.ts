@@ -1,6 +1,8 @@
 import { senderOf } from "../engine/loop.ts";
 import type { HostEvent, TurnOutcome } from "../runtime/host.ts";
 
+export const INTERRUPTED: TurnOutcome = { outcome: "aborted", by: "interrupt" };
+
 /** Some messages are stored and never answered. They must not hold a conversation for ever. */
 const START_TIMEOUT_MS = 10_000;
 

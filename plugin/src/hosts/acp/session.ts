@@ -15,7 +15,8 @@ import { withoutMentions } from "../codex/mentions.ts";
 import type { TurnError } from "../codex/protocol.ts";
 import { describePermission } from "../common.ts";
 import type { AgentLaunch } from "../driven/agent.ts";
-import { Conversation, INTERRUPTED } from "../driven/conversation.ts";
+import { Conversation } from "../driven/conversation.ts";
+import { INTERRUPTED } from "../turn-log.ts";
 import { codexNotesOf, failureOf, terminalOutputOf, tokensOf } from "./dialects.ts";
 import { Meter } from "./meter.ts";
 

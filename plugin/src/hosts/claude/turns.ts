@@ -1,9 +1,8 @@
 import type { HostEvent, TurnOutcome } from "../../runtime/host.ts";
-import { TurnLog } from "../turn-log.ts";
+import { INTERRUPTED, TurnLog } from "../turn-log.ts";
 import { failureOf, type Input, type Message, type Result, type Speech } from "./messages.ts";
 
 const EDIT_TOOLS = new Set(["Edit", "Write", "NotebookEdit"]);
-const INTERRUPTED: TurnOutcome = { outcome: "aborted", by: "interrupt" };
 
 /** What the messages of one conversation mean to the runtime. */
 export class Turns {

@@ -1,13 +1,14 @@
 // The turns of an agent that tells what it does, and waits for no leave before a model call or a tool.
+
 import { randomUUID } from "node:crypto";
 import { setTimeout as delay } from "node:timers/promises";
 import { SECOND } from "../../basics/quantities.ts";
 import { messageOf } from "../../basics/refusal.ts";
 import type { HostEvent, OutgoingPrompt, ReviewRequest, TurnOutcome } from "../../runtime/host.ts";
+import { INTERRUPTED } from "../turn-log.ts";
 import type { AgentLaunch } from "./agent.ts";
 import type { AgentProcess } from "./process.ts";
 
-export const INTERRUPTED: TurnOutcome = { outcome: "aborted", by: "interrupt" };
 /** The last checkpoint waits for an interruption, so an agent that ignores one can't be waited for without end. */
 const STOPPING_MS = 10 * SECOND;
 

@@ -2,15 +2,14 @@ import { randomUUID } from "node:crypto";
 import { EventEmitter, once } from "node:events";
 import { MINUTE, SECOND } from "../../basics/quantities.ts";
 import type { Runtime } from "../../runtime/api.ts";
-import type { Failure, Host, HostEvent, TurnOutcome } from "../../runtime/host.ts";
-import { TurnLog } from "../turn-log.ts";
+import type { Failure, Host, HostEvent } from "../../runtime/host.ts";
+import { INTERRUPTED, TurnLog } from "../turn-log.ts";
 import { failureOf, type MessageOf, textOf, usageOf } from "./messages.ts";
 
 /** Pi aborts the running turn before it says that it is closing, and that must not be taken for the user's Esc. */
 const CLOSING_MS = 200;
 /** A message on Pi's command line fails if a loop's turn has begun before it. */
 const START_UP_MS = 1000;
-const INTERRUPTED: TurnOutcome = { outcome: "aborted", by: "interrupt" };
 
 /** What the widget and a headless run need of their host. */
 export interface SessionHost extends Host {
