@@ -140,7 +140,6 @@ export type Options = { [Key in OptionKey]?: Table[Key] extends { repeats: true 
 
 /** Options with their defaults filled in. */
 export type Settings = Options & {
-  // A loop may have a limit in time alone.
   [Key in Exclude<OptionKey, "maxIterations"> as Table[Key] extends { default: number } ? Key : never]: number;
 };
 
@@ -155,7 +154,13 @@ export function keysIn(source: Source): OptionKey[] {
 }
 
 const defaults: Options = Object.fromEntries(ROWS.map(([key, option]) => [key, option.default]));
-export const DEFAULTS = defined(defaults) as Settings;
+
+/** Without the limit on turns: a plan has its own, and a loop may have a limit in time alone. */
+export const DEFAULTS = defined({ ...defaults, maxIterations: undefined }) as Settings;
+
+export function usualTurns({ maxIterations }: Settings): number {
+  return maxIterations ?? OPTIONS.maxIterations.default;
+}
 
 const LIMIT_KEYS = ROWS.flatMap(([key, { limit }]) => (limit ? [[key, limit] as const] : []));
 

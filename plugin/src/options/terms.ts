@@ -78,9 +78,7 @@ function steeredTerms(task: string, flags: Options, settings: Settings, rule?: R
   ];
   if (ways.length > 1) throw new Refusal(`${ways.join(" and ")} can't be combined.`);
   // A plan's own limit follows from its size.
-  const defaults = tasks
-    ? { maxIterations: settings.maxIterations === DEFAULTS.maxIterations ? undefined : settings.maxIterations }
-    : { stall: IDEAS_WITHOUT_GAIN };
+  const defaults = tasks ? {} : { maxIterations: usualTurns(settings), stall: IDEAS_WITHOUT_GAIN };
   const options = {
     ...layered({ ...settings, ...defaults }, rule, flags),
     plan: undefined,
@@ -97,7 +95,8 @@ export function goalTerms(task: string, flags: Options, settings: Settings, rule
   if (flags.forceLoop && withImplied(flags).review)
     throw new Refusal("--ralph ignores claims, so --review has none to review.");
   const forced = flags.forceLoop && { review: false, stall: flags.stall ?? 0 };
-  return { preset: "goal", text: objectiveOf(task, rule), options: { ...layered(settings, rule, flags), ...forced } };
+  const options = layered({ ...settings, maxIterations: usualTurns(settings) }, rule, flags);
+  return { preset: "goal", text: objectiveOf(task, rule), options: { ...options, ...forced } };
 }
 
 export function timeboxTerms(message: string, durationMs: number, flags: Options, settings: Settings): Terms {
@@ -108,7 +107,7 @@ export function timeboxTerms(message: string, durationMs: number, flags: Options
 export function ruleTerms({ goal, request, flags }: RuleCommand, settings: Settings, rule?: Rule): Terms {
   const defaults = {
     // A budget in time alone has no turn limit.
-    maxIterations: (flags.for ?? rule?.budget?.maxMinutes) ? undefined : settings.maxIterations,
+    maxIterations: (flags.for ?? rule?.budget?.maxMinutes) ? undefined : usualTurns(settings),
     for: settings.for ?? ((settings.defaultMaxMinutes ?? 0) * MINUTE || undefined),
   };
   const options = layered({ ...settings, ...defaults }, rule, flags);

@@ -85,7 +85,7 @@ export class Runner {
     const byAgent = edit.type !== "unchanged" && this.#isAgentsDoing(edit);
     this.#owner.tasks.attempt(() => this.files.accept(edit, byAgent));
     if (edit.type === "changed" && edit.file.hasZeroLimit && !byAgent) {
-      edit.file.options.maxIterations = this.#owner.settingsOrDefaults().maxIterations;
+      edit.file.options.maxIterations = usualTurns(this.#owner.settingsOrDefaults());
       tellUser(this.scope(), zeroLimitNotice(edit.file.options.maxIterations));
     }
     if (edit.type !== "unchanged") this.#apply({ type: "file-edited", edit, byAgent });

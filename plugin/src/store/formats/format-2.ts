@@ -39,8 +39,7 @@ export function toStored({ loop: { definition, ...loop }, ...rest }: LoopRecord,
 }
 
 export function fromStored({ version: _, directory: _directory, terms, loop, ...rest }: Record2): LoopRecord {
-  // A limit that is absent was lifted.
-  const options = { ...DEFAULTS, ...optionsOf({}), ...terms.options };
+  const options = { ...DEFAULTS, ...terms.options };
   const initial = initialStates();
   const states = Object.fromEntries(PARTS.map((part) => [part, { ...initial[part], ...loop[part] }]));
   return { ...rest, loop: { ...loop, ...states, definition: define({ ...terms, options }) } };
