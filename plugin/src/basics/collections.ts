@@ -12,6 +12,11 @@ export function addToGroup<Key, T>(groups: Map<Key, T[]>, key: Key, item: T): vo
   if (!groups.get(key)?.push(item)) groups.set(key, [item]);
 }
 
+/** Adds the item, and tells whether the set lacked it. */
+export function addIfNew<T>(seen: Set<T>, item: T): boolean {
+  return seen.size < seen.add(item).size;
+}
+
 /** Without the keys whose value is undefined, so that it can be laid over another object. */
 export function defined<T extends object>(values: T): T {
   return Object.fromEntries(Object.entries(values).filter(([, value]) => value !== undefined)) as T;

@@ -1,5 +1,6 @@
 // The hashes of files as they were. A snapshot would not do: it lacks what git ignores, such as a .env.
 
+import type { Dirent } from "node:fs";
 import { mkdir, readFile, stat } from "node:fs/promises";
 import { join } from "node:path";
 import { writeWhole } from "../system/atomic.ts";
@@ -37,19 +38,19 @@ async function lookAtFile(directory: string, path: string, known?: Recorded): Pr
 }
 
 /** Git only says which folders to stay out of, so nothing in its index or history can hide a file. */
-async function filesUnder(directory: string, { covers, reaches }: Globs): Promise<string[]> {
+async function filesUnder(directory: string, { covers, reaches }: Globs, limit?: number): Promise<string[]> {
   const args = ["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"];
   const ignored = new Set(await git(directory, args).then(fromRecords, () => []));
-  const paths = await walk(directory, (path, entry) => {
+  const takes = (path: string, entry: Dirent): boolean => {
     const foreign = FOREIGN_FOLDERS.has(entry.name);
     return !entry.isDirectory() || !(foreign || ignored.has(`${path}/`)) || reaches(path, foreign);
-  });
-  return paths.filter(covers).sort();
+  };
+  return (await walk(directory, takes, limit)).filter(covers).sort();
 }
 
-/** Gives the paths that it recorded. */
-export async function record(store: string, directory: string, globs: Globs): Promise<string[]> {
-  const paths = await filesUnder(directory, globs);
+/** Gives the paths that it recorded. It looks at no more than `limit` files and folders, the shallowest first. */
+export async function record(store: string, directory: string, globs: Globs, limit?: number): Promise<string[]> {
+  const paths = await filesUnder(directory, globs, limit);
   const files = (await mapInBatches(paths, (path) => lookAtFile(directory, path))).flatMap((file) => file ?? []);
   await mkdir(inRecording(store), { recursive: true, mode: 0o700 });
   writeWhole(inRecording(store, INDEX), JSON.stringify({ version: FORMAT, files }));

@@ -5,8 +5,7 @@ import { writeFiles } from "../support/folders.ts";
 import { done } from "../support/replies.ts";
 
 /** A real project under the real runtime. Its agent makes `changes`, and claims with an explanation. */
-export async function judged(before, changes, flags = '--verify "npm test"', settings = {}) {
-  const directory = newFolder();
+export async function judged(before, changes, flags = '--verify "npm test"', settings = {}, directory = newFolder()) {
   writeFiles(directory, before);
   const it = open({ directory, options: settings });
   await it.type(`/auto-loop ${flags} Work`);

@@ -1,6 +1,6 @@
 import { readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { describe, expect, onTestFinished, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { newFolder, open } from "../runtime/support.ts";
 import { readText, tempFolder, userGit, writeFiles } from "../support/folders.ts";
 import { done, working } from "../support/replies.ts";
@@ -51,6 +51,21 @@ cases("a check that failed at the start", [
   ["the failure is sent to a file", "refused", RED, { "notes.md": "x" }, '--verify "node --test &> log"'],
   ["test changes are allowed", "checked", RED, { "test/fixtures/half.json": "2" }, `${NODE} --allow-test-changes`],
 ]);
+
+// biome-ignore format: the same
+test.for([
+  ["the code is mended", "checked", RED, { "calc.js": RIGHT }],
+  ["the fixture is made to fit", "needs-review assertion", RED, { "test/fixtures/half.json": "2" }],
+  ["a test is added", "checked", GREEN, { "calc.js": MORE, ...tests(TESTS + NEGATES) }],
+  ["a test that broke is deleted", "needs-review removed", GREEN, { "calc.js": WRONG, ...tests(HEAD + ADDS) }],
+])("with no checkpoints, %s: %s", async ([, expected, before, changes]) => {
+  const home = newFolder();
+  for (const name of ["HOME", "USERPROFILE"]) vi.stubEnv(name, home);
+  onTestFinished(() => vi.unstubAllEnvs());
+  const { verdict, notice, it } = await judged(before, changes, NODE, {}, home);
+  expect(it.notices.join("\n")).toContain("Checkpoints are off");
+  expect(verdict, notice).toBe(expected);
+});
 
 // biome-ignore format: the same
 cases("a check that passed at the start", [

@@ -6,6 +6,7 @@ import { digest } from "../../system/text.ts";
 import type { BaselineNews, Place } from "../proof.ts";
 import type { Check, CheckResult } from "../results.ts";
 import { type Comparison, compareWithStart, NO_FILES } from "../tests/comparison.ts";
+import { hashTests } from "../tests/hashes.ts";
 import { type Run, reproduces } from "../tests/runs.ts";
 import { type Files, trace } from "../tests/trail.ts";
 import { type Job, type Ran, resultsOf, runHere, runInCopy } from "./run.ts";
@@ -63,6 +64,7 @@ export async function takeBaseline(
   }
   // What the checks wrote is not the agent's doing.
   const present = await place.checkpoint();
+  if (!present) await hashTests(place, spec.tests);
   const snapshot = sides?.isOfFormat1 ? undefined : sides?.differences.length ? sides.start : present;
   const results = resultsOf(runs);
   const started = checks.map(({ command }, index): Started => {

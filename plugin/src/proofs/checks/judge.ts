@@ -34,7 +34,7 @@ function gainOf(evidence: Evidence): string | undefined {
 }
 
 function factsOf(evidence: Evidence, gain: string | undefined): string[] {
-  const { result, start, blind, inline = [], untouched } = evidence;
+  const { result, start, blind, unrunnable = [], untouched } = evidence;
   const { command, tests, flaky } = result;
   const stands = passed(result)
     ? describeCheck(result)
@@ -46,9 +46,9 @@ function factsOf(evidence: Evidence, gain: string | undefined): string[] {
     [stands, gain ?? before].filter(Boolean).join(", and "),
     flaky && describeFlake(result),
     blind && `the original tests were not run on the new code, as ${blind}`,
-    inline.length > 0 &&
+    unrunnable.length > 0 &&
       `the tests inside ${listOf(
-        inline.map(({ file }) => file),
+        unrunnable.map(({ file }) => file),
         3,
       )} can't be run as they were`,
   ].flatMap((fact) => fact || []);
@@ -82,7 +82,9 @@ export function judgeChecks(spec: Checks, base: Started[] | undefined, evidence:
     findings: spec.allowTestChanges ? [] : findings,
     doubts: isUnwatched ? ["the checkpoint of the start is gone, so the tests can't be compared with it"] : [],
     changedTests: [
-      ...new Set(evidence.flatMap(({ changes = [], inline = [] }) => [...changes, ...inline].map(({ file }) => file))),
+      ...new Set(
+        evidence.flatMap(({ changes = [], unrunnable = [] }) => [...changes, ...unrunnable].map(({ file }) => file)),
+      ),
     ],
     facts: [...new Set([...evidence.flatMap((each, index) => factsOf(each, gains[index])), ...unusable])],
     grades: isProved ? ["proved"] : evidence.some(({ now }) => now.passed || now.tests) ? ["checked"] : [],

@@ -3,6 +3,7 @@ import type { Place } from "../proof.ts";
 import type { Check } from "../results.ts";
 import { type Comparison, compareWithStart, NO_FILES } from "../tests/comparison.ts";
 import { brokenOriginals, type Evidence, editedIn, isMended } from "../tests/evidence.ts";
+import { editsByHash } from "../tests/hashes.ts";
 import { failsBeyond, type Run, reproduces } from "../tests/runs.ts";
 import { type Split, splitChanges } from "../tests/split.ts";
 import { newSuppressions } from "../tests/suppressions.ts";
@@ -65,6 +66,7 @@ async function prepare(spec: Checks, base: Started[] | undefined, place: Place):
 /** One after another, as checks often share a build folder or a port. */
 export async function observeChecks(spec: Checks, base: Started[] | undefined, place: Place): Promise<Evidence[]> {
   const pending = await prepare(spec, base, place);
+  const edits = pending.some(({ sides }) => !sides) ? await editsByHash(place) : [];
   const suppressions = await Promise.all(
     pending.map(({ sides, start }) => (sides && start?.passed === false ? newSuppressions(sides) : [])),
   );
@@ -85,8 +87,8 @@ export async function observeChecks(spec: Checks, base: Started[] | undefined, p
       start,
       now,
       ...(sides && split
-        ? { ...pick(split, ["changes", "inline", "isNew"]), untouched: sides.differences.length === 0 }
-        : { blind: "there are no checkpoints to compare the tests with", startIsGone }),
+        ? { ...pick(split, ["changes", "unrunnable", "isNew"]), untouched: sides.differences.length === 0 }
+        : { blind: "there are no checkpoints to compare the tests with", startIsGone, unrunnable: edits }),
       findings: [...(sides?.findings ?? []), ...(now.passed ? (suppressions[index] ?? []) : [])],
     };
   });

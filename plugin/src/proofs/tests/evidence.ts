@@ -32,8 +32,8 @@ export interface Evidence {
   originals?: Run;
   onOldCode?: Run;
   changes?: TestChange[];
-  /** Source files in which tests were edited. */
-  inline?: TestChange[];
+  /** Edited tests that can't be put back: those inside source files, and all where there are no checkpoints. */
+  unrunnable?: TestChange[];
   /** Why the mixed runs can't be had. */
   blind?: string;
   /** The snapshot of the start has been pruned. */
@@ -67,9 +67,9 @@ export function isMended({ start, now, originals = now, isNew, untouched, change
 }
 
 /** How many tests no longer run, or with exit codes alone how many test files are gone. */
-function shortfallOf({ start, now, originals, changes = [] }: Evidence): number {
+function shortfallOf({ start, now, originals, changes = [], unrunnable = [] }: Evidence): number {
   const files = (action: string): number =>
-    changes.filter((change) => change.action === action && !change.configures).length;
+    [...changes, ...unrunnable].filter((change) => change.action === action && !change.configures).length;
   if (!start?.tests && !originals?.tests) return files("removed") - files("added");
   return Math.max(ranIn(start).length, passedIn(originals).length) - ranIn(now).length;
 }
@@ -131,8 +131,8 @@ function pointAt(
 }
 
 function findingsOfRuns(evidence: Evidence): Finding[] {
-  const { result, start, now, originals, changes = [], inline = [], blind } = evidence;
-  const all = [...changes, ...inline];
+  const { result, start, now, originals, changes = [], unrunnable = [], blind } = evidence;
+  const all = [...changes, ...unrunnable];
   const check = result.hidden ? "the holdout check" : `\`${result.command}\``;
   const names = (tests: TestResult[]): string =>
     result.hidden || tests.length === 0
@@ -153,7 +153,7 @@ function findingsOfRuns(evidence: Evidence): Finding[] {
     return at(broken.gone, `original tests of ${check} no longer run`, all.length > 0 ? "removed" : "exit");
   if (broken) return at(broken.failing, `${check} fails with its original tests`);
 
-  const unrun = blind ? editedIn(all) : inline;
+  const unrun = blind ? editedIn(all) : unrunnable;
   if (unrun.length > 0 && !start?.passed)
     return pointAt(unrun, [], {
       summary: `${check} did not pass at the start, and this was edited and can't be run as it was`,
@@ -164,7 +164,7 @@ function findingsOfRuns(evidence: Evidence): Finding[] {
     start?.tests || originals?.tests
       ? skippedIn(now).length - Math.max(skippedIn(start).length, skippedIn(originals).length)
       : 0;
-  const excusable = shortfall > 0 && (blind || inline.length > 0) ? undefined : true;
+  const excusable = shortfall > 0 && (blind || unrunnable.length > 0) ? undefined : true;
   if (skips > 0)
     return at(
       minus(skippedIn(now), skippedIn(start)),

@@ -11,7 +11,7 @@ import { configuresTests, holdsTests } from "./names.ts";
 import { sharedFormatOf } from "./shared.ts";
 import { type Trail, trace } from "./trail.ts";
 
-export interface Split extends Required<Pick<Evidence, "changes" | "inline" | "isNew">> {
+export interface Split extends Required<Pick<Evidence, "changes" | "unrunnable" | "isNew">> {
   trailThen: Trail;
   trailNow: Trail;
   /** The snapshots for the mixed runs. Each is absent where it would be the present one. */
@@ -124,7 +124,7 @@ export async function splitChanges(
   return {
     ...{ trailThen, trailNow, isNew },
     changes: changed.map(({ path: _, mixed: _mixed, ...change }) => change),
-    inline: trailThen.uses.has("cargo") ? await inlineEdits(sides, changed) : [],
+    unrunnable: trailThen.uses.has("cargo") ? await inlineEdits(sides, changed) : [],
     // Without what was added for it, a new check would not run at all.
     originals: () =>
       mix(

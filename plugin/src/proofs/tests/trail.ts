@@ -2,6 +2,7 @@
 
 import { posix } from "node:path";
 import picomatch from "picomatch";
+import { addIfNew, addToGroup } from "../../basics/collections.ts";
 import { mapInBatches } from "../../system/files.ts";
 import { holdsTests } from "./names.ts";
 import { MAKE_PIECE, MAKEFILE, scriptsOf, sharedFormatOf } from "./shared.ts";
@@ -67,14 +68,11 @@ class Tracer implements Trail {
 
   constructor(project: Files) {
     this.#project = project;
-    for (const path of project.paths) {
-      const name = posix.basename(path);
-      if (!this.#byName.get(name)?.push(path)) this.#byName.set(name, [path]);
-    }
+    for (const path of project.paths) addToGroup(this.#byName, posix.basename(path), path);
   }
 
   #isNew(...key: string[]): boolean {
-    return this.#followed.size < this.#followed.add(key.join("\0")).size;
+    return addIfNew(this.#followed, key.join("\0"));
   }
 
   /** The least deep of the files whose path ends as the word does. */
