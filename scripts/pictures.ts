@@ -7,7 +7,7 @@ import { htmlReport } from "../plugin/src/messages/report/html/index.ts";
 import { summarise } from "../plugin/src/messages/report/summary.ts";
 import { readJournal } from "../plugin/src/store/journal.ts";
 import { Records } from "../plugin/src/store/records.ts";
-import { openCodeLayout } from "../plugin/src/system/paths.ts";
+import { LAYOUTS } from "../plugin/src/system/paths.ts";
 import { CHECKOUT, type Host, hosts } from "../plugin/test/e2e/harness/index.ts";
 import { launchBrowser } from "../plugin/test/e2e/screens/browser.ts";
 import { Terminal } from "../plugin/test/e2e/screens/terminal.ts";
@@ -37,7 +37,7 @@ async function run(host: Host): Promise<{ screen: string; report: string }> {
     await terminal.shows("Auto Loop completed");
 
     process.env.XDG_STATE_HOME = host.state.directory;
-    const records = new Records(openCodeLayout(directory));
+    const records = new Records(LAYOUTS.opencode(directory));
     const [{ loop }] = records.list();
     // This command waits for the last checkpoint to reach the journal.
     await terminal.submit("/loop-report");

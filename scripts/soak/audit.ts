@@ -3,11 +3,11 @@ import { join } from "node:path";
 import { readJournal } from "../../plugin/src/store/journal.ts";
 import { Records } from "../../plugin/src/store/records.ts";
 import { StateFiles } from "../../plugin/src/store/state-files.ts";
-import { namesIn, openCodeLayout } from "../../plugin/src/system/paths.ts";
+import { LAYOUTS, namesIn } from "../../plugin/src/system/paths.ts";
 import type { Project } from "../../plugin/test/e2e/harness/index.ts";
 
 /** What is wrong with a project's stored loops. Call it while no host is running. */
-export function auditFiles(project: Project, layout = openCodeLayout(project.directory)): string[] {
+export function auditFiles(project: Project, layout = LAYOUTS.opencode(project.directory)): string[] {
   const records = new Records(layout);
   const problems: string[] = [];
   for (const name of namesIn(project.path(layout.projectFolder)).filter((name) => name.endsWith(".local.md"))) {

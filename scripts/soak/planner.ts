@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { isActive, type Loop } from "../../plugin/src/engine/loop.ts";
 import { Records } from "../../plugin/src/store/records.ts";
-import { type Layout, openCodeLayout } from "../../plugin/src/system/paths.ts";
+import { LAYOUTS, type Layout } from "../../plugin/src/system/paths.ts";
 import type { Conversation, ModelRequest, Project, Step } from "../../plugin/test/e2e/harness/index.ts";
 import { blocked, done } from "../../plugin/test/support/replies.ts";
 import { count, type Tally } from "./agent.ts";
@@ -20,7 +20,7 @@ export class Planner {
   readonly #layout: Layout;
   #chat!: Conversation;
 
-  constructor(project: Project, random: Random, tally: Tally, layout = openCodeLayout(project.directory)) {
+  constructor(project: Project, random: Random, tally: Tally, layout = LAYOUTS.opencode(project.directory)) {
     this.#layout = layout;
     this.#project = project;
     this.#random = random;

@@ -2,7 +2,7 @@ import { renameSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { isActive, type Loop } from "../../plugin/src/engine/loop.ts";
 import { Records } from "../../plugin/src/store/records.ts";
-import { openCodeLayout } from "../../plugin/src/system/paths.ts";
+import { LAYOUTS } from "../../plugin/src/system/paths.ts";
 import type { Conversation, ModelRequest, Project, Step } from "../../plugin/test/e2e/harness/index.ts";
 import { Agent, count, type Tally } from "./agent.ts";
 import type { Random } from "./random.ts";
@@ -42,7 +42,7 @@ export class User {
     this.#project = project;
     this.#random = random;
     this.#tally = tally;
-    this.records = new Records(openCodeLayout(project.directory));
+    this.records = new Records(LAYOUTS.opencode(project.directory));
   }
 
   async open(): Promise<void> {

@@ -2,7 +2,7 @@ import { mkdirSync } from "node:fs";
 import { dirname } from "node:path";
 import { Owners } from "../store/owners.ts";
 import { Records } from "../store/records.ts";
-import { gitRoot, namesIn, openCodeLayout } from "../system/paths.ts";
+import { gitRoot, LAYOUTS, namesIn } from "../system/paths.ts";
 import { waitUntil } from "./waiting.ts";
 
 /**
@@ -16,7 +16,7 @@ export class Locks {
   readonly #prefix: string;
 
   constructor(directory: string, kind: "tick" | "batch" | "item") {
-    this.#records = new Records({ ...openCodeLayout(gitRoot(directory) ?? directory), projectFolder: `${kind}s` });
+    this.#records = new Records({ ...LAYOUTS.opencode(gitRoot(directory) ?? directory), projectFolder: `${kind}s` });
     this.#owners = new Owners(this.#records);
     this.#prefix = `${kind}-`;
   }

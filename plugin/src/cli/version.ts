@@ -6,7 +6,3 @@ import { PACKAGE_ROOT } from "../system/package.ts";
 export const PACKAGE = JSON.parse(readFileSync(join(PACKAGE_ROOT, "package.json"), "utf8"));
 
 export const VERSION: string = PACKAGE.version;
-
-export function isOlder(version: string, than: string): boolean {
-  return version.localeCompare(than, "en", { numeric: true }) < 0;
-}

@@ -1,7 +1,12 @@
 import { SECOND } from "../basics/quantities.ts";
+import { messageOf } from "../basics/refusal.ts";
 import { isActive, isLive, type Loop } from "../engine/loop.ts";
 import { type LoopView, shownLoops } from "../messages/live/view.ts";
-import type { Owners } from "../store/owners.ts";
+import type { Runtime } from "../runtime/api.ts";
+import type { Host } from "../runtime/host.ts";
+import { Owners } from "../store/owners.ts";
+import { Records } from "../store/records.ts";
+import type { TurnLog } from "./turn-log.ts";
 
 /** The conversation on screen. */
 export interface Conversation {
@@ -29,7 +34,7 @@ interface Display {
   onFault(error: unknown): void;
 }
 
-/** Keeps OpenCode's panel or Pi's widget in step with the loops. With none at work or paused, it has no timer. */
+/** Keeps a panel or a line in step with the loops. With none at work or paused, it has no timer. */
 export class LiveView {
   readonly #display: Display;
   #timer?: NodeJS.Timeout;
@@ -51,4 +56,60 @@ export class LiveView {
       this.#display.onFault(error);
     }
   }
+}
+
+/** A host that has one conversation open, and runs its loops in its own process. */
+interface LocalHost extends Host {
+  runtime: Runtime;
+  session: { id: string; log: TurnLog };
+}
+
+/** The live view of such a host, as a line or a few. */
+export class LocalView {
+  readonly #view: LiveView;
+  #draw?: (views: LoopView[]) => void;
+  #seenAt = Date.now();
+
+  constructor(host: LocalHost) {
+    const { runtime, session } = host;
+    const owners = new Owners(new Records(host));
+    const look = (): LoopView[] =>
+      viewsOf({ id: session.id, busy: session.log.working, seenAt: this.#seenAt }, runtime.loops(session.id), owners);
+    this.#view = new LiveView({
+      look: () => (this.#draw ? look() : []),
+      show: (views) => this.#draw?.(views),
+      onFault: (error) => host.log(`the live view failed: ${messageOf(error)}`),
+    });
+  }
+
+  attach(draw: (views: LoopView[]) => void): void {
+    this.#draw = draw;
+    this.refresh();
+  }
+
+  /** Takes the lines down and ends the timer, which would crash Pi once its context is stale. */
+  detach(): void {
+    this.#draw?.([]);
+    this.#draw = undefined;
+    this.refresh();
+  }
+
+  /** The user is here, so the endings so far need no more showing. */
+  seen(): void {
+    this.#seenAt = Date.now();
+    this.refresh();
+  }
+
+  refresh(): void {
+    this.#view.refresh();
+  }
+}
+
+/** Gives a function that passes a text on to `draw` whenever it is another than the last. */
+export function whenChanged(draw: (text: string) => void): (text: string) => void {
+  let shown = "";
+  return (text) => {
+    if (text !== shown) draw(text);
+    shown = text;
+  };
 }

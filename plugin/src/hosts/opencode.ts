@@ -1,4 +1,5 @@
 import type { Notice, Usage } from "../runtime/host.ts";
+import { fitsRule } from "./common.ts";
 
 // What OpenCode 1 and 2 have in common.
 
@@ -9,14 +10,7 @@ export const REVIEW_TITLE = "Auto Loop review";
 /** A permission. The last rule that matches holds. */
 export type PermissionRule = readonly [tool: string, pattern: string, verdict: "allow" | "ask" | "deny"];
 
-/** `*` is any text, and `npm *` also covers a bare `npm`. */
-function fits(text: string, pattern: string): boolean {
-  const source = pattern
-    .replace(/[.+^${}()|[\]\\]/g, "\\$&")
-    .replaceAll("?", ".")
-    .replaceAll("*", ".*");
-  return new RegExp(`^${source.replace(/ \.\*$/, "( .*)?")}$`, "s").test(text);
-}
+const fits = (text: string, pattern: string): boolean => fitsRule(text, pattern, { anyCharacter: true });
 
 export function verdictOn(rules: PermissionRule[], tool: string, subject: string): PermissionRule[2] | undefined {
   return rules.findLast(([name, pattern]) => fits(tool, name) && fits(subject, pattern))?.[2];

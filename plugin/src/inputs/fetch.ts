@@ -1,12 +1,12 @@
 import { statSync } from "node:fs";
-import { join, relative } from "node:path";
+import { join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import { formatDuration, SECOND } from "../basics/quantities.ts";
 import type { Fetched } from "../engine/events.ts";
 import type { Loop } from "../engine/loop.ts";
 import { splitCommands } from "../options/commands/timebox.ts";
 import { hashFile } from "../system/files.ts";
-import { type Layout, resolveTyped, settingsFolders, userFolders } from "../system/paths.ts";
+import { isWithin, type Layout, portablePath, resolveTyped, settingsFolders, userFolders } from "../system/paths.ts";
 import { runShell } from "../system/shell.ts";
 import { digest, readText } from "../system/text.ts";
 import { firstBytes } from "../system/utf8.ts";
@@ -54,8 +54,7 @@ export function readLoopFile(layout: Layout, maxBytes: number): string | undefin
 
 async function fileContents(path: string, directory: string, maxBytes: number): Promise<Fetched["contents"]> {
   const contents = await readContents(path, maxBytes);
-  const inProject = relative(directory, path);
-  const name = inProject.startsWith("..") ? path : inProject.replaceAll("\\", "/");
+  const name = isWithin(directory, path) ? portablePath(directory, path) : path;
   if (contents.kind === "missing")
     return { type: "file", name, text: `(${name} does not exist)`, fingerprint: "missing" };
   const text = contents.kind === "binary" ? `(${name} is a binary file of ${contents.bytes} bytes)` : contents.text;

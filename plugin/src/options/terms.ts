@@ -5,7 +5,7 @@ import type { Calendar } from "./calendar.ts";
 import type { RuleCommand } from "./commands/loop.ts";
 import type { ScheduleCommand } from "./commands/schedule.ts";
 import type { Rule } from "./rule.ts";
-import { DEFAULTS, keysIn, type Options, type Preset, type Settings } from "./table.ts";
+import { keysIn, type Options, type Preset, type Settings, usualTurns } from "./table.ts";
 
 export type DoneCondition =
   | { type: "marker"; value: string; where: "assistant-end" | "assistant-any" }

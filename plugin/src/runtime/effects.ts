@@ -10,13 +10,13 @@ import { raiseAlert, runUserCommand } from "./telling.ts";
 /** Starts an effect. Whatever goes wrong comes back to the loop as an event. */
 export function carryOut(scope: Scope, effect: Exclude<Effect, { type: "send" }>): void {
   const { services, loop, now, recorder } = scope;
-  const { host, tasks } = services;
+  const { host, background } = services;
   switch (effect.type) {
     case "interrupt": {
       const conversation = services.conversation(loop.sessionId);
       if (effect.onlyPromptId && effect.onlyPromptId !== conversation.state.promptId) break;
       conversation.state = { ...conversation.state, interrupting: true };
-      conversation.interruption = tasks.run(host.interrupt(conversation.state.id));
+      conversation.interruption = background.run(host.interrupt(conversation.state.id));
       break;
     }
     case "tell":
@@ -28,7 +28,7 @@ export function carryOut(scope: Scope, effect: Exclude<Effect, { type: "send" }>
       break;
     case "checkpoint": {
       const saved = recorder.save(effect, services.conversation(loop.sessionId).interruption);
-      tasks.afterwards(saved.then((warnings) => warnOnce(scope, warnings)));
+      background.afterwards(saved.then((warnings) => warnOnce(scope, warnings)));
       break;
     }
     case "take-baseline":
@@ -38,14 +38,14 @@ export function carryOut(scope: Scope, effect: Exclude<Effect, { type: "send" }>
       void work(scope, () => observeWork(scope, effect));
       break;
     case "settle":
-      tasks.afterwards(work(scope, () => settleRound(scope), "kept or taken back"));
+      background.afterwards(work(scope, () => settleRound(scope), "kept or taken back"));
       break;
     case "alert":
-      tasks.afterwards(raiseAlert(scope, effect.waitsFor));
+      background.afterwards(raiseAlert(scope, effect.waitsFor));
       break;
     case "stopped":
-      tasks.afterwards(recorder.hasRead());
-      tasks.afterwards(runUserCommand("onStop", loop, host.directory, endingNotice(loop)));
+      background.afterwards(recorder.hasRead());
+      background.afterwards(runUserCommand("onStop", loop, host.directory, endingNotice(loop)));
       break;
   }
 }
@@ -71,5 +71,5 @@ function work(
     return { type: "stop", status: "error", reason, interrupt: false };
   };
   const still = Promise.all([recorder.hasRead(), services.conversation(loop.sessionId).interruption]);
-  return services.tasks.run(still.then(task).catch(failed).then(dispatch));
+  return services.background.run(still.then(task).catch(failed).then(dispatch));
 }

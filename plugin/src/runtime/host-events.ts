@@ -31,7 +31,7 @@ export function onHostEvent(project: Project, sessionId: string, event: HostEven
       : project.loopsInHand(id);
   const deliveries = deliveriesOf(conversation.state, loops, event, inSubagent);
   conversation.state = advance(conversation.state, event, inSubagent);
-  const delivered = project.tasks.run(Promise.all(deliveries.map((delivery) => deliver(project, delivery))));
+  const delivered = project.background.run(Promise.all(deliveries.map((delivery) => deliver(project, delivery))));
 
   if (event.type === "tool-ended") onToolEnded(project, conversation, sessionId, event);
   else if (event.type === "cut-off") payingRunner(project, conversation)?.turnWatch.noteCutOff(sessionId);
@@ -39,7 +39,7 @@ export function onHostEvent(project: Project, sessionId: string, event: HostEven
   else if (inSubagent) return;
   else if (event.type === "opened") greet(project, id);
   else if (event.type === "user-spoke") onUserSpoke(project, id);
-  else if (event.type === "turn-ended") void project.tasks.run(delivered.then(() => project.sweep(id)));
+  else if (event.type === "turn-ended") void project.background.run(delivered.then(() => project.sweep(id)));
   project.changed(conversation);
 }
 
@@ -85,6 +85,6 @@ function onUserSpoke(project: Project, sessionId: string): void {
   const latest = project.idleLoopOf(sessionId);
   if (!latest || latest.sessionId !== sessionId || !(isUnfinished(latest) || wakesOnMessage(latest))) return;
   const runner = project.open(latest.id);
-  if (runner && wakesOnMessage(latest)) project.tasks.attempt(() => holdStateFile(project, runner));
+  if (runner && wakesOnMessage(latest)) project.background.attempt(() => holdStateFile(project, runner));
   runner?.dispatch({ type: "user-spoke" });
 }

@@ -1,3 +1,4 @@
+import { addIfNew } from "../basics/collections.ts";
 import type { ToolCall } from "../conversation/events.ts";
 import { digest } from "../system/text.ts";
 import type { Recorder } from "./recorder.ts";
@@ -20,10 +21,7 @@ export class Progress {
   }
 
   noteCall(call: ToolCall): void {
-    if (!call.ok || call.name.startsWith("todo")) return;
-    const key = keyOfCall(call);
-    this.#newCall ||= !this.#seen.has(key);
-    this.#seen.add(key);
+    if (call.ok && !call.name.startsWith("todo") && addIfNew(this.#seen, keyOfCall(call))) this.#newCall = true;
   }
 
   /** The workspace is looked at only when the tool calls don't settle it, as the next prompt waits for the answer. */

@@ -137,7 +137,7 @@ export class Project extends Services implements Owner {
 
   changed(conversation: OpenConversation): void {
     offerTurn(this, conversation);
-    this.tasks.recheck();
+    this.background.recheck();
     if (!this.isRunning()) this.#rest();
   }
 
@@ -149,8 +149,8 @@ export class Project extends Services implements Owner {
       this.obeyOrders();
     };
     this.#awakeAt = Date.now();
-    this.#pulse = setInterval(() => this.tasks.attempt(beat), SECOND);
-    this.tasks.attempt(() => this.store.owners.renew());
+    this.#pulse = setInterval(() => this.background.attempt(beat), SECOND);
+    this.background.attempt(() => this.store.owners.renew());
   }
 
   noteSleep(): void {
@@ -162,7 +162,7 @@ export class Project extends Services implements Owner {
   #rest(): void {
     clearInterval(this.#pulse);
     this.#pulse = undefined;
-    this.tasks.attempt(() => this.store.owners.release());
+    this.background.attempt(() => this.store.owners.release());
   }
 
   /** Stopped loops are on disk, and need no memory once their last turn is over. */
@@ -174,7 +174,7 @@ export class Project extends Services implements Owner {
 
   close(): void {
     for (const runner of this.runners()) this.#drop(runner);
-    this.tasks.recheck();
+    this.background.recheck();
     this.#rest();
   }
 }

@@ -23,7 +23,7 @@ async function grantTurn(queue: Queue, conversation: OpenConversation): Promise<
     candidates.some(({ loop }) => isHeldInPlanMode(loop)) && (await queue.host.inPlanMode?.(conversation.state.id));
   const runner = candidates.find(({ loop }) => !planMode || !isHeldInPlanMode(loop));
   conversation.state = { ...conversation.state, heldInPlanMode: Boolean(planMode) && !runner };
-  queue.tasks.recheck();
+  queue.background.recheck();
   if (!runner) return;
   const { signal } = runner;
   try {
@@ -45,5 +45,5 @@ async function grantTurn(queue: Queue, conversation: OpenConversation): Promise<
 /** Gives a free conversation to the loop that has waited longest. Its `queue` resolves once the host has the prompt. */
 export function offerTurn(queue: Queue, conversation: OpenConversation): void {
   if (waiting(queue, conversation).length > 0)
-    conversation.queue = conversation.queue.then(() => queue.tasks.run(grantTurn(queue, conversation)));
+    conversation.queue = conversation.queue.then(() => queue.background.run(grantTurn(queue, conversation)));
 }

@@ -6,6 +6,7 @@ import { hasTurnOut, isActive, isUnfinished, type Loop } from "../engine/loop.ts
 import { step } from "../engine/step.ts";
 import { Watcher } from "../inputs/watcher.ts";
 import { zeroLimitNotice } from "../messages/notices.ts";
+import { usualTurns } from "../options/table.ts";
 import type { LoopRecord } from "../store/formats/format-2.ts";
 import { LoopFiles, NOT_SAVED } from "../store/loop-files.ts";
 import { PlanGuard } from "../store/plan-guard.ts";
@@ -80,10 +81,10 @@ export class Runner {
   /** Takes in what has been done to the state file. False if the loop has passed to another process. */
   takeEdits(): boolean {
     if (!this.#owner.owns(this)) return false;
-    this.#owner.tasks.attempt(() => this.#guardPlan());
+    this.#owner.background.attempt(() => this.#guardPlan());
     const edit = this.files.readFile();
     const byAgent = edit.type !== "unchanged" && this.#isAgentsDoing(edit);
-    this.#owner.tasks.attempt(() => this.files.accept(edit, byAgent));
+    this.#owner.background.attempt(() => this.files.accept(edit, byAgent));
     if (edit.type === "changed" && edit.file.hasZeroLimit && !byAgent) {
       edit.file.options.maxIterations = usualTurns(this.#owner.settingsOrDefaults());
       tellUser(this.scope(), zeroLimitNotice(edit.file.options.maxIterations));
@@ -151,7 +152,7 @@ export class Runner {
     if (isActive(before) && !isActive(loop)) this.halt();
     const scope = this.scope(now);
     for (const effect of effects) {
-      if (effect.type !== "send") this.#owner.tasks.attempt(() => carryOut(scope, effect));
+      if (effect.type !== "send") this.#owner.background.attempt(() => carryOut(scope, effect));
       else if (!failure) this.sending = send(scope, effect);
     }
     if (failure && isActive(loop)) {
@@ -174,7 +175,7 @@ export class Runner {
       if (this.#owner.owns(this)) this.#arm();
     };
     const delay = Math.min(Math.max(0, wake - Date.now()), CLOCK_CHECK_MS);
-    this.#timer = setTimeout(() => this.#owner.tasks.attempt(tick), delay);
+    this.#timer = setTimeout(() => this.#owner.background.attempt(tick), delay);
   }
 
   #log(event: LoopEvent, effects: Effect[]): void {

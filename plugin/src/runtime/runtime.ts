@@ -19,7 +19,7 @@ export class ProjectRuntime implements Runtime {
   constructor(host: Host) {
     const project = new Project(host);
     this.#project = project;
-    project.tasks.attempt(() => recover(project));
+    project.background.attempt(() => recover(project));
   }
 
   attach(host: Host): void {
@@ -35,12 +35,12 @@ export class ProjectRuntime implements Runtime {
   }
 
   report(sessionId: string, event: HostEvent): void {
-    this.#project.tasks.attempt(() => onHostEvent(this.#project, sessionId, event));
+    this.#project.background.attempt(() => onHostEvent(this.#project, sessionId, event));
   }
 
   mayCallModel(sessionId: string): boolean {
     let refused = false;
-    this.#project.tasks.attempt(() => {
+    this.#project.background.attempt(() => {
       const { state } = this.#project.conversation(sessionId);
       const payer = payerOf(state, this.#project.loopsInHand(state.id), sessionId !== state.id);
       if (!payer) return;
@@ -67,7 +67,7 @@ export class ProjectRuntime implements Runtime {
         !isAgentWriting(conversation.state) && watcher?.poll(),
       ]),
     );
-    for (const runner of project.runners()) project.tasks.attempt(() => runner.takeEdits());
+    for (const runner of project.runners()) project.background.attempt(() => runner.takeEdits());
     conversation.state = { ...conversation.state, writing: [...conversation.state.writing, callId] };
   }
 
@@ -89,7 +89,7 @@ export class ProjectRuntime implements Runtime {
   async nextPrompt(sessionId: string): Promise<void> {
     const project = this.#project;
     const conversation = project.conversation(sessionId);
-    await project.tasks.until(() => {
+    await project.background.until(() => {
       const loops = project.loopsInHand(sessionId);
       const { busy, heldInPlanMode } = conversation.state;
       const atWork = loops.some((loop) => isActive(loop) && isIdleTriggered(loop.definition));
@@ -100,10 +100,10 @@ export class ProjectRuntime implements Runtime {
 
   async finished(sessionId: string): Promise<Loop[]> {
     const project = this.#project;
-    await project.tasks.until(
+    await project.background.until(
       () => !project.runners().some(({ loop }) => isActive(loop) && belongsTo(loop, sessionId)),
     );
-    await project.tasks.quiet();
+    await project.background.quiet();
     return this.loops(sessionId);
   }
 
@@ -116,7 +116,7 @@ export class ProjectRuntime implements Runtime {
   }
 
   dispose(): void {
-    this.#project.tasks.attempt(() => shelve(this.#project));
+    this.#project.background.attempt(() => shelve(this.#project));
     this.#project.close();
   }
 }

@@ -26,7 +26,7 @@ export interface Scope {
 }
 
 export function record({ services, folder }: Scope, entry: JournalEntry): void {
-  services.tasks.attempt(() => appendJournal(folder, entry));
+  services.background.attempt(() => appendJournal(folder, entry));
 }
 
 /** Unless the journal says that the user has had this very warning. */

@@ -1,3 +1,4 @@
+import { addIfNew } from "../basics/collections.ts";
 import { atRest, type Conversation, isAgentWriting } from "../conversation/state.ts";
 import type { Notice } from "../messages/notices.ts";
 import { DEFAULTS, type Settings } from "../options/table.ts";
@@ -6,9 +7,9 @@ import { hasPanel } from "../store/panels.ts";
 import { readSettings } from "../store/settings.ts";
 import { StateFiles } from "../store/state-files.ts";
 import { plainText } from "../system/terminal.ts";
+import { Background } from "./background.ts";
 import type { Host } from "./host.ts";
 import { Recorder } from "./recorder.ts";
-import { Tasks } from "./tasks.ts";
 
 /** A conversation's state, with the work that its next prompt waits for. */
 export interface OpenConversation {
@@ -24,7 +25,7 @@ export interface OpenConversation {
 export class Services {
   host: Host;
   readonly store: OwnersStore;
-  readonly tasks = new Tasks((message) => this.host.log(message));
+  readonly background = new Background((message) => this.host.log(message));
   readonly #conversations = new Map<string, OpenConversation>();
   readonly #parents = new Map<string, string>();
   readonly #told = new Set<string>();
@@ -83,14 +84,14 @@ export class Services {
 
   /** The records that can't be read, each told of once. */
   newDamage(): string[] {
-    return this.store.records.damage().filter((text) => !this.#told.has(text) && this.#told.add(text));
+    return this.store.records.damage().filter((text) => addIfNew(this.#told, text));
   }
 
   /** Notices are shown in order. */
   notify(sessionId: string, notice: Notice): void {
     if (notice.weight === "routine" && hasPanel(this.store.records)) return;
     const show = (): Promise<void> => this.host.notify(sessionId, { ...notice, text: plainText(notice.text) });
-    this.#notices = this.tasks.run(this.#notices.then(show));
+    this.#notices = this.background.run(this.#notices.then(show));
   }
 
   noticesShown(): Promise<void> {

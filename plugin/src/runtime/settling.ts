@@ -1,7 +1,7 @@
 // Carries out what the engine has decided about a round. Each part is safe to do twice, as a kill may come anywhere.
 
-import { existsSync, readFileSync, realpathSync, rmSync } from "node:fs";
-import { join, relative, sep } from "node:path";
+import { existsSync, readFileSync, rmSync } from "node:fs";
+import { join } from "node:path";
 import { clip } from "../basics/quantities.ts";
 import { messageOf } from "../basics/refusal.ts";
 import type { PlanWork } from "../engine/definition.ts";
@@ -9,7 +9,7 @@ import type { EventOf, LoopEvent } from "../engine/events.ts";
 import type { Settling } from "../engine/loop.ts";
 import { taskCommitMessage } from "../messages/report/commits.ts";
 import { excerpt } from "../proofs/checks/excerpt.ts";
-import { openPlan, tickInFile } from "../proofs/plan/file.ts";
+import { openPlan, planPathFrom, tickInFile } from "../proofs/plan/file.ts";
 import { writeWhole } from "../system/atomic.ts";
 import { git, headOf } from "../system/git.ts";
 import { restoreFiles } from "../workspace/restore.ts";
@@ -67,9 +67,7 @@ async function settleTask(scope: Scope, work: PlanWork, { action }: Settling): P
   if (work.branch !== undefined && (await branchOf(root)) !== work.branch)
     throw new Error(`the repository is no longer on the branch ${work.branch}`);
   // The plan is the user's, who may have added to it meanwhile.
-  const paths = [
-    relative(root, realpathSync(openPlan(workspace.directory, work.path).path)).replaceAll(sep, "/"),
-  ].filter((path) => !path.startsWith("../"));
+  const paths = [planPathFrom(root, workspace.directory, work.path)].filter((path) => !path.startsWith("../"));
   const withPlanOf = (other: string, base: string): Promise<string> =>
     mixSnapshots(workspace, base, { other, paths, texts: new Map() });
   const takeBackTo = (target: string): Promise<void> => replaceFiles(scope, (present) => withPlanOf(present, target));

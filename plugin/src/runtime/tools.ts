@@ -43,7 +43,7 @@ async function startLoop(
   refuseSecondLoop(call, define(terms));
   if (proposed.length > 0) await approve([...new Set(proposed.flatMap(withItsParts))]);
   const runner = await start(call, terms, { promptId });
-  await project.tasks.until(() => runner.loop.phase.name !== "baseline" || !project.owns(runner));
+  await project.background.until(() => runner.loop.phase.name !== "baseline" || !project.owns(runner));
   const { loop } = runner;
   const prompt = isActive(loop) && briefingOf(loop);
   return prompt ? render(prompt) : result("stopped", loop.reason);

@@ -1,3 +1,4 @@
+import { addIfNew } from "../basics/collections.ts";
 import type { ToolCall } from "../conversation/events.ts";
 import type { CallCounts } from "../engine/events.ts";
 import { digest } from "../system/text.ts";
@@ -27,16 +28,13 @@ export class TurnWatch {
     return streak;
   }
 
-  #isNew(key: string): boolean {
-    return this.#seen.size < this.#seen.add(key).size;
-  }
-
   /** A new call that works is progress. So is an old one with a new result, whether it works or not. */
   noteCall(sessionId: string, call: ToolCall): void {
     const streak = this.#streakOf(sessionId);
     const key = keyOfCall(call);
-    const isNewCall = this.#isNew(key);
-    const isNewResult = this.#isNew(digest(key + (call.output ?? "").slice(-COMPARED_CHARACTERS).replace(TIMES, "")));
+    const isNewCall = addIfNew(this.#seen, key);
+    const result = (call.output ?? "").slice(-COMPARED_CHARACTERS).replace(TIMES, "");
+    const isNewResult = addIfNew(this.#seen, digest(key + result));
     streak.cutOff = 0;
     if (isNewCall ? call.ok : isNewResult) streak.since = "progress";
     else streak.since ??= "none";

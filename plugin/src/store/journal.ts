@@ -1,6 +1,7 @@
 import { appendFileSync, existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { DatedEntry, JournalEntry } from "../engine/journal.ts";
+import { objectsIn } from "../system/json-lines.ts";
 
 const FILE = "journal.jsonl";
 
@@ -11,11 +12,5 @@ export function appendJournal(folder: string, entry: JournalEntry): void {
 
 export function readJournal(folder: string): DatedEntry[] {
   const path = join(folder, FILE);
-  return (existsSync(path) ? readFileSync(path, "utf8") : "").split("\n").flatMap((line) => {
-    try {
-      return [JSON.parse(line) as DatedEntry];
-    } catch {
-      return [];
-    }
-  });
+  return existsSync(path) ? objectsIn(readFileSync(path, "utf8").split("\n")) : [];
 }

@@ -5,7 +5,8 @@ import { writeWhole } from "../system/atomic.ts";
 import { digest } from "../system/text.ts";
 import { type LoopRecord, toStored } from "./formats/format-2.ts";
 import type { OwnersStore } from "./index.ts";
-import { RECORD_FILE, type Records } from "./records.ts";
+import { RECORD_FILE } from "./private-folder.ts";
+import type { Records } from "./records.ts";
 import { type FileReading, isForeign } from "./state-files.ts";
 import { formatState } from "./state-format.ts";
 

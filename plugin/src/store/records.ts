@@ -1,6 +1,5 @@
 import { randomBytes } from "node:crypto";
 import { existsSync, mkdirSync, readFileSync, realpathSync, rmSync, statSync } from "node:fs";
-import { homedir } from "node:os";
 import { basename, join } from "node:path";
 import type { DatedEntry } from "../engine/journal.ts";
 import { type Layout, namesIn } from "../system/paths.ts";
@@ -8,14 +7,7 @@ import { digest } from "../system/text.ts";
 import { type Record1, upgradeFormat1 } from "./formats/format-1.ts";
 import { fromStored, type LoopRecord, type Record2 } from "./formats/format-2.ts";
 import { readJournal } from "./journal.ts";
-import { followMove } from "./moved.ts";
-
-export const RECORD_FILE = "record.json";
-
-export function stateHome(): string {
-  const usual = (process.platform === "win32" && process.env.LOCALAPPDATA) || join(homedir(), ".local", "state");
-  return join(process.env.XDG_STATE_HOME || usual, "auto-loop");
-}
+import { openPrivateFolder, RECORD_FILE, stateHome } from "./private-folder.ts";
 
 /** The private folder of one host's loops in one project. */
 export function privateFolder({ directory, projectFolder }: Layout): string {
@@ -35,9 +27,8 @@ export class Records {
   readonly #cache = new Map<string, { stamp: string; record: LoopRecord }>();
 
   constructor(layout: Layout) {
-    this.root = privateFolder(layout);
+    this.root = openPrivateFolder(layout);
     this.directory = layout.directory;
-    followMove(layout, this.root);
   }
 
   folderOf(id: string): string {

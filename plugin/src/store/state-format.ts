@@ -2,7 +2,7 @@ import matter from "gray-matter";
 import { isMap, isScalar, LineCounter, parseDocument, stringify, visit } from "yaml";
 import { z } from "zod";
 import { pick } from "../basics/collections.ts";
-import { KB, parseCount } from "../basics/quantities.ts";
+import { HOUR, KB, MINUTE, parseCount, SECOND } from "../basics/quantities.ts";
 import { MAX_TEXT_BYTES, Refusal } from "../basics/refusal.ts";
 import { nearMiss } from "../basics/spelling.ts";
 import { editableOf } from "../engine/edits.ts";
@@ -56,7 +56,7 @@ const LIMIT_KEYS = keysWhere(({ vital, limit, proof }) => vital && (limit || pro
 
 /** Exact, unlike the rounded durations of notices, so that reading it back changes nothing. */
 function exactDuration(ms: number): string {
-  const [unit, size] = Object.entries({ h: 3_600_000, m: 60_000, s: 1000 }).find(([, size]) => ms % size === 0) ?? [
+  const [unit, size] = Object.entries({ h: HOUR, m: MINUTE, s: SECOND }).find(([, size]) => ms % size === 0) ?? [
     "ms",
     1,
   ];

@@ -1,6 +1,6 @@
 import { existsSync, readdirSync, realpathSync, statSync } from "node:fs";
 import { homedir } from "node:os";
-import { dirname, join, resolve, sep } from "node:path";
+import { dirname, join, relative, resolve, sep } from "node:path";
 
 /** Where a host keeps its files. */
 export interface Layout {
@@ -31,22 +31,19 @@ export type HostName = keyof typeof LAYOUTS;
 /** A pattern for the name of any host's folder in a project. */
 export const HOST_FOLDER = `\\.(${Object.keys(LAYOUTS).join("|")})`;
 
-export const openCodeLayout = LAYOUTS.opencode;
-export const piLayout = LAYOUTS.pi;
-
 export function hostOf({ projectFolder }: Layout): HostName {
   return projectFolder.slice(1) as HostName;
 }
 
 /** Where a project's settings and rules are, strongest first. Those in `.opencode` serve a team on several hosts. */
 export function settingsFolders(layout: Layout): string[] {
-  return [...new Set([layout, openCodeLayout(layout.directory)].flatMap(projectFolders))];
+  return [...new Set([layout, LAYOUTS.opencode(layout.directory)].flatMap(projectFolders))];
 }
 
 /** The same for the user's own. A folder that a variable names comes on top of the usual one. */
 export function userFolders({ userFolder, projectFolder }: Layout): string[] {
   const isOpenCode = projectFolder === ".opencode";
-  const others = isOpenCode ? [] : [join(homedir(), projectFolder), openCodeLayout("").userFolder];
+  const others = isOpenCode ? [] : [join(homedir(), projectFolder), LAYOUTS.opencode("").userFolder];
   return [...new Set([userFolder, ...others, ...(process.env.OPENCODE_CONFIG_DIR ? [usualOpenCodeFolder()] : [])])];
 }
 
@@ -59,6 +56,11 @@ export function resolveTyped(directory: string, typed: string): string {
         directory,
         typed.replace(/^@/, "").replace(/^~(?=$|[\\/])/, () => homedir()),
       );
+}
+
+/** A relative path with forward slashes, as git writes it on every platform. */
+export function portablePath(from: string, to: string): string {
+  return relative(from, to).replaceAll(sep, "/");
 }
 
 export function isWithin(folder: string, path: string): boolean {

@@ -1,8 +1,8 @@
 import { realpathSync } from "node:fs";
-import { join, relative, sep } from "node:path";
+import { join } from "node:path";
 import { DIFF_CUT } from "../basics/quantities.ts";
 import { fromRecords, repositoryRoot, succeeds, toRecords } from "../system/git.ts";
-import { holdsHome } from "../system/paths.ts";
+import { holdsHome, isRepository, portablePath } from "../system/paths.ts";
 import { firstBytes } from "../system/utf8.ts";
 import { copyBorrowed } from "./borrowing.ts";
 import { MANIFEST, type Manifest, readManifest, WITHOUT_MANIFEST } from "./manifest.ts";
@@ -38,8 +38,9 @@ export class Workspace {
    */
   async locate(): Promise<{ root: string; prefix: string }> {
     if (holdsHome(this.directory)) throw new Error("the project's folder is your home folder, or holds it");
+    if (isRepository(this.directory)) return { root: this.directory, prefix: "" };
     const root = realpathSync.native((await repositoryRoot(this.directory)) ?? this.directory);
-    const inside = relative(root, this.directory).replaceAll(sep, "/");
+    const inside = portablePath(root, this.directory);
     return { root, prefix: inside && `${inside}/` };
   }
 

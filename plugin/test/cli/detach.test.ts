@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { beforeEach, expect, test } from "vitest";
 import { Records } from "../../src/store/records.ts";
 import { PACKAGE_ROOT } from "../../src/system/package.ts";
-import { namesIn, openCodeLayout } from "../../src/system/paths.ts";
+import { LAYOUTS, namesIn } from "../../src/system/paths.ts";
 import { tempFolder, writeFiles } from "../support/folders.ts";
 import { isolate } from "./support.ts";
 
@@ -26,8 +26,8 @@ test("its log does not cut a moved project off from its loops", () => {
   const folder = tempFolder({ "old/.opencode/auto-loop.local.md": "---\nsessionId: ses\n---\nCount" });
   const [old, moved] = [join(folder, "old"), join(folder, "moved")];
   const record = JSON.stringify({ directory: old, loop: { sessionId: "ses" } });
-  writeFiles(new Records(openCodeLayout(old)).folderOf("a1"), { "record.json": record });
+  writeFiles(new Records(LAYOUTS.opencode(old)).folderOf("a1"), { "record.json": record });
   renameSync(old, moved);
   expect(detachInVain(moved).status).toBe(2);
-  expect(namesIn(new Records(openCodeLayout(moved)).folderOf("a1"))).toEqual(["record.json"]);
+  expect(namesIn(new Records(LAYOUTS.opencode(moved)).folderOf("a1"))).toEqual(["record.json"]);
 }, 60_000);

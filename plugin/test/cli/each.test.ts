@@ -6,14 +6,14 @@ import { setUpBatch } from "../../src/cli/each/setup.ts";
 import { markdownTable } from "../../src/cli/each/table.ts";
 import { Worktree } from "../../src/cli/each/worktree.ts";
 import { Output } from "../../src/cli/run/output.ts";
-import { openCodeLayout } from "../../src/system/paths.ts";
+import { LAYOUTS } from "../../src/system/paths.ts";
 import { addSubmodule, readText, tempRepository, userGit, writeFiles } from "../support/folders.ts";
 import { isolate } from "./support.ts";
 
 beforeEach(isolate);
 
 const plan = (root, task, options = {}, flags = []) =>
-  setUpBatch(openCodeLayout(root), task, flags, { each: "list", ...options });
+  setUpBatch(LAYOUTS.opencode(root), task, flags, { each: "list", ...options });
 
 describe("the plan", () => {
   test.each([

@@ -9,7 +9,7 @@ import { goalTerms } from "../../src/options/terms.ts";
 import { Recorder } from "../../src/runtime/recorder.ts";
 import { openStore } from "../../src/store/index.ts";
 import { saveRecord } from "../../src/store/loop-files.ts";
-import { openCodeLayout } from "../../src/system/paths.ts";
+import { LAYOUTS } from "../../src/system/paths.ts";
 import { readText, tempFolder, tempRepository, writeFiles } from "../support/folders.ts";
 import { cli, isolate } from "./support.ts";
 
@@ -17,7 +17,7 @@ beforeEach(isolate);
 
 /** The record of a running loop. Unless `driven`, its process is gone. */
 function leaveLoop(directory, { task = "Count", projectFolder = ".opencode", driven = false } = {}) {
-  const store = openStore({ ...openCodeLayout(directory), projectFolder });
+  const store = openStore({ ...LAYOUTS.opencode(directory), projectFolder });
   const id = store.records.reserve();
   const now = Date.now();
   const created = createLoop(define(goalTerms(task, {}, DEFAULTS)), { id, sessionId: "ses", planMode: false, now });
@@ -103,7 +103,7 @@ test.each([
   "null",
 ])("the damaged record %s is named, and hides no other", async (text) => {
   const root = tempFolder();
-  const folder = openStore(openCodeLayout(root)).records.folderOf("a0");
+  const folder = openStore(LAYOUTS.opencode(root)).records.folderOf("a0");
   const named = expect.stringContaining(join(folder, "record.json"));
   writeFiles(folder, { "record.json": text });
   expect(await cli(root, "status")).toMatchObject({ code: 0, stdout: named });

@@ -11,8 +11,8 @@ test("a request that is never answered fails, and an event stream may stay quiet
   await expect(http.call("GET", "/session/status?directory=x")).rejects.toThrow(
     "OpenCode did not answer GET /session/status.",
   );
-  streams[0].write('data: "late"\n\n');
-  await vi.waitFor(() => expect(onEvent).toHaveBeenCalledWith("late"), 30_000);
+  streams[0].write('data: {"cut\n\n: a comment\n\ndata: {"type":"late"}\n\n');
+  await vi.waitFor(() => expect(onEvent).toHaveBeenCalledWith({ type: "late" }), 30_000);
   expect(onEnd).not.toHaveBeenCalled();
   http.close();
 });

@@ -111,7 +111,11 @@ describeAgent(headlessClaude, ({ open, host }) => {
   test("a loop whose conversation is gone resumes in a new one", async () => {
     const { requests, run } = await open([working(), done()]);
     await run("Work", "--max", "1", ...startedWith("", "--no-session-persistence"));
-    expect(await run("--resume")).toMatchObject({ code: 0, iteration: 2 });
+    expect(await run("--resume")).toMatchObject({
+      code: 0,
+      iteration: 2,
+      stderr: expect.stringContaining("in a new one"),
+    });
     expect(requests[1].sessionId).not.toBe(requests[0].sessionId);
   });
 

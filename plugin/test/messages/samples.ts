@@ -25,7 +25,11 @@ const HOMES = {
 
 /** A loop at work since `START`. */
 export function sampleLoop({ preset = "goal", text = "Build a REST API", options = {}, steps = {}, ...given } = {}) {
-  const definition = define({ preset, text, options: { ...DEFAULTS, ...PRESETS[preset], ...options } });
+  const definition = define({
+    preset,
+    text,
+    options: { ...DEFAULTS, maxIterations: 25, ...PRESETS[preset], ...options },
+  });
   const loop = createLoop(definition, { id: "a1b2c3", sessionId: "ses_1", planMode: false, now: START });
   const atWork = { status: "running", phase: { name: "working" }, activeSince: START, iteration: 1 };
   for (const [key, value] of Object.entries({ ...atWork, steps: { ...noSteps(), ...steps }, ...given })) {

@@ -130,3 +130,8 @@ test.each([
   const command = parseGoalCommand(args);
   expect([command.task, command.flags]).toEqual([task, flags]);
 });
+
+test("a plan takes the settings' limit on turns, even one that equals the default, and otherwise has its own", () => {
+  const turnsUnder = (settings) => goalTerms("", { tasks: "PLAN.md" }, settings).options.maxIterations;
+  expect([turnsUnder({ ...DEFAULTS, maxIterations: 25 }), turnsUnder(DEFAULTS)]).toEqual([25, undefined]);
+});

@@ -4,7 +4,7 @@ import { fileURLToPath } from "node:url";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { compareWithStart } from "../../src/proofs/tests/comparison.ts";
 import { Records } from "../../src/store/records.ts";
-import { openCodeLayout } from "../../src/system/paths.ts";
+import { LAYOUTS } from "../../src/system/paths.ts";
 import { Workspace } from "../../src/workspace/workspace.ts";
 // A project, the store that a release made of it, some edits, and what that release found. Never regenerate it.
 import released from "../proofs/baseline-v1.json" with { type: "json" };
@@ -29,7 +29,7 @@ function openStored(name, files) {
   vi.useFakeTimers({ toFake: ["Date"], now: loop.updatedAt + 60_000 });
   onTestFinished(() => vi.useRealTimers());
   const directory = newFolder();
-  const folder = new Records(openCodeLayout(directory)).folderOf(loop.id);
+  const folder = new Records(LAYOUTS.opencode(directory)).folderOf(loop.id);
   cpSync(stored, folder, { recursive: true });
   if (file) renameSync(join(folder, file.name), join(directory, ".opencode", file.name));
   writeFiles(directory, files);

@@ -1,6 +1,7 @@
-import { cpSync, renameSync, rmSync } from "node:fs";
+import { cpSync, mkdirSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
+import { worktreesFolder } from "../../src/cli/each/worktree.ts";
 import { cli } from "../cli/support.ts";
 import { readText, writeFiles } from "../support/folders.ts";
 import { done, working } from "../support/replies.ts";
@@ -105,6 +106,8 @@ test.each([
   const moved = `${directory}-moved`;
   move(directory, moved);
   rmSync(join(moved, "p.txt"));
+  // As `run --each` does, which may be the first command in the new place.
+  mkdirSync(worktreesFolder(moved), { recursive: true });
   const later = project({}, moved);
   await later.it.type("/auto-loop --resume");
   await later.turn(1, {}, done("Go on"));

@@ -1,10 +1,10 @@
 import { existsSync, mkdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { privateFolder } from "../../store/records.ts";
+import { openPrivateFolder } from "../../store/private-folder.ts";
 import { writeWhole } from "../../system/atomic.ts";
 import { entryAt, FOREIGN_FOLDERS, hashFile, isOwnFile, listFiles, mapInBatches } from "../../system/files.ts";
 import { fromRecords, git, succeeds, toRecords } from "../../system/git.ts";
-import { HOST_FOLDER, LAYOUTS, namesIn, openCodeLayout } from "../../system/paths.ts";
+import { HOST_FOLDER, LAYOUTS, namesIn } from "../../system/paths.ts";
 import { gitIdentity } from "../../workspace/committing.ts";
 
 /** How far an item has come, over all runs. */
@@ -21,7 +21,7 @@ export interface Progress {
 
 /** Outside the repository, where no tool of the user's comes across it. */
 export function worktreesFolder(root: string): string {
-  return join(privateFolder(openCodeLayout(root)), "each");
+  return join(openPrivateFolder(LAYOUTS.opencode(root)), "each");
 }
 
 const IN_HOST_FOLDER = new RegExp(`(^|/)${HOST_FOLDER}/`);

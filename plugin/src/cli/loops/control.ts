@@ -31,7 +31,7 @@ async function stopAndWait(found: Found, order: Order, task?: string): Promise<L
   // Not a whole runtime, which would also take over the project's other loops.
   const project = new Project(hostWithoutConversations(layout));
   if (project.order(loop.id, order, task)) project.open(loop.id)?.files.note({ unannounced: undefined });
-  await project.tasks.quiet();
+  await project.background.quiet();
   project.close();
   project.store.owners.release();
 

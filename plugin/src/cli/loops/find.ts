@@ -7,8 +7,8 @@ import { isActive, type Loop, latestOf } from "../../engine/loop.ts";
 import { step } from "../../engine/step.ts";
 import { handleOf } from "../../messages/describe.ts";
 import { openStore, type Store } from "../../store/index.ts";
-import { directoryOf, recordsIn } from "../../store/moved.ts";
-import { privateFolder, Records, stateHome } from "../../store/records.ts";
+import { directoryOf, openPrivateFolder, privateFolder, recordsIn, stateHome } from "../../store/private-folder.ts";
+import { Records } from "../../store/records.ts";
 import { gitRoot, isWithin, LAYOUTS, type Layout, namesIn } from "../../system/paths.ts";
 import { worktreesFolder } from "../each/worktree.ts";
 
@@ -43,7 +43,7 @@ function placesOf(directory: string): Pick<Found, "layout" | "isItem">[] {
   // These are found also when the project has moved, or no record of it can be read.
   const own = [directory, root ?? directory]
     .flatMap(layoutsOf)
-    .filter((layout) => recordsIn(new Records(layout).root).length > 0);
+    .filter((layout) => recordsIn(openPrivateFolder(layout)).length > 0);
   const all = uniqueBy([...own, ...everyLayout()], privateFolder);
   if (!root) {
     const above = all.filter((layout) => isWithin(layout.directory, directory));

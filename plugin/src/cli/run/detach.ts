@@ -6,8 +6,8 @@ import { daysToMs } from "../../basics/quantities.ts";
 import type { Loop } from "../../engine/loop.ts";
 import { EXIT_CODES } from "../../engine/status.ts";
 import { DEFAULTS } from "../../options/table.ts";
-import { Records } from "../../store/records.ts";
-import { namesIn, openCodeLayout } from "../../system/paths.ts";
+import { openPrivateFolder } from "../../store/private-folder.ts";
+import { LAYOUTS, namesIn } from "../../system/paths.ts";
 import type { Output } from "./output.ts";
 
 const MARK = "AUTO_LOOP_DETACHED";
@@ -22,8 +22,7 @@ export function reportLaunch({ id }: Loop): void {
 }
 
 function newLog(): string {
-  // `Records` brings a moved project's folder along, which it can't once there is one in the new place.
-  const folder = join(new Records(openCodeLayout(process.cwd())).root, "runs");
+  const folder = join(openPrivateFolder(LAYOUTS.opencode(process.cwd())), "runs");
   mkdirSync(folder, { recursive: true, mode: 0o700 });
   for (const name of namesIn(folder))
     if (Number.parseInt(name, 10) < Date.now() - daysToMs(DEFAULTS.keepDays))

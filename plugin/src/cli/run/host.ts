@@ -1,7 +1,7 @@
 import { Refusal } from "../../basics/refusal.ts";
 import { didYouMean } from "../../basics/spelling.ts";
 import { readSettings } from "../../store/settings.ts";
-import { type HostName, openCodeLayout } from "../../system/paths.ts";
+import { type HostName, LAYOUTS } from "../../system/paths.ts";
 import { quoteForShell } from "../../system/shell.ts";
 import type { Server } from "../server/api.ts";
 import { attachServer } from "../server/attach.ts";
@@ -49,7 +49,7 @@ function installedHost(): HostName {
 export function chooseHost(options: HostOptions, ofLoop: HostName | undefined): HostName {
   const ofOpenCode = (["attach", "opencode", "agent"] as const).find((flag) => options[flag] !== undefined);
   const named =
-    options.host ?? (ofOpenCode && "opencode") ?? ofLoop ?? readSettings(openCodeLayout(process.cwd())).host;
+    options.host ?? (ofOpenCode && "opencode") ?? ofLoop ?? readSettings(LAYOUTS.opencode(process.cwd())).host;
   if (named === undefined && options.hostCommand !== undefined) throw new Refusal("--host-command goes with --host.");
   const host = NAMES.find((name) => name === named) ?? (named === undefined ? installedHost() : undefined);
   if (!host)

@@ -4,7 +4,7 @@ import { Refusal } from "../../basics/refusal.ts";
 import { belongsTo, isActive, type Loop } from "../../engine/loop.ts";
 import type { LoopRecord } from "../../store/formats/format-2.ts";
 import type { Store } from "../../store/index.ts";
-import { stateHome } from "../../store/records.ts";
+import { stateHome } from "../../store/private-folder.ts";
 import type { Address, Server } from "../server/index.ts";
 import { PATIENCE_MS, POLL_MS } from "../waiting.ts";
 import type { Run } from "./context.ts";

@@ -1,9 +1,9 @@
 import { setMaxListeners } from "node:events";
 import http, { type IncomingMessage } from "node:http";
 import https from "node:https";
-import { createInterface } from "node:readline";
 import { text } from "node:stream/consumers";
 import { clip, MINUTE } from "../../basics/quantities.ts";
+import { onObjects } from "../../system/json-lines.ts";
 
 /** Long, since the first request for a folder waits while OpenCode installs its plugins. */
 const TIMEOUT_MS = 5 * MINUTE;
@@ -72,13 +72,8 @@ export class Http {
   async listen<Event>(path: string, onEvent: (event: Event) => void, onEnd: () => void): Promise<void> {
     const input = await this.#request("GET", path);
     await new Promise<void>((resolve) => {
-      input.on("close", onEnd).on("close", resolve);
-      createInterface({ input })
-        .on("error", () => {})
-        .on("line", (line) => {
-          if (line.startsWith("data:")) onEvent(JSON.parse(line.slice("data:".length)));
-          resolve();
-        });
+      input.on("close", onEnd).on("close", resolve).once("data", resolve);
+      onObjects(input, onEvent, "data:");
     });
     input.socket?.setTimeout(0);
   }

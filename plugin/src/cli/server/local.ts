@@ -1,4 +1,6 @@
 import { randomUUID } from "node:crypto";
+import { clip } from "../../basics/quantities.ts";
+import { messageOf, Refusal } from "../../basics/refusal.ts";
 import type { HostEvent } from "../../conversation/events.ts";
 import type { Agent, StartAgent } from "../../hosts/driven/agent.ts";
 import type { Runtime } from "../../runtime/api.ts";
@@ -98,7 +100,19 @@ export function localServer({ host: name, start, command, model, auto }: LocalOp
   return {
     isPrivate: true,
     create: async (directory) => ({ directory, id: await (await placeOf({ directory })).agent.create() }),
-    exists: async (at) => (await placeOf(at)).agent.reopen(at.id),
+    async exists(at) {
+      const { agent } = await placeOf(at);
+      try {
+        await agent.reopen(at.id);
+        return true;
+      } catch (error) {
+        if (error instanceof Refusal || agent.loss()) throw error;
+        printError(
+          `The conversation can't be reopened (${clip(messageOf(error), 300)}), so the loop goes on in a new one.`,
+        );
+        return false;
+      }
+    },
     command: async (at, command, args) =>
       void (await (await placeOf(at)).runtime.command(command, args, { sessionId: at.id })),
     isBusy: async ({ id }) => busy.has(id),

@@ -3,9 +3,8 @@ import { basename, join, resolve } from "node:path";
 import { type BuildOptions, type BuildResult, build } from "esbuild";
 import { listFiles } from "../../system/files.ts";
 import { PACKAGE_ROOT } from "../../system/package.ts";
-import { namesIn } from "../../system/paths.ts";
+import { namesIn, portablePath } from "../../system/paths.ts";
 import { PACKAGE } from "../version.ts";
-import { portablePath } from "./changes.ts";
 import type { TeamHost } from "./place.ts";
 
 /** As deep as system/package.ts, which finds the package's root from its own place. */

@@ -1,5 +1,5 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmdirSync, rmSync } from "node:fs";
-import { dirname, relative } from "node:path";
+import { dirname } from "node:path";
 import { writeWhole } from "../../system/atomic.ts";
 
 /** What `init` does to one file. It works out every change before it makes the first. */
@@ -9,11 +9,6 @@ export type Change =
 /** With its BOM, so that an edit can put it back. */
 export function textAt(path: string): string | undefined {
   return existsSync(path) ? readFileSync(path, "utf8") : undefined;
-}
-
-/** The same on every platform, for files that are committed. */
-export function portablePath(from: string, to: string): string {
-  return relative(from, to).replaceAll("\\", "/");
 }
 
 /** Git may check a file out with CRLF, and an editor may add a BOM. Neither is an edit. */

@@ -1,10 +1,12 @@
 import { z } from "zod";
 import { Refusal } from "../../basics/refusal.ts";
+import { isOlder } from "../../basics/version.ts";
 import { validate } from "../../options/validate.ts";
 import { readJsonFile } from "../../store/settings.ts";
+import { portablePath } from "../../system/paths.ts";
 import { digest } from "../../system/text.ts";
-import { isOlder, VERSION } from "../version.ts";
-import { type Change, plain, portablePath, textAt, write } from "./changes.ts";
+import { VERSION } from "../version.ts";
+import { type Change, plain, textAt, write } from "./changes.ts";
 import type { Place } from "./place.ts";
 
 const schema = z.object({ version: z.string().optional(), files: z.record(z.string(), z.string()).default({}) });

@@ -1,4 +1,5 @@
 // Any agent that speaks version 1 of the Agent Client Protocol. A turn's tokens are in its unstable part.
+
 import { Readable, Writable } from "node:stream";
 import { setTimeout as delay } from "node:timers/promises";
 import {
@@ -9,13 +10,12 @@ import {
   ndJsonStream,
 } from "@agentclientprotocol/sdk/unstable";
 import { listOf, SECOND } from "../../basics/quantities.ts";
-import { messageOf, Refusal } from "../../basics/refusal.ts";
+import { Refusal } from "../../basics/refusal.ts";
 import { didYouMean } from "../../basics/spelling.ts";
 import type { ReviewRequest } from "../../runtime/host.ts";
 import { PLUGIN_ID, splitModel } from "../common.ts";
-import type { Agent, AgentLaunch } from "../driven/agent.ts";
-import { whenLost } from "../driven/conversation.ts";
-import { type AgentProcess, startAgentProcess } from "../driven/process.ts";
+import { type Agent, type AgentLaunch, openAmong } from "../driven/agent.ts";
+import { type AgentProcess, startAgentProcess, whenLost } from "../driven/process.ts";
 import { AUTH_REQUIRED, failureOf, readOnlyMode } from "./dialects.ts";
 import { type Link, Session } from "./session.ts";
 import { type Offer, settingOf } from "./settings.ts";
@@ -75,11 +75,7 @@ async function drive(program: AgentProcess, launch: AgentLaunch): Promise<Agent>
     },
   };
 
-  function sessionOf(id: string): Session {
-    const session = sessions.get(id);
-    if (!session) throw new Error("its conversation is not open in this agent");
-    return session;
-  }
+  const sessionOf = (id: string): Session => openAmong(sessions, id);
 
   async function greet(): Promise<InitializeResponse> {
     const request: InitializeRequest = {
@@ -133,22 +129,13 @@ async function drive(program: AgentProcess, launch: AgentLaunch): Promise<Agent>
     if (can?.sessionCapabilities?.close) agent.request("session/close", { sessionId }).catch(() => {});
   }
 
-  async function reopen(sessionId: string): Promise<boolean> {
+  async function reopen(sessionId: string): Promise<void> {
     const method = can?.sessionCapabilities?.resume ? "session/resume" : "session/load";
+    if (method === "session/load" && !can?.loadSession) throw new Error("the agent keeps none");
     const session = new Session(link, sessionId, true);
     sessions.set(sessionId, session);
-    let offer: Offer;
-    try {
-      if (method === "session/load" && !can?.loadSession) throw new Error("it keeps none");
-      offer = (await agent.request(method, { sessionId, ...place }).catch(explain)) ?? {};
-    } catch (error) {
-      if (program.loss()) throw error;
-      sessions.delete(sessionId);
-      launch.warn(`The agent can't reopen the conversation (${messageOf(error)}), so the loop goes on in a new one.`);
-      return false;
-    }
-    await chooseModel(session, offer, [launch.model]);
-    return true;
+    const offer = await agent.request(method, { sessionId, ...place }).catch(explain);
+    await chooseModel(session, offer ?? {}, [launch.model]);
   }
 
   async function review(parentId: string, request: ReviewRequest): Promise<string> {

@@ -1,8 +1,9 @@
 import { randomUUID } from "node:crypto";
-import { createInterface } from "node:readline";
 import { messageOf } from "../../basics/refusal.ts";
+import { onObjects } from "../../system/json-lines.ts";
 import type { AgentLaunch } from "../driven/agent.ts";
 import { type AgentProcess, startAgentProcess } from "../driven/process.ts";
+import { Requests } from "../driven/requests.ts";
 import type { Message, Request } from "./messages.ts";
 
 const STREAMING = ["-p", "--input-format", "stream-json", "--output-format", "stream-json", "--verbose"];
@@ -24,58 +25,39 @@ export interface Listener {
   onRequest(request: Request): Promise<object>;
 }
 
-/** A wrapper or a shell's profile may print lines of its own. */
-function parse(text: string): Line | undefined {
-  try {
-    return text.startsWith("{") ? JSON.parse(text) : undefined;
-  } catch {
-    return undefined;
-  }
+async function responseTo(request_id: string, answer: Promise<object>): Promise<object> {
+  const outcome = await answer.then(
+    (response) => ({ subtype: "success", response }),
+    (error) => ({ subtype: "error", error: messageOf(error) }),
+  );
+  return { type: "control_response", response: { request_id, ...outcome } };
 }
 
 /** One `claude -p` process, with requests in both directions. */
 export class Channel {
   readonly process: AgentProcess;
-  readonly #waiting = new Map<string, (response: Omit<Response, "request_id">) => void>();
-  #ending?: string;
+  readonly #requests: Requests<Response>;
 
   constructor({ command, directory }: AgentLaunch, args: string[], listener: Listener) {
     this.process = startAgentProcess("Claude Code", command, [...STREAMING, ...args], directory, ENV);
-    createInterface({ input: this.process.stdout }).on("line", (text) => {
-      const line = parse(text);
-      if (line?.type === "control_response") this.#waiting.get(line.response.request_id)?.(line.response);
-      else if (line?.type === "control_request") void this.#answer(line.request_id, listener.onRequest(line.request));
-      else if (line) listener.onMessage(line);
-    });
-    void this.process.exited.then(() => {
-      this.#ending = this.process.loss() ?? "Claude Code is not running.";
-      for (const settle of this.#waiting.values()) settle({ error: this.#ending });
+    this.#requests = new Requests(this.process);
+    onObjects<Line>(this.process.stdout, (line) => {
+      if (line.type === "control_response") this.#requests.settle(line.response.request_id, line.response);
+      else if (line.type !== "control_request") listener.onMessage(line);
+      else void this.#requests.reply(responseTo(line.request_id, listener.onRequest(line.request)));
     });
   }
 
   /** Throws once the process has ended. */
   write(line: object): void {
-    if (this.#ending) throw new Error(this.#ending);
-    this.process.stdin.write(`${JSON.stringify(line)}\n`);
+    this.#requests.write(line);
   }
 
-  ask<Answer>(subtype: string, fields: object = {}): Promise<Answer> {
+  async ask<Answer>(subtype: string, fields: object = {}): Promise<Answer> {
     const request_id = randomUUID();
-    return new Promise((resolve, reject) => {
-      this.write({ type: "control_request", request_id, request: { subtype, ...fields } });
-      this.#waiting.set(request_id, ({ response, error }) => {
-        this.#waiting.delete(request_id);
-        if (error === undefined) resolve(response as Answer);
-        else reject(new Error(error));
-      });
-    });
-  }
-
-  async #answer(request_id: string, answer: Promise<object>): Promise<void> {
-    const outcome = await answer.then(
-      (response) => ({ subtype: "success", response }),
-      (error) => ({ subtype: "error", error: messageOf(error) }),
-    );
-    if (!this.#ending) this.write({ type: "control_response", response: { request_id, ...outcome } });
+    const request = { type: "control_request", request_id, request: { subtype, ...fields } };
+    const { response, error } = await this.#requests.ask(request_id, request);
+    if (error !== undefined) throw new Error(error);
+    return response as Answer;
   }
 }

@@ -1,8 +1,9 @@
 // Claude Code with no terminal: `claude -p`, speaking stream-json.
+
 import { randomUUID } from "node:crypto";
 import type { HostEvent, ReviewRequest } from "../../runtime/host.ts";
 import { splitModel } from "../common.ts";
-import type { AgentLaunch, StartAgent } from "../driven/agent.ts";
+import { type AgentLaunch, openAmong, type StartAgent } from "../driven/agent.ts";
 import { Session } from "./session.ts";
 
 const REVIEWER = ["--tools", "Read,Grep,Glob", "--strict-mcp-config", "--no-session-persistence"];
@@ -13,11 +14,7 @@ export const startClaude: StartAgent = async (launch) => {
   const sessions = new Map<string, Session>();
   const reviewers = new Set<Session>();
 
-  function sessionOf(id: string): Session {
-    const session = sessions.get(id);
-    if (!session) throw new Error("its conversation is not open in Claude Code");
-    return session;
-  }
+  const sessionOf = (id: string): Session => openAmong(sessions, id);
 
   async function end(session: Session): Promise<void> {
     await session.channel.process.close();
@@ -68,10 +65,7 @@ export const startClaude: StartAgent = async (launch) => {
   return {
     review,
     create: () => open("--session-id", randomUUID()),
-    reopen: (id) =>
-      open("--resume", id).then(Boolean, (error) =>
-        /No conversation found/.test(`${error}`) ? false : Promise.reject(error),
-      ),
+    reopen: (id) => open("--resume", id),
     // An attachment is left out: its `@path` is in the text, and the model reads the file itself.
     send: async (id, { promptId, text }) => sessionOf(id).send(promptId, text),
     interrupt: async (id) => sessions.get(id)?.interrupt(),

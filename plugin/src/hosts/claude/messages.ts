@@ -1,8 +1,8 @@
 // What Claude Code writes in stream-json, as far as a loop reads it.
+
 import { SECOND } from "../../basics/quantities.ts";
 import type { Failure, Usage } from "../../runtime/host.ts";
-
-export type Input = Record<string, unknown> & { questions?: { question?: string }[] };
+import type { Input } from "./tools.ts";
 
 export type Block =
   | { type: "text"; text: string }

@@ -1,3 +1,5 @@
+import { fitsRule } from "../common.ts";
+
 export interface Rule {
   behavior: "allow" | "ask" | "deny";
   /** Such as `Bash`, `Bash(npm test)`, `Bash(npm *)` or `Bash(npm:*)`. */
@@ -10,10 +12,7 @@ const COMPOUND = /[;&|<>`$()\n]/;
 
 function covers(rule: string, command: string): boolean {
   const pattern = rule === "Bash" ? "*" : rule.match(/^Bash\((.*)\)$/s)?.[1];
-  if (pattern === undefined) return false;
-  const stem = pattern.replace(/[ :]\*$/, "");
-  const source = stem.replace(/[.+?^${}()|[\]\\]/g, "\\$&").replaceAll("*", ".*");
-  return new RegExp(`^${source}${stem === pattern ? "" : "(?: .*)?"}$`).test(command);
+  return pattern !== undefined && fitsRule(command, pattern.replace(/:\*$/, " *"));
 }
 
 /** Whether Claude Code would surely run this shell command unasked. It can't be asked that itself. */

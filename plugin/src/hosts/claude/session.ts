@@ -1,17 +1,17 @@
 import { randomUUID } from "node:crypto";
 import { Refusal } from "../../basics/refusal.ts";
-import { describePermission, describeQuestion } from "../common.ts";
+import { isOlder } from "../../basics/version.ts";
 import type { AgentLaunch } from "../driven/agent.ts";
 import { Channel } from "./channel.ts";
 import type { Hook, Request } from "./messages.ts";
 import { Meter } from "./meter.ts";
 import { allows, type Rule } from "./permissions.ts";
+import { describeRequest, mayWrite, QUESTION_TOOL } from "./tools.ts";
 import { Turns } from "./turns.ts";
 
 /** An older one ignores `client_composed`. */
 const OLDEST_VERSION = "2.1.248";
 const NOBODY = "Nobody is here to answer.";
-const HARMLESS_TOOLS = new Set(["Read", "Grep", "Glob", "WebFetch", "WebSearch", "ToolSearch", "Agent"]);
 
 /** In seconds. A hook that times out lets the call go ahead, and the first snapshot of a large project is slow. */
 const callback = (matcher?: string): object[] => [{ matcher, hookCallbackIds: ["auto-loop"], timeout: 3600 }];
@@ -60,7 +60,7 @@ export class Session {
   async ready(): Promise<void> {
     const greeting = await this.channel.ask<Greeting>("initialize", { hooks: HOOKS });
     const { claude_code_version: version = "0", account } = greeting;
-    if (version.localeCompare(OLDEST_VERSION, "en", { numeric: true }) < 0)
+    if (isOlder(version, OLDEST_VERSION))
       throw new Refusal('This Claude Code is too old for Auto Loop. Update it with "claude update".');
     if (account?.apiProvider === "firstParty" && account.tokenSource === "none" && !account.apiKeySource)
       throw new Refusal('Claude Code is not signed in. Run "claude auth login", or set ANTHROPIC_API_KEY.');
@@ -97,10 +97,8 @@ export class Session {
     if (request.subtype === "hook_callback") return this.#onHook(request.input);
     if (request.subtype !== "can_use_tool") throw new Error(NOBODY);
     const { tool_name, input } = request;
-    const subject = input.command ?? input.file_path ?? input.notebook_path ?? input.url ?? "";
-    const isAllowed = await (tool_name === "AskUserQuestion"
-      ? this.#launch.permit(this.id, describeQuestion(input.questions?.[0]?.question), "question")
-      : this.#launch.permit(this.id, describePermission(tool_name, [`${subject}`])));
+    const type = tool_name === QUESTION_TOOL ? "question" : "permission";
+    const isAllowed = await this.#launch.permit(this.id, describeRequest(tool_name, input), type);
     return isAllowed ? { behavior: "allow", updatedInput: input } : { behavior: "deny", message: NOBODY };
   }
 
@@ -108,7 +106,7 @@ export class Session {
     const { runtime } = this.#launch;
     const id = this.#turns.idOf(hook.agent_id);
     if (hook.hook_event_name === "PreToolUse") {
-      await runtime.beforeTool(id, { callId: hook.tool_use_id, mayWrite: !HARMLESS_TOOLS.has(hook.tool_name) });
+      await runtime.beforeTool(id, { callId: hook.tool_use_id, mayWrite: mayWrite(hook.tool_name) });
       return {};
     }
     if (hook.hook_event_name === "SessionStart") {

@@ -1,8 +1,7 @@
 import type { HostEvent, TurnOutcome } from "../../runtime/host.ts";
 import { INTERRUPTED, TurnLog } from "../turn-log.ts";
-import { failureOf, type Input, type Message, type Result, type Speech } from "./messages.ts";
-
-const EDIT_TOOLS = new Set(["Edit", "Write", "NotebookEdit"]);
+import { failureOf, type Message, type Result, type Speech } from "./messages.ts";
+import { editedBy, type Input } from "./tools.ts";
 
 /** What the messages of one conversation mean to the runtime. */
 export class Turns {
@@ -76,7 +75,7 @@ export class Turns {
       const callId = block.tool_use_id;
       const { name = "", input = {} } = this.#calls.get(callId) ?? {};
       const [ok, output] = [!block.is_error, JSON.stringify(block.content)];
-      const edited = ok && EDIT_TOOLS.has(name) ? [`${input.file_path ?? input.notebook_path}`] : [];
+      const edited = ok ? editedBy(name, input) : [];
       this.#calls.delete(callId);
       this.#report(this.idOf(agent_id), { type: "tool-ended", callId, name, input, ok, output, edited });
     }

@@ -1,7 +1,8 @@
 // Codex, through `codex app-server`.
+
 import { Refusal } from "../../basics/refusal.ts";
 import { PLUGIN_ID, splitModel } from "../common.ts";
-import type { Agent, AgentLaunch } from "../driven/agent.ts";
+import { type Agent, type AgentLaunch, openAmong } from "../driven/agent.ts";
 import { startAgentProcess } from "../driven/process.ts";
 import type { Notification, Opened } from "./protocol.ts";
 import { connect } from "./rpc.ts";
@@ -18,11 +19,7 @@ export async function startCodex(launch: AgentLaunch): Promise<Agent> {
   const rpc = connect(program, { hear, answer: async (request) => threadOf(request.params.threadId).answer(request) });
   const codex: Codex = { rpc, launch };
 
-  function threadOf(id: string): Thread {
-    const thread = threads.get(id);
-    if (!thread) throw new Error("its conversation is not open in this Codex");
-    return thread;
-  }
+  const threadOf = (id: string): Thread => openAmong(threads, id);
 
   function keep(thread: Thread): Thread {
     threads.set(thread.id, thread);
@@ -68,12 +65,7 @@ export async function startCodex(launch: AgentLaunch): Promise<Agent> {
     create: async () => (await open(launch.model)).id,
     async reopen(threadId) {
       const resume = { threadId, cwd, model: launch.model, config, excludeTurns: true };
-      const opened = await rpc.call<Opened>("thread/resume", resume).catch((error: Error) => {
-        if (program.loss()) throw error;
-        launch.warn(`Codex can't reopen the conversation (${error.message}), so the loop goes on in a new one.`);
-      });
-      if (opened) keep(new Thread(codex, opened, { isResumed: true }));
-      return Boolean(opened);
+      keep(new Thread(codex, await rpc.call<Opened>("thread/resume", resume), { isResumed: true }));
     },
     send: async (id, prompt) => threadOf(id).send(prompt),
     interrupt: async (id) => threads.get(id)?.interrupt(),

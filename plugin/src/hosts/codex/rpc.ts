@@ -1,7 +1,7 @@
-import { createInterface } from "node:readline";
 import { messageOf } from "../../basics/refusal.ts";
-import { whenLost } from "../driven/conversation.ts";
-import type { AgentProcess } from "../driven/process.ts";
+import { onObjects } from "../../system/json-lines.ts";
+import { type AgentProcess, whenLost } from "../driven/process.ts";
+import { Requests } from "../driven/requests.ts";
 import type { Notification, Request } from "./protocol.ts";
 
 export interface Rpc {
@@ -25,43 +25,31 @@ interface Message {
 
 const INTERNAL_ERROR = -32603;
 
-function parse(line: string): Message {
-  try {
-    return JSON.parse(line) ?? {};
-  } catch {
-    // A script that starts Codex may print lines of its own.
-    return {};
-  }
-}
-
 /** JSON-RPC, one message to a line. */
 export function connect(codex: AgentProcess, listener: Listener): Rpc {
-  const pending = new Map<Message["id"], (answer: Message) => void>();
-  const write = (message: object): void => void codex.stdin.write(`${JSON.stringify(message)}\n`);
+  const requests = new Requests<Message>(codex);
   const lost = whenLost(codex);
   lost.catch(() => {});
   let calls = 0;
 
-  createInterface({ input: codex.stdout }).on("line", (line) => {
-    const message = parse(line);
-    const { id, method } = message;
-    if (!method) pending.get(id)?.(message);
-    else if (id === undefined) listener.hear(message as Notification);
-    else
-      listener.answer(message as Request).then(
-        (result) => write({ id, result }),
-        (error) => write({ id, error: { code: INTERNAL_ERROR, message: messageOf(error) } }),
-      );
+  const responseTo = (message: Message): Promise<object> =>
+    listener.answer(message as Request).then(
+      (result) => ({ id: message.id, result }),
+      (error) => ({ id: message.id, error: { code: INTERNAL_ERROR, message: messageOf(error) } }),
+    );
+
+  onObjects<Message>(codex.stdout, (message) => {
+    if (!message.method) requests.settle(message.id, message);
+    else if (message.id === undefined) listener.hear(message as Notification);
+    else void requests.reply(responseTo(message));
   });
 
   return {
     lost,
-    notify: (method) => write({ method }),
+    notify: (method) => requests.write({ method }),
     async call<Result>(method: string, params: object) {
       const id = ++calls;
-      const answered = new Promise<Message>((resolve) => pending.set(id, resolve));
-      write({ id, method, params });
-      const { result, error } = await Promise.race([answered, lost]).finally(() => pending.delete(id));
+      const { result, error } = await requests.ask(id, { id, method, params });
       if (error) throw new Error(error.message);
       return result as Result;
     },

@@ -19,12 +19,18 @@ export interface AgentLaunch {
 export interface Agent extends Pick<Host, "send" | "interrupt">, Capabilities {
   /** Gives a new conversation's id. Rejects with a `Refusal` if the agent can't work, as without a login. */
   create(): Promise<string>;
-  /** False if the agent no longer has the conversation. */
-  reopen(sessionId: string): Promise<boolean>;
+  /** Rejects if the agent no longer has the conversation. */
+  reopen(sessionId: string): Promise<unknown>;
   /** Why the agent can't be reached any more, if it can't. */
   loss(): string | undefined;
   /** Ends its processes. Never rejects. */
   close(): Promise<void>;
+}
+
+export function openAmong<Session>(sessions: Map<string, Session>, id: string): Session {
+  const session = sessions.get(id);
+  if (!session) throw new Error("its conversation is not open in this agent");
+  return session;
 }
 
 export type StartAgent = (launch: AgentLaunch) => Promise<Agent>;

@@ -7,17 +7,9 @@ import { messageOf } from "../../basics/refusal.ts";
 import type { HostEvent, OutgoingPrompt, ReviewRequest, TurnOutcome } from "../../runtime/host.ts";
 import { INTERRUPTED } from "../turn-log.ts";
 import type { AgentLaunch } from "./agent.ts";
-import type { AgentProcess } from "./process.ts";
 
 /** The last checkpoint waits for an interruption, so an agent that ignores one can't be waited for without end. */
 const STOPPING_MS = 10 * SECOND;
-
-/** Rejects once the agent is lost. After our own closing it stays pending, as nobody is left to tell. */
-export async function whenLost(agent: AgentProcess): Promise<never> {
-  await agent.exited;
-  const loss = agent.loss();
-  return loss ? Promise.reject(new Error(loss)) : new Promise(() => {});
-}
 
 export abstract class Conversation {
   readonly id: string;

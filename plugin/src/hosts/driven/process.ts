@@ -68,3 +68,10 @@ export function startAgentProcess(
     },
   };
 }
+
+/** Rejects once the agent is lost. After our own closing it stays pending, as nobody is left to tell. */
+export async function whenLost(agent: AgentProcess): Promise<never> {
+  await agent.exited;
+  const loss = agent.loss();
+  return loss ? Promise.reject(new Error(loss)) : new Promise(() => {});
+}

@@ -4,14 +4,15 @@ import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { Runtime } from "../../runtime/api.ts";
 import type { Host, Notice, OutgoingPrompt, ReviewRequest } from "../../runtime/host.ts";
 import { openRuntime } from "../../runtime/index.ts";
-import { piLayout } from "../../system/paths.ts";
+import { LAYOUTS } from "../../system/paths.ts";
 import { splitModel } from "../common.ts";
+import { LocalView } from "../live-view.ts";
 import { type FlagValues, givenFlags, optionsFrom } from "./flags.ts";
 import { Headless } from "./headless.ts";
 import { appendLog } from "./log.ts";
 import { type Link, review } from "./reviewer.ts";
 import { Session } from "./session.ts";
-import { Widget } from "./widget.ts";
+import { widgetIn } from "./widget.ts";
 
 export type HostOf = (context: ExtensionContext) => PiHost;
 
@@ -40,7 +41,7 @@ export class PiHost implements Host {
   readonly session: Session;
   readonly runtime: Runtime;
   /** One of these two, by whether Pi has an interface. */
-  readonly widget?: Widget;
+  readonly widget?: LocalView;
   readonly headless?: Headless;
   readonly #flags: FlagValues;
   readonly #links = new EventEmitter().setMaxListeners(0);
@@ -49,12 +50,12 @@ export class PiHost implements Host {
   constructor(link: Link) {
     const { cwd, hasUI, sessionManager } = link.context;
     const id = sessionManager.getSessionId();
-    ({ directory: this.directory, projectFolder: this.projectFolder, userFolder: this.userFolder } = piLayout(cwd));
+    ({ directory: this.directory, projectFolder: this.projectFolder, userFolder: this.userFolder } = LAYOUTS.pi(cwd));
     this.#link = link;
     this.#flags = givenFlags(link.pi);
     this.session = new Session(id, (event) => this.runtime.report(id, event));
     this.runtime = openRuntime(this);
-    if (hasUI) this.widget = new Widget(this);
+    if (hasUI) this.widget = new LocalView(this);
     else this.headless = new Headless(this);
   }
 
@@ -65,7 +66,7 @@ export class PiHost implements Host {
 
   link(link: Link): void {
     this.#link = link;
-    this.widget?.attach(link.context);
+    this.widget?.attach(widgetIn(link.context));
     this.#links.emit("linked");
   }
 

@@ -11,7 +11,7 @@ const CLOSING_MS = 200;
 /** A message on Pi's command line fails if a loop's turn has begun before it. */
 const START_UP_MS = 1000;
 
-/** What the widget and a headless run need of their host. */
+/** What a headless run needs of its host. */
 export interface SessionHost extends Host {
   runtime: Runtime;
   session: Session;

@@ -6,7 +6,7 @@ import type { LoopView } from "../../messages/live/view.ts";
 import { Owners } from "../../store/owners.ts";
 import { PanelLease } from "../../store/panels.ts";
 import { Records } from "../../store/records.ts";
-import { openCodeLayout } from "../../system/paths.ts";
+import { LAYOUTS } from "../../system/paths.ts";
 import { type Conversation, LiveView, viewsOf } from "../live-view.ts";
 import { type Choice, type LoopCommand, menuOf } from "./menu.ts";
 
@@ -76,7 +76,7 @@ export class Panel {
     const { directory } = conversation;
     if (this.#project?.directory !== directory) {
       this.#project?.lease.release();
-      const records = new Records(openCodeLayout(directory));
+      const records = new Records(LAYOUTS.opencode(directory));
       this.#project = { directory, records, owners: new Owners(records), lease: new PanelLease(records) };
     }
     const { records, owners } = this.#project;

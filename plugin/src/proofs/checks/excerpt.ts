@@ -1,4 +1,5 @@
 import { stripVTControlCharacters } from "node:util";
+import { addIfNew } from "../../basics/collections.ts";
 import { withoutMiddle } from "../../system/utf8.ts";
 
 const GAP = "[…]";
@@ -53,7 +54,7 @@ function grouped(text: string): string {
   const once = (line: string): string[] => {
     const count = counts.get(line.trim()) ?? 0;
     if (count < LEAST_GROUP || !FAILURE_KINDS.some((kind) => kind.test(line))) return [line];
-    return shown.size < shown.add(line.trim()).size ? [`${line} [${count} times]`] : [];
+    return addIfNew(shown, line.trim()) ? [`${line} [${count} times]`] : [];
   };
   return lines.flatMap(once).join("\n");
 }

@@ -1,3 +1,4 @@
+import { addToGroup } from "../../basics/collections.ts";
 import { keyOf } from "../../protocol/step-matching.ts";
 import type { Steps } from "../../protocol/steps.ts";
 
@@ -9,7 +10,7 @@ function pair(
   textKeys: (text: string) => string[],
 ): { boxes: string[]; texts: string[] } {
   const waiting = new Map<string, number[]>();
-  for (const [index, key] of boxes.map(boxKey).entries()) if (!waiting.get(key)?.push(index)) waiting.set(key, [index]);
+  for (const [index, key] of boxes.map(boxKey).entries()) addToGroup(waiting, key, index);
   const paired = new Set<number | undefined>();
   const unpaired = texts.filter((text) => {
     const fitting = textKeys(text).find((key) => waiting.get(key)?.length);

@@ -1,4 +1,4 @@
-import { existsSync } from "node:fs";
+import { existsSync, realpathSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { MB } from "../../basics/quantities.ts";
 import { Refusal } from "../../basics/refusal.ts";
@@ -7,7 +7,7 @@ import { planOf, readOutline, tick } from "../../plans/plan.ts";
 import type { Plan } from "../../plans/task.ts";
 import { noSteps, type Steps } from "../../protocol/steps.ts";
 import { writeWhole } from "../../system/atomic.ts";
-import { isWithin, resolveTyped } from "../../system/paths.ts";
+import { isWithin, portablePath, resolveTyped } from "../../system/paths.ts";
 import { readExactText, readText } from "../../system/text.ts";
 
 interface PlanFile {
@@ -44,6 +44,11 @@ export function openPlan(directory: string, typed: string): PlanFile {
       `The plan ${typed} has no checkboxes or tasks. Write each as "- [ ] …", or in JSON as an object with a "title" in a list of "tasks".`,
     );
   return { path, plan };
+}
+
+/** Where the plan is, as git names it. */
+export function planPathFrom(root: string, directory: string, typed: string): string {
+  return portablePath(root, realpathSync(openPlan(directory, typed).path));
 }
 
 /** Every box but the optional ones that are not ticked; nothing if the plan is gone. */

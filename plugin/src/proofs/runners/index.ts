@@ -1,10 +1,10 @@
 import { mkdtemp, readFile, rm, stat } from "node:fs/promises";
 import { tmpdir } from "node:os";
-import { isAbsolute, join, relative, resolve, sep } from "node:path";
+import { isAbsolute, join, resolve, sep } from "node:path";
 import picomatch from "picomatch";
 import { MB } from "../../basics/quantities.ts";
 import { FOREIGN_FOLDERS, mapInBatches, walk } from "../../system/files.ts";
-import { namesIn } from "../../system/paths.ts";
+import { namesIn, portablePath } from "../../system/paths.ts";
 import { runShell, type ShellOptions, type ShellResult } from "../../system/shell.ts";
 import { relocate } from "../relocate.ts";
 import type { Run, TestResult } from "../tests/runs.ts";
@@ -43,7 +43,7 @@ async function readReports(paths: string[]): Promise<TestResult[] | undefined> {
 
 /** The same test has the same name in the project and in a copy of it. */
 function portable({ file, name, status }: TestResult, cwd: string): TestResult {
-  const path = isAbsolute(file) ? relative(cwd, file).replaceAll(sep, "/") : file;
+  const path = isAbsolute(file) ? portablePath(cwd, file) : file;
   return { file: path, name: name === file ? path : relocate(name, cwd, "."), status };
 }
 

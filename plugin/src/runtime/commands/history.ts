@@ -15,7 +15,7 @@ function loopOrLatest(call: Call, id: string): Loop {
 
 export async function report(call: Call, id: string): Promise<void> {
   const loop = loopOrLatest(call, id);
-  await call.project.tasks.aftermath();
+  await call.project.background.aftermath();
   answer(call, markdownReport(loop, await summaryOf(call.project.store, loop), Date.now()), "lasting");
 }
 
@@ -23,6 +23,6 @@ export async function restore(call: Call, args: string): Promise<void> {
   const [target = "", id = ""] = args.split(/\s+/);
   if (!target) throw new Refusal(helpFor("loop-restore"));
   const loop = loopOrLatest(call, id);
-  await call.project.tasks.aftermath();
+  await call.project.background.aftermath();
   answer(call, await takeBack(call.project.store, loop, "restore", target, "/loop-restore"), "lasting");
 }

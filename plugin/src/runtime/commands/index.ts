@@ -28,7 +28,7 @@ export async function runCommand(call: Call, name: string, args: string): Promis
   const { project, sessionId } = call;
 
   try {
-    project.tasks.attempt(() => {
+    project.background.attempt(() => {
       call.woken = greet(project, project.conversation(sessionId).state.id);
     });
     for (const text of project.newDamage()) project.notify(sessionId, { level: "warning", text });

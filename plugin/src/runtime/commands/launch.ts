@@ -114,7 +114,7 @@ export async function start(call: Call, terms: Terms, { remarks = [], promptId, 
   runner.attachments = call.attachments ?? [];
   const watching = runner.watch();
   runner.dispatch({ type: "started", promptId, remarks: all });
-  void project.tasks.run(prune(project));
+  void project.background.run(prune(project));
   await Promise.all([watching, runner.conversation.queue]);
   return runner;
 }

@@ -1,14 +1,10 @@
-// What `--tasks` and `--minimize` need of the project before their loop starts or goes on.
-
-import { realpathSync } from "node:fs";
-import { relative, sep } from "node:path";
 import { load } from "../../basics/loading.ts";
 import { Refusal } from "../../basics/refusal.ts";
 import type { Definition } from "../../engine/definition.ts";
 import type { Loop } from "../../engine/loop.ts";
 import { TASK_LIMITS } from "../../engine/presets.ts";
 import type { Terms } from "../../options/terms.ts";
-import { openPlan } from "../../proofs/plan/file.ts";
+import { openPlan, planPathFrom } from "../../proofs/plan/file.ts";
 import { describeProblems } from "../../proofs/results.ts";
 import { repositoryRoot } from "../../system/git.ts";
 import { refuseBrokenSigning, refuseNoIdentity } from "../../workspace/committing.ts";
@@ -63,11 +59,7 @@ export async function refuseUnfitRepository(directory: string, { definition: { w
   if (work.type !== "plan" || work.branch === undefined || !root) return;
   if ((await branchOf(root)) !== work.branch)
     throw new Refusal(`This loop commits on ${work.branch}. Switch to that branch first.`);
-  if (!plan.current)
-    await refuseChangedFiles(
-      root,
-      relative(root, realpathSync(openPlan(directory, work.path).path)).replaceAll(sep, "/"),
-    );
+  if (!plan.current) await refuseChangedFiles(root, planPathFrom(root, directory, work.path));
 }
 
 export async function refuseUnmeasurable(directory: string, { proofs: { measure } }: Definition): Promise<void> {

@@ -1,7 +1,7 @@
 import { pick } from "../../basics/collections.ts";
 import { initialStates, type Loop, PARTS } from "../../engine/loop.ts";
 import { define } from "../../engine/presets.ts";
-import { DEFAULTS, optionsOf } from "../../options/table.ts";
+import { DEFAULTS } from "../../options/table.ts";
 import type { Terms } from "../../options/terms.ts";
 
 /** The state file that a loop holds. */

@@ -1,6 +1,7 @@
 import { expect, onTestFinished, test, vi } from "vitest";
-import { Widget } from "../../../src/hosts/pi/widget.ts";
-import { piLayout } from "../../../src/system/paths.ts";
+import { LocalView } from "../../../src/hosts/live-view.ts";
+import { widgetIn } from "../../../src/hosts/pi/widget.ts";
+import { LAYOUTS } from "../../../src/system/paths.ts";
 import { sampleLoop, stopped } from "../../messages/samples.ts";
 import { tempFolder } from "../../support/folders.ts";
 
@@ -9,12 +10,12 @@ test("it keeps a timer only while it shows a loop that can change", () => {
   onTestFinished(() => vi.useRealTimers());
   let loops = [];
   const session = { id: "ses_1", log: { working: false } };
-  const widget = new Widget({ ...piLayout(tempFolder()), session, runtime: { loops: () => loops } });
+  const widget = new LocalView({ ...LAYOUTS.pi(tempFolder()), session, runtime: { loops: () => loops } });
   const setWidget = vi.fn();
   const look = () => ({ lines: setWidget.mock.lastCall?.[1], timers: vi.getTimerCount() });
   const GONE = { lines: undefined, timers: 0 };
 
-  widget.attach({ mode: "rpc", ui: { setWidget } });
+  widget.attach(widgetIn({ mode: "rpc", ui: { setWidget } }));
   expect(look()).toEqual(GONE);
 
   for (const leave of [() => loops.pop() && vi.advanceTimersByTime(1000), () => widget.detach()]) {

@@ -5,7 +5,7 @@ import { saveRecord } from "../../../src/store/loop-files.ts";
 import { Owners } from "../../../src/store/owners.ts";
 import { hasPanel } from "../../../src/store/panels.ts";
 import { Records } from "../../../src/store/records.ts";
-import { openCodeLayout } from "../../../src/system/paths.ts";
+import { LAYOUTS } from "../../../src/system/paths.ts";
 import { START, sampleLoop, stopped } from "../../messages/samples.ts";
 import { tempFolder } from "../../support/folders.ts";
 
@@ -18,7 +18,7 @@ function open() {
   vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"] });
   vi.stubEnv("XDG_STATE_HOME", tempFolder());
   const conversation = { id: "ses_1", directory: tempFolder(), busy: false, seenAt: START };
-  const records = new Records(openCodeLayout(conversation.directory));
+  const records = new Records(LAYOUTS.opencode(conversation.directory));
   const server = new Owners(records);
   let screen = { line: [] };
   const panel = new Panel({ conversation: () => conversation }, (shown) => {

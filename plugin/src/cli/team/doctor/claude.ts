@@ -1,15 +1,16 @@
 // Tries the mod in the user's Claude Code, with no prompt and so no model call.
+
 import { existsSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { clip, MINUTE } from "../../../basics/quantities.ts";
+import { isOlder } from "../../../basics/version.ts";
 import { commandName } from "../../../hosts/claude/mod/hooks/names.ts";
 import { PLUGIN_ID } from "../../../hosts/common.ts";
 
 import { commands } from "../../../runtime/catalog.ts";
 import { quoteForShell, runShell, type ShellResult } from "../../../system/shell.ts";
 import { findProgram } from "../../server/find.ts";
-import { isOlder } from "../../version.ts";
 import { textAt } from "../changes.ts";
 import { placeOf } from "../place.ts";
 import { type Finding, ok, problem, warning } from "./finding.ts";

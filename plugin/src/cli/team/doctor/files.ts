@@ -1,10 +1,11 @@
 import { existsSync } from "node:fs";
 import { plural } from "../../../basics/quantities.ts";
 import { messageOf } from "../../../basics/refusal.ts";
+import { isOlder } from "../../../basics/version.ts";
 import { describeHooks } from "../../../messages/notices.ts";
 import { listRules } from "../../../store/rules.ts";
 import { ignoredSettings, readLayers, readSettings, type SettingsSource } from "../../../store/settings.ts";
-import { isOlder, VERSION } from "../../version.ts";
+import { VERSION } from "../../version.ts";
 import { ConfigFile, type PluginEntry } from "../config.ts";
 import { Manifest } from "../manifest.ts";
 import { placeOf, type TeamHost } from "../place.ts";

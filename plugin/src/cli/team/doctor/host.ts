@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { MINUTE } from "../../../basics/quantities.ts";
+import { isOlder } from "../../../basics/version.ts";
 import { commands } from "../../../runtime/catalog.ts";
 import { type ListedCommand, type OpenCode, startServer } from "../../server/index.ts";
-import { isOlder } from "../../version.ts";
 import { unlessOverdue } from "../../waiting.ts";
 import type { PluginEntry } from "../config.ts";
 import { localPath } from "../specs.ts";

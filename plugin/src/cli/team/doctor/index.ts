@@ -5,7 +5,7 @@ import { openStore } from "../../../store/index.ts";
 import { readSettings, type SettingsSource } from "../../../store/settings.ts";
 import { gitRefusal, gitSaid } from "../../../system/git.ts";
 import { nameOfTarget, notifyAll } from "../../../system/notify.ts";
-import { LAYOUTS, type Layout, openCodeLayout, projectFolders } from "../../../system/paths.ts";
+import { LAYOUTS, type Layout, projectFolders, userFolders } from "../../../system/paths.ts";
 import { findOpenCode, type ListedCommand } from "../../server/index.ts";
 import type { PluginEntry } from "../config.ts";
 import { configPaths, type TeamHost } from "../place.ts";
@@ -90,9 +90,10 @@ async function checkProject(source: SettingsSource, { notify }: DoctorOptions): 
 }
 
 async function diagnoseOpenCode(directory: string, options: DoctorOptions): Promise<Finding[]> {
-  const layout = openCodeLayout(directory);
+  const layout = LAYOUTS.opencode(directory);
   const hostFolders = projectFolders(layout).toReversed();
-  const configFolders = [layout.userFolder, ...hostFolders.map((folder) => dirname(folder)), ...hostFolders];
+  const ownFolders = userFolders(layout).toReversed();
+  const configFolders = [...ownFolders, ...hostFolders.map((folder) => dirname(folder)), ...hostFolders];
   const { configs, broken } = openConfigs(configPaths(configFolders, "opencode"));
   const entries = ourEntries(configs);
   const { findings, major, listed } = await askHost(directory, entries, options.opencode);
@@ -103,7 +104,7 @@ async function diagnoseOpenCode(directory: string, options: DoctorOptions): Prom
     ...checkCopies(directory, entries),
     ...(terminal ? [...terminal.broken, checkPanel(terminal.configs)] : []),
     ...(await checkProject({ ...layout, options: entries[0]?.options }, options)),
-    ...checkRivals({ folders: [layout.userFolder, ...hostFolders], configs, major, listed }),
+    ...checkRivals({ folders: [...ownFolders, ...hostFolders], configs, major, listed }),
   ];
 }
 

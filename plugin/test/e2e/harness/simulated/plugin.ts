@@ -7,7 +7,7 @@ import { TurnLog } from "../../../../src/hosts/turn-log.ts";
 import { commands, jsonSchemaOf, skill, TOOLS } from "../../../../src/runtime/catalog.ts";
 import type { Host, HostEvent, TurnOutcome } from "../../../../src/runtime/host.ts";
 import { openRuntime } from "../../../../src/runtime/index.ts";
-import { openCodeLayout } from "../../../../src/system/paths.ts";
+import { LAYOUTS } from "../../../../src/system/paths.ts";
 import type { Ending, Hooks, Plugin } from "./hooks.ts";
 import type { Session } from "./session.ts";
 import type { Workspace } from "./workspace.ts";
@@ -20,7 +20,7 @@ export function loopFacts(directory: string): object[] {
 function hostFor(workspace: Workspace): Host {
   const session = (id: string): Session => workspace.session(id);
   return {
-    ...openCodeLayout(workspace.directory),
+    ...LAYOUTS.opencode(workspace.directory),
     async send(id, { promptId, text, attachments, command }) {
       session(id).prompt((command && workspace.expand(command.name, command.args)) ?? text, attachments, promptId);
     },

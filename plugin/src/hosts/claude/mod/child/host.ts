@@ -8,11 +8,12 @@ import { openRuntime } from "../../../../runtime/index.ts";
 import { Records } from "../../../../store/records.ts";
 import { LAYOUTS } from "../../../../system/paths.ts";
 import { plainText } from "../../../../system/terminal.ts";
+import { LocalView } from "../../../live-view.ts";
 import { commandName, withOurNames } from "../hooks/names.ts";
 import type { Happening, Opening, ToolUse } from "../hooks/protocol.ts";
 import type { Channel } from "./channel.ts";
 import { Session } from "./session.ts";
-import { StatusLine } from "./status-line.ts";
+import { statusLineOf } from "./status-line.ts";
 
 const ZERO_WIDTH_SPACE = "\u200b";
 const NO_TERMINAL =
@@ -28,7 +29,7 @@ export class ClaudeHost implements Host {
   readonly #mod: Channel;
   readonly #records: Records;
   /** None under `claude -p`. */
-  readonly #status?: StatusLine;
+  readonly #status?: LocalView;
   /** The notices since the last command or prompt: the output of `claude -p`, and what a fresh context would wipe. */
   #recent: string[] = [];
   /** Claude Code's own id for the conversation. Nothing while a loop has it cleared. */
@@ -43,7 +44,8 @@ export class ClaudeHost implements Host {
     this.runtime = openRuntime(this);
     this.session = new Session(sessionId, this.runtime);
     if (!isInteractive) return;
-    this.#status = new StatusLine(this, (line) => void this.#mod.call("showStatus", line).catch(() => {}));
+    this.#status = new LocalView(this);
+    this.#status.attach(statusLineOf(mod));
     this.runtime.report(sessionId, { type: "opened" });
     this.#refresh();
   }
@@ -55,7 +57,7 @@ export class ClaudeHost implements Host {
   close(): void {
     this.session.log.close();
     this.runtime.dispose();
-    this.#status?.close();
+    this.#status?.detach();
   }
 
   note(happening: Happening): void {
@@ -135,7 +137,7 @@ export class ClaudeHost implements Host {
   }
 
   async notify(_: string, notice: Notice): Promise<void> {
-    const text = withOurNames(plainText(notice.text));
+    const text = withOurNames(notice.text);
     if (this.#status) this.#refresh();
     if (this.#status && notice.weight === "routine") return;
     this.#recent.push(text);

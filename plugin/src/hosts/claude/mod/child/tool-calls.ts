@@ -1,20 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Runtime } from "../../../../runtime/api.ts";
-import { describePermission, describeQuestion } from "../../../common.ts";
+import { describeRequest, editedBy, mayWrite } from "../../tools.ts";
 import type { Happening, ToolUse } from "../hooks/protocol.ts";
-
-const HARMLESS_TOOLS = new Set(["Read", "Grep", "Glob", "Agent", "WebFetch", "WebSearch", "AskUserQuestion"]);
-const EDIT_TOOLS = new Set(["Edit", "Write", "NotebookEdit"]);
-
-type Input = Partial<Record<"command" | "file_path" | "notebook_path" | "url", string>> & {
-  questions?: { question: string }[];
-};
-
-function describe({ name, input }: ToolUse): string {
-  const { command, file_path, url, questions }: Input = input;
-  if (questions) return describeQuestion(questions[0]?.question);
-  return describePermission(name, [command ?? file_path ?? url ?? ""]);
-}
 
 /** The tool calls in progress, and which of them wait for the user. */
 export class ToolCalls {
@@ -33,7 +20,7 @@ export class ToolCalls {
   begin(use: ToolUse): Promise<void> {
     const { agentId, callId, name } = use;
     this.#open.set(callId, use);
-    return this.#runtime.beforeTool(this.#idOf(agentId), { callId, mayWrite: !HARMLESS_TOOLS.has(name) });
+    return this.#runtime.beforeTool(this.#idOf(agentId), { callId, mayWrite: mayWrite(name) });
   }
 
   /** The request does not name its call, and Claude Code may have rewritten the input, as it does a relative path. */
@@ -44,7 +31,11 @@ export class ToolCalls {
     const use = calls.find((call) => isDeepStrictEqual(call.input, input)) ?? calls[0];
     if (!use) return;
     this.#asking.add(use.callId);
-    this.#runtime.report(this.#idOf(agentId), { type: "asked", requestId: use.callId, what: describe(use) });
+    this.#runtime.report(this.#idOf(agentId), {
+      type: "asked",
+      requestId: use.callId,
+      what: describeRequest(use.name, use.input),
+    });
   }
 
   answer({ agentId, callId }: { agentId?: string; callId: string }): void {
@@ -67,8 +58,7 @@ export class ToolCalls {
     if (isRejected && agentId)
       this.#runtime.report(agentId, { type: "turn-ended", exchanges: [], outcome: "aborted", by: "rejection" });
     else if (isRejected) this.wasRejected = true;
-    const { file_path, notebook_path }: Input = input;
-    const edited = ok && EDIT_TOOLS.has(name) ? [`${file_path ?? notebook_path}`] : [];
+    const edited = ok ? editedBy(name, input) : [];
     this.#runtime.report(this.#idOf(agentId), { type: "tool-ended", callId, name, input, ok, output, edited });
   }
 }

@@ -73,7 +73,7 @@ export function followCompactions(on: On, relayOf: RelayOf): void {
       const isDone = result.messages !== undefined;
       relay.note({ type: "compacted", isDone, tokens: result.usage, spent: await spentSoFar($) });
     }
-    const text = await child.ask(lineOf($), "briefing");
+    const text = await child.ask(lineOf($), "briefing").catch(() => undefined);
     if (!text || !result.messages) return result;
     return { ...result, messages: [...result.messages, { role: "user" as const, text, toolUses: [] }] };
   });

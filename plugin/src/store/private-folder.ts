@@ -1,6 +1,29 @@
-import { existsSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { existsSync, readFileSync, realpathSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { homedir } from "node:os";
+import { basename, dirname, join } from "node:path";
 import { type Layout, namesIn } from "../system/paths.ts";
+import { digest } from "../system/text.ts";
+
+export const RECORD_FILE = "record.json";
+
+export function stateHome(): string {
+  const usual = (process.platform === "win32" && process.env.LOCALAPPDATA) || join(homedir(), ".local", "state");
+  return join(process.env.XDG_STATE_HOME || usual, "auto-loop");
+}
+
+/** Where the private folder of one host's loops in one project belongs. */
+export function privateFolder({ directory, projectFolder }: Layout): string {
+  const real = realpathSync.native(directory);
+  const name = basename(real).replace(/[^\w-]/g, "");
+  return join(stateHome(), `${name.slice(0, 40)}-${digest(join(real, projectFolder))}`);
+}
+
+/** For whoever reads or writes there. A moved project's folder can't follow once there is another in its place. */
+export function openPrivateFolder(layout: Layout): string {
+  const root = privateFolder(layout);
+  followMove(layout, root);
+  return root;
+}
 
 function readStored(path: string): { directory?: string; loop?: { sessionId?: string } } {
   try {
@@ -11,7 +34,7 @@ function readStored(path: string): { directory?: string; loop?: { sessionId?: st
 }
 
 export const recordsIn = (folder: string): string[] =>
-  namesIn(join(folder, "loops")).map((id) => join(folder, "loops", id, "record.json"));
+  namesIn(join(folder, "loops")).map((id) => join(folder, "loops", id, RECORD_FILE));
 
 /** The folder that a private folder is about, whether or not it still exists. */
 export function directoryOf(folder: string): string | undefined {
@@ -26,7 +49,7 @@ export function directoryOf(folder: string): string | undefined {
  * A private folder is named after its project's path, so a renamed project seems to have none. Its state file still
  * names a conversation, and the folder of a vanished project that knows that conversation is its own.
  */
-export function followMove({ directory, projectFolder }: Layout, root: string): void {
+function followMove({ directory, projectFolder }: Layout, root: string): void {
   if (existsSync(join(root, "loops"))) return;
   const own = join(directory, projectFolder);
   try {

@@ -1,7 +1,7 @@
 import { messageOf } from "../basics/refusal.ts";
 
 /** Work that nobody awaits. A fault in it is logged, and never takes the host down. */
-export class Tasks {
+export class Background {
   readonly #log: (message: string) => void;
   readonly #running = new Set<Promise<void>>();
   readonly #waiters = new Set<() => void>();
