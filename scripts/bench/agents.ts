@@ -50,7 +50,7 @@ async function runTurns(host: Host, agent: Headless, plugin?: string): Promise<M
   const options = { cwd: project.directory, env: { ...host.env, ...env } };
   if (plugin) {
     const flags = ["run", "--host", agent.name, "--host-command", command, "--auto", "--max", `${TURNS}`, TASK];
-    const bin = join(plugin, "plugin", "src", "cli", "bin.js");
+    const bin = join(plugin, "plugin", "src", "cli", "bin.cjs");
     await once(spawn(process.execPath, [bin, ...flags], { ...options, stdio: "ignore" }), "exit");
   } else {
     const { args, answer } = FLOORS[agent.name];

@@ -12,7 +12,7 @@ export async function measureCommand(folder: Folder, plugin: string): Promise<Fi
   const { PATH, XDG_STATE_HOME } = process.env;
   const env = { PATH, XDG_STATE_HOME, HOME: join(folder.directory, "..") };
   const node = (...args: string[]) => timed(() => execFileSync(process.execPath, args, { cwd: folder.directory, env }));
-  const status = () => node(join(plugin, "plugin", "src", "cli", "bin.js"), "status");
+  const status = () => node(join(plugin, "plugin", "src", "cli", "bin.cjs"), "status");
   async function compare(name: string): Promise<Figure> {
     const [bare, ours]: number[][] = [[], []];
     for (let run = 0; run < RUNS; run++) {

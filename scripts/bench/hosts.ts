@@ -54,22 +54,24 @@ async function startTime(host: Host): Promise<number> {
   });
 }
 
-export function compareRuns(name: string, runs: Record<"floor" | "ours", ModelRequest[][]>): Figure[] {
+/** `mostGap` is the target for the gap between turns, as a multiple of the floor's. */
+export function compareRuns(
+  name: string,
+  runs: Record<"floor" | "ours", ModelRequest[][]>,
+  mostGap?: number,
+): Figure[] {
   const requests = runs.ours.flat();
   const overheads = requests
     .filter(({ lastUser }) => !lastUser.includes("Iteration 1 of"))
-    .map(({ lastUser }) => Buffer.byteLength(lastUser.replace(TASK, "").replace(/^- \[.\] .*\n/gm, "")));
+    // Claude Code puts reminders of its own in front.
+    .map(({ lastUser }) => lastUser.slice(lastUser.indexOf("[auto-loop]")))
+    .map((prompt) => Buffer.byteLength(prompt.replace(TASK, "").replace(/^- \[.\] .*\n/gm, "")));
   // The model answers at once, so a turn ends when its last request arrives.
   const [gap, floorGap] = [timeToNextTurn(runs.ours, 1), timeToNextTurn(runs.floor, 1)];
   const [turn, floorTurn] = [timeToNextTurn(runs.ours, 2), timeToNextTurn(runs.floor, 2)];
+  const [gapName, gaps] = [`${name}: end of a turn to the next request`, `${ms(gap)} against ${ms(floorGap)}`];
   return [
-    atMost(
-      `${name}: end of a turn to the next request`,
-      gap / floorGap,
-      1.15,
-      times,
-      `${ms(gap)} against ${ms(floorGap)}`,
-    ),
+    mostGap ? atMost(gapName, gap / floorGap, mostGap, times, gaps) : { name: gapName, value: gaps },
     { name: `${name}: a whole turn, with its checkpoint`, value: `${ms(turn)} against ${ms(floorTurn)}` },
     atMost(`${name}: model calls beyond the agent's turns`, requests.length - (ROUNDS + 1) * TURNS * 2, 0, String),
     atMost(`${name}: a continuation's bytes beyond task and steps`, Math.max(...overheads), 550, String),
@@ -89,7 +91,7 @@ export async function measureHost({ name, start }: Driver, plugin: string): Prom
     for (let round = 0; round < STARTS; round++) starts.push((await startTime(ours)) - (await startTime(floor)));
 
     return [
-      ...compareRuns(name, runs),
+      ...compareRuns(name, runs, 1.15),
       atMost(`${name}: bytes added to a request with no loop`, added, 1400, String),
       atMost(`${name}: added to the host's start`, median(starts), 100, ms),
     ];

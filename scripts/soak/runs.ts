@@ -16,7 +16,7 @@ import { Planner } from "./planner.ts";
 import type { Random } from "./random.ts";
 import { checkOf } from "./user.ts";
 
-const BIN = join(CHECKOUT, "plugin", "src", "cli", "bin.js");
+const BIN = join(CHECKOUT, "plugin", "src", "cli", "bin.cjs");
 /** How long a killed run, and what it started, may take to go. */
 const GRACE_MS = 30_000;
 

@@ -13,7 +13,10 @@ beforeEach(isolate);
 /** The process in the background is the one that finds no OpenCode. */
 function detachInVain(cwd, ...flags) {
   const args = ["run", "Count", "--detach", "--opencode", "./missing", ...flags];
-  return spawnSync(process.execPath, [join(PACKAGE_ROOT, "plugin/src/cli/bin.js"), ...args], { cwd, encoding: "utf8" });
+  return spawnSync(process.execPath, [join(PACKAGE_ROOT, "plugin/src/cli/bin.cjs"), ...args], {
+    cwd,
+    encoding: "utf8",
+  });
 }
 
 test("with --json, a refusal in the background is the last line of the output", () => {

@@ -12,7 +12,7 @@ import { cli, isolate } from "./support.ts";
 beforeEach(isolate);
 
 function start(cwd, args, stdout: "pipe" | number = "pipe") {
-  const bin = join(PACKAGE_ROOT, "plugin/src/cli/bin.js");
+  const bin = join(PACKAGE_ROOT, "plugin/src/cli/bin.cjs");
   const child = spawn(process.execPath, [bin, ...args], { cwd, stdio: ["ignore", stdout, "pipe"] });
   onTestFinished(() => void child.kill("SIGKILL"));
   const ended = Promise.all([once(child, "exit"), text(child.stderr)]).then(([[code], stderr]) => ({ code, stderr }));

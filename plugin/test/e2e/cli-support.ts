@@ -8,7 +8,7 @@ import { PROGRAMS } from "./harness/installs.ts";
 
 export { descendantsOf, stillAlive } from "./harness/processes.ts";
 
-const BIN = join(CHECKOUT, "plugin/src/cli/bin.js");
+const BIN = join(CHECKOUT, "plugin/src/cli/bin.cjs");
 const SWITCHED_OFF = ["AUTOUPDATE", "MODELS_FETCH", "FREE_MODELS", "DEFAULT_PLUGINS", "LSP_DOWNLOAD", "CLAUDE_CODE"];
 
 export const binaryOf = (host: Host) => PROGRAMS[host.name]()[0];

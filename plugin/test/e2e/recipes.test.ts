@@ -43,7 +43,7 @@ test("the shell's recipes, one after another", { timeout: 300_000 }, async () =>
     return turns < 3 ? working([], ["Go on"]) : done("Go on");
   });
   const programs = {
-    "auto-loop": [process.execPath, join(CHECKOUT, "plugin/src/cli/bin.js")],
+    "auto-loop": [process.execPath, join(CHECKOUT, "plugin/src/cli/bin.cjs")],
     opencode: [binaryOf(host)],
   };
   for (const [name, words] of Object.entries(programs))

@@ -78,7 +78,7 @@ export function loopsOf(chat) {
 export const cliIn =
   (project, { env }) =>
   async (...args) => {
-    const command = [join(CHECKOUT, "plugin/src/cli/bin.js"), ...args];
+    const command = [join(CHECKOUT, "plugin/src/cli/bin.cjs"), ...args];
     return (await promisify(execFile)(process.execPath, command, { cwd: project.directory, env })).stdout;
   };
 

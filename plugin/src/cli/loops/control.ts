@@ -33,7 +33,6 @@ async function stopAndWait(found: Found, order: Order, task?: string): Promise<L
   if (project.order(loop.id, order, task)) project.open(loop.id)?.files.note({ unannounced: undefined });
   await project.background.quiet();
   project.close();
-  project.store.owners.release();
 
   const current = (): Loop => asItStands(store, recorded(found));
   if (await waitUntil(() => !isActive(current()))) return current();

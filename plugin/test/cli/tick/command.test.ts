@@ -6,7 +6,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { CHECKOUT } from "../../e2e/harness/index.ts";
 import { tempFolder, tempRepository } from "../../support/folders.ts";
 
-const BIN = join(CHECKOUT, "plugin/src/cli/bin.js");
+const BIN = join(CHECKOUT, "plugin/src/cli/bin.cjs");
 
 function project() {
   const root = tempRepository({ "web/index.html": "" });
