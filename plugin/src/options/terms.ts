@@ -136,7 +136,7 @@ export function scheduleTerms({ prompt, flags, intervalMs, calendar }: ScheduleC
   const defaults = {
     ...UNPROVED,
     // Each item of a list is checked.
-    ...(flags.each && pick(settings, ["verify", "protect"])),
+    ...(flags.each && pick(settings, ["verify", "holdout", "protect"])),
     maxIterations: undefined,
     fresh: false,
     name: slug && slug !== "all" ? slug : "loop",

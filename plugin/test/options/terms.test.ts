@@ -101,7 +101,10 @@ test.each([
 test("a schedule takes no turn limit from the settings, and checks only for a worklist", () => {
   expect(schedule("5m go").limits).toEqual({});
   expect(schedule("5m go", { verify: ["make"] }).proofs).toEqual({});
-  expect(schedule("--each a go", { verify: ["make"] }).proofs.checks.checks).toEqual([{ command: "make" }]);
+  expect(schedule("--each a go", { verify: ["make"], holdout: ["hidden"] }).proofs.checks.checks).toEqual([
+    { command: "make" },
+    { command: "hidden", hidden: true },
+  ]);
 });
 
 test.each(["all", '"two words"', "../up"])("refuses the name %s", (name) => {
