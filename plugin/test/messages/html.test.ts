@@ -43,6 +43,11 @@ test("does not call a test change undone that the user came to allow", () => {
   expect(page(allowing, PROVED.journal)).not.toMatch(/undone|gone at/);
 });
 
+test("an iteration's row names the idea or the task that it ended", () => {
+  const settled = { at: START, type: "settled", iteration: 1, title: "Cache <the> tokens", kept: true };
+  expect(page(sampleLoop(), [iterationEntry(1), settled])).toContain("<b>1</b> Cache &#60;the&#62; tokens <span");
+});
+
 test("the chart puts each run of the checks in its column and lane", () => {
   const { shapes } = chart(PROVED.journal).strips.find(({ name }) => name === "checks");
   const columns = shapes.map(({ name, path }) => [name, path.match(/(?<=M)\d+/g)]);

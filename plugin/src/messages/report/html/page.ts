@@ -1,4 +1,4 @@
-import { DIFF_CUT, formatDollars, formatDuration, formatTokens } from "../../../basics/quantities.ts";
+import { clip, DIFF_CUT, formatDollars, formatDuration, formatTokens } from "../../../basics/quantities.ts";
 import { elapsedMs } from "../../../engine/limits.ts";
 import { isActive, type Loop } from "../../../engine/loop.ts";
 import { describeGain } from "../../../proofs/measure/values.ts";
@@ -58,6 +58,7 @@ function iterationView(summary: IterationSummary): object {
   const files = changes?.files ?? [];
   return {
     number: iteration,
+    title: summary.settled && clip(summary.settled.title, 50),
     effort: describeEffort(summary),
     badges: badgesOf(summary),
     ended: formatTime(at),
