@@ -168,7 +168,7 @@ describe("what is remembered", () => {
 test.each([
   ["", GO_ON, /Go on with the open steps\.$/],
   ["", "- [ ] Go on", /had no STATUS line.*Go on with the open steps\.$/s],
-  ["", working(), /No step is open.*$/],
+  ["", working(), /No step is listed as open.*$/],
   ["", blocked("A key"), /STATUS: BLOCKED again.*$/],
   ["", "STATUS: COMPLETE", /claim again\.$/],
   ["--max 2", GO_ON, /sound state\.$/],
