@@ -32,8 +32,8 @@ export function adoptFile(project: Project, { file, digest }: { file: StateFile;
   const terms = goalTerms(file.task, { debounceMs: 0, ...options, ...ignored }, settings);
   const added = {
     protect: [...(settings.protect ?? []), ...protect],
-    review: terms.options.review || review,
-    requireProof: terms.options.requireProof || requireProof,
+    review: settings.review || review,
+    requireProof: settings.requireProof || requireProof,
   };
   // It has no conversation until it is resumed. With the file's own, a later checkout of that file would pass as an edit.
   const runner = project.create(redefine(define(terms), added), "", false);

@@ -106,11 +106,13 @@ test("a file that git put in a stopped loop's place brings no commands with it",
 });
 
 test("a state file from elsewhere does not loosen the proof that the settings ask for", async () => {
-  const it = open({ options: { verify: "exit 0", requireProof: true } });
-  writeFileSync(it.statePath, "---\nactive: true\nrequireProof: false\nallowOldFailures: true\n---\nWork\n");
+  const it = open({ options: { verify: "exit 0", requireProof: true, review: true }, review: async () => "" });
+  const loosening = "requireProof: false\nallowOldFailures: true\nforceLoop: true";
+  writeFileSync(it.statePath, `---\nactive: true\n${loosening}\n---\nWork\n`);
   await it.type("/auto-loop --resume");
   const [{ definition }] = it.runtime.loops("ses");
-  expect(definition.proofs.checks).toMatchObject({ requireProof: true, allowOldFailures: false });
+  expect(definition.proofs).toMatchObject({ checks: { requireProof: true, allowOldFailures: false } });
+  expect(definition.proofs.review).toBeDefined();
 });
 
 test.each([
