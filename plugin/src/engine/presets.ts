@@ -1,6 +1,6 @@
 import { defined } from "../basics/collections.ts";
 import { daysToMs, KB, MINUTE } from "../basics/quantities.ts";
-import { readSlashCommand } from "../options/commands/schedule.ts";
+import { readSlashCommand } from "../options/slash-command.ts";
 import { limitsOf, type Preset } from "../options/table.ts";
 import type { DoneCondition, Terms } from "../options/terms.ts";
 import type { Checks } from "../proofs/checks/spec.ts";

@@ -71,9 +71,3 @@ function refuseSenseless({ prompt, intervalMs, calendar, flags }: ScheduleComman
     throw new Refusal("--review and --plan judge a whole task. With --each, prove each item with --verify.");
   }
 }
-
-/** The command that a prompt such as `/review 1234` names. */
-export function readSlashCommand(prompt: string): { name: string; args: string } | undefined {
-  const [, name, args = ""] = prompt.match(/^\/([\w:./-]+)(?:\s+(.*))?$/s) ?? [];
-  return name ? { name, args } : undefined;
-}
