@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { parseLoopCommand } from "../../src/options/commands/loop.ts";
-import { readSlashCommand } from "../../src/options/commands/schedule.ts";
+import { readSlashCommand } from "../../src/options/slash-command.ts";
 
 test.each([
   ["status", { type: "status" }],
