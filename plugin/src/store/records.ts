@@ -1,24 +1,12 @@
 import { randomBytes } from "node:crypto";
-import { existsSync, mkdirSync, readFileSync, realpathSync, rmSync, statSync } from "node:fs";
-import { basename, join } from "node:path";
+import { existsSync, mkdirSync, readFileSync, rmSync, statSync } from "node:fs";
+import { join } from "node:path";
 import type { DatedEntry } from "../engine/journal.ts";
 import { type Layout, namesIn } from "../system/paths.ts";
-import { digest } from "../system/text.ts";
 import { type Record1, upgradeFormat1 } from "./formats/format-1.ts";
 import { fromStored, type LoopRecord, type Record2 } from "./formats/format-2.ts";
 import { readJournal } from "./journal.ts";
-import { openPrivateFolder, RECORD_FILE, stateHome } from "./private-folder.ts";
-
-/** The private folder of one host's loops in one project. */
-export function privateFolder({ directory, projectFolder }: Layout): string {
-  const real = realpathSync.native(directory);
-  return join(
-    stateHome(),
-    `${basename(real)
-      .replace(/[^\w-]/g, "")
-      .slice(0, 40)}-${digest(join(real, projectFolder))}`,
-  );
-}
+import { openPrivateFolder, RECORD_FILE } from "./private-folder.ts";
 
 /** The private records of a project. */
 export class Records {
