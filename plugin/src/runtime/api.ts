@@ -30,6 +30,8 @@ export interface Runtime {
   mayCallModel(sessionId: string): boolean;
   /** Await before each tool call; a `tool-ended` follows. `mayWrite` is false for tools that only read or delegate. */
   beforeTool(sessionId: string, call: { callId: string; mayWrite: boolean }): Promise<void>;
+  /** Await after a `tool-ended`, where the host can wait. What changes from then on is not that call's doing. */
+  afterTool(sessionId: string): Promise<void>;
   /** Whether the prompt that the model is answering counts as a loop's. */
   isLoopTurn(sessionId: string): boolean;
   /** The task, steps and protocol of the loop turn in progress, for a request whose prompt a compaction removed. */

@@ -89,6 +89,10 @@ export class LazyRuntime implements Runtime {
     await (await this.#ifLoading())?.beforeTool(sessionId, call);
   }
 
+  async afterTool(sessionId: string): Promise<void> {
+    await this.#runtime?.afterTool(sessionId);
+  }
+
   isLoopTurn(sessionId: string): boolean {
     return this.#runtime?.isLoopTurn(sessionId) ?? false;
   }

@@ -89,6 +89,19 @@ export class Recorder {
     return saved.catch((error) => [`${NO_CHECKPOINTS}, so this work can't be taken back: ${gitSaid(error)}.`]);
   }
 
+  /** Adds a snapshot that the loop has at hand, after the checkpoints that are on their way. */
+  async note(kind: Label["kind"], snapshot: string): Promise<void> {
+    this.#hurry();
+    const noted = this.#saved.then(async () => {
+      const workspace = this.#workspace;
+      const [known, { prefix }] = await Promise.all([checkpointsOf(workspace, this.#loopId), workspace.locate()]);
+      const label = { kind, iteration: standingOf(known), prefix, snapshot };
+      this.#checkpoints = [...known, await addCheckpoint(workspace, this.#loopId, known.at(-1), label)];
+    });
+    this.#saved = noted.catch(() => {});
+    await noted;
+  }
+
   async #add({ iteration, settled }: Wanted, snapshot: string): Promise<string[]> {
     const workspace = this.#workspace;
     // Since the last turn, another process may have restored a checkpoint.

@@ -71,6 +71,13 @@ export class ProjectRuntime implements Runtime {
     conversation.state = { ...conversation.state, writing: [...conversation.state.writing, callId] };
   }
 
+  async afterTool(sessionId: string): Promise<void> {
+    const project = this.#project;
+    await Promise.all(
+      project.runnersIn(project.conversation(sessionId).state.id).map(({ recorder }) => recorder.hasRead()),
+    );
+  }
+
   #speaker(sessionId: string): Loop | undefined {
     const { promptId } = this.#project.conversation(sessionId).state;
     return this.#project.loopsInHand(sessionId).find((loop) => hasTurnOut(loop) && loop.turn?.promptId === promptId);

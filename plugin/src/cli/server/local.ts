@@ -66,6 +66,7 @@ export function localServer({ host: name, start, command, model, auto }: LocalOp
         report,
         mayCallModel: (sessionId) => runtime?.mayCallModel(sessionId) ?? true,
         beforeTool: async (sessionId, call) => runtime?.beforeTool(sessionId, call),
+        afterTool: async (sessionId) => runtime?.afterTool(sessionId),
         briefing: (sessionId) => runtime?.briefing(sessionId),
       },
     });

@@ -115,6 +115,7 @@ export class Session {
     }
     // A model call follows a prompt, and each batch of tool calls.
     await this.#meter.catchUp();
+    await runtime.afterTool(id);
     return { continue: !this.#turns.isStopping && runtime.mayCallModel(id) };
   }
 }

@@ -9,7 +9,7 @@ export interface AgentLaunch {
   model?: string;
   /** Every permission is going to be given. */
   auto: boolean;
-  runtime: Pick<Runtime, "report" | "mayCallModel" | "beforeTool" | "briefing">;
+  runtime: Pick<Runtime, "report" | "mayCallModel" | "beforeTool" | "afterTool" | "briefing">;
   /** Puts a request for permission to whoever may answer. `what` completes "It waits for …". False if the turn ends first. */
   permit(sessionId: string, what: string, type?: "permission" | "question"): Promise<boolean>;
   /** Tells the user of something that the agent turns out to lack. */

@@ -81,6 +81,7 @@ export async function server(input: PluginInput, options?: unknown): Promise<Hoo
         ok,
         edited: editedBy(tool, args),
       });
+      await runtime.afterTool(sessionID);
     },
 
     // The host goes on by itself even after a final reply. The loop's next prompt is the one continuation.

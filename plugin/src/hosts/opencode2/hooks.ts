@@ -86,5 +86,6 @@ export async function installHooks(context: Context, host: OpenCode2Host, runtim
       output: call.status === "completed" ? JSON.stringify(call.result.content) : undefined,
       edited: ok ? editedBy(tool, input) : [],
     });
+    return runtime.afterTool(sessionID);
   });
 }

@@ -65,6 +65,8 @@ export function followTools(pi: ExtensionAPI, hostOf: HostOf): void {
     inputs.delete(callId);
     const edited = !isError && EDIT_TOOLS.has(name) && input ? [`${input.path}`] : [];
     const output = JSON.stringify(result?.content);
-    hostOf(context).session.report({ type: "tool-ended", callId, name, input, output, ok: !isError, edited });
+    const { runtime, session } = hostOf(context);
+    session.report({ type: "tool-ended", callId, name, input, output, ok: !isError, edited });
+    return runtime.afterTool(session.id);
   });
 }

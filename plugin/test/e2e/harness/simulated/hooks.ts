@@ -24,7 +24,7 @@ export interface Hooks {
   used(tokens: number, cost: number): void;
   replied(messageId: string, text: string, final: boolean): void;
   beforeTool(callId: string, mayWrite: boolean): Promise<void>;
-  afterTool(call: Call, ok: boolean, edited: string[], output?: string): void;
+  afterTool(call: Call, ok: boolean, edited: string[], output?: string): Promise<void>;
   retrying(until: number, message: string): void;
   asked(requestId: string, type: "permission" | "question", subjects: string[]): void;
   answered(requestId: string): void;

@@ -79,8 +79,10 @@ export function loadPlugin(workspace: Workspace): Plugin {
         if (final) log.markReplied(log.promptId);
       },
       beforeTool: (callId, mayWrite) => runtime.beforeTool(sessionId, { callId, mayWrite }),
-      afterTool: ({ id, name, args }, ok, edited, output) =>
-        report({ type: "tool-ended", callId: id, name, input: args, ok, edited, output }),
+      afterTool({ id, name, args }, ok, edited, output) {
+        report({ type: "tool-ended", callId: id, name, input: args, ok, edited, output });
+        return runtime.afterTool(sessionId);
+      },
       retrying: (until, message) => report({ type: "retrying", until, message }),
       asked(requestId, type, subjects) {
         const what = type === "permission" ? describePermission("shell", subjects) : describeQuestion(subjects[0]);

@@ -79,6 +79,6 @@ export async function runTool(session: Session, call: Call, signal: AbortSignal)
     if (signal.aborted || error instanceof Rejection) throw error;
     return String(error);
   } finally {
-    hooks.afterTool(call, ok, ok && name === "write" ? [(args as { path: string }).path] : [], result);
+    await hooks.afterTool(call, ok, ok && name === "write" ? [(args as { path: string }).path] : [], result);
   }
 }

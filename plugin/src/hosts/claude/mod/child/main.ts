@@ -21,7 +21,11 @@ export async function main(): Promise<void> {
       host = new ClaudeHost(channel, opening);
     },
     note: (happening) => opened().note(happening),
-    mayCallModel: ({ agentId }) => opened().session.mayCallModel(agentId),
+    async mayCallModel({ agentId }) {
+      const { runtime, session } = opened();
+      await runtime.afterTool(session.id);
+      return session.mayCallModel(agentId);
+    },
     briefing: () => opened().runtime.briefing(opened().session.id),
     beforeTool: (use) => opened().session.tools.begin(use),
     tool: (use) => opened().tool(use),

@@ -40,7 +40,7 @@ export interface Engine {
   /** Comes first, and again whenever another conversation may be on screen. */
   open(opening: Opening): void;
   note(happening: Happening): void;
-  mayCallModel(caller: { agentId?: string }): boolean;
+  mayCallModel(caller: { agentId?: string }): Promise<boolean>;
   briefing(): string | undefined;
   beforeTool(use: ToolUse): Promise<void>;
   tool(use: ToolUse): Promise<string>;
