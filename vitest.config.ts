@@ -16,7 +16,7 @@ const PROCESSES = [
   "proofs/verdicts",
   "cli/{bin,process,tick/command,team/init}",
   "workspace/{checkpoints,workspace}",
-  "runtime/released",
+  "runtime/{released,own-work}",
 ].map((name) => `plugin/test/${name}.test.ts`);
 
 const projects = [

@@ -49,5 +49,6 @@ export function raiseDueAlerts(next: Transition): void {
 export function isUsersDoing(event: LoopEvent, before: Loop): boolean {
   if (event.type === "stop") return event.byUser === true;
   if (event.type === "file-edited") return !event.byAgent;
-  return event.type === "turn-aborted" || event.type === "accepted" || before.round.settling?.action === "accept";
+  const { settling, settled = settling } = before.round;
+  return event.type === "turn-aborted" || event.type === "accepted" || settled?.action === "accept";
 }

@@ -1,6 +1,6 @@
 import { SECOND } from "../basics/quantities.ts";
 import { nextAlertsAt, raiseDueAlerts } from "./alerts.ts";
-import { close } from "./flow.ts";
+import { close, wake } from "./flow.ts";
 import { deadlineOf, GRACE_MS, limitAhead, reachedLimit } from "./limits.ts";
 import { hasTurnOut, isActive, type Loop } from "./loop.ts";
 import { type Transition, tell } from "./transition.ts";
@@ -53,7 +53,7 @@ export function onTick(next: Transition, busy: boolean): void {
     tell(next, { about: "progress" });
   }
   if (phase.name === "sleeping" && phase.until !== undefined && now >= phase.until) {
-    loop.phase = { name: "ready", since: phase.until };
+    wake(next, phase.until);
   } else if (phase.name === "sent" && now >= phase.since + loop.definition.options.promptTimeoutMs) {
     // Behind other work, a prompt is queued and not lost.
     if (busy) loop.phase = { name: "sent", since: now };

@@ -58,6 +58,8 @@ export interface List {
   type: "list";
   path: string;
   batch: number;
+  /** So many refusals, and the items in hand have failed. */
+  tries: number;
 }
 
 /** A plan's tasks, each in a fresh context. With no `branch`, nothing is committed. */
@@ -65,6 +67,12 @@ export interface PlanWork {
   type: "plan";
   path: string;
   branch?: string;
+}
+
+/** Ideas, one in each turn. So many in a row that gain nothing end it, or with 0 none do. */
+export interface Chase {
+  type: "chase";
+  tries: number;
 }
 
 /** How the agent says where the work stands. Each has the prompt that teaches it. */
@@ -76,12 +84,6 @@ export type Signal =
   | { type: "none" };
 
 export interface Outcomes {
-  onPass: "finish" | "next" | "keep";
-  /** `tries` refusals set the work aside, and so do `turns` turns. That many take-backs in a row end the loop. */
-  onFail:
-    | { type: "retry" }
-    | { type: "set-aside"; tries: number; turns?: number }
-    | { type: "take-back"; tries: number };
   onStall: { type: "pause"; after: number } | { type: "slow" | "ignore" };
   onEsc: "paused" | "cancelled";
   /** What becomes of a turn that runs past the time limit. */
@@ -96,7 +98,7 @@ export interface Outcomes {
 /** The engine asks a loop's parts, and never which preset picked them. */
 export interface Definition extends Terms {
   trigger: Idle | Schedule;
-  work: Task | List | PlanWork;
+  work: Task | List | PlanWork | Chase;
   signal: Signal;
   proofs: Specs;
   outcomes: Outcomes;

@@ -1,11 +1,12 @@
+import type { Obstacle, Settlement } from "../basics/settlement.ts";
 import type { Limits, Options } from "../options/table.ts";
 import type { Terms } from "../options/terms.ts";
 import type { Plan } from "../plans/task.ts";
 import type { Observations, Specs, TakenBaselines } from "../proofs/index.ts";
-import type { CheckResult, Problem } from "../proofs/results.ts";
+import type { Problem } from "../proofs/results.ts";
 import type { Steps } from "../protocol/steps.ts";
 import type { JournalEntry } from "./journal.ts";
-import type { PartStates, Usage } from "./loop.ts";
+import type { PartStates, Settling, Usage } from "./loop.ts";
 import type { StopStatus } from "./status.ts";
 
 /** What was fetched just before a prompt. */
@@ -66,6 +67,19 @@ export interface CallCounts {
   cutOff: number;
 }
 
+/** How things stand for work that goes in rounds. */
+export interface Survey {
+  snapshot: string;
+  /** Somebody else has changed files since the survey before. */
+  othersChanged: boolean;
+  obstacle?: Obstacle;
+  plan?: Plan;
+  /** By key, each finished task's commit as the branch has it now. It is empty where the branch has lost it. */
+  commits?: Record<string, string>;
+  /** The value of the files that stay, where it was measured again. */
+  samples?: number[];
+}
+
 export type LoopEvent =
   /** `promptId` is the user's own prompt, when the turn in progress is the first iteration. */
   | { type: "started"; promptId?: string; remarks: string[] }
@@ -100,8 +114,9 @@ export type LoopEvent =
   | { type: "turn-aborted"; by: "interrupt" | "rejection"; replied?: boolean }
   | { type: "turn-failed"; failure: Failure }
   | ({ type: "baseline-taken"; start?: PartStates["round"]["start"] } & TakenBaselines)
-  /** `snapshot` is of the files afterwards, and `refusal` is why the work could not be committed. */
-  | { type: "settled"; snapshot: string; plan?: Plan; commit?: string; refusal?: CheckResult }
+  | ({ type: "surveyed" } & Survey)
+  /** It may come after a stop or a resume, so it says which decision was carried out. */
+  | { type: "settled"; action: Settling["action"]; iteration: number; outcome: Settlement }
   /** `workspace` identifies the content, and `todos` are the open ones of the host's own list. */
   | { type: "observed"; seen: Observations; workspace: string; todos: string[] }
   | { type: "file-edited"; edit: StateEdit; byAgent: boolean };
@@ -113,6 +128,8 @@ export type News =
   | { about: "started" | "resumed"; remarks: string[]; granted: Limits }
   | { about: "stopped" | "progress" | "overflow" }
   | { about: "refusal"; problems: Problem[] }
+  | { about: "taken-back"; title: string; files: string[] }
+  | { about: "warning"; text: string }
   | { about: "cut"; why: string }
   | { about: "repeats"; times: number };
 
@@ -126,6 +143,8 @@ export type Effect =
   /** With no `iteration`, it is of the files that the next turn begins on. */
   | { type: "checkpoint"; iteration?: number; settled?: true }
   | { type: "settle" }
+  /** With `measures`, the value is measured even if nobody else has changed a file. */
+  | { type: "survey"; measures: boolean }
   /** Reach the user, wherever they are. With no `waitsFor`, the loop has stopped. */
   | { type: "alert"; waitsFor?: string }
   | { type: "take-baseline" }

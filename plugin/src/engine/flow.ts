@@ -1,5 +1,6 @@
-import { clip, formatClock, plural } from "../basics/quantities.ts";
+import { formatClock, plural } from "../basics/quantities.ts";
 import { withCost, withoutBaseline } from "../proofs/index.ts";
+import type { Problem } from "../proofs/results.ts";
 import { hasChecklist, hasProofs } from "./definition.ts";
 import { elapsedMs, limitAhead } from "./limits.ts";
 import { type Claim, hasTurnOut, isActive, type Loop, type Settling } from "./loop.ts";
@@ -7,6 +8,9 @@ import type { Ending } from "./status.ts";
 import { type Transition, tell } from "./transition.ts";
 import { hasStalled, idleUntil } from "./triggers/idle.ts";
 import { nextRunAt } from "./triggers/schedule.ts";
+import { workOf } from "./work/index.ts";
+import { blockedEnding } from "./work/memory.ts";
+import type { Move } from "./work/part.ts";
 
 // The moves between phases that every event shares.
 
@@ -38,23 +42,34 @@ export function stop(next: Transition, ending: Ending, turn: "interrupt" | "let-
   next.effects.push({ type: "stopped" });
 }
 
-export function settle({ loop, effects }: Transition, settling: Settling): void {
-  loop.round.settling = settling;
-  loop.proof.claim = undefined;
-  loop.phase = { name: "settling" };
-  effects.push({ type: "settle" });
+export function survey({ loop, effects }: Transition, until: number): void {
+  loop.phase = { name: "surveying", until };
+  effects.push({ type: "survey", measures: workOf(loop).rounds?.wantsMeasuring?.(loop) ?? false });
 }
 
-/** The work in hand needs a person. A round is taken back, so that the loop can go on without it. */
-export function giveUp(next: Transition, ending: Ending): void {
-  const why = clip(ending.status === "blocked" ? `blocked: ${ending.reason}` : ending.reason, 400);
-  if (next.loop.definition.outcomes.onPass === "keep") settle(next, { action: "take-back", why });
-  else stop(next, ending);
+/** The branch or the plan may have changed while the work was judged, so a survey comes before it is carried out. */
+function decide(next: Transition, settling: Settling): void {
+  next.loop.round.settling = settling;
+  next.loop.proof.claim = undefined;
+  survey(next, next.now);
+}
+
+/** Makes the move that the loop's work has asked for. */
+export function follow(next: Transition, move: Move): void {
+  if (move === "go-on") goOn(next);
+  else if (move === "again") proceed(next, next.now);
+  else if (move === "judge") beginProof(next, { flaws: [] });
+  else if ("action" in move) decide(next, move);
+  else stop(next, move);
+}
+
+/** The work in hand needs a person. */
+export function giveUp(next: Transition, ending: Ending, problems: Problem[] = []): void {
+  follow(next, workOf(next.loop).givenUp?.(next, ending, problems) ?? ending);
 }
 
 export function stopBlocked(next: Transition): void {
-  const reason = next.loop.work.blocker?.need || "the agent needs a person, and did not say for what";
-  giveUp(next, { status: "blocked", reason });
+  giveUp(next, blockedEnding(next.loop));
 }
 
 /** Whether nothing but this limit was ever going to end the loop. A costly proof needs a claim to judge. */
@@ -68,27 +83,33 @@ export function close(next: Transition, ending: Ending): void {
   const { loop } = next;
   const { phase, definition } = loop;
   if (hasTurnOut(loop)) next.effects.push({ type: "interrupt" });
-  if (definition.outcomes.onFail.type === "take-back" && loop.round.start)
-    settle(next, { action: "take-back", why: "a limit came first", ending });
+  const move = workOf(loop).atLimit?.(loop, ending);
+  if (move) follow(next, move);
   else if ("claim" in phase && phase.claim.flaws.length === 0) stop(next, ending);
-  else if (hasProofs(definition) && definition.outcomes.onPass === "finish") {
+  else if (hasProofs(definition)) {
     loop.phase = { name: "closing", ending };
     next.effects.push({ type: "observe", proofs: withCost(definition.proofs, false), todos: false });
   } else stop(next, ranItsCourse(loop, ending) ? { ...ending, status: "completed" } : ending);
 }
 
-export function needsBaseline({ definition, proof, round }: Loop): boolean {
-  return (
-    (definition.outcomes.onPass === "keep" && !round.start) ||
-    withoutBaseline(definition.proofs, proof.baselines).length > 0
-  );
+export function needsBaseline(loop: Loop): boolean {
+  const { definition, proof, round } = loop;
+  return (!!workOf(loop).rounds && !round.start) || withoutBaseline(definition.proofs, proof.baselines).length > 0;
+}
+
+export const needsSurvey = (loop: Loop): boolean => !!workOf(loop).rounds && !loop.round.isSurveyed;
+
+/** Anything may have happened to the repository during a wait. */
+export function wake(next: Transition, since: number): void {
+  if (workOf(next.loop).rounds) survey(next, since);
+  else next.loop.phase = { name: "ready", since };
 }
 
 /** Heads for the next prompt at `until`, or on a trigger without one, unless a limit comes first. */
 export function proceed(next: Transition, until: number | undefined): void {
   const { loop, now } = next;
   const ending = limitAhead(loop, now);
-  if (loop.definition.work.type === "plan" && !loop.plan.current) settle(next, { action: "look" });
+  if (needsSurvey(loop)) survey(next, until ?? now);
   else if (ending) close(next, ending);
   else if (needsBaseline(loop)) {
     loop.phase = { name: "baseline" };
@@ -99,13 +120,9 @@ export function proceed(next: Transition, until: number | undefined): void {
 /** After a turn that left the work unfinished. */
 export function goOn(next: Transition): void {
   const { loop, now } = next;
-  const {
-    trigger,
-    outcomes: { onFail },
-  } = loop.definition;
-  const turns = loop.budget.iteration - loop.round.since;
-  if (onFail.type === "set-aside" && turns >= (onFail.turns ?? Number.POSITIVE_INFINITY))
-    giveUp(next, { status: "stalled", reason: `it was not done in ${plural(turns, "turn")}` });
+  const { trigger } = loop.definition;
+  const overdue = workOf(loop).overdue?.(loop);
+  if (overdue) giveUp(next, { status: "stalled", reason: overdue });
   else if (hasStalled(loop) && !limitAhead(loop, now)) {
     const reason = `${plural(loop.setbacks.idleTurns, "turn")} in a row changed nothing and tried nothing new`;
     giveUp(next, { status: "stalled", reason });

@@ -42,8 +42,17 @@ export type JournalEntry =
       total: { files: number; added: number; removed: number };
     }
   | { type: "items"; iteration: number; items: string[]; outcome: "done" | "failed" }
-  /** A plan's task or an idea was kept or taken back. */
-  | { type: "settled"; iteration: number; title: string; kept: boolean; why?: string; commit?: string; value?: number }
+  /** A plan's task or an idea was kept or taken back, and with it these `files`. */
+  | {
+      type: "settled";
+      iteration: number;
+      title: string;
+      kept: boolean;
+      why?: string;
+      commit?: string;
+      value?: number;
+      files?: string[];
+    }
   | { type: "undone"; iteration: number; what: string[] }
   | { type: "outage"; message: string; retryAt: number }
   | { type: "asking"; what: string }

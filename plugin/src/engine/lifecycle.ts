@@ -3,15 +3,22 @@ import { passed, remindersOf } from "../proofs/results.ts";
 import { HEARTBEAT_MS } from "./clock.ts";
 import { isIdleTriggered } from "./definition.ts";
 import type { EventOf } from "./events.ts";
-import { beginProof, checkpointTurn, needsBaseline, proceed, settle, stop } from "./flow.ts";
+import { beginProof, checkpointTurn, needsBaseline, needsSurvey, proceed, stop, survey } from "./flow.ts";
 import { expiry, grant } from "./limits.ts";
 import { hasTurnOut, isActive, type Loop, wakesOnMessage } from "./loop.ts";
 import { redefine } from "./presets.ts";
 import { journal, reportFirst, type Transition, tell } from "./transition.ts";
 import { firstRunAt } from "./triggers/schedule.ts";
 import { openTurn } from "./turn.ts";
-import { endsAtTarget } from "./work/chase.ts";
-import { retrySetAside } from "./work/plan.ts";
+import { workOf } from "./work/index.ts";
+import { outdateVerdict } from "./work/part.ts";
+
+/** The loop has been away, and what was to end it no longer holds. */
+function forgetSurvey(loop: Loop): void {
+  const { settling } = loop.round;
+  const pending = { settling: settling && { ...settling, ending: undefined }, settled: undefined };
+  loop.round = { ...loop.round, ...pending, isSurveyed: false, isResumed: true, isRejudged: false };
+}
 
 function activate(next: Transition): void {
   const { loop, now } = next;
@@ -28,22 +35,25 @@ function activate(next: Transition): void {
     ...loop.proof,
     refusal: undefined,
     accepted: undefined,
-    grade: loop.definition.outcomes.onPass === "keep" ? loop.proof.grade : "unchecked",
+    grade: workOf(loop).rounds ? loop.proof.grade : "unchecked",
   };
+  forgetSurvey(loop);
   loop.work.wrappedUp = undefined;
   loop.feedback.blocked = undefined;
 }
 
 /** Heads for a first prompt. A claim that a pause or a crash left unjudged is judged first, at no cost in turns. */
-function setOff(next: Transition): void {
+export function setOff(next: Transition, until = next.now): void {
   const { loop, now } = next;
   const { trigger, signal } = loop.definition;
   // With no signal there is no progress to tell of, but the time that is left.
   if (signal.type === "none") loop.trigger.heartbeatAt = now + HEARTBEAT_MS;
-  if (loop.round.settling) settle(next, { ...loop.round.settling, ending: undefined });
-  else if (endsAtTarget(next)) return;
-  else if (loop.proof.claim && !needsBaseline(loop)) beginProof(next, loop.proof.claim);
-  else proceed(next, trigger.type === "idle" ? now : firstRunAt(next, trigger));
+  if (needsSurvey(loop)) survey(next, until);
+  else if (loop.round.settling) {
+    loop.phase = { name: "settling" };
+    next.effects.push({ type: "settle" });
+  } else if (loop.proof.claim && !needsBaseline(loop)) beginProof(next, loop.proof.claim);
+  else proceed(next, trigger.type === "idle" ? until : firstRunAt(next, trigger));
 }
 
 function resume(next: Transition, remarks: string[] = [], granted: Limits = {}): void {
@@ -80,10 +90,9 @@ export function onResumed(next: Transition, { sessionId, options, remarks }: Eve
   if (sessionId !== loop.sessionId || hasNewProofs) loop.context.briefed = false;
   moveTo(loop, sessionId);
   loop.budget.allowance = allowance;
-  // What was given up gets another try.
-  loop.list = { ...loop.list, items: { ...loop.list.items, dropped: [] } };
   loop.round.refusals = 0;
-  retrySetAside(loop);
+  workOf(loop).resumed?.(loop);
+  if (hasNewProofs) outdateVerdict(loop);
   loop.definition = redefine(loop.definition, { ...options, ...optionsOf(limits) });
   resume(next, remarks, afresh);
 }
@@ -113,19 +122,13 @@ export function onRestarted(next: Transition, goesOn: boolean): void {
   budget.activeSince = now;
   loop.context.asking = undefined;
   const ending = expiry(loop, now);
-  const restsOnBest = loop.definition.outcomes.onFail.type === "take-back" && loop.round.start;
-  if (restsOnBest) {
-    if (hasTurnOut(loop)) checkpointTurn(next);
-    loop.round.settling ??= { action: "take-back", why: "the host stopped" };
-    loop.proof.claim = undefined;
-    loop.phase = { name: "sleeping" };
-  }
+  const left = workOf(loop).restarted?.(loop);
   if (ending || !goesOn) {
-    const reason = `the host stopped while it was running${restsOnBest ? ", and the files are put back in their best state" : ""}`;
+    const reason = `the host stopped while it was running${left ? `. ${left}` : ""}`;
     stop(next, ending ?? { status: "paused", reason }, "let-finish");
-    if (restsOnBest) next.effects.push({ type: "settle" });
     return;
   }
+  forgetSurvey(loop);
   // Some hosts take a killed turn up again by themselves.
   if (hasTurnOut(loop) && loop.turn) {
     loop.turn = { ...loop.turn, mayFinish: true };
@@ -135,7 +138,7 @@ export function onRestarted(next: Transition, goesOn: boolean): void {
   loop.phase = { name: "sleeping" };
   reportFirst(
     next,
-    () => (retryAt && !loop.round.settling ? proceed(next, retryAt) : setOff(next)),
+    () => (retryAt && !needsSurvey(loop) ? proceed(next, retryAt) : setOff(next, retryAt)),
     () => isActive(loop) && tell(next, { about: "resumed", remarks: [], granted: {} }),
   );
 }
@@ -145,7 +148,7 @@ export function onBaseline(next: Transition, event: EventOf<"baseline-taken">, i
   const { baselines, checks, start } = event;
   // The user has had them with the first task.
   const warnings = loop.round.since > 0 ? [] : event.warnings;
-  loop.round.start ??= start;
+  Object.assign(loop.round, { start: loop.round.start ?? start, isSurveyed: false });
   loop.proof = { ...loop.proof, baselines, checks: checks ?? loop.proof.checks };
   const { allowOldFailures } = loop.definition.options;
   const failing = (checks ?? []).filter(

@@ -2,6 +2,7 @@ import { formatDollars, formatDuration, formatTokens, MINUTE, plural } from "../
 import type { Limits } from "../options/table.ts";
 import type { Loop, Usage } from "./loop.ts";
 import type { Ending, StopStatus } from "./status.ts";
+import { workOf } from "./work/index.ts";
 
 /** How long a running turn may go on past the time limit. */
 export const GRACE_MS = 5 * MINUTE;
@@ -71,9 +72,8 @@ export function expiry({ definition: { trigger }, trigger: { expiresAt } }: Loop
 
 /** The limit that forbids another prompt. Work that is out of turns or time may still owe its wrap-up. */
 export function limitAhead(loop: Loop, now: number): Ending | undefined {
-  const { work } = loop.definition;
   const ending = reachedLimit(loop, now) ?? expiry(loop, now);
-  const owesWrapUp = work.type === "task" && work.wrapsUp && !loop.work.wrappedUp && ending?.status !== "out-of-budget";
+  const owesWrapUp = workOf(loop).owesWrapUp?.(loop) && ending?.status !== "out-of-budget";
   return owesWrapUp && !(loop.setbacks.outage && ending?.status === "out-of-time") ? undefined : ending;
 }
 

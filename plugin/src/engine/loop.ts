@@ -31,14 +31,20 @@ type Phase =
   | { name: "proving" | "reviewing"; claim: Claim; outdated?: boolean }
   /** A limit was reached, and the proofs are observed once more for the record. */
   | { name: "closing"; ending: Ending }
+  /** The repository, and the plan or the value, are looked at. The next prompt is due at `until`. */
+  | { name: "surveying"; until: number }
   /** A round's work is being kept or taken back. */
   | { name: "settling" }
   | { name: "stopped" };
 
 export interface Settling {
-  /** `look` only reads the plan, and `accept` keeps a task that was set aside. */
-  action: "keep" | "take-back" | "look" | "accept";
+  /** `accept` keeps a task that was set aside. */
+  action: "keep" | "take-back" | "accept";
   why?: string;
+  /** The agent was blocked, so its work is known to be unfinished. */
+  wasBlocked?: boolean;
+  /** The files or the checks have changed since the verdict. */
+  isOutdated?: boolean;
   /** The loop ends after it. */
   ending?: Ending;
 }
@@ -52,8 +58,13 @@ export interface TaskState {
   commit?: string;
   usage?: Usage;
   why?: string;
-  /** The snapshot that the loop's latest try began on, and its first and last iteration. */
-  work?: { from: string; iterations: [number, number] };
+  wasBlocked?: boolean;
+  /** It was done, and the branch no longer has its commit. */
+  isLost?: boolean;
+  /** The agent's own subject for its commit. */
+  subject?: string;
+  /** The snapshots without and with the loop's latest try, and its first and last iteration. */
+  work?: { from: string; to?: string; iterations: [number, number] };
 }
 
 /** The latest prompt that the loop sent. */
@@ -156,14 +167,28 @@ export interface PartStates {
     usageBefore: Usage;
     /** Of claims about the task, or of ideas in a row. */
     refusals: number;
-    /** The files that it began on, and the commit. */
-    start?: { snapshot: string; head: string };
+    /** The files that it began on, the commit and the branch. */
+    start?: { snapshot: string; head: string; branch?: string };
     /** Decided, and not yet known to be carried out. */
     settling?: Settling;
+    /** Carried out, and the survey that follows is still to come. */
+    settled?: Settling;
+    /** No turn, pause or wait has come since the last survey. */
+    isSurveyed?: boolean;
+    /** The loop has been resumed since the last survey. */
+    isResumed?: boolean;
+    /** The claim has been judged a second time, as the work had changed. */
+    isRejudged?: boolean;
   };
   plan: {
     tasks: TaskState[];
     current?: { key: string; text: string; introduction: string };
+    /** What a hook said of a commit's message. From then on the agent gives a subject with each claim. */
+    subjectRule?: string;
+    /** Of the task in hand: that subject, and what a hook last refused, with the snapshot that it was about. */
+    subject?: string;
+    hook?: { problem: Problem; workspace?: string };
+    wasAskedForSubject?: boolean;
   };
   chase: {
     tried: number;
@@ -171,6 +196,10 @@ export interface PartStates {
     /** The one that is being judged, what was measured of it, and the latest before it. */
     idea?: string;
     samples?: number[];
+    /** An idea has been taken back since the best value was measured. */
+    isUnconfirmed?: boolean;
+    /** Somebody else has changed files while the idea was in hand. */
+    othersChanged?: boolean;
     ideas: { title: string; kept: boolean; value?: number; why?: string }[];
   };
   proof: {
@@ -298,6 +327,14 @@ export function gradeOf({ status, proof }: Loop): Grade | undefined {
 /** What the agent is to do now. */
 export function taskOf({ plan, definition }: Loop): string {
   return plan.current?.text ?? definition.text;
+}
+
+/** The branch that has to be checked out for the loop's work to be kept or taken back. */
+export function branchOfWork({
+  definition,
+  round,
+}: Pick<Loop, "definition"> & Partial<Pick<Loop, "round">>): string | undefined {
+  return definition.options.branch ?? round?.start?.branch;
 }
 
 export function wakesOnMessage({ definition, status }: Loop): boolean {

@@ -15,8 +15,6 @@ const DEFAULT_MARKER: DoneCondition = { type: "marker", value: "[GOAL_COMPLETE]"
 const REVIEW_TIMEOUT_MS = 30 * MINUTE;
 
 const USUAL_OUTCOMES: Outcomes = {
-  onPass: "finish",
-  onFail: { type: "retry" },
   onStall: { type: "ignore" },
   onEsc: "paused",
   onOvertime: "let-finish",
@@ -24,8 +22,6 @@ const USUAL_OUTCOMES: Outcomes = {
   completesAt: [],
   resumesOnMessage: ["blocked"],
 };
-
-export const TASK_LIMITS = { tries: 3, turns: 5 };
 
 function goal({ options }: Terms): Parts {
   const { debounceMs, forceLoop, stall, tasks, branch, minimize, maximize } = options;
@@ -40,17 +36,10 @@ function goal({ options }: Terms): Parts {
       completesAt: forceLoop ? ["max-iterations"] : [],
     },
   };
-  if (tasks) {
-    const outcomes: Parts["outcomes"] = { onPass: "keep", onFail: { type: "set-aside", ...TASK_LIMITS } };
-    return { ...plain, work: { type: "plan", path: tasks, branch }, outcomes: { ...plain.outcomes, ...outcomes } };
-  }
+  if (tasks) return { ...plain, work: { type: "plan", path: tasks, branch } };
   if (!minimize && !maximize) return plain;
-  const outcomes: Parts["outcomes"] = {
-    onPass: "keep",
-    onFail: { type: "take-back", tries: stall },
-    onStall: { type: "ignore" },
-  };
-  return { ...plain, signal: { type: "idea" }, outcomes: { ...plain.outcomes, ...outcomes } };
+  const outcomes: Parts["outcomes"] = { ...plain.outcomes, onStall: { type: "ignore" } };
+  return { ...plain, work: { type: "chase", tries: stall }, signal: { type: "idea" }, outcomes };
 }
 
 function timebox({ options }: Terms): Parts {
@@ -116,8 +105,8 @@ function schedule(terms: Terms): Parts {
   }
   return {
     ...shared,
-    work: { type: "list", path: each, batch },
-    outcomes: { onPass: "next", onFail: { type: "set-aside", tries: terms.options.itemTries }, resumesOnMessage: [] },
+    work: { type: "list", path: each, batch, tries: terms.options.itemTries },
+    outcomes: { resumesOnMessage: [] },
   };
 }
 

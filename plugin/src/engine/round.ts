@@ -1,25 +1,65 @@
 // A round is a piece of work that is kept or taken back as a whole: a plan's task, or an idea.
 
-import type { EventOf } from "./events.ts";
+import type { Setback } from "../basics/settlement.ts";
+import type { EventOf, Survey } from "./events.ts";
+import { stop, survey } from "./flow.ts";
+import { setOff } from "./lifecycle.ts";
+import type { Settling } from "./loop.ts";
+import { describeObstacle, describeSetback } from "./obstacles.ts";
 import type { Transition } from "./transition.ts";
-import { afterIdea, noteIdea } from "./work/chase.ts";
-import { onTaskSettled } from "./work/plan.ts";
+import { idleUntil } from "./triggers/idle.ts";
+import { refuseClaim } from "./verdict.ts";
+import { workOf } from "./work/index.ts";
+import { outdateVerdict } from "./work/part.ts";
+
+export function onSurveyed(next: Transition, seen: Survey, until: number): void {
+  const { loop } = next;
+  const { round, proof } = loop;
+  if (round.settled) proof.workspace = seen.snapshot;
+  if (round.isResumed && seen.othersChanged) {
+    // What others did meanwhile is neither the agent's merit nor its fault, so the checks start from their changes.
+    proof.baselines = { ...proof.baselines, checks: undefined };
+    outdateVerdict(loop);
+  }
+  const ending = workOf(loop).rounds?.surveyed(next, seen);
+  loop.round = { ...loop.round, settled: undefined, isSurveyed: true, isResumed: false };
+  if (seen.obstacle) stop(next, { status: "paused", reason: describeObstacle(seen.obstacle) });
+  else if (ending) stop(next, ending);
+  else setOff(next, until);
+}
+
+/** Nothing has been changed, and the decision stands for a resume unless the agent or the checks can help. */
+function onSetback(next: Transition, { action }: Settling, setback: Setback): void {
+  const { loop } = next;
+  const { round, plan, proof } = loop;
+  const why = describeSetback(setback, action);
+  if (action === "accept") {
+    round.settling = undefined;
+    plan.current = undefined;
+    stop(next, { status: "needs-review", reason: `the task could not be accepted: ${why}` });
+  } else if (action === "keep" && (setback.type === "hook-refused" || setback.type === "message-refused")) {
+    round.settling = undefined;
+    refuseClaim(next, [{ type: setback.type, output: setback.output }]);
+  } else if (setback.type === "outdated" && !round.isRejudged) {
+    Object.assign(round, { settling: undefined, isRejudged: true });
+    proof.claim = { flaws: [] };
+    setOff(next);
+  } else {
+    const what = action === "keep" ? "kept" : "taken back";
+    stop(next, { status: "paused", reason: `its work is in place, and could not be ${what}: ${why}` });
+  }
+}
 
 /** The decision is stored before it is carried out, and is carried out again after a kill. This is its end. */
-export function onSettled(next: Transition, event: EventOf<"settled">): void {
-  const { loop } = next;
-  const { settling, start } = loop.round;
-  const isPlan = loop.definition.work.type === "plan";
-  // A plan goes on with its next task, so one that has stopped meanwhile takes this up at its resume.
-  if (!settling || (isPlan && loop.phase.name !== "settling")) return;
-  loop.round.settling = undefined;
-  loop.proof.workspace = event.snapshot;
-  if (!isPlan) {
-    loop.round.start = start && { ...start, snapshot: event.snapshot };
-    noteIdea(next, settling);
-  }
-  if (loop.phase.name !== "settling") return;
-  loop.phase = { name: "sleeping" };
-  if (isPlan) onTaskSettled(next, settling, event);
-  else afterIdea(next, settling);
+export function onSettled(next: Transition, { action, iteration, outcome }: EventOf<"settled">): void {
+  const { loop, now } = next;
+  const { settling } = loop.round;
+  const isAwaited = loop.phase.name === "settling";
+  if (settling?.action !== action || iteration !== loop.budget.iteration) return;
+  if (outcome.type === "done") {
+    Object.assign(loop.round, { settling: undefined, settled: settling, isSurveyed: false });
+    workOf(loop).rounds?.settled(next, settling, outcome);
+    const { trigger } = loop.definition;
+    if (isAwaited) survey(next, trigger.type === "idle" ? idleUntil(loop, trigger, now) : now);
+  } else if (isAwaited) onSetback(next, settling, outcome);
 }

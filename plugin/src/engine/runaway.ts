@@ -2,13 +2,13 @@
 
 import { plural } from "../basics/quantities.ts";
 import type { CallCounts, EventOf } from "./events.ts";
-import { close } from "./flow.ts";
+import { close, follow } from "./flow.ts";
 import { reachedLimit } from "./limits.ts";
 import { hasTurnOut, isActive, type Loop } from "./loop.ts";
 import { onFailure } from "./outage.ts";
 import { type Transition, tell } from "./transition.ts";
 import { afterTurn, recordTurn } from "./turn.ts";
-import { leaveItems } from "./work/list.ts";
+import { workOf } from "./work/index.ts";
 
 const MOST_FRUITLESS = 20;
 const MOST_CUT_OFF = 3;
@@ -25,7 +25,8 @@ function cutTurn(next: Transition, why: string, progress: boolean): void {
   recordTurn(next, "interrupted", []);
   tell(next, { about: "cut", why });
   loop.phase = { name: "sleeping" };
-  if (loop.definition.work.type === "list") leaveItems(next, "failed");
+  const move = workOf(loop).afterCut?.(next);
+  if (move) follow(next, move);
   else afterTurn(next, { replies: [], progress, matched: false });
   loop.feedback = { cut: why };
 }
@@ -42,7 +43,8 @@ export function onModelCall(next: Transition, { promptId, replied, counts }: Eve
   const overrun = isAtWork && counts && overrunOf(loop, counts);
   if (wanted && !overspent && !overrun && !isCutOff) return;
   next.effects.push({ type: "interrupt" });
-  const awaitsVerdict = ["proving", "settling", "closing"].includes(loop.phase.name) || (hasTurnOut(loop) && replied);
+  const awaitsVerdict =
+    ["proving", "surveying", "settling", "closing"].includes(loop.phase.name) || (hasTurnOut(loop) && replied);
   if (!wanted || !isActive(loop) || awaitsVerdict) return;
   if (overspent) {
     if (hasTurnOut(loop)) {

@@ -2,17 +2,17 @@ import { isUsersDoing, onAsking } from "./alerts.ts";
 import { onTick } from "./clock.ts";
 import { onEdit } from "./edits.ts";
 import type { Effect, LoopEvent } from "./events.ts";
-import { deriveStatus, stop } from "./flow.ts";
+import { deriveStatus, follow, stop } from "./flow.ts";
 import { cancelPaused, moveTo, onBaseline, onRestarted, onResumed, onStarted, onUserSpoke } from "./lifecycle.ts";
 import { hasTurnOut, isActive, isPaused, isUnfinished, type Loop } from "./loop.ts";
 import { onFailure, onHostRetry } from "./outage.ts";
-import { onSettled } from "./round.ts";
+import { onSettled, onSurveyed } from "./round.ts";
 import { onModelCall } from "./runaway.ts";
 import { begin, finish, type Transition } from "./transition.ts";
 import { onAborted, onFinished, onGranted, onLostPrompt } from "./turn.ts";
-import { onAccepted, onObserved } from "./verdict.ts";
+import { onObserved } from "./verdict.ts";
+import { workOf } from "./work/index.ts";
 import { reopenTicksSince } from "./work/memory.ts";
-import { acceptTask } from "./work/plan.ts";
 
 /** The whole engine: pure, and safe to call with any event in any state. One that does not apply changes nothing. */
 export function step(before: Loop, event: LoopEvent, now: number): { loop: Loop; effects: Effect[] } {
@@ -65,9 +65,10 @@ function onStopped(next: Transition, event: LoopEvent): void {
   if (event.type === "started") onStarted(next, event);
   else if (event.type === "resumed") onResumed(next, event);
   else if (event.type === "user-spoke") onUserSpoke(next);
-  else if (event.type === "accepted" && next.loop.status === "needs-review")
-    (next.loop.definition.work.type === "plan" ? acceptTask : onAccepted)(next, event.task);
-  else if (event.type === "stop" && event.status === "cancelled" && isPaused(next.loop)) cancelPaused(next, event);
+  else if (event.type === "accepted" && next.loop.status === "needs-review") {
+    const move = workOf(next.loop).accepted(next, event.task);
+    if (move) follow(next, move);
+  } else if (event.type === "stop" && event.status === "cancelled" && isPaused(next.loop)) cancelPaused(next, event);
 }
 
 function onActive(next: Transition, event: LoopEvent): void {
@@ -122,6 +123,9 @@ function onActive(next: Transition, event: LoopEvent): void {
       break;
     case "baseline-taken":
       if (phase.name === "baseline") onBaseline(next, event, phase.inTurn ?? false);
+      break;
+    case "surveyed":
+      if (phase.name === "surveying") onSurveyed(next, event, phase.until);
       break;
     case "observed":
       onObserved(next, event);

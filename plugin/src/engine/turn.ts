@@ -3,7 +3,7 @@ import { without } from "../protocol/step-matching.ts";
 import { titleOf } from "../protocol/steps.ts";
 import { hasStateFile, isIdleTriggered } from "./definition.ts";
 import type { EventOf, Fetched, FinishedTurn } from "./events.ts";
-import { beginProof, checkpointTurn, close, goOn, proceed, refundTurn, stop, stopBlocked } from "./flow.ts";
+import { beginProof, checkpointTurn, close, follow, goOn, proceed, refundTurn, stop, stopBlocked } from "./flow.ts";
 import { limitAhead, reachedLimit } from "./limits.ts";
 import { hasTurnOut, type Loop, promptIdFor, type Turn } from "./loop.ts";
 import { promptOf, readTurn } from "./signals/index.ts";
@@ -11,7 +11,7 @@ import type { Ending } from "./status.ts";
 import { journal, reportFirst, type Transition, tell } from "./transition.ts";
 import { hasStalled } from "./triggers/idle.ts";
 import { beginRun, endRun } from "./triggers/schedule.ts";
-import { afterItemTurn, afterLateItemTurn, takeItems } from "./work/list.ts";
+import { workOf } from "./work/index.ts";
 
 const JOURNALLED_REPLY = 16_000;
 
@@ -25,6 +25,7 @@ export function openTurn({ loop, now }: Transition, role: Turn["role"], promptId
   const unnumbered = without([...steps.open, ...steps.unaccounted], numbered).map(titleOf);
   loop.work = { ...loop.work, stepEdits: undefined, numbered: [...numbered, ...unnumbered] };
   loop.proof.claim = undefined;
+  loop.round = { ...loop.round, isSurveyed: false, isRejudged: false };
   if (role === "iteration") budget.iteration += 1;
   loop.turn = {
     promptId: promptId ?? promptIdFor(loop),
@@ -36,15 +37,17 @@ export function openTurn({ loop, now }: Transition, role: Turn["role"], promptId
   return loop.turn;
 }
 
-export function wantsFreshContext({ definition, context, setbacks, budget, round }: Loop): boolean {
-  const beginsTask = definition.work.type === "plan" && budget.iteration === round.since;
-  return Boolean((definition.options.fresh && !context.answeredHere) || setbacks.overflowed || beginsTask);
+export function wantsFreshContext(loop: Loop): boolean {
+  const { definition, context, setbacks } = loop;
+  return Boolean(
+    (definition.options.fresh && !context.answeredHere) || setbacks.overflowed || workOf(loop).beginsAnew?.(loop),
+  );
 }
 
 function send(next: Transition, fetched: Fetched): void {
   const { loop, now } = next;
   const { definition, context, setbacks } = loop;
-  const request = definition.work.type === "task" && !loop.work.requested && definition.work.request;
+  const request = workOf(loop).request?.(loop);
   const role = request ? "request" : reachedLimit(loop, now) ? "wrap-up" : "iteration";
   // A retry after an outage stays in the conversation that was opened for it.
   const fresh = wantsFreshContext(loop) && !setbacks.outage && role !== "wrap-up";
@@ -62,11 +65,15 @@ function send(next: Transition, fetched: Fetched): void {
 
 export function onGranted(next: Transition, fetched: Fetched): void {
   const { loop, now } = next;
-  const { trigger, work } = loop.definition;
+  const { trigger } = loop.definition;
   const ending = limitAhead(loop, now);
   if (ending) close(next, ending);
   else if (trigger.type === "schedule" && !beginRun(next, trigger, fetched)) goOn(next);
-  else if (work.type !== "list" || takeItems(next, work, fetched.list ?? [])) send(next, fetched);
+  else {
+    const over = workOf(loop).take?.(loop, fetched);
+    if (over) stop(next, over);
+    else send(next, fetched);
+  }
 }
 
 export function onLostPrompt(
@@ -102,7 +109,7 @@ export function recordTurn(next: Transition, outcome: "finished" | "interrupted"
 
 export function afterTurn(next: Transition, finished: FinishedTurn): void {
   const { loop } = next;
-  const { trigger, work } = loop.definition;
+  const { trigger } = loop.definition;
   loop.setbacks = { idleTurns: finished.progress ? 0 : loop.setbacks.idleTurns + 1, lostPrompts: 0 };
   loop.context.asking = undefined;
   loop.work = { ...loop.work, requested: true, wrappedUp: loop.turn?.role === "wrap-up" };
@@ -113,13 +120,10 @@ export function afterTurn(next: Transition, finished: FinishedTurn): void {
   const said = readTurn(loop, finished, next.now);
   const { claim, need, steering } = said;
   if (trigger.type === "schedule") endRun(next, trigger, steering ?? {});
-  if (work.type === "list") afterItemTurn(next, said);
+  const move = workOf(loop).afterTurn?.(next, said);
+  if (move) follow(next, move);
   else if (claim) beginProof(next, claim);
-  else if (
-    need !== undefined &&
-    (wasBlocked || loop.work.steps.open.length === 1 || (work.type === "plan" && loop.work.steps.open.length === 0))
-  )
-    stopBlocked(next);
+  else if (need !== undefined && (wasBlocked || loop.work.steps.open.length === 1)) stopBlocked(next);
   else {
     if (need !== undefined) loop.feedback = { blocked: { need } };
     loop.proof.refusal = undefined;
@@ -132,8 +136,7 @@ function afterLateTurn(next: Transition, turn: Turn, finished: FinishedTurn): vo
   const { loop } = next;
   loop.turn = { ...turn, mayFinish: false };
   const said = readTurn(loop, finished, next.now);
-  if (loop.definition.work.type === "list") afterLateItemTurn(next, said);
-  else loop.proof.claim = said.claim;
+  workOf(loop).afterLateTurn(next, said);
 }
 
 export function onFinished(next: Transition, finished: EventOf<"turn-finished">): void {

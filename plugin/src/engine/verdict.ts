@@ -3,18 +3,16 @@ import { judge, withCost } from "../proofs/index.ts";
 import type { Judgement } from "../proofs/proof.ts";
 import { bestOf, describeProblems, type Problem, problemWith, remindersOf } from "../proofs/results.ts";
 import { distinct, keyOf, without } from "../protocol/step-matching.ts";
-import { isIdleTriggered } from "./definition.ts";
 import type { EventOf } from "./events.ts";
-import { beginProof, close, giveUp, goOn, proceed, ranItsCourse, settle, stop, stopBlocked } from "./flow.ts";
+import { beginProof, close, follow, giveUp, goOn, ranItsCourse, stop, stopBlocked } from "./flow.ts";
 import { limitAhead, reachedLimit } from "./limits.ts";
 import type { Claim, Loop } from "./loop.ts";
 import type { Ending } from "./status.ts";
-import { journal, type Transition, tell } from "./transition.ts";
-import { leaveItems } from "./work/list.ts";
+import { journal, type Transition } from "./transition.ts";
+import { workOf } from "./work/index.ts";
 import { blockedSteps } from "./work/memory.ts";
 import { reopen } from "./work/steps.ts";
 
-const SAME_REFUSALS = 3;
 type Verdict =
   { type: "accepted" | "refused"; problems: Problem[] } | { type: "needs-review"; problems: Problem[]; reason: string };
 
@@ -25,14 +23,12 @@ function challenge<T>({ proof }: Loop, items: T[], identify: (item: T) => string
   return fresh;
 }
 
-const takesBack = ({ definition }: Loop): boolean => definition.outcomes.onFail.type === "take-back";
-
 /** The one verdict: on a claim, or on a loop that has run its course. Nothing is asked of an agent that has no turn left. */
 function verdictOn({ loop, now }: Transition, { problems, questions, findings, doubts }: Judgement): Verdict {
   const { options, proofs } = loop.definition;
   const doubt = options.requireProof && !proofs.checks ? "--require-proof has no check to prove it with" : doubts[0];
   const { explanation } = loop.proof;
-  const mayAsk = loop.phase.name !== "closing" && !limitAhead(loop, now) && !takesBack(loop);
+  const mayAsk = loop.phase.name !== "closing" && !limitAhead(loop, now) && !workOf(loop).hasOneTry;
   const standing = findings.filter(({ excusable }) => !excusable || !explanation);
   const changes: Problem[] = standing.length > 0 ? [{ type: "tests-changed", findings: standing }] : [];
   const asked = challenge(loop, mayAsk ? questions : [], ({ type }) => `question ${type}`);
@@ -70,38 +66,16 @@ function leadOf({ proof: { findings, explanation = "" } }: Loop): string | undef
     : undefined;
 }
 
-function afterRefusal(next: Transition): void {
-  const { list, definition } = next.loop;
-  const { onFail } = definition.outcomes;
-  if (onFail.type === "retry" || definition.work.type !== "list") goOn(next);
-  else if (list.tries + 1 >= onFail.tries) leaveItems(next, "failed");
-  else {
-    list.tries += 1;
-    proceed(next, next.now);
-  }
-}
-
 function refuse(next: Transition, problems: Problem[]): void {
-  const { proof, feedback, definition, round } = next.loop;
-  const why = describeProblems(problems);
-  const key = `${proof.workspace} ${why}`;
-  const times = proof.refusal?.key === key ? proof.refusal.times + 1 : 1;
-  proof.refusal = { key, times };
+  const { proof, feedback } = next.loop;
+  const key = `${proof.workspace} ${describeProblems(problems)}`;
+  proof.refusal = { key, times: proof.refusal?.key === key ? proof.refusal.times + 1 : 1 };
   feedback.problems = problems;
-  if (times >= SAME_REFUSALS && definition.outcomes.onFail.type === "retry") {
-    stop(next, { status: "blocked", reason: `the same claim was refused ${times} times with nothing changed: ${why}` });
-    return;
-  }
-  tell(next, { about: "refusal", problems });
-  const { onPass, onFail } = definition.outcomes;
-  round.refusals += 1;
-  if (onPass === "keep" && onFail.type === "set-aside" && round.refusals >= onFail.tries)
-    giveUp(next, { status: "needs-review", reason: `it was refused ${round.refusals} times: ${why}` });
-  else afterRefusal(next);
+  follow(next, workOf(next.loop).refused(next, problems));
 }
 
 function accept(next: Transition): void {
-  const { proof, work, definition } = next.loop;
+  const { proof, work } = next.loop;
   const waiting = blockedSteps(next.loop);
   proof.refusal = undefined;
   if (waiting.length > 0) {
@@ -110,13 +84,7 @@ function accept(next: Transition): void {
     return;
   }
   proof.accepted = true;
-  if (definition.outcomes.onPass === "keep") settle(next, { action: "keep", why: leadOf(next.loop) });
-  else if (definition.outcomes.onPass === "next") leaveItems(next, "done");
-  else
-    stop(next, {
-      status: "completed",
-      reason: leadOf(next.loop) ?? (isIdleTriggered(definition) ? "" : "the agent ended it"),
-    });
+  follow(next, workOf(next.loop).passed(next, leadOf(next.loop)));
 }
 
 function conclude(
@@ -127,20 +95,9 @@ function conclude(
   const { loop } = next;
   loop.proof.claim = undefined;
   journal(next, { type: "verdict", iteration: loop.budget.iteration, objections: verdict.problems, checks, findings });
-  if (takesBack(loop)) {
-    const why = clip(describeProblems(verdict.problems) || ("reason" in verdict ? verdict.reason : ""), 200);
-    const isKept = verdict.type === "accepted";
-    loop.feedback = isKept ? {} : { problems: verdict.problems };
-    settle(next, { action: isKept ? "keep" : "take-back", why: why || undefined });
-  } else if (verdict.type === "needs-review")
-    giveUp(next, { status: verdict.type, reason: heldBecause(loop, verdict) });
+  if (verdict.type === "needs-review") giveUp(next, { status: verdict.type, reason: verdict.reason }, verdict.problems);
   else if (verdict.type === "refused") refuse(next, verdict.problems);
   else accept(next);
-}
-
-/** Work that is taken back leaves no findings behind, so its reason has to name them. */
-function heldBecause({ definition }: Loop, { reason, problems }: Extract<Verdict, { reason: string }>): string {
-  return definition.work.type === "plan" && problems.length > 0 ? describeProblems(problems) : reason;
 }
 
 /** For what turns up after a claim was accepted, as when a hook rejects its commit. */
@@ -154,7 +111,7 @@ function onProved(next: Transition, claim: Claim, judgement: Judgement, todos: s
   const problems = [...challengeSteps(loop, todos), ...judgement.problems];
   const verdict = verdictOn(next, { ...judgement, problems });
   // What is about to be taken back says nothing of the files that stay.
-  if (verdict.type === "accepted" || !takesBack(loop)) takeIn(loop, judgement);
+  if (verdict.type === "accepted" || !workOf(loop).hasOneTry) takeIn(loop, judgement);
   loop.chase.samples = judgement.samples.length > 0 ? judgement.samples : undefined;
   loop.proof.unresolved = remindersOf(verdict.problems);
   const proofs = withCost(loop.definition.proofs, true);
@@ -194,14 +151,6 @@ function onClosed(next: Transition, ending: Ending, judgement: Judgement): void 
   else stop(next, { status: "completed", reason: leadOf(loop) ?? ending.reason });
 }
 
-/** The user's word completes the loop, and proves nothing. */
-export function onAccepted(next: Transition): void {
-  const { proof } = next.loop;
-  Object.assign(proof, { accepted: true, grade: proof.grade === "proved" ? "checked" : proof.grade });
-  next.loop.feedback = {};
-  stop(next, { status: "completed", reason: "you accepted it" });
-}
-
 export function onObserved(next: Transition, { seen, workspace, todos }: EventOf<"observed">): void {
   const { phase, proof, definition } = next.loop;
   const judgement = judge(definition.proofs, proof.baselines, seen);
@@ -209,7 +158,7 @@ export function onObserved(next: Transition, { seen, workspace, todos }: EventOf
   proof.workspace = workspace;
   if (phase.name === "closing") onClosed(next, phase.ending, judgement);
   // The user may have changed the task or the proofs while the claim was being judged.
-  else if (!proof.claim) afterRefusal(next);
+  else if (!proof.claim) goOn(next);
   else if (phase.outdated) beginProof(next, proof.claim);
   else if (phase.name === "reviewing") onReviewed(next, judgement);
   else if (proof.claim.flaws.length === 0) onProved(next, proof.claim, judgement, todos);

@@ -127,9 +127,10 @@ export function describeSettled({
   why,
   commit,
   value,
+  files = [],
 }: Extract<JournalEntry, { type: "settled" }>): string {
   const facts = [value !== undefined && formatValue(value), kept && commit, why].filter(Boolean).join(", ");
-  return `${kept ? "Kept" : "Taken back"}: ${title}${facts && ` (${facts})`}`;
+  return `${kept ? "Kept" : "Taken back"}: ${title}${facts && ` (${facts})`}${kept || files.length === 0 ? "" : `, in ${listOf(files, 10, 200)}`}`;
 }
 
 export function refuseUnlessHeld(loop: Loop, task?: string): void {
@@ -148,7 +149,7 @@ const capitalised = (word: string): string => word.charAt(0).toUpperCase() + wor
 /** What a loop's ending rests on. */
 export function describeProof({ definition, status, proof }: Loop): string | undefined {
   const { checks, facts, grade, accepted } = proof;
-  if (definition.work.type !== "task") return undefined;
+  if (definition.work.type === "list" || definition.work.type === "plan") return undefined;
   if (status === "completed" && grade !== "unchecked" && facts.length > 0)
     return `${capitalised(grade)}: ${facts.join("; ")}.`;
   if (status === "completed" && (accepted || hasChecklist(definition)) && grade === "unchecked") {

@@ -21,7 +21,7 @@ import {
   OUTDATED,
   purposeOf,
 } from "./describe.ts";
-import { describeTasks } from "./tasks.ts";
+import { describeTasks, offersAccept } from "./tasks.ts";
 
 export interface Notice {
   level: "info" | "success" | "warning" | "error";
@@ -82,7 +82,7 @@ function adviceFor(loop: Loop): string {
     return `/loop-report ${loop.id} has the details, and in a shell auto-loop diff ${loop.id} has the changes.`;
   if (loop.status === "blocked" && wakesOnMessage(loop)) return "Your next message here resumes it.";
   if (loop.status === "needs-review" && loop.definition.work.type === "plan")
-    return `${howToResume} tries those tasks again, and /loop-accept <task> takes one as it was left.`;
+    return `${howToResume} tries those tasks again${offersAccept(loop) ? ", and /loop-accept <task> takes one as it was left" : ""}.`;
   if (loop.status === "needs-review")
     return `Look it over with /loop-report ${loop.id}. /loop-accept ${loop.id} takes it as it is, and ${howToResume} continues.`;
   if (loop.status === "stalled") return `Give the agent a hint, then ${howToResume}`;
@@ -173,6 +173,13 @@ export function noticeOf(loop: Loop, news: News, now: number): Notice {
       return warning(": the context is too large even after compaction. Trying a fresh one.");
     case "refusal":
       return warning(` refused a claim of completion: ${describeProblems(news.problems)}.`);
+    case "taken-back": {
+      const files = listOf(news.files, 10, 200);
+      const text = `${labelOf(loop)} took back "${news.title}": ${files}. Once it has stopped, auto-loop undo ${loop.id} reverses that.`;
+      return { level: "info", text };
+    }
+    case "warning":
+      return warning(`: ${news.text}.`);
     case "cut":
       return warning(` ended a turn: ${news.why}.`);
     case "repeats":

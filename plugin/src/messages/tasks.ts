@@ -12,7 +12,10 @@ export function tallyOf({ plan, work: { steps } }: Loop): { done: number; total:
   return total > 0 ? { done, total, text: `${done} of ${plural(total, isPlan ? "task" : "step")}` } : undefined;
 }
 
-function describeTask({ id, title, status, grade, commit, usage, why, work }: TaskState, isInHand: boolean): string {
+function describeTask(
+  { id, title, status, grade, commit, usage, why, work, isLost }: TaskState,
+  isInHand: boolean,
+): string {
   const [first, last] = work?.iterations ?? [];
   const state = isInHand
     ? "in hand"
@@ -24,7 +27,7 @@ function describeTask({ id, title, status, grade, commit, usage, why, work }: Ta
           ? grade
           : "done before";
   const parts = [
-    `${state}${why && status !== "open" ? `: ${why}` : ""}`,
+    `${state}${why && (status !== "open" || isLost) ? `: ${why}` : ""}`,
     status === "done" && commit,
     usage && (usage.cost > 0 ? formatDollars(usage.cost) : `${formatTokens(usage.tokens)} tokens`),
     status === "set-aside" && `auto-loop diff ${first === last ? first : `${first} … ${last}`}`,
@@ -37,6 +40,12 @@ export function describeTasks({ plan }: Loop, status?: TaskState["status"]): str
   return plan.tasks
     .filter((task) => task.status === (status ?? task.status))
     .map((task) => describeTask(task, task.key === plan.current?.key));
+}
+
+/** Work that the agent itself called blocked is unfinished, so nobody is invited to take it. */
+export function offersAccept({ status, definition, plan }: Loop): boolean {
+  const isAcceptable = ({ status, wasBlocked }: TaskState): boolean => status === "set-aside" && !wasBlocked;
+  return status === "needs-review" && (!definition.options.tasks || plan.tasks.some(isAcceptable));
 }
 
 /** Refuses unless `id` names a task that is set aside, or there is only one. */

@@ -64,11 +64,15 @@ function linksOf(fields: Fields, type: "blocks" | "parent-child"): string[] {
   });
 }
 
-function ticksOf(node: Node, fields: Fields): Edit[] {
-  const edits = stateKeysOf(fields).map((key) => {
+function statesOf(fields: Fields, status: string, flag: boolean): Edit[] {
+  return stateKeysOf(fields).map((key) => {
     const { offset = 0, length = 0 } = fields.get(key) ?? {};
-    return { offset, length, content: key === "status" ? '"done"' : "true" };
+    return { offset, length, content: JSON.stringify(key === "status" ? status : flag) };
   });
+}
+
+function ticksOf(node: Node, fields: Fields): Edit[] {
+  const edits = statesOf(fields, "done", true);
   return edits.length > 0
     ? edits
     : [{ offset: node.children?.[0]?.offset ?? 0, length: 0, content: '"passes": true, ' }];
@@ -98,6 +102,7 @@ function entriesOf(node: Node, parent?: Entry): Entry[] {
     parent,
     isContainer: scalarOf(fields.get("issue_type")) === "epic" || (children.length > 0 && states.length === 0),
     ticks: children.length > 0 && states.length === 0 ? [] : ticksOf(node, fields),
+    unticks: statesOf(fields, "pending", false),
   };
   return [entry, ...children.flatMap((child) => entriesOf(child, entry))];
 }

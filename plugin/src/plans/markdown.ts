@@ -58,6 +58,7 @@ function entryOf(block: Block, parts: Block[], parent: Entry | undefined): Entry
     parent,
     isContainer: !isTask,
     ticks: boxes.filter(({ mark }) => mark === "open").map(({ tick }) => tick),
+    unticks: boxes.filter(({ mark }) => mark === "ticked").map(({ tick }) => ({ ...tick, content: " " })),
   };
 }
 

@@ -20,8 +20,9 @@ export interface Entry {
   parent?: Entry;
   /** A section or an epic is no task, even with nothing in it. */
   isContainer?: boolean;
-  /** What ticks it in the file. */
+  /** What ticks it in the file, and what takes that back. */
   ticks: Edit[];
+  unticks: Edit[];
 }
 
 /** Whatever can be ticked: a task, a parent, or a step of a task. A dropped one's text ends with the reason. */

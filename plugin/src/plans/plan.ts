@@ -2,7 +2,7 @@ import { readJson } from "./json.ts";
 import { readMarkdown } from "./markdown.ts";
 import type { Outline } from "./outline.ts";
 import type { Plan } from "./task.ts";
-import { tasksOf, ticksFor } from "./tasks.ts";
+import { tasksOf, ticksFor, unticksFor } from "./tasks.ts";
 
 export function isJsonName(name: string): boolean {
   return /\.json[cl]?$/i.test(name);
@@ -17,13 +17,14 @@ export function planOf({ entries, boxes: _, checks, ...rest }: Outline): Plan {
   return { ...rest, tasks: tasksOf(entries), checks: [...new Set(checks)] };
 }
 
-/** The text with a task ticked, and nothing else changed. */
-export function tick(text: string, name: string, key: string): string {
-  if (text.startsWith("\uFEFF")) return `\uFEFF${tick(text.slice(1), name, key)}`;
+/** The text with a task ticked, or else opened again, and nothing else changed. */
+export function tick(text: string, name: string, key: string, isDone = true): string {
+  if (text.startsWith("\uFEFF")) return `\uFEFF${tick(text.slice(1), name, key, isDone)}`;
   const { entries, isReadOnly } = readOutline(text, name);
+  const edits = isReadOnly ? [] : (isDone ? ticksFor : unticksFor)(entries, key);
   // In one pass, as `applyEdits` copies the whole text for each edit.
   let [ticked, from] = ["", 0];
-  for (const edit of isReadOnly ? [] : ticksFor(entries, key).sort((one, other) => one.offset - other.offset)) {
+  for (const edit of edits.sort((one, other) => one.offset - other.offset)) {
     ticked += text.slice(from, edit.offset) + edit.content;
     from = edit.offset + edit.length;
   }

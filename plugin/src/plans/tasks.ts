@@ -108,3 +108,9 @@ export function ticksFor(entries: Entry[], key: string): Edit[] {
   const finished = lineageOf(task).filter((up) => up.mark === "open" && !unfinished.has(up));
   return finished.flatMap(({ ticks }) => ticks);
 }
+
+/** What opens a ticked task again, and its parents with it. */
+export function unticksFor(entries: Entry[], key: string): Edit[] {
+  const ticked = lineageOf(leavesOf(entries).get(key)).filter(({ mark }) => mark === "ticked");
+  return ticked.flatMap(({ unticks }) => unticks);
+}

@@ -66,6 +66,8 @@ export type Problem =
   | { type: "steps-left-out" | "todos-open" | "plan-open" | "plan-removed" | "review"; steps: string[] }
   | { type: "check-failed" | "old-failures" | "no-value"; check: CheckResult }
   | { type: "nothing-changed" | "no-proof" | "no-gain" | "within-noise" }
+  /** A git hook turned down the commit's files, or its message. */
+  | { type: "hook-refused" | "message-refused"; output: string }
   | { type: "measure-changed"; files: string[] }
   | { type: "tests-changed"; findings: Finding[] };
 
@@ -136,6 +138,10 @@ function describeProblem(problem: Problem): string {
       return "the gain is within the noise";
     case "measure-changed":
       return `it changed the measurement itself: ${listOf(problem.files, 3)}`;
+    case "hook-refused":
+      return `a git hook refused the commit (${clip(problem.output, 200)})`;
+    case "message-refused":
+      return `a git hook refused the commit's message (${clip(problem.output, 200)})`;
     case "no-proof":
       return "nothing that failed before the work passes now";
     case "tests-changed":
@@ -151,7 +157,9 @@ export function describeProblems(problems: Problem[]): string {
 
 /** A short line for each problem that lasts until the work changes. The others are questions, or are about steps. */
 export function remindersOf(problems: Problem[]): string[] {
-  const lasting = problems.filter(({ type }) => /^(check-failed|tests-changed|no-proof|plan-\w+)$/.test(type));
+  const lasting = problems.filter(({ type }) =>
+    /^(check-failed|hook-refused|tests-changed|no-proof|plan-\w+)$/.test(type),
+  );
   return lasting.map((problem) => {
     const failing = "check" in problem && !problem.check.hidden && problem.check.tests?.failing;
     return clip(failing && failing.length > 0 ? `Failing: ${listOf(failing, 2, 36)}` : describeProblem(problem), 100);

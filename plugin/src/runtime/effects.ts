@@ -5,6 +5,7 @@ import { describeOpening, endingNotice, noticeOf, warningsOf } from "../messages
 import { observeWork, takeBaseline } from "./proving.ts";
 import { record, type Scope, tellUser, warnOnce } from "./scope.ts";
 import { settleRound } from "./settling.ts";
+import { surveyWork } from "./surveying.ts";
 import { raiseAlert, runUserCommand } from "./telling.ts";
 
 /** Starts an effect. Whatever goes wrong comes back to the loop as an event. */
@@ -40,11 +41,15 @@ export function carryOut(scope: Scope, effect: Exclude<Effect, { type: "send" }>
     case "settle":
       background.afterwards(work(scope, () => settleRound(scope), "kept or taken back"));
       break;
+    case "survey":
+      void work(scope, () => surveyWork(scope, effect.measures));
+      break;
     case "alert":
       background.afterwards(raiseAlert(scope, effect.waitsFor));
       break;
     case "stopped":
       background.afterwards(recorder.hasRead());
+      background.afterwards(scope.checkout.hasLooked());
       background.afterwards(runUserCommand("onStop", loop, host.directory, endingNotice(loop)));
       break;
   }
@@ -62,7 +67,7 @@ function announce(scope: Scope, news: News): void {
 
 /** Runs slow work for a loop, once the files hold still. */
 function work(
-  { services, loop, recorder, dispatch }: Scope,
+  { services, loop, recorder, dispatch, report }: Scope,
   task: () => Promise<LoopEvent>,
   verb = "checked",
 ): Promise<void> {
@@ -71,5 +76,7 @@ function work(
     return { type: "stop", status: "error", reason, interrupt: false };
   };
   const still = Promise.all([recorder.hasRead(), services.conversation(loop.sessionId).interruption]);
-  return services.background.run(still.then(task).catch(failed).then(dispatch));
+  const deliver = (event: LoopEvent): void =>
+    (event.type === "settled" && event.outcome.type === "done" ? report : dispatch)(event);
+  return services.background.run(still.then(task).catch(failed).then(deliver));
 }

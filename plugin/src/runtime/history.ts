@@ -7,7 +7,7 @@ import type { Store } from "../store/index.ts";
 import { spanOf } from "../workspace/checkpoints.ts";
 import { checkpointsOf } from "../workspace/format-1.ts";
 import type { RestoredFiles } from "../workspace/restore.ts";
-import { restoreCheckpoint, revertIteration, type Timeline, undoRestore } from "../workspace/taking-back.ts";
+import { changesOf, restoreCheckpoint, revertIteration, type Timeline, undoLatest } from "../workspace/taking-back.ts";
 
 // What the commands in a conversation and in a shell share of a loop's past.
 
@@ -25,13 +25,14 @@ export async function changedSinceVerdict(loop: Loop, present: () => Promise<str
 /** The loop's journal, with what only its checkpoints can tell. `hasFiles` is false where those may be gone on purpose. */
 export async function summaryOf(store: Store, loop: Loop, hasFiles = true): Promise<Summary> {
   const { workspace, records } = store;
-  const span = await timelineOf(store, loop).then(
-    ({ checkpoints }) => spanOf(checkpoints),
-    () => undefined,
-  );
-  const changes = span && (await workspace.changes(span.from.snapshot, span.to.snapshot));
+  const timeline = await timelineOf(store, loop).catch(() => undefined);
+  const span = timeline && spanOf(timeline.checkpoints);
+  const patch = span && (await changesOf(timeline, span));
+  const changes = patch && (await workspace.changes(patch.from, patch.to));
   const outdated = hasFiles && (await changedSinceVerdict(loop, () => workspace.snapshot()));
-  return { ...summarise(records.journal(loop.id)), files: changes?.files ?? [], outdated };
+  const summary = summarise(records.journal(loop.id));
+  const diff = summary.diff && changes ? { ...changes, files: changes.files.length } : summary.diff;
+  return { ...summary, diff, files: changes?.files ?? [], outdated };
 }
 
 function refuseWhileRunning({ records, owners }: Store): void {
@@ -61,9 +62,9 @@ export async function takeBack(
   const timeline = await timelineOf(store, loop);
   const again = (target: string): string => `${command} ${target} ${loop.id}`;
   if (which === "undo") {
-    const files = await undoRestore(timeline);
+    const files = await undoLatest(timeline);
     const kept = files.keptAs && `The files that it replaced are kept: ${again(files.keptAs)}`;
-    return describeTakenBack("Undid the last restore", files, [kept]);
+    return describeTakenBack(`Undid ${files.what}`, files, [kept]);
   }
   const advice = `To take this back: ${again("undo")}`;
   if (how === "revert" && typeof which === "number")

@@ -31,6 +31,7 @@ export function onHostEvent(project: Project, sessionId: string, event: HostEven
       : project.loopsInHand(id);
   const deliveries = deliveriesOf(conversation.state, loops, event, inSubagent);
   conversation.state = advance(conversation.state, event, inSubagent);
+  for (const { handovers, loop } of project.runnersIn(id)) handovers?.hear(loop, conversation.state, event);
   const delivered = project.background.run(Promise.all(deliveries.map((delivery) => deliver(project, delivery))));
 
   if (event.type === "tool-ended") onToolEnded(project, conversation, sessionId, event);

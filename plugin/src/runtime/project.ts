@@ -146,6 +146,7 @@ export class Project extends Services implements Owner {
     const beat = (): void => {
       this.noteSleep();
       this.store.owners.renew();
+      for (const { handovers, conversation } of this.runners()) handovers?.noteAlive(conversation.state);
       this.obeyOrders();
     };
     this.#awakeAt = Date.now();

@@ -1,20 +1,25 @@
+import { join, posix } from "node:path";
+import { pick } from "../basics/collections.ts";
 import { KB, LONGEST_TIMER_MS } from "../basics/quantities.ts";
 import { messageOf } from "../basics/refusal.ts";
 import type { Effect, LoopEvent } from "../engine/events.ts";
 import { taskOf } from "../engine/loop.ts";
+import { workOf } from "../engine/work/index.ts";
 import { render } from "../messages/prompts.ts";
-import { observe, takeBaselines } from "../proofs/index.ts";
+import { type Observations, observe, takeBaselines } from "../proofs/index.ts";
 import type { Place } from "../proofs/proof.ts";
-import { headOf } from "../system/git.ts";
+import { hashFile, mapInBatches } from "../system/files.ts";
+import { runShell } from "../system/shell.ts";
 import { type Checkpoint, spanOf } from "../workspace/checkpoints.ts";
+import { inScratchCopy } from "../workspace/scratch.ts";
 import { type Scope, tellUser, warnOnce } from "./scope.ts";
 
 const REVIEWED_DIFF_BYTES = 100 * KB;
 const REVIEWED_FILES = 200;
 
 /** Empty where there are no checkpoints. The reviewer can still read the files. */
-async function changesSoFar({ recorder, services, loop }: Scope): Promise<[diff: string, files: string[]]> {
-  const { start, now, files } = await recorder.soFar(loop.round.start?.snapshot);
+async function changesSoFar({ recorder, services, checkout }: Scope): Promise<[diff: string, files: string[]]> {
+  const { start, now, files } = await recorder.soFar(await checkout.base());
   return [await services.store.workspace.diff(start, now, REVIEWED_DIFF_BYTES), files];
 }
 
@@ -34,8 +39,8 @@ async function askReviewer(scope: Scope, model: string | undefined, timeoutMs: n
   }
 }
 
-function placeOf(scope: Scope): Place {
-  const { services, loop, folder, signal, recorder } = scope;
+export function placeOf(scope: Scope): Place {
+  const { services, loop, folder, signal, recorder, checkout } = scope;
   const { directory } = services.host;
   const { workspace, files } = services.store;
   const checkpoints = async (): Promise<Checkpoint[]> =>
@@ -47,8 +52,8 @@ function placeOf(scope: Scope): Place {
     items: loop.definition.options.item ? [loop.definition.options.item] : loop.list.items.open,
     workspace,
     async origin() {
-      if (loop.budget.iteration === loop.round.since) return undefined;
-      return loop.round.start?.snapshot ?? spanOf(await checkpoints())?.from.snapshot;
+      if (loop.round.start) return checkout.base();
+      return loop.budget.iteration === loop.round.since ? undefined : spanOf(await checkpoints())?.from.snapshot;
     },
     async checkpoint() {
       warnOnce(scope, await recorder.save({ type: "checkpoint" }, Promise.resolve()));
@@ -59,20 +64,48 @@ function placeOf(scope: Scope): Place {
   };
 }
 
+/** Of these files, those that the loop's commands write to when they run in a scratch copy, where nobody else does. */
+async function writtenByChecks(
+  { loop, services, signal }: Scope,
+  paths: string[],
+  snapshot: string,
+): Promise<string[]> {
+  const { workspace } = services.store;
+  const { proofs, options } = loop.definition;
+  const commands = [...(proofs.checks?.checks ?? []), ...(proofs.measure ? [proofs.measure] : [])];
+  const { prefix } = await workspace.locate();
+  const hashesIn = (directory: string): Promise<string[]> =>
+    mapInBatches(paths, (path) => hashFile(join(directory, posix.relative(`/${prefix}`, `/${path}`))).catch(() => ""));
+  return inScratchCopy(workspace, { snapshot, present: snapshot }, async (cwd) => {
+    const before = await hashesIn(cwd);
+    for (const { command } of commands)
+      await runShell(command, { cwd, env: { CI: "true" }, timeoutMs: options.verifyTimeout, signal });
+    const after = await hashesIn(cwd);
+    return paths.filter((_, index) => before[index] !== after[index]);
+  });
+}
+
+/** In a round, a formatter among the checks adds to the work, and an edit that the user saves meanwhile does not. */
+export function whileChecking<T>(scope: Scope, check: () => Promise<T>): Promise<T> {
+  if (!scope.loop.round.start) return check();
+  return scope.checkout.whileChecking(check, (paths, snapshot) => writtenByChecks(scope, paths, snapshot));
+}
+
 export async function takeBaseline(scope: Scope): Promise<LoopEvent> {
-  const { definition, proof } = scope.loop;
+  const { loop, checkout } = scope;
   const place = placeOf(scope);
-  const taken = await takeBaselines(definition.proofs, proof.baselines, place);
-  if (definition.outcomes.onPass !== "keep") return { type: "baseline-taken", ...taken };
-  const snapshot = await place.checkpoint();
-  if (!snapshot) throw new Error("there are no checkpoints to take work back to");
-  return { type: "baseline-taken", ...taken, start: { snapshot, head: await headOf(place.directory) } };
+  const taken = await whileChecking(scope, () => takeBaselines(loop.definition.proofs, loop.proof.baselines, place));
+  if (!workOf(loop).rounds || loop.round.start) return { type: "baseline-taken", ...taken };
+  if (!(await place.checkpoint())) throw new Error("there are no checkpoints to take work back to");
+  return { type: "baseline-taken", ...taken, start: pick(await checkout.begin(), ["snapshot", "head", "branch"]) };
 }
 
 export async function observeWork(scope: Scope, asked: Extract<Effect, { type: "observe" }>): Promise<LoopEvent> {
   const { services, loop } = scope;
   const todos = (asked.todos && (await services.host.openTodos?.(loop.sessionId))) || [];
-  const seen = await observe(asked.proofs, loop.proof.baselines, placeOf(scope));
+  const look = (): Promise<Observations> => observe(asked.proofs, loop.proof.baselines, placeOf(scope));
+  // A reviewer runs nothing, and the checks' verdict still has to hold after it.
+  const seen = await (loop.phase.name === "reviewing" ? look() : whileChecking(scope, look));
   // After the checks, which may write files of their own. Having no checkpoints is no reason to fail.
   return { type: "observed", todos, seen, workspace: await services.store.workspace.snapshot().catch(() => "") };
 }

@@ -4,18 +4,23 @@ import { nextWake } from "../engine/clock.ts";
 import type { Effect, LoopEvent } from "../engine/events.ts";
 import { hasTurnOut, isActive, isUnfinished, type Loop } from "../engine/loop.ts";
 import { step } from "../engine/step.ts";
+import { workOf } from "../engine/work/index.ts";
 import { Watcher } from "../inputs/watcher.ts";
 import { zeroLimitNotice } from "../messages/notices.ts";
 import { usualTurns } from "../options/table.ts";
 import type { LoopRecord } from "../store/formats/format-2.ts";
+import { describeRival, takeLease } from "../store/leases.ts";
 import { LoopFiles, NOT_SAVED } from "../store/loop-files.ts";
 import { PlanGuard } from "../store/plan-guard.ts";
 import type { FileReading } from "../store/state-files.ts";
 import { resolveTyped } from "../system/paths.ts";
+import type { Checkout } from "../workspace/checkout.ts";
 import { carryOut } from "./effects.ts";
+import { Handovers } from "./handovers.ts";
 import type { Attachment } from "./host.ts";
 import { Progress } from "./progress.ts";
 import type { Recorder } from "./recorder.ts";
+import { recallWork } from "./released-rounds.ts";
 import { type Scope, tellUser, warnOnce } from "./scope.ts";
 import { send } from "./send.ts";
 import type { OpenConversation, Services } from "./services.ts";
@@ -41,7 +46,10 @@ export class Runner {
   readonly recorder: Recorder;
   readonly progress: Progress;
   readonly turnWatch = new TurnWatch();
+  readonly checkout: Checkout;
   readonly planGuard?: PlanGuard;
+  /** Only work that goes in rounds has to be told from other people's changes. */
+  readonly handovers?: Handovers;
   watcher?: Watcher;
   /** What came with the command, for each prompt to a context that has not seen it. */
   attachments: Attachment[] = [];
@@ -56,6 +64,10 @@ export class Runner {
     this.files = new LoopFiles(owner.store, record);
     this.recorder = owner.recorderOf(record.loop.id);
     this.progress = new Progress(this.recorder);
+    this.checkout = owner.checkoutOf(record.loop.id);
+    if (workOf(record.loop).rounds) this.handovers = new Handovers(this.checkout, owner.background);
+    if (record.loop.round.start && !this.checkout.hasBegun)
+      void owner.background.run(recallWork(this.checkout, record.loop));
     const { work } = record.loop.definition;
     if (work.type === "plan") this.planGuard = new PlanGuard(owner.host.directory, work.path, this.files.folder);
   }
@@ -131,10 +143,23 @@ export class Runner {
 
   /** What effects may use, as things stand. */
   scope(now = Date.now()): Scope {
-    const { loop, signal, recorder, attachments, files } = this;
-    const dispatch = (event: LoopEvent): void => void (signal.aborted || this.dispatch(event));
-    const muted = files.record.unannounced;
-    return { services: this.#owner, loop, now, folder: files.folder, signal, recorder, attachments, muted, dispatch };
+    const { loop, signal, recorder, checkout, attachments, files } = this;
+    const report = (event: LoopEvent): void => void this.dispatch(event);
+    const dispatch = (event: LoopEvent): void => void (signal.aborted || report(event));
+    const [folder, muted] = [files.folder, files.record.unannounced];
+    return {
+      services: this.#owner,
+      loop,
+      now,
+      folder,
+      signal,
+      recorder,
+      checkout,
+      attachments,
+      muted,
+      dispatch,
+      report,
+    };
   }
 
   #apply(event: LoopEvent): Effect[] {
@@ -149,6 +174,8 @@ export class Runner {
       (event.type !== "answering" && event.type !== "usage") || loop.status !== before.status,
     );
     this.#log(event, effects);
+    const rival = isActive(loop) && (!isActive(before) || event.type === "restarted") && this.#takeFolder();
+    if (rival) return this.#apply({ type: "stop", status: "paused", reason: rival, interrupt: false });
     if (isActive(before) && !isActive(loop)) this.halt();
     const scope = this.scope(now);
     for (const effect of effects) {
@@ -163,6 +190,13 @@ export class Runner {
     this.#arm();
     this.#owner.changed(this.conversation);
     return effects;
+  }
+
+  /** Gives the reason why the loop can't have its folder. Its record is saved by now, so of two at once each sees the other. */
+  #takeFolder(): string | undefined {
+    const { host, background } = this.#owner;
+    background.attempt(() => takeLease(host, this.loop.id));
+    return describeRival(host, this.loop.definition, this.loop.id);
   }
 
   #arm(): void {

@@ -69,13 +69,13 @@ export class ProjectRuntime implements Runtime {
     );
     for (const runner of project.runners()) project.background.attempt(() => runner.takeEdits());
     conversation.state = { ...conversation.state, writing: [...conversation.state.writing, callId] };
+    await Promise.all(runners.map(({ handovers, loop }) => handovers?.follow(loop, conversation.state)));
   }
 
   async afterTool(sessionId: string): Promise<void> {
     const project = this.#project;
-    await Promise.all(
-      project.runnersIn(project.conversation(sessionId).state.id).map(({ recorder }) => recorder.hasRead()),
-    );
+    const runners = project.runnersIn(project.conversation(sessionId).state.id);
+    await Promise.all(runners.map(({ checkout }) => checkout.hasLooked()));
   }
 
   #speaker(sessionId: string): Loop | undefined {

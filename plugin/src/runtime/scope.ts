@@ -3,6 +3,7 @@ import type { JournalEntry } from "../engine/journal.ts";
 import type { Loop } from "../engine/loop.ts";
 import type { Notice } from "../messages/notices.ts";
 import { appendJournal, readJournal } from "../store/journal.ts";
+import type { Checkout } from "../workspace/checkout.ts";
 import type { Attachment } from "./host.ts";
 import type { Recorder } from "./recorder.ts";
 import type { Services } from "./services.ts";
@@ -18,11 +19,14 @@ export interface Scope {
   /** Aborts when the loop stops. */
   signal: AbortSignal;
   recorder: Recorder;
+  checkout: Checkout;
   attachments: Attachment[];
   /** Nobody is there to see a notice. */
   muted?: boolean;
   /** Does nothing once the loop has stopped. */
   dispatch(event: LoopEvent): void;
+  /** For what has been done, which counts even if the loop has stopped meanwhile. */
+  report(event: LoopEvent): void;
 }
 
 export function record({ services, folder }: Scope, entry: JournalEntry): void {

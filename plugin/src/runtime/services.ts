@@ -1,3 +1,4 @@
+import { join } from "node:path";
 import { addIfNew } from "../basics/collections.ts";
 import { atRest, type Conversation, isAgentWriting } from "../conversation/state.ts";
 import type { Notice } from "../messages/notices.ts";
@@ -7,6 +8,7 @@ import { hasPanel } from "../store/panels.ts";
 import { readSettings } from "../store/settings.ts";
 import { StateFiles } from "../store/state-files.ts";
 import { plainText } from "../system/terminal.ts";
+import { Checkout } from "../workspace/checkout.ts";
 import { Background } from "./background.ts";
 import type { Host } from "./host.ts";
 import { Recorder } from "./recorder.ts";
@@ -30,6 +32,7 @@ export class Services {
   readonly #parents = new Map<string, string>();
   readonly #told = new Set<string>();
   readonly #recorders = new Map<string, WeakRef<Recorder>>();
+  readonly #checkouts = new Map<string, WeakRef<Checkout>>();
   #notices: Promise<void> = Promise.resolve();
 
   constructor(host: Host) {
@@ -58,6 +61,15 @@ export class Services {
     const recorder = this.#recorders.get(id)?.deref() ?? new Recorder(workspace, id, records.folderOf(id));
     this.#recorders.set(id, new WeakRef(recorder));
     return recorder;
+  }
+
+  /** The same holds for a commit or a take-back. */
+  checkoutOf(id: string): Checkout {
+    const { workspace, records } = this.store;
+    const checkout =
+      this.#checkouts.get(id)?.deref() ?? new Checkout(workspace, id, join(records.folderOf(id), "ledger.json"));
+    this.#checkouts.set(id, new WeakRef(checkout));
+    return checkout;
   }
 
   adoptChild(sessionId: string, parentId: string): void {

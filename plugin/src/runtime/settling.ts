@@ -2,117 +2,136 @@
 
 import { existsSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { clip } from "../basics/quantities.ts";
-import { messageOf } from "../basics/refusal.ts";
-import type { PlanWork } from "../engine/definition.ts";
-import type { EventOf, LoopEvent } from "../engine/events.ts";
+import { listOf } from "../basics/quantities.ts";
+import type { Done, Patch, Settlement } from "../basics/settlement.ts";
+import type { LoopEvent } from "../engine/events.ts";
 import type { Settling } from "../engine/loop.ts";
-import { taskCommitMessage } from "../messages/report/commits.ts";
+import { gradeOfTask, taskInHand } from "../engine/work/plan-tasks.ts";
+import { taskCommitMessage, trailerOf } from "../messages/report/commits.ts";
+import { tick } from "../plans/plan.ts";
 import { excerpt } from "../proofs/checks/excerpt.ts";
-import { openPlan, planPathFrom, tickInFile } from "../proofs/plan/file.ts";
+import { changePlan, planPathFrom } from "../proofs/plan/file.ts";
 import { writeWhole } from "../system/atomic.ts";
-import { git, headOf } from "../system/git.ts";
-import { restoreFiles } from "../workspace/restore.ts";
-import { mixSnapshots } from "../workspace/scratch.ts";
-import { applyChanges } from "../workspace/taking-back.ts";
-import { branchOf, commitWork, findCommit } from "../workspace/user-commits.ts";
-import { NO_CHECKPOINTS } from "./recorder.ts";
-import type { Scope } from "./scope.ts";
+import type { Keeping } from "../workspace/checkout.ts";
+import { findCommit, uncommitted } from "../workspace/head.ts";
+import { changedPaths } from "../workspace/ledger.ts";
+import { patchOf } from "./released-rounds.ts";
+import { type Scope, warnOnce } from "./scope.ts";
 
-type Settled = Omit<EventOf<"settled">, "type" | "snapshot">;
-
-/** Turns the files into what `targetFrom` makes of the present ones, which a checkpoint keeps. */
-async function replaceFiles(
-  { recorder, services }: Scope,
-  targetFrom: (present: string) => Promise<string>,
-): Promise<void> {
-  const [failure] = (await recorder.save({ type: "checkpoint" }, Promise.resolve())).filter((text) =>
-    text.startsWith(NO_CHECKPOINTS),
-  );
-  const present = (await recorder.timeline()).checkpoints.at(-1)?.snapshot;
-  if (failure || !present) throw new Error(failure);
-  await restoreFiles(services.store.workspace, present, await targetFrom(present));
-}
-
-/** Ticks the task, and commits. Gives the failure of a hook, and then takes the tick back. */
-async function tickAndCommit(scope: Scope, work: PlanWork, from: string, isDone: boolean): Promise<Settled> {
-  const { loop, services, folder } = scope;
-  const { workspace } = services.store;
-  const { root } = await workspace.locate();
-  const { path } = openPlan(workspace.directory, work.path);
+/** The tick of the task in hand. It goes in before the commit, where hooks expect it, and out again if that fails. */
+function tickOf(
+  { loop, folder, checkout }: Scope,
+  path: string,
+): Record<"make" | "confirm" | "withdraw", () => void> & { onto(text: string): string } {
+  const { directory } = checkout.workspace;
   const unticked = join(folder, "plan.unticked");
-  const { message, trailer } = taskCommitMessage(loop);
-  const made = (): Promise<string | undefined> => findCommit(root, loop.round.start?.head ?? "", trailer);
-  if (!existsSync(unticked)) writeWhole(unticked, readFileSync(path));
-  if (isDone) tickInFile(workspace.directory, work.path, loop.plan.current?.key ?? "");
-  let failure: unknown;
-  if (work.branch !== undefined && !(await made())) {
-    const differences = await workspace.differences(from, await workspace.snapshot());
-    const created = differences.flatMap(({ path, action }) => (action === "create" ? path : []));
-    failure = await commitWork(root, created, message).catch((error) => error);
-  }
-  const commit = work.branch === undefined ? undefined : await made();
-  if (failure && !commit) writeWhole(path, readFileSync(unticked));
-  rmSync(unticked);
-  if (!failure || commit) return { commit };
-  const output = excerpt(messageOf(failure).replace(/^Command failed.*\n/, ""));
-  return { refusal: { command: "git commit", outcome: "failed", exitCode: 1, output, durationMs: 0 } };
+  const onto = (text: string, isDone = true): string => tick(text, path, loop.plan.current?.key ?? "", isDone);
+  const confirm = (): void => rmSync(unticked, { force: true });
+  return {
+    onto,
+    confirm,
+    make: () =>
+      changePlan(directory, path, (text) => {
+        if (!existsSync(unticked)) writeWhole(unticked, text);
+        return onto(text);
+      }),
+    withdraw() {
+      if (!existsSync(unticked)) return;
+      const before = readFileSync(unticked, "utf8");
+      // The user may have edited the plan meanwhile.
+      changePlan(directory, path, (text) => (text === onto(before) ? before : onto(text, false)));
+      confirm();
+    },
+  };
 }
 
-async function settleTask(scope: Scope, work: PlanWork, { action }: Settling): Promise<Settled> {
-  const { loop, services, recorder } = scope;
-  const { workspace } = services.store;
+/** What others have changed in this round and not committed. The checks saw it, and the commit will not have it. */
+async function othersChanges(
+  { loop, checkout: { workspace } }: Scope,
+  { work }: Done,
+  plan: string,
+): Promise<string[]> {
+  const changed = await changedPaths(workspace, loop.round.start?.snapshot ?? work.from, work.from);
+  const paths = changed.filter((path) => path !== plan);
+  const dirty = new Set(paths.length > 0 ? await uncommitted((await workspace.locate()).root, "all") : []);
+  return paths.filter((path) => dirty.has(path));
+}
+
+async function keepTask(scope: Scope, path: string, { isOutdated }: Settling): Promise<Settlement> {
+  const { loop, checkout, signal } = scope;
+  const { workspace } = checkout;
   const { root } = await workspace.locate();
-  const { snapshot: start = "", head } = loop.round.start ?? {};
-  if (work.branch !== undefined && (await branchOf(root)) !== work.branch)
-    throw new Error(`the repository is no longer on the branch ${work.branch}`);
-  // The plan is the user's, who may have added to it meanwhile.
-  const paths = [planPathFrom(root, workspace.directory, work.path)].filter((path) => !path.startsWith("../"));
-  const withPlanOf = (other: string, base: string): Promise<string> =>
-    mixSnapshots(workspace, base, { other, paths, texts: new Map() });
-  const takeBackTo = (target: string): Promise<void> => replaceFiles(scope, (present) => withPlanOf(present, target));
-  if (action === "look") return {};
-  if (action === "keep") return tickAndCommit(scope, work, start, true);
-  if (action === "take-back") {
-    await takeBackTo(start);
-    if (work.branch === undefined) return {};
-    // The agent's own commits stay, so it takes another to undo them.
-    if ((await headOf(root)) === head) return git(root, ["reset", "--quiet"]).then(() => ({}));
-    const { commit, refusal } = await tickAndCommit(
-      scope,
-      work,
-      (await recorder.leftBy(loop.budget.iteration)) ?? start,
-      false,
-    );
-    if (refusal) throw new Error(`the commit that takes the task back failed: ${clip(refusal.output, 300)}`);
-    return { commit };
+  const { branch } = loop.definition.options;
+  const box = tickOf(scope, path);
+  let others: string[] = [];
+  const keeping = async (done: Done): Promise<Keeping> => {
+    const plan = planPathFrom(root, workspace.directory, path);
+    others = await othersChanges(scope, done, plan);
+    box.make();
+    const message = taskCommitMessage(loop, gradeOfTask(loop, done), others.length);
+    return { message, hooks: true, signal, amendment: { path: plan, change: box.onto } };
+  };
+  const { snapshot: start = "", head = "" } = loop.round.start ?? {};
+  const made = async (): Promise<Done | undefined> => {
+    const commit = branch === undefined ? undefined : await findCommit(root, head, trailerOf(loop));
+    const { snapshot: to = "" } = commit ? await checkout.begin() : {};
+    const work = { from: start || to, to };
+    return commit ? { type: "done", commit, work, files: await changedPaths(workspace, work.from, to) } : undefined;
+  };
+  const tried =
+    (await made()) ??
+    (isOutdated ? { type: "outdated" } : await checkout.keep(branch === undefined ? undefined : keeping));
+  // A stop may have ended a hook that runs after the commit.
+  const outcome = (tried.type === "git-failed" && (await made())) || tried;
+  if (outcome.type !== "done") {
+    box.withdraw();
+    return "output" in outcome ? { ...outcome, output: excerpt(outcome.output, 2000) } : outcome;
   }
-  const { from = "", iterations = [] } = loop.plan.tasks.find(({ key }) => key === loop.plan.current?.key)?.work ?? {};
-  const to = await withPlanOf(from, (await recorder.leftBy(iterations[1] ?? 0)) ?? from);
-  const before = await workspace.snapshot();
-  try {
-    await replaceFiles(scope, (present) => applyChanges(workspace, present, from, to, "its work"));
-  } catch (error) {
-    return {
-      refusal: { command: "git apply", outcome: "failed", exitCode: 1, output: messageOf(error), durationMs: 0 },
-    };
-  }
-  const settled = await tickAndCommit(scope, work, from, true);
-  if (settled.refusal) await takeBackTo(before).then(() => git(root, ["reset", "--quiet"]));
-  return settled;
+  box.make();
+  box.confirm();
+  const named = (paths: string[], why: string): string[] =>
+    paths.length > 0 ? [`Left uncommitted, as ${why}: ${listOf(paths, 10, 200)}`] : [];
+  warnOnce(scope, [
+    ...named(outcome.leftOut ?? [], "they were there untracked before the agent changed them"),
+    ...named(others, "the agent's tool calls did not make these changes"),
+  ]);
+  return outcome;
 }
 
-export function settleRound(scope: Scope): Promise<LoopEvent> {
-  const { loop, recorder, services } = scope;
-  const { work } = loop.definition;
-  const { settling = { action: "look" }, start } = loop.round;
-  return recorder.changeFiles(async () => {
-    const settled = work.type === "plan" ? await settleTask(scope, work, settling) : {};
-    if (work.type !== "plan" && settling.action === "take-back" && start)
-      await replaceFiles(scope, async () => start.snapshot);
-    if (settling.action !== "look" && !settled.refusal)
-      await recorder.save({ type: "checkpoint", iteration: loop.budget.iteration, settled: true }, Promise.resolve());
-    const plan = work.type === "plan" ? openPlan(services.host.directory, work.path).plan : undefined;
-    return { type: "settled", ...settled, plan, snapshot: await services.store.workspace.snapshot() };
-  });
+function takeBack({ loop, checkout, recorder }: Scope): Promise<Settlement> {
+  const save = async ({ from, to }: Patch): Promise<void> => {
+    await recorder.note("base", from);
+    await recorder.note("taken-back", to);
+  };
+  const commits = loop.definition.options.branch !== undefined;
+  return checkout.takeBack(save, commits ? taskCommitMessage(loop, loop.proof.grade) : undefined);
+}
+
+/** Brings a task's work back and keeps it, or else leaves the files as they were. */
+async function acceptTask(scope: Scope, path: string, settling: Settling): Promise<Settlement> {
+  const { loop, checkout } = scope;
+  const task = taskInHand(loop);
+  const conflict = task && (await checkout.bringBack(await patchOf(checkout.workspace, loop, task)));
+  const outcome = conflict ?? (await keepTask(scope, path, settling));
+  // The task has that work safe already.
+  if (!conflict && outcome.type !== "done") await checkout.takeBack(async () => {});
+  return outcome;
+}
+
+function carryOut(scope: Scope, settling: Settling): Promise<Settlement> {
+  const { tasks } = scope.loop.definition.options;
+  if (settling.action === "take-back") return takeBack(scope);
+  if (tasks) return (settling.action === "accept" ? acceptTask : keepTask)(scope, tasks, settling);
+  return settling.isOutdated ? Promise.resolve({ type: "outdated" }) : scope.checkout.keep();
+}
+
+export async function settleRound(scope: Scope): Promise<LoopEvent> {
+  const { loop, recorder } = scope;
+  const { settling = { action: "take-back" } } = loop.round;
+  const event = { type: "settled", action: settling.action, iteration: loop.budget.iteration } as const;
+  const outcome = await carryOut(scope, settling);
+  if (outcome.type !== "done") return { ...event, outcome };
+  if (settling.action !== "take-back" || outcome.files.length === 0) await recorder.note("base", outcome.work.from);
+  await recorder.save({ type: "checkpoint", iteration: event.iteration, settled: true }, Promise.resolve());
+  return { ...event, outcome };
 }

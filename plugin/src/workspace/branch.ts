@@ -1,12 +1,13 @@
-import { mkdir, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { Refusal } from "../basics/refusal.ts";
 import { isOwnFile } from "../system/files.ts";
-import { fromRecords, git, repositoryRoot, succeeds, toRecords } from "../system/git.ts";
+import { fromRecords, git, repositoryRoot, succeeds } from "../system/git.ts";
 import { isRepository } from "../system/paths.ts";
 import { ofTurns, spanOf } from "./checkpoints.ts";
+import { withStage } from "./commit.ts";
 import { gitIdentity, refuseNoIdentity, refuseTakenBranch } from "./committing.ts";
-import { parents } from "./restore.ts";
+import { entriesIn } from "./merge.ts";
+import { ignoredBy, parents } from "./restore.ts";
 import type { Timeline } from "./taking-back.ts";
 
 interface Branched {
@@ -17,12 +18,6 @@ interface Branched {
 
 const BEFORE_THE_LOOP = "Changes from before the loop";
 const BETWEEN_TURNS = "Changes from between two turns";
-
-/** The entries of a tree, as `mode id` by path. */
-function entriesIn(listing: string): Map<string, string> {
-  const records = listing.matchAll(/(\d+) \w+ (\w+)\t([^\0]+)\0/g);
-  return new Map([...records].map(([, mode, id, path = ""]) => [path, `${mode} ${id}`]));
-}
 
 async function refuseImpossible(root: string, name: string, base: string | undefined): Promise<void> {
   if (!(await succeeds(git(root, ["check-ref-format", "--branch", name]))) || name.includes("@{"))
@@ -46,15 +41,14 @@ export async function makeBranch(
   if (!root) throw new Refusal("A branch needs a git repository, and this project is not in one.");
   const start = spanOf(checkpoints)?.from;
   // Where the loop decided what to keep, the rest is no part of its work.
-  const settled = checkpoints.filter((checkpoint) => checkpoint.kind === "settled" || checkpoint === start);
+  const settled = checkpoints.filter((each) => each.kind === "base" || each.kind === "settled" || each === start);
   const turns = settled.length > 1 ? settled : ofTurns(checkpoints);
   if (!start) throw new Refusal(`Loop ${loopId} has no checkpoints.`);
   if (start.head === undefined) throw new Refusal(`Loop ${loopId} did not note the commit that it started from.`);
   const base = start.head || undefined;
   await refuseImpossible(root, name, base);
-  const gitFolder = (await git(root, ["rev-parse", "--absolute-git-dir"])).trimEnd();
-  const inBase = entriesIn(base ? await git(root, ["ls-tree", "-r", "-z", base]) : "");
-  const atStart = entriesIn(await workspace.repository.git(["ls-tree", "-r", "-z", start.snapshot]));
+  const inBase = base ? await entriesIn({ git: (args) => git(root, args) }, base) : new Map<string, string>();
+  const atStart = await entriesIn({ git: (args) => workspace.repository.git(args) }, start.snapshot);
   const tags = new Map(
     fromRecords(await git(root, ["ls-files", "-z", "-t"])).map((entry) => [entry.slice(2), entry[0]]),
   );
@@ -67,26 +61,22 @@ export async function makeBranch(
   const result: Branched = { commits: [], leftOut: [] };
   let tip = base;
 
-  await workspace.repository.withIndex(root, async ({ folder, file }) => {
-    const files = join(folder, "files");
-    const env = { ...gitIdentity(), GIT_DIR: gitFolder, GIT_WORK_TREE: files, GIT_INDEX_FILE: file };
-    const settings = ["sparseCheckout", "splitIndex", "safecrlf"].flatMap((key) => ["-c", `core.${key}=false`]);
-    const theirs = async (args: string[], input?: string): Promise<string> =>
-      (await git(files, [...settings, ...args], { env, input })).trim();
-    await mkdir(files);
-    await theirs(["read-tree", base ?? "--empty"]);
-    let tree = await theirs(["write-tree"]);
+  /** Those of the paths that a snapshot's own rules ignore. It can't tell whether they were there. */
+  const hiddenIn = (snapshot: string, paths: string[]): Promise<string[]> =>
+    workspace.repository.withIndex(root, async (index) => {
+      await index.git(["read-tree", snapshot]);
+      return ignoredBy(workspace, index, paths);
+    });
 
-    /** The files go through the user's own git, which converts and filters them as `git add` would. */
+  await withStage(workspace, async (stage) => {
+    await stage.git(["read-tree", base ?? "--empty"]);
+    let tree = (await stage.git(["write-tree"])).trim();
+
     async function commit(snapshot: string, written: string[], deleted: string[], message: string): Promise<void> {
-      await workspace.copyOut(snapshot, files, written);
-      await theirs(["update-index", "-z", "--force-remove", "--stdin"], toRecords(deleted));
-      await theirs(["update-index", "-z", "--add", "--replace", "--stdin"], toRecords(written));
-      await rm(files, { recursive: true }).then(() => mkdir(files));
       const before = tree;
-      tree = await theirs(["write-tree"]);
+      tree = await stage.add(snapshot, written, deleted);
       if (tree === before) return;
-      tip = await theirs(["commit-tree", ...(tip ? ["-p", tip] : []), tree], message);
+      tip = (await stage.git(["commit-tree", ...(tip ? ["-p", tip] : []), tree], message)).trim();
       result.commits.push(message.split("\n")[0] ?? "");
     }
 
@@ -104,12 +94,18 @@ export async function makeBranch(
       if (position <= turns.indexOf(start) || (following?.kind === kind && following.iteration === iteration)) continue;
       const differences = await workspace.differences(last.snapshot, snapshot);
       const paths: Record<"written" | "deleted", string[]> = { written: [], deleted: [] };
-      for (const { path, action } of differences) {
-        if (action === "create" && kind !== "before" && !atStart.has(path)) admitted.add(path);
-        if (admitted.has(path) && !isNested(path)) paths[action === "delete" ? "deleted" : "written"].push(path);
-        else if (kind !== "before") result.leftOut.push(path);
+      const isOthers = kind === "before" || kind === "base";
+      const created = differences.flatMap(({ path, action }) => (action === "create" && !isOthers ? path : []));
+      const hidden = new Set(created.length > 0 ? await hiddenIn(last.snapshot, created) : []);
+      for (const path of created) {
+        if (hidden.has(path) && !inBase.has(path)) admitted.delete(path);
+        else if (!atStart.has(path)) admitted.add(path);
       }
-      await commit(snapshot, paths.written, paths.deleted, kind === "before" ? BETWEEN_TURNS : messageOf(iteration));
+      for (const { path, action } of differences) {
+        if (admitted.has(path) && !isNested(path)) paths[action === "delete" ? "deleted" : "written"].push(path);
+        else if (!isOthers) result.leftOut.push(path);
+      }
+      await commit(snapshot, paths.written, paths.deleted, isOthers ? BETWEEN_TURNS : messageOf(iteration));
       last = checkpoint;
     }
   });

@@ -6,10 +6,12 @@ export interface Label {
   /**
    * - `before`: the files that a turn began on, at the start or after somebody else has had them.
    * - `iteration`: the files as a turn left them.
-   * - `settled`: the files after the loop has kept that work or taken it back.
+   * - `taken-back`: the files with the work that the loop is about to take back.
+   * - `base`: the files without the work that the loop keeps or takes back.
+   * - `settled`: the files after it has done either.
    * - `replaced`, `undone`: the files that a restore or a revert replaced, and those that an undo did.
    */
-  kind: "before" | "iteration" | "settled" | "replaced" | "undone";
+  kind: "before" | "iteration" | "taken-back" | "base" | "settled" | "replaced" | "undone";
   /** The iteration whose work the files hold. */
   iteration: number;
   /** The iteration whose work they held next, where that is another. */
@@ -26,6 +28,8 @@ export interface Checkpoint extends Label {
 }
 
 export const LOOP_REFS = "refs/loops";
+/** The snapshots of each loop's ledger. */
+export const WORK_REFS = "refs/work";
 
 /** Escapes what a ref's name can't hold. */
 export function refNameOf(loopId: string): string {
@@ -60,7 +64,7 @@ export async function addCheckpoint(
 
 /** Those that a turn began on or left. */
 export function ofTurns(checkpoints: Checkpoint[]): Checkpoint[] {
-  return checkpoints.filter(({ kind }) => kind !== "replaced" && kind !== "undone");
+  return checkpoints.filter(({ kind }) => kind === "before" || kind === "iteration" || kind === "settled");
 }
 
 /** The iteration whose work the files hold now. */
@@ -96,10 +100,12 @@ export async function pruneCheckpoints(workspace: Workspace, olderThan: number, 
   for (const [, id = "", seconds] of refs.matchAll(/^(\S+) (\d+)$/gm)) {
     if (Number(seconds) * SECOND >= olderThan || keep.includes(id)) continue;
     const checkpoints = await readCheckpoints(workspace, id);
-    if (ofTurns(checkpoints).length === checkpoints.length) old.push(id);
+    if (!checkpoints.some(({ kind }) => kind === "replaced" || kind === "undone")) old.push(id);
   }
   if (old.length === 0) return;
-  await repository.git(["update-ref", "--stdin"], { input: old.map((id) => `delete ${LOOP_REFS}/${id}\n`).join("") });
+  const patterns = old.flatMap((id) => [`${LOOP_REFS}/${id}`, `${WORK_REFS}/${id}`]);
+  const input = await repository.git(["for-each-ref", "--format=delete %(refname)", ...patterns]);
+  await repository.git(["update-ref", "--stdin"], { input });
   await workspace.secure();
   // A snapshot that is being taken has no ref yet.
   await repository.git(["gc", "--quiet", "--prune=1.hour.ago"]);

@@ -18,9 +18,18 @@ export interface RestoredFiles {
   outside: string[];
 }
 
-/** Turns the project's files from the snapshot `present` into `target`, losing nothing that `present` lacks. */
-export async function restoreFiles(workspace: Workspace, present: string, target: string): Promise<RestoredFiles> {
-  const { root, prefix } = await workspace.locate();
+/**
+ * Turns the files from the snapshot `present` into `target`, losing nothing that `present` lacks. It keeps to the
+ * paths that begin with `within`, or else to the project's folder.
+ */
+export async function restoreFiles(
+  workspace: Workspace,
+  present: string,
+  target: string,
+  within?: string,
+): Promise<RestoredFiles> {
+  const { root, prefix: project } = await workspace.locate();
+  const prefix = within ?? project;
   const [all, manifest, manifestNow] = await Promise.all([
     workspace.differences(present, target),
     workspace.manifest(target),
@@ -38,7 +47,7 @@ export async function restoreFiles(workspace: Workspace, present: string, target
     const deleted = pathsTo("delete").filter((path) => !unsaved.has(path));
     for (const path of deleted) await rm(join(root, path), { force: true });
     for (const folder of [...new Set(deleted.flatMap(parents))].sort().reverse()) {
-      if (folder.startsWith(prefix)) await removeIfEmpty(join(root, folder));
+      if (folder.startsWith(prefix) && !project.startsWith(`${folder}/`)) await removeIfEmpty(join(root, folder));
     }
 
     const written = new Set(pathsTo("overwrite"));
@@ -72,7 +81,7 @@ export async function restoreFiles(workspace: Workspace, present: string, target
 }
 
 /** Asks git in a stand-in work tree that holds nothing but the index's .gitignore files. */
-async function ignoredBy({ repository }: Workspace, index: Index, paths: string[]): Promise<string[]> {
+export async function ignoredBy({ repository }: Workspace, index: Index, paths: string[]): Promise<string[]> {
   if (paths.length === 0) return [];
   const standIn = join(index.folder, "rules");
   await mkdir(standIn);

@@ -1,8 +1,6 @@
-import { join } from "node:path";
-import { defined } from "../basics/collections.ts";
 import { listOf } from "../basics/quantities.ts";
 import { Refusal } from "../basics/refusal.ts";
-import { fromRecords } from "../system/git.ts";
+import type { Patch } from "../basics/settlement.ts";
 import {
   addCheckpoint,
   type Checkpoint,
@@ -14,7 +12,7 @@ import {
   spanOf,
   standingOf,
 } from "./checkpoints.ts";
-import { type Manifest, WITHOUT_MANIFEST, writeManifest } from "./manifest.ts";
+import { mergeSnapshots, takeFiles } from "./merge.ts";
 import { type RestoredFiles, restoreFiles } from "./restore.ts";
 import type { Workspace } from "./workspace.ts";
 
@@ -40,6 +38,7 @@ async function replaceFiles(
   { workspace, loopId, checkpoints }: Timeline,
   { kind, next, prefix: then }: Pick<Label, "kind" | "next" | "prefix">,
   targetFrom: (present: string) => Promise<string> | string,
+  within?: string,
 ): Promise<TakenBack> {
   const { prefix } = await workspace.locate();
   if (prefix !== then) throw new Refusal("The project's folder has moved within its repository since that checkpoint.");
@@ -47,7 +46,7 @@ async function replaceFiles(
   const target = await targetFrom(snapshot);
   const [parent, iteration] = [checkpoints.at(-1), standingOf(checkpoints)];
   await addCheckpoint(workspace, loopId, parent, { kind, iteration, next, prefix, snapshot });
-  const files = await restoreFiles(workspace, snapshot, target);
+  const files = await restoreFiles(workspace, snapshot, target, within);
   // Typing the same restore twice must not take two undos.
   if (kind === "replaced" && files.written.length + files.deleted.length === 0 && parent)
     await workspace.repository.git(["update-ref", `${LOOP_REFS}/${refNameOf(loopId)}`, parent.commit]);
@@ -72,16 +71,37 @@ export function restoreCheckpoint(timeline: Timeline, which: number | string): P
   return replaceFiles(timeline, { ...target, kind: "replaced", next: target.iteration }, () => target.snapshot);
 }
 
-/** Takes back the last restore or revert that has not been taken back yet. */
-export function undoRestore(timeline: Timeline): Promise<TakenBack> {
+/** The snapshot `present` with a patch. `what` names that in a refusal. */
+async function applyPatch(workspace: Workspace, present: string, patch: Patch, what: string): Promise<string> {
+  const { tree, conflicts } = await mergeSnapshots(workspace, present, patch);
+  if (conflicts.length === 0) return tree;
+  throw new Refusal(`Later changes conflict with ${what}, in: ${listOf(conflicts, 20)}. Nothing was changed.`);
+}
+
+/** Reverses the latest restore, revert or take-back that still stands, and says which it was. */
+export async function undoLatest(timeline: Timeline): Promise<TakenBack & { what: string }> {
+  const { workspace, checkpoints, loopId } = timeline;
   const standing: Checkpoint[] = [];
-  for (const checkpoint of timeline.checkpoints) {
-    if (checkpoint.kind === "replaced") standing.push(checkpoint);
+  for (const checkpoint of checkpoints) {
+    if (checkpoint.kind === "replaced" || checkpoint.kind === "taken-back") standing.push(checkpoint);
     if (checkpoint.kind === "undone") standing.pop();
   }
   const target = standing.at(-1);
-  if (!target) throw new Refusal(`Loop ${timeline.loopId} has no restore to undo.`);
-  return replaceFiles(timeline, { ...target, kind: "undone", next: target.iteration }, () => target.snapshot);
+  if (!target) throw new Refusal(`Loop ${loopId} has no restore or take-back to undo.`);
+  if (target.kind === "replaced") {
+    const files = await replaceFiles(
+      timeline,
+      { ...target, kind: "undone", next: target.iteration },
+      () => target.snapshot,
+    );
+    return { ...files, what: "the last restore" };
+  }
+  // The loop has gone on since, so only that work comes back.
+  const work = { from: (checkpoints[checkpoints.indexOf(target) - 1] ?? target).snapshot, to: target.snapshot };
+  const what = `the take-back after iteration ${target.iteration}`;
+  const withWork = (present: string): Promise<string> => applyPatch(workspace, present, work, `undoing ${what}`);
+  const files = await replaceFiles(timeline, { kind: "undone", prefix: target.prefix }, withWork, "");
+  return { ...files, what, keptAs: undefined };
 }
 
 export function spanOrRefuse(timeline: Timeline, iteration?: number): Span {
@@ -90,52 +110,28 @@ export function spanOrRefuse(timeline: Timeline, iteration?: number): Span {
   return span;
 }
 
-/** The snapshot `present` with the changes that lead from one other to another. `what` names those in a refusal. */
-export async function applyChanges(
-  workspace: Workspace,
-  present: string,
-  from: string,
-  to: string,
-  what: string,
-): Promise<string> {
-  await workspace.secure();
-  const { root } = await workspace.locate();
-  return workspace.repository.withIndex(root, async (index) => {
-    const patch = join(index.folder, "patch");
-    const compare = ["diff-tree", "--patch", "--binary", "--full-index", `--output=${patch}`, from, to];
-    await Promise.all([index.git([...compare, "--", WITHOUT_MANIFEST]), index.git(["read-tree", present])]);
-    const isEmpty = (await workspace.differences(from, to)).length === 0;
-    await (isEmpty
-      ? Promise.resolve()
-      : index.git(["apply", "--cached", "--3way", "--whitespace=nowarn", patch])
-    ).catch(async () => {
-      const conflicts = fromRecords(await index.git(["diff-files", "-z", "--name-only", "--diff-filter=U"]));
-      const since = new Set((await workspace.changes(from, present)).files);
-      const touched = (await workspace.changes(from, to)).files.filter((path) => since.has(path));
-      const names = listOf([...new Set(conflicts.length > 0 ? conflicts : touched)], 20);
-      throw new Refusal(`Later changes conflict with ${what}, in: ${names}. Nothing was changed.`);
-    });
-    const [before, after, now] = await Promise.all([from, to, present].map((snapshot) => workspace.manifest(snapshot)));
-    const changed = Object.keys({ ...before?.modes, ...after?.modes }).filter(
-      (path) => before?.modes[path] !== after?.modes[path],
-    );
-    const modes = defined({ ...now?.modes, ...Object.fromEntries(changed.map((path) => [path, after?.modes[path]])) });
-    if (now) await writeManifest(index, { ...now, modes: modes as Manifest["modes"], leftOut: after?.leftOut ?? [] });
-    return (await index.git(["write-tree"])).trim();
-  });
+/** What changed in a span. Where the loop has kept or taken back its work, other people's changes are left out. */
+export async function changesOf({ workspace, checkpoints }: Timeline, { from, to }: Span): Promise<Patch> {
+  let [own, last] = [from.snapshot, from.snapshot];
+  const add = async (patch: Patch): Promise<void> => {
+    const { tree, conflicts } =
+      patch.from === own ? { tree: patch.to, conflicts: [] } : await mergeSnapshots(workspace, own, patch);
+    own = await takeFiles(workspace, tree, patch.to, conflicts);
+  };
+  for (const { kind, snapshot } of checkpoints.slice(checkpoints.indexOf(from) + 1, checkpoints.indexOf(to))) {
+    if (kind === "settled") await add({ from: last, to: snapshot });
+    if (kind === "settled" || kind === "base") last = snapshot;
+  }
+  await add({ from: last, to: to.snapshot });
+  return { from: from.snapshot, to: own };
 }
 
 /** Takes back one iteration's changes and keeps the later ones. On a conflict nothing changes. */
 export function revertIteration(timeline: Timeline, iteration: number): Promise<TakenBack> {
   const span = spanOrRefuse(timeline, iteration);
   const label = { kind: "replaced", prefix: span.to.prefix } as const;
+  const patch = { from: span.to.snapshot, to: span.from.snapshot };
   return replaceFiles(timeline, label, (present) =>
-    applyChanges(
-      timeline.workspace,
-      present,
-      span.to.snapshot,
-      span.from.snapshot,
-      `taking back iteration ${iteration}`,
-    ),
+    applyPatch(timeline.workspace, present, patch, `taking back iteration ${iteration}`),
   );
 }

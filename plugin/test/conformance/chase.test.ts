@@ -28,8 +28,8 @@ onEachHost("--minimize", ({ test, hostTest, open, gate, host }) => {
     });
     expect([project.read("cost.txt"), project.read("bench.sh")]).toEqual(["260\n", files["bench.sh"]]);
     expect(["cache.js", "sort.js", "broken"].map((path) => project.exists(path))).toEqual([true, false, false]);
-    // Once to see that it works, five times at the start, and once for each idea that got that far.
-    expect(project.read(".git/runs")).toHaveLength(1 + 5 + 4);
+    // Once to see that it works, five times at the start, once for each idea that got that far, and once at the end.
+    expect(project.read(".git/runs")).toHaveLength(1 + 5 + 4 + 1);
     expect(prompts(chat)[8]).toMatch(
       /400 at the start.*best so far is 300.*Cache it: 300, kept.*Sort twice: 974, taken back.*Cheat.*bench\.sh.*Break it.*failed/s,
     );
@@ -89,15 +89,28 @@ onEachHost("--minimize", ({ test, hostTest, open, gate, host }) => {
     expect([project.read("cost.txt"), project.exists("a")]).toEqual(["400\n", false]);
   });
 
-  hostTest("after a kill the files rest on the best state", async () => {
+  hostTest("after a kill the files wait for a resume, which takes back the idea and nothing else", async () => {
     const hold = gate();
-    const { project, chat } = await open([...idea("Good", costs(300)), { shell: costs(900) }, { hold }], { files });
-    await chat.command(MINIMIZE);
+    const script = [...idea("Good", costs(300)), { shell: costs(900) }, { hold }];
+    const { project, chat } = await open(script, { files });
+    await chat.command(`${MINIMIZE} --max 2`);
     await hold.reached();
+    project.write("before.txt", "mine");
     await host().kill();
+    project.write("after.txt", "mine");
     await host().restart();
     await chat.command("/auto-loop");
-    await chat.notice(/put back in their best state/);
-    await expect.poll(() => project.read("cost.txt"), { timeout: 60_000 }).toBe("300\n");
+    await chat.notice(/which a resume takes back/);
+    await callsAtRest(chat);
+    expect(project.read("cost.txt")).toBe("900\n");
+    chat.script(idea("Nothing", "true"));
+    await chat.command("/auto-loop --resume --max 1");
+    await chat.notice(/took back "an unfinished idea": cost\.txt\./);
+    await chat.notice(/completed.*400 → 300/);
+    expect(["cost.txt", "before.txt", "after.txt"].map((path) => project.read(path))).toEqual([
+      "300\n",
+      "mine",
+      "mine",
+    ]);
   });
 });

@@ -44,6 +44,7 @@ onEachHost("--tasks", ({ test, hostTest, open, gate, host }) => {
     await chat.notice(/Limits: 10 turns.*`test -f basket\.js`.*a new branch, auto-loop\/plan/s);
     await hold.reached();
     project.write("PLAN.md", `${project.read("PLAN.md")}- [ ] Add a late one\r\n`);
+    project.write("notes.txt", "mine");
     hold.release();
     const { tasks } = await over({ status: "completed", grade: "unchecked", reason: "3 tasks done" });
 
@@ -56,7 +57,10 @@ onEachHost("--tasks", ({ test, hostTest, open, gate, host }) => {
     expect(project.git("show", "--name-only", "HEAD~3")).toMatch(
       /Grade: proved.*`test -f basket\.js` passed.*PLAN\.md\nbasket\.js\n$/s,
     );
-    expect(project.git("status", "--porcelain", "--", ":!.opencode", ":!.pi")).toBe("?? secret.env\n");
+    expect(project.git("status", "--porcelain", "--", ":!.opencode", ":!.pi")).toBe(
+      " M PLAN.md\n?? notes.txt\n?? secret.env\n",
+    );
+    expect(project.git("show", "HEAD:PLAN.md")).toBe(PLAN.replaceAll("[ ]", "[x]"));
     expect(tasks[1]).toMatchObject({ title: "Add basket", grade: "proved", usage: { tokens: 330 } });
     expect(await cli("status")).toMatch(
       new RegExp(`4 of 4 tasks.*Add basket · proved · ${tasks[1].commit} · \\$`, "s"),
@@ -122,7 +126,7 @@ onEachHost("--tasks", ({ test, hostTest, open, gate, host }) => {
     project.write(".git/hooks/pre-commit", "#!/bin/sh\n! test -e bad || { echo No bad files; exit 1; }\n");
     chmodSync(project.path(".git/hooks/pre-commit"), 0o755);
     await chat.command("/auto-loop --tasks PLAN.md");
-    expect((await hold.reached()).lastUser).toMatch(/`git commit` failed.*No bad files/s);
+    expect((await hold.reached()).lastUser).toMatch(/a git hook refused it.*No bad files/s);
     expect(project.read("PLAN.md")).toBe("- [ ] Work\n");
     hold.release();
     await over({ status: "completed" });
@@ -136,7 +140,7 @@ onEachHost("--tasks", ({ test, hostTest, open, gate, host }) => {
     const head = project.git("rev-parse", "HEAD");
     project.write("b", "mine");
     await chat.command("/auto-loop --tasks PLAN.md");
-    await chat.notice(/would get into a task's commit: b/);
+    await chat.notice(/no task's commit would hold: b.*--worktree/);
     await chat.command("/auto-loop --tasks PLAN.md --no-commit");
     await over({ status: "completed" });
     expect([project.read("PLAN.md"), project.git("rev-parse", "HEAD"), project.git("branch")]).toEqual([

@@ -92,7 +92,7 @@ test.each([
   ],
   ["--watch src go", { trigger: { timing: { type: "none" }, watch: { fileEveryMs: 1000, folderEveryMs: 2000 } } }],
   ["5m --cmd ls go", { work: { input: { command: "ls", timeoutMs: 30_000, maxBytes: 16_384 } } }],
-  ["--each a go", { work: { type: "list", batch: 1 }, outcomes: { onFail: { tries: 3 } } }],
+  ["--each a go", { work: { type: "list", batch: 1, tries: 3 } }],
   ["--times 6 all", { options: { name: "loop" }, limits: { iterations: 6 } }],
 ])("/loop %s", (args, definition) => {
   expect(schedule(args)).toMatchObject(definition);

@@ -1,5 +1,7 @@
 import { expect, test } from "vitest";
-import { openPlan, tickInFile } from "../../src/proofs/plan/file.ts";
+import { tick } from "../../src/plans/plan.ts";
+import { reworded } from "../../src/plans/rewording.ts";
+import { changePlan, openPlan } from "../../src/proofs/plan/file.ts";
 import { readText, tempFolder } from "../support/folders.ts";
 
 const read = (text, name = "plan") => openPlan(tempFolder({ [name]: text }), name).plan;
@@ -194,7 +196,7 @@ test.each([
 ])("ticks in %j the task at %i", (text, index, ticked = text) => {
   const folder = tempFolder({ plan: text });
   const { key } = openPlan(folder, "plan").plan.tasks[index];
-  for (const each of ["gone", key, key]) tickInFile(folder, "plan", each);
+  for (const each of ["gone", key, key]) changePlan(folder, "plan", (now) => tick(now, "plan", each));
   expect(readText(folder, "plan")).toBe(ticked);
 });
 
@@ -217,3 +219,26 @@ test.each([
   },
   30_000,
 );
+
+test.each([
+  ["- [x] P\r\n  - [x] A\r\n  - [x] B\r\n- [x] C", "- [ ] P\r\n  - [ ] A\r\n  - [x] B\r\n- [x] C"],
+  [
+    '[{"title":"A","passes":true},{"title":"B","passes":true}]',
+    '[{"title":"A","passes":false},{"title":"B","passes":true}]',
+  ],
+  ['[{"title":"A","status":"done"}]', '[{"title":"A","status":"pending"}]'],
+  ["- [-] A: no key", "- [-] A: no key"],
+])("opens the first task of %j again", (text, opened) => {
+  const [{ key }] = openPlan(tempFolder({ plan: text }), "plan").plan.tasks;
+  expect(tick(text, "plan", key, false)).toBe(opened);
+});
+
+test.each([
+  ["- [ ] Add teh basket", "- [ ] Add the basket", true],
+  ["## Shpo\n- [ ] Add a basket", "## Shop\n- [ ] Add a basket", true],
+  ["- [ ] Add the basket", "- [ ] Drop the old tables", false],
+  ["- [ ] Add basket 1", "- [ ] Add basket 0\n- [ ] Add basket 1", false],
+])("%j is mended into the first task of %j: %s", (before, after, isMended) => {
+  const [old, now] = [before, after].map((plan) => openPlan(tempFolder({ plan }), "plan").plan.tasks);
+  expect([...reworded(old, now)]).toEqual(isMended ? [[old[0].key, now[0]]] : []);
+});

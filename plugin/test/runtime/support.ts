@@ -47,10 +47,11 @@ export function open({ directory = newFolder(), options = {}, ...overrides } = {
       runtime.report("ses", { type: "answering", promptId });
       return promptId;
     },
-    async toolCall(work, sessionId = "ses") {
+    async toolCall(work, sessionId = "ses", input = {}) {
       await runtime.beforeTool(sessionId, { callId: "call", mayWrite: true });
       work();
-      runtime.report(sessionId, { type: "tool-ended", callId: "call", name: "shell", input: {}, ok: true, edited: [] });
+      runtime.report(sessionId, { type: "tool-ended", callId: "call", name: "shell", input, ok: true, edited: [] });
+      await runtime.afterTool(sessionId);
     },
     async answer(number, reply) {
       const { promptId } = await vi.waitUntil(() => sent[number - 1], 30_000);

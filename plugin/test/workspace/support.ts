@@ -1,6 +1,6 @@
 import { Recorder } from "../../src/runtime/recorder.ts";
 import { checkpointsOf } from "../../src/workspace/format-1.ts";
-import { restoreCheckpoint, undoRestore } from "../../src/workspace/taking-back.ts";
+import { restoreCheckpoint, undoLatest } from "../../src/workspace/taking-back.ts";
 import { Workspace } from "../../src/workspace/workspace.ts";
 import { tempFolder, writeFiles } from "../support/folders.ts";
 
@@ -17,7 +17,7 @@ export function loopIn(directory, loopId = "loop-1", workspace = new Workspace(d
       return saved;
     },
     restore: async (which) =>
-      which === "undo" ? undoRestore(await timeline()) : restoreCheckpoint(await timeline(), which),
+      which === "undo" ? undoLatest(await timeline()) : restoreCheckpoint(await timeline(), which),
   };
 }
 

@@ -3,7 +3,7 @@ import { chooseLoops, heeds, meansAll, splitAccepted } from "../../conversation/
 import { isActive, type Loop } from "../../engine/loop.ts";
 import { describeOutcome, refuseUnlessHeld } from "../../messages/describe.ts";
 import { listLine } from "../../messages/notices.ts";
-import { refuseUnfitRepository } from "../../runtime/commands/preparation.ts";
+import { refuseUnfitCheckout } from "../../runtime/commands/preparation.ts";
 import type { Host } from "../../runtime/host.ts";
 import { Project } from "../../runtime/project.ts";
 import type { Layout } from "../../system/paths.ts";
@@ -66,7 +66,7 @@ export async function accept(words: string[]): Promise<void> {
   if (held.length === 0) throw new Refusal("No loop is held for review in this project.");
   for (const { loop, layout } of held) {
     refuseUnlessHeld(loop, task);
-    await refuseUnfitRepository(layout.directory, loop);
+    await refuseUnfitCheckout(layout, loop);
   }
   for (const found of held) print(`${describeOutcome(await stopAndWait(found, "accept", task))} (id ${found.loop.id})`);
 }

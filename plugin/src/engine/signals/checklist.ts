@@ -1,10 +1,11 @@
 import { KB } from "../../basics/quantities.ts";
-import { planTask } from "../../options/terms.ts";
+import { readSubject } from "../../protocol/explanation.ts";
 import { parsable, readReply, readWithPromise } from "../../protocol/reply.ts";
 import { distinct, keyOf, without } from "../../protocol/step-matching.ts";
 import { titleOf } from "../../protocol/steps.ts";
 import { isLastTurn } from "../limits.ts";
 import { type Loop, taskOf } from "../loop.ts";
+import { workOf } from "../work/index.ts";
 import { blockedSteps, noteTicks, withLines } from "../work/memory.ts";
 import { mergeSteps, reopen } from "../work/steps.ts";
 import type { Reader } from "./reader.ts";
@@ -13,24 +14,7 @@ const RECENT_STEPS = 5;
 const NAMED_FILES = 50;
 const ADVICE_BYTES = 3 * KB;
 
-const NAMED_TASKS = 100;
-
-const keepsNotes = ({ definition }: Loop): boolean => definition.options.fresh || definition.work.type === "plan";
-
-/** What the prompt says of a plan beside its task: the other tasks by their titles, those nearby if they are many. */
-function planOf({ definition: { work, text }, plan: { tasks, current } }: Loop): object | undefined {
-  if (work.type !== "plan") return undefined;
-  const at = tasks.findIndex(({ key }) => key === current?.key);
-  const from = Math.max(0, at - NAMED_TASKS / 2);
-  return {
-    path: work.path,
-    commits: work.branch !== undefined,
-    instructions: text !== planTask(work.path) && text,
-    introduction: current?.introduction ?? "",
-    others: tasks.toSpliced(at, 1).slice(from, from + NAMED_TASKS),
-    why: tasks[at]?.why,
-  };
-}
+const keepsNotes = (loop: Loop): boolean => Boolean(loop.definition.options.fresh || workOf(loop).beginsAnew);
 
 /** The open steps, each under the number that it keeps for good. */
 function numberedSteps({ work }: Loop): string[] {
@@ -63,7 +47,7 @@ export const checklist: Reader<"checklist"> = {
       force: !heedsStatus,
       fresh: keepsNotes(loop),
       task: taskOf(loop),
-      plan: planOf(loop),
+      ...workOf(loop).brief?.(loop),
       isFirst: loop.budget.iteration === loop.round.since + 1,
       iteration: loop.budget.iteration,
       max: limits.iterations,
@@ -116,6 +100,6 @@ export const checklist: Reader<"checklist"> = {
     noteBlocker(loop, need, before.open);
     const hasNoStatus = heedsStatus && !claim && !readings.some(({ hasStatus }) => hasStatus);
     loop.feedback = oversized ? { oversized } : hasNoStatus ? { hasNoStatus } : {};
-    return { claim, need };
+    return { claim, need, subject: readSubject(replies) };
   },
 };

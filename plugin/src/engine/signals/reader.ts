@@ -9,6 +9,8 @@ export interface Said {
   /** The agent is blocked, and needs this. */
   need?: string;
   steering?: Steering;
+  /** For the commit of the work. */
+  subject?: string;
 }
 
 /** Both ends of a signal: the prompt that teaches it, and the reading of the replies. */

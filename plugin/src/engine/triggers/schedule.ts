@@ -6,13 +6,14 @@ import type { Schedule } from "../definition.ts";
 import type { Fetched } from "../events.ts";
 import type { Loop } from "../loop.ts";
 import { type Transition, tell } from "../transition.ts";
+import { workOf } from "../work/index.ts";
 
 /** When the timing wants a run after one that is now. */
 function nextDue({ loop, now }: Transition, { timing }: Schedule): number | undefined {
   if (timing.type === "interval") return now + timing.everyMs;
   if (timing.type === "calendar") return nextSlot(timing.cron, now);
   if (timing.type === "self-paced") return now + (loop.trigger.paceMs ?? timing.minMs);
-  return loop.definition.work.type === "list" ? now : undefined;
+  return workOf(loop).setsPace ? now : undefined;
 }
 
 export function nextRunAt({ trigger }: Loop, now: number): number | undefined {
@@ -28,11 +29,9 @@ export function firstRunAt(next: Transition, schedule: Schedule): number | undef
 /** Books the run after this one. False if this one is to be skipped, as its contents are those of the last. */
 export function beginRun(next: Transition, schedule: Schedule, { contents, list }: Fetched): boolean {
   const { loop, now } = next;
-  const { work } = loop.definition;
   const dueAt = list ? now : nextDue(next, schedule);
   loop.trigger = { ...loop.trigger, armed: false, dueAt, seeing: contents?.fingerprint };
-  const onChange = work.type === "task" && work.input && "onChange" in work.input && work.input.onChange;
-  return !onChange || contents?.fingerprint !== loop.trigger.seen;
+  return !loop.definition.options.onChange || !contents || contents.fingerprint !== loop.trigger.seen;
 }
 
 /** Sets the next wake from what the agent asked for. An interval keeps its beat; other delays count from now. */
@@ -54,5 +53,5 @@ export function endRun(next: Transition, schedule: Schedule, { order, nextMs, ne
     trigger.dueAt = now + delay;
     trigger.paceMs = nextMs ? timing.minMs : Math.min(delay * 2, timing.maxMs);
   } else if (nextMs !== undefined) trigger.dueAt = now + Math.max(nextMs, SECOND);
-  else if (loop.definition.work.type === "list") trigger.dueAt = nextDue(next, schedule);
+  else if (workOf(loop).setsPace) trigger.dueAt = nextDue(next, schedule);
 }

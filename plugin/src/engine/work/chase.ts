@@ -1,59 +1,113 @@
 // Chasing a number: each turn is an idea, which is kept if it gains and is otherwise taken back.
 
+import { pick } from "../../basics/collections.ts";
 import { plural } from "../../basics/quantities.ts";
-import { describeGain, meanOf, reachesTarget } from "../../proofs/measure/values.ts";
-import { goOn, stop } from "../flow.ts";
-import type { Loop, Settling } from "../loop.ts";
+import { describeGain, formatValue, isGain, meanOf, reachesTarget } from "../../proofs/measure/values.ts";
+import type { Chase } from "../definition.ts";
+import type { Loop } from "../loop.ts";
 import type { Ending } from "../status.ts";
-import { journal, type Transition } from "../transition.ts";
+import { journal, type Transition, tell } from "../transition.ts";
+import { type Rounds, takingBack, type WorkPart } from "./part.ts";
+import { task } from "./task.ts";
 
 const RECENT_IDEAS = 10;
+const LONGEST_REASON = 200;
 
-function describeChase({ proof, chase }: Loop): string | undefined {
-  const { measure } = proof.baselines;
-  return measure && `${describeGain(measure)}, ${chase.kept} of ${plural(chase.tried, "idea")} kept`;
+const hasIdeaInHand = ({ budget, round }: Loop): boolean => budget.iteration > round.since;
+
+function endingOf(loop: Loop): Ending | undefined {
+  const { definition, proof, round } = loop;
+  const { tries } = definition.work as Chase;
+  if (hasIdeaInHand(loop)) return undefined;
+  if (reachesTarget(definition.proofs.measure, proof.baselines.measure?.best))
+    return { status: "completed", reason: "it reached its target" };
+  const isStalled = tries > 0 && round.refusals >= tries;
+  const stalled: Ending = { status: "stalled", reason: `${plural(round.refusals, "idea")} in a row gained nothing` };
+  return round.settled?.ending ?? (isStalled ? stalled : undefined);
 }
 
 /** A gain completes a loop that has no target, however it comes to an end. */
-function endChase(next: Transition, { status, reason }: Ending): void {
-  const { definition, chase, budget } = next.loop;
-  const hasGained = chase.kept > 0 && definition.proofs.measure?.target === undefined && !budget.cutShort;
-  stop(next, { status: hasGained ? "completed" : status, reason: `${describeChase(next.loop)}; ${reason}` });
+function withResult({ definition, chase, budget, proof }: Loop, { status, reason }: Ending): Ending {
+  const [spec, standing] = [definition.proofs.measure, proof.baselines.measure];
+  if (!spec || !standing) return { status, reason };
+  const isBetter = spec.direction * (meanOf(standing.best) - meanOf(standing.start)) > 0;
+  const hasGained = chase.kept > 0 && isBetter && spec.target === undefined && !budget.cutShort;
+  const result = `${describeGain(standing)}, ${chase.kept} of ${plural(chase.tried, "idea")} kept`;
+  return { status: hasGained ? "completed" : status, reason: `${result}; ${reason}` };
 }
 
-/** Ends a loop that has reached its target, and tells whether it did. */
-export function endsAtTarget(next: Transition): boolean {
-  const { definition, proof } = next.loop;
-  const isThere = reachesTarget(definition.proofs.measure, proof.baselines.measure?.best);
-  if (isThere) endChase(next, { status: "completed", reason: "it reached its target" });
-  return isThere;
+/** The best value is that of the files as they are, whatever has changed it. */
+function takeInValue(next: Transition, samples: number[]): void {
+  const { proof, chase } = next.loop;
+  const standing = proof.baselines.measure;
+  chase.isUnconfirmed = false;
+  if (!standing || !([1, -1] as const).some((direction) => isGain(samples, { direction }, standing))) return;
+  proof.baselines = { ...proof.baselines, measure: { ...standing, best: samples } };
+  const [was, is] = [standing.best, samples].map((values) => formatValue(meanOf(values)));
+  tell(next, { about: "warning", text: `the value went from ${was} to ${is} through a change that is not the loop's` });
 }
 
-/** Counts the idea whose fate has been carried out. */
-export function noteIdea(next: Transition, { action, why }: Settling): void {
-  const { loop } = next;
-  const { chase, proof, round, budget } = loop;
-  const { samples = [] } = chase;
-  const kept = action === "keep";
-  const { measure } = proof.baselines;
-  if (chase.idea === undefined) return;
-  const idea = { title: chase.idea, kept, why, value: samples.length > 0 ? meanOf(samples) : undefined };
-  if (kept && measure) proof.baselines = { ...proof.baselines, measure: { ...measure, best: samples } };
-  round.refusals = kept ? 0 : round.refusals + 1;
-  loop.chase = {
-    tried: chase.tried + 1,
-    kept: chase.kept + Number(kept),
-    ideas: [...chase.ideas, idea].slice(-RECENT_IDEAS),
-  };
-  journal(next, { type: "settled", iteration: budget.iteration, ...idea });
-}
+const rounds: Rounds = {
+  // A take-back misses what no checkpoint holds, such as an ignored file.
+  wantsMeasuring: (loop) => Boolean(loop.chase.othersChanged || (loop.chase.isUnconfirmed && endingOf(loop))),
 
-export function afterIdea(next: Transition, { ending }: Settling): void {
-  const { definition, round } = next.loop;
-  const { onFail } = definition.outcomes;
-  if (endsAtTarget(next)) return;
-  if (ending) endChase(next, ending);
-  else if (onFail.type === "take-back" && round.refusals >= onFail.tries && onFail.tries > 0)
-    endChase(next, { status: "stalled", reason: `${plural(round.refusals, "idea")} in a row gained nothing` });
-  else goOn(next);
-}
+  surveyed(next, { samples, othersChanged }) {
+    const { loop } = next;
+    if (samples) takeInValue(next, samples);
+    loop.chase.othersChanged ||= othersChanged;
+    if (loop.chase.othersChanged && !hasIdeaInHand(loop)) {
+      // Their changes to the tests must not be held against each idea from now on.
+      loop.proof.baselines = { ...loop.proof.baselines, checks: undefined };
+      loop.chase.othersChanged = false;
+    }
+    const ending = endingOf(loop);
+    return ending && withResult(loop, ending);
+  },
+
+  settled(next, { action, why }, { files }) {
+    const { loop } = next;
+    const { chase, proof, round, budget } = loop;
+    const { samples = [], idea: title } = chase;
+    const kept = action === "keep";
+    const { measure } = proof.baselines;
+    if (hasIdeaInHand(loop)) chase.isUnconfirmed = !kept;
+    round.since = budget.iteration;
+    if (!kept && files.length > 0) tell(next, { about: "taken-back", title: title ?? "an unfinished idea", files });
+    if (title === undefined) return;
+    const idea = { title, kept, why, value: samples.length > 0 ? meanOf(samples) : undefined };
+    if (kept && measure) proof.baselines = { ...proof.baselines, measure: { ...measure, best: samples } };
+    round.refusals = kept ? 0 : round.refusals + 1;
+    loop.chase = {
+      ...pick(chase, ["isUnconfirmed", "othersChanged"]),
+      tried: chase.tried + 1,
+      kept: chase.kept + Number(kept),
+      ideas: [...chase.ideas, idea].slice(-RECENT_IDEAS),
+    };
+    journal(next, { type: "settled", iteration: budget.iteration, ...idea, files });
+  },
+};
+
+export const chase: WorkPart = {
+  rounds,
+  hasOneTry: true,
+  afterLateTurn: task.afterLateTurn,
+  passed: () => ({ action: "keep" }),
+  refused: (_next, problems) => takingBack({ status: "needs-review", reason: "" }, problems, LONGEST_REASON),
+
+  givenUp({ loop }, ending, problems) {
+    loop.feedback = { problems };
+    return takingBack(ending, problems, LONGEST_REASON);
+  },
+
+  atLimit: ({ round }, ending) => (round.start ? { action: "take-back", why: "a limit came first", ending } : ending),
+  accepted: task.accepted,
+
+  restarted(loop) {
+    if (!loop.round.start || !hasIdeaInHand(loop)) return undefined;
+    loop.round.settling ??= { action: "take-back", why: "the host stopped" };
+    loop.proof.claim = undefined;
+    return loop.round.settling.action === "keep"
+      ? undefined
+      : "The files still have its last idea, which a resume takes back";
+  },
+};

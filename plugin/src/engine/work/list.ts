@@ -1,37 +1,41 @@
+// A list's items, taken in turn. A turn on an item is a claim about it.
+
 import { sameJson } from "../../basics/collections.ts";
 import { clip, plural } from "../../basics/quantities.ts";
 import { titleOf } from "../../protocol/steps.ts";
 import { hasProofs, type List } from "../definition.ts";
-import { beginProof, goOn, stop } from "../flow.ts";
-import type { Said } from "../signals/reader.ts";
-import { journal, type Transition } from "../transition.ts";
+import type { Loop } from "../loop.ts";
+import type { Ending } from "../status.ts";
+import { journal, type Transition, tell } from "../transition.ts";
 import { pendingItems } from "./items.ts";
+import type { Move, WorkPart } from "./part.ts";
+import { task } from "./task.ts";
 
 const NAMED_ITEMS = 10;
 
-function endList(next: Transition, why: string): void {
+const termsOf = ({ definition }: Loop): List => definition.work as List;
+
+function endList(loop: Loop, why: string): Ending {
   const {
     items: { completed, dropped },
     left = 0,
     upcoming = [],
-  } = next.loop.list;
+  } = loop.list;
   const more = left > upcoming.length ? `, and ${left - upcoming.length} more` : "";
   const rest = left > 0 ? `, ${left} left (${upcoming.join(", ")}${more})` : "";
   const failed = dropped.length > 0 ? `, ${dropped.length} failed (${clip(dropped.map(titleOf).join(", "), 200)})` : "";
-  stop(next, {
+  return {
     status: failed ? "needs-review" : "completed",
     reason: `${why}: ${plural(completed.length, "item")} done${failed}${rest}`,
-  });
+  };
 }
 
-/** Takes the next items in hand. False if there are none, which ends the loop. */
-export function takeItems(next: Transition, { batch }: List, lines: string[]): boolean {
-  const { loop } = next;
+function takeItems(loop: Loop, lines: string[]): Ending | undefined {
+  const { batch } = termsOf(loop);
   const pending = pendingItems(lines, loop.list.items);
   if (pending.length === 0) {
     loop.list.left = 0;
-    endList(next, "the list is finished");
-    return false;
+    return endList(loop, "the list is finished");
   }
   const open = pending.slice(0, batch).map(({ text }) => text);
   const upcoming = pending.slice(batch, batch + NAMED_ITEMS).map(({ text }) => clip(titleOf(text), 60));
@@ -40,7 +44,7 @@ export function takeItems(next: Transition, { batch }: List, lines: string[]): b
     loop.list.tries = 0;
   }
   loop.list = { ...loop.list, items: { ...loop.list.items, open }, left: pending.length - open.length, upcoming };
-  return true;
+  return undefined;
 }
 
 function recordItems(next: Transition, outcome: "done" | "failed"): void {
@@ -53,37 +57,48 @@ function recordItems(next: Transition, outcome: "done" | "failed"): void {
   loop.feedback = {};
 }
 
-export function leaveItems(next: Transition, outcome: "done" | "failed"): void {
+function leaveItems(next: Transition, outcome: "done" | "failed"): Move {
   const { loop } = next;
   recordItems(next, outcome);
-  if (loop.list.finishing && outcome === "done") endList(next, "the agent ended it");
-  else {
-    // After the last item, look at the list again at once: the loop is over unless it has grown.
-    loop.trigger.armed ||= loop.list.left === 0;
-    goOn(next);
-  }
+  if (loop.list.finishing && outcome === "done") return endList(loop, "the agent ended it");
+  // After the last item, look at the list again at once: the loop is over unless it has grown.
+  loop.trigger.armed ||= loop.list.left === 0;
+  return "go-on";
 }
 
-/** A turn on an item is a claim about it, unless the agent asks for another. */
-export function afterItemTurn(next: Transition, said: Said): void {
-  const { definition, list, trigger } = next.loop;
-  const mayRepeat = definition.trigger.type === "schedule" && trigger.repeats <= definition.trigger.maxRepeats;
-  list.finishing = said.claim !== undefined;
-  if (said.steering?.need !== undefined) leaveItems(next, "failed");
-  else if (said.steering?.order === "retry" && mayRepeat) goOn(next);
-  else if (said.steering?.order === "retry") leaveItems(next, "failed");
-  else if (hasProofs(definition)) beginProof(next, { flaws: [] });
-  else leaveItems(next, "done");
-}
+export const list: WorkPart = {
+  setsPace: true,
+  take: (loop, fetched) => takeItems(loop, fetched.list ?? []),
 
-/** For a turn that ran to its end after the loop had stopped. */
-export function afterLateItemTurn(next: Transition, said: Said): void {
-  const { definition, list } = next.loop;
-  if (
-    list.items.open.length > 0 &&
-    !hasProofs(definition) &&
-    said.steering?.order !== "retry" &&
-    said.steering?.need === undefined
-  )
-    recordItems(next, "done");
-}
+  afterTurn(next, { claim, steering }) {
+    const { definition, list, trigger } = next.loop;
+    const mayRepeat = definition.trigger.type === "schedule" && trigger.repeats <= definition.trigger.maxRepeats;
+    list.finishing = claim !== undefined;
+    if (steering?.need !== undefined) return leaveItems(next, "failed");
+    if (steering?.order === "retry") return mayRepeat ? "go-on" : leaveItems(next, "failed");
+    return hasProofs(definition) ? "judge" : leaveItems(next, "done");
+  },
+
+  afterLateTurn(next, { steering }) {
+    const { definition, list } = next.loop;
+    const isDone = !hasProofs(definition) && steering?.order !== "retry" && steering?.need === undefined;
+    if (isDone && list.items.open.length > 0) recordItems(next, "done");
+  },
+
+  afterCut: (next) => leaveItems(next, "failed"),
+  passed: (next) => leaveItems(next, "done"),
+
+  refused(next, problems) {
+    const { loop } = next;
+    tell(next, { about: "refusal", problems });
+    loop.list.tries += 1;
+    return loop.list.tries >= termsOf(loop).tries ? leaveItems(next, "failed") : "again";
+  },
+
+  atLimit: (_loop, ending) => ending,
+  accepted: task.accepted,
+
+  resumed({ list }) {
+    list.items = { ...list.items, dropped: [] };
+  },
+};

@@ -2,6 +2,7 @@
 import { KB } from "../../basics/quantities.ts";
 import { without } from "../../protocol/step-matching.ts";
 import type { Loop } from "../loop.ts";
+import type { Ending } from "../status.ts";
 import { reopen } from "./steps.ts";
 
 const NOTES_BYTES = 8 * KB;
@@ -42,4 +43,8 @@ export function reopenTicksSince({ work, proof }: Loop, since: number): void {
 /** The steps that were open when the agent said that it is blocked, and that it has not done since. */
 export function blockedSteps({ work: { blocker, steps } }: Loop): string[] {
   return without(blocker?.steps ?? [], steps.completed);
+}
+
+export function blockedEnding({ work }: Loop): Ending {
+  return { status: "blocked", reason: work.blocker?.need || "the agent needs a person, and did not say for what" };
 }

@@ -1,91 +1,35 @@
 // A plan's tasks, taken one at a time. Each is a round of its own, with its own baseline and steps.
 
 import { pick } from "../../basics/collections.ts";
-import { clip, plural } from "../../basics/quantities.ts";
-import { inWorkOrder } from "../../plans/order.ts";
-import type { Task } from "../../plans/task.ts";
-import { GRADES } from "../../proofs/results.ts";
-import type { EventOf } from "../events.ts";
-import { goOn, settle, stop } from "../flow.ts";
-import { initialStates, type Loop, type Settling, type TaskState, type Usage } from "../loop.ts";
-import { redefine } from "../presets.ts";
-import { journal, type Transition } from "../transition.ts";
-import { refuseClaim } from "../verdict.ts";
+import { clip, listOf, plural } from "../../basics/quantities.ts";
+import { planTask } from "../../options/terms.ts";
+import { describeProblems, GRADES, type Problem } from "../../proofs/results.ts";
+import type { PlanWork } from "../definition.ts";
+import { initialStates, type Loop, type TaskState, type Usage } from "../loop.ts";
+import type { Ending } from "../status.ts";
+import { journal, type Transition, tell } from "../transition.ts";
+import { blockedEnding } from "./memory.ts";
+import { type Move, type Rounds, takingBack, type WorkPart } from "./part.ts";
+import { followCommits, followFile, gradeOfTask, nextTask, takeChecks, taskInHand, withStatus } from "./plan-tasks.ts";
+
+export const TASK_LIMITS = { tries: 3, turns: 5 };
 
 const LONGEST_INTRODUCTION = 16_000;
+const LONGEST_REASON = 400;
+const NAMED_TASKS = 100;
 
-const withStatus = ({ plan }: Loop, status: TaskState["status"]): TaskState[] =>
-  plan.tasks.filter((task) => task.status === status);
-
-/** Notes what became of the task in hand. */
-function leaveTask(next: Transition, { action, why }: Settling, commit: string | undefined): void {
-  const { plan, round, budget, proof } = next.loop;
-  const task = plan.tasks.find(({ key }) => key === plan.current?.key);
-  plan.current = undefined;
-  if (!task || action === "look") return;
-  const spent = (measure: keyof Usage): number =>
-    (task.usage?.[measure] ?? 0) + budget.usage[measure] - round.usageBefore[measure];
-  const usage = { tokens: spent("tokens"), cost: spent("cost") };
-  const kept = action !== "take-back";
-  const work = {
-    from: `${round.start?.snapshot}`,
-    iterations: [round.since + 1, budget.iteration] as [number, number],
-  };
-  const left: TaskState = {
-    ...task,
-    status: kept ? "done" : "set-aside",
-    grade: proof.grade,
-    commit,
-    usage,
-    why,
-    work,
-  };
-  plan.tasks = plan.tasks.map((each) =>
-    each === task ? { ...left, ...(action === "accept" && { work: task.work }) } : each,
-  );
-  journal(next, { type: "settled", iteration: budget.iteration, kept, title: task.title, why, commit });
-}
-
-/** The file says which tasks there are. What the loop has done to one, it knows better. */
-function takeIn({ plan }: Loop, tasks: Task[]): void {
-  const known = new Map(plan.tasks.map((task) => [task.key, task]));
-  const states = tasks.map(({ key, id, title, done }): TaskState => {
-    const old = known.get(key);
-    known.delete(key);
-    const isSettled = old?.work && (old.status === "done" || (old.status === "set-aside" && !done));
-    if (isSettled) return old;
-    return {
-      key,
-      id,
-      title: clip(title, 200),
-      ...(done ? { status: "done" } : { ...pick(old ?? ({} as TaskState), ["usage", "why"]), status: "open" }),
-    };
-  });
-  plan.tasks = [...states, ...[...known.values()].filter(({ status, work }) => status === "done" && work)];
-}
-
-function nextTask(tasks: Task[], states: TaskState[]): Task | undefined {
-  const statuses = new Map(states.map(({ key, status }) => [key, status]));
-  const isDone = (key: string): boolean => (statuses.get(key) ?? "done") === "done";
-  return inWorkOrder(tasks.filter(({ key }) => statuses.get(key) === "open")).find(({ dependsOn }) =>
-    dependsOn.every(isDone),
-  );
-}
-
-function takeUp(loop: Loop, key: string, text: string, introduction: string): void {
+function takeUp(loop: Loop, key: string): void {
   const { work, proof, round } = initialStates();
-  const { budget, definition } = loop;
-  loop.plan.current = { key, text, introduction: introduction.slice(0, LONGEST_INTRODUCTION) };
-  loop.round = { ...round, since: budget.iteration, usageBefore: budget.usage };
+  const { budget } = loop;
+  loop.plan = { ...pick(loop.plan, ["tasks", "subjectRule"]), current: { key, text: "", introduction: "" } };
+  loop.round = { ...round, since: budget.iteration, usageBefore: budget.usage, isSurveyed: true };
   loop.work = { ...work, ...pick(loop.work, ["notes", "advice", "stepsRevision"]) };
   loop.proof = { ...proof, workspace: loop.proof.workspace, baselines: { ...loop.proof.baselines, checks: undefined } };
   loop.feedback = {};
   loop.setbacks.idleTurns = 0;
-  loop.definition = redefine(definition, { taskChecks: definition.options.planChecks?.byTask[key] });
 }
 
-function endPlan(next: Transition, hasMore: boolean): void {
-  const { loop } = next;
+function endPlan(loop: Loop, hasMore: boolean): Ending {
   const [done, aside, open] = [withStatus(loop, "done"), withStatus(loop, "set-aside"), withStatus(loop, "open")];
   const worked = done.filter(({ work }) => work);
   const counts = [
@@ -99,47 +43,155 @@ function endPlan(next: Transition, hasMore: boolean): void {
   loop.proof = { ...proof, ...pick(loop.proof, ["workspace", "baselines"]), grade, accepted: true };
   loop.feedback = {};
   const status = aside.length > 0 || (open.length > 0 && !hasMore) ? "needs-review" : hasMore ? "paused" : "completed";
-  stop(next, { status, reason: counts.filter(Boolean).join(", ") });
+  return { status, reason: counts.filter(Boolean).join(", ") };
 }
 
-export function onTaskSettled(
-  next: Transition,
-  settling: Settling,
-  { plan, commit, refusal }: EventOf<"settled">,
-): void {
-  const { loop } = next;
-  if (refusal && settling.action === "keep") {
-    refuseClaim(next, [{ type: "check-failed", check: refusal }]);
-    return;
-  }
-  if (refusal && settling.action === "accept") {
-    loop.plan.current = undefined;
-    stop(next, { status: "needs-review", reason: `the task could not be accepted: ${clip(refusal.output, 400)}` });
-    return;
-  }
-  leaveTask(next, settling, commit);
-  const tasks = plan?.tasks.filter(({ optional }) => !optional) ?? [];
-  takeIn(loop, tasks);
-  const task = nextTask(tasks, loop.plan.tasks);
-  // An accept may come from a shell, where there is no conversation to go on in.
-  if (!task || settling.action === "accept") endPlan(next, task !== undefined);
-  else {
-    takeUp(loop, task.key, task.text, plan?.introduction ?? "");
-    goOn(next);
-  }
+function warn(next: Transition, text: string): void {
+  tell(next, { about: "warning", text });
 }
 
-/** The user's word brings a task's work back and commits it, and proves nothing. */
-export function acceptTask(next: Transition, id: string | undefined): void {
-  const { loop, now } = next;
-  const task = withStatus(loop, "set-aside").find((each) => each.id === (id ?? each.id));
-  if (!task) return;
-  takeUp(loop, task.key, "", "");
-  loop.proof.grade = task.grade === "proved" ? "checked" : (task.grade ?? "unchecked");
-  loop.budget.activeSince = now;
-  settle(next, { action: "accept", why: `accepted by the user, though ${task.why}` });
+const rounds: Rounds = {
+  surveyed(next, { plan: file, commits, obstacle }) {
+    const { loop } = next;
+    for (const { id, title, commit } of commits ? followCommits(loop, commits) : [])
+      warn(next, `the branch no longer has ${commit}, so task ${id} is open again: ${title}`);
+    if (!file || obstacle) return undefined;
+    const tasks = file.tasks.filter(({ optional }) => !optional);
+    followFile(loop, tasks);
+    const isNew = !loop.plan.current;
+    const task = isNew ? nextTask(loop, tasks) : tasks.find(({ key }) => key === loop.plan.current?.key);
+    // An accept may come from a shell, where there is no conversation to go on in.
+    if (isNew && (!task || loop.round.settled?.action === "accept")) return endPlan(loop, task !== undefined);
+    if (!task) return undefined;
+    if (isNew) takeUp(loop, task.key);
+    loop.plan.current = {
+      ...pick(task, ["key", "text"]),
+      introduction: file.introduction.slice(0, LONGEST_INTRODUCTION),
+    };
+    const unlisted = takeChecks(loop, task).map((command) => `\`${command}\``);
+    if (isNew && unlisted.length > 0)
+      warn(
+        next,
+        `task ${task.id} goes without ${listOf(unlisted)}, as a new check runs only after a pause and a resume`,
+      );
+    return undefined;
+  },
+
+  settled(next, { action, why, wasBlocked }, done) {
+    const { work: patch, files, commit } = done;
+    const { plan, round, budget } = next.loop;
+    const task = taskInHand(next.loop);
+    plan.current = undefined;
+    if (!task) return;
+    const spent = (measure: keyof Usage): number =>
+      (task.usage?.[measure] ?? 0) + budget.usage[measure] - round.usageBefore[measure];
+    const kept = action !== "take-back";
+    const left: TaskState = {
+      ...pick(task, ["key", "id", "title"]),
+      ...{ why, wasBlocked, subject: plan.subject, grade: gradeOfTask(next.loop, done) },
+      status: kept ? "done" : "set-aside",
+      commit: kept ? commit : undefined,
+      usage: { tokens: spent("tokens"), cost: spent("cost") },
+      work: action === "accept" ? task.work : { ...patch, iterations: [round.since + 1, budget.iteration] },
+    };
+    plan.tasks = plan.tasks.map((each) => (each === task ? left : each));
+    if (!kept && files.length > 0) tell(next, { about: "taken-back", title: task.title, files });
+    journal(next, { type: "settled", iteration: budget.iteration, kept, title: task.title, why, commit, files });
+  },
+};
+
+/** The hook may turn down any commit, so the work stays. A resume tries to commit it, at no cost in turns. */
+function pauseForHook({ proof, work }: Loop, problem: Problem): Ending {
+  work.blocker = undefined;
+  proof.claim = { flaws: [] };
+  const reason = `${describeProblems([problem])}, and the agent could not mend that. Its work is in place, uncommitted`;
+  return { status: "paused", reason };
 }
 
-export function retrySetAside({ plan }: Loop): void {
-  plan.tasks = plan.tasks.map((task) => (task.status === "set-aside" ? { ...task, status: "open" } : task));
+function givenUp({ loop }: Transition, ending: Ending, problems: Problem[] = []): Move {
+  const { hook } = loop.plan;
+  return hook ? pauseForHook(loop, hook.problem) : takingBack(ending, problems, LONGEST_REASON);
 }
+
+function noteSubject({ plan }: Loop, subject: string | undefined): void {
+  if (subject && plan.subjectRule !== undefined) plan.subject = clip(subject, 200);
+}
+
+export const plan: WorkPart = {
+  rounds,
+  beginsAnew: ({ budget, round }) => budget.iteration === round.since,
+
+  /** The other tasks go by their titles, and of many only those nearby. */
+  brief(loop) {
+    const { definition, plan } = loop;
+    const { path, branch } = definition.work as PlanWork;
+    const at = plan.tasks.findIndex(({ key }) => key === plan.current?.key);
+    const from = Math.max(0, at - NAMED_TASKS / 2);
+    const brief = {
+      path,
+      commits: branch !== undefined,
+      instructions: definition.text !== planTask(path) && definition.text,
+      introduction: plan.current?.introduction ?? "",
+      others: plan.tasks.toSpliced(at, 1).slice(from, from + NAMED_TASKS),
+      why: plan.tasks[at]?.why,
+      subjectRule: plan.subjectRule,
+    };
+    return { plan: brief };
+  },
+
+  afterTurn(next, { need, subject }) {
+    const { work } = next.loop;
+    noteSubject(next.loop, subject);
+    // With no step open, there is nothing else to ask for: the other tasks get their own turns.
+    if (need === undefined || work.steps.open.length > 0) return undefined;
+    return givenUp(next, blockedEnding(next.loop));
+  },
+
+  afterLateTurn({ loop }, { claim, subject }) {
+    noteSubject(loop, subject);
+    loop.proof.claim = claim;
+  },
+
+  overdue({ budget, round }) {
+    const turns = budget.iteration - round.since;
+    return turns >= TASK_LIMITS.turns ? `it was not done in ${plural(turns, "turn")}` : undefined;
+  },
+
+  passed: (_next, why) => ({ action: "keep", why }),
+
+  refused(next, problems) {
+    const { loop } = next;
+    const { plan, round, proof } = loop;
+    const problem = problems.find((each) => "output" in each);
+    const isRepeat =
+      problem?.type === "message-refused" ? plan.wasAskedForSubject : plan.hook?.workspace === proof.workspace;
+    plan.hook = problem && { problem, workspace: proof.workspace };
+    if (problem && isRepeat) return pauseForHook(loop, problem);
+    tell(next, { about: "refusal", problems });
+    if (problem?.type === "message-refused")
+      Object.assign(plan, { subjectRule: problem.output, wasAskedForSubject: true });
+    else round.refusals += 1;
+    if (round.refusals < TASK_LIMITS.tries) return "go-on";
+    const reason = `it was refused ${round.refusals} times: ${describeProblems(problems)}`;
+    return givenUp(next, { status: "needs-review", reason });
+  },
+
+  givenUp,
+  atLimit: (_loop, ending) => ending,
+
+  /** The user's word brings a task's work back and commits it, and proves nothing. */
+  accepted({ loop, now }, id) {
+    const task = withStatus(loop, "set-aside").find((each) => each.id === (id ?? each.id));
+    if (!task) return undefined;
+    takeUp(loop, task.key);
+    loop.plan.subject = task.subject;
+    loop.proof.grade = task.grade === "proved" ? "checked" : (task.grade ?? "unchecked");
+    loop.budget.activeSince = now;
+    return { action: "accept", why: `accepted by the user, though ${task.why}` };
+  },
+
+  resumed({ plan }) {
+    plan.tasks = plan.tasks.map((task) => (task.status === "set-aside" ? { ...task, status: "open" } : task));
+    Object.assign(plan, { hook: undefined, wasAskedForSubject: undefined });
+  },
+};

@@ -1,6 +1,8 @@
-import { clip, listOf } from "../../basics/quantities.ts";
+import { clip, listOf, plural } from "../../basics/quantities.ts";
 import type { Loop } from "../../engine/loop.ts";
+import { taskInHand } from "../../engine/work/plan-tasks.ts";
 import { formatValue } from "../../proofs/measure/values.ts";
+import type { Grade } from "../../proofs/results.ts";
 import { readReply } from "../../protocol/reply.ts";
 import { without } from "../../protocol/step-matching.ts";
 import { titleOf } from "../../protocol/steps.ts";
@@ -13,25 +15,38 @@ const LONGEST_SUBJECT = 72;
 const titleWithValue = ({ title, value }: { title: string; value?: number }): string =>
   value === undefined ? title : `${title} (${formatValue(value)})`;
 
-/** The title is the subject, and the evidence the body. The trailer tells this commit from any other. */
-export function taskCommitMessage({ id, plan, round, proof, work, budget }: Loop): {
-  message: string;
-  trailer: string;
-} {
-  const task = plan.tasks.find(({ key }) => key === plan.current?.key);
+/** Tells the commit of the decision in hand from any other. */
+export function trailerOf(loop: Loop): string {
+  const accepted = loop.round.settling?.action === "accept" ? "accepted after " : "";
+  return `Auto-Loop: ${loop.id}, task ${taskInHand(loop)?.id}, ${accepted}iteration ${loop.budget.iteration}.`;
+}
+
+/** Hooks that check a message often limit its lines. */
+function wrapped(text: string): string {
+  return text.replace(/(?![^\n]{1,72}$)([^\n]{1,72})[ ]/gm, "$1\n  ");
+}
+
+/** The title is the subject, unless the agent gave one, and the evidence is the body. `others` were left uncommitted. */
+export function taskCommitMessage(loop: Loop, grade: Grade, others = 0): string {
+  const { plan, round, proof, work } = loop;
+  const { title } = taskInHand(loop) ?? {};
   const { action, why } = round.settling ?? {};
   const facts = proof.facts.length > 0 ? proof.facts : ["no check was run"];
   const evidence = [
-    `Grade: ${proof.grade}`,
+    ...(plan.subject ? [`Task: ${title}`] : []),
+    `Grade: ${grade}`,
     ...(action === "keep" ? facts : []).map((fact) => `- ${fact}`),
+    ...(others > 0 && proof.checks.length > 0
+      ? [`- The checks also saw changes to ${plural(others, "file")} that are not in this commit`]
+      : []),
     ...(proof.changedTests.length > 0 ? [`- Test files changed: ${listOf(proof.changedTests, 20)}`] : []),
     ...(proof.explanation ? [`- The agent says: ${proof.explanation}`] : []),
     ...work.steps.dropped.map((step) => `- Dropped: ${step}`),
     ...(action === "accept" ? [`- ${why}`] : []),
   ];
-  const [prefix, body] = action === "take-back" ? ["Take back: ", why] : ["", evidence.join("\n")];
-  const trailer = `Auto-Loop: ${id}, task ${task?.id}, ${action === "accept" ? "accepted after " : ""}iteration ${budget.iteration}.`;
-  return { message: plainText(`${prefix}${task?.title}\n\n${body}\n\n${trailer}\n`), trailer };
+  const [subject, body] =
+    action === "take-back" ? [`Take back: ${title}`, `${why}`] : [plan.subject ?? title, evidence.join("\n")];
+  return plainText(`${subject}\n\n${wrapped(body)}\n\n${trailerOf(loop)}\n`);
 }
 
 /** Gives each iteration's commit message: the steps ticked or the items worked in it. */

@@ -57,9 +57,13 @@ export async function measureOnce(
   }
 }
 
-async function sample(spec: Measure, { directory, signal }: Place, standing?: Standing): Promise<Measured> {
+async function sample(
+  spec: Measure,
+  { directory, signal }: Place,
+  wantsMore: (taken: number[]) => boolean,
+): Promise<Measured> {
   const samples: number[] = [];
-  while (wantsAnother(samples, spec, standing)) {
+  while (wantsMore(samples)) {
     const result = await measureOnce(spec, directory, signal);
     if (typeof result !== "number") return { samples: [], problem: { type: "no-value", check: result } };
     samples.push(result);
@@ -68,7 +72,7 @@ async function sample(spec: Measure, { directory, signal }: Place, standing?: St
 }
 
 export async function measureStart(spec: Measure, place: Place): Promise<Standing & { guarded: string[] }> {
-  const { samples, problem } = await sample(spec, place);
+  const { samples, problem } = await sample(spec, place, (taken) => wantsAnother(taken, spec));
   if (problem) throw new Error(describeProblems([problem]));
   const sides = await compareWithStart(place);
   const { files } = await trace(spec.command, sides?.after ?? NO_FILES);
@@ -91,5 +95,12 @@ export async function measureIdea(spec: Measure, standing: Standing | undefined,
     .map(({ file }) => file);
   return files.length > 0
     ? { samples: [], problem: { type: "measure-changed", files } }
-    : sample(spec, place, standing);
+    : sample(spec, place, (taken) => wantsAnother(taken, spec, standing));
+}
+
+/** The value of the files as they are. */
+export async function measureAgain(spec: Measure, standing: Standing, place: Place): Promise<number[]> {
+  const { samples, problem } = await sample(spec, place, (taken) => taken.length < standing.best.length);
+  if (problem) throw new Error(describeProblems([problem]));
+  return samples;
 }

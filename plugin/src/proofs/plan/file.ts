@@ -3,7 +3,7 @@ import { basename, dirname, join } from "node:path";
 import { MB } from "../../basics/quantities.ts";
 import { Refusal } from "../../basics/refusal.ts";
 import type { Outline } from "../../plans/outline.ts";
-import { planOf, readOutline, tick } from "../../plans/plan.ts";
+import { planOf, readOutline } from "../../plans/plan.ts";
 import type { Plan } from "../../plans/task.ts";
 import { noSteps, type Steps } from "../../protocol/steps.ts";
 import { writeWhole } from "../../system/atomic.ts";
@@ -60,11 +60,10 @@ export function readBoxes(directory: string, typed: string): Steps | undefined {
   return outline && steps;
 }
 
-/** Ticks a task, and changes no other byte. Does nothing where it is ticked or gone, or the plan is read-only. */
-export function tickInFile(directory: string, typed: string, key: string): void {
+/** Rewrites the plan as it is this very moment. Does nothing where it is gone. */
+export function changePlan(directory: string, typed: string, change: (text: string) => string): void {
   const path = locate(directory, typed);
   const text = readExactText(path, PLAN_BYTES, typed);
-  if (text === undefined) return;
-  const ticked = tick(text, typed, key);
-  if (ticked !== text) writeWhole(path, ticked);
+  const changed = text && change(text);
+  if (changed && changed !== text) writeWhole(path, changed);
 }

@@ -6,7 +6,7 @@ import { refuseUnlessHeld } from "../../messages/describe.ts";
 import { listLine } from "../../messages/notices.ts";
 import { answer, type Call, give, liveLoops, sayNoLoop, select } from "./call.ts";
 import { resume as resumeLoop } from "./launch.ts";
-import { refuseUnfitRepository } from "./preparation.ts";
+import { refuseUnfitCheckout } from "./preparation.ts";
 
 export function list(call: Call): void {
   const lines = liveLoops(call).map((loop) => listLine(loop, Date.now()));
@@ -34,7 +34,7 @@ export async function accept(call: Call, args: string): Promise<void> {
   if (loops.length === 0) throw new Refusal("No loop is held for review in this conversation.");
   for (const loop of loops) {
     refuseUnlessHeld(loop, task);
-    await refuseUnfitRepository(project.host.directory, loop);
+    await refuseUnfitCheckout(project.host, loop);
   }
   give(call, loops, "accept", task);
 }

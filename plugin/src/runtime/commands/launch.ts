@@ -16,7 +16,7 @@ import { prune } from "../recovery.ts";
 import type { Runner } from "../runner.ts";
 import { holdStateFile } from "../state-file-handover.ts";
 import type { Call } from "./call.ts";
-import { preparePlan, readPlanTerms, refuseUnfitRepository, refuseUnmeasurable } from "./preparation.ts";
+import { preparePlan, readPlanTerms, refuseUnfitCheckout, refuseUnmeasurable } from "./preparation.ts";
 
 export function refuseSecondLoop({ project, sessionId }: Call, definition: Definition): void {
   const running = project.idleLoopOf(sessionId);
@@ -89,6 +89,7 @@ export async function start(call: Call, terms: Terms, { remarks = [], promptId, 
   const { project, sessionId } = call;
   refuseUselessPlan(project.host.directory, terms.options.plan);
   refuseSecondLoop(call, define(terms));
+  await refuseUnfitCheckout(project.host, { definition: define(terms) });
   const { options, finish } = terms.options.tasks ? await preparePlan(project.host.directory, terms.options) : {};
   const { definition, remarks: onChecks } = await withTestCommand(call, {
     ...terms,
@@ -121,15 +122,16 @@ export async function start(call: Call, terms: Terms, { remarks = [], promptId, 
 
 export async function resume(call: Call, loop: Loop, flags: Options = {}): Promise<void> {
   const { project, sessionId } = call;
-  // It has just said so itself.
+  // This very command has woken the loop, and the user has been told of that.
   if (call.woken?.includes(loop.id) && Object.keys(flags).length === 0) return;
+  if (isActive(loop) && project.store.owners.isDriven(loop.id))
+    throw new Refusal(`${labelOf(loop)} is already running.`);
+  refuseSecondLoop(call, loop.definition);
+  await refuseUnfitCheckout(project.host, loop);
   const { tasks } = loop.definition.options;
   const { resume: _, ...typed } = withImplied(flags);
   const options = { ...typed, ...(tasks && pick(readPlanTerms(project.host.directory, tasks), ["planChecks"])) };
   refuseUselessPlan(project.host.directory, flags.plan);
-  if (isActive(loop) && project.store.owners.isDriven(loop.id))
-    throw new Refusal(`${labelOf(loop)} is already running.`);
-  await refuseUnfitRepository(project.host.directory, loop);
   const advice = await consultHost(call, redefine(loop.definition, options));
   const runner = project.open(loop.id);
   if (!runner || isActive(runner.loop)) throw new Refusal(`${labelOf(loop)} is already running.`);

@@ -1,14 +1,21 @@
 import { load } from "../../basics/loading.ts";
+import { listOf } from "../../basics/quantities.ts";
 import { Refusal } from "../../basics/refusal.ts";
 import type { Definition } from "../../engine/definition.ts";
 import type { Loop } from "../../engine/loop.ts";
-import { TASK_LIMITS } from "../../engine/presets.ts";
+import { branchOfWork } from "../../engine/loop.ts";
+import { describeObstacle } from "../../engine/obstacles.ts";
+import { workOf } from "../../engine/work/index.ts";
+import { TASK_LIMITS } from "../../engine/work/plan.ts";
 import type { Terms } from "../../options/terms.ts";
 import { openPlan, planPathFrom } from "../../proofs/plan/file.ts";
 import { describeProblems } from "../../proofs/results.ts";
+import { describeRival } from "../../store/leases.ts";
 import { repositoryRoot } from "../../system/git.ts";
+import type { Layout } from "../../system/paths.ts";
 import { refuseBrokenSigning, refuseNoIdentity } from "../../workspace/committing.ts";
-import { branchOf, leaveDefaultBranch, refuseChangedFiles } from "../../workspace/user-commits.ts";
+import { obstacleIn, uncommitted } from "../../workspace/head.ts";
+import { leaveDefaultBranch } from "../../workspace/plan-branch.ts";
 
 const COMMITS = "--tasks makes a commit of each task";
 
@@ -40,7 +47,12 @@ export async function preparePlan(
   if (noCommit) return { options };
   const root = await repositoryRoot(directory);
   if (!root) throw new Refusal(`${COMMITS}, so it needs a git repository. --no-commit does without.`);
-  await refuseChangedFiles(root);
+  const plan = planPathFrom(root, directory, tasks);
+  const changed = (await uncommitted(root, "no")).filter((path) => path !== plan);
+  if (changed.length > 0)
+    throw new Refusal(
+      `These files have changes that the checks would see and no task's commit would hold: ${listOf(changed)}. Commit or stash them first, or add --worktree.`,
+    );
   await refuseNoIdentity(root, COMMITS);
   await refuseBrokenSigning(root, COMMITS);
   const finish: Preparation["finish"] = async () => {
@@ -53,13 +65,16 @@ export async function preparePlan(
   return { options, finish };
 }
 
-/** Between two tasks, a change is the user's own, and must not get into the next commit. */
-export async function refuseUnfitRepository(directory: string, { definition: { work }, plan }: Loop): Promise<void> {
-  const root = await repositoryRoot(directory);
-  if (work.type !== "plan" || work.branch === undefined || !root) return;
-  if ((await branchOf(root)) !== work.branch)
-    throw new Refusal(`This loop commits on ${work.branch}. Switch to that branch first.`);
-  if (!plan.current) await refuseChangedFiles(root, planPathFrom(root, directory, work.path));
+/** Refuses a loop that can't have the folder, or could not commit or take back there. A new one has no id yet. */
+export async function refuseUnfitCheckout(
+  layout: Layout,
+  loop: Pick<Loop, "definition"> & Partial<Pick<Loop, "id" | "round">>,
+): Promise<void> {
+  const rival = describeRival(layout, loop.definition, loop.id);
+  const root = workOf(loop).rounds && (await repositoryRoot(layout.directory));
+  const obstacle = root && (await obstacleIn(root, branchOfWork(loop)));
+  const why = rival ?? (obstacle && describeObstacle(obstacle));
+  if (why) throw new Refusal(`The loop can't ${loop.id ? "go on" : "start"}: ${why}.`);
 }
 
 export async function refuseUnmeasurable(directory: string, { proofs: { measure } }: Definition): Promise<void> {

@@ -42,5 +42,7 @@ export function fromStored({ version: _, directory: _directory, terms, loop, ...
   const options = { ...DEFAULTS, ...terms.options };
   const initial = initialStates();
   const states = Object.fromEntries(PARTS.map((part) => [part, { ...initial[part], ...loop[part] }]));
+  // A record may be from when a reading of the plan was stored as a decision. Each resume reads the plan anyway.
+  if ((loop.round?.settling?.action as string) === "look") states.round = { ...loop.round, settling: undefined };
   return { ...rest, loop: { ...loop, ...states, definition: define({ ...terms, options }) } };
 }

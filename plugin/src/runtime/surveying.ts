@@ -1,0 +1,49 @@
+// Looks at how things stand for work that goes in rounds: the repository, and the plan or the value.
+
+import { load } from "../basics/loading.ts";
+import type { LoopEvent, Survey } from "../engine/events.ts";
+import { branchOfWork, type Loop, type TaskState } from "../engine/loop.ts";
+import { tick } from "../plans/plan.ts";
+import { changePlan, openPlan, planPathFrom } from "../proofs/plan/file.ts";
+import { whereCommitsAre } from "../workspace/lost-commits.ts";
+import { placeOf, whileChecking } from "./proving.ts";
+import type { Scope } from "./scope.ts";
+
+/** The plan's ticks follow the commits that the branch has lost, or got back. */
+async function surveyPlan({ loop, services }: Scope, path: string): Promise<Pick<Survey, "plan" | "commits">> {
+  const { workspace } = services.store;
+  const { directory } = workspace;
+  const isCommitted = ({ key, status, commit, isLost }: TaskState): boolean =>
+    !!commit && (status === "done" || !!isLost) && key !== loop.plan.current?.key;
+  const tasks = loop.plan.tasks.filter(isCommitted);
+  const planPath = async (): Promise<string> => planPathFrom((await workspace.locate()).root, directory, path);
+  const found = await whereCommitsAre(
+    workspace,
+    tasks.flatMap(({ commit }) => commit ?? []),
+    planPath,
+  );
+  for (const [index, { key, isLost = false }] of tasks.entries())
+    if (isLost === !!found[index]) changePlan(directory, path, (text) => tick(text, path, key, isLost));
+  const commits = Object.fromEntries(tasks.map(({ key }, index) => [key, found[index] ?? ""]));
+  return { plan: openPlan(directory, path).plan, commits };
+}
+
+async function measureAgain(scope: Scope, { definition, proof }: Loop): Promise<number[] | undefined> {
+  const [spec, standing] = [definition.proofs.measure, proof.baselines.measure];
+  if (!spec || !standing) return undefined;
+  const { measureAgain } = await load(() => import("../proofs/measure/observe.ts"));
+  return whileChecking(scope, () => measureAgain(spec, standing, placeOf(scope)));
+}
+
+export async function surveyWork(scope: Scope, measures: boolean): Promise<LoopEvent> {
+  const { loop, checkout } = scope;
+  const { tasks } = loop.definition.options;
+  const { work, othersChanged, obstacle } = await checkout.news(branchOfWork(loop));
+  // On another branch, the plan and the value are not the loop's.
+  const isElsewhere = obstacle && obstacle.type !== "commits-dropped";
+  const ofPlan = tasks && !isElsewhere ? await surveyPlan(scope, tasks) : {};
+  const isDue = (measures || othersChanged) && !obstacle && work.from === work.to;
+  const samples = isDue ? await measureAgain(scope, loop) : undefined;
+  const snapshot = samples ? await checkout.workspace.snapshot() : work.to;
+  return { type: "surveyed", snapshot, othersChanged, obstacle, samples, ...ofPlan };
+}
