@@ -10,6 +10,11 @@ import type { Workspace } from "../workspace/workspace.ts";
 
 type Wanted = Extract<Effect, { type: "checkpoint" }>;
 
+interface Added {
+  snapshot: string;
+  isFirst: boolean;
+}
+
 /** A checkpoint's git processes would slow the host while it builds the next request, so they start this much later. */
 const HEAD_START_MS = 500;
 
@@ -25,6 +30,7 @@ export class Recorder {
   #begun: Promise<unknown> = Promise.resolve();
   #changing: Promise<unknown> = Promise.resolve();
   #hurry = (): void => {};
+  #isSecuring = false;
 
   constructor(workspace: Workspace, loopId: string, folder: string) {
     this.#workspace = workspace;
@@ -39,7 +45,7 @@ export class Recorder {
     await this.#workspace.hasRead();
   }
 
-  /** With every checkpoint that has been asked for. */
+  /** With every checkpoint that has been asked for. To read their files through git, wait for `workspace.secure()`. */
   async timeline(): Promise<Timeline> {
     this.#hurry();
     await this.#saved;
@@ -86,7 +92,9 @@ export class Recorder {
       () => {},
       () => earlier,
     );
-    return saved.catch((error) => [`${NO_CHECKPOINTS}, so this work can't be taken back: ${gitSaid(error)}.`]);
+    return saved
+      .then((added) => (added ? this.#finish(added) : []))
+      .catch((error) => [`${NO_CHECKPOINTS}, so this work can't be taken back: ${gitSaid(error)}.`]);
   }
 
   /** Adds a snapshot that the loop has at hand, after the checkpoints that are on their way. */
@@ -102,7 +110,8 @@ export class Recorder {
     await noted;
   }
 
-  async #add({ iteration, settled }: Wanted, snapshot: string): Promise<string[]> {
+  /** Gives nothing if the last checkpoint says the same. */
+  async #add({ iteration, settled }: Wanted, snapshot: string): Promise<Added | undefined> {
     const workspace = this.#workspace;
     // Since the last turn, another process may have restored a checkpoint.
     if (iteration === undefined) this.#checkpoints = undefined;
@@ -112,13 +121,24 @@ export class Recorder {
     if (iteration === undefined) Object.assign(label, { kind: "before", head: await headOf(root) });
     const isRepeat =
       last === known.at(-1) && (label.kind === "before" || (last?.kind === label.kind && last.iteration === iteration));
-    if (last?.snapshot === snapshot && isRepeat) return [];
+    if (last?.snapshot === snapshot && isRepeat) return undefined;
     const checkpoints = [...known, await addCheckpoint(workspace, this.#loopId, known.at(-1), { ...label, snapshot })];
     this.#checkpoints = checkpoints;
-    await workspace.secure();
     if (iteration !== undefined || !last) await this.#journal(checkpoints, label.iteration, snapshot, settled);
+    return { snapshot, isFirst: !last };
+  }
+
+  /** What no later checkpoint waits for. Copying the borrowed objects can take seconds, and one save answers for it. */
+  async #finish({ snapshot, isFirst }: Added): Promise<string[]> {
+    const workspace = this.#workspace;
+    if (!this.#isSecuring) {
+      this.#isSecuring = true;
+      await workspace.secure().finally(() => {
+        this.#isSecuring = false;
+      });
+    }
     const { leftOut = [] } = (await workspace.manifest(snapshot)) ?? {};
-    const refusal = last ? undefined : await gitRefusal(workspace.directory);
+    const refusal = isFirst ? await gitRefusal(workspace.directory) : undefined;
     return [
       ...leftOut.map(
         (path) => `Checkpoints leave out ${path}: it is untracked, and over ${LARGEST_UNTRACKED / MB} MB.`,

@@ -21,8 +21,13 @@ export function readManifest(show: (args: string[]) => Promise<string>, tree = "
   return show(["cat-file", "blob", `${tree}:${MANIFEST}`]).then(JSON.parse, () => undefined);
 }
 
-export async function writeManifest(index: Index, { modes, leftOut }: Manifest): Promise<void> {
+/** Stores a manifest, and gives the arguments with which `update-index --add` enters it. */
+export async function storeManifest(index: Index, { modes, leftOut }: Manifest): Promise<string[]> {
   const sorted = Object.fromEntries(Object.entries(modes).sort(([one], [other]) => (one < other ? -1 : 1)));
   const blob = await index.git(["hash-object", "-w", "--stdin"], JSON.stringify({ modes: sorted, leftOut }));
-  await index.git(["update-index", "--add", "--cacheinfo", `100644,${blob.trim()},${MANIFEST}`]);
+  return ["--cacheinfo", `100644,${blob.trim()},${MANIFEST}`];
+}
+
+export async function writeManifest(index: Index, manifest: Manifest): Promise<void> {
+  await index.git(["update-index", "--add", ...(await storeManifest(index, manifest))]);
 }

@@ -3,19 +3,28 @@ import { rename, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { sameJson } from "../basics/collections.ts";
 import { MB } from "../basics/quantities.ts";
-import { isOwnFile } from "../system/files.ts";
-import { fromRecords, toRecords } from "../system/git.ts";
+import { entryAt, isOwnFile } from "../system/files.ts";
+import { fromRecords, succeeds, toRecords } from "../system/git.ts";
 import { isRepository } from "../system/paths.ts";
 import { type Borrowed, borrowIndex, readBorrowed } from "./borrowing.ts";
 import { listFolder, lookAt, visitEach } from "./listing.ts";
-import { MANIFEST, readManifest, usualMode, writeManifest } from "./manifest.ts";
+import { MANIFEST, type Manifest, readManifest, storeManifest, usualMode } from "./manifest.ts";
 import { copyIndex, type Index, type Repository } from "./repository.ts";
 
 export const LARGEST_UNTRACKED = 20 * MB;
 /** Past these, a folder holds data and not a project. */
 const MOST_NEW = { files: 200_000, bytes: 2048 * MB };
 
+/** A snapshot, and what it left in our index. The next one need not ask git for that, if the index is still the same. */
+export interface Taken {
+  tree: string;
+  manifest: Manifest;
+  /** The paths in the index, and the stamp of its file. Absent if they are not known for sure. */
+  index?: { paths: ReadonlySet<string>; stamp: string };
+}
+
 interface SnapshotOptions {
+  previous?: Taken;
   /** Looks at every file's mode. Otherwise a `chmod` in the same second as the last snapshot may go unseen. */
   thorough?: boolean;
   /** Called once the files have been read, and may change again. */
@@ -25,6 +34,9 @@ interface SnapshotOptions {
 /** What the index holds already, and which of those files git says have been touched. */
 interface Start extends Borrowed {
   touched: Promise<string[]>;
+  manifest?: Manifest;
+  /** The snapshot that the index stands for, where that is known. */
+  taken?: Taken;
 }
 
 function isReadable(path: string): boolean {
@@ -36,22 +48,41 @@ function isReadable(path: string): boolean {
   }
 }
 
-/** Goes on from our last index, else from the user's, else from nothing. */
-async function prepare(repository: Repository, index: Index, root: string, last: string): Promise<Start> {
-  const empty = { trusted: new Set<string>(), doubted: [], sizes: new Map(), touched: Promise.resolve([]) };
-  const isFirst = !existsSync(last);
-  if (isFirst && !isRepository(root)) return empty;
-  try {
-    const objects = isFirst ? await borrowIndex(index, root) : await copyIndex(last, index.file);
-    const touched = index.git(["diff-files", "-z", "--name-only", "--ignore-submodules"]).then(fromRecords);
-    // An index that can't be read fails below as well.
-    touched.catch(() => {});
-    if (objects) return { ...(await readBorrowed(repository, index, root, objects)), touched };
-    return { ...empty, trusted: new Set(fromRecords(await index.git(["ls-files", "-z"]))), touched };
-  } catch {
-    await rm(index.file, { force: true });
-    return empty;
-  }
+/** Git never edits an index, but puts a new file in its place. */
+async function stampOfIndex(file: string): Promise<string | undefined> {
+  const entry = await entryAt(file);
+  return entry && `${entry.ino} ${entry.size} ${entry.mtimeMs}`;
+}
+
+/** For work that is awaited later: until then, its failure must not count as unhandled. */
+function inAdvance<T>(work: Promise<T>): Promise<T> {
+  work.catch(() => {});
+  return work;
+}
+
+function touchedIn(index: Index, settings: string[] = []): Promise<string[]> {
+  return inAdvance(
+    index.git([...settings, "diff-files", "-z", "--name-only", "--ignore-submodules"]).then(fromRecords),
+  );
+}
+
+const fromNothing = (): Start => ({ trusted: new Set(), doubted: [], sizes: new Map(), touched: Promise.resolve([]) });
+
+async function fromUsersIndex(repository: Repository, index: Index, root: string): Promise<Start> {
+  if (!isRepository(root)) return fromNothing();
+  const borrowed = await readBorrowed(repository, index, root, await borrowIndex(index, root));
+  // Reading every file's mode comes next and takes longer, so git's threads would only take the processor from that.
+  return { ...borrowed, touched: touchedIn(index, ["-c", "core.preloadIndex=false"]) };
+}
+
+async function fromOurIndex(index: Index, last: string, previous?: Taken): Promise<Start> {
+  await copyIndex(last, index.file);
+  const start = { ...fromNothing(), touched: touchedIn(index) };
+  // Another process may have taken a snapshot since.
+  if (previous?.index && previous.index.stamp === (await stampOfIndex(last)))
+    return { ...start, trusted: new Set(previous.index.paths), manifest: previous.manifest, taken: previous };
+  const [paths, manifest] = await Promise.all([index.git(["ls-files", "-z"]), readManifest(index.git)]);
+  return { ...start, trusted: new Set(fromRecords(paths)), manifest };
 }
 
 interface Survey {
@@ -66,16 +97,17 @@ async function survey(
   repository: Repository,
   root: string,
   listed: string[],
-  known: Set<string>,
+  known: ReadonlySet<string>,
   stale: Set<string>,
 ): Promise<Survey> {
   const fresh: Survey["fresh"] = new Map();
+  const gone = new Set(known);
   const folders = [{ prefix: "", records: listed }];
   for (const { prefix, records } of folders) {
     const tags = new Map<string, string>();
     for (const record of records) {
       const path = prefix + record.slice(2);
-      if (!stale.has(path) && known.delete(path)) continue;
+      if (!stale.has(path) && gone.delete(path)) continue;
       if (path !== MANIFEST && !isOwnFile(path)) tags.set(path.replace(/\/$/, ""), record.charAt(0));
     }
     for (const [path, entry] of await lookAt(root, tags.keys())) {
@@ -85,19 +117,51 @@ async function survey(
         folders.push({ prefix: `${path}/`, records: await listFolder(repository, join(root, path)) });
     }
   }
-  known.delete(MANIFEST);
-  return { fresh, gone: known };
+  gone.delete(MANIFEST);
+  return { fresh, gone };
 }
 
-/** Stores the files at `root` as a tree, and gives its id. Work that was done for the last one is not done again. */
-export function takeSnapshot(repository: Repository, root: string, options: SnapshotOptions): Promise<string> {
+/** Takes the untracked files that are too large out of `fresh`, and gives their paths. */
+function leaveOutLarge(fresh: Survey["fresh"]): string[] {
+  const untracked = [...fresh].filter(([, { isUntracked }]) => isUntracked);
+  const leftOut = untracked.flatMap(([path, { entry }]) =>
+    entry.size > LARGEST_UNTRACKED && fresh.delete(path) ? [path] : [],
+  );
+  const bytes = untracked.reduce((sum, [path, { entry }]) => sum + (fresh.has(path) ? entry.size : 0), 0);
+  if (bytes > MOST_NEW.bytes || untracked.length > MOST_NEW.files)
+    throw new Error("the folder has over 200,000 untracked files, or over 2 GB of them; name them in a .gitignore");
+  return leftOut.sort();
+}
+
+/** Gives false if a file of `added` went away before git had read it. */
+async function updateIndex(index: Index, removed: string[], added: string[], manifest?: Manifest): Promise<boolean> {
+  const update = (flags: string[], paths: string[]): Promise<string> =>
+    index.git(["update-index", "-z", ...flags, "--stdin"], toRecords(paths));
+  if (removed.length > 0) await update(["--force-remove"], removed);
+  if (added.length === 0 && !manifest) return true;
+  const flags = ["--add", "--replace", ...(manifest ? await storeManifest(index, manifest) : [])];
+  // Git inserts into a sorted array, which is only fast in order.
+  const sorted = added.toSorted();
+  if (await succeeds(update(flags, sorted))) return true;
+  await update(["--remove", ...flags], sorted);
+  return false;
+}
+
+/**
+ * Stores the files at `root` as a tree. It goes on from our last index, else from the user's, else from nothing, so
+ * work that was done for the last one is not done again.
+ */
+export function takeSnapshot(repository: Repository, root: string, options: SnapshotOptions): Promise<Taken> {
   const last = join(repository.folder, "index");
   return repository.withIndex(root, async (index) => {
-    const looksAtAll = options.thorough || !existsSync(last);
-    const listing = listFolder(repository, root);
-    listing.catch(() => {});
-    const { trusted, doubted, sizes, touched } = await prepare(repository, index, root, last);
-    const modes = new Map<string, number>();
+    const isFirst = !existsSync(last);
+    const listing = inAdvance(listFolder(repository, root));
+    const starting = isFirst ? fromUsersIndex(repository, index, root) : fromOurIndex(index, last, options.previous);
+    const start = await starting.catch(() => rm(index.file, { force: true }).then(fromNothing));
+    const { trusted, doubted, sizes } = start;
+
+    const looksAtAll = options.thorough || isFirst;
+    const modes = new Map(Object.entries((!looksAtAll && start.manifest?.modes) || {}));
     const noteMode = (path: string, entry: Stats): void => {
       const mode = entry.mode & 0o7777;
       if (mode !== usualMode(mode) && entry.isFile() && process.platform !== "win32") modes.set(path, mode);
@@ -106,33 +170,26 @@ export function takeSnapshot(repository: Repository, root: string, options: Snap
       noteMode(path, entry);
       if (sizes.size > 0 && sizes.get(path) !== entry.size && trusted.delete(path)) doubted.push(path);
     });
-    const { fresh, gone } = await survey(repository, root, await listing, trusted, new Set(await touched));
-
-    const untracked = [...fresh].filter(([, { isUntracked }]) => isUntracked);
-    const leftOut = untracked.flatMap(([path, { entry }]) =>
-      entry.size > LARGEST_UNTRACKED && fresh.delete(path) ? [path] : [],
-    );
-    const bytes = untracked.reduce((sum, [path, { entry }]) => sum + (fresh.has(path) ? entry.size : 0), 0);
-    if (bytes > MOST_NEW.bytes || untracked.length > MOST_NEW.files)
-      throw new Error("the folder has over 200,000 untracked files, or over 2 GB of them; name them in a .gitignore");
-
-    const update = async (flags: string[], paths: string[]): Promise<unknown> =>
-      paths.length > 0 && index.git(["update-index", "-z", ...flags, "--stdin"], toRecords(paths));
-    // A doubted entry has to go before git will read its file again.
-    await update(["--force-remove"], [...doubted, ...[...gone].filter((path) => !fresh.has(path))]);
-    // Git inserts into a sorted array, which is only fast in order.
-    await update(["--add", "--remove", "--replace"], [...fresh.keys()].sort());
-    options.onRead?.();
-
-    const before = await readManifest(index.git);
-    for (const [path, mode] of looksAtAll ? [] : Object.entries(before?.modes ?? {})) modes.set(path, mode);
+    const { fresh, gone } = await survey(repository, root, await listing, trusted, new Set(await start.touched));
+    const leftOut = leaveOutLarge(fresh);
     for (const path of [...gone, ...doubted, ...fresh.keys()]) modes.delete(path);
     for (const [path, { entry }] of fresh) noteMode(path, entry);
-    const manifest = { modes: Object.fromEntries(modes), leftOut: leftOut.sort() };
-    if (!sameJson(manifest, before)) await writeManifest(index, manifest);
-    const tree = await index.git(["write-tree", "--missing-ok"]);
+    const manifest = { modes: Object.fromEntries(modes), leftOut };
+    const newManifest = sameJson(manifest, start.manifest) ? undefined : manifest;
+    if (start.taken && !newManifest && gone.size + fresh.size === 0) return start.taken;
+
+    // A doubted entry has to go before git will read its file again.
+    const removed = [...doubted, ...[...gone].filter((path) => !fresh.has(path))];
+    const isComplete = await updateIndex(index, removed, [...fresh.keys()], newManifest);
+    options.onRead?.();
+
+    // A tree is mostly hashes, which do not compress.
+    const tree = await index.git(["-c", "core.looseCompression=0", "write-tree", "--missing-ok"]);
+    const stamp = await stampOfIndex(index.file);
     // Only a cache, and Windows refuses while another process reads it.
     await rename(index.file, last).catch(() => {});
-    return tree.trim();
+    for (const path of removed) trusted.delete(path);
+    for (const path of fresh.keys()) trusted.add(path);
+    return { tree: tree.trim(), manifest, index: isComplete && stamp ? { paths: trusted, stamp } : undefined };
   });
 }

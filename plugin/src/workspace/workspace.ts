@@ -7,7 +7,7 @@ import { firstBytes } from "../system/utf8.ts";
 import { copyBorrowed } from "./borrowing.ts";
 import { MANIFEST, type Manifest, readManifest, WITHOUT_MANIFEST } from "./manifest.ts";
 import { Repository } from "./repository.ts";
-import { takeSnapshot } from "./snapshot.ts";
+import { type Taken, takeSnapshot } from "./snapshot.ts";
 
 export interface Changes {
   /** With forward slashes, from the workspace's root. */
@@ -25,6 +25,8 @@ export class Workspace {
   #taking: Promise<unknown> = Promise.resolve();
   #reading: Promise<unknown> = Promise.resolve();
   #copying?: Promise<void>;
+  #underWay?: Promise<string>;
+  #previous?: Taken;
 
   /** `store` is the project's private folder. */
   constructor(directory: string, store: string) {
@@ -52,11 +54,22 @@ export class Workspace {
     const taken = this.#taking.then(async () => {
       const { root } = await this.locate();
       this.repository.create();
-      return takeSnapshot(this.repository, root, { thorough, onRead });
+      this.#previous = await takeSnapshot(this.repository, root, { previous: this.#previous, thorough, onRead });
+      return this.#previous.tree;
     });
-    this.#taking = taken.catch(() => {});
+    this.#underWay = taken;
+    this.#taking = taken
+      .catch(() => {})
+      .then(() => {
+        if (this.#underWay === taken) this.#underWay = undefined;
+      });
     this.#reading = Promise.race([read, this.#taking]);
     return taken;
+  }
+
+  /** The snapshot that is being taken, which may have read the files a moment ago, or else a new one. */
+  currentSnapshot(): Promise<string> {
+    return this.#underWay ?? this.snapshot();
   }
 
   /** Resolves once the snapshots under way have read the files, so that those may change again. Never rejects. */
@@ -99,6 +112,7 @@ export class Workspace {
 
   /** What it takes to turn one snapshot into the other, file by file. */
   async differences(from: string, to: string): Promise<{ path: string; action: "create" | "overwrite" | "delete" }[]> {
+    if (from === to) return [];
     const raw = await this.#compare(from, to, ["-z", "--name-status", "--no-renames"]);
     return [...raw.matchAll(/(\w)\0([^\0]+)\0/g)].map(([, status, path = ""]) => ({
       path,

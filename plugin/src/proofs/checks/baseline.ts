@@ -55,7 +55,8 @@ export async function takeBaseline(
   place: Place,
 ): Promise<{ base: Started[] } & BaselineNews> {
   const checks = spec.checks.filter((check) => !startOf(check, earlier));
-  const sides = await compareWithStart(place, earlier[0]?.snapshot);
+  // The loop's first checkpoint has only just read the files, and the agent waits for a second reading too.
+  const sides = await compareWithStart(place, earlier[0]?.snapshot, place.workspace.currentSnapshot());
   const runs: { check: Check; run: Ran; isOfStart: boolean }[] = [];
   for (const check of spec.perItem ? [] : checks) {
     const timeoutMs = Math.min(spec.timeoutMs, check.implied ? IMPLIED_TIMEOUT_MS : Number.POSITIVE_INFINITY);

@@ -29,9 +29,13 @@ const LARGEST_READ = MB;
 const LINES_PER_SIDE = 4;
 
 /** `snapshot` is the start, where a baseline has it. Gives nothing where there are no checkpoints, or it is gone. */
-export async function compareWithStart(place: Place, snapshot?: string): Promise<Comparison | undefined> {
+export async function compareWithStart(
+  place: Place,
+  snapshot?: string,
+  present: Promise<string> = place.workspace.snapshot(),
+): Promise<Comparison | undefined> {
   const { workspace } = place;
-  const now = await workspace.snapshot().catch(() => undefined);
+  const now = await present.catch(() => undefined);
   if (!now || (snapshot && !(await workspace.has(snapshot)))) return undefined;
   const origin = snapshot ?? (await place.origin()) ?? now;
   const format1 = snapshot ? undefined : await startOfFormat1(place, origin, now);

@@ -68,7 +68,7 @@ class Tracer implements Trail {
 
   constructor(project: Files) {
     this.#project = project;
-    for (const path of project.paths) addToGroup(this.#byName, posix.basename(path), path);
+    for (const path of project.paths) addToGroup(this.#byName, path.slice(path.lastIndexOf("/") + 1), path);
   }
 
   #isNew(...key: string[]): boolean {
