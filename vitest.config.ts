@@ -15,7 +15,7 @@ const ON_HOSTS = ["hostTest", "smokeTest"];
 const PROCESSES = [
   "proofs/verdicts",
   "cli/{bin,process,tick/command,team/init}",
-  "workspace/{checkpoints,workspace}",
+  "workspace/{checkpoints,scratch,workspace}",
   "runtime/{released,own-work}",
 ].map((name) => `plugin/test/${name}.test.ts`);
 

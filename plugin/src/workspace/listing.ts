@@ -22,15 +22,16 @@ export async function listFolder(repository: Repository, folder: string): Promis
   );
 }
 
-function entryOf(root: string, path: string): Stats | undefined {
+/** What is at `path`, without following a link. One call after another is several times quicker than promises. */
+export function entryNow(path: string): Stats | undefined {
   try {
-    return lstatSync(`${root}/${path}`, { throwIfNoEntry: false });
+    return lstatSync(path, { throwIfNoEntry: false });
   } catch {
     return undefined;
   }
 }
 
-/** One call after another is several times quicker than promises, but must not hold the host up. */
+/** Pauses now and then, so as not to hold the host up. */
 export async function visitEach(
   root: string,
   paths: Iterable<string>,
@@ -39,7 +40,7 @@ export async function visitEach(
   let count = 0;
   for (const path of paths) {
     if (++count % BETWEEN_BREATHS === 0) await setImmediate();
-    const entry = entryOf(root, path);
+    const entry = entryNow(`${root}/${path}`);
     if (entry) visit(path, entry);
   }
 }
@@ -49,7 +50,7 @@ export async function lookAt(root: string, paths: Iterable<string>): Promise<Map
   const folders = new Map([[".", true]]);
   const isRealFolder = (path: string): boolean => {
     const real =
-      folders.get(path) ?? (isRealFolder(posix.dirname(path)) && entryOf(root, path)?.isDirectory() === true);
+      folders.get(path) ?? (isRealFolder(posix.dirname(path)) && entryNow(`${root}/${path}`)?.isDirectory() === true);
     folders.set(path, real);
     return real;
   };

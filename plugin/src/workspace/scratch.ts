@@ -1,73 +1,75 @@
-import { constants } from "node:fs";
-import { cp, mkdir, mkdtemp, readdir, readlink, realpath, rm, symlink } from "node:fs/promises";
-import { tmpdir } from "node:os";
-import { basename, dirname, join } from "node:path";
-import { MB } from "../basics/quantities.ts";
-import { entryAt, isOwnFile } from "../system/files.ts";
+import { mkdir } from "node:fs/promises";
+import { join } from "node:path";
 import { fromRecords, toRecords } from "../system/git.ts";
+import { Mirror } from "./mirror.ts";
+import { discard, giveBack, newFolder, type ScratchFolder, takeFolder } from "./scratch-folder.ts";
 import type { Workspace } from "./workspace.ts";
 
-/** Too large to copy, and a check only reads them. */
-const DEPENDENCIES = /^(node_modules|\.?venv|vendor|\.yarn|\.bundle)$/;
-/** They hold what was made of other code, or of another path. */
-const CACHES = /^(__pycache__|\.\w*_?cache|\.vite.*|\.[tn]ox|\.git)$/;
-const MOST_COPIED = { bytes: 512 * MB, entries: 20_000 };
-
-/** Entry by entry, so that a workspace's relative link leads into the copy, and `npm ci` there removes only links. */
-async function linkEntries(from: string, to: string): Promise<void> {
-  await mkdir(to, { recursive: true });
-  for (const entry of await readdir(from, { withFileTypes: true })) {
-    const [source, target] = [join(from, entry.name), join(to, entry.name)];
-    if (CACHES.test(entry.name)) continue;
-    if (entry.isSymbolicLink()) await symlink(await readlink(source), target, "junction");
-    else if (!entry.isDirectory()) await cp(source, target);
-    else if (entry.name.startsWith("@")) await linkEntries(source, target);
-    else await symlink(source, target, "junction");
-  }
+export interface ScratchRequest {
+  snapshot: string;
+  /** The snapshot of the real files. What it lacks, such as dependencies, is copied from those. */
+  present: string;
+  /** Until this aborts, the copy is kept, and the next one takes over its dependencies. */
+  keepUntil?: AbortSignal;
 }
 
-/** What a check may need and no snapshot holds. Build output is copied, as a run would write through a link. */
-async function bringIgnored(workspace: Workspace, present: string, copy: string): Promise<void> {
-  const { root } = await workspace.locate();
-  const listing = await workspace.repository.withIndex(root, async (index) => {
+/** What keeps a command in the copy from finding its way back to the real folder. */
+export interface Redirection {
+  /** Makes the paths in a text, such as the command, lead into the copy. */
+  relocate(text: string): string;
+  /** This process's variables that name the real folder, as `PATH` does under a virtual environment, relocated. */
+  env: NodeJS.ProcessEnv;
+}
+
+/** What a check may need and no snapshot holds. */
+function listIgnored({ repository }: Workspace, root: string, present: string): Promise<string[]> {
+  return repository.withIndex(root, async (index) => {
     await index.git(["read-tree", present]);
-    return index.git(["ls-files", "-z", "--others", "--directory"]);
+    return fromRecords(await index.git(["ls-files", "-z", "--others", "--directory"]));
   });
-  const room = { ...MOST_COPIED };
-  const filter = async (source: string, target: string): Promise<boolean> => {
-    const entry = await entryAt(source);
-    if (!entry || CACHES.test(basename(source)) || isOwnFile(source)) return false;
-    if (DEPENDENCIES.test(basename(source)) && entry.isDirectory())
-      return linkEntries(source, target).then(() => false);
-    if (entry.size > room.bytes || room.entries-- <= 0) return false;
-    room.bytes -= entry.size;
-    return true;
-  };
-  const options = { recursive: true, verbatimSymlinks: true, preserveTimestamps: true, filter };
-  for (const path of fromRecords(listing).map((listed) => listed.replace(/\/$/, ""))) {
-    await mkdir(dirname(join(copy, path)), { recursive: true });
-    // What is missing shows in the run that has to reproduce the real result.
-    await cp(join(root, path), join(copy, path), { ...options, mode: constants.COPYFILE_FICLONE }).catch(() => {});
-  }
 }
 
-/** Lends `use` the project's folder in a temporary copy of `snapshot`. `present` is the snapshot of the real files. */
+async function listLinks({ repository }: Workspace, snapshot: string): Promise<string[]> {
+  const entries = fromRecords(await repository.git(["ls-tree", "-rz", snapshot]));
+  return entries.flatMap((entry) => (entry.startsWith("120000") ? entry.slice(entry.indexOf("\t") + 1) : []));
+}
+
+function redirectionOf(mirror: Mirror): Redirection {
+  const relocate = (text: string): string => mirror.relocate(text);
+  const variables = Object.entries(process.env).map(([name, value = ""]) => [name, relocate(value)] as const);
+  return { relocate, env: Object.fromEntries(variables.filter(([name, value]) => value !== process.env[name])) };
+}
+
+/** Lends `use` the project's folder in a temporary copy of `snapshot`, which shares no file with the real one. */
 export async function inScratchCopy<T>(
   workspace: Workspace,
-  { snapshot, present }: { snapshot: string; present: string },
-  use: (directory: string) => Promise<T>,
+  { snapshot, present, keepUntil }: ScratchRequest,
+  use: (directory: string, redirection: Redirection) => Promise<T>,
 ): Promise<T> {
   const { root, prefix } = await workspace.locate();
-  const folder = await realpath(await mkdtemp(join(tmpdir(), "auto-loop-scratch-")));
-  const copy = join(folder, basename(root));
+  const [ignored, links] = await Promise.all([listIgnored(workspace, root, present), listLinks(workspace, snapshot)]);
+  const bringIgnored = async ({ copy, stamps }: ScratchFolder): Promise<Mirror> => {
+    const mirror = new Mirror(root, copy, stamps);
+    await mirror.reflect(ignored);
+    return mirror;
+  };
+  let folder = await takeFolder(root);
   try {
-    await mkdir(join(copy, prefix), { recursive: true });
+    // The last run may have left something that can't be removed, such as a read-only folder.
+    const mirror = await bringIgnored(folder).catch(async () => {
+      await discard(folder);
+      folder = await newFolder(root);
+      return bringIgnored(folder);
+    });
+    folder.stamps = mirror.stamps;
     // The sources come last, so that they are newer than anything built from them.
-    await bringIgnored(workspace, present, copy);
-    await workspace.copyOut(snapshot, copy);
-    return await use(join(copy, prefix, "."));
+    await workspace.copyOut(snapshot, folder.copy);
+    for (const link of links) await mirror.contain(link);
+    const directory = join(folder.copy, prefix, ".");
+    await mkdir(directory, { recursive: true });
+    return await use(directory, redirectionOf(mirror));
   } finally {
-    await rm(folder, { recursive: true, force: true }).catch(() => {});
+    await giveBack(root, folder, keepUntil);
   }
 }
 

@@ -1,10 +1,10 @@
 // Divides what has changed into tests and code, as one check sees them.
 
 import { mapInBatches } from "../../system/files.ts";
+import { relocate } from "../../system/relocate.ts";
 import { mixSnapshots } from "../../workspace/scratch.ts";
 import type { Checks } from "../checks/spec.ts";
 import { exceptionsIn, readGlobs } from "../globs.ts";
-import { relocate } from "../relocate.ts";
 import { type Comparison, firstDifference } from "./comparison.ts";
 import type { Evidence, TestChange } from "./evidence.ts";
 import { configuresTests, holdsTests } from "./names.ts";
