@@ -58,11 +58,10 @@ export class Workspace {
       return this.#previous.tree;
     });
     this.#underWay = taken;
-    this.#taking = taken
-      .catch(() => {})
-      .then(() => {
-        if (this.#underWay === taken) this.#underWay = undefined;
-      });
+    const end = (): void => {
+      if (this.#underWay === taken) this.#underWay = undefined;
+    };
+    this.#taking = taken.then(end, end);
     this.#reading = Promise.race([read, this.#taking]);
     return taken;
   }

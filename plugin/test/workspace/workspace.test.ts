@@ -15,6 +15,19 @@ const filesIn = async ({ repository }, tree: string) =>
     .filter((path) => path && path !== MANIFEST);
 const filesNow = async (workspace) => filesIn(workspace, await workspace.snapshot());
 
+/** Calls `before` ahead of each git command on one of the workspace's own indexes. */
+function watchIndex({ repository }, before) {
+  const withIndex = repository.withIndex.bind(repository);
+  const watched = (index) => ({
+    ...index,
+    git(args, input) {
+      before(args);
+      return index.git(args, input);
+    },
+  });
+  vi.spyOn(repository, "withIndex").mockImplementation((root, use) => withIndex(root, (index) => use(watched(index))));
+}
+
 describe.each([
   ["in git", tempRepository],
   ["without git", tempFolder],
@@ -182,6 +195,51 @@ describe("a git workspace", () => {
       ).stdout.split(/\s+/, 5);
     const ids = await Promise.all([inProcess(), inProcess(), ...Array.from({ length: 6 }, () => workspace.snapshot())]);
     expect(new Set(ids.flat())).toEqual(new Set([await open(root).snapshot()]));
+  });
+
+  test("sees what another process's snapshot has taken in since its own last one", async () => {
+    const root = tempRepository({ "a.txt": "1" });
+    const workspace = open(root);
+    const first = await workspace.snapshot();
+    writeFiles(root, { "a.txt": "22" });
+    const theirs = await new Workspace(root, dirname(workspace.repository.folder)).snapshot();
+    expect(theirs).not.toBe(first);
+    expect(await workspace.snapshot()).toBe(theirs);
+  });
+
+  test("takes in a file that was away just while the last snapshot read it", async () => {
+    const root = tempRepository({ "a.txt": "" });
+    const workspace = open(root);
+    await workspace.snapshot();
+    writeFiles(root, { "saved.txt": "1" });
+    watchIndex(workspace, (args) => args.includes("update-index") && rmSync(join(root, "saved.txt"), { force: true }));
+    expect(await filesNow(workspace)).toEqual(["a.txt"]);
+    vi.restoreAllMocks();
+    writeFiles(root, { "saved.txt": "1" });
+    expect(await filesNow(workspace)).toEqual(["a.txt", "saved.txt"]);
+  });
+
+  test("asks git no more than it must for a later snapshot", async () => {
+    const root = tempRepository({ "a.txt": "1" });
+    const workspace = open(root);
+    await workspace.snapshot();
+    const commands = [];
+    watchIndex(workspace, (args) => commands.push(args.find((arg) => /^\w+-\w+$/.test(arg))));
+    await workspace.snapshot();
+    expect(commands.splice(0)).toEqual(["diff-files"]);
+    writeFiles(root, { "a.txt": "22" });
+    await workspace.snapshot();
+    expect(commands).toEqual(["diff-files", "update-index", "write-tree"]);
+  });
+
+  test("shares a snapshot only while it is being taken", async () => {
+    const root = tempRepository({ "a.txt": "1" });
+    const workspace = open(root);
+    const taking = workspace.snapshot();
+    expect(workspace.currentSnapshot()).toBe(taking);
+    const first = await taking;
+    writeFiles(root, { "a.txt": "22" });
+    expect(await workspace.currentSnapshot()).not.toBe(first);
   });
 
   test("heals after stale locks and a damaged index", async () => {
