@@ -12,6 +12,7 @@ import { measureHost } from "./bench/hosts.ts";
 import type { Figure } from "./bench/measure.ts";
 import { measureRuntime } from "./bench/runtime.ts";
 import { measureScale } from "./bench/scale.ts";
+import { measureScratch } from "./bench/scratch.ts";
 
 const root = realpathSync(mkdtempSync(join(tmpdir(), "auto-loop-bench-")));
 process.env.XDG_STATE_HOME = join(root, "state");
@@ -37,7 +38,8 @@ const PARTS: Record<string, () => Promise<Figure[]>> = {
   ),
   command: async () => measureCommand(newRepository(), await plugin()),
   runtime: () => measureRuntime(newRepository),
-  checkpoints: () => measureCheckpoints(newRepository),
+  checkpoints: async () => measureCheckpoints(hosts[0], await plugin(), join(root, "store")),
+  scratch: () => measureScratch(newRepository),
   scale: () => measureScale(newRepository),
 };
 

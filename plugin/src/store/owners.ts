@@ -2,6 +2,7 @@ import { randomBytes } from "node:crypto";
 import { existsSync, mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { MINUTE } from "../basics/quantities.ts";
+import { isAlive } from "../system/liveness.ts";
 import { namesIn } from "../system/paths.ts";
 import type { Records } from "./records.ts";
 
@@ -10,16 +11,6 @@ const LEASE_MS = MINUTE;
 
 const ORDERS = ["cancel", "pause", "block", "now", "accept"] as const;
 export type Order = (typeof ORDERS)[number];
-
-function isAlive(pid: number): boolean {
-  try {
-    process.kill(pid, 0);
-    // In a container with no init, nobody reaps a killed process, and it still takes signals.
-    return process.platform !== "linux" || !/\) Z /.test(readFileSync(`/proc/${pid}/stat`, "utf8"));
-  } catch (error) {
-    return (error as NodeJS.ErrnoException).code === "EPERM";
-  }
-}
 
 /**
  * Which process drives which loop. A loop belongs to whoever created its highest `owner.<n>` file, so of two that
