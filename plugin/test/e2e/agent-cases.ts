@@ -1,4 +1,5 @@
 // What `auto-loop run` must do on every agent that it drives. Each agent's file runs these on the real program.
+import { renameSync } from "node:fs";
 import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
 import { blocked, done, working } from "../support/replies.ts";
 import { autoLoop, descendantsOf, jsonLines, stillAlive } from "./cli-support.ts";
@@ -22,10 +23,9 @@ export function describeAgent(agent: Headless, own?) {
       const project = await host.project({ files: { ...saved, ...files } });
       project.others.script(script);
       const { command, env } = agent.prepare(host, project);
-      const start = (...args) =>
-        autoLoop(host, project.directory, ["run", "--host", agent.name, "--host-command", command, "--json", ...args], {
-          env,
-        });
+      const startIn = ({ directory }, ...args) =>
+        autoLoop(host, directory, ["run", "--host", agent.name, "--host-command", command, "--json", ...args], { env });
+      const start = (...args) => startIn(project, ...args);
       const resultOf = async ({ ended }) => {
         const { code, stdout, stderr } = await ended;
         const events = jsonLines(stdout);
@@ -36,6 +36,7 @@ export function describeAgent(agent: Headless, own?) {
         project,
         requests: project.others.requests,
         start,
+        startIn,
         resultOf,
         cli,
         run: (...args) => resultOf(start(...args)),
@@ -95,6 +96,17 @@ export function describeAgent(agent: Headless, own?) {
       expect(first).toMatchObject({ code: 3, status: "max-iterations" });
       expect(await run("--resume")).toMatchObject({ code: 0, id: first.id, iteration: 2, usage: { tokens: 220 } });
       expect(requests[1].raw).toContain("The key is blue");
+    });
+
+    test("a loop resumes in its project's folder after that was renamed", async () => {
+      const script = [working([], ["Go on"]), shell("touch made"), done("Go on")];
+      const { project, requests, run, startIn, resultOf } = await open(script);
+      const { id } = await run("Count to ten", "--max", "1");
+      renameSync(project.directory, `${project.directory}-renamed`);
+      const renamed = project.subfolder(`${project.directory}-renamed`);
+      expect(await resultOf(startIn(renamed, "--resume", "--auto"))).toMatchObject({ code: 0, id, iteration: 2 });
+      expect(requests[1].raw).toContain("Count to ten");
+      expect([renamed.exists("made"), project.exists(".")]).toEqual([true, false]);
     });
 
     test("--fresh forgets all but the notes, and --review can't write", async () => {

@@ -1,3 +1,4 @@
+import { renameSync } from "node:fs";
 import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
 import { done, working } from "../support/replies.ts";
 import { autoLoop, binaryOf, descendantsOf, jsonLines, relayTo, start, stillAlive } from "./cli-support.ts";
@@ -100,6 +101,18 @@ describe.each(openCodes)("the auto-loop command on $name", ({ name, start: start
     expect(new Set(project.others.requests.map(({ sessionId }) => sessionId)).size).toBe(1);
     expect(started.length).toBeGreaterThan(1);
     expect(stillAlive(started)).toEqual([]);
+  });
+
+  test("a loop resumes in its project's folder after that was renamed", async () => {
+    const project = await open([working([], ["Go on"]), { shell: "touch made" }, done("Go on")]);
+    expect((await run(project, ["Count to ten", "--max", "1"]).ended).code).toBe(3);
+    renameSync(project.directory, `${project.directory}-renamed`);
+    const renamed = project.subfolder(`${project.directory}-renamed`);
+    const [, id] = (await cli(renamed, "status")).stdout.match(/run --resume (\w+)/);
+    const { stdout, stderr } = await run(renamed, ["--resume", id, "--json"]).ended;
+    expect(jsonLines(stdout).at(-1), stderr).toMatchObject({ id, status: "completed", iteration: 2 });
+    expect(project.others.requests[1].raw).toContain("Count to ten");
+    expect([renamed.exists("made"), project.exists(".")]).toEqual([true, false]);
   });
 
   test("a permission blocks the run, --auto gives it, and a question blocks even so", async () => {

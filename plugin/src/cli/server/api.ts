@@ -37,6 +37,7 @@ export interface Api {
   /** Complete only after `commands`. */
   choices(directory: string): Promise<Choices>;
   create(directory: string, title: string): Promise<Address>;
+  /** Whether the conversation can go on in this folder. OpenCode ties one to the path that it began under. */
   exists(at: Address): Promise<boolean>;
   command(at: Address, name: string, args: string, speaker?: Speaker): Promise<void>;
   isBusy(at: Address): Promise<boolean>;

@@ -1,3 +1,4 @@
+import { relative } from "node:path";
 import type { Event } from "@opencode-ai/sdk/v2";
 import { describePermission, describeQuestion } from "../../hosts/common.ts";
 import type { Address, Api, Dialect, ServerEvent } from "./api.ts";
@@ -6,6 +7,11 @@ import { allow, type Http } from "./http.ts";
 interface Envelope {
   directory?: string;
   payload: Event;
+}
+
+interface SessionInfo {
+  directory: string;
+  agent?: string;
 }
 
 function translate({ directory, payload: event }: Envelope): ServerEvent | undefined {
@@ -33,8 +39,8 @@ function translate({ directory, payload: event }: Envelope): ServerEvent | undef
 function apiOf(http: Http): Api {
   const call = <T = void>(directory: string, method: string, path: string, body?: unknown): Promise<T> =>
     http.call(method, `${path}?${new URLSearchParams({ directory })}`, body);
-  const session = ({ directory, id }: Address): Promise<{ agent?: string } | undefined> =>
-    call<{ agent?: string }>(directory, "GET", `/session/${id}`).catch(allow(404));
+  const session = ({ directory, id }: Address): Promise<SessionInfo | undefined> =>
+    call<SessionInfo>(directory, "GET", `/session/${id}`).catch(allow(404));
 
   return {
     commands: (directory) => call(directory, "GET", "/command"),
@@ -53,7 +59,10 @@ function apiOf(http: Http): Api {
     async create(directory, title) {
       return { directory, id: (await call<{ id: string }>(directory, "POST", "/session", { title })).id };
     },
-    exists: async (at) => (await session(at)) !== undefined,
+    async exists(at) {
+      const info = await session(at);
+      return info !== undefined && relative(info.directory, at.directory) === "";
+    },
     async command(at, command, args, { agent, model } = {}) {
       // Left to itself, the server keeps a conversation's model but not its agent.
       const body = { command, arguments: args, agent: agent ?? (await session(at))?.agent, model };

@@ -1,3 +1,4 @@
+import { relative } from "node:path";
 import { describePermission, describeQuestion, PLUGIN_ID, splitModel } from "../../hosts/common.ts";
 import type { Notice } from "../../runtime/host.ts";
 import type { Address, Api, Dialect, ServerEvent } from "./api.ts";
@@ -60,7 +61,10 @@ function apiOf(http: Http): Api {
       };
     },
     create,
-    exists: async ({ id }) => (await get(`/session/${id}`).catch(allow(404))) !== undefined,
+    async exists({ directory, id }) {
+      const info = await get<{ location: { directory: string } }>(`/session/${id}`).catch(allow(404));
+      return info !== undefined && relative(info.location.directory, directory) === "";
+    },
     async command(at, name, text, { agent, model } = {}) {
       if (agent) await post(at, "agent", { agent });
       if (model) {
