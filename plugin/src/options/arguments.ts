@@ -98,6 +98,11 @@ function apply(flags: Options, { typed, name, spec, value, quoted, rest }: Writt
   return { ...flags, [spec.key]: read };
 }
 
+/** Adds a flag whose value a shell has already told from its neighbours. */
+export function withFlag(flags: Options, name: string, value: string | undefined, table: FlagTable): Options {
+  return apply(flags, { typed: `--${name}`, name, spec: table[name], value, quoted: true, rest: "" }, table);
+}
+
 /** Reads flags up to the first other word. `ended` is true when `--` closed them. */
 export function takeLeadingFlags(
   text: string,

@@ -1,6 +1,6 @@
 import { uniqueBy } from "../basics/collections.ts";
 import { formatDuration } from "../basics/quantities.ts";
-import { type Option, type OptionKey, type Preset, ROWS } from "./table.ts";
+import { type Option, type OptionKey, type Options, type Preset, ROWS } from "./table.ts";
 
 export type Flag = Option & { key: OptionKey };
 
@@ -23,6 +23,11 @@ export const SCHEDULE_FLAGS = flagsOf("schedule");
 
 export function flagsWhere(table: FlagTable, holds: (flag: Flag) => unknown): FlagTable {
   return Object.fromEntries(Object.entries(table).filter(([, flag]) => holds(flag)));
+}
+
+/** Whether it was given without any of the flags that it has to stand beside. */
+export function isAlone({ key, beside }: Flag, flags: Options): boolean {
+  return key in flags && beside?.every((other) => !(other in flags)) === true;
 }
 
 export function usageOfFlag(name: string, { value }: Option): string {

@@ -41,7 +41,7 @@ export interface Option {
   beside?: string[];
   /** A repository could send the user's work anywhere with it, so it counts only in the user's own settings. */
   ownOnly?: true;
-  /** Only `auto-loop run` gives it, ahead of the task. */
+  /** Only `auto-loop run` gives it. */
   internal?: true;
 }
 
@@ -87,7 +87,8 @@ export const OPTIONS = {
   minimize: { help: "keep only the turns that lower what this prints", value: command, flags: { minimize: ["goal"] } },
   maximize: { help: "keep only the turns that raise what this prints", value: command, flags: { maximize: ["goal"] } },
   target: { help: "with --minimize or --maximize, the value to reach", value: VALUES.number, beside: ["minimize", "maximize"], flags: { target: ["goal"] } },
-  item: { help: "the item of a list that the loop is for", value: VALUES.encoded, internal: true, flags: { item: ["goal"] } },
+  item: { help: "the item of a list that the loop is for", value: VALUES.name, internal: true },
+  requestId: { help: "do what auto-loop run has left under this id", value: VALUES.name, internal: true, flags: { request: ["goal"] } },
   rule: { help: "take the task and limits from a rule", value: VALUES.rule, flags: { rule: ["goal", "rule"] } },
   resume: { help: "continue a stopped loop", in: ["resume"], flags: { resume: ["goal"] } },
   help: { help: "explain the command", flags: { help: ALL } },

@@ -42,10 +42,6 @@ export const VALUES = {
         ? Number(typed.replaceAll(",", ""))
         : undefined,
   },
-  encoded: {
-    ...text("text", "a text in base 64", "YQ"),
-    read: (typed: string) => Buffer.from(typed, "base64url").toString(),
-  },
   command: text("command", "a command, in quotes if it has spaces", '"npm test"'),
   promise: text("text", "a short text on one line", "PORTED", /^[^<>\n]{1,400}$/),
   target: { ...text("target", '"desktop" or a URL', "desktop"), schema: "targets" as const },

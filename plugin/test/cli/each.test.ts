@@ -12,7 +12,7 @@ import { isolate } from "./support.ts";
 
 beforeEach(isolate);
 
-const plan = (root, task, options = {}, flags = []) =>
+const plan = (root, task, options = {}, flags = {}) =>
   setUpBatch(LAYOUTS.opencode(root), task, flags, { each: "list", ...options });
 
 describe("the plan", () => {
@@ -63,7 +63,7 @@ describe("the plan", () => {
 
   test("a limit in the settings is the whole run's too", async () => {
     const root = tempRepository({ list: "a", ".opencode/auto-loop.json": '{"maxCost": 3}' });
-    expect((await plan(root, "", {}, [{ name: "max-tokens", value: "2k" }])).budget).toEqual({ cost: 3, tokens: 2000 });
+    expect((await plan(root, "", {}, { maxTokens: 2000 })).budget).toEqual({ cost: 3, tokens: 2000 });
   });
 });
 

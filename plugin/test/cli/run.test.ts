@@ -1,12 +1,14 @@
 import { chmodSync, readdirSync } from "node:fs";
 import { join } from "node:path";
-import fc from "fast-check";
+import { Command } from "commander";
 import { beforeEach, describe, expect, test, vi } from "vitest";
-import { goalArguments } from "../../src/cli/run/arguments.ts";
+import { addGoalFlags } from "../../src/cli/run/arguments.ts";
+import { launch } from "../../src/cli/run/launch.ts";
 import { Output } from "../../src/cli/run/output.ts";
 import { checkReadiness } from "../../src/cli/run/readiness.ts";
-import { parseGoalCommand } from "../../src/options/commands/goal.ts";
+import { goalRequest, parseGoalCommand } from "../../src/options/commands/goal.ts";
 import { GOAL_FLAGS } from "../../src/options/flags.ts";
+import { takeRequest } from "../../src/store/requests.ts";
 import { readText, tempFolder } from "../support/folders.ts";
 import { cli, isolate } from "./support.ts";
 
@@ -16,7 +18,7 @@ describe("usage", () => {
   test("--help has every flag of /auto-loop, and --version the package's", async () => {
     const help = await cli(".", "run", "--help");
     expect(help.code).toBe(0);
-    for (const name of Object.keys(GOAL_FLAGS).filter((name) => name !== "item"))
+    for (const name of Object.keys(GOAL_FLAGS).filter((name) => name !== "request"))
       expect(help.stdout).toContain(`--${name} `);
     expect((await cli(".", "--version")).stdout).toBe(`${JSON.parse(readText(".", "package.json")).version}\n`);
   });
@@ -25,6 +27,7 @@ describe("usage", () => {
     [["Fix", "--max", "0"], "--max needs a whole number from 1 up"],
     [["Fix", "--max", "2", "--max-iterations", "3"], "given twice"],
     [["Fix", "--for", "10"], "--for needs a time with its unit"],
+    [["Fix", "--target", "3"], "--target goes with --minimize or --maximize"],
     [["Fix", "--verfy", "x"], "Did you mean --verify?"],
     [["Fix", "--verify", "npm", "test"], '"test" is one word too many'],
     [[" "], "There is no task"],
@@ -98,22 +101,38 @@ describe("usage", () => {
   });
 });
 
-describe("the slash command that is sent", () => {
-  const pieces = ['"', "'", "\\", " ", "\n", "--", "--max 3", "$1", "`", "npm", "stop", "é"];
-  const text = fc
-    .array(fc.constantFrom(...pieces), { maxLength: 12 })
-    .map((parts) => parts.join(""))
-    .filter((value) => value.trim() !== "");
+describe("the request", () => {
+  const awkward = `it's "a" “b” \\" --max 3\n$1`;
 
-  test("reads back as the same checks and task", () => {
-    fc.assert(
-      fc.property(fc.array(text, { minLength: 1, maxLength: 3 }), text, (verify, task) => {
-        const flags = verify.map((value) => ({ name: "verify", value }));
-        const command = parseGoalCommand(goalArguments(flags, task));
-        expect(command).toMatchObject({ type: "start", task: task.trim(), flags: { verify } });
-      }),
-      { numRuns: 1000 },
-    );
+  test("has each flag's value as the shell gave it", () => {
+    const command = new Command();
+    const readFlags = addGoalFlags(command);
+    command.parse(["--verify", awkward, "--verify", "npm", "--for", "2h", "--no-checks"], { from: "user" });
+    expect(readFlags()).toEqual({ verify: [awkward, "npm"], for: 7_200_000, noChecks: true });
+  });
+
+  /** Launches on a server whose plugin does `answer` with the arguments, and then refuses. */
+  function refusalOf(request, answer) {
+    const server = { command: async (_at, _name, args) => answer(args), loss: () => undefined };
+    const inbox = { takeNotices: () => [{ level: "error", text: "No." }] };
+    const place = { server, inbox, store: { records: { list: () => [] } } };
+    return launch(place, request, { signal: new AbortController().signal }).catch((error) => error.message);
+  }
+
+  test("reaches the plugin whole, and once", async () => {
+    const request = goalRequest(awkward, { verify: [awkward], maxCost: 1e-6, item: "stop" });
+    let [id, taken] = [];
+    const refusal = await refusalOf(request, (args) => {
+      id = parseGoalCommand(args).id;
+      taken = takeRequest(id);
+    });
+    expect([taken, refusal]).toEqual([request, "No."]);
+    expect(() => takeRequest(id)).toThrow("There is no request");
+  });
+
+  test("that a plugin of another release leaves lying is explained, and cleared away", async () => {
+    expect(await refusalOf(goalRequest("Fix", {}), () => {})).toMatch(/same release: "auto-loop init".*It said: No\./s);
+    expect(readdirSync(join(process.env.XDG_STATE_HOME, "auto-loop/requests"))).toEqual([]);
   });
 });
 

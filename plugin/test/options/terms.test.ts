@@ -126,7 +126,7 @@ test.each([
   ["Port it --max 2 --for 1h --color always", "Port it --color always", { maxIterations: 2, for: 3_600_000 }],
   ["Port it --max 2 --verify npm test", "Port it --verify npm test", { maxIterations: 2 }],
   ["Run `lint --max 2 --fix` again", "Run `lint --max 2 --fix` again", {}],
-  ["Pass --item a", "Pass --item a", {}],
+  ["Pass --request a", "Pass --request a", {}],
   ["--tasks PLAN.md Be brief --no-commit", "Be brief", { tasks: "PLAN.md", noCommit: true }],
   ["--target -0.5 --minimize ./loss", "", { minimize: "./loss", target: -0.5 }],
 ])("%j is the task %j with %j", (args, task, flags) => {

@@ -1,5 +1,4 @@
 import type { Usage } from "../../engine/loop.ts";
-import type { TypedFlag } from "../run/arguments.ts";
 
 export type Share = Partial<Usage>;
 
@@ -41,11 +40,4 @@ export class Budget {
       if (free !== undefined) this.#free[measure] = free + sign * (amounts[measure] ?? 0);
     }
   }
-}
-
-export function shareFlags({ cost, tokens }: Share): TypedFlag[] {
-  return [
-    ...(cost === undefined ? [] : [{ name: "max-cost", value: cost.toFixed(6) }]),
-    ...(tokens === undefined ? [] : [{ name: "max-tokens", value: `${tokens}` }]),
-  ];
 }

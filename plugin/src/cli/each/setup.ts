@@ -3,9 +3,7 @@ import { pick } from "../../basics/collections.ts";
 import { parseCount } from "../../basics/quantities.ts";
 import { Refusal, refuseOversized } from "../../basics/refusal.ts";
 import { readWorklist } from "../../inputs/lists.ts";
-import { takeLeadingFlags } from "../../options/arguments.ts";
-import { GOAL_FLAGS } from "../../options/flags.ts";
-import { type Limits, limitsOf } from "../../options/table.ts";
+import { type Limits, limitsOf, type Options } from "../../options/table.ts";
 import { goalTerms } from "../../options/terms.ts";
 import { findRule } from "../../store/rules.ts";
 import { readSettings } from "../../store/settings.ts";
@@ -13,7 +11,6 @@ import { headOf, repositoryRoot } from "../../system/git.ts";
 import type { Layout } from "../../system/paths.ts";
 import { digest } from "../../system/text.ts";
 import { refuseBrokenSigning, refuseNoIdentity, refuseTakenBranch } from "../../workspace/committing.ts";
-import { goalArguments, type TypedFlag } from "../run/arguments.ts";
 import { BRANCHES } from "./worktree.ts";
 
 export interface EachOptions {
@@ -37,7 +34,7 @@ export interface Setup {
   /** The commit that new branches start from. */
   base: string;
   items: Item[];
-  flags: TypedFlag[];
+  flags: Options;
   /** For the whole run. */
   budget: Pick<Limits, "cost" | "tokens">;
   parallel: number;
@@ -79,13 +76,12 @@ async function findBase(directory: string): Promise<{ root: string; base: string
 export async function setUpBatch(
   layout: Layout,
   task: string,
-  typed: TypedFlag[],
+  flags: Options,
   options: EachOptions & { each: string },
 ): Promise<Setup> {
   const { directory } = layout;
-  const { flags } = takeLeadingFlags(goalArguments(typed, ""), GOAL_FLAGS);
   if (flags.resume) throw new Refusal("--each needs no --resume: the same command goes on where it stopped.");
-  if ([options.setup, ...typed.map(({ value }) => value)].some((value) => value?.includes(PLACEHOLDER)))
+  if ([options.setup, ...Object.values(flags)].some((value) => `${value}`.includes(PLACEHOLDER)))
     throw new Refusal(`${PLACEHOLDER} is filled in only in the task. --setup finds the item in AUTO_LOOP_ITEM.`);
   const parallel = parseCount(options.parallel ?? "1");
   if (!parallel) throw new Refusal(`--parallel needs a whole number from 1 up, not "${options.parallel}".`);
@@ -100,5 +96,5 @@ export async function setUpBatch(
   const subfolder = relative(root, directory);
   const items = texts.filter(isInShard).map((item) => itemOf(item, text, subfolder));
   const budget = pick(limitsOf(chosen), ["cost", "tokens"]);
-  return { root, subfolder, base, items, flags: typed, budget, parallel, setup: options.setup };
+  return { root, subfolder, base, items, flags, budget, parallel, setup: options.setup };
 }

@@ -1,5 +1,6 @@
 import { mkdirSync, realpathSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import { defined, pick } from "../../basics/collections.ts";
 import { clip, HOUR, listOf } from "../../basics/quantities.ts";
 import { messageOf } from "../../basics/refusal.ts";
 import { countedUsage, reachedLimit } from "../../engine/limits.ts";
@@ -7,26 +8,25 @@ import type { Loop, Usage } from "../../engine/loop.ts";
 import type { StopStatus } from "../../engine/status.ts";
 import { describeOutcome, describeProof } from "../../messages/describe.ts";
 import { markdownReport } from "../../messages/report/markdown.ts";
-import { GOAL_FLAGS } from "../../options/flags.ts";
+import { type GoalRequest, goalRequest } from "../../options/commands/goal.ts";
+import { keysIn } from "../../options/table.ts";
 import { passed } from "../../proofs/results.ts";
 import { summaryOf } from "../../runtime/history.ts";
 import { openStore, type Store } from "../../store/index.ts";
 import { LAYOUTS } from "../../system/paths.ts";
 import { runShell } from "../../system/shell.ts";
 import { asItStands } from "../loops/find.ts";
-import { goalArguments, type TypedFlag } from "../run/arguments.ts";
 import type { Run } from "../run/context.ts";
 import { drive } from "../run/drive.ts";
-import { type Share, shareFlags } from "./budget.ts";
+import type { Share } from "./budget.ts";
 import type { Presence } from "./presence.ts";
 import type { Item, Setup } from "./setup.ts";
 import { Worktree } from "./worktree.ts";
 
 type ItemOutcome = StopStatus | "finished-earlier" | "not-started";
 
-const isShared = ({ name }: TypedFlag): boolean => ["cost", "tokens"].includes(GOAL_FLAGS[name]?.limit ?? "");
 /** The loop remembers the others. A plan is left out too, as it may be gone. */
-const goesWithResume = ({ name }: TypedFlag): boolean => name !== "plan" && !!GOAL_FLAGS[name]?.in?.includes("resume");
+const RESUME_KEYS = keysIn("resume").filter((key) => key !== "plan");
 
 const NOT_INSTALLED =
   /Cannot find (module|package) '[^./]|ModuleNotFoundError|No module named|command not found|Could not find gem/;
@@ -156,20 +156,24 @@ export class Worker {
     this.#directory();
   }
 
+  #request(share: Share, before?: Loop): GoalRequest {
+    const { flags } = this.#setup;
+    const limits = defined({ maxCost: share.cost, maxTokens: share.tokens });
+    if (!before) return goalRequest(this.item.task, { ...flags, ...limits, item: this.item.text });
+    // A new share within one run grants nothing else anew.
+    return goalRequest(before.id, { ...(!this.loop && pick(flags, RESUME_KEYS)), ...limits, resume: true });
+  }
+
   async #drive(share: Share, before?: Loop): Promise<Loop> {
     const { task, text } = this.item;
     const directory = this.#directory();
-    const own = this.#setup.flags.filter((flag) => !isShared(flag));
-    // A new share within one run grants nothing else anew.
-    const resuming = [{ name: "resume" }, ...(this.loop ? [] : own.filter(goesWithResume))];
-    const item = { name: "item", value: Buffer.from(text).toString("base64url") };
-    const args = goalArguments([...(before ? resuming : [...own, item]), ...shareFlags(share)], before?.id ?? task);
+    const request = this.#request(share, before);
     const onLaunch = (loop: Loop): void => {
       this.loop = loop;
       this.worktree.note({ loopId: loop.id });
     };
     try {
-      const job = { directory, args, title: task, item: text, sessionId: before?.sessionId, onLaunch };
+      const job = { directory, request, title: task, item: text, sessionId: before?.sessionId, onLaunch };
       return await drive(this.#run, job);
     } finally {
       const after = this.#storedLoop();

@@ -1,13 +1,14 @@
 import { messageOf, Refusal } from "../../basics/refusal.ts";
 import { EXIT_CODES } from "../../engine/status.ts";
 import { inert } from "../../messages/report/markdown.ts";
+import { goalRequest } from "../../options/commands/goal.ts";
+import type { Options } from "../../options/table.ts";
 import { type HostName, hostOf, LAYOUTS } from "../../system/paths.ts";
 import { runEach } from "../each/index.ts";
 import { type EachOptions, setUpBatch } from "../each/setup.ts";
 import { exitCodeOfFailure } from "../failure.ts";
 import { refuseUnwritable, writeReport } from "../report-file.ts";
 import type { Server } from "../server/index.ts";
-import { goalArguments, type TypedFlag } from "./arguments.ts";
 import type { Outcome, Run } from "./context.ts";
 import { detach, isDetached } from "./detach.ts";
 import { chooseHost, HOST_TITLES, type HostOptions, openServer } from "./host.ts";
@@ -34,7 +35,7 @@ type Work = (run: Run) => Promise<Outcome>;
 /** Refuses all that can be refused without a server, and gives the work to do. */
 async function prepare(
   words: string[],
-  flags: TypedFlag[],
+  flags: Options,
   options: RunOptions,
 ): Promise<{ task: string; host: HostName; work: Work }> {
   const { each, rule, resume, taskFile, attach, opencode, report } = options;
@@ -55,7 +56,7 @@ async function prepare(
     const setup = await setUpBatch(LAYOUTS[host](process.cwd()), task, flags, { ...options, each });
     return { task, host, work: (run) => runEach(run, setup) };
   }
-  const job = jobOf(process.cwd(), goalArguments(flags, task), host, resumed);
+  const job = jobOf(process.cwd(), goalRequest(task, flags), host, resumed);
   return { task, host, work: (run) => runSingle(run, job) };
 }
 
@@ -82,7 +83,7 @@ function perform(work: Work, host: HostName, options: RunOptions, output: Output
   });
 }
 
-export async function runCommand(words: string[], flags: TypedFlag[], options: RunOptions): Promise<void> {
+export async function runCommand(words: string[], readFlags: () => Options, options: RunOptions): Promise<void> {
   const { json = false } = options;
   const output = new Output(process.stdout, json);
   const publish = (report: string, file: string | undefined): void => {
@@ -90,7 +91,7 @@ export async function runCommand(words: string[], flags: TypedFlag[], options: R
     if (file !== undefined) writeReport(file, report);
   };
   try {
-    const { task, host, work } = await prepare(words, flags, options);
+    const { task, host, work } = await prepare(words, readFlags(), options);
     if (options.detach && !isDetached) return await detach(task, output, json);
     const { exitCode, report } = await perform(work, host, options, output);
     process.exitCode = exitCode;

@@ -1,6 +1,7 @@
 import { clip } from "../../basics/quantities.ts";
 import { messageOf, Refusal } from "../../basics/refusal.ts";
 import type { Loop } from "../../engine/loop.ts";
+import type { GoalRequest } from "../../options/commands/goal.ts";
 import { openStore } from "../../store/index.ts";
 import { LAYOUTS } from "../../system/paths.ts";
 import type { Address, Server } from "../server/index.ts";
@@ -14,8 +15,7 @@ import { checkReadiness } from "./readiness.ts";
 
 export interface Job {
   directory: string;
-  /** The arguments of `/auto-loop`. */
-  args: string;
+  request: GoalRequest;
   title: string;
   /** The conversation to go on in, if the server still has it. */
   sessionId?: string;
@@ -39,7 +39,7 @@ export async function drive(run: Run, job: Job): Promise<Loop> {
     const at = await unlessAborted(run.signal, openConversation(run, server, job));
     inbox = new Inbox(server, at);
     const place = { server, store, inbox, at, since };
-    const launched = await launch(place, job.args, run);
+    const launched = await launch(place, job.request, run);
     job.onLaunch?.(launched.loop);
     reportLaunch(launched.loop);
     return await new Follower(run, place, launched, job.item).follow();

@@ -19,7 +19,7 @@ export function addRunCommand(program: Command): void {
     .argument("[task...]", "the task, in quotes; read from standard input if left out")
     .option("--task-file <file>", "read the task from a file")
     .optionsGroup("The loop, as for /auto-loop:");
-  const flags = addGoalFlags(command);
+  const readFlags = addGoalFlags(command);
   command
     .optionsGroup("The host:")
     .option("--host <name>", "opencode, claude, codex, pi or acp (default: OpenCode, else the one that is installed)")
@@ -41,6 +41,6 @@ export function addRunCommand(program: Command): void {
     .option("--report <file>", "also write the full report, in Markdown")
     .addHelpText("after", EPILOGUE)
     .action(async (words: string[], options: RunOptions) =>
-      (await import("./command.ts")).runCommand(words, flags, options),
+      (await import("./command.ts")).runCommand(words, readFlags, options),
     );
 }

@@ -1,10 +1,11 @@
 import { setTimeout as delay } from "node:timers/promises";
 import { SECOND } from "../../basics/quantities.ts";
 import { Refusal } from "../../basics/refusal.ts";
-import { belongsTo, isActive, type Loop } from "../../engine/loop.ts";
-import type { LoopRecord } from "../../store/formats/format-2.ts";
+import { belongsTo, type Loop } from "../../engine/loop.ts";
+import type { GoalRequest } from "../../options/commands/goal.ts";
 import type { Store } from "../../store/index.ts";
 import { stateHome } from "../../store/private-folder.ts";
+import { dropRequest, isUntaken, leaveRequest } from "../../store/requests.ts";
 import type { Address, Server } from "../server/index.ts";
 import { PATIENCE_MS, POLL_MS } from "../waiting.ts";
 import type { Run } from "./context.ts";
@@ -36,13 +37,27 @@ function findLaunched({ store: { records }, at, since }: Launch): Launched | und
   return loop && told >= 0 ? { loop, told } : undefined;
 }
 
-/** Sends `/auto-loop`, and resolves once the plugin has started or resumed a loop. Its refusal is thrown. */
-export async function launch(place: Launch, args: string, { speaker, signal }: Run): Promise<Launched> {
-  const { server, store, inbox, at } = place;
+/** Resolves once the plugin has started or resumed the loop. Its refusal is thrown. */
+export async function launch(place: Launch, request: GoalRequest, run: Run): Promise<Launched> {
+  const id = leaveRequest(request);
+  try {
+    return await sendRequest(place, id, run);
+  } catch (error) {
+    if (!(error instanceof Refusal && isUntaken(id))) throw error;
+    throw new Refusal(
+      `The host's Auto Loop did not take the request that this command left under ${stateHome()}. It has to run on this machine, as this user, with the same XDG_STATE_HOME, and be the same release: "auto-loop init" updates a project's copy.\nIt said: ${error.message}`,
+    );
+  } finally {
+    dropRequest(id);
+  }
+}
+
+async function sendRequest(place: Launch, id: string, { speaker, signal }: Run): Promise<Launched> {
+  const { server, inbox, at } = place;
   let answeredAt = Number.POSITIVE_INFINITY;
   let wantedAt = Date.now();
   let failure: unknown;
-  server.command(at, "auto-loop", args, speaker).then(
+  server.command(at, "auto-loop", `--request ${id}`, speaker).then(
     () => {
       answeredAt = Date.now();
     },
@@ -56,17 +71,8 @@ export async function launch(place: Launch, args: string, { speaker, signal }: R
     const launched = findLaunched(place);
     if (launched) return launched;
     if (server.loss()) throw new Error(server.loss());
-    const notices = inbox.takeNotices();
-    const refusal = notices.find(({ level }) => level === "error");
+    const refusal = inbox.takeNotices().find(({ level }) => level === "error");
     if (refusal) throw new Refusal(refusal.text.replaceAll("/auto-loop ", "auto-loop run "));
-    // A loop is saved before it is announced, so the server's store has been written to, and ours has not.
-    const isStale = ({ loop }: LoopRecord): boolean => loop.updatedAt < place.since && !isActive(loop);
-    if (notices.some(({ level }) => level === "info") && store.records.list().every(isStale)) {
-      await server.command(at, "cancel-auto-loop", "");
-      throw new Refusal(
-        `The server's loop was cancelled, because its record is not under ${stateHome()}, where this command follows it. The server has to run on this machine, as this user, with the same XDG_STATE_HOME and the same release of Auto Loop.`,
-      );
-    }
     if (failure) throw failure;
     // After Ctrl+C the loop is still worth a short wait, so that it can be paused.
     if (!signal.aborted) wantedAt = Date.now();

@@ -5,7 +5,7 @@ import { isActive, type Loop } from "../../engine/loop.ts";
 import { exitCodeOf } from "../../engine/status.ts";
 import { headline, markdownReport } from "../../messages/report/markdown.ts";
 import { describeTasks } from "../../messages/tasks.ts";
-import { parseGoalCommand } from "../../options/commands/goal.ts";
+import type { GoalRequest } from "../../options/commands/goal.ts";
 import { summaryOf } from "../../runtime/history.ts";
 import { openStore } from "../../store/index.ts";
 import { type HostName, hostOf, LAYOUTS } from "../../system/paths.ts";
@@ -30,16 +30,15 @@ export function loopToResume(directory: string, id: string, host: string | undef
 }
 
 /** A resumed loop goes on where it left off, with that conversation's context, agent and model. */
-export function jobOf(directory: string, args: string, host: HostName, resumed: Found | undefined): Job {
-  const command = parseGoalCommand(args);
-  if (command.type === "start") {
-    const { rule, tasks, minimize, maximize } = command.flags;
-    return { directory, args, title: command.task || `${rule ?? tasks ?? minimize ?? maximize}` };
+export function jobOf(directory: string, request: GoalRequest, host: HostName, resumed: Found | undefined): Job {
+  if (request.type === "start") {
+    const { rule, tasks, minimize, maximize } = request.flags;
+    return { directory, request, title: request.task || `${rule ?? tasks ?? minimize ?? maximize}` };
   }
   if (resumed && (resumed.isItem || hostOf(resumed.layout) !== host))
     throw new Refusal(`Loop ${resumed.loop.id} can't be resumed from here. To continue: ${howToResume(resumed)}`);
   return {
-    args,
+    request,
     title: "resumed",
     directory: resumed?.layout.directory ?? directory,
     sessionId: resumed?.loop.sessionId,

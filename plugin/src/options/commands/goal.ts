@@ -1,12 +1,13 @@
 import { Refusal, refuseOversized } from "../../basics/refusal.ts";
 import { remarkOnStrayFlags, takeLeadingFlags, takeTrailingFlags } from "../arguments.ts";
-import { type FlagTable, flagsWhere, GOAL_FLAGS } from "../flags.ts";
+import { flagsWhere, GOAL_FLAGS, isAlone } from "../flags.ts";
 import type { Options } from "../table.ts";
 
-type GoalCommand =
-  | { type: "status" | "help" | "cancel" }
-  | { type: "resume"; id?: string; flags: Options }
-  | { type: "start"; task: string; flags: Options; remarks: string[] };
+/** What the runtime is asked to do, as plain data. */
+export type GoalRequest =
+  { type: "resume"; id?: string; flags: Options } | { type: "start"; task: string; flags: Options; remarks: string[] };
+
+type GoalCommand = GoalRequest | { type: "status" | "help" | "cancel" } | { type: "stored"; id: string };
 
 const WORDS = new Map<string, "status" | "help" | "cancel">([
   ["stop", "cancel"],
@@ -16,36 +17,41 @@ const WORDS = new Map<string, "status" | "help" | "cancel">([
 ]);
 
 /** A flag that needs another beside it counts if that is named, and then turns out to be a flag too. */
-function takeFlags(
-  args: string,
-  isGiven: (name: string) => boolean,
-): { flags: Options; task: string; ended: boolean; table: FlagTable } {
+function takeFlags(args: string, isGiven: (name: string) => boolean): { flags: Options; task: string; ended: boolean } {
   const all = flagsWhere(GOAL_FLAGS, ({ beside }) => beside?.some(isGiven) ?? true);
   const table = flagsWhere(all, ({ internal }) => !internal);
   const leading = takeLeadingFlags(args, all);
   const { flags, rest: task } = leading.ended ? leading : takeTrailingFlags(leading.rest, table, leading.flags);
-  const isAlone = Object.values(all).some(
-    ({ key, beside }) => key in flags && beside?.every((other) => !(other in flags)),
-  );
-  return isAlone ? takeFlags(args, (name) => name in flags) : { flags, task, ended: leading.ended, table };
+  const isAnyAlone = Object.values(all).some((flag) => isAlone(flag, flags));
+  return isAnyAlone ? takeFlags(args, (name) => name in flags) : { flags, task, ended: leading.ended };
 }
 
 /** Reads the arguments of `/auto-loop`. */
 export function parseGoalCommand(args: string): GoalCommand {
-  const { flags, task, ended, table } = takeFlags(args, (name) => new RegExp(`[-—–]${name}\\b`, "i").test(args));
-  refuseOversized(task);
+  const { flags, task, ended } = takeFlags(args, (name) => new RegExp(`[-—–]${name}\\b`, "i").test(args));
   const word = ended ? "" : task.toLowerCase();
   if (flags.help) return { type: "help" };
-  if (flags.resume || word === "resume") return parseResume(word === "resume" ? "" : task, flags);
-  const control = WORDS.get(word);
+  if (flags.requestId) return { type: "stored", id: flags.requestId };
+  if (word === "resume") return resumeRequest("", flags);
+  const control = !flags.resume && WORDS.get(word);
   if (control) return { type: control };
-  if (task === "" && Object.keys(flags).length === 0) return { type: "status" };
-  if (task === "" && !(flags.rule ?? flags.tasks ?? flags.minimize ?? flags.maximize))
-    throw new Refusal("There is no task. For example: /auto-loop --max 10 Build a REST API");
-  return { type: "start", task, flags, remarks: remarkOnStrayFlags(task, table, "before or after the task") };
+  return task === "" && Object.keys(flags).length === 0 ? { type: "status" } : goalRequest(task, flags);
 }
 
-function parseResume(id: string, flags: Options): GoalCommand {
+/** With `--resume`, the text is a loop's id. */
+export function goalRequest(text: string, flags: Options): GoalRequest {
+  refuseOversized(text);
+  if (flags.resume) return resumeRequest(text, flags);
+  if (text === "" && !(flags.rule ?? flags.tasks ?? flags.minimize ?? flags.maximize))
+    throw new Refusal("There is no task. For example: /auto-loop --max 10 Build a REST API");
+  const usable = flagsWhere(
+    GOAL_FLAGS,
+    ({ internal, beside }) => !internal && (beside?.some((name) => name in flags) ?? true),
+  );
+  return { type: "start", task: text, flags, remarks: remarkOnStrayFlags(text, usable, "before or after the task") };
+}
+
+function resumeRequest(id: string, flags: Options): GoalRequest {
   if (/\s/.test(id)) throw new Refusal("--resume takes no task. To change the task, edit the state file first.");
   const fixed = Object.entries(GOAL_FLAGS).find(([, flag]) => flag.key in flags && !flag.in?.includes("resume"));
   if (fixed) throw new Refusal(`--resume takes limits and checks. --${fixed[0]} belongs to a new loop.`);

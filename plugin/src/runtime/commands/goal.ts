@@ -5,6 +5,7 @@ import { isActive, type Loop, latestOf } from "../../engine/loop.ts";
 import { zeroLimitNotice } from "../../messages/notices.ts";
 import { parseGoalCommand } from "../../options/commands/goal.ts";
 import { goalTerms } from "../../options/terms.ts";
+import { takeRequest } from "../../store/requests.ts";
 import { findRule } from "../../store/rules.ts";
 import { readSettings } from "../../store/settings.ts";
 import { MAIN_STATE_FILE } from "../../store/state-files.ts";
@@ -68,7 +69,8 @@ function toResume(call: Call): Loop {
 
 export async function autoLoop(call: Call, args: string): Promise<void> {
   const { host } = call.project;
-  const command = parseGoalCommand(args);
+  const typed = parseGoalCommand(args);
+  const command = typed.type === "stored" ? takeRequest(typed.id) : typed;
   if (command.type === "start") {
     const { task, flags, remarks } = command;
     const rule = flags.rule === undefined ? undefined : findRule(host, flags.rule);

@@ -1,0 +1,36 @@
+// OpenCode and Pi can be reached only by a slash command. So `auto-loop run` leaves what it asks for in a file, and
+// sends nothing but that file's name.
+
+import { randomUUID } from "node:crypto";
+import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { basename, join } from "node:path";
+import { Refusal } from "../basics/refusal.ts";
+import type { GoalRequest } from "../options/commands/goal.ts";
+import { stateHome } from "./private-folder.ts";
+
+const folder = (): string => join(stateHome(), "requests");
+const pathOf = (id: string): string => join(folder(), `${basename(id)}.json`);
+
+/** Gives the request's id. */
+export function leaveRequest(request: GoalRequest): string {
+  const id = randomUUID();
+  mkdirSync(folder(), { recursive: true, mode: 0o700 });
+  writeFileSync(pathOf(id), JSON.stringify(request));
+  return id;
+}
+
+export function isUntaken(id: string): boolean {
+  return existsSync(pathOf(id));
+}
+
+export function dropRequest(id: string): void {
+  rmSync(pathOf(id), { force: true });
+}
+
+/** A request is taken once. */
+export function takeRequest(id: string): GoalRequest {
+  if (!isUntaken(id)) throw new Refusal(`There is no request ${id} in ${folder()}.`);
+  const request: GoalRequest = JSON.parse(readFileSync(pathOf(id), "utf8"));
+  dropRequest(id);
+  return request;
+}
