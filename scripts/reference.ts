@@ -36,7 +36,9 @@ function flagsOf(option: Option): string {
 function shellRows(): string[][] {
   return createProgram().commands.flatMap((command) => {
     const words = command.registeredArguments.map((word) => (word.required ? `<${word.name()}>` : `[${word.name()}]`));
-    const own = command.options.filter(({ long = "" }) => command.name() !== "run" || !(long.slice(2) in GOAL_FLAGS));
+    const own = command.options.filter(
+      ({ long = "", hidden }) => !hidden && (command.name() !== "run" || !(long.slice(2) in GOAL_FLAGS)),
+    );
     return [
       [`**${code([command.name(), ...words].join(" "))}**`, command.description()],
       ...own.map(({ flags, description }) => [code(flags), prose(description)]),

@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { setTimeout as delay } from "node:timers/promises";
 import { SECOND } from "../basics/quantities.ts";
+import type { Locks } from "../store/locks.ts";
 
 /** How often the command looks at what another process keeps on disk. */
 export const POLL_MS = 100;
@@ -16,6 +17,12 @@ export async function waitUntil(condition: () => boolean, patienceMs = PATIENCE_
     await delay(POLL_MS);
   }
   return true;
+}
+
+/** Asks the name's owner to stop, and tells whether it has gone in time. */
+export function stopHolder(locks: Locks, name: string, patienceMs?: number): Promise<boolean> {
+  locks.askToStop(name);
+  return waitUntil(() => !locks.isHeld(name), patienceMs);
 }
 
 /** Ends the wait for `work`, though not the work, when `signal` aborts. */

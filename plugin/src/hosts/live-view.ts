@@ -1,11 +1,13 @@
 import { SECOND } from "../basics/quantities.ts";
 import { messageOf } from "../basics/refusal.ts";
 import { isActive, isLive, type Loop } from "../engine/loop.ts";
-import { type LoopView, shownLoops } from "../messages/live/view.ts";
+import { isNews, type LoopView, shownLoops } from "../messages/live/view.ts";
 import type { Runtime } from "../runtime/api.ts";
 import type { Host } from "../runtime/host.ts";
 import { Owners } from "../store/owners.ts";
 import { Records } from "../store/records.ts";
+import { worktreesOn } from "../store/worktrees.ts";
+import type { Layout } from "../system/paths.ts";
 import type { TurnLog } from "./turn-log.ts";
 
 /** The conversation on screen. */
@@ -16,14 +18,25 @@ export interface Conversation {
   seenAt: number;
 }
 
-export function viewsOf({ id, busy, seenAt }: Conversation, loops: Loop[], owners: Owners): LoopView[] {
+/** A loop in a worktree shows in every conversation while it is at work, and then only in the one that started it. */
+function worktreeViews(layout: Layout, { id, seenAt }: Conversation, now: number): LoopView[] {
+  return worktreesOn(layout).flatMap((note) => {
+    const found = (note.origin.sessionId === id || note.isHeld) && note.find();
+    if (!found || !(isLive(found.loop) || isNews(found.loop, seenAt))) return [];
+    const { loop, owners } = found;
+    return { loop, now, busy: false, orphaned: isOrphan(loop, owners), branch: note.origin.branch };
+  });
+}
+
+const isOrphan = (loop: Loop, owners: Owners): boolean => isActive(loop) && !owners.hasLiveOwner(loop.id);
+
+export function viewsOf(layout: Layout, conversation: Conversation, loops: Loop[], owners: Owners): LoopView[] {
+  const { id, busy, seenAt } = conversation;
   const now = Date.now();
-  return shownLoops(loops, id, seenAt).map((loop) => ({
-    loop,
-    now,
-    busy,
-    orphaned: isActive(loop) && !owners.hasLiveOwner(loop.id),
-  }));
+  const here = shownLoops(loops, id, seenAt).map((loop) => ({ loop, now, busy, orphaned: isOrphan(loop, owners) }));
+  return [...here, ...worktreeViews(layout, conversation, now)].sort(
+    (one, other) => Number(isActive(other.loop)) - Number(isActive(one.loop)),
+  );
 }
 
 interface Display {
@@ -74,7 +87,12 @@ export class LocalView {
     const { runtime, session } = host;
     const owners = new Owners(new Records(host));
     const look = (): LoopView[] =>
-      viewsOf({ id: session.id, busy: session.log.working, seenAt: this.#seenAt }, runtime.loops(session.id), owners);
+      viewsOf(
+        host,
+        { id: session.id, busy: session.log.working, seenAt: this.#seenAt },
+        runtime.loops(session.id),
+        owners,
+      );
     this.#view = new LiveView({
       look: () => (this.#draw ? look() : []),
       show: (views) => this.#draw?.(views),

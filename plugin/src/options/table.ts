@@ -35,7 +35,7 @@ export interface Option {
   proof?: true;
   /** The capability of the host without which it is refused. */
   needs?: "freshContext" | "review";
-  /** Losing it would lift a limit or a check, so a near miss is refused even after the task. */
+  /** Losing it would lift a limit or a safeguard, so a near miss is refused even after the task. */
   vital?: true;
   /** It is a flag only beside one of these. Elsewhere it is another program's, in the task. */
   beside?: string[];
@@ -87,6 +87,9 @@ export const OPTIONS = {
   minimize: { help: "keep only the turns that lower what this prints", value: command, flags: { minimize: ["goal"] } },
   maximize: { help: "keep only the turns that raise what this prints", value: command, flags: { maximize: ["goal"] } },
   target: { help: "with --minimize or --maximize, the value to reach", value: VALUES.number, beside: ["minimize", "maximize"], flags: { target: ["goal"] } },
+  worktree: { help: "work on a new branch, in a git worktree of its own", in: SETTING, vital: true, flags: { worktree: ["goal"] } },
+  noWorktree: { help: "work in this folder, whatever the settings say", flags: { "no-worktree": ["goal"] } },
+  setup: { help: "prepares each new worktree", value: command, in: SETTING, flags: { setup: ["goal"] } },
   item: { help: "the item of a list that the loop is for", value: VALUES.name, internal: true },
   requestId: { help: "do what auto-loop run has left under this id", value: VALUES.name, internal: true, flags: { request: ["goal"] } },
   rule: { help: "take the task and limits from a rule", value: VALUES.rule, flags: { rule: ["goal", "rule"] } },

@@ -99,6 +99,13 @@ export function goalTerms(task: string, flags: Options, settings: Settings, rule
   return { preset: "goal", text: objectiveOf(task, rule), options: { ...options, ...forced } };
 }
 
+export function wantsWorktree({ worktree, noWorktree, setup }: Options, settings: Settings): boolean {
+  if (worktree && noWorktree) throw new Refusal("Give --worktree or --no-worktree, not both.");
+  const isWanted = !noWorktree && (worktree ?? settings.worktree ?? false);
+  if (setup && !isWanted) throw new Refusal("--setup prepares a worktree, so it goes with --worktree.");
+  return isWanted;
+}
+
 export function timeboxTerms(message: string, durationMs: number, flags: Options, settings: Settings): Terms {
   const options = layered({ ...settings, ...UNPROVED, maxIterations: undefined }, undefined, flags);
   return { preset: "timebox", text: message, options: { ...options, for: durationMs } };

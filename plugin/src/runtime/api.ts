@@ -42,7 +42,7 @@ export interface Runtime {
   finished(sessionId: string): Promise<Loop[]>;
   /** The conversation's loops, stopped ones included, oldest first. */
   loops(sessionId: string): Loop[];
-  /** Whether this process is running any loop in the project. */
+  /** Whether this process is running any loop in the project, or waits for one in a worktree to end. */
   isRunning(): boolean;
   /** Pauses idle-triggered loops, leaves scheduled ones to wake later, and clears every timer and process. */
   dispose(): void;

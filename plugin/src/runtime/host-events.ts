@@ -12,6 +12,7 @@ import type { Runner } from "./runner.ts";
 import { tellUser } from "./scope.ts";
 import type { OpenConversation } from "./services.ts";
 import { holdStateFile } from "./state-file-handover.ts";
+import { endingsOf } from "./worktrees/endings.ts";
 
 /** After these, the floor may pass between the agent and the user, and edits so far belong to whoever had it. */
 const HANDOVERS: HostEvent["type"][] = ["tool-ended", "asked", "answered", "turn-ended"];
@@ -41,6 +42,7 @@ export function onHostEvent(project: Project, sessionId: string, event: HostEven
   else if (event.type === "opened") greet(project, id);
   else if (event.type === "user-spoke") onUserSpoke(project, id);
   else if (event.type === "turn-ended") void project.background.run(delivered.then(() => project.sweep(id)));
+  if (event.type === "opened" || event.type === "user-spoke") endingsOf(project).watchFrom(id);
   project.changed(conversation);
 }
 

@@ -30,6 +30,15 @@ export interface ReviewRequest {
   signal: AbortSignal;
 }
 
+/** The options of `auto-loop run` that start this same host, with a conversation's model and agent. */
+export interface Relaunch {
+  opencode?: string;
+  hostCommand?: string;
+  model?: string;
+  variant?: string;
+  agent?: string;
+}
+
 /** What a host may lack. An option that needs a missing one is refused at the start. */
 export interface Capabilities {
   /** Bare `/loop` starts the built-in maintenance prompt where there is no loop.md. */
@@ -54,6 +63,8 @@ export interface Capabilities {
    * Resolves to the conversation to send it in, which may be the same one.
    */
   freshContext?(sessionId: string, title: string): Promise<string>;
+  /** For a loop in a worktree. Absent where there is no terminal to tell of its ending. */
+  relaunch?(sessionId: string): Promise<Relaunch>;
   /** Resolves to the final reply of a read-only agent in a new child conversation. */
   review?(sessionId: string, request: ReviewRequest): Promise<string>;
 }

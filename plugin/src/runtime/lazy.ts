@@ -2,6 +2,7 @@ import { load } from "../basics/loading.ts";
 import { messageOf } from "../basics/refusal.ts";
 import { belongsTo, isActive, type Loop } from "../engine/loop.ts";
 import { Records } from "../store/records.ts";
+import { worktreesOn } from "../store/worktrees.ts";
 import type { CommandCall, Runtime, ToolContext } from "./api.ts";
 import type { Host, HostEvent } from "./host.ts";
 import type { ProjectRuntime } from "./runtime.ts";
@@ -71,7 +72,7 @@ export class LazyRuntime implements Runtime {
       const concerned = this.#records
         .list()
         .some(({ loop, unannounced }) => unannounced || isActive(loop) || belongsTo(loop, sessionId));
-      if (concerned) this.#wake();
+      if (concerned || worktreesOn(this.#host).some(({ origin }) => origin.isAwaited)) this.#wake();
     }
     if (this.#loading || ["spawned", "user-spoke", "busy", "answering"].includes(event.type))
       this.#backlog.push({ sessionId, event });

@@ -11,6 +11,7 @@ import { onHostEvent } from "./host-events.ts";
 import { Project } from "./project.ts";
 import { recover, shelve } from "./recovery.ts";
 import { runTool } from "./tools.ts";
+import { endingsOf } from "./worktrees/endings.ts";
 
 /** The runtime as adapters see it. `Runtime` states each method's contract. */
 export class ProjectRuntime implements Runtime {
@@ -119,11 +120,12 @@ export class ProjectRuntime implements Runtime {
   }
 
   isRunning(): boolean {
-    return this.#project.isRunning();
+    return this.#project.isRunning() || endingsOf(this.#project).isWaiting;
   }
 
   dispose(): void {
     this.#project.background.attempt(() => shelve(this.#project));
+    endingsOf(this.#project).close();
     this.#project.close();
   }
 }

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { Refusal, refuseOversized } from "../basics/refusal.ts";
-import { isActive, isLive, senderOf } from "../engine/loop.ts";
+import { isActive, isLive, latestOf, senderOf } from "../engine/loop.ts";
 import { define } from "../engine/presets.ts";
 import { briefingOf } from "../engine/signals/index.ts";
 import { render } from "../messages/prompts.ts";
@@ -10,8 +10,11 @@ import { validate } from "../options/validate.ts";
 import { readSettings } from "../store/settings.ts";
 import type { ToolContext } from "./api.ts";
 import { TOOL_KEYS } from "./catalog.ts";
+import { liveLoops } from "./commands/call.ts";
 import { refuseSecondLoop, start } from "./commands/launch.ts";
+import { handOver, relay, stopPreparing } from "./commands/worktree.ts";
 import type { Project } from "./project.ts";
+import { worktreeOf } from "./worktrees/loops.ts";
 
 /** Stricter than what the model is shown, which is kept small. */
 const startInput = z.object({ task: SCHEMAS.text, ...shapeOf(TOOL_KEYS) });
@@ -38,10 +41,15 @@ async function startLoop(
   const standing = settings.verify ?? [];
   // The agent may add to the user's checks, and never replace them.
   const proposed = verify.filter((command) => !standing.includes(command));
-  const terms = goalTerms(task.trim(), { ...flags, verify: [...standing, ...proposed] }, settings);
+  const asked = { ...flags, verify: [...standing, ...proposed] };
+  const terms = goalTerms(task.trim(), asked, settings);
   const call = { project, sessionId };
-  refuseSecondLoop(call, define(terms));
+  if (!settings.worktree) refuseSecondLoop(call, define(terms));
   if (proposed.length > 0) await approve([...new Set(proposed.flatMap(withItsParts))]);
+  if (settings.worktree) {
+    await handOver(call, task.trim(), { ...asked, worktree: true, setup: settings.setup });
+    return render({ template: "in-worktree", values: {} });
+  }
   const runner = await start(call, terms, { promptId });
   await project.background.until(() => runner.loop.phase.name !== "baseline" || !project.owns(runner));
   const { loop } = runner;
@@ -49,9 +57,17 @@ async function startLoop(
   return prompt ? render(prompt) : result("stopped", loop.reason);
 }
 
-function cancelLoop(project: Project, sessionId: string): string {
+async function cancelInWorktree(project: Project, sessionId: string): Promise<string> {
+  const call = { project, sessionId };
+  if (stopPreparing(call)) return result("cancelled");
+  const loop = latestOf(liveLoops(call).filter((each) => worktreeOf(project.host, each)));
+  if (loop) await relay(call, ["stop", loop.id]);
+  return result(loop ? "cancelled" : "no-loop");
+}
+
+async function cancelLoop(project: Project, sessionId: string): Promise<string> {
   const loop = project.idleLoopOf(sessionId);
-  if (!loop || !isLive(loop)) return result("no-loop");
+  if (!loop || !isLive(loop)) return cancelInWorktree(project, sessionId);
   const runner = project.open(loop.id);
   // The turn in progress is the user's, and is not interrupted.
   if (runner) runner.dispatch({ type: "stop", status: "cancelled", reason: "", interrupt: false, byUser: true });
@@ -63,7 +79,7 @@ export async function runTool(project: Project, name: string, input: unknown, co
   const { id, promptId } = project.conversation(context.sessionId).state;
   if (id !== context.sessionId || promptId === undefined || senderOf(promptId)) return result("not-the-user");
   try {
-    return name === "auto-loop" ? await startLoop(project, input, context, promptId) : cancelLoop(project, id);
+    return await (name === "auto-loop" ? startLoop(project, input, context, promptId) : cancelLoop(project, id));
   } catch (error) {
     if (error instanceof Refusal) return result("refused", error.message);
     throw error;

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, realpathSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, join } from "node:path";
-import { type Layout, namesIn } from "../system/paths.ts";
+import { LAYOUTS, type Layout, namesIn } from "../system/paths.ts";
 import { digest } from "../system/text.ts";
 
 export const RECORD_FILE = "record.json";
@@ -13,7 +13,8 @@ export function stateHome(): string {
 
 /** Where the private folder of one host's loops in one project belongs. */
 export function privateFolder({ directory, projectFolder }: Layout): string {
-  const real = realpathSync.native(directory);
+  // The records of a worktree outlast its folder.
+  const real = existsSync(directory) ? realpathSync.native(directory) : directory;
   const name = basename(real).replace(/[^\w-]/g, "");
   return join(stateHome(), `${name.slice(0, 40)}-${digest(join(real, projectFolder))}`);
 }
@@ -23,6 +24,11 @@ export function openPrivateFolder(layout: Layout): string {
   const root = privateFolder(layout);
   followMove(layout, root);
   return root;
+}
+
+/** The worktrees of `--each`: outside the repository, where no tool of the user's comes across them. */
+export function itemsFolder(root: string): string {
+  return join(openPrivateFolder(LAYOUTS.opencode(root)), "each");
 }
 
 function readStored(path: string): { directory?: string; loop?: { sessionId?: string } } {

@@ -4,10 +4,10 @@ import { Budget } from "../../src/cli/each/budget.ts";
 import { runEach } from "../../src/cli/each/index.ts";
 import { setUpBatch } from "../../src/cli/each/setup.ts";
 import { markdownTable } from "../../src/cli/each/table.ts";
-import { Worktree } from "../../src/cli/each/worktree.ts";
 import { Output } from "../../src/cli/run/output.ts";
 import { LAYOUTS } from "../../src/system/paths.ts";
-import { addSubmodule, readText, tempRepository, userGit, writeFiles } from "../support/folders.ts";
+import { Worktree } from "../../src/workspace/worktree.ts";
+import { addSubmodule, readText, tempFolder, tempRepository, userGit, writeFiles } from "../support/folders.ts";
 import { isolate } from "./support.ts";
 
 beforeEach(isolate);
@@ -82,7 +82,7 @@ test("the budget hands out no more than is left, and takes back what was not spe
 describe("a worktree", () => {
   async function open(files = {}) {
     const root = tempRepository({ file: "one", ...files });
-    const worktree = new Worktree(root, "item");
+    const worktree = new Worktree(root, `${tempFolder()}/item`, "auto-loop/item");
     await worktree.open("HEAD");
     return { root, worktree };
   }
@@ -129,7 +129,7 @@ describe("a worktree", () => {
     const root = tempRepository({ file: "one" });
     addSubmodule(root, "module", { "m.txt": "1" });
     userGit(root, "commit", "-m", "Add the module");
-    const worktree = new Worktree(root, "item");
+    const worktree = new Worktree(root, `${tempFolder()}/item`, "auto-loop/item");
     await worktree.open("HEAD");
     if (isFetched) userGit(worktree.path, "-c", "protocol.file.allow=always", "submodule", "update", "--init");
     work(`${worktree.path}/module`);
@@ -173,7 +173,7 @@ test.skipIf(process.platform === "win32")("a failed set-up fails its item, and t
   };
   const server = async () => ({ loss: () => undefined });
   const run = { server, host: "opencode", signal: new AbortController().signal, output: new Output({ write }, true) };
-  const { exitCode } = await runEach(run, await plan(root, "", { setup: 'echo "no $AUTO_LOOP_ITEM"; exit 9' }));
+  const { exitCode } = await runEach(run, await plan(root, "", {}, { setup: 'echo "no $AUTO_LOOP_ITEM"; exit 9' }));
   expect(exitCode).toBe(1);
   expect(JSON.parse(written.trim().split("\n").at(-1)).items).toMatchObject([
     { outcome: "error", reason: "--setup failed (exit code 9):\nno a; echo" },

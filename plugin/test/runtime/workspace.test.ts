@@ -1,7 +1,7 @@
 import { cpSync, mkdirSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
-import { worktreesFolder } from "../../src/cli/each/worktree.ts";
+import { itemsFolder } from "../../src/store/private-folder.ts";
 import { cli } from "../cli/support.ts";
 import { readText, writeFiles } from "../support/folders.ts";
 import { done, working } from "../support/replies.ts";
@@ -107,7 +107,7 @@ test.each([
   move(directory, moved);
   rmSync(join(moved, "p.txt"));
   // As `run --each` does, which may be the first command in the new place.
-  mkdirSync(worktreesFolder(moved), { recursive: true });
+  mkdirSync(itemsFolder(moved), { recursive: true });
   const later = project({}, moved);
   await later.it.type("/auto-loop --resume");
   await later.turn(1, {}, done("Go on"));

@@ -1,5 +1,6 @@
 import { SECOND } from "../../basics/quantities.ts";
-import { Locks } from "../locks.ts";
+import { Locks } from "../../store/locks.ts";
+import { stopHolder } from "../waiting.ts";
 
 const PULSE_MS = SECOND / 4;
 
@@ -41,5 +42,5 @@ export class Presence {
 /** Tells every batch of the project to stop. Gives, for each, whether it has ended by now. */
 export function stopBatches(directory: string): Promise<boolean[]> {
   const batches = new Locks(directory, "batch");
-  return Promise.all(batches.held().map((name) => batches.stop(name)));
+  return Promise.all(batches.held().map((name) => stopHolder(batches, name)));
 }

@@ -7,16 +7,13 @@ import { type Limits, limitsOf, type Options } from "../../options/table.ts";
 import { goalTerms } from "../../options/terms.ts";
 import { findRule } from "../../store/rules.ts";
 import { readSettings } from "../../store/settings.ts";
-import { headOf, repositoryRoot } from "../../system/git.ts";
 import type { Layout } from "../../system/paths.ts";
 import { digest } from "../../system/text.ts";
-import { refuseBrokenSigning, refuseNoIdentity, refuseTakenBranch } from "../../workspace/committing.ts";
-import { BRANCHES } from "./worktree.ts";
+import { findBase, inPlace, slugOf } from "../worktree/workplace.ts";
 
 export interface EachOptions {
   each?: string;
   parallel?: string;
-  setup?: string;
   shard?: string;
 }
 
@@ -42,16 +39,13 @@ export interface Setup {
 }
 
 const PLACEHOLDER = "{item}";
-const COMMITS = "--each makes a commit of each item's work";
 
 function itemOf(text: string, template: string, subfolder: string): Item {
   const task = template.includes(PLACEHOLDER)
     ? template.replaceAll(PLACEHOLDER, () => text)
     : `${template}\n\n${text}`.trim();
   refuseOversized(task);
-  const words = text.toLowerCase().match(/[a-z0-9]+/g) ?? ["item"];
-  const slug = words.join("-").slice(0, 32).replace(/-$/, "");
-  return { text, task, name: `${slug}-${digest(`${subfolder}\n${task}`).slice(0, 8)}` };
+  return { text, task, name: `${slugOf(text, "item")}-${digest(`${subfolder}\n${task}`).slice(0, 8)}` };
 }
 
 function shardFilter(shard = "1/1"): (item: string) => boolean {
@@ -63,16 +57,6 @@ function shardFilter(shard = "1/1"): (item: string) => boolean {
   return (item) => Number.parseInt(digest(item).slice(0, 8), 16) % count === index - 1;
 }
 
-async function findBase(directory: string): Promise<{ root: string; base: string }> {
-  const root = await repositoryRoot(directory);
-  const base = root && (await headOf(root));
-  if (!root || !base) throw new Refusal("--each makes git worktrees, so it needs a repository with a commit.");
-  await refuseNoIdentity(root, COMMITS);
-  await refuseBrokenSigning(root, COMMITS);
-  await refuseTakenBranch(root, BRANCHES);
-  return { root, base };
-}
-
 export async function setUpBatch(
   layout: Layout,
   task: string,
@@ -81,7 +65,8 @@ export async function setUpBatch(
 ): Promise<Setup> {
   const { directory } = layout;
   if (flags.resume) throw new Refusal("--each needs no --resume: the same command goes on where it stopped.");
-  if ([options.setup, ...Object.values(flags)].some((value) => `${value}`.includes(PLACEHOLDER)))
+  if (flags.noWorktree) throw new Refusal("--each gives each item a worktree, so it does not go with --no-worktree.");
+  if (Object.values(flags).some((value) => `${value}`.includes(PLACEHOLDER)))
     throw new Refusal(`${PLACEHOLDER} is filled in only in the task. --setup finds the item in AUTO_LOOP_ITEM.`);
   const parallel = parseCount(options.parallel ?? "1");
   if (!parallel) throw new Refusal(`--parallel needs a whole number from 1 up, not "${options.parallel}".`);
@@ -92,9 +77,9 @@ export async function setUpBatch(
   const rule = flags.rule === undefined ? undefined : findRule(layout, flags.rule);
   const settings = readSettings(layout);
   const { text, options: chosen } = goalTerms(task || rule?.objective || PLACEHOLDER, flags, settings, rule);
-  const { root, base } = await findBase(directory);
+  const { root, base } = await findBase(directory, "--each");
   const subfolder = relative(root, directory);
   const items = texts.filter(isInShard).map((item) => itemOf(item, text, subfolder));
   const budget = pick(limitsOf(chosen), ["cost", "tokens"]);
-  return { root, subfolder, base, items, flags, budget, parallel, setup: options.setup };
+  return { root, subfolder, base, items, flags: inPlace(flags), budget, parallel, setup: chosen.setup };
 }

@@ -3,14 +3,19 @@ import { chooseLoops, heeds, meansAll, splitAccepted } from "../../conversation/
 import { isActive, type Loop } from "../../engine/loop.ts";
 import { describeOutcome, refuseUnlessHeld } from "../../messages/describe.ts";
 import { listLine } from "../../messages/notices.ts";
+import { describeWhereabouts } from "../../messages/worktree.ts";
 import { refuseUnfitCheckout } from "../../runtime/commands/preparation.ts";
 import type { Host } from "../../runtime/host.ts";
 import { Project } from "../../runtime/project.ts";
+import { asItStands } from "../../store/standing.ts";
+import { WorktreeNote, worktreesOf } from "../../store/worktrees.ts";
 import type { Layout } from "../../system/paths.ts";
 import { stopBatches } from "../each/presence.ts";
 import { print, printError } from "../print.ts";
-import { waitUntil } from "../waiting.ts";
-import { asItStands, type Found, findLoop, findLoops } from "./find.ts";
+import { stopHolder, waitUntil } from "../waiting.ts";
+import { concludeAfter, reopen } from "../worktree/holding.ts";
+import { exitCodeAt } from "./describe.ts";
+import { type Found, findLoop, findLoops } from "./find.ts";
 
 type Order = "cancel" | "pause" | "accept";
 
@@ -49,11 +54,28 @@ function choose(all: Found[], target: string, order: Order): Found[] {
   return all.filter(({ loop }) => chosen.includes(loop));
 }
 
-/** A batch is at work with no loop that could be stopped while it prepares its worktrees. Tells whether there was one. */
-async function endBatches(): Promise<boolean> {
-  const endings = await stopBatches(process.cwd());
-  for (const ended of endings) print(`The --each run ${ended ? "has ended" : "has been told to end"}.`);
-  return endings.length > 0;
+/** A run that prepares a worktree has no loop yet that could be stopped. Tells whether there was one. */
+async function endRuns(): Promise<boolean> {
+  const preparing = worktreesOf(process.cwd()).filter(({ isPreparing }) => isPreparing);
+  const [batches, singles] = await Promise.all([
+    stopBatches(process.cwd()),
+    Promise.all(preparing.map(({ name }) => stopHolder(WorktreeNote.locks(), name))),
+  ]);
+  const tell = (flag: string, ended: boolean): void =>
+    print(`The ${flag} run ${ended ? "has ended" : "has been told to end"}.`);
+  for (const ended of batches) tell("--each", ended);
+  for (const ended of singles) tell("--worktree", ended);
+  return batches.length + singles.length > 0;
+}
+
+async function acceptOne(found: Found, task?: string): Promise<void> {
+  const { worktree } = found;
+  const act = (): Promise<Loop> => stopAndWait(found, "accept", task);
+  const loop = await (worktree ? concludeAfter(worktree, print, act) : act());
+  print(`${describeOutcome(loop)} (id ${loop.id})`);
+  if (!worktree) return;
+  print(describeWhereabouts(loop, worktree.whereabouts));
+  if (loop.status === "completed") process.exitCode ||= exitCodeAt({ ...found, loop });
 }
 
 export async function accept(words: string[]): Promise<void> {
@@ -64,24 +86,25 @@ export async function accept(words: string[]): Promise<void> {
   );
   const held = choose(all, target, "accept");
   if (held.length === 0) throw new Refusal("No loop is held for review in this project.");
-  for (const { loop, layout } of held) {
+  for (const { loop, layout, worktree } of held) {
     refuseUnlessHeld(loop, task);
+    if (worktree) await reopen(worktree, loop);
     await refuseUnfitCheckout(layout, loop);
   }
-  for (const found of held) print(`${describeOutcome(await stopAndWait(found, "accept", task))} (id ${found.loop.id})`);
+  for (const found of held) await acceptOne(found, task);
 }
 
 export async function control(order: Order, target = ""): Promise<void> {
   const all = findLoops(process.cwd());
   const isStop = order === "cancel";
-  if (isStop && !target && !all.some(({ loop }) => isActive(loop)) && (await endBatches())) return;
+  if (isStop && !target && !all.some(({ loop }) => isActive(loop)) && (await endRuns())) return;
 
   const stops = choose(all, target, order).map(async (found) =>
     print(`${describeOutcome(await stopAndWait(found, order))} (id ${found.loop.id})`),
   );
   // The loops go first, since a batch that ends would only pause them.
   await Promise.allSettled(stops);
-  const hadBatch = isStop && meansAll(target) && (await endBatches());
-  if (stops.length === 0 && !hadBatch) print("No loop is running in this project.");
+  const hadRun = isStop && meansAll(target) && (await endRuns());
+  if (stops.length === 0 && !hadRun) print("No loop is running in this project.");
   await Promise.all(stops);
 }

@@ -2,10 +2,13 @@ import { pick } from "../../basics/collections.ts";
 import { hasStateFile } from "../../engine/definition.ts";
 import { elapsedMs } from "../../engine/limits.ts";
 import { gradeOf, isActive, type Loop, type TaskState } from "../../engine/loop.ts";
+import { EXIT_CODES, exitCodeOf } from "../../engine/status.ts";
 import { namesOf } from "../../messages/describe.ts";
 import { statusNotice } from "../../messages/notices.ts";
+import { describeWhereabouts, isResumable } from "../../messages/worktree.ts";
 import { meanOf } from "../../proofs/measure/values.ts";
 import { titleOf } from "../../protocol/steps.ts";
+import type { WorktreeNote } from "../../store/worktrees.ts";
 import { gitRoot, hostOf } from "../../system/paths.ts";
 import type { Located } from "./find.ts";
 
@@ -17,21 +20,38 @@ export function howToResume(located: Located): string {
   return `${namesOf(loop).howToResume} in its conversation`;
 }
 
+function nextMoves(located: Located): (string | false)[] {
+  const { loop, layout, isItem, worktree } = located;
+  const { id, status } = loop;
+  if (isActive(loop)) return [`To stop it: auto-loop stop ${id}`];
+  const canGoOn = worktree ? isResumable(loop, worktree.whereabouts) : status !== "completed";
+  const isInPlace = !isItem && !worktree && gitRoot(layout.directory) !== undefined;
+  return [
+    `Details: auto-loop report ${id}`,
+    !isItem && `Changes: auto-loop diff ${id}`,
+    status === "needs-review" && !isItem && `To take it as it is: auto-loop accept ${id}`,
+    canGoOn && `To continue: ${howToResume(located)}`,
+    status === "completed" && isInPlace && `As commits: auto-loop branch ${id}`,
+  ];
+}
+
 /** What to type next in a shell. A loop's own notices say what to type in its conversation. */
 export function shellAdvice(located: Located): string {
-  const { id, status } = located.loop;
-  if (isActive(located.loop)) return `To stop it: auto-loop stop ${id}`;
-  const details = `Details: auto-loop report ${id}${located.isItem ? "" : `\nChanges: auto-loop diff ${id}`}`;
-  const accept = status === "needs-review" && !located.isItem ? `\nTo take it as it is: auto-loop accept ${id}` : "";
-  if (status !== "completed") return `${details}${accept}\nTo continue: ${howToResume(located)}`;
-  return located.isItem || !gitRoot(located.layout.directory)
-    ? details
-    : `${details}\nAs commits: auto-loop branch ${id}`;
+  const { loop, worktree } = located;
+  return [worktree && describeWhereabouts(loop, worktree.whereabouts), ...nextMoves(located)]
+    .filter(Boolean)
+    .join("\n");
+}
+
+/** Completed work that could not be committed on its branch needs a person. */
+export function exitCodeAt({ loop, worktree }: Located): number {
+  const isStranded = loop.status === "completed" && worktree && !worktree.origin.isDelivered;
+  return isStranded ? EXIT_CODES["needs-review"] : exitCodeOf(loop);
 }
 
 export function describeStatus(located: Located, outdated: boolean): string {
   const { loop, layout } = located;
-  const folder = layout.directory === process.cwd() ? [] : [`Folder: ${layout.directory}`];
+  const folder = located.worktree || layout.directory === process.cwd() ? [] : [`Folder: ${layout.directory}`];
   return statusNotice(loop, Date.now(), { advice: [...folder, shellAdvice(located)].join("\n"), outdated });
 }
 
@@ -45,6 +65,11 @@ function taskFactsOf({ id, title, status, grade, commit, usage, why, work }: Tas
     iterations: work?.iterations,
     ...(status === "done" && { grade, commit }),
   };
+}
+
+/** For `--json`. `worktree` is null once that is removed. */
+export function worktreeFactsOf(note: WorktreeNote | undefined): object {
+  return note ? { branch: note.origin.branch, worktree: note.whereabouts.path ?? null } : {};
 }
 
 /** A loop for `--json`. Scripts rely on these names, which the record's own are free to differ from. */

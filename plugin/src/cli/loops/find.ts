@@ -1,16 +1,23 @@
-import { existsSync, realpathSync } from "node:fs";
+import { existsSync, mkdirSync, realpathSync } from "node:fs";
 import { join } from "node:path";
 import { uniqueBy } from "../../basics/collections.ts";
 import { Refusal } from "../../basics/refusal.ts";
 import { didYouMean } from "../../basics/spelling.ts";
-import { isActive, type Loop, latestOf } from "../../engine/loop.ts";
-import { step } from "../../engine/step.ts";
+import { type Loop, latestOf } from "../../engine/loop.ts";
 import { handleOf } from "../../messages/describe.ts";
 import { openStore, type Store } from "../../store/index.ts";
-import { directoryOf, openPrivateFolder, privateFolder, recordsIn, stateHome } from "../../store/private-folder.ts";
+import {
+  directoryOf,
+  itemsFolder,
+  openPrivateFolder,
+  privateFolder,
+  recordsIn,
+  stateHome,
+} from "../../store/private-folder.ts";
 import { Records } from "../../store/records.ts";
+import { asItStands } from "../../store/standing.ts";
+import { type WorktreeNote, worktreeAround, worktreesOf } from "../../store/worktrees.ts";
 import { gitRoot, isWithin, LAYOUTS, type Layout, namesIn } from "../../system/paths.ts";
-import { worktreesFolder } from "../each/worktree.ts";
 
 export interface Located {
   /** As it really stands: a loop whose process is gone is paused, whatever its record says. */
@@ -18,10 +25,19 @@ export interface Located {
   layout: Layout;
   /** It belongs to an item of `auto-loop run --each`. */
   isItem: boolean;
+  /** It was started with `--worktree`. */
+  worktree?: WorktreeNote;
 }
 
 export interface Found extends Located {
   store: Store;
+}
+
+type Place = Omit<Located, "loop">;
+
+/** False where the files may be gone on purpose. */
+export function hasFiles({ isItem, worktree }: Located): boolean {
+  return worktree ? worktree.whereabouts.path !== undefined : !isItem;
 }
 
 const layoutsOf = (directory: string): Layout[] => Object.values(LAYOUTS).map((layoutIn) => layoutIn(directory));
@@ -37,8 +53,14 @@ function everyLayout(): Layout[] {
   return namesIn(stateHome()).flatMap((name) => layoutOf(join(stateHome(), name)) ?? []);
 }
 
-/** In a repository, all its folders and the worktrees of its items. Elsewhere, the nearest folder that has loops. */
-function placesOf(directory: string): Pick<Found, "layout" | "isItem">[] {
+/** The folder is put back if the worktree was removed by hand, since a loop's checkpoints are opened through it. */
+function placeIn(worktree: WorktreeNote): Place {
+  mkdirSync(worktree.layout.directory, { recursive: true });
+  return { layout: worktree.layout, isItem: false, worktree };
+}
+
+/** In a repository, all its folders and the worktrees of its loops. Elsewhere, the nearest folder that has loops. */
+function placesOf(directory: string): Place[] {
   const root = gitRoot(directory);
   // These are found also when the project has moved, or no record of it can be read.
   const own = [directory, root ?? directory]
@@ -50,17 +72,12 @@ function placesOf(directory: string): Pick<Found, "layout" | "isItem">[] {
     const nearest = Math.max(...above.map((layout) => layout.directory.length));
     return above.flatMap((layout) => (layout.directory.length === nearest ? [{ layout, isItem: false }] : []));
   }
-  const worktrees = existsSync(worktreesFolder(root)) && realpathSync.native(worktreesFolder(root));
-  return all.flatMap((layout) => {
-    const isItem = worktrees !== false && isWithin(worktrees, layout.directory);
+  const items = existsSync(itemsFolder(root)) && realpathSync.native(itemsFolder(root));
+  const places = all.flatMap((layout) => {
+    const isItem = items !== false && isWithin(items, layout.directory);
     return isItem || gitRoot(layout.directory) === root ? [{ layout, isItem }] : [];
   });
-}
-
-/** What a restart would make of a loop whose process is gone. Saves nothing. */
-export function asItStands(store: Store, loop: Loop): Loop {
-  if (!isActive(loop) || store.owners.isDriven(loop.id)) return loop;
-  return { ...step(loop, { type: "restarted", resume: false }, Date.now()).loop, updatedAt: loop.updatedAt };
+  return [...places, ...worktreesOf(root).flatMap((worktree) => (worktree.find() ? placeIn(worktree) : []))];
 }
 
 /** The loops of the project that `directory` lies in, whichever host runs them, oldest first. Changes nothing. */
@@ -72,11 +89,17 @@ export function findEveryLoop(): Found[] {
   return loopsIn(everyLayout().map((layout) => ({ layout, isItem: isWithin(stateHome(), layout.directory) })));
 }
 
-function loopsIn(places: Pick<Found, "layout" | "isItem">[]): Found[] {
+function loopsIn(places: Place[]): Found[] {
   return places
     .flatMap((place) => {
       const store = openStore(place.layout);
-      return store.records.list().map(({ loop }) => ({ ...place, store, loop: asItStands(store, loop) }));
+      const worktree = place.worktree ?? worktreeAround(place.layout.directory);
+      const ownId = worktree?.find()?.loop.id;
+      return store.records.list().map(({ loop }) => ({
+        ...{ layout: place.layout, store, loop: asItStands(store, loop) },
+        isItem: place.isItem && !worktree,
+        worktree: loop.id === ownId ? worktree : undefined,
+      }));
     })
     .sort((one, other) => one.loop.startedAt - other.loop.startedAt);
 }

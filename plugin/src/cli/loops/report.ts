@@ -8,7 +8,7 @@ import { summaryOf, timelineOf } from "../../runtime/history.ts";
 import { spanOf } from "../../workspace/checkpoints.ts";
 import { print } from "../print.ts";
 import { refuseUnwritable, writeReport } from "../report-file.ts";
-import { type Found, findLoop, findLoops } from "./find.ts";
+import { type Found, findLoop, findLoops, hasFiles } from "./find.ts";
 
 /** The most of one iteration's diff that the page shows, and the most of all of them. */
 const DIFF_BYTES = { each: 40 * KB, all: 400 * KB };
@@ -33,8 +33,8 @@ export async function report(
   if (html && pr) throw new Refusal("Give --html or --pr, not both.");
   if (out !== undefined) refuseUnwritable("--out", out);
   const found = findLoop(findLoops(process.cwd()), target);
-  const { loop, store, isItem } = found;
-  const summary = await summaryOf(store, loop, !isItem);
+  const { loop, store } = found;
+  const summary = await summaryOf(store, loop, hasFiles(found));
   if (html) await addDiffs(found, summary);
   const page = html && (await import("../../messages/report/html/index.ts")).htmlReport;
   const text = (page || (pr ? pullRequestText : markdownReport))(loop, summary, Date.now());

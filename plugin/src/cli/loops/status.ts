@@ -2,10 +2,11 @@ import { isLive } from "../../engine/loop.ts";
 import { listLine } from "../../messages/notices.ts";
 import { changedSinceVerdict } from "../../runtime/history.ts";
 import type { Store } from "../../store/index.ts";
+import { worktreesOf } from "../../store/worktrees.ts";
 import { hostOf } from "../../system/paths.ts";
 import { jsonLine, print, printError } from "../print.ts";
-import { describeStatus, factsOf } from "./describe.ts";
-import { type Found, findDamage, findEveryLoop, findLoop, findLoops, noLoop } from "./find.ts";
+import { describeStatus, factsOf, worktreeFactsOf } from "./describe.ts";
+import { type Found, findDamage, findEveryLoop, findLoop, findLoops, hasFiles, noLoop } from "./find.ts";
 
 /** Whether each loop's files have changed since its verdict, with one snapshot for each folder. */
 function outdatedOf(loops: Found[]): Promise<boolean[]> {
@@ -16,7 +17,7 @@ function outdatedOf(loops: Found[]): Promise<boolean[]> {
     return snapshot;
   };
   return Promise.all(
-    loops.map(({ loop, store, isItem }) => !isItem && changedSinceVerdict(loop, () => present(store))),
+    loops.map((found) => hasFiles(found) && changedSinceVerdict(found.loop, () => present(found.store))),
   );
 }
 
@@ -25,6 +26,19 @@ function showEveryProject(loops: Found[]): void {
   const linesOf = (folder: string): string[] =>
     loops.flatMap(({ layout, loop }) => (layout.directory === folder ? [`  ${listLine(loop, Date.now())}`] : []));
   print(folders.map((folder) => [folder, ...linesOf(folder)].join("\n")).join("\n\n") || "No loop has run yet.");
+}
+
+async function describeLatest(loops: Found[]): Promise<string[]> {
+  const latest = loops.length > 0 && findLoop(loops);
+  const shown = loops.filter((found) => found === latest || isLive(found.loop));
+  const outdated = await outdatedOf(shown);
+  return shown.map((found, position) => describeStatus(found, outdated[position] === true));
+}
+
+function describePreparing(): string[] {
+  return worktreesOf(process.cwd())
+    .filter(({ isPreparing }) => isPreparing)
+    .map(({ origin }) => `A worktree is being prepared for the branch ${origin.branch}.`);
 }
 
 export async function status(
@@ -39,17 +53,12 @@ export async function status(
     const outdated = await outdatedOf(loops);
     const facts = loops.map((found, position) => ({
       ...factsOf(found.loop),
+      ...worktreeFactsOf(found.worktree),
       host: hostOf(found.layout),
       directory: found.layout.directory,
       changedSinceVerdict: outdated[position],
     }));
     process.stdout.write(jsonLine(facts));
   } else if (options.all && !target) showEveryProject(loops);
-  else if (loops.length === 0) print(noLoop());
-  else {
-    const latest = findLoop(loops);
-    const shown = loops.filter((found) => found === latest || isLive(found.loop));
-    const outdated = await outdatedOf(shown);
-    print(shown.map((found, position) => describeStatus(found, outdated[position] === true)).join("\n\n"));
-  }
+  else print([...(await describeLatest(loops)), ...(target ? [] : describePreparing())].join("\n\n") || noLoop());
 }

@@ -28,10 +28,17 @@ function loopWithFiles(target?: string): { found: Found; all: Found[] } {
   return { found, all };
 }
 
+function refuseWithoutWorktree({ loop, worktree }: Found): void {
+  if (worktree && !worktree.whereabouts.path)
+    throw new Refusal(`Loop ${loop.id} has no worktree any more. Its work is on the branch ${worktree.origin.branch}.`);
+}
+
 export async function restoreOrRevert(how: "restore" | "revert", iteration: string, target?: string): Promise<void> {
   const { found, all } = loopWithFiles(target);
+  refuseWithoutWorktree(found);
+  const isInPlace = ({ isItem, worktree }: Found): boolean => !isItem && !worktree;
   // The store knows only of its own folder and host.
-  const running = !found.isItem && all.find((other) => !other.isItem && isActive(other.loop));
+  const running = isInPlace(found) && all.find((other) => isInPlace(other) && isActive(other.loop));
   if (running)
     throw new Refusal(`Loop ${running.loop.id} is running in this project. Stop or pause it before a ${how}.`);
   print(await takeBack(found.store, found.loop, how, iteration, "auto-loop restore"));
@@ -59,7 +66,9 @@ export async function diff(
 
 export async function branch(first?: string, second?: string): Promise<void> {
   const isId = second === undefined && findLoops(process.cwd()).some(({ loop }) => loop.id === first);
-  const { store, loop } = loopWithFiles(isId ? first : second).found;
+  const { found } = loopWithFiles(isId ? first : second);
+  refuseWithoutWorktree(found);
+  const { store, loop } = found;
   const name = (isId ? undefined : first) ?? `auto-loop-${loop.id}`;
   const summary = summarise(store.records.journal(loop.id));
   const { commits, leftOut } = await makeBranch(await timelineOf(store, loop), name, commitMessages(loop, summary));

@@ -1,14 +1,21 @@
+import { json as readJson } from "node:stream/consumers";
 import { messageOf, Refusal } from "../../basics/refusal.ts";
 import { EXIT_CODES } from "../../engine/status.ts";
 import { inert } from "../../messages/report/markdown.ts";
 import { goalRequest } from "../../options/commands/goal.ts";
 import type { Options } from "../../options/table.ts";
+import { wantsWorktree } from "../../options/terms.ts";
+import type { Handover } from "../../runtime/worktrees/command-line.ts";
+import { readSettings } from "../../store/settings.ts";
 import { type HostName, hostOf, LAYOUTS } from "../../system/paths.ts";
 import { runEach } from "../each/index.ts";
 import { type EachOptions, setUpBatch } from "../each/setup.ts";
 import { exitCodeOfFailure } from "../failure.ts";
 import { refuseUnwritable, writeReport } from "../report-file.ts";
 import type { Server } from "../server/index.ts";
+import { drawUp } from "../worktree/blueprint.ts";
+import { reopen } from "../worktree/holding.ts";
+import { resumeInWorktree, startInWorktree } from "../worktree/run.ts";
 import type { Outcome, Run } from "./context.ts";
 import { detach, isDetached } from "./detach.ts";
 import { chooseHost, HOST_TITLES, type HostOptions, openServer } from "./host.ts";
@@ -20,11 +27,7 @@ import { readTask } from "./task.ts";
 
 export interface RunOptions extends HostOptions, EachOptions {
   taskFile?: string;
-  rule?: string;
-  tasks?: string;
-  minimize?: string;
-  maximize?: string;
-  resume?: boolean;
+  handover?: boolean;
   detach?: boolean;
   json?: boolean;
   report?: string;
@@ -32,37 +35,58 @@ export interface RunOptions extends HostOptions, EachOptions {
 
 type Work = (run: Run) => Promise<Outcome>;
 
-/** Refuses all that can be refused without a server, and gives the work to do. */
-async function prepare(
-  words: string[],
-  flags: Options,
-  options: RunOptions,
-): Promise<{ task: string; host: HostName; work: Work }> {
-  const { each, rule, resume, taskFile, attach, opencode, report } = options;
-  const stray = (["parallel", "setup", "shard"] as const).find((name) => options[name] !== undefined);
+/** What is asked for, on the command line or by a conversation. */
+interface Order {
+  /** The task, or for a resume the loop's id. */
+  text: string;
+  flags: Options;
+  options: RunOptions;
+  sessionId?: string;
+}
+
+async function readOrder(words: string[], flags: Options, options: RunOptions): Promise<Order> {
+  if (options.handover) {
+    const handover = (await readJson(process.stdin)) as Handover;
+    return { ...handover, options: { ...options, ...handover.options } };
+  }
+  const { each, taskFile, attach, opencode, report } = options;
+  const stray = (["parallel", "shard"] as const).find((name) => options[name] !== undefined);
   if (stray && each === undefined) throw new Refusal(`--${stray} goes with --each.`);
-  if (each !== undefined && options.tasks !== undefined) throw new Refusal("Give --each or --tasks, not both.");
+  if (each !== undefined && flags.tasks !== undefined) throw new Refusal("Give --each or --tasks, not both.");
   if (each === "") throw new Refusal("--each needs a file that lists the items.");
   if (attach !== undefined && opencode !== undefined) throw new Refusal("Give --attach or --opencode, not both.");
   if (report !== undefined) refuseUnwritable("--report", report);
-  const task = await readTask({
-    words,
-    file: taskFile,
-    optional: Boolean(each ?? rule ?? resume ?? options.tasks ?? options.minimize ?? options.maximize),
-  });
-  const resumed = resume && each === undefined ? loopToResume(process.cwd(), task, options.host) : undefined;
-  const host = chooseHost(options, resumed && hostOf(resumed.layout));
-  if (each !== undefined) {
-    const setup = await setUpBatch(LAYOUTS[host](process.cwd()), task, flags, { ...options, each });
-    return { task, host, work: (run) => runEach(run, setup) };
-  }
-  const job = jobOf(process.cwd(), goalRequest(task, flags), host, resumed);
-  return { task, host, work: (run) => runSingle(run, job) };
+  const optional = Boolean(each ?? flags.rule ?? flags.resume ?? flags.tasks ?? flags.minimize ?? flags.maximize);
+  return { text: await readTask({ words, file: taskFile, optional }), flags, options };
 }
 
-function perform(work: Work, host: HostName, options: RunOptions, output: Output): Promise<Outcome> {
-  const { agent, model, auto = false } = options;
-  return interruptibly(async (signal) => {
+/** Refuses all that can be refused without a server, and gives the work to do. */
+async function prepare({ text, flags, options }: Order): Promise<{ host: HostName; work: Work }> {
+  const { each } = options;
+  const resumed = flags.resume && each === undefined ? loopToResume(process.cwd(), text, options.host) : undefined;
+  const host = chooseHost(options, resumed && hostOf(resumed.layout));
+  const layout = LAYOUTS[host](process.cwd());
+  if (each !== undefined) {
+    const setup = await setUpBatch(layout, text, flags, { ...options, each });
+    return { host, work: (run) => runEach(run, setup) };
+  }
+  const request = goalRequest(text, flags);
+  if (request.type === "start" && wantsWorktree(flags, readSettings(layout))) {
+    const blueprint = await drawUp(layout, request);
+    return { host, work: (run) => startInWorktree(run, blueprint) };
+  }
+  const job = jobOf(process.cwd(), request, host, resumed);
+  if (!resumed?.worktree) return { host, work: (run) => runSingle(run, job) };
+  const { loop, worktree } = resumed;
+  await reopen(worktree, loop);
+  return { host, work: (run) => resumeInWorktree(run, worktree, { type: "resume", id: loop.id, flags }) };
+}
+
+function perform(work: Work, host: HostName, { options, sessionId }: Order, output: Output): Promise<Outcome> {
+  const { agent, model, variant, auto = false } = options;
+  return interruptibly(async (stopping) => {
+    const { signal } = stopping;
+    const interrupt = (): void => stopping.abort();
     let opening: Promise<Server> | undefined;
     const server = (): Promise<Server> => {
       output.progress("server", opening ? undefined : `starting ${HOST_TITLES[host]}`);
@@ -70,7 +94,16 @@ function perform(work: Work, host: HostName, options: RunOptions, output: Output
       return opening;
     };
     try {
-      return await work({ server, host, speaker: { agent, model }, auto, signal, output });
+      return await work({
+        server,
+        host,
+        speaker: { agent, model, variant },
+        auto,
+        signal,
+        interrupt,
+        startedIn: sessionId,
+        output,
+      });
     } catch (error) {
       if (!signal.aborted) throw error;
       const exitCode = EXIT_CODES.paused;
@@ -91,9 +124,11 @@ export async function runCommand(words: string[], readFlags: () => Options, opti
     if (file !== undefined) writeReport(file, report);
   };
   try {
-    const { task, host, work } = await prepare(words, readFlags(), options);
-    if (options.detach && !isDetached) return await detach(task, output, json);
-    const { exitCode, report } = await perform(work, host, options, output);
+    const order = await readOrder(words, readFlags(), options);
+    const { host, work } = await prepare(order);
+    if (options.detach && !isDetached)
+      return await detach(options.handover ? JSON.stringify(order) : order.text, output, json);
+    const { exitCode, report } = await perform(work, host, order, output);
     process.exitCode = exitCode;
     publish(report, options.report);
   } catch (error) {

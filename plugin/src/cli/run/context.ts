@@ -12,6 +12,10 @@ export interface Run {
   auto: boolean;
   /** Aborts on Ctrl+C and its like. */
   signal: AbortSignal;
+  /** Aborts `signal`. */
+  interrupt(): void;
+  /** The conversation of the user's that has asked for this run, and waits to hear of it. */
+  startedIn?: string;
   output: Output;
 }
 

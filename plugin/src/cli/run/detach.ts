@@ -7,7 +7,9 @@ import type { Loop } from "../../engine/loop.ts";
 import { EXIT_CODES } from "../../engine/status.ts";
 import { DEFAULTS } from "../../options/table.ts";
 import { openPrivateFolder } from "../../store/private-folder.ts";
+import { worktreesOf } from "../../store/worktrees.ts";
 import { LAYOUTS, namesIn } from "../../system/paths.ts";
+import { worktreeFactsOf } from "../loops/describe.ts";
 import type { Output } from "./output.ts";
 
 const MARK = "AUTO_LOOP_DETACHED";
@@ -37,7 +39,7 @@ function showLog(log: string, json: boolean): void {
 }
 
 /** Runs this same command apart from the terminal, and waits until its loop has started. A refusal is shown here. */
-export async function detach(task: string, output: Output, json: boolean): Promise<void> {
+export async function detach(input: string, output: Output, json: boolean): Promise<void> {
   const log = newLog();
   const file = openSync(log, "a");
   const child = spawn(process.execPath, [...process.execArgv, ...process.argv.slice(1)], {
@@ -46,9 +48,13 @@ export async function detach(task: string, output: Output, json: boolean): Promi
     env: { ...process.env, [MARK]: "1" },
     stdio: ["pipe", file, file, "ipc"],
   });
-  // It may have come from standard input, which can be read only once.
-  child.stdin?.on("error", () => {}).end(task);
+  // The task may have come from standard input, which can be read only once.
+  child.stdin?.on("error", () => {}).end(input);
+  // A set-up may take minutes, and whoever gives up waiting wants no loop.
+  const giveUp = (): boolean => child.kill("SIGINT");
+  process.once("SIGINT", giveUp);
   const [outcome] = await Promise.race([once(child, "message"), once(child, "exit")]);
+  process.off("SIGINT", giveUp);
   if (typeof outcome !== "string") {
     showLog(log, json);
     process.exitCode = outcome ?? EXIT_CODES.error;
@@ -56,9 +62,15 @@ export async function detach(task: string, output: Output, json: boolean): Promi
   }
   child.disconnect();
   child.unref();
+  const worktree = worktreesOf(process.cwd()).find((note) => note.find()?.loop.id === outcome);
   const lines = [`Loop ${outcome} runs on in the background.`, `To watch it: auto-loop status --follow ${outcome}`];
   output.show(
-    { type: "detached", loop: outcome, pid: child.pid, log, exitCode: 0 },
-    [...lines, `To stop it: auto-loop stop ${outcome}`, `Its output: ${log}`].join("\n"),
+    { type: "detached", loop: outcome, ...worktreeFactsOf(worktree), pid: child.pid, log, exitCode: 0 },
+    [
+      ...lines,
+      ...(worktree ? [`Its branch: ${worktree.origin.branch}`] : []),
+      `To stop it: auto-loop stop ${outcome}`,
+      `Its output: ${log}`,
+    ].join("\n"),
   );
 }

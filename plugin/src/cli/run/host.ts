@@ -17,6 +17,7 @@ export interface HostOptions {
   attach?: string;
   agent?: string;
   model?: string;
+  variant?: string;
   auto?: boolean;
 }
 

@@ -1,4 +1,4 @@
-import type { Command } from "commander";
+import { type Command, Option } from "commander";
 import { addGoalFlags } from "./arguments.ts";
 import type { RunOptions } from "./command.ts";
 
@@ -9,6 +9,7 @@ Exit codes:
 
 Examples:
   auto-loop run "Fix the failing tests" --verify "npm test" --max 10
+  auto-loop run --tasks PLAN.md --worktree --detach
   auto-loop run --each tasks.txt --parallel 4 "Migrate {item}" --verify "npm test"`;
 
 export function addRunCommand(program: Command): void {
@@ -33,12 +34,12 @@ export function addRunCommand(program: Command): void {
     .optionsGroup("Many tasks:")
     .option("--each <file>", "run one loop per line, each in its own worktree and branch; {item} stands for the line")
     .option("--parallel <n>", "how many run at once (default: 1)")
-    .option("--setup <command>", "prepare each worktree")
     .option("--shard <k/n>", "take a stable share of the list, such as 2/8")
     .optionsGroup("Output:")
     .option("--detach", 'go on in the background; "auto-loop status --follow" watches it')
     .option("--json", "print JSON Lines")
     .option("--report <file>", "also write the full report, in Markdown")
+    .addOption(new Option("--handover", "read a conversation's request from standard input").hideHelp())
     .addHelpText("after", EPILOGUE)
     .action(async (words: string[], options: RunOptions) =>
       (await import("./command.ts")).runCommand(words, readFlags, options),

@@ -5,8 +5,8 @@ const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 /** Wrappers such as npx pass on a Ctrl+C that this process has had already. */
 const ECHO_MS = 1000;
 
-/** The first signal aborts the one that `work` is given. A second exits at once, which ends a private server too. */
-export async function interruptibly<T>(work: (signal: AbortSignal) => Promise<T>): Promise<T> {
+/** The first signal aborts what `work` is given. A second exits at once, which ends a private server too. */
+export async function interruptibly<T>(work: (stopping: AbortController) => Promise<T>): Promise<T> {
   const stopping = new AbortController();
   let firstAt: number | undefined;
   const onSignal = (): void => {
@@ -16,7 +16,7 @@ export async function interruptibly<T>(work: (signal: AbortSignal) => Promise<T>
   };
   for (const name of SIGNALS) process.on(name, onSignal);
   try {
-    return await work(stopping.signal);
+    return await work(stopping);
   } finally {
     for (const name of SIGNALS) process.off(name, onSignal);
   }

@@ -1,16 +1,17 @@
 import { realpathSync } from "node:fs";
+import { join } from "node:path";
 import { messageOf, Refusal } from "../../basics/refusal.ts";
 import { hasStateFile } from "../../engine/definition.ts";
 import { isActive, type Loop } from "../../engine/loop.ts";
-import { exitCodeOf } from "../../engine/status.ts";
 import { headline, markdownReport } from "../../messages/report/markdown.ts";
 import { describeTasks } from "../../messages/tasks.ts";
+import { isResumable } from "../../messages/worktree.ts";
 import type { GoalRequest } from "../../options/commands/goal.ts";
 import { summaryOf } from "../../runtime/history.ts";
 import { openStore } from "../../store/index.ts";
 import { type HostName, hostOf, LAYOUTS } from "../../system/paths.ts";
-import { factsOf, howToResume, shellAdvice } from "../loops/describe.ts";
-import { type Found, findLoop, findLoops } from "../loops/find.ts";
+import { exitCodeAt, factsOf, howToResume, shellAdvice, worktreeFactsOf } from "../loops/describe.ts";
+import { type Found, findLoop, findLoops, type Located } from "../loops/find.ts";
 import type { Outcome, Run } from "./context.ts";
 import { drive, type Job } from "./drive.ts";
 
@@ -18,31 +19,57 @@ import { drive, type Job } from "./drive.ts";
 export function loopToResume(directory: string, id: string, host: string | undefined): Found | undefined {
   const all = findLoops(directory);
   if (id && !/\s/.test(id)) return findLoop(all, id);
-  const resumable = all.filter(
-    ({ loop, layout }) =>
-      layout.directory === realpathSync.native(directory) &&
+  const resumable = all.filter(({ loop, layout, worktree }) => {
+    const folders = [layout.directory, worktree && join(worktree.origin.root, worktree.origin.subfolder)];
+    const isOpen = worktree ? isResumable(loop, worktree.whereabouts) : !isActive(loop) && loop.status !== "completed";
+    return (
+      folders.includes(realpathSync.native(directory)) &&
       hostOf(layout) === (host ?? hostOf(layout)) &&
       hasStateFile(loop.definition) &&
-      !isActive(loop) &&
-      loop.status !== "completed",
-  );
+      isOpen
+    );
+  });
   return resumable.length > 0 ? findLoop(resumable) : undefined;
+}
+
+export function titleOf(request: GoalRequest): string {
+  const { rule, tasks, minimize, maximize } = request.flags;
+  return request.type === "start" ? request.task || `${rule ?? tasks ?? minimize ?? maximize}` : "resumed";
 }
 
 /** A resumed loop goes on where it left off, with that conversation's context, agent and model. */
 export function jobOf(directory: string, request: GoalRequest, host: HostName, resumed: Found | undefined): Job {
-  if (request.type === "start") {
-    const { rule, tasks, minimize, maximize } = request.flags;
-    return { directory, request, title: request.task || `${rule ?? tasks ?? minimize ?? maximize}` };
-  }
   if (resumed && (resumed.isItem || hostOf(resumed.layout) !== host))
     throw new Refusal(`Loop ${resumed.loop.id} can't be resumed from here. To continue: ${howToResume(resumed)}`);
   return {
     request,
-    title: "resumed",
+    title: titleOf(request),
     directory: resumed?.layout.directory ?? directory,
     sessionId: resumed?.loop.sessionId,
   };
+}
+
+/** For a failure that came after the loop had started. */
+export function adviseResume(error: unknown, launched: Loop | undefined): unknown {
+  return launched ? new Error(`${messageOf(error)}\nTo continue: auto-loop run --resume ${launched.id}`) : error;
+}
+
+export async function showResult({ output }: Run, located: Located): Promise<Outcome> {
+  const { loop, layout, worktree } = located;
+  const summary = await summaryOf(openStore(layout), loop, false);
+  const lines = headline(loop, summary, Date.now());
+  const exitCode = exitCodeAt(located);
+  output.show(
+    { type: "result", ...factsOf(loop), ...worktreeFactsOf(worktree), exitCode, summary: lines },
+    [
+      "",
+      ...lines,
+      ...describeTasks(loop),
+      ...(loop.work.advice ? [`For you, from the agent:\n${loop.work.advice}`] : []),
+      shellAdvice(located),
+    ].join("\n"),
+  );
+  return { exitCode, report: markdownReport(loop, summary, Date.now()) };
 }
 
 export async function runSingle(run: Run, job: Job): Promise<Outcome> {
@@ -51,22 +78,7 @@ export async function runSingle(run: Run, job: Job): Promise<Outcome> {
     launched = loop;
   };
   const loop = await drive(run, { ...job, onLaunch }).catch((error) => {
-    throw launched ? new Error(`${messageOf(error)}\nTo continue: auto-loop run --resume ${launched.id}`) : error;
+    throw adviseResume(error, launched);
   });
-
-  const layout = LAYOUTS[run.host](job.directory);
-  const summary = await summaryOf(openStore(layout), loop, false);
-  const lines = headline(loop, summary, Date.now());
-  const exitCode = exitCodeOf(loop);
-  run.output.show(
-    { type: "result", ...factsOf(loop), exitCode, summary: lines },
-    [
-      "",
-      ...lines,
-      ...describeTasks(loop),
-      ...(loop.work.advice ? [`For you, from the agent:\n${loop.work.advice}`] : []),
-      shellAdvice({ loop, layout, isItem: false }),
-    ].join("\n"),
-  );
-  return { exitCode, report: markdownReport(loop, summary, Date.now()) };
+  return showResult(run, { loop, layout: LAYOUTS[run.host](job.directory), isItem: false });
 }

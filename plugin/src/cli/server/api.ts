@@ -10,6 +10,7 @@ export interface Speaker {
   agent?: string;
   /** `provider/model`. */
   model?: string;
+  variant?: string;
 }
 
 export interface ListedCommand {

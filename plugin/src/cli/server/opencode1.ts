@@ -63,9 +63,9 @@ function apiOf(http: Http): Api {
       const info = await session(at);
       return info !== undefined && relative(info.directory, at.directory) === "";
     },
-    async command(at, command, args, { agent, model } = {}) {
+    async command(at, command, args, { agent, model, variant } = {}) {
       // Left to itself, the server keeps a conversation's model but not its agent.
-      const body = { command, arguments: args, agent: agent ?? (await session(at))?.agent, model };
+      const body = { command, arguments: args, agent: agent ?? (await session(at))?.agent, model, variant };
       // A command that the plugin answers with no model call ends in a bare 500.
       await call(at.directory, "POST", `/session/${at.id}/command`, body).catch(allow(500));
     },

@@ -65,11 +65,11 @@ function apiOf(http: Http): Api {
       const info = await get<{ location: { directory: string } }>(`/session/${id}`).catch(allow(404));
       return info !== undefined && relative(info.location.directory, directory) === "";
     },
-    async command(at, name, text, { agent, model } = {}) {
+    async command(at, name, text, { agent, model, variant } = {}) {
       if (agent) await post(at, "agent", { agent });
       if (model) {
         const { providerID, modelID } = splitModel(model);
-        await post(at, "model", { model: { providerID, id: modelID } });
+        await post(at, "model", { model: { providerID, id: modelID, variant } });
       }
       await post(at, "command", { name, text });
     },

@@ -1,7 +1,8 @@
 import { formatDuration, SECOND } from "../../basics/quantities.ts";
 import { Refusal } from "../../basics/refusal.ts";
-import { Locks } from "../locks.ts";
+import { Locks } from "../../store/locks.ts";
 import { jsonLine, print, printError } from "../print.ts";
+import { stopHolder } from "../waiting.ts";
 import { readRequest, type Ticking, type TickOptions } from "./request.ts";
 
 /** Short waits against the wall clock notice a stop, and a laptop's sleep, which one long timer would not. */
@@ -56,7 +57,7 @@ async function stop(name: string, names: Locks): Promise<void> {
     const others = running.length > 0 ? ` Running: ${running.join(", ")}.` : "";
     return print(`No tick named ${name} is running in this project.${others}`);
   }
-  if (!(await names.stop(name, STOP_WAIT_MS)))
+  if (!(await stopHolder(names, name, STOP_WAIT_MS)))
     throw new Error(`The tick ${name} does not answer. If it is suspended, it ends as soon as it runs again.`);
   print(`Stopped ${name}.`);
 }

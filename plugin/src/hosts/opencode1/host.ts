@@ -1,6 +1,6 @@
 import type { PluginInput } from "@opencode-ai/plugin";
 import type { Agent } from "@opencode-ai/sdk/v2";
-import type { Attachment, Host, Notice, OutgoingPrompt, ReviewRequest } from "../../runtime/host.ts";
+import type { Attachment, Host, Notice, OutgoingPrompt, Relaunch, ReviewRequest } from "../../runtime/host.ts";
 import { PLUGIN_ID, splitModel } from "../common.ts";
 import {
   hostCommandName,
@@ -176,6 +176,11 @@ export class OpenCode1Host extends OpenCodeHost<Session> implements Host {
     const follow = { type: "tui.session.select", properties: { sessionID: data.id } };
     await this.#client.tui.publish({ body: follow as never });
     return data.id;
+  }
+
+  async relaunch(id: string): Promise<Relaunch> {
+    const { agent, model, variant } = await this.#speaker(id);
+    return { opencode: process.execPath, agent, variant, model: model && `${model.providerID}/${model.modelID}` };
   }
 
   async review(parentID: string, { prompt, model, signal }: ReviewRequest): Promise<string> {

@@ -2,7 +2,7 @@ import { appendFile } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import type { Plugin } from "@opencode/plugin";
-import type { Host, Notice, OutgoingPrompt, ReviewRequest } from "../../runtime/host.ts";
+import type { Host, Notice, OutgoingPrompt, Relaunch, ReviewRequest } from "../../runtime/host.ts";
 import { perProject } from "../../system/per-project.ts";
 import { PLUGIN_ID, splitModel } from "../common.ts";
 import { hostCommandName, lookUpCommand, type PermissionRule, REVIEW_TITLE, REVIEWER_RULES } from "../opencode.ts";
@@ -124,6 +124,16 @@ export class OpenCode2Host extends OpenCodeHost<Session> implements Host {
     });
     await this.#emit("follow", { from, to: id });
     return id;
+  }
+
+  async relaunch(sessionID: string): Promise<Relaunch> {
+    const { agent, model } = await this.#context.session.get({ sessionID });
+    return {
+      opencode: process.execPath,
+      agent,
+      variant: model?.variant,
+      model: model && `${model.providerID}/${model.id}`,
+    };
   }
 
   async review(parentID: string, { prompt, model, signal }: ReviewRequest): Promise<string> {

@@ -10,6 +10,7 @@ import { LocalView } from "../live-view.ts";
 import { type FlagValues, givenFlags, optionsFrom } from "./flags.ts";
 import { Headless } from "./headless.ts";
 import { appendLog } from "./log.ts";
+import { relaunchOf } from "./relaunch.ts";
 import { type Link, review } from "./reviewer.ts";
 import { Session } from "./session.ts";
 import { widgetIn } from "./widget.ts";
@@ -43,6 +44,7 @@ export class PiHost implements Host {
   /** One of these two, by whether Pi has an interface. */
   readonly widget?: LocalView;
   readonly headless?: Headless;
+  readonly relaunch?: Host["relaunch"];
   readonly #flags: FlagValues;
   readonly #links = new EventEmitter().setMaxListeners(0);
   #link?: Link;
@@ -54,6 +56,7 @@ export class PiHost implements Host {
     this.#link = link;
     this.#flags = givenFlags(link.pi);
     this.session = new Session(id, (event) => this.runtime.report(id, event));
+    if (hasUI) this.relaunch = async () => relaunchOf(await this.#linked());
     this.runtime = openRuntime(this);
     if (hasUI) this.widget = new LocalView(this);
     else this.headless = new Headless(this);

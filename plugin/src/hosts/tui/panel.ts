@@ -81,6 +81,6 @@ export class Panel {
     }
     const { records, owners } = this.#project;
     const loops = records.list().map(({ loop }) => loop);
-    return viewsOf(conversation, loops, owners);
+    return viewsOf(LAYOUTS.opencode(directory), conversation, loops, owners);
   }
 }

@@ -27,7 +27,14 @@ export function lineOf([view, ...others]: LoopView[]): Row[] {
   if (reason && room >= SHORTEST_REASON)
     return [around({ ...state, text: `${state.text}: ${span(reason, state.tone, room).text}` })];
   const isPlain = state.text === "running" && isIdleTriggered(loop.definition);
-  const parts = [timingOf(view), !isPlain && state, runsOf(view), progressOf(view)?.label, ...figuresOf(view)];
+  const parts = [
+    timingOf(view),
+    !isPlain && state,
+    view.branch !== undefined && span("worktree"),
+    runsOf(view),
+    progressOf(view)?.label,
+    ...figuresOf(view),
+  ];
   // The state goes last of all, after the timing.
   while (widthOf(around(...parts)) > LINE_WIDTH && parts.length > 1) parts.splice(parts.length > 2 ? -1 : 0, 1);
   const row = around(...parts);

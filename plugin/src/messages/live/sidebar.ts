@@ -37,6 +37,7 @@ function blockOf(view: LoopView): Row[] {
         SIDEBAR_WIDTH,
       ),
     ],
+    view.branch ? [span(`on ${view.branch}`, "muted", SIDEBAR_WIDTH)] : [],
     timing ? joined(timing, state, runsOf(view)) : [],
     reason ? [span(reason, state.tone, SIDEBAR_WIDTH * 4)] : [],
     progress ? barOf(progress) : [],

@@ -10,12 +10,19 @@ export interface LoopView {
   orphaned: boolean;
   /** A turn is running in its conversation. */
   busy: boolean;
+  /** It works in a worktree, on this branch. */
+  branch?: string;
 }
 
 export type Action = "pause" | "accept" | "resume" | "now" | "stop" | "report";
 
 export function isAtWork({ loop, orphaned }: LoopView): boolean {
   return isActive(loop) && !orphaned;
+}
+
+/** An ending that the user did not ask for, and has not seen. */
+export function isNews(loop: Loop, seenAt: number): boolean {
+  return loop.status !== "cancelled" && loop.updatedAt > seenAt;
 }
 
 /**
@@ -25,10 +32,9 @@ export function isAtWork({ loop, orphaned }: LoopView): boolean {
 export function shownLoops(all: Loop[], sessionId: string, seenAt: number): Loop[] {
   const here = all.filter((loop) => belongsTo(loop, sessionId));
   const lastVisit = Math.max(seenAt, ...here.map(({ startedAt }) => startedAt));
-  const isNews = (loop: Loop): boolean => loop.status !== "cancelled" && loop.updatedAt > lastVisit;
   const rank = (loop: Loop): number => Number(isActive(loop)) * 2 + Number(isIdleTriggered(loop.definition));
   return here
-    .filter((loop) => isLive(loop) || isNews(loop))
+    .filter((loop) => isLive(loop) || isNews(loop, lastVisit))
     .sort((one, other) => rank(other) - rank(one) || other.startedAt - one.startedAt);
 }
 

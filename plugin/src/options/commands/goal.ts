@@ -3,9 +3,10 @@ import { remarkOnStrayFlags, takeLeadingFlags, takeTrailingFlags } from "../argu
 import { flagsWhere, GOAL_FLAGS, isAlone } from "../flags.ts";
 import type { Options } from "../table.ts";
 
+export type StartRequest = { type: "start"; task: string; flags: Options; remarks: string[] };
+
 /** What the runtime is asked to do, as plain data. */
-export type GoalRequest =
-  { type: "resume"; id?: string; flags: Options } | { type: "start"; task: string; flags: Options; remarks: string[] };
+export type GoalRequest = StartRequest | { type: "resume"; id?: string; flags: Options };
 
 type GoalCommand = GoalRequest | { type: "status" | "help" | "cancel" } | { type: "stored"; id: string };
 

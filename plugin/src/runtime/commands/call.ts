@@ -7,11 +7,14 @@ import { statusNotice } from "../../messages/notices.ts";
 import { withFlags } from "../../options/flags.ts";
 import type { Preset } from "../../options/table.ts";
 import type { Order } from "../../store/owners.ts";
+import type { WorktreeNote } from "../../store/worktrees.ts";
 import type { CommandCall } from "../api.ts";
 import { commands } from "../catalog.ts";
 import { changedSinceVerdict } from "../history.ts";
 import type { Notice } from "../host.ts";
 import type { Project } from "../project.ts";
+import { worktreeLoops, worktreeOf, worktreeStatus } from "../worktrees/loops.ts";
+import { preparing, relayLater } from "./worktree.ts";
 
 export interface Call extends CommandCall {
   project: Project;
@@ -28,9 +31,20 @@ export function helpFor(...names: string[]): string {
   return withFlags(names.map((name) => pages.find((page) => page.name === name)?.body).join("\n\n"));
 }
 
+/** The conversation's loops, with those that it has sent to a worktree. */
+export function ownLoops({ project, sessionId }: Call): Loop[] {
+  const sent = worktreeLoops(project.host).filter(({ note }) => note.origin.sessionId === sessionId);
+  return [...project.loopsOf(sessionId), ...sent.map(({ loop }) => loop)];
+}
+
+/** The project's loops, with those in its worktrees. */
+export function allLoops({ project }: Call): Loop[] {
+  return [...project.loops(), ...worktreeLoops(project.host).map(({ loop }) => loop)];
+}
+
 /** The conversation's loops that are active or wait for the user. */
-export function liveLoops({ project, sessionId }: Call): Loop[] {
-  return project.loopsOf(sessionId).filter(isLive);
+export function liveLoops(call: Call): Loop[] {
+  return ownLoops(call).filter(isLive);
 }
 
 export function madeBy(loops: Loop[], preset: Preset): Loop[] {
@@ -38,10 +52,10 @@ export function madeBy(loops: Loop[], preset: Preset): Loop[] {
 }
 
 /** An id names a loop anywhere in the project; a schedule's name, one in this conversation. */
-export function findLoop({ project, sessionId }: Call, target: string): Loop {
-  const here = project.loopsOf(sessionId);
+export function findLoop(call: Call, target: string): Loop {
+  const here = ownLoops(call);
   const named = latestOf(here.filter((loop) => handleOf(loop) === target));
-  const found = named ?? project.loops().find(({ id }) => id === target);
+  const found = named ?? allLoops(call).find(({ id }) => id === target);
   if (found) return found;
   throw new Refusal(
     `There is no loop "${target}".${didYouMean(target, here.map(handleOf)) || " /loop-list shows the loops."}`,
@@ -58,22 +72,35 @@ export function select(call: Call, target: string, candidates: Loop[], command: 
 }
 
 export function sayNoLoop(call: Call, what = "No loop is running in this conversation."): void {
-  const elsewhere = call.project.loops().filter((loop) => isActive(loop) && loop.sessionId !== call.sessionId);
+  const own = new Set(ownLoops(call).map(({ id }) => id));
+  const elsewhere = allLoops(call).filter((loop) => isActive(loop) && !own.has(loop.id));
   const ids = elsewhere.map(({ id }) => id).join(", ");
-  answer(call, ids ? `${what} Other conversations run: ${ids} (/loop-stop <id> stops one).` : what);
+  if (preparing(call).length > 0) answer(call, "A worktree is being prepared for a loop. /loop-stop ends that.");
+  else answer(call, ids ? `${what} Other conversations run: ${ids} (/loop-stop <id> stops one).` : what);
 }
 
 export async function showStatus(call: Call, { id }: Loop): Promise<void> {
   call.project.held(id)?.takeEdits();
   const loop = findLoop(call, id);
+  const note = worktreeOf(call.project.host, loop);
+  if (note) return answer(call, worktreeStatus({ loop, note }), "lasting");
   const outdated = await changedSinceVerdict(loop, () => call.project.store.workspace.snapshot());
   answer(call, statusNotice(loop, Date.now(), { outdated }), "lasting");
+}
+
+function giveInWorktree(call: Call, loop: Loop, note: WorktreeNote, order: Order, task?: string): void {
+  if (order === "now") {
+    note.find()?.owners.order(loop.id, order);
+    answer(call, `${labelOf(loop)} runs in another process, which has been told.`);
+  } else relayLater(call, [order === "cancel" ? "stop" : order, "--", loop.id, ...(task ? [task] : [])]);
 }
 
 export function give(call: Call, loops: Loop[], order: Order, task?: string): void {
   if (loops.length === 0) sayNoLoop(call);
   for (const loop of loops) {
+    const note = worktreeOf(call.project.host, loop);
     if (!heeds(loop, order)) answer(call, `${labelOf(loop)} is not running (${loop.status}).`);
+    else if (note) giveInWorktree(call, loop, note, order, task);
     else if (!call.project.order(loop.id, order, task))
       answer(call, `${labelOf(loop)} runs in another process, which has been told.`);
     else if (order === "now") answer(call, `${labelOf(loop)} runs as soon as the conversation is free.`);

@@ -1,12 +1,14 @@
 import { Refusal } from "../../basics/refusal.ts";
-import { heeds, splitAccepted } from "../../conversation/choice.ts";
+import { heeds, meansAll, splitAccepted } from "../../conversation/choice.ts";
 import { isIdleTriggered } from "../../engine/definition.ts";
 import { isActive, isPaused, latestOf } from "../../engine/loop.ts";
 import { refuseUnlessHeld } from "../../messages/describe.ts";
 import { listLine } from "../../messages/notices.ts";
-import { answer, type Call, give, liveLoops, sayNoLoop, select } from "./call.ts";
-import { resume as resumeLoop } from "./launch.ts";
+import { worktreeOf } from "../worktrees/loops.ts";
+import { answer, type Call, give, liveLoops, ownLoops, sayNoLoop, select } from "./call.ts";
+import { resumeAnywhere } from "./goal.ts";
 import { refuseUnfitCheckout } from "./preparation.ts";
+import { stopPreparing } from "./worktree.ts";
 
 export function list(call: Call): void {
   const lines = liveLoops(call).map((loop) => listLine(loop, Date.now()));
@@ -15,7 +17,10 @@ export function list(call: Call): void {
 }
 
 export function stop(call: Call, target: string): void {
-  give(call, select(call, target, liveLoops(call), "/loop-stop"), "cancel");
+  const live = liveLoops(call);
+  if (!target && !live.some(isActive) && stopPreparing(call)) return;
+  if (meansAll(target) && stopPreparing(call) && live.length === 0) return;
+  give(call, select(call, target, live, "/loop-stop"), "cancel");
 }
 
 export function pause(call: Call, target: string): void {
@@ -27,20 +32,20 @@ export function now(call: Call, target: string): void {
 }
 
 export async function accept(call: Call, args: string): Promise<void> {
-  const { project, sessionId } = call;
-  const held = project.loopsOf(sessionId).filter((loop) => heeds(loop, "accept"));
+  const { project } = call;
+  const held = ownLoops(call).filter((loop) => heeds(loop, "accept"));
   const { target, task } = splitAccepted(args.match(/\S+/g) ?? [], held);
   const loops = select(call, target, held, "/loop-accept");
   if (loops.length === 0) throw new Refusal("No loop is held for review in this conversation.");
   for (const loop of loops) {
     refuseUnlessHeld(loop, task);
-    await refuseUnfitCheckout(project.host, loop);
+    if (!worktreeOf(project.host, loop)) await refuseUnfitCheckout(project.host, loop);
   }
   give(call, loops, "accept", task);
 }
 
 export async function resume(call: Call, target: string): Promise<void> {
-  const stopped = call.project.loopsOf(call.sessionId).filter((loop) => !isActive(loop));
+  const stopped = ownLoops(call).filter((loop) => !isActive(loop));
   const paused = stopped.filter(isPaused);
   const last = target ? undefined : latestOf(stopped.filter(({ status }) => status !== "completed"));
   const loops = select(call, target, paused.length === 0 && last ? [last] : paused, "/loop-resume");
@@ -51,6 +56,6 @@ export async function resume(call: Call, target: string): Promise<void> {
       Number(isIdleTriggered(one.definition)) - Number(isIdleTriggered(other.definition)) ||
       other.updatedAt - one.updatedAt,
   )) {
-    await resumeLoop(call, loop);
+    await resumeAnywhere(call, loop);
   }
 }

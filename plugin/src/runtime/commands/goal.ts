@@ -1,24 +1,42 @@
 import { clip } from "../../basics/quantities.ts";
 import { Refusal } from "../../basics/refusal.ts";
 import { isIdleTriggered } from "../../engine/definition.ts";
-import { isActive, type Loop, latestOf } from "../../engine/loop.ts";
+import { belongsTo, isActive, type Loop, latestOf } from "../../engine/loop.ts";
 import { zeroLimitNotice } from "../../messages/notices.ts";
-import { parseGoalCommand } from "../../options/commands/goal.ts";
-import { goalTerms } from "../../options/terms.ts";
+import { isResumable } from "../../messages/worktree.ts";
+import { parseGoalCommand, type StartRequest } from "../../options/commands/goal.ts";
+import type { Options } from "../../options/table.ts";
+import { goalTerms, wantsWorktree } from "../../options/terms.ts";
 import { takeRequest } from "../../store/requests.ts";
 import { findRule } from "../../store/rules.ts";
 import { readSettings } from "../../store/settings.ts";
 import { MAIN_STATE_FILE } from "../../store/state-files.ts";
 import { adoptFile, inspectMainFile } from "../state-file-handover.ts";
-import { answer, type Call, findLoop, give, helpFor, liveLoops, madeBy, sayNoLoop, showStatus } from "./call.ts";
+import { worktreeLoops, worktreeOf } from "../worktrees/loops.ts";
+import {
+  answer,
+  type Call,
+  findLoop,
+  give,
+  helpFor,
+  liveLoops,
+  madeBy,
+  ownLoops,
+  sayNoLoop,
+  showStatus,
+} from "./call.ts";
 import { resume, start } from "./launch.ts";
+import { handOver, stopPreparing } from "./worktree.ts";
 
 export function showHelp(call: Call): void {
   answer(call, helpFor("auto-loop-help", "auto-loop"), "lasting");
 }
 
 export function cancel(call: Call): void {
-  const loop = latestOf(liveLoops(call).filter(({ definition }) => isIdleTriggered(definition)));
+  const live = liveLoops(call).filter(({ definition }) => isIdleTriggered(definition));
+  // One that is at work in this conversation is more plainly meant than one in the background.
+  const loop = live.find((each) => isActive(each) && belongsTo(each, call.sessionId)) ?? latestOf(live);
+  if (!(loop && isActive(loop)) && stopPreparing(call)) return;
   if (loop) give(call, [loop], "cancel");
   else if (liveLoops(call).length > 0)
     answer(call, "This conversation has only scheduled loops. /loop-stop all stops them.");
@@ -26,9 +44,9 @@ export function cancel(call: Call): void {
 }
 
 async function status(call: Call): Promise<void> {
-  const { project, sessionId } = call;
+  const { project } = call;
   const { holder, foreign } = inspectMainFile(project);
-  const own = latestOf(madeBy(project.loopsOf(sessionId), "goal"));
+  const own = latestOf(madeBy(ownLoops(call), "goal"));
   const loop = own ?? (foreign || !holder || isActive(holder.loop) ? undefined : holder.loop);
   if (loop) await showStatus(call, loop);
   else if (foreign?.type === "unreadable") throw new Refusal(foreign.problem);
@@ -50,7 +68,9 @@ async function status(call: Call): Promise<void> {
 function toResume(call: Call): Loop {
   const { project, sessionId } = call;
   const { holder, foreign } = inspectMainFile(project);
-  const own = latestOf(madeBy(project.loopsOf(sessionId), "goal"));
+  const inWorktrees = worktreeLoops(project.host).filter(({ loop, note }) => isResumable(loop, note.whereabouts));
+  const sent = inWorktrees.flatMap(({ loop, note }) => (note.origin.sessionId === sessionId ? loop : []));
+  const own = latestOf([...madeBy(project.loopsOf(sessionId), "goal"), ...sent]);
   if (own && own.status !== "completed" && !(foreign && own.id === holder?.loop.id)) return own;
   if (foreign?.type === "unreadable") throw new Refusal(foreign.problem);
   if (foreign?.type === "changed") {
@@ -62,20 +82,35 @@ function toResume(call: Call): Loop {
   const loop =
     own ??
     stopped.find(({ id }) => id === holder?.loop.id) ??
-    latestOf(stopped.filter(({ status }) => status !== "completed"));
+    latestOf([...stopped.filter(({ status }) => status !== "completed"), ...inWorktrees.map(({ loop }) => loop)]);
   if (!loop) throw new Refusal("There is no stopped loop to resume. Start one with /auto-loop <task>.");
   return loop;
 }
 
-export async function autoLoop(call: Call, args: string): Promise<void> {
+/** A loop goes on in the place where it began. */
+export function resumeAnywhere(call: Call, loop: Loop, flags: Options = {}): Promise<void> {
+  const isInWorktree = worktreeOf(call.project.host, loop) !== undefined;
+  return isInWorktree ? handOver(call, loop.id, { ...flags, resume: true }) : resume(call, loop, flags);
+}
+
+async function startAnywhere(call: Call, { task, flags, remarks }: StartRequest, isFromShell: boolean): Promise<void> {
   const { host } = call.project;
+  const settings = readSettings(host);
+  const rule = flags.rule === undefined ? undefined : findRule(host, flags.rule);
+  const terms = goalTerms(task, flags, settings, rule);
+  if (!wantsWorktree(flags, settings)) await start(call, terms, { remarks });
+  else if (!isFromShell) await handOver(call, task, { ...flags, worktree: true, setup: terms.options.setup });
+  else
+    throw new Refusal(
+      "\"worktree\" is among the plugin's options, which this command can't read. Move it to auto-loop.json, or give --worktree or --no-worktree.",
+    );
+}
+
+export async function autoLoop(call: Call, args: string): Promise<void> {
   const typed = parseGoalCommand(args);
   const command = typed.type === "stored" ? takeRequest(typed.id) : typed;
-  if (command.type === "start") {
-    const { task, flags, remarks } = command;
-    const rule = flags.rule === undefined ? undefined : findRule(host, flags.rule);
-    await start(call, goalTerms(task, flags, readSettings(host), rule), { remarks });
-  } else if (command.type === "resume")
-    await resume(call, command.id ? findLoop(call, command.id) : toResume(call), command.flags);
+  if (command.type === "start") await startAnywhere(call, command, typed.type === "stored");
+  else if (command.type === "resume")
+    await resumeAnywhere(call, command.id ? findLoop(call, command.id) : toResume(call), command.flags);
   else await { status, cancel, help: showHelp }[command.type](call);
 }

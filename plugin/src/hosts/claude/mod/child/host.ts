@@ -6,6 +6,7 @@ import { commands } from "../../../../runtime/catalog.ts";
 import type { Host, Notice, OutgoingPrompt, ReviewRequest } from "../../../../runtime/host.ts";
 import { openRuntime } from "../../../../runtime/index.ts";
 import { Records } from "../../../../store/records.ts";
+import { worktreesOn } from "../../../../store/worktrees.ts";
 import { LAYOUTS } from "../../../../system/paths.ts";
 import { plainText } from "../../../../system/terminal.ts";
 import { LocalView } from "../../../live-view.ts";
@@ -26,6 +27,7 @@ export class ClaudeHost implements Host {
   readonly userFolder: string;
   readonly runtime: Runtime;
   readonly session: Session;
+  readonly relaunch?: Host["relaunch"];
   readonly #mod: Channel;
   readonly #records: Records;
   /** None under `claude -p`. */
@@ -44,6 +46,7 @@ export class ClaudeHost implements Host {
     this.runtime = openRuntime(this);
     this.session = new Session(sessionId, this.runtime);
     if (!isInteractive) return;
+    this.relaunch = async () => ({ model: await mod.call("model") });
     this.#status = new LocalView(this);
     this.#status.attach(statusLineOf(mod));
     this.runtime.report(sessionId, { type: "opened" });
@@ -93,9 +96,9 @@ export class ClaudeHost implements Host {
 
   #refresh(): void {
     this.#status?.refresh();
-    const hasLoops = this.#records
-      .list()
-      .some(({ loop, unannounced }) => unannounced || isLive(loop) || wakesOnMessage(loop));
+    const hasLoops =
+      this.#records.list().some(({ loop, unannounced }) => unannounced || isLive(loop) || wakesOnMessage(loop)) ||
+      worktreesOn(this).some(({ origin }) => origin.isAwaited);
     this.#mod.call("remember", { directory: this.directory, hasLoops }).catch((error) => this.log(messageOf(error)));
   }
 

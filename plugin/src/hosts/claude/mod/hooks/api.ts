@@ -18,7 +18,7 @@ export interface Claude {
   clock: { sleep(ms: number): Promise<void>; after(ms: number, run: () => void): unknown };
   http: { fetch(url: string, request: Request): Promise<{ status: number; text: string }> };
   process: { spawn(request: { argv: string[] }): AsyncIterable<Output> };
-  session: { id(): Promise<string>; root(): Promise<string>; usage(): Promise<Usage> };
+  session: { id(): Promise<string>; root(): Promise<string>; model(): Promise<string>; usage(): Promise<Usage> };
   prompt: { submit(prompt: { text: string; asUser: true }): Promise<{ drop?: string }> };
   turn: { abort(turn: { turnId: string }): Promise<void> };
   ui: {

@@ -13,7 +13,7 @@ export function lineOf($: Claude): Line {
 
 export type Handle = Line &
   Pick<Claude, "plugin" | "process" | "prompt" | "turn" | "ui" | "agent"> & {
-    session: Pick<Claude["session"], "id">;
+    session: Pick<Claude["session"], "id" | "model">;
     store: Omit<Claude["store"], "get">;
     command: Omit<Claude["command"], "register">;
     tool: Omit<Claude["tool"], "register">;
@@ -32,7 +32,7 @@ export function handleOf($: Claude): Handle {
       ask: (question, options) => $.ui.ask(question, options),
     },
     agent: { register: (agent) => $.agent.register(agent), spawn: (call) => $.agent.spawn(call) },
-    session: { id: () => $.session.id() },
+    session: { id: () => $.session.id(), model: () => $.session.model() },
     store: { set: (key, value) => $.store.set(key, value), delete: (key) => $.store.delete(key) },
     command: { list: () => $.command.list(), run: (call) => $.command.run(call) },
     tool: { check: (call) => $.tool.check(call), call: (call) => $.tool.call(call) },

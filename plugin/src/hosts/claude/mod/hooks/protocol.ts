@@ -56,6 +56,7 @@ export interface Mod {
   /** Gives the id of the empty conversation. */
   clear(): Promise<string>;
   abort(): Promise<void>;
+  model(): Promise<string>;
   /** Gives the agent's id. */
   startReviewer(request: { prompt: string; model?: string }): Promise<string>;
   stopAgent(agentId: string): Promise<void>;

@@ -46,6 +46,10 @@ export class Services implements Mod {
     if (this.turnId) await this.#claude.turn.abort({ turnId: this.turnId }).catch(() => {});
   }
 
+  model(): Promise<string> {
+    return this.#claude.session.model();
+  }
+
   async startReviewer({ prompt, model = "inherit" }: { prompt: string; model?: string }): Promise<string> {
     // A spawn takes only an alias for its model, and a definition takes any name.
     const { agent } = await this.#claude.agent.register({ ...READ_ONLY_REVIEWER, model });

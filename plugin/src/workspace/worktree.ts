@@ -1,13 +1,12 @@
 import { existsSync, mkdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { openPrivateFolder } from "../../store/private-folder.ts";
-import { writeWhole } from "../../system/atomic.ts";
-import { entryAt, FOREIGN_FOLDERS, hashFile, isOwnFile, listFiles, mapInBatches } from "../../system/files.ts";
-import { fromRecords, git, succeeds, toRecords } from "../../system/git.ts";
-import { HOST_FOLDER, LAYOUTS, namesIn } from "../../system/paths.ts";
-import { gitIdentity } from "../../workspace/committing.ts";
+import { writeWhole } from "../system/atomic.ts";
+import { entryAt, FOREIGN_FOLDERS, hashFile, isOwnFile, listFiles, mapInBatches } from "../system/files.ts";
+import { fromRecords, git, succeeds, toRecords } from "../system/git.ts";
+import { HOST_FOLDER, LAYOUTS, namesIn } from "../system/paths.ts";
+import { gitIdentity } from "./committing.ts";
 
-/** How far an item has come, over all runs. */
+/** How far a worktree has come, over all runs. */
 export interface Progress {
   prepared?: boolean;
   /** What the set-up left changed, by path: a tracked file's hash then, and nothing for an untracked file or folder. */
@@ -19,14 +18,7 @@ export interface Progress {
   finished?: boolean;
 }
 
-/** Outside the repository, where no tool of the user's comes across it. */
-export function worktreesFolder(root: string): string {
-  return join(openPrivateFolder(LAYOUTS.opencode(root)), "each");
-}
-
 const IN_HOST_FOLDER = new RegExp(`(^|/)${HOST_FOLDER}/`);
-
-export const BRANCHES = "auto-loop/";
 
 /** What a check or the host makes anew wherever it runs. */
 const isDisposable = (path: string): boolean =>
@@ -41,16 +33,17 @@ function changeWorktrees(root: string, args: string[]): Promise<string> {
   return change;
 }
 
-/** One item's worktree, branch and progress. */
+/** One loop's worktree, branch and progress. */
 export class Worktree {
+  /** The user's checkout. */
+  readonly root: string;
   readonly path: string;
   readonly branch: string;
-  readonly #root: string;
 
-  constructor(root: string, name: string) {
-    this.#root = root;
-    this.path = join(worktreesFolder(root), name);
-    this.branch = BRANCHES + name;
+  constructor(root: string, path: string, branch: string) {
+    this.root = root;
+    this.path = path;
+    this.branch = branch;
   }
 
   get exists(): boolean {
@@ -67,11 +60,17 @@ export class Worktree {
 
   /** Takes the worktree of an earlier run, and otherwise checks the branch out, new from `base` if need be. */
   async open(base: string): Promise<void> {
-    if (!this.exists) await this.#add(base);
+    await (this.exists ? this.reconnect() : this.#add(base));
     if (!this.progress.loopId) await this.#catchUp(base);
   }
 
-  /** What kept the item's loop from starting may have been mended in a commit since. git leaves any work alone. */
+  /** A worktree names its repository by path, which a renamed project no longer has. */
+  async reconnect(): Promise<void> {
+    if (this.exists && !(await succeeds(git(this.path, ["rev-parse", "--git-dir"]))))
+      await changeWorktrees(this.root, ["repair", this.path]);
+  }
+
+  /** What kept the loop from starting may have been mended in a commit since. git leaves any work alone. */
   async #catchUp(base: string): Promise<void> {
     const head = (): Promise<string> => git(this.path, ["rev-parse", "HEAD"]);
     const before = await head();
@@ -83,9 +82,9 @@ export class Worktree {
     mkdirSync(dirname(this.path), { recursive: true, mode: 0o700 });
     this.note({ prepared: undefined, setUp: undefined, readyAt: undefined, loopId: undefined });
     // git still lists a worktree whose folder was deleted by hand.
-    if (!existsSync(this.path)) await succeeds(changeWorktrees(this.#root, ["remove", this.path]));
-    const known = await succeeds(git(this.#root, ["show-ref", "--verify", `refs/heads/${this.branch}`]));
-    await changeWorktrees(this.#root, ["add", this.path, ...(known ? [this.branch] : ["-b", this.branch, base])]);
+    if (!existsSync(this.path)) await succeeds(changeWorktrees(this.root, ["remove", this.path]));
+    const known = await succeeds(git(this.root, ["show-ref", "--verify", `refs/heads/${this.branch}`]));
+    await changeWorktrees(this.root, ["add", this.path, ...(known ? [this.branch] : ["-b", this.branch, base])]);
   }
 
   /** The changed paths, each with its two letters of `git status`. An untracked or ignored folder is one path. */
@@ -106,7 +105,7 @@ export class Worktree {
     return hashFile(join(this.path, path)).catch(() => "gone");
   }
 
-  /** What is there now is the set-up's doing, and no part of the item's work. */
+  /** What is there now is the set-up's doing, and no part of the loop's work. */
   async noteReady(): Promise<void> {
     const changed = this.progress.loopId ? [] : await this.#status();
     const made = await Promise.all(
@@ -115,7 +114,7 @@ export class Worktree {
     this.note({ prepared: true, setUp: { ...this.progress.setUp, ...Object.fromEntries(made) }, readyAt: Date.now() });
   }
 
-  /** The submodules with work in them. It would be lost with the worktree, and no commit of the item's holds it. */
+  /** The submodules with work in them. It would be lost with the worktree, and no commit of the loop's holds it. */
   async editedSubmodules(): Promise<string[]> {
     const staged = await git(this.path, ["ls-files", "-z", "--stage"]);
     const edited: string[] = [];
@@ -145,8 +144,18 @@ export class Worktree {
     await git(this.path, ["commit", "--allow-empty", "--file", "-"], { input: message, env: gitIdentity() });
   }
 
-  /** Removes the worktree, unless the loop wrote files that no commit holds. Gives those, or else what went with it. */
-  async remove(): Promise<{ unsaved: string[]; deleted: string[] }> {
+  /** Removes the worktree and its branch, whatever they hold. Without a worktree, only a merged branch is deleted. */
+  async discard(): Promise<void> {
+    // A second `--force` overrides the lock of a `git worktree add` that was cut short.
+    const wasThere = await succeeds(changeWorktrees(this.root, ["remove", "--force", "--force", this.path]));
+    await succeeds(git(this.root, ["branch", wasThere ? "-D" : "-d", this.branch]));
+  }
+
+  /**
+   * Removes the worktree, unless the loop wrote files that no commit holds and that are not `disposable`. Gives those,
+   * or else what went with it.
+   */
+  async remove(disposable: string[] = []): Promise<{ unsaved: string[]; deleted: string[] }> {
     const { readyAt = 0 } = this.progress;
     const loose = (await this.#status("--ignored")).filter(
       ({ path }) => !IN_HOST_FOLDER.test(path) && !isOwnFile(path),
@@ -156,11 +165,12 @@ export class Worktree {
       const inside = path.endsWith("/")
         ? await listFiles(join(this.path, path), FOREIGN_FOLDERS)
         : [join(this.path, path)];
-      const entries = await mapInBatches(inside, entryAt);
+      const wanted = inside.filter((file) => !disposable.some((other) => file === join(this.path, other)));
+      const entries = await mapInBatches(wanted, entryAt);
       if (entries.some((entry) => entry && entry.ctimeMs > readyAt)) unsaved.push(path);
     }
     const isRemoved =
-      unsaved.length === 0 && (await succeeds(changeWorktrees(this.#root, ["remove", "--force", this.path])));
+      unsaved.length === 0 && (await succeeds(changeWorktrees(this.root, ["remove", "--force", this.path])));
     return { unsaved, deleted: isRemoved ? loose.map(({ path }) => path) : [] };
   }
 }

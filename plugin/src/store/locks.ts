@@ -1,9 +1,8 @@
 import { mkdirSync } from "node:fs";
 import { dirname } from "node:path";
-import { Owners } from "../store/owners.ts";
-import { Records } from "../store/records.ts";
 import { gitRoot, LAYOUTS, namesIn } from "../system/paths.ts";
-import { waitUntil } from "./waiting.ts";
+import { Owners } from "./owners.ts";
+import { Records } from "./records.ts";
 
 /**
  * Names that one process of a project holds at a time. A name is owned as a loop is, so a killed process frees it, and
@@ -15,7 +14,7 @@ export class Locks {
   /** Windows has no folder called `aux` or `con`. */
   readonly #prefix: string;
 
-  constructor(directory: string, kind: "tick" | "batch" | "item") {
+  constructor(directory: string, kind: "tick" | "batch" | "item" | "worktree") {
     this.#records = new Records({ ...LAYOUTS.opencode(gitRoot(directory) ?? directory), projectFolder: `${kind}s` });
     this.#owners = new Owners(this.#records);
     this.#prefix = `${kind}-`;
@@ -26,6 +25,10 @@ export class Locks {
     return namesIn(dirname(this.#records.folderOf(this.#prefix)))
       .filter((id) => this.#owners.isDriven(id))
       .map((id) => id.slice(this.#prefix.length));
+  }
+
+  isHeld(name: string): boolean {
+    return this.#owners.isDriven(this.#prefix + name);
   }
 
   acquire(name: string): boolean {
@@ -51,9 +54,12 @@ export class Locks {
     this.#owners.release();
   }
 
-  /** Asks the name's owner to stop, and tells whether it has gone in time. */
-  stop(name: string, patienceMs?: number): Promise<boolean> {
+  askToStop(name: string): void {
     this.#owners.order(this.#prefix + name, "cancel");
-    return waitUntil(() => !this.#owners.isDriven(this.#prefix + name), patienceMs);
+  }
+
+  /** For a name that will never be used again. */
+  forget(name: string): void {
+    this.#records.remove(this.#prefix + name);
   }
 }

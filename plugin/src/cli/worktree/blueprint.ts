@@ -1,0 +1,63 @@
+import { randomBytes } from "node:crypto";
+import { realpathSync } from "node:fs";
+import { relative } from "node:path";
+import type { StartRequest } from "../../options/commands/goal.ts";
+import { goalTerms } from "../../options/terms.ts";
+import { openPlan } from "../../proofs/plan/file.ts";
+import { findRule } from "../../store/rules.ts";
+import { readSettings } from "../../store/settings.ts";
+import type { Origin } from "../../store/worktrees.ts";
+import { git, succeeds } from "../../system/git.ts";
+import { hostOf, isWithin, type Layout, portablePath } from "../../system/paths.ts";
+import { refuseTakenBranch } from "../../workspace/committing.ts";
+import { BRANCHES, findBase, inPlace, slugOf } from "./workplace.ts";
+
+/** A worktree that is yet to be made, and the loop that is to run there. */
+export interface Blueprint {
+  name: string;
+  origin: Origin;
+  /** The commit that it starts from. */
+  base: string;
+  setup?: string;
+  /** The commands that have to judge the worktree's files. */
+  checks: string[];
+  keepDays: number;
+  request: StartRequest;
+}
+
+async function isFreeBranch(root: string, name: string): Promise<boolean> {
+  const isName = !name.startsWith("-") && (await succeeds(git(root, ["check-ref-format", `refs/heads/${name}`])));
+  return isName && succeeds(refuseTakenBranch(root, name));
+}
+
+/** Refuses all that can be refused before anything is made. */
+export async function drawUp(layout: Layout, request: StartRequest): Promise<Blueprint> {
+  const { task, flags } = request;
+  const rule = flags.rule === undefined ? undefined : findRule(layout, flags.rule);
+  const { text, options } = goalTerms(task, flags, readSettings(layout), rule);
+  const { root, base } = await findBase(layout.directory, "--worktree");
+  const directory = realpathSync.native(layout.directory);
+  const name = `${slugOf(options.tasks ?? text, "loop")}-${randomBytes(3).toString("hex")}`;
+  const blueprint: Blueprint = {
+    ...{ name, base, setup: options.setup, keepDays: options.keepDays },
+    origin: { root, subfolder: relative(root, directory), host: hostOf(layout), branch: BRANCHES + name },
+    checks: [options.verify ?? [], options.minimize ?? options.maximize ?? []].flat(),
+    request: { ...request, flags: inPlace(flags), remarks: [...request.remarks] },
+  };
+  const key = options.tasks ? "tasks" : "plan";
+  const typed = options[key];
+  if (!typed) return blueprint;
+
+  const { path, plan } = openPlan(directory, typed);
+  const real = realpathSync.native(path);
+  // However it was typed, a plan in the repository is the worktree's own copy.
+  blueprint.request.flags[key] = isWithin(root, real) ? portablePath(directory, real) : real;
+  if (isWithin(root, real)) blueprint.origin.plan = portablePath(root, real);
+  if (key === "plan") return blueprint;
+
+  blueprint.checks.push(...plan.checks, ...plan.tasks.flatMap(({ checks }) => checks));
+  const { branchName } = plan;
+  if (branchName && (await isFreeBranch(root, branchName))) blueprint.origin.branch = branchName;
+  else if (branchName) blueprint.request.remarks.push(`The plan's branchName, "${branchName}", is taken or no name.`);
+  return blueprint;
+}

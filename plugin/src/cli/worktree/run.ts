@@ -1,0 +1,135 @@
+// `auto-loop run --worktree`, and the resume of such a loop.
+
+import { copyFileSync, existsSync } from "node:fs";
+import { join } from "node:path";
+import { daysToMs, listOf } from "../../basics/quantities.ts";
+import { Refusal } from "../../basics/refusal.ts";
+import type { Loop } from "../../engine/loop.ts";
+import type { GoalRequest } from "../../options/commands/goal.ts";
+import type { Options } from "../../options/table.ts";
+import { WorktreeNote, worktreesOf } from "../../store/worktrees.ts";
+import { fromRecords, git, succeeds } from "../../system/git.ts";
+import { copyInto, listUntrackedSettings } from "../../workspace/copies.ts";
+import { findWayBack } from "../../workspace/way-back.ts";
+import type { Worktree } from "../../workspace/worktree.ts";
+import type { Outcome, Run } from "../run/context.ts";
+import { adviseResume, showResult, titleOf } from "../run/single.ts";
+import type { Blueprint } from "./blueprint.ts";
+import { conclude, holding, workplaceOf, worktreeOf } from "./holding.ts";
+import { LACKS_DEPENDENCIES, lacksDependencies } from "./workplace.ts";
+
+const sayIn =
+  ({ output }: Run) =>
+  (text: string): void =>
+    output.event({ type: "notice", text });
+
+/** Holds the worktree for `work`, and shows the result. */
+async function runIn(run: Run, note: WorktreeNote, work: () => Promise<Loop>): Promise<Outcome> {
+  const loop = await holding(note, run.interrupt, () => {
+    if (run.startedIn) note.update({ sessionId: run.startedIn, isAwaited: true });
+    return work();
+  });
+  return showResult(run, { loop, layout: note.layout, isItem: false, worktree: note });
+}
+
+async function driveAndConclude(run: Run, note: WorktreeNote, request: GoalRequest, before?: Loop): Promise<Loop> {
+  const say = sayIn(run);
+  const workplace = workplaceOf(note, say);
+  let launched: Loop | undefined;
+  const onLaunch = (loop: Loop): void => {
+    launched = loop;
+  };
+  const job = { request, title: titleOf(request), sessionId: before?.sessionId, onLaunch };
+  const loop = await workplace.drive(run, job).catch(async (error) => {
+    // The worktree may be discarded next, and Windows deletes no folder that a program is in.
+    if (error instanceof Refusal) await workplace.unload(run);
+    throw adviseResume(error, launched);
+  });
+  await workplace.unload(run);
+  if (lacksDependencies(loop)) say(LACKS_DEPENDENCIES);
+  await conclude(note, loop, say);
+  return loop;
+}
+
+/** Gives the worktree's plan the edits that the user has not committed. Gives remarks for the start notice. */
+async function updatePlan(worktree: Worktree, plan: string, { tasks, noCommit }: Options): Promise<string[]> {
+  const { root, path } = worktree;
+  copyFileSync(join(root, plan), join(path, plan));
+  if (!tasks || noCommit || (await succeeds(git(path, ["diff", "--quiet"])))) return [];
+  // They would otherwise pass for the first task's work, along with its tick.
+  await worktree.commit(`Update ${plan}`, false);
+  return [`Your edits to ${plan} are the branch's first commit.`];
+}
+
+/** The user's uncommitted changes that the worktree does not have. */
+async function leftBehind({ root, path }: Worktree, plan: string | undefined): Promise<string[]> {
+  const args = ["status", "--porcelain", "-z", "--no-renames", "--untracked-files=normal"];
+  return fromRecords(await git(root, args))
+    .filter((record) => !(record.startsWith("??") && existsSync(join(path, record.slice(3)))))
+    .map((record) => record.slice(3))
+    .filter((changed) => changed !== plan);
+}
+
+/** Makes the worktree ready, and gives remarks for the start notice. */
+async function prepare(run: Run, note: WorktreeNote, { base, setup, checks, request }: Blueprint): Promise<string[]> {
+  const { root, branch, plan } = note.origin;
+  const { signal } = run;
+  const workplace = workplaceOf(note, sayIn(run));
+  const { worktree } = workplace;
+  const remarks = [`It works on the new branch ${branch}, in a worktree: ${note.path}`];
+  const furnish = async (): Promise<void> => {
+    if (plan && existsSync(join(note.path, plan))) remarks.push(...(await updatePlan(worktree, plan, request.flags)));
+    await copyInto(note.path, root, [...(await listUntrackedSettings(root)), ...(plan ? [plan] : [])], signal);
+  };
+  run.output.progress(note.name, "preparing the worktree");
+  await workplace.prepare({ base, setup, furnish, signal }).finally(() => run.output.progress(note.name));
+  const wayBack = await findWayBack(root, note.path, checks);
+  if (wayBack)
+    throw new Refusal(`Nothing was started, as the checks would test your folder and not the worktree: ${wayBack}`);
+  if (setup) remarks.push(`The worktree was set up with \`${setup}\`.`);
+  const missing = await leftBehind(worktree, plan);
+  if (missing.length > 0) remarks.push(`It starts from your last commit, without your changes to: ${listOf(missing)}`);
+  return remarks;
+}
+
+/** Leaves no trace of a worktree in which no loop has started. */
+async function discard(note: WorktreeNote): Promise<void> {
+  await worktreeOf(note).discard();
+  note.forget();
+}
+
+/** Clears away what a run that was killed early has left, and the records of worktrees that are long gone. */
+async function prune(root: string, keepDays: number): Promise<void> {
+  for (const note of worktreesOf(root).filter(({ isHeld }) => !isHeld)) {
+    const loop = note.find()?.loop;
+    if (loop && !note.whereabouts.path && loop.updatedAt < Date.now() - daysToMs(keepDays)) note.forget();
+    else if (!loop && !worktreeOf(note).progress.loopId) await discard(note);
+  }
+}
+
+export async function startInWorktree(run: Run, blueprint: Blueprint): Promise<Outcome> {
+  const { name, origin, request, keepDays } = blueprint;
+  await prune(origin.root, keepDays);
+  const note = WorktreeNote.create(name, origin);
+  return runIn(run, note, async () => {
+    try {
+      // A host that is missing should not cost a set-up.
+      await run.server();
+      const remarks = await prepare(run, note, blueprint);
+      return await driveAndConclude(run, note, { ...request, remarks: [...request.remarks, ...remarks] });
+    } catch (error) {
+      if (!note.find()) await discard(note);
+      throw error;
+    }
+  });
+}
+
+/** Of a loop that has completed, only the commit is left to do. */
+export function resumeInWorktree(run: Run, note: WorktreeNote, request: GoalRequest): Promise<Outcome> {
+  return runIn(run, note, async () => {
+    const latest = note.find()?.loop;
+    if (latest?.status !== "completed") return driveAndConclude(run, note, request, latest);
+    await conclude(note, latest, sayIn(run));
+    return latest;
+  });
+}

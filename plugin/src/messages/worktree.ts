@@ -1,0 +1,45 @@
+import { isActive, type Loop } from "../engine/loop.ts";
+
+/** Where the work of a loop with a worktree is. */
+export interface Whereabouts {
+  branch: string;
+  /** The worktree, while there is one. */
+  path?: string;
+  /** The loop completed, and nothing is left to commit. */
+  isDelivered: boolean;
+  /** What stood in the way of that. */
+  obstacle?: string;
+}
+
+/** A resume goes on with the loop, or commits the work of one that has completed. */
+export function isResumable(loop: Loop, { path, isDelivered }: Whereabouts): boolean {
+  return !isActive(loop) && path !== undefined && !isDelivered;
+}
+
+export function describeWhereabouts(loop: Loop, { branch, path, isDelivered, obstacle }: Whereabouts): string {
+  const stays = path ? `\nIts worktree stays, with files that no commit holds: ${path}` : "";
+  if (isDelivered && !loop.definition.options.noCommit)
+    return `Its work is on the branch ${branch}. To take it: git merge ${branch}${stays}`;
+  if (!path) return `Its worktree is gone. What was committed there is on the branch ${branch}.`;
+  const place = `Its work is in a worktree, on the branch ${branch}: ${path}`;
+  if (loop.status !== "completed" || isDelivered) return place;
+  return `${place}\nIt is not committed yet${obstacle ? `: ${obstacle}` : "."}`;
+}
+
+export function howToStop(id: string): string {
+  return `It runs in the background. /loop-pause ${id} pauses it, and /loop-stop ${id} cancels it.`;
+}
+
+/** What to type next in a conversation. Its turns and its Esc have no bearing on the loop, so each command has the id. */
+export function worktreeAdvice(loop: Loop, whereabouts: Whereabouts): string {
+  const { id, status } = loop;
+  const moves = [
+    describeWhereabouts(loop, whereabouts),
+    isActive(loop)
+      ? howToStop(id)
+      : `/loop-report ${id} has the details, and in a shell auto-loop diff ${id} has the changes.`,
+    status === "needs-review" && `To take it as it is: /loop-accept ${id}`,
+    isResumable(loop, whereabouts) && `To continue: /auto-loop --resume ${id}`,
+  ];
+  return moves.filter(Boolean).join("\n");
+}

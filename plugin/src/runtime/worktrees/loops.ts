@@ -1,0 +1,27 @@
+import type { Loop } from "../../engine/loop.ts";
+import { statusNotice } from "../../messages/notices.ts";
+import { worktreeAdvice } from "../../messages/worktree.ts";
+import { asItStands } from "../../store/standing.ts";
+import { type WorktreeNote, worktreesOn } from "../../store/worktrees.ts";
+import type { Layout } from "../../system/paths.ts";
+
+export interface WorktreeLoop {
+  /** As it really stands. */
+  loop: Loop;
+  note: WorktreeNote;
+}
+
+export function worktreeLoops(host: Layout): WorktreeLoop[] {
+  return worktreesOn(host).flatMap((note) => {
+    const found = note.find();
+    return found ? { note, loop: asItStands(found, found.loop) } : [];
+  });
+}
+
+export function worktreeOf(host: Layout, { id }: Loop): WorktreeNote | undefined {
+  return worktreeLoops(host).find(({ loop }) => loop.id === id)?.note;
+}
+
+export function worktreeStatus({ loop, note }: WorktreeLoop): string {
+  return statusNotice(loop, Date.now(), { advice: worktreeAdvice(loop, note.whereabouts) });
+}

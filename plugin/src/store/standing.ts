@@ -1,0 +1,9 @@
+import { isActive, type Loop } from "../engine/loop.ts";
+import { step } from "../engine/step.ts";
+import type { Owners } from "./owners.ts";
+
+/** What a restart would make of a loop whose process is gone. Saves nothing. */
+export function asItStands({ owners }: { owners: Owners }, loop: Loop): Loop {
+  if (!isActive(loop) || owners.isDriven(loop.id)) return loop;
+  return { ...step(loop, { type: "restarted", resume: false }, Date.now()).loop, updatedAt: loop.updatedAt };
+}

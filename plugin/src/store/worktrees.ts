@@ -1,0 +1,139 @@
+// The worktrees of `--worktree`. A loop's record belongs to the folder that it works in, so each worktree has a note
+// beside it that leads back to the user's. Every start of a host loads this file.
+
+import { existsSync, mkdirSync, readFileSync, realpathSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { join, relative, sep } from "node:path";
+import type { Loop } from "../engine/loop.ts";
+import type { Whereabouts } from "../messages/worktree.ts";
+import { gitRoot, type HostName, hostOf, isWithin, LAYOUTS, type Layout, namesIn } from "../system/paths.ts";
+import { Locks } from "./locks.ts";
+import { Owners } from "./owners.ts";
+import { privateFolder, stateHome } from "./private-folder.ts";
+import { Records } from "./records.ts";
+
+export interface Origin {
+  /** The top of the user's checkout, and the way from there to the folder that the loop was started in. */
+  root: string;
+  subfolder: string;
+  host: HostName;
+  branch: string;
+  /** The plan that was copied in, from the root. */
+  plan?: string;
+  /** The conversation that last started or resumed it, and whether the user has yet to hear how that run ended. */
+  sessionId?: string;
+  isAwaited?: boolean;
+  /** The loop completed, and nothing is left to commit. */
+  isDelivered?: boolean;
+  /** What stood in the way of that. */
+  obstacle?: string;
+}
+
+const ENDING = ".origin";
+
+/** In no project's private folder, which moves when its project does. */
+function worktreesHome(): string {
+  const home = join(stateHome(), "worktrees");
+  return existsSync(home) ? realpathSync.native(home) : home;
+}
+
+/** A loop's worktree, as any process can find it. It outlasts the worktree's files. */
+export class WorktreeNote {
+  readonly name: string;
+  readonly path: string;
+  origin: Origin;
+
+  constructor(name: string, origin: Origin) {
+    this.name = name;
+    this.path = join(worktreesHome(), name);
+    this.origin = origin;
+  }
+
+  /** Nothing is saved until the first `update`. */
+  static create(name: string, origin: Origin): WorktreeNote {
+    mkdirSync(worktreesHome(), { recursive: true, mode: 0o700 });
+    return new WorktreeNote(name, origin);
+  }
+
+  static read(name: string): WorktreeNote | undefined {
+    try {
+      return new WorktreeNote(name, JSON.parse(readFileSync(join(worktreesHome(), name + ENDING), "utf8")));
+    } catch {
+      return undefined;
+    }
+  }
+
+  get layout(): Layout {
+    return LAYOUTS[this.origin.host](join(this.path, this.origin.subfolder));
+  }
+
+  get whereabouts(): Whereabouts {
+    const { branch, isDelivered = false, obstacle } = this.origin;
+    return { branch, isDelivered, obstacle, path: existsSync(join(this.path, ".git")) ? this.path : undefined };
+  }
+
+  /** A process that holds the name prepares the worktree, runs its loop or commits its work. */
+  static locks(): Locks {
+    return new Locks(worktreesHome(), "worktree");
+  }
+
+  get isHeld(): boolean {
+    return WorktreeNote.locks().isHeld(this.name);
+  }
+
+  /** Nothing until it has started. Any later loop there is one that the user started by hand. */
+  find(): { loop: Loop; records: Records; owners: Owners } | undefined {
+    const records = new Records(this.layout);
+    const loop = records.list()[0]?.loop;
+    return loop && { loop, records, owners: new Owners(records) };
+  }
+
+  get isPreparing(): boolean {
+    return this.isHeld && !this.find();
+  }
+
+  /** Takes in what another process has saved. The root stays, as it may have been found under a new name. */
+  reload(): this {
+    this.origin = { ...(WorktreeNote.read(this.name)?.origin ?? this.origin), root: this.origin.root };
+    return this;
+  }
+
+  update(changes: Partial<Origin>): void {
+    this.origin = { ...this.reload().origin, ...changes };
+    const draft = `${this.path}.${process.pid}`;
+    writeFileSync(draft, JSON.stringify(this.origin));
+    renameSync(draft, this.path + ENDING);
+  }
+
+  /** Deletes all that is stored about it, the loop's record and checkpoints included. Remove the worktree first. */
+  forget(): void {
+    const beside = namesIn(worktreesHome()).filter((name) => name.split(".")[0] === this.name);
+    for (const path of [privateFolder(this.layout), ...beside.map((name) => join(worktreesHome(), name))])
+      rmSync(path, { recursive: true, force: true });
+    WorktreeNote.locks().forget(this.name);
+  }
+}
+
+/** The worktrees of the checkout that `directory` lies in, also from before that was renamed. */
+export function worktreesOf(directory: string): WorktreeNote[] {
+  const names = namesIn(worktreesHome()).flatMap((name) =>
+    name.endsWith(ENDING) ? name.slice(0, -ENDING.length) : [],
+  );
+  const root = names.length > 0 && gitRoot(realpathSync.native(directory));
+  if (!root) return [];
+  return names.flatMap((name) => {
+    const origin = WorktreeNote.read(name)?.origin;
+    const hasMoved = origin && !existsSync(origin.root) && existsSync(join(root, ".git", "worktrees", name));
+    return origin && (origin.root === root || hasMoved) ? new WorktreeNote(name, { ...origin, root }) : [];
+  });
+}
+
+/** Those that this host's commands and displays concern. */
+export function worktreesOn(layout: Layout): WorktreeNote[] {
+  return worktreesOf(layout.directory).filter(({ origin }) => origin.host === hostOf(layout));
+}
+
+/** The one that `directory` lies in. */
+export function worktreeAround(directory: string): WorktreeNote | undefined {
+  const home = worktreesHome();
+  return isWithin(home, directory) ? WorktreeNote.read(relative(home, directory).split(sep)[0] ?? "") : undefined;
+}
