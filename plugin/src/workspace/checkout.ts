@@ -231,7 +231,7 @@ export class Checkout {
       const { tree, conflicts, files, leftOut } = await stagePatch(this.workspace, stage, onto, work.work);
       if (conflicts.length > 0) return { type: "conflict", paths: conflicts };
       if (leftOut.length > 0 && (files.length === 0 || !head)) return { type: "untracked", paths: leftOut };
-      const made = await commitTree(stage, head, amendment ? await amend(stage, tree, amendment) : tree, request);
+      const made = await commitTree(stage.root, head, amendment ? await amend(stage, tree, amendment) : tree, request);
       return made.type === "done" ? { ...work, ...made, files, leftOut } : made;
     });
   }
@@ -267,7 +267,7 @@ export class Checkout {
       const undone =
         message && hasUsedGit
           ? await this.#onBranch(account, undefined, (stage, head, tree) =>
-              commitTree(stage, head, tree, { message, hooks: false }),
+              commitTree(stage.root, head, tree, { message, hooks: false }),
             )
           : ({ type: "done" } as const);
       if (undone.type !== "done") return undone;

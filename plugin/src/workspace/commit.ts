@@ -2,7 +2,8 @@
 
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdir, readFile, rm } from "node:fs/promises";
+import { mkdir, mkdtemp, readFile, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { KB, MINUTE, SECOND } from "../basics/quantities.ts";
 import type { CommitFailure } from "../basics/settlement.ts";
@@ -31,6 +32,7 @@ export interface Stage extends Index {
 const LONGEST_COMMIT_MS = 10 * MINUTE;
 const CLEAN_UP_MS = 10 * SECOND;
 const KEPT_OUTPUT = 256 * KB;
+const PLAIN_INDEX = ["sparseCheckout", "splitIndex", "safecrlf"].flatMap((key) => ["-c", `core.${key}=false`]);
 
 export async function withStage<T>(workspace: Workspace, use: (stage: Stage) => Promise<T>): Promise<T> {
   const { root } = await workspace.locate();
@@ -38,8 +40,8 @@ export async function withStage<T>(workspace: Workspace, use: (stage: Stage) => 
   return workspace.repository.withIndex(root, async ({ folder, file }) => {
     const files = join(folder, "files");
     const env = { ...gitIdentity(), GIT_DIR: gitFolder, GIT_WORK_TREE: files, GIT_INDEX_FILE: file };
-    const settings = ["sparseCheckout", "splitIndex", "safecrlf"].flatMap((key) => ["-c", `core.${key}=false`]);
-    const run = (args: string[], input?: string): Promise<string> => git(files, [...settings, ...args], { env, input });
+    const run = (args: string[], input?: string): Promise<string> =>
+      git(files, [...PLAIN_INDEX, ...args], { env, input });
     async function add(snapshot: string, written: string[], deleted: string[]): Promise<string> {
       if (written.length > 0) await workspace.copyOut(snapshot, files, written);
       await run(["update-index", "-z", "--force-remove", "--stdin"], toRecords(deleted));
@@ -63,13 +65,21 @@ async function failedHook(trace: string): Promise<string | undefined> {
   );
 }
 
-async function runCommit(stage: Stage, { message, hooks, signal }: CommitRequest): Promise<CommitFailure | undefined> {
-  const trace = join(stage.folder, "trace");
-  const env = gitEnvironment({ ...gitIdentity(), GIT_INDEX_FILE: stage.file, GIT_TRACE2_EVENT: trace });
+/** Commits from an index of its own in `folder`, so that nothing else that is staged goes in. */
+async function runCommit(
+  root: string,
+  folder: string,
+  tree: string,
+  { message, hooks, signal }: CommitRequest,
+): Promise<CommitFailure | undefined> {
+  const [index, trace] = [{ GIT_INDEX_FILE: join(folder, "index") }, join(folder, "trace")];
+  await git(root, [...PLAIN_INDEX, "read-tree", tree], { env: index });
+  signal?.throwIfAborted();
+  const env = gitEnvironment({ ...gitIdentity(), ...index, GIT_TRACE2_EVENT: trace });
   const settings = ["-c", "core.longpaths=true", ...(hooks ? [] : ["-c", "core.hooksPath=/dev/null"])];
   const args = [...settings, "commit", "--quiet", "--allow-empty", "--cleanup=whitespace", "--file=-"];
   const hasGroup = process.platform !== "win32";
-  const child = spawn("git", args, { cwd: stage.root, env, detached: hasGroup, windowsHide: true });
+  const child = spawn("git", args, { cwd: root, env, detached: hasGroup, windowsHide: true });
   let output = "";
   for (const stream of [child.stdout, child.stderr])
     stream.setEncoding("utf8").on("data", (text) => {
@@ -111,26 +121,27 @@ export async function setInIndex(root: string, tree: string, paths: string[]): P
 
 /** Commits a tree on `head`, which is checked out. Gives nothing where that has the same tree. Rejects if git does. */
 export async function commitTree(
-  stage: Stage,
+  root: string,
   head: string,
   tree: string,
   request: CommitRequest,
 ): Promise<{ type: "done"; commit?: string } | CommitFailure> {
-  const { root } = stage;
+  async function moveIndex(from: string, to: string): Promise<void> {
+    const { after } = await sidesOf({ git: (args) => git(root, args) }, { from, to });
+    await setInIndex(root, to, [...after.keys()]);
+  }
   const before = await treeOf(root, head);
   if (tree === before && !request.evenIfEmpty) return { type: "done" };
-  const paths = [...(await sidesOf(stage, { from: before, to: tree })).after.keys()];
   // Staged first: after a kill, an index that lagged behind the commit would have the user's next one revert it.
-  await setInIndex(root, tree, paths);
+  await moveIndex(before, tree);
+  const folder = await mkdtemp(join(tmpdir(), "auto-loop-commit-"));
   try {
-    await stage.git(["read-tree", tree]);
     if ((await headOf(root)) !== head) return { type: "git-failed", output: "the branch moved meanwhile" };
-    request.signal?.throwIfAborted();
-    const failure = await runCommit(stage, request);
+    const failure = await runCommit(root, folder, tree, request);
     return failure ?? { type: "done", commit: (await git(root, ["rev-parse", "--short", "HEAD"])).trim() };
   } finally {
     // A hook may have refused the files, or changed them.
-    const now = await treeOf(root, await headOf(root));
-    if (now !== tree) await setInIndex(root, now, [...(await sidesOf(stage, { from: tree, to: now })).after.keys()]);
+    await moveIndex(tree, await treeOf(root, await headOf(root)));
+    await rm(folder, { recursive: true, force: true }).catch(() => {});
   }
 }

@@ -2,14 +2,16 @@ import { existsSync, mkdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { writeWhole } from "../system/atomic.ts";
 import { entryAt, FOREIGN_FOLDERS, hashFile, isOwnFile, listFiles, mapInBatches } from "../system/files.ts";
-import { fromRecords, git, succeeds, toRecords } from "../system/git.ts";
+import { fromRecords, git, headOf, succeeds, toRecords } from "../system/git.ts";
 import { HOST_FOLDER, LAYOUTS, namesIn } from "../system/paths.ts";
-import { gitIdentity } from "./committing.ts";
+import { commitTree, setInIndex } from "./commit.ts";
+import { branchOf } from "./head.ts";
+import { parents } from "./restore.ts";
 
 /** How far a worktree has come, over all runs. */
 export interface Progress {
   prepared?: boolean;
-  /** What the set-up left changed, by path: a tracked file's hash then, and nothing for an untracked file or folder. */
+  /** What the set-up left changed, by path: a tracked file's hash then, and nothing for an untracked or ignored one. */
   setUp?: Record<string, string>;
   /** When the worktree was ready for its loop. */
   readyAt?: number;
@@ -107,9 +109,9 @@ export class Worktree {
 
   /** What is there now is the set-up's doing, and no part of the loop's work. */
   async noteReady(): Promise<void> {
-    const changed = this.progress.loopId ? [] : await this.#status();
+    const changed = this.progress.loopId ? [] : await this.#status("--ignored=matching");
     const made = await Promise.all(
-      changed.map(async ({ code, path }) => [path, code === "??" ? "" : await this.#hash(path)]),
+      changed.map(async ({ code, path }) => [path, ["??", "!!"].includes(code) ? "" : await this.#hash(path)]),
     );
     this.note({ prepared: true, setUp: { ...this.progress.setUp, ...Object.fromEntries(made) }, readyAt: Date.now() });
   }
@@ -130,18 +132,30 @@ export class Worktree {
     return edited;
   }
 
-  async commit(message: string, evenIfEmpty: boolean): Promise<void> {
-    const head = await git(this.path, ["symbolic-ref", "--quiet", "HEAD"]).catch(() => "");
-    if (head.trim() !== `refs/heads/${this.branch}`)
-      throw new Error(`${this.path} is no longer on ${this.branch}, so nothing was committed.`);
-    const spared: string[] = [];
-    for (const [path, hash] of Object.entries(this.progress.setUp ?? {}))
-      if (!hash || hash === (await this.#hash(path))) spared.push(`:(exclude,literal)${path}`);
-    await git(this.path, ["add", "--all", "--pathspec-from-file=-", "--pathspec-file-nul"], {
-      input: toRecords([".", ...spared]),
+  /** Stages all that has changed since the set-up, and gives its tree. A file that was there already is never new. */
+  async #stageWork(): Promise<string> {
+    const { setUp = {} } = this.progress;
+    const [work, spared]: [string[], string[]] = [[], []];
+    for (const { code, path } of await this.#status("--untracked-files=all")) {
+      const wasThere = [path, ...parents(path).map((folder) => `${folder}/`)].some((each) => setUp[each] === "");
+      const isSpared = wasThere || (setUp[path] !== undefined && setUp[path] === (await this.#hash(path)));
+      if (isSpared && code !== "??") spared.push(path);
+      if (!isSpared && !code.endsWith(" ")) work.push(path.replace(/\/$/, ""));
+    }
+    await git(this.path, ["update-index", "-z", "--add", "--remove", "--replace", "--stdin"], {
+      input: toRecords(work),
     });
-    if (!evenIfEmpty && (await succeeds(git(this.path, ["diff", "--cached", "--quiet"])))) return;
-    await git(this.path, ["commit", "--allow-empty", "--file", "-"], { input: message, env: gitIdentity() });
+    await setInIndex(this.path, "HEAD", spared);
+    return (await git(this.path, ["write-tree"])).trim();
+  }
+
+  async commit(message: string, evenIfEmpty: boolean): Promise<void> {
+    const { path, branch } = this;
+    if ((await branchOf(path)) !== branch)
+      throw new Error(`${path} is no longer on ${branch}, so nothing was committed.`);
+    const request = { message, evenIfEmpty, hooks: true };
+    const outcome = await commitTree(path, await headOf(path), await this.#stageWork(), request);
+    if (outcome.type !== "done") throw new Error(`git commit failed: ${outcome.output.trim()}`);
   }
 
   /** Removes the worktree and its branch, whatever they hold. Without a worktree, only a merged branch is deleted. */

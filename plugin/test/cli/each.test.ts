@@ -109,6 +109,18 @@ describe("a worktree", () => {
     expect(existsSync(worktree.path)).toBe(false);
   });
 
+  test("commits no file that was there ignored, though the agent has it shown and staged", async () => {
+    const { root, worktree } = await open({ ".gitignore": ".env\nkeys/\n", "old/file": "1", untrack: "1" });
+    writeFiles(worktree.path, { ".env": "secret", "keys/one": "secret" });
+    await worktree.noteReady();
+    rmSync(`${worktree.path}/old`, { recursive: true });
+    writeFiles(worktree.path, { ".gitignore": "untrack\n", old: "a file now" });
+    userGit(worktree.path, "add", ".env");
+    userGit(worktree.path, "rm", "--cached", "untrack");
+    await worktree.commit("Save", false);
+    expect(userGit(root, "ls-tree", "-r", "--name-only", "auto-loop/item")).toBe(".gitignore\nfile\nold");
+  });
+
   test("stays for an ignored result, and not for dependencies", async () => {
     const { worktree } = await open({ ".gitignore": "out/\nnode_modules/\n" });
     writeFiles(worktree.path, { "out/made-by-set-up": "" });
