@@ -4,11 +4,10 @@
 import { existsSync, mkdirSync, readFileSync, statSync, utimesSync } from "node:fs";
 import { dirname, posix } from "node:path";
 import { writeWhole } from "../system/atomic.ts";
-import { FOREIGN_FOLDERS } from "../system/files.ts";
 import { fromRecords, git, headOf, repositoryRoot } from "../system/git.ts";
 import { refNameOf, WORK_REFS } from "./checkpoints.ts";
 import { branchOf, isAncestor, stagedIn, treeOf, uncommitted } from "./head.ts";
-import { lookAt } from "./listing.ts";
+import { lookAt, OTHERS } from "./listing.ts";
 import { mergeSnapshots, sidesOf, takeFiles } from "./merge.ts";
 import { parents } from "./restore.ts";
 import type { Workspace } from "./workspace.ts";
@@ -55,13 +54,12 @@ export interface Moment {
 /** Of the paths that have changed since the last look, those that count as the agent's. */
 export type Share = (paths: string[]) => string[] | Promise<string[]>;
 
-const EXCLUDES = ["--exclude-standard", ...[...FOREIGN_FOLDERS].map((name) => `--exclude=${name}`)];
 export const ALL: Share = (paths) => paths;
 export const NONE: Share = () => [];
 
 /** A folder that is left out as a whole is one path, which ends in a slash. */
 async function ignoredIn(workspace: Workspace, repository: string | undefined): Promise<string[]> {
-  const args = ["ls-files", "-z", "--others", "--ignored", "--directory", ...EXCLUDES];
+  const args = [...OTHERS, "--ignored", "--directory"];
   const asPlain = (): Promise<string> =>
     workspace.repository.withIndex(workspace.directory, (index) => index.git(args));
   const paths = fromRecords(await (repository ? git(repository, args) : asPlain()));
@@ -123,6 +121,18 @@ async function bookFiles(workspace: Workspace, account: Account, now: string, sh
   };
 }
 
+/** Those of the paths that are as the branch has them become the user's, whoever wrote them. */
+async function handOver(workspace: Workspace, account: Account, now: string, paths: string[]): Promise<Account> {
+  if (paths.length === 0) return account;
+  const dirty = new Set(await uncommitted((await workspace.locate()).root, "all"));
+  const theirs = paths.filter((path) => ![path, ...parents(path)].some((each) => dirty.has(each)));
+  return {
+    ...account,
+    base: await takeFiles(workspace, account.base, now, theirs),
+    worked: await takeFiles(workspace, account.worked, now, theirs),
+  };
+}
+
 async function bookCommits(workspace: Workspace, account: Account, now: Look, byAgent: boolean): Promise<Account> {
   const { root } = await workspace.locate();
   const [from = "", to = ""] = await Promise.all([account.seen.head, now.head].map((head) => treeOf(root, head)));
@@ -134,15 +144,8 @@ async function bookCommits(workspace: Workspace, account: Account, now: Look, by
     anchor: byAgent && !isDropped ? account.anchor : now.head,
   };
   if (byAgent) return { ...anchored, beforeCommits: [...new Map([...before, ...account.beforeCommits])] };
-  // A file that somebody else has committed is theirs from then on, whoever wrote it.
-  const dirty = new Set(await uncommitted(root, "all"));
-  const theirs = [...before.keys()].filter((path) => !dirty.has(path));
-  return {
-    ...anchored,
-    base: await takeFiles(workspace, account.base, now.snapshot, theirs),
-    worked: await takeFiles(workspace, account.worked, now.snapshot, theirs),
-    beforeCommits: account.beforeCommits.filter(([path]) => !before.has(path)),
-  };
+  const beforeCommits = account.beforeCommits.filter(([path]) => !before.has(path));
+  return handOver(workspace, { ...anchored, beforeCommits }, now.snapshot, [...before.keys()]);
 }
 
 /** The account after a look. With `hasCommitted`, the commits since the last one are the agent's. */
@@ -156,7 +159,11 @@ export async function book(
   const { branch, head } = before.seen;
   const hasMoved = now.branch === branch && now.head !== head;
   const withFiles = await bookFiles(workspace, before, now.snapshot, share);
-  const account = hasMoved ? await bookCommits(workspace, withFiles, now, hasCommitted) : withFiles;
+  const withCommits = hasMoved ? await bookCommits(workspace, withFiles, now, hasCommitted) : withFiles;
+  // A stash or a restore ends a conflict, as a commit does.
+  const tangled =
+    now.head && now.branch === branch ? await changedPaths(workspace, withCommits.worked, now.snapshot) : [];
+  const account = await handOver(workspace, withCommits, now.snapshot, tangled);
   const withOthers = (earlier: string[], list: "ignored" | "staged"): string[] => {
     const known = new Set(before.seen[list]);
     return share === ALL ? earlier : [...new Set([...earlier, ...now[list].filter((path) => !known.has(path))])];

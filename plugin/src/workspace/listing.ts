@@ -8,7 +8,13 @@ import type { Repository } from "./repository.ts";
 
 /** Dependencies and caches are nobody's work, even where no .gitignore says so. */
 const SKIPPED = [...FOREIGN_FOLDERS, ".DS_Store", ".cache", ".gradle", ".next", ".turbo"];
-const OTHERS = ["ls-files", "-z", "--others", "--exclude-standard", ...SKIPPED.map((name) => `--exclude=${name}`)];
+export const OTHERS = [
+  "ls-files",
+  "-z",
+  "--others",
+  "--exclude-standard",
+  ...SKIPPED.map((name) => `--exclude=${name}`),
+];
 const BETWEEN_BREATHS = 1000;
 
 /**
