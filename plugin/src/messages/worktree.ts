@@ -1,4 +1,5 @@
 import { isActive, type Loop } from "../engine/loop.ts";
+import { offersAccept } from "./tasks.ts";
 
 /** Where the work of a loop with a worktree is. */
 export interface Whereabouts {
@@ -32,13 +33,13 @@ export function howToStop(id: string): string {
 
 /** What to type next in a conversation. Its turns and its Esc have no bearing on the loop, so each command has the id. */
 export function worktreeAdvice(loop: Loop, whereabouts: Whereabouts): string {
-  const { id, status } = loop;
+  const { id } = loop;
   const moves = [
     describeWhereabouts(loop, whereabouts),
     isActive(loop)
       ? howToStop(id)
       : `/loop-report ${id} has the details, and in a shell auto-loop diff ${id} has the changes.`,
-    status === "needs-review" && `To take it as it is: /loop-accept ${id}`,
+    offersAccept(loop) && `To take it as it is: /loop-accept ${id}`,
     isResumable(loop, whereabouts) && `To continue: /auto-loop --resume ${id}`,
   ];
   return moves.filter(Boolean).join("\n");

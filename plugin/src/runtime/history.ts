@@ -1,6 +1,7 @@
 import { listOf, parseCount, plural } from "../basics/quantities.ts";
 import { Refusal } from "../basics/refusal.ts";
 import { isActive, type Loop } from "../engine/loop.ts";
+import { taskToAccept } from "../engine/work/plan-tasks.ts";
 import { checksAt, type Summary, summarise } from "../messages/report/summary.ts";
 import { describeCheck } from "../proofs/results.ts";
 import type { Store } from "../store/index.ts";
@@ -8,6 +9,7 @@ import { spanOf } from "../workspace/checkpoints.ts";
 import { checkpointsOf } from "../workspace/format-1.ts";
 import type { RestoredFiles } from "../workspace/restore.ts";
 import { changesOf, restoreCheckpoint, revertIteration, type Timeline, undoLatest } from "../workspace/taking-back.ts";
+import { patchOf } from "./released-rounds.ts";
 
 // What the commands in a conversation and in a shell share of a loop's past.
 
@@ -33,6 +35,17 @@ export async function summaryOf(store: Store, loop: Loop, hasFiles = true): Prom
   const summary = summarise(records.journal(loop.id));
   const diff = summary.diff && changes ? { ...changes, files: changes.files.length } : summary.diff;
   return { ...summary, diff, files: changes?.files ?? [], outdated };
+}
+
+/** What accepting a plan's task is about to do. Accepting any other loop changes no file. */
+export async function describeAcceptance({ workspace }: Store, loop: Loop, id?: string): Promise<string | undefined> {
+  const task = taskToAccept(loop, id);
+  if (!task) return undefined;
+  const { from, to } = await patchOf(workspace, loop, task);
+  const { files } = await workspace.changes(from, to);
+  const what = loop.definition.options.branch === undefined ? "brings back" : "brings back and commits";
+  const changes = files.length > 0 ? `the agent's changes to ${listOf(files, 30, 200)}` : "its tick alone";
+  return `Accepting task ${task.id} ${what} ${changes}.`;
 }
 
 function refuseWhileRunning({ records, owners }: Store): void {

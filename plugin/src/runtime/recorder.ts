@@ -18,8 +18,6 @@ interface Added {
 /** A checkpoint's git processes would slow the host while it builds the next request, so they start this much later. */
 const HEAD_START_MS = 500;
 
-export const NO_CHECKPOINTS = "Checkpoints are off";
-
 /** Saves one loop's checkpoints, one after another, while the model thinks. */
 export class Recorder {
   readonly #workspace: Workspace;
@@ -28,7 +26,6 @@ export class Recorder {
   #checkpoints?: Checkpoint[];
   #saved: Promise<unknown> = Promise.resolve();
   #begun: Promise<unknown> = Promise.resolve();
-  #changing: Promise<unknown> = Promise.resolve();
   #hurry = (): void => {};
   #isSecuring = false;
 
@@ -50,18 +47,6 @@ export class Recorder {
     this.#hurry();
     await this.#saved;
     return { workspace: this.#workspace, loopId: this.#loopId, checkpoints: await this.#load() };
-  }
-
-  /** Runs work that changes the files, after any that a loop left under way when it stopped. */
-  changeFiles<T>(work: () => Promise<T>): Promise<T> {
-    const done = this.#changing.then(work);
-    this.#changing = done.catch(() => {});
-    return done;
-  }
-
-  /** The snapshot of the files as an iteration left them. */
-  async leftBy(iteration: number): Promise<string | undefined> {
-    return spanOf((await this.timeline()).checkpoints, iteration)?.to.snapshot;
   }
 
   /** From a snapshot, or else the loop's start, to the present. Rejects where there are no checkpoints. */
@@ -94,7 +79,7 @@ export class Recorder {
     );
     return saved
       .then((added) => (added ? this.#finish(added) : []))
-      .catch((error) => [`${NO_CHECKPOINTS}, so this work can't be taken back: ${gitSaid(error)}.`]);
+      .catch((error) => [`Checkpoints are off, so this work can't be taken back: ${gitSaid(error)}.`]);
   }
 
   /** Adds a snapshot that the loop has at hand, after the checkpoints that are on their way. */

@@ -1,3 +1,5 @@
+import { execFileSync } from "node:child_process";
+import { fileURLToPath } from "node:url";
 import { describe, expect, test, vi } from "vitest";
 import { cli } from "../cli/support.ts";
 import { addSubmodule } from "../support/folders.ts";
@@ -5,6 +7,7 @@ import { blocked, done, working } from "../support/replies.ts";
 import { gate, Night } from "./night.ts";
 import { open } from "./support.ts";
 
+const BIN = fileURLToPath(new URL("../../src/cli/bin.cjs", import.meta.url));
 const LINES = "one\n2\n3\n4\n5\n6\nseven\n";
 const edit = (file, from, to) => `sed 's/${from}/${to}/' ${file} > .git/edited; cat .git/edited > ${file}`;
 
@@ -431,7 +434,59 @@ test("accept commits the task's own work, and none of the user's", async () => {
   night.sh(edit("shared", "one", "mine"));
   await night.type("/loop-accept");
   expect((await night.stopped()).status).toBe("completed");
+  expect(night.it.notices).toContain("Accepting task 1 brings back and commits the agent's changes to half.");
   expect([night.filesOf("HEAD"), night.status()]).toEqual([["PLAN.md", "half"], " M shared\n?? credentials.json\n"]);
+});
+
+test("a shell is not offered a blocked task, and its accept fails where a hook refuses that", async () => {
+  const night = await plan();
+  await night.turn("touch half", blocked("A key"));
+  await night.stopped();
+  expect((await cli(night.directory, "status")).stdout).not.toContain("accept");
+  night.hook("pre-commit", "exit 1");
+  const refused = await cli(night.directory, "accept");
+  expect(refused).toMatchObject({ code: 5, stdout: expect.stringMatching(/changes to half.*could not be accepted/s) });
+  expect([night.subjects(), night.status()]).toEqual([["Start"], ""]);
+  night.hook("pre-commit", "exit 0");
+  expect((await cli(night.directory, "accept")).code).toBe(0);
+  expect(night.filesOf("HEAD")).toEqual(["PLAN.md", "half"]);
+});
+
+test("diff and branch leave out what the user wrote, and a secret that the agent ceased to ignore", async () => {
+  const night = new Night({ "PLAN.md": "- [ ] One\n", ".gitignore": ".env\n" });
+  night.write({ ".env": "secret" });
+  await night.type("/auto-loop --tasks PLAN.md");
+  await night.prompt();
+  night.write({ draft: "mine" });
+  await night.agent("echo dist > .gitignore; touch made");
+  night.reply(done());
+  await night.stopped();
+  await cli(night.directory, "branch", "shipped");
+  expect(night.git("ls-tree", "-r", "--name-only", "shipped")).toBe(".gitignore\nPLAN.md\nmade");
+  vi.stubEnv("GIT_PAGER", "cat");
+  const shown = execFileSync(process.execPath, [BIN, "diff", "--stat"], { cwd: night.directory, encoding: "utf8" });
+  expect(shown.match(/\S+(?= +\|)/g)).toEqual([".gitignore", "PLAN.md", "made"]);
+});
+
+test("branch leaves out a secret that the agent of a plain loop ceased to ignore", async () => {
+  const night = new Night({ ".gitignore": ".env\n" });
+  night.write({ ".env": "secret" });
+  await night.type("/auto-loop Work");
+  await night.turn("echo dist > .gitignore; touch made", done());
+  await night.stopped();
+  expect((await cli(night.directory, "branch", "shipped")).stdout).toMatch(/Left out.*\.env/);
+  expect(night.git("ls-tree", "-r", "--name-only", "shipped")).toBe(".gitignore\nmade");
+});
+
+test("a stash of the agent's lines ends the conflict that held a take-back", async () => {
+  const night = await chase();
+  await night.turn("echo 90 > cost", `IDEA: Less\n${done()}`);
+  await night.prompt();
+  await night.agent("echo 95 > cost; touch half");
+  night.sh("git stash -q");
+  night.reply(blocked("A key"));
+  await night.until(() => night.loop.chase.tried === 2);
+  expect([night.read("cost"), night.read("half")]).toEqual(["100\n", undefined]);
 });
 
 test.each([

@@ -1,10 +1,13 @@
 import { Refusal } from "../../basics/refusal.ts";
 import { chooseLoops, heeds, meansAll, splitAccepted } from "../../conversation/choice.ts";
 import { isActive, type Loop } from "../../engine/loop.ts";
+import { EXIT_CODES } from "../../engine/status.ts";
+import { taskToAccept } from "../../engine/work/plan-tasks.ts";
 import { describeOutcome, refuseUnlessHeld } from "../../messages/describe.ts";
 import { listLine } from "../../messages/notices.ts";
 import { describeWhereabouts } from "../../messages/worktree.ts";
 import { refuseUnfitCheckout } from "../../runtime/commands/preparation.ts";
+import { describeAcceptance } from "../../runtime/history.ts";
 import type { Host } from "../../runtime/host.ts";
 import { Project } from "../../runtime/project.ts";
 import { asItStands } from "../../store/standing.ts";
@@ -69,13 +72,17 @@ async function endRuns(): Promise<boolean> {
 }
 
 async function acceptOne(found: Found, task?: string): Promise<void> {
-  const { worktree } = found;
+  const { worktree, store } = found;
+  const intent = await describeAcceptance(store, found.loop, task);
+  if (intent) print(intent);
   const act = (): Promise<Loop> => stopAndWait(found, "accept", task);
   const loop = await (worktree ? concludeAfter(worktree, print, act) : act());
   print(`${describeOutcome(loop)} (id ${loop.id})`);
-  if (!worktree) return;
-  print(describeWhereabouts(loop, worktree.whereabouts));
-  if (loop.status === "completed") process.exitCode ||= exitCodeAt({ ...found, loop });
+  if (worktree) print(describeWhereabouts(loop, worktree.whereabouts));
+  const key = taskToAccept(found.loop, task)?.key;
+  const isLeft = loop.plan.tasks.some((each) => each.key === key && each.status !== "done");
+  if (isLeft) process.exitCode ||= EXIT_CODES["needs-review"];
+  else if (loop.status === "completed") process.exitCode ||= exitCodeAt({ ...found, loop });
 }
 
 export async function accept(words: string[]): Promise<void> {

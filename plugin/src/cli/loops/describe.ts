@@ -5,6 +5,7 @@ import { gradeOf, isActive, type Loop, type TaskState } from "../../engine/loop.
 import { EXIT_CODES, exitCodeOf } from "../../engine/status.ts";
 import { namesOf } from "../../messages/describe.ts";
 import { statusNotice } from "../../messages/notices.ts";
+import { offersAccept } from "../../messages/tasks.ts";
 import { describeWhereabouts, isResumable } from "../../messages/worktree.ts";
 import { meanOf } from "../../proofs/measure/values.ts";
 import { titleOf } from "../../protocol/steps.ts";
@@ -29,7 +30,7 @@ function nextMoves(located: Located): (string | false)[] {
   return [
     `Details: auto-loop report ${id}`,
     !isItem && `Changes: auto-loop diff ${id}`,
-    status === "needs-review" && !isItem && `To take it as it is: auto-loop accept ${id}`,
+    offersAccept(loop) && !isItem && `To take it as it is: auto-loop accept ${id}`,
     canGoOn && `To continue: ${howToResume(located)}`,
     status === "completed" && isInPlace && `As commits: auto-loop branch ${id}`,
   ];

@@ -62,7 +62,7 @@ export function addLoopCommands(program: Command): void {
     .action(async (iteration: string, target?: string) => (await work()).restoreOrRevert("revert", iteration, target));
   program
     .command("undo")
-    .description("take back the last restore or revert; again for the one before")
+    .description("reverse the last restore, revert or take-back; again for the one before")
     .argument(...ID)
     .action(async (target?: string) => (await work()).restoreOrRevert("restore", "undo", target));
   program

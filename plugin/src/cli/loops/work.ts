@@ -11,7 +11,7 @@ import { git, gitEnvironment } from "../../system/git.ts";
 import { gitRoot } from "../../system/paths.ts";
 import { makeBranch } from "../../workspace/branch.ts";
 import { WITHOUT_MANIFEST } from "../../workspace/manifest.ts";
-import { spanOrRefuse } from "../../workspace/taking-back.ts";
+import { changesOf, spanOrRefuse } from "../../workspace/taking-back.ts";
 import { print } from "../print.ts";
 import { type Found, findLoop, findLoops } from "./find.ts";
 
@@ -51,12 +51,13 @@ export async function diff(
 ): Promise<void> {
   const hasNumber = first !== undefined && (second !== undefined || parseCount(first) !== undefined);
   const { store, loop, layout } = loopWithFiles(hasNumber ? second : first).found;
-  const { from, to } = spanOrRefuse(await timelineOf(store, loop), hasNumber ? readIteration(first) : undefined);
+  const timeline = await timelineOf(store, loop);
+  const { from, to } = await changesOf(timeline, spanOrRefuse(timeline, hasNumber ? readIteration(first) : undefined));
   const { workspace } = store;
   await workspace.secure();
   const colour = options.color === undefined ? [] : [options.color ? "--color" : "--no-color"];
   const flags = ["--no-ext-diff", "--no-textconv", "--find-renames", ...colour, ...(options.stat ? ["--stat"] : [])];
-  const args = ["diff", ...flags, from.snapshot, to.snapshot, "--", WITHOUT_MANIFEST];
+  const args = ["diff", ...flags, from, to, "--", WITHOUT_MANIFEST];
   // The pager may be set in the project's own repository.
   const pager = process.env.GIT_PAGER ?? (await git(layout.directory, ["var", "GIT_PAGER"]).catch(() => "cat")).trim();
   const env = gitEnvironment({ GIT_DIR: workspace.repository.folder, GIT_PAGER: pager });

@@ -74,3 +74,8 @@ export function takeChecks(loop: Loop, { key, checks }: Task): string[] {
   loop.definition = redefine(loop.definition, { taskChecks });
   return checks.filter((command) => !listed.has(command));
 }
+
+/** The task with this id that is set aside. Without an id, the first. */
+export function taskToAccept(loop: Loop, id: string | undefined): TaskState | undefined {
+  return withStatus(loop, "set-aside").find((task) => task.id === (id ?? task.id));
+}

@@ -10,7 +10,16 @@ import type { Ending } from "../status.ts";
 import { journal, type Transition, tell } from "../transition.ts";
 import { blockedEnding } from "./memory.ts";
 import { type Move, type Rounds, takingBack, type WorkPart } from "./part.ts";
-import { followCommits, followFile, gradeOfTask, nextTask, takeChecks, taskInHand, withStatus } from "./plan-tasks.ts";
+import {
+  followCommits,
+  followFile,
+  gradeOfTask,
+  nextTask,
+  takeChecks,
+  taskInHand,
+  taskToAccept,
+  withStatus,
+} from "./plan-tasks.ts";
 
 export const TASK_LIMITS = { tries: 3, turns: 5 };
 
@@ -181,7 +190,7 @@ export const plan: WorkPart = {
 
   /** The user's word brings a task's work back and commits it, and proves nothing. */
   accepted({ loop, now }, id) {
-    const task = withStatus(loop, "set-aside").find((each) => each.id === (id ?? each.id));
+    const task = taskToAccept(loop, id);
     if (!task) return undefined;
     takeUp(loop, task.key);
     loop.plan.subject = task.subject;

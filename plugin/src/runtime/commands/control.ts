@@ -4,6 +4,7 @@ import { isIdleTriggered } from "../../engine/definition.ts";
 import { isActive, isPaused, latestOf } from "../../engine/loop.ts";
 import { refuseUnlessHeld } from "../../messages/describe.ts";
 import { listLine } from "../../messages/notices.ts";
+import { describeAcceptance } from "../history.ts";
 import { worktreeOf } from "../worktrees/loops.ts";
 import { answer, type Call, give, liveLoops, ownLoops, sayNoLoop, select } from "./call.ts";
 import { resumeAnywhere } from "./goal.ts";
@@ -39,7 +40,10 @@ export async function accept(call: Call, args: string): Promise<void> {
   if (loops.length === 0) throw new Refusal("No loop is held for review in this conversation.");
   for (const loop of loops) {
     refuseUnlessHeld(loop, task);
-    if (!worktreeOf(project.host, loop)) await refuseUnfitCheckout(project.host, loop);
+    if (worktreeOf(project.host, loop)) continue;
+    await refuseUnfitCheckout(project.host, loop);
+    const intent = await describeAcceptance(project.store, loop, task);
+    if (intent) answer(call, intent, "lasting");
   }
   give(call, loops, "accept", task);
 }
