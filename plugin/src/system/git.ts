@@ -9,8 +9,6 @@ export interface GitOptions {
   /** Stops git once it has printed this much, and returns what it printed. */
   maxBytes?: number;
   timeoutMs?: number;
-  /** Lets the user's hooks run. */
-  hooks?: boolean;
 }
 
 /** Long enough to store a huge workspace; it is there for a filter that hangs. */
@@ -41,7 +39,7 @@ export function git(cwd: string, args: string[], options: GitOptions = {}): Prom
   return new Promise((resolve, reject) => {
     const child = execFile(
       "git",
-      [...LONG_PATHS, ...(options.hooks ? [] : QUIET), ...args],
+      [...LONG_PATHS, ...QUIET, ...args],
       { cwd, env, maxBuffer, encoding: "buffer", timeout, windowsHide: true },
       (error, stdout) => (error && stdout.length < maxBuffer ? reject(error) : resolve(stdout.toString())),
     );

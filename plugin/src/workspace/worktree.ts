@@ -153,7 +153,7 @@ export class Worktree {
     const { path, branch } = this;
     if ((await branchOf(path)) !== branch)
       throw new Error(`${path} is no longer on ${branch}, so nothing was committed.`);
-    const request = { message, evenIfEmpty, hooks: true };
+    const request = { message, evenIfEmpty, hooks: false };
     const outcome = await commitTree(path, await headOf(path), await this.#stageWork(), request);
     if (outcome.type !== "done") throw new Error(`git commit failed: ${outcome.output.trim()}`);
   }
