@@ -139,9 +139,9 @@ function describeProblem(problem: Problem): string {
     case "measure-changed":
       return `it changed the measurement itself: ${listOf(problem.files, 3)}`;
     case "hook-refused":
-      return `a git hook refused the commit (${clip(problem.output, 200)})`;
+      return `a git hook refused the commit (${clip(problem.output, 200) || "it did not say why"})`;
     case "message-refused":
-      return `a git hook refused the commit's message (${clip(problem.output, 200)})`;
+      return `a git hook refused the commit's message (${clip(problem.output, 200) || "it did not say why"})`;
     case "no-proof":
       return "nothing that failed before the work passes now";
     case "tests-changed":

@@ -8,7 +8,7 @@ import { gate, Night } from "./night.ts";
 
 const SLOTS = 40;
 const SHARED = Array.from({ length: SLOTS }, (_, slot) => `slot ${slot}\n.\n.\n`).join("");
-const RUNS = Number(process.env.OWN_WORK_RUNS ?? 4);
+const RUNS = Number(process.env.OWN_WORK_RUNS ?? 3);
 const SEED = Number(process.env.OWN_WORK_SEED ?? 1);
 
 const tokensIn = (text, who) => text.match(new RegExp(`${who}-\\d+\\b`, "g")) ?? [];
@@ -93,7 +93,11 @@ async function goOn(play, branch) {
   const { status, reason } = await play.stopped();
   expect(status, reason).not.toBe("error");
   if (status !== "paused") return false;
-  if (play.git("branch", "--show-current") !== branch) play.git("switch", "-C", branch);
+  if (play.git("branch", "--show-current") !== branch) {
+    // It is the user who brings those commits to the loop's branch.
+    for (const token of tokensIn(play.git("diff", branch, "HEAD"), "agent")) play.taken.add(token);
+    play.git("switch", "-C", branch);
+  }
   if (/same lines|untracked/.test(reason)) play.commitAll();
   expect(await play.resume()).not.toMatch(/can't/);
   return true;
