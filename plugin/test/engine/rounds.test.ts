@@ -7,7 +7,7 @@ import { planOf, readOutline } from "../../src/plans/plan.ts";
 import { blocked, done, working } from "../support/replies.ts";
 import { check, Simulation } from "../support/simulation.ts";
 
-const MAX = 8;
+const MAX = 4;
 const PLAN = planOf(readOutline("- [ ] 1. One\n- [ ] 2. Two\n  Depends on: 1\n- [ ] 3. Three\n", "PLAN.md"));
 const DONE = { type: "done", work: { from: "a", to: "b" }, files: ["file"], commit: "abc1234" };
 const SETBACKS = [
