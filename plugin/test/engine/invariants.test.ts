@@ -4,7 +4,7 @@ import { nextWake } from "../../src/engine/clock.ts";
 import { editableOf } from "../../src/engine/edits.ts";
 import { hasTurnOut, isActive } from "../../src/engine/loop.ts";
 import { blocked, done, working } from "../support/replies.ts";
-import { check, Simulation } from "../support/simulation.ts";
+import { check, picker, Simulation } from "../support/simulation.ts";
 
 const SEEDED = { seed: 20_260_105, numRuns: 300 };
 
@@ -131,12 +131,7 @@ test("whatever happens: no overlap, no prompt after a stop, no limit passed, no 
       for (const line of lines)
         run.start(line, { fetched: { list: line.includes("--each") ? ["a", "b", "a"] : run.fetched.list } });
       for (const [name, dice] of moves) {
-        let left = dice;
-        const pick = (options) => {
-          const option = options[left % options.length];
-          left = Math.floor(left / options.length);
-          return option;
-        };
+        const pick = picker(dice);
         const [before, seen] = [[...run.loops], run.effects.length];
         MOVES[name](run, pick, pick(run.loops));
         expectInvariants(

@@ -5,7 +5,7 @@ import { expect, test } from "vitest";
 import { isActive } from "../../src/engine/loop.ts";
 import { planOf, readOutline } from "../../src/plans/plan.ts";
 import { blocked, done, working } from "../support/replies.ts";
-import { check, Simulation } from "../support/simulation.ts";
+import { check, picker, Simulation } from "../support/simulation.ts";
 
 const MAX = 4;
 const PLAN = planOf(readOutline("- [ ] 1. One\n- [ ] 2. Two\n  Depends on: 1\n- [ ] 3. Three\n", "PLAN.md"));
@@ -91,12 +91,7 @@ test.each([
       const run = new Simulation(`/auto-loop --max ${MAX} --verify "npm test" ${flag}`);
       Object.assign(run, { isPlan: flag.includes("tasks"), kept: 0, best: 100 });
       for (const [name, dice] of moves) {
-        let left = dice;
-        const pick = (options) => {
-          const option = options[left % options.length];
-          left = Math.floor(left / options.length);
-          return option;
-        };
+        const pick = picker(dice);
         const [wasActive, seen] = [isActive(run.loop), run.effects.length];
         MOVES[name](run, pick);
         const begun = run.effects.slice(seen).filter(({ type }) => type === "send" || type === "settle");

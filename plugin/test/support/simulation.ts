@@ -35,6 +35,16 @@ export const check = (outcome, command = "npm test") => ({
   durationMs: 1,
 });
 
+/** Makes several choices out of one random number. */
+export function picker(dice) {
+  let left = dice;
+  return (options) => {
+    const option = options[left % options.length];
+    left = Math.floor(left / options.length);
+    return option;
+  };
+}
+
 /** The engine in one conversation, with a simulated clock and host. Nothing happens until a test says so. */
 export class Simulation {
   now = START;
