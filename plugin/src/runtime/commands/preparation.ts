@@ -11,6 +11,7 @@ import type { Terms } from "../../options/terms.ts";
 import { openPlan, planPathFrom } from "../../proofs/plan/file.ts";
 import { describeProblems } from "../../proofs/results.ts";
 import { describeRival } from "../../store/leases.ts";
+import { worktreeAround } from "../../store/worktrees.ts";
 import { repositoryRoot } from "../../system/git.ts";
 import type { Layout } from "../../system/paths.ts";
 import { refuseBrokenSigning, refuseNoIdentity } from "../../workspace/committing.ts";
@@ -49,7 +50,8 @@ export async function preparePlan(
   if (!root) throw new Refusal(`${COMMITS}, so it needs a git repository. --no-commit does without.`);
   const plan = planPathFrom(root, directory, tasks);
   const changed = (await uncommitted(root, "no")).filter((path) => path !== plan);
-  if (changed.length > 0)
+  // In a worktree that was just made for this loop they are the set-up's, such as a lock file that an install rewrote.
+  if (changed.length > 0 && !worktreeAround(root)?.isPreparing)
     throw new Refusal(
       `These files have changes that the checks would see and no task's commit would hold: ${listOf(changed)}. Commit or stash them first, or add --worktree.`,
     );
