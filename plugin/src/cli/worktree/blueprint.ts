@@ -2,6 +2,7 @@ import { randomBytes } from "node:crypto";
 import { realpathSync } from "node:fs";
 import { relative } from "node:path";
 import type { StartRequest } from "../../options/commands/goal.ts";
+import type { Options } from "../../options/table.ts";
 import { goalTerms } from "../../options/terms.ts";
 import { openPlan } from "../../proofs/plan/file.ts";
 import { findRule } from "../../store/rules.ts";
@@ -30,6 +31,13 @@ async function isFreeBranch(root: string, name: string): Promise<boolean> {
   return isName && succeeds(refuseTakenBranch(root, name));
 }
 
+/** All the commands that judge the work of a loop in `directory`. */
+export function checksOf(directory: string, { verify, holdout, minimize, maximize, tasks }: Options): string[] {
+  const plan = tasks ? openPlan(directory, tasks).plan : undefined;
+  const ofTasks = plan?.tasks.flatMap(({ checks }) => checks);
+  return [verify, holdout, minimize, maximize, plan?.checks, ofTasks].flatMap((commands) => commands ?? []);
+}
+
 /** Refuses all that can be refused before anything is made. */
 export async function drawUp(layout: Layout, request: StartRequest): Promise<Blueprint> {
   const { task, flags } = request;
@@ -41,7 +49,7 @@ export async function drawUp(layout: Layout, request: StartRequest): Promise<Blu
   const blueprint: Blueprint = {
     ...{ name, base, setup: options.setup, keepDays: options.keepDays },
     origin: { root, subfolder: relative(root, directory), host: hostOf(layout), branch: BRANCHES + name },
-    checks: [options.verify ?? [], options.minimize ?? options.maximize ?? []].flat(),
+    checks: checksOf(directory, options),
     request: { ...request, flags: inPlace(flags), remarks: [...request.remarks] },
   };
   const key = options.tasks ? "tasks" : "plan";
@@ -55,7 +63,6 @@ export async function drawUp(layout: Layout, request: StartRequest): Promise<Blu
   if (isWithin(root, real)) blueprint.origin.plan = portablePath(root, real);
   if (key === "plan") return blueprint;
 
-  blueprint.checks.push(...plan.checks, ...plan.tasks.flatMap(({ checks }) => checks));
   const { branchName } = plan;
   if (branchName && (await isFreeBranch(root, branchName))) blueprint.origin.branch = branchName;
   else if (branchName) blueprint.request.remarks.push(`The plan's branchName, "${branchName}", is taken or no name.`);

@@ -14,7 +14,7 @@ import { findWayBack } from "../../workspace/way-back.ts";
 import type { Worktree } from "../../workspace/worktree.ts";
 import type { Outcome, Run } from "../run/context.ts";
 import { adviseResume, showResult, titleOf } from "../run/single.ts";
-import type { Blueprint } from "./blueprint.ts";
+import { type Blueprint, checksOf } from "./blueprint.ts";
 import { conclude, holding, workplaceOf, worktreeOf } from "./holding.ts";
 import { LACKS_DEPENDENCIES, lacksDependencies } from "./workplace.ts";
 
@@ -70,6 +70,12 @@ async function leftBehind({ root, path }: Worktree, plan: string | undefined): P
     .filter((changed) => changed !== plan);
 }
 
+async function refuseWayBack({ origin, path }: WorktreeNote, checks: string[]): Promise<void> {
+  const wayBack = await findWayBack(origin.root, path, checks);
+  if (wayBack)
+    throw new Refusal(`Nothing was started, as the checks would test your folder and not the worktree: ${wayBack}`);
+}
+
 /** Makes the worktree ready, and gives remarks for the start notice. */
 async function prepare(run: Run, note: WorktreeNote, { base, setup, checks, request }: Blueprint): Promise<string[]> {
   const { root, branch, plan } = note.origin;
@@ -83,9 +89,7 @@ async function prepare(run: Run, note: WorktreeNote, { base, setup, checks, requ
   };
   run.output.progress(note.name, "preparing the worktree");
   await workplace.prepare({ base, setup, furnish, signal }).finally(() => run.output.progress(note.name));
-  const wayBack = await findWayBack(root, note.path, checks);
-  if (wayBack)
-    throw new Refusal(`Nothing was started, as the checks would test your folder and not the worktree: ${wayBack}`);
+  await refuseWayBack(note, checks);
   if (setup) remarks.push(`The worktree was set up with \`${setup}\`.`);
   const missing = await leftBehind(worktree, plan);
   if (missing.length > 0) remarks.push(`It starts from your last commit, without your changes to: ${listOf(missing)}`);
@@ -125,7 +129,11 @@ export async function startInWorktree(run: Run, blueprint: Blueprint): Promise<O
 }
 
 /** Of a loop that has completed, only the commit is left to do. */
-export function resumeInWorktree(run: Run, note: WorktreeNote, request: GoalRequest): Promise<Outcome> {
+export async function resumeInWorktree(run: Run, note: WorktreeNote, request: GoalRequest): Promise<Outcome> {
+  const stopped = note.find()?.loop;
+  // A resume may bring other checks, and comes from another shell.
+  if (stopped && stopped.status !== "completed")
+    await refuseWayBack(note, checksOf(note.layout.directory, { ...stopped.definition.options, ...request.flags }));
   return runIn(run, note, async () => {
     const latest = note.find()?.loop;
     if (latest?.status !== "completed") return driveAndConclude(run, note, request, latest);
