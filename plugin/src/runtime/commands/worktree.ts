@@ -6,15 +6,14 @@ import type { Options } from "../../options/table.ts";
 import { WorktreeNote, worktreesOn } from "../../store/worktrees.ts";
 import { objectsIn } from "../../system/json-lines.ts";
 import { hostOf } from "../../system/paths.ts";
+import type { CommandCall } from "../api.ts";
 import type { Services } from "../services.ts";
 import { type Handover, runCommandLine } from "../worktrees/command-line.ts";
 import { endingsOf } from "../worktrees/endings.ts";
 import { worktreeLoops } from "../worktrees/loops.ts";
 
-interface Asking {
+interface Asking extends CommandCall {
   project: Services;
-  sessionId: string;
-  onLaunch?(): void;
 }
 
 /** Work that may take minutes, and so holds up neither the command nor the conversation. */
@@ -48,7 +47,10 @@ export async function handOver(call: Asking, text: string, flags: Options): Prom
   const options = { ...(await host.relaunch(sessionId)), host: hostOf(host) };
   const setup = flags.setup ? `, and setting it up with \`${flags.setup}\`` : "";
   const doing = flags.resume ? `Resuming loop ${text} in its worktree` : `Making a worktree for the loop${setup}`;
-  project.notify(sessionId, { level: "info", text: `${doing}. This conversation stays free.` });
+  const unsent = call.attachments?.length
+    ? "\nAttachments are not sent along: the agent has only the worktree's files."
+    : "";
+  project.notify(sessionId, { level: "info", text: `${doing}. This conversation stays free.${unsent}` });
   inBackground(call, launch(call, { text, flags, options, sessionId }));
 }
 
