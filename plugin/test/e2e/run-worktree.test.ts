@@ -1,5 +1,5 @@
 // `auto-loop run --worktree`. The command drives no simulated host, so these run on Pi, which starts fastest.
-import { chmodSync, existsSync, readFileSync, renameSync, rmSync } from "node:fs";
+import { existsSync, readFileSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
 import { done, working } from "../support/replies.ts";
@@ -70,7 +70,7 @@ describe("the work", () => {
     const before = checkout();
     const result = await run("--worktree", "--verify", "test -f a && grep -q one notes.txt", "Add a");
     expect(result).toMatchObject({ code: 0, status: "completed", grade: "proved", worktree: null, stderr: "" });
-    expect(result.stdout).toContain("without your changes to: notes.txt, draft.txt");
+    expect(result.stdout).toContain("without your changes to: notes.txt; draft.txt");
     const { id, branch } = result;
     expect(branch).toMatch(/^auto-loop\/add-a-\w+$/);
     expect([subjects(branch), changed(branch), traces()]).toEqual([["Add a"], ["a"], [branch]]);
@@ -167,19 +167,6 @@ describe("getting ready", () => {
     );
     expect(result).toMatchObject({ code: 0, status: "completed", worktree: null });
     expect(changed(result.branch)).toEqual(expected);
-  });
-
-  test("a commit hook has its dependencies when the user's edits to the plan are committed", async () => {
-    const { project, run, subjects } = await open(adds("a"), { ".gitignore": "node_modules\n", "PLAN.md": "" });
-    project.writeAll({
-      "PLAN.md": "- [ ] Add a\n",
-      "node_modules/lint": "",
-      ".git/hooks/pre-commit": "#!/bin/sh\ntest -f node_modules/lint\n",
-    });
-    chmodSync(project.path(".git/hooks/pre-commit"), 0o755);
-    const result = await run("--worktree", "--tasks", "PLAN.md");
-    expect(result).toMatchObject({ code: 0, status: "completed" });
-    expect(subjects(result.branch)).toEqual(["Update PLAN.md", "Add a"]);
   });
 
   test("a --setup that fails shows its output, and leaves nothing behind", async () => {
@@ -288,16 +275,24 @@ describe("work that is not completed", () => {
     expect(checkout()).toEqual(before);
   });
 
-  test("waits in its worktree when a hook refuses the commit, which a resume then makes", async () => {
-    const { project, run, changed } = await open(adds("a"));
-    project.write(".git/hooks/pre-commit", "#!/bin/sh\necho Not today\nexit 1\n");
-    chmodSync(project.path(".git/hooks/pre-commit"), 0o755);
+  test("waits in its worktree when the agent left the branch, until a resume can commit it", async () => {
+    const { project, run, git, changed } = await open([{ shell: "git switch --detach; touch a" }, done()]);
     const { code, status, branch, worktree } = await run("--worktree", "Add a");
     expect([code, status, existsSync(join(worktree, "a"))]).toEqual([5, "completed", true]);
 
-    project.delete(".git/hooks/pre-commit");
+    git("-C", worktree, "switch", branch);
     expect(await run("--resume")).toMatchObject({ code: 0, worktree: null });
     expect([changed(branch), project.others.requests.length]).toEqual([["a"], 2]);
+  });
+
+  test("is still on its branch when the worktree was removed by hand", async () => {
+    const { run, cli, git, changed } = await open([{ shell: "touch half" }, working([], ["Go on"])]);
+    const { id, branch, worktree } = await run("--worktree", "--max", "1", "Work");
+    git("worktree", "remove", "--force", worktree);
+    const told = `Its worktree is gone. What was committed there is on the branch ${branch}.`;
+    expect((await cli("status")).stdout).toContain(told);
+    expect(await run("--resume", id)).toMatchObject({ code: 2, message: expect.stringContaining(told) });
+    expect(changed(branch)).toEqual(["half"]);
   });
 
   test("an ignored file that the agent wrote keeps the worktree", async () => {

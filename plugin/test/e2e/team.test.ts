@@ -1,4 +1,5 @@
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { done } from "../support/replies.ts";
 import { autoLoop, binaryOf } from "./cli-support.ts";
 import { hosts } from "./harness/index.ts";
 
@@ -56,6 +57,18 @@ describe.each(hosts)("a team's set-up on $name", { timeout: 180_000 }, ({ name, 
     await chat.command("/loop");
     await chat.notice(/^Usage: \/loop/);
     expect(chat.requests).toEqual([]);
+  });
+
+  test("the project's copy runs a loop in a worktree, before the copy is committed", async () => {
+    const project = await host.project();
+    await command(project, "init");
+    project.others.script([{ shell: "touch made" }, done()]);
+    const chat = await project.conversation();
+    await chat.command('/auto-loop --worktree --verify "test -f made" Make it');
+    const { message } = await chat.notice(/^(?!Making|Auto Loop started)/);
+    expect(message).toMatch(/^Auto Loop completed \(proved\)/);
+    const [, branch] = message.match(/git merge (\S+)/);
+    expect([project.git("diff", "--name-only", "main", branch), project.exists("made")]).toEqual(["made\n", false]);
   });
 
   test("doctor passes a fresh set-up, then names what breaks it", async () => {

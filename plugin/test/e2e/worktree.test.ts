@@ -7,7 +7,7 @@ import { cliIn, done, onEach, prompts } from "./support.ts";
 
 const KINDS = [...hosts, piHost];
 
-onEach(KINDS)("/auto-loop --worktree", ({ open, gate, host }) => {
+onEach(KINDS)("/auto-loop --worktree", ({ open, gate, has, host }) => {
   const loopsIn = async (project) => JSON.parse(await cliIn(project, host())("status", "--json"));
 
   test("works in the background on the conversation's model, leaves it free, and tells the ending", async () => {
@@ -35,6 +35,24 @@ onEach(KINDS)("/auto-loop --worktree", ({ open, gate, host }) => {
     expect(project.git("diff", "--name-only", "main", branch)).toBe("theirs\n");
     expect(project.git("status", "--porcelain")).toBe("?? mine\n");
     expect(prompts(chat)).toEqual(Array(2).fill(expect.stringContaining("Make mine")));
+  });
+
+  test.runIf(has("attachments"))("says that attachments stay behind", async () => {
+    const { chat } = await open([], { files: { "spec.md": "" } });
+    await chat.command('/auto-loop --worktree --setup "exit 7" Build @spec.md', { files: ["spec.md"] });
+    expect((await chat.notice(/^Making a worktree/)).message).toContain("Attachments are not sent along");
+    await chat.notice(/--setup failed/);
+  });
+
+  test("the setting sends a loop that the agent starts to a worktree too", async () => {
+    const start = { tools: [{ name: "auto-loop", args: { task: "Add a" } }] };
+    const { project, chat } = await open([start, "It has started."], { settings: { worktree: true } });
+    project.others.script([{ shell: "touch a" }, done()]);
+    await chat.say("Loop on it");
+    await chat.notice(/^Auto Loop completed/);
+    expect(chat.requests[1].messages.at(-1).text).toContain("Do not work on its task here");
+    const [{ branch }] = await loopsIn(project);
+    expect([project.git("diff", "--name-only", "main", branch), project.exists("a")]).toEqual(["a\n", false]);
   });
 
   test("tells of a refusal, is stopped and resumed from the conversation, and outlives the host", async () => {
