@@ -1,7 +1,8 @@
+import { delimiter, dirname } from "node:path";
 import { beforeEach, describe, expect, test, vi } from "vitest";
 import { enginesOf, FROM_CHECKOUT, setUp } from "./claude-mod-support.ts";
 import { stillAlive } from "./cli-support.ts";
-import { CLAUDE_MODELS } from "./harness/claude.ts";
+import { CLAUDE_MODELS, claudeProgram } from "./harness/claude.ts";
 import { needs, TMUX } from "./screens/programs.ts";
 import { cliIn, done, frontMatter, working } from "./support.ts";
 
@@ -35,6 +36,22 @@ describe("a loop inside Claude Code", () => {
     expect(loops()).toMatchObject([{ status: "completed", iteration: 2 }]);
     expect(project.git("status", "--short")).toBe("?? made\n");
     expect(model.requests).toHaveLength(3);
+  });
+
+  test("--worktree runs another Claude Code in the background, and the status line shows it", async () => {
+    const { host, project, model, open, loops } = await setUp();
+    const hold = host.gate();
+    model.script([{ shell: "touch made", hold }, DONE]);
+    const terminal = await open(FROM_CHECKOUT, {
+      variables: { PATH: dirname(claudeProgram()) + delimiter + host.env.PATH },
+    });
+    await terminal.submit('/auto-loop --worktree --verify "test -f made" Make the file');
+    await hold.reached();
+    await terminal.shows(/auto-loop: 1\/25 · worktree/);
+    hold.release();
+    const [, branch] = (await terminal.shows("git merge")).match(/git merge (\S+)/);
+    expect(loops()).toMatchObject([{ status: "completed", grade: "proved" }]);
+    expect([project.git("diff", "--name-only", "main", branch), project.exists("made")]).toEqual(["made\n", false]);
   });
 
   test("starts no process until a command, which it answers with no model call", async () => {
