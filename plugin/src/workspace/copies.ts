@@ -7,6 +7,7 @@ import { basename, dirname, isAbsolute, join, relative, resolve } from "node:pat
 import { entryAt, isOwnFile, mapInBatches, walk } from "../system/files.ts";
 import { fromRecords, git } from "../system/git.ts";
 import { HOST_FOLDER, isWithin } from "../system/paths.ts";
+import { uncommitted } from "./head.ts";
 
 const INCLUDE_FILE = ".worktreeinclude";
 const SETTINGS = new RegExp(
@@ -42,13 +43,6 @@ async function listIncluded(root: string): Promise<string[]> {
 export async function listDependencies(root: string): Promise<string[]> {
   const [untracked, included] = await Promise.all([listUntracked(root), listIncluded(root)]);
   return [...untracked.filter((path) => basename(path) === "node_modules"), ...included];
-}
-
-/** The hosts' settings and instructions, and ours, where they are not committed. */
-export async function listUntrackedSettings(root: string): Promise<string[]> {
-  return (await listUntracked(root)).filter(
-    (path) => SETTINGS.test(path) && !isOwnFile(path) && !CLAUDE_WORKTREES.test(path),
-  );
 }
 
 /** A clone where the file system has them. It keeps its time, or a build would take old output for new. */
@@ -135,4 +129,22 @@ export async function copyInto(worktree: string, root: string, paths: string[], 
     const target = join(worktree, path);
     if (source && !(await entryAt(target))) await new Copy(realRoot, worktree, source, target).make();
   }
+}
+
+/**
+ * Copies the hosts' settings and ours as the user has them now, since an edit may hold a limit, a permission or the
+ * model. Instructions that are committed stay as committed: they are a likely thing for the agent to edit.
+ * Gives the paths that the worktree now has as the user does.
+ */
+export async function copySettings(worktree: string, root: string, signal?: AbortSignal): Promise<string[]> {
+  const paths = (await Promise.all([listUntracked(root), uncommitted(root, "no")])).flat();
+  const settings = paths
+    .filter((path) => SETTINGS.test(path) && !isOwnFile(path) && !CLAUDE_WORKTREES.test(path))
+    .filter((path) => existsSync(join(root, path)) && !(path.endsWith(".md") && existsSync(join(worktree, path))));
+  await mapInBatches(settings, async (path) => {
+    // A folder here is a submodule's.
+    if ((await entryAt(join(worktree, path)))?.isFile()) await rm(join(worktree, path));
+  });
+  await copyInto(worktree, root, settings, signal);
+  return settings;
 }

@@ -169,6 +169,14 @@ describe("getting ready", () => {
     expect(changed(result.branch)).toEqual(expected);
   });
 
+  test("a limit that the user has not committed yet holds, and stays off the branch", async () => {
+    const { project, run, changed } = await open([{ shell: "touch a" }, working([], ["Go on"])], { [SETTINGS]: "{}" });
+    project.write(SETTINGS, '{"maxIterations": 1}');
+    const { code, limits, branch, stdout } = await run("--worktree", "Work");
+    expect([code, limits.iterations, changed(branch)]).toEqual([3, 1, ["a"]]);
+    expect(stdout).not.toContain("without your changes");
+  });
+
   test("a --setup that fails shows its output, and leaves nothing behind", async () => {
     const { project, run, traces, loops } = await open([]);
     const result = await run("--worktree", "--setup", "echo no network; exit 7", "Work");

@@ -1,9 +1,9 @@
 import { existsSync, lstatSync, realpathSync, statSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { copyInto, listDependencies, listUntrackedSettings } from "../../src/workspace/copies.ts";
+import { copyInto, copySettings, listDependencies } from "../../src/workspace/copies.ts";
 import { findWayBack } from "../../src/workspace/way-back.ts";
-import { readText, tempFolder, tempRepository, writeFiles } from "../support/folders.ts";
+import { readText, tempFolder, tempRepository, userGit, writeFiles } from "../support/folders.ts";
 
 const link = (target, ...path) => symlinkSync(target, join(...path), "junction");
 
@@ -39,8 +39,18 @@ describe("what a worktree is given", () => {
     const loose = ["opencode.json", "AGENTS.md", ".claude/settings.local.json", ".claude/worktrees/x/file", "draft.md"];
     writeFiles(root, Object.fromEntries(loose.map((path) => [path, ""])));
     const worktree = tempFolder();
-    await copyInto(worktree, root, await listUntrackedSettings(root));
+    await copySettings(worktree, root);
     expect(loose.filter((path) => existsSync(join(worktree, path)))).toEqual(loose.slice(0, 3));
+  });
+
+  test("settings that are edited or only staged, but not edits to committed instructions", async () => {
+    const committed = { "opencode.json": "old", "AGENTS.md": "old", "index.js": "old" };
+    const [root, worktree] = [tempRepository(committed), tempFolder(committed)];
+    const paths = ["opencode.json", ".pi/auto-loop.json", "AGENTS.md", "index.js"];
+    writeFiles(root, Object.fromEntries(paths.map((path) => [path, "new"])));
+    userGit(root, "add", ".pi");
+    await copySettings(worktree, root);
+    expect(paths.map((path) => readText(worktree, path))).toEqual(["new", "new", "old", "old"]);
   });
 
   test("a node_modules that is a link becomes a copy, with its files' times", async () => {

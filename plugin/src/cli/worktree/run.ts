@@ -9,7 +9,7 @@ import type { GoalRequest } from "../../options/commands/goal.ts";
 import type { Options } from "../../options/table.ts";
 import { WorktreeNote, worktreesOf } from "../../store/worktrees.ts";
 import { fromRecords, git, succeeds } from "../../system/git.ts";
-import { copyInto, listUntrackedSettings } from "../../workspace/copies.ts";
+import { copyInto, copySettings } from "../../workspace/copies.ts";
 import { findWayBack } from "../../workspace/way-back.ts";
 import type { Worktree } from "../../workspace/worktree.ts";
 import type { Outcome, Run } from "../run/context.ts";
@@ -62,12 +62,12 @@ async function updatePlan(worktree: Worktree, plan: string, { tasks, noCommit }:
 }
 
 /** The user's uncommitted changes that the worktree does not have. */
-async function leftBehind({ root, path }: Worktree, plan: string | undefined): Promise<string[]> {
+async function leftBehind({ root, path }: Worktree, copied: string[]): Promise<string[]> {
   const args = ["status", "--porcelain", "-z", "--no-renames", "--untracked-files=normal"];
   return fromRecords(await git(root, args))
     .filter((record) => !(record.startsWith("??") && existsSync(join(path, record.slice(3)))))
     .map((record) => record.slice(3))
-    .filter((changed) => changed !== plan);
+    .filter((changed) => !copied.includes(changed));
 }
 
 async function refuseWayBack({ origin, path }: WorktreeNote, checks: string[]): Promise<void> {
@@ -83,15 +83,17 @@ async function prepare(run: Run, note: WorktreeNote, { base, setup, checks, requ
   const workplace = workplaceOf(note, sayIn(run));
   const { worktree } = workplace;
   const remarks = [`It works on the new branch ${branch}, in a worktree: ${note.path}`];
+  const copied = plan ? [plan] : [];
   const furnish = async (): Promise<void> => {
     if (plan && existsSync(join(note.path, plan))) remarks.push(...(await updatePlan(worktree, plan, request.flags)));
-    await copyInto(note.path, root, [...(await listUntrackedSettings(root)), ...(plan ? [plan] : [])], signal);
+    await copyInto(note.path, root, copied, signal);
+    copied.push(...(await copySettings(note.path, root, signal)));
   };
   run.output.progress(note.name, "preparing the worktree");
   await workplace.prepare({ base, setup, furnish, signal }).finally(() => run.output.progress(note.name));
   await refuseWayBack(note, checks);
   if (setup) remarks.push(`The worktree was set up with \`${setup}\`.`);
-  const missing = await leftBehind(worktree, plan);
+  const missing = await leftBehind(worktree, copied);
   if (missing.length > 0) remarks.push(`It starts from your last commit, without your changes to: ${listOf(missing)}`);
   return remarks;
 }
