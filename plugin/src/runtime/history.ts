@@ -38,11 +38,11 @@ export async function summaryOf(store: Store, loop: Loop, hasFiles = true): Prom
 }
 
 /** What accepting a plan's task is about to do. Accepting any other loop changes no file. */
-export async function describeAcceptance({ workspace }: Store, loop: Loop, id?: string): Promise<string | undefined> {
+export async function describeAcceptance(store: Store, loop: Loop, id?: string): Promise<string | undefined> {
   const task = taskToAccept(loop, id);
   if (!task) return undefined;
-  const { from, to } = await patchOf(workspace, loop, task);
-  const { files } = await workspace.changes(from, to);
+  const { from, to } = await patchOf(store, loop, task);
+  const { files } = await store.workspace.changes(from, to);
   const what = loop.definition.options.branch === undefined ? "brings back" : "brings back and commits";
   const changes = files.length > 0 ? `the agent's changes to ${listOf(files, 30, 200)}` : "its tick alone";
   return `Accepting task ${task.id} ${what} ${changes}.`;

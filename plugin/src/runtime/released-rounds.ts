@@ -1,16 +1,16 @@
 // A round from before there were ledgers has only its checkpoints: of each turn's end, and of what came between two.
 
 import type { Patch } from "../basics/settlement.ts";
-import { hasTurnOut, type Loop, type TaskState } from "../engine/loop.ts";
+import { hasTurnOut, isActive, type Loop, type TaskState } from "../engine/loop.ts";
+import type { Store } from "../store/index.ts";
 import type { Checkout } from "../workspace/checkout.ts";
 import { type Checkpoint, ofTurns, readCheckpoints } from "../workspace/checkpoints.ts";
 import type { Moment } from "../workspace/ledger.ts";
 import { mergeSnapshots } from "../workspace/merge.ts";
-import type { Workspace } from "../workspace/workspace.ts";
 
 /** The round that began on `start`, up to the end of iteration `last`. One that is in hand began after any other. */
 async function momentsOf(
-  workspace: Workspace,
+  { workspace, records }: Store,
   loopId: string,
   start: string,
   last: number,
@@ -25,29 +25,40 @@ async function momentsOf(
     ({ snapshot, kind }, index) => index >= settled && snapshot === start && kind !== "iteration",
   );
   const later = begun < 0 ? [] : turns.slice(begun + 1);
+  // The checkpoint of a turn whose end nobody saw was taken at the resume, with all that the user had done by then.
+  const seenToEnd = records.journal(loopId).flatMap((entry) => (entry.type === "iteration" ? entry.iteration : []));
   return [
     { snapshot: start, byAgent: false },
-    ...later.map(({ snapshot, kind }) => ({ snapshot, byAgent: kind === "iteration" })),
+    ...later.map(({ snapshot, kind, iteration }) => ({
+      snapshot,
+      byAgent: kind === "iteration" && seenToEnd.includes(iteration),
+    })),
   ];
 }
 
-export function recallWork(checkout: Checkout, loop: Loop): Promise<void> {
-  const { id, round, budget, turn, updatedAt, reason } = loop;
-  const { snapshot = "", head = "" } = round.start ?? {};
-  // A checkpoint of a turn whose end nobody saw would hold all that the user has done since.
-  const isUnfinished = hasTurnOut(loop) || turn?.mayFinish === true;
+/** Until when the agent may have written what no checkpoint holds. */
+function writingUntil({ owners }: Store, loop: Loop): number | undefined {
+  const { id, turn, updatedAt, reason } = loop;
   // The next start of the host dated such a record, and not the turn.
   const wasKilled = reason?.startsWith("the host stopped");
-  const moments = momentsOf(checkout.workspace, id, snapshot, budget.iteration - Number(isUnfinished), true);
-  return checkout.recall(moments, head, isUnfinished ? (wasKilled ? turn?.sentAt : updatedAt) : undefined);
+  if (turn && (wasKilled || hasTurnOut(loop)))
+    return Math.max(wasKilled ? turn.sentAt : updatedAt, owners.lastSignOfOwnerAt(id, turn.sentAt));
+  return turn?.mayFinish || isActive(loop) ? updatedAt : undefined;
+}
+
+export function recallWork(store: Store, checkout: Checkout, loop: Loop): Promise<void> {
+  const { snapshot = "", head = "" } = loop.round.start ?? {};
+  const moments = momentsOf(store, loop.id, snapshot, loop.budget.iteration, true);
+  return checkout.recall(moments, head, writingUntil(store, loop));
 }
 
 /** The work of a task that was set aside. */
-export async function patchOf(workspace: Workspace, { id }: Loop, { work }: TaskState): Promise<Patch> {
+export async function patchOf(store: Store, { id }: Loop, { work }: TaskState): Promise<Patch> {
   const { from = "", to, iterations = [0, 0] } = work ?? {};
   if (to) return { from, to };
+  const { workspace } = store;
   const patch = { from, to: from };
-  for (const { snapshot, byAgent } of await momentsOf(workspace, id, from, iterations[1])) {
+  for (const { snapshot, byAgent } of await momentsOf(store, id, from, iterations[1])) {
     if (!byAgent) patch.from = (await mergeSnapshots(workspace, patch.from, { from: patch.to, to: snapshot })).tree;
     patch.to = snapshot;
   }

@@ -67,7 +67,7 @@ export class Runner {
     this.checkout = owner.checkoutOf(record.loop.id);
     if (workOf(record.loop).rounds) this.handovers = new Handovers(this.checkout, owner.background);
     if (record.loop.round.start && !this.checkout.hasBegun)
-      void owner.background.run(recallWork(this.checkout, record.loop));
+      void owner.background.run(recallWork(owner.store, this.checkout, record.loop));
     const { work } = record.loop.definition;
     if (work.type === "plan") this.planGuard = new PlanGuard(owner.host.directory, work.path, this.files.folder);
   }

@@ -12,9 +12,11 @@ import { tick } from "../plans/plan.ts";
 import { excerpt } from "../proofs/checks/excerpt.ts";
 import { changePlan, planPathFrom } from "../proofs/plan/file.ts";
 import { writeWhole } from "../system/atomic.ts";
+import { fromRecords, git } from "../system/git.ts";
 import type { Keeping } from "../workspace/checkout.ts";
-import { findCommit, uncommitted } from "../workspace/head.ts";
+import { findCommit, treeOf, uncommitted } from "../workspace/head.ts";
 import { changedPaths } from "../workspace/ledger.ts";
+import { takeFiles } from "../workspace/merge.ts";
 import { patchOf } from "./released-rounds.ts";
 import { type Scope, warnOnce } from "./scope.ts";
 
@@ -57,6 +59,21 @@ async function othersChanges(
   return paths.filter((path) => dirty.has(path));
 }
 
+/** The task's commit, if a stop or a kill came just after it. What has changed in other files since is not its work. */
+async function committedAlready({ loop, checkout }: Scope): Promise<Done | undefined> {
+  if (loop.definition.options.branch === undefined) return undefined;
+  const { workspace } = checkout;
+  const { root } = await workspace.locate();
+  const { snapshot: start, head = "" } = loop.round.start ?? {};
+  const commit = await findCommit(root, head, trailerOf(loop));
+  if (!commit) return undefined;
+  const { snapshot: to } = await checkout.begin();
+  const files = fromRecords(
+    await git(root, ["diff-tree", "-r", "-z", "--name-only", await treeOf(root, head), commit]),
+  );
+  return { type: "done", commit, files, work: { from: await takeFiles(workspace, to, start ?? to, files), to } };
+}
+
 async function keepTask(scope: Scope, path: string, { isOutdated }: Settling): Promise<Settlement> {
   const { loop, checkout, signal } = scope;
   const { workspace } = checkout;
@@ -71,18 +88,11 @@ async function keepTask(scope: Scope, path: string, { isOutdated }: Settling): P
     const message = taskCommitMessage(loop, gradeOfTask(loop, done), others.length);
     return { message, hooks: true, signal, amendment: { path: plan, change: box.onto } };
   };
-  const { snapshot: start = "", head = "" } = loop.round.start ?? {};
-  const made = async (): Promise<Done | undefined> => {
-    const commit = branch === undefined ? undefined : await findCommit(root, head, trailerOf(loop));
-    const { snapshot: to = "" } = commit ? await checkout.begin() : {};
-    const work = { from: start || to, to };
-    return commit ? { type: "done", commit, work, files: await changedPaths(workspace, work.from, to) } : undefined;
-  };
   const tried =
-    (await made()) ??
+    (await committedAlready(scope)) ??
     (isOutdated ? { type: "outdated" } : await checkout.keep(branch === undefined ? undefined : keeping));
   // A stop may have ended a hook that runs after the commit.
-  const outcome = (tried.type === "git-failed" && (await made())) || tried;
+  const outcome = (tried.type === "git-failed" && (await committedAlready(scope))) || tried;
   if (outcome.type !== "done") {
     box.withdraw();
     return "output" in outcome ? { ...outcome, output: excerpt(outcome.output, 2000) } : outcome;
@@ -111,7 +121,7 @@ function takeBack({ loop, checkout, recorder }: Scope): Promise<Settlement> {
 async function acceptTask(scope: Scope, path: string, settling: Settling): Promise<Settlement> {
   const { loop, checkout } = scope;
   const task = taskInHand(loop);
-  const conflict = task && (await checkout.bringBack(await patchOf(checkout.workspace, loop, task)));
+  const conflict = task && (await checkout.bringBack(await patchOf(scope.services.store, loop, task)));
   const outcome = conflict ?? (await keepTask(scope, path, settling));
   // The task has that work safe already.
   if (!conflict && outcome.type !== "done") await checkout.takeBack(async () => {});

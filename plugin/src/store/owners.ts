@@ -50,9 +50,18 @@ export class Owners {
   /** For an onlooker, which may share a process with the owner, as OpenCode 1's terminal does. */
   hasLiveOwner(id: string): boolean {
     const { token } = this.#current(id);
-    if (!token) return false;
-    const shownAt = statSync(this.#lease(token), { throwIfNoEntry: false })?.mtimeMs ?? 0;
-    return Date.now() - shownAt < LEASE_MS && isAlive(Number.parseInt(token, 10));
+    return !!token && Date.now() - this.#lastShown(token) < LEASE_MS && isAlive(Number.parseInt(token, 10));
+  }
+
+  #lastShown(token: string): number {
+    return statSync(this.#lease(token), { throwIfNoEntry: false })?.mtimeMs ?? 0;
+  }
+
+  /** The last sign of life from the process that owned the loop at some time. 0 if it left in good order. */
+  lastSignOfOwnerAt(id: string, at: number): number {
+    const paths = Array.from({ length: this.#current(id).generation }, (_, index) => this.#path(id, index + 1));
+    const path = paths.findLast((each) => statSync(each).mtimeMs <= at);
+    return path ? this.#lastShown(readFileSync(path, "utf8")) : 0;
   }
 
   /** Takes a loop, unless it is active in the hands of another live process. */

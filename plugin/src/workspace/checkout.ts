@@ -104,7 +104,9 @@ export class Checkout {
       let account = accountOf(then);
       for (const { snapshot, byAgent } of later)
         account = await book(this.workspace, account, { ...then, snapshot }, byAgent ? ALL : NONE);
-      await this.#ledger.write({ ...account, isOpen: writingUntil !== undefined });
+      const work = new Set(await changedPaths(this.workspace, account.base, account.worked));
+      const othersStaged = now.staged.filter((path) => !work.has(path));
+      await this.#ledger.write({ ...account, othersStaged, isOpen: writingUntil !== undefined });
       this.#ledger.touch(writingUntil);
     });
   }
