@@ -3,6 +3,7 @@ import type { Limits, Options } from "../options/table.ts";
 import type { Terms } from "../options/terms.ts";
 import type { Plan } from "../plans/task.ts";
 import type { Observations, Specs, TakenBaselines } from "../proofs/index.ts";
+import type { Reading } from "../proofs/measure/values.ts";
 import type { Problem } from "../proofs/results.ts";
 import type { Steps } from "../protocol/steps.ts";
 import type { JournalEntry } from "./journal.ts";
@@ -77,7 +78,7 @@ export interface Survey {
   /** By key, each finished task's commit as the branch has it now. It is empty where the branch has lost it. */
   commits?: Record<string, string>;
   /** The value of the files that stay, where it was measured again. */
-  samples?: number[];
+  reading?: Reading;
 }
 
 export type LoopEvent =
@@ -128,7 +129,7 @@ export type News =
   | { about: "started" | "resumed"; remarks: string[]; granted: Limits }
   | { about: "stopped" | "progress" | "overflow" }
   | { about: "refusal"; problems: Problem[] }
-  | { about: "taken-back"; title: string; files: string[] }
+  | { about: "taken-back"; title: string; files: string[]; why?: string }
   | { about: "warning"; text: string }
   | { about: "cut"; why: string }
   | { about: "repeats"; times: number };

@@ -1,3 +1,4 @@
+import type { Others } from "../proofs/measure/values.ts";
 import type { CheckResult, Finding, Problem } from "../proofs/results.ts";
 import type { Review } from "../protocol/review.ts";
 import type { Usage } from "./loop.ts";
@@ -51,6 +52,8 @@ export type JournalEntry =
       why?: string;
       commit?: string;
       value?: number;
+      metric?: string;
+      others?: Others;
       files?: string[];
     }
   | { type: "undone"; iteration: number; what: string[] }

@@ -1,5 +1,6 @@
 import type { Limits } from "../options/table.ts";
 import type { Baselines } from "../proofs/index.ts";
+import type { Others } from "../proofs/measure/values.ts";
 import type { CheckResult, Finding, Grade, Problem } from "../proofs/results.ts";
 import type { Flaw } from "../protocol/reply.ts";
 import { noSteps, type Steps } from "../protocol/steps.ts";
@@ -196,11 +197,13 @@ export interface PartStates {
     /** The one that is being judged, what was measured of it, and the latest before it. */
     idea?: string;
     samples?: number[];
+    metric?: string;
+    others?: Others;
     /** An idea has been taken back since the best value was measured. */
     isUnconfirmed?: boolean;
     /** Somebody else has changed files while the idea was in hand. */
     othersChanged?: boolean;
-    ideas: { title: string; kept: boolean; value?: number; why?: string }[];
+    ideas: { title: string; kept: boolean; value?: number; others?: Others; why?: string }[];
   };
   proof: {
     baselines: Baselines;

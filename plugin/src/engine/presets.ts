@@ -127,10 +127,11 @@ function checksOf({ options }: Terms, work: Parts["work"]): Checks | undefined {
 
 function proofsOf(terms: Terms, work: Parts["work"]): Specs {
   const { verifyTimeout: timeoutMs, protect = [], plan, review, reviewModel } = terms.options;
-  const { minimize, maximize, target, tests = [] } = terms.options;
+  const { minimize, maximize, metric, target, noConfirm, tests = [] } = terms.options;
   const command = minimize ?? maximize;
+  const direction = minimize ? -1 : 1;
   return defined({
-    measure: command ? { command, direction: minimize ? -1 : 1, target, timeoutMs, tests } : undefined,
+    measure: command ? { command, metric, direction, target, confirms: !noConfirm, timeoutMs, tests } : undefined,
     checks: checksOf(terms, work),
     protect: protect.length > 0 ? protect : undefined,
     plan,

@@ -8,7 +8,7 @@ import { beginProof, close, follow, giveUp, goOn, ranItsCourse, stop, stopBlocke
 import { limitAhead, reachedLimit } from "./limits.ts";
 import type { Claim, Loop } from "./loop.ts";
 import type { Ending } from "./status.ts";
-import { journal, type Transition } from "./transition.ts";
+import { journal, type Transition, tell } from "./transition.ts";
 import { workOf } from "./work/index.ts";
 import { blockedSteps } from "./work/memory.ts";
 import { reopen } from "./work/steps.ts";
@@ -112,7 +112,9 @@ function onProved(next: Transition, claim: Claim, judgement: Judgement, todos: s
   const verdict = verdictOn(next, { ...judgement, problems });
   // What is about to be taken back says nothing of the files that stay.
   if (verdict.type === "accepted" || !workOf(loop).hasOneTry) takeIn(loop, judgement);
-  loop.chase.samples = judgement.samples.length > 0 ? judgement.samples : undefined;
+  const { samples, metric, others } = judgement.readings[0] ?? {};
+  Object.assign(loop.chase, { samples, metric, others });
+  for (const text of challenge(loop, judgement.warnings, (text) => text)) tell(next, { about: "warning", text });
   loop.proof.unresolved = remindersOf(verdict.problems);
   const proofs = withCost(loop.definition.proofs, true);
   const overspent = reachedLimit(loop, now, ["cost", "tokens"]);

@@ -13,7 +13,7 @@ import type { JournalEntry } from "../engine/journal.ts";
 import { elapsedMs } from "../engine/limits.ts";
 import { gradeOf, isActive, isPaused, type Loop } from "../engine/loop.ts";
 import type { Preset } from "../options/table.ts";
-import { describeGain, formatValue } from "../proofs/measure/values.ts";
+import { describeStanding, describeValue } from "../proofs/measure/words.ts";
 import { describeCheck, passed } from "../proofs/results.ts";
 import { refuseUnlessSetAside, tallyOf } from "./tasks.ts";
 
@@ -111,7 +111,7 @@ export function describeProgress(loop: Loop, now: number): string {
   const elapsed = elapsedMs(loop, now);
   const parts = [
     `${isIdle ? "iteration" : "run"} ${iteration}${iterations ? `/${iterations}` : ""}`,
-    baselines.measure ? describeGain(baselines.measure) : tallyOf(loop)?.text,
+    baselines.measure ? describeStanding(baselines.measure) : tallyOf(loop)?.text,
     checks.length > 0 && (checks.every(passed) ? "checks passing" : "checks failing"),
     usage.tokens > 0 && `${formatTokens(usage.tokens)} tokens`,
     usage.cost > 0 && formatDollars(usage.cost),
@@ -121,15 +121,9 @@ export function describeProgress(loop: Loop, now: number): string {
   return parts.filter(Boolean).join(" · ");
 }
 
-export function describeSettled({
-  title,
-  kept,
-  why,
-  commit,
-  value,
-  files = [],
-}: Extract<JournalEntry, { type: "settled" }>): string {
-  const facts = [value !== undefined && formatValue(value), kept && commit, why].filter(Boolean).join(", ");
+export function describeSettled(settled: Extract<JournalEntry, { type: "settled" }>): string {
+  const { title, kept, why, commit, files = [] } = settled;
+  const facts = [describeValue(settled), kept && commit, why].filter(Boolean).join("; ");
   return `${kept ? "Kept" : "Taken back"}: ${title}${facts && ` (${facts})`}${kept || files.length === 0 ? "" : `, in ${listOf(files, 10, 200)}`}`;
 }
 

@@ -175,7 +175,8 @@ export function noticeOf(loop: Loop, news: News, now: number): Notice {
       return warning(` refused a claim of completion: ${describeProblems(news.problems)}.`);
     case "taken-back": {
       const files = listOf(news.files, 10, 200);
-      const text = `${labelOf(loop)} took back "${news.title}": ${files}. Once it has stopped, auto-loop undo ${loop.id} reverses that.`;
+      const why = news.why ? ` (${news.why})` : "";
+      const text = `${labelOf(loop)} took back "${news.title}"${why}: ${files}. Once it has stopped, auto-loop undo ${loop.id} reverses that.`;
       return { level: "info", text };
     }
     case "warning":

@@ -51,6 +51,7 @@ export const VALUES = {
   model: text("provider/model", "a provider and a model", "provider/model", /^[^/\s]+\/\S+$/),
   rule: text("name", "a rule's name", "review"),
   name: text("name", "a name", "check-deploy"),
+  metric: text("name", "a metric's name, with no value", "time_ms", /^[^=\n]*[^=\s][^=\n]*$/),
   timeOfDay: text("time", "a time of day", "09:00"),
   cron: text("pattern", "a cron pattern in quotes", '"0 9 * * 1-5"'),
 } satisfies Record<string, Value<string | number>>;

@@ -97,6 +97,7 @@ export function judge(specs: Specs, baselines: Baselines, seen: Observations): J
     facts: all("facts"),
     checks: all("checks"),
     reviews: all("reviews"),
-    samples: all("samples"),
+    readings: all("readings"),
+    warnings: all("warnings"),
   };
 }

@@ -1,5 +1,6 @@
 import type { Review } from "../protocol/review.ts";
 import type { Workspace } from "../workspace/workspace.ts";
+import type { Reading } from "./measure/values.ts";
 import type { CheckResult, Finding, Grade, Problem } from "./results.ts";
 
 /** What a proof may use. The runtime supplies it, so a proof's own module loads nothing heavy. */
@@ -40,8 +41,9 @@ export interface Judgement {
   changedTests: string[];
   checks: CheckResult[];
   reviews: Review[];
-  /** Each value that was measured. */
-  samples: number[];
+  readings: Reading[];
+  /** The user hears each once. */
+  warnings: string[];
 }
 
 /** What the user should hear of a baseline. */

@@ -64,8 +64,9 @@ export interface Finding {
 export type Problem =
   | Flaw
   | { type: "steps-left-out" | "todos-open" | "plan-open" | "plan-removed" | "review"; steps: string[] }
-  | { type: "check-failed" | "old-failures" | "no-value"; check: CheckResult }
-  | { type: "nothing-changed" | "no-proof" | "no-gain" | "within-noise" }
+  | { type: "check-failed" | "old-failures"; check: CheckResult }
+  | { type: "no-value"; check: CheckResult; metric?: string }
+  | { type: "nothing-changed" | "no-proof" | "no-gain" | "within-noise" | "not-confirmed" }
   /** A git hook turned down the commit's files, or its message. */
   | { type: "hook-refused" | "message-refused"; output: string }
   | { type: "measure-changed"; files: string[] }
@@ -130,12 +131,17 @@ function describeProblem(problem: Problem): string {
       return `\`${problem.check.command}\` still fails as it did at the start`;
     case "nothing-changed":
       return "no file has changed";
-    case "no-value":
-      return passed(problem.check) ? `\`${problem.check.command}\` printed no number` : describeCheck(problem.check);
+    case "no-value": {
+      const { check, metric } = problem;
+      const where = metric ? ` on a line \`METRIC ${metric}=\`` : "";
+      return passed(check) ? `\`${check.command}\` printed no number${where}` : describeCheck(check);
+    }
     case "no-gain":
       return "no gain";
     case "within-noise":
       return "the gain is within the noise";
+    case "not-confirmed":
+      return "no clear gain on the best state, measured in turn with it";
     case "measure-changed":
       return `it changed the measurement itself: ${listOf(problem.files, 3)}`;
     case "hook-refused":

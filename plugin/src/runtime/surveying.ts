@@ -4,6 +4,7 @@ import { load } from "../basics/loading.ts";
 import type { LoopEvent, Survey } from "../engine/events.ts";
 import { branchOfWork, type Loop, type TaskState } from "../engine/loop.ts";
 import { tick } from "../plans/plan.ts";
+import type { Reading } from "../proofs/measure/values.ts";
 import { changePlan, openPlan, planPathFrom } from "../proofs/plan/file.ts";
 import { whereCommitsAre } from "../workspace/lost-commits.ts";
 import { placeOf, whileChecking } from "./proving.ts";
@@ -28,7 +29,7 @@ async function surveyPlan({ loop, services }: Scope, path: string): Promise<Pick
   return { plan: openPlan(directory, path).plan, commits };
 }
 
-async function measureAgain(scope: Scope, { definition, proof }: Loop): Promise<number[] | undefined> {
+async function measureAgain(scope: Scope, { definition, proof }: Loop): Promise<Reading | undefined> {
   const [spec, standing] = [definition.proofs.measure, proof.baselines.measure];
   if (!spec || !standing) return undefined;
   const { measureAgain } = await load(() => import("../proofs/measure/observe.ts"));
@@ -43,7 +44,7 @@ export async function surveyWork(scope: Scope, measures: boolean): Promise<LoopE
   const isElsewhere = obstacle && obstacle.type !== "commits-dropped";
   const ofPlan = tasks && !isElsewhere ? await surveyPlan(scope, tasks) : {};
   const isDue = (measures || othersChanged) && !obstacle && work.from === work.to;
-  const samples = isDue ? await measureAgain(scope, loop) : undefined;
-  const snapshot = samples ? await checkout.workspace.snapshot() : work.to;
-  return { type: "surveyed", snapshot, othersChanged, obstacle, samples, ...ofPlan };
+  const reading = isDue ? await measureAgain(scope, loop) : undefined;
+  const snapshot = reading ? await checkout.workspace.snapshot() : work.to;
+  return { type: "surveyed", snapshot, othersChanged, obstacle, reading, ...ofPlan };
 }

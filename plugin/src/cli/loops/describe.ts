@@ -100,6 +100,8 @@ export function factsOf(loop: Loop): object {
     measure: measure && {
       start: meanOf(measure.start),
       best: meanOf(measure.best),
+      metric: measure.metric,
+      others: measure.others,
       ...pick(loop.chase, ["tried", "kept"]),
     },
     checks: checks.map(({ command, outcome, exitCode }) => ({ command, outcome, exitCode })),

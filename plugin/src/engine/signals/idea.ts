@@ -1,5 +1,5 @@
 import { clip } from "../../basics/quantities.ts";
-import { formatValue } from "../../proofs/measure/values.ts";
+import { describeValue } from "../../proofs/measure/words.ts";
 import { undecorated, withoutReasoning } from "../../protocol/lines.ts";
 import { parsable } from "../../protocol/reply.ts";
 import type { Reader } from "./reader.ts";
@@ -12,7 +12,7 @@ export const idea: Reader<"idea"> = {
       task: definition.text,
       iteration: budget.iteration,
       max: definition.limits.iterations,
-      ideas: chase.ideas.map(({ value, ...rest }) => ({ ...rest, value: value !== undefined && formatValue(value) })),
+      ideas: chase.ideas.map((each) => ({ ...each, value: describeValue(each) })),
       failures: feedback.problems?.filter(({ type }) => type === "check-failed" || type === "no-value") ?? [],
     };
     return { template: "chase", values };

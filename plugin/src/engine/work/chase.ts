@@ -2,7 +2,8 @@
 
 import { pick } from "../../basics/collections.ts";
 import { plural } from "../../basics/quantities.ts";
-import { describeGain, formatValue, isGain, meanOf, reachesTarget } from "../../proofs/measure/values.ts";
+import { isGain, meanOf, type Reading, reachesTarget, withBest } from "../../proofs/measure/values.ts";
+import { describeGain, describeValue, formatValue } from "../../proofs/measure/words.ts";
 import type { Chase } from "../definition.ts";
 import type { Loop } from "../loop.ts";
 import type { Ending } from "../status.ts";
@@ -37,23 +38,34 @@ function withResult({ definition, chase, budget, proof }: Loop, { status, reason
 }
 
 /** The best value is that of the files as they are, whatever has changed it. */
-function takeInValue(next: Transition, samples: number[]): void {
+function takeInValue(next: Transition, reading: Reading): void {
   const { proof, chase } = next.loop;
   const standing = proof.baselines.measure;
   chase.isUnconfirmed = false;
-  if (!standing || !([1, -1] as const).some((direction) => isGain(samples, { direction }, standing))) return;
-  proof.baselines = { ...proof.baselines, measure: { ...standing, best: samples } };
+  if (!standing) return;
+  const hasMoved = ([1, -1] as const).some((direction) => isGain(reading.samples, { direction }, standing));
+  const samples = hasMoved ? reading.samples : standing.best;
+  proof.baselines = { ...proof.baselines, measure: withBest(standing, { ...reading, samples }) };
+  if (!hasMoved) return;
   const [was, is] = [standing.best, samples].map((values) => formatValue(meanOf(values)));
-  tell(next, { about: "warning", text: `the value went from ${was} to ${is} through a change that is not the loop's` });
+  const text = `${reading.metric ?? "the value"} went from ${was} to ${is} through a change that is not the loop's`;
+  tell(next, { about: "warning", text });
+}
+
+function wantsMeasuring(loop: Loop): boolean {
+  const { chase, proof } = loop;
+  // Its name has to come from the best state, before an idea can leave the line out.
+  const mayLackName = proof.baselines.measure && !proof.baselines.measure.others;
+  // A take-back misses what no checkpoint holds, such as an ignored file.
+  return Boolean(mayLackName || chase.othersChanged || (chase.isUnconfirmed && endingOf(loop)));
 }
 
 const rounds: Rounds = {
-  // A take-back misses what no checkpoint holds, such as an ignored file.
-  wantsMeasuring: (loop) => Boolean(loop.chase.othersChanged || (loop.chase.isUnconfirmed && endingOf(loop))),
+  wantsMeasuring,
 
-  surveyed(next, { samples, othersChanged }) {
+  surveyed(next, { reading, othersChanged }) {
     const { loop } = next;
-    if (samples) takeInValue(next, samples);
+    if (reading) takeInValue(next, reading);
     loop.chase.othersChanged ||= othersChanged;
     if (loop.chase.othersChanged && !hasIdeaInHand(loop)) {
       // Their changes to the tests must not be held against each idea from now on.
@@ -67,15 +79,20 @@ const rounds: Rounds = {
   settled(next, { action, why }, { files }) {
     const { loop } = next;
     const { chase, proof, round, budget } = loop;
-    const { samples = [], idea: title } = chase;
+    const { samples = [], metric, others, idea: title } = chase;
+    const measured = { value: samples.length > 0 ? meanOf(samples) : undefined, metric, others };
     const kept = action === "keep";
     const { measure } = proof.baselines;
     if (hasIdeaInHand(loop)) chase.isUnconfirmed = !kept;
     round.since = budget.iteration;
-    if (!kept && files.length > 0) tell(next, { about: "taken-back", title: title ?? "an unfinished idea", files });
+    if (!kept && files.length > 0) {
+      const grounds = title && [describeValue(measured), why].filter(Boolean).join("; ");
+      tell(next, { about: "taken-back", title: title ?? "an unfinished idea", files, why: grounds });
+    }
     if (title === undefined) return;
-    const idea = { title, kept, why, value: samples.length > 0 ? meanOf(samples) : undefined };
-    if (kept && measure) proof.baselines = { ...proof.baselines, measure: { ...measure, best: samples } };
+    const idea = { title, kept, why, ...pick(measured, ["value", "others"]) };
+    if (kept && measure)
+      proof.baselines = { ...proof.baselines, measure: withBest(measure, { samples, metric, others }) };
     round.refusals = kept ? 0 : round.refusals + 1;
     loop.chase = {
       ...pick(chase, ["isUnconfirmed", "othersChanged"]),
@@ -83,7 +100,7 @@ const rounds: Rounds = {
       kept: chase.kept + Number(kept),
       ideas: [...chase.ideas, idea].slice(-RECENT_IDEAS),
     };
-    journal(next, { type: "settled", iteration: budget.iteration, ...idea, files });
+    journal(next, { type: "settled", iteration: budget.iteration, ...idea, metric, files });
   },
 };
 

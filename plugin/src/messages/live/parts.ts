@@ -2,7 +2,7 @@ import { clip, formatDollars, formatSeconds, formatTokens } from "../../basics/q
 import { isIdleTriggered } from "../../engine/definition.ts";
 import { elapsedMs } from "../../engine/limits.ts";
 import { hasTurnOut, isActive, type Loop } from "../../engine/loop.ts";
-import { describeGain } from "../../proofs/measure/values.ts";
+import { describeGain } from "../../proofs/measure/words.ts";
 import { passed } from "../../proofs/results.ts";
 import { describeNextRun, describeSchedule, namesOf } from "../describe.ts";
 import { tallyOf } from "../tasks.ts";
@@ -67,7 +67,7 @@ export function progressOf(view: LoopView): Progress | undefined {
   if (measure)
     return {
       share: view.loop.budget.iteration / (definition.limits.iterations ?? 1),
-      label: span(describeGain(measure)),
+      label: span(describeGain({ ...measure, metric: measure.metric && clip(measure.metric, 12) })),
     };
   const tally = tallyOf(view.loop);
   return tally && { share: tally.done / tally.total, label: span(tally.text) };

@@ -10,15 +10,17 @@ import {
   stateOf,
   timingOf,
 } from "./parts.ts";
-import { joined, type Row, SIDEBAR_WIDTH, span } from "./row.ts";
+import { joined, type Row, SIDEBAR_WIDTH, span, widthOf } from "./row.ts";
 import type { LoopView } from "./view.ts";
 
 const BAR_WIDTH = 16;
 const NEXT_STEPS = 3;
 
 function barOf({ share, label }: Progress): Row {
-  const full = Math.floor(Math.min(share, 1) * BAR_WIDTH);
-  return [{ text: "━".repeat(full), tone: "info" }, { text: `${"─".repeat(BAR_WIDTH - full)} `, tone: "muted" }, label];
+  // A metric's name makes the label long, and the bar gives way.
+  const width = Math.max(0, Math.min(BAR_WIDTH, SIDEBAR_WIDTH - widthOf([label]) - 1));
+  const full = Math.floor(Math.min(share, 1) * width);
+  return [{ text: "━".repeat(full), tone: "info" }, { text: `${"─".repeat(width - full)} `, tone: "muted" }, label];
 }
 
 function blockOf(view: LoopView): Row[] {

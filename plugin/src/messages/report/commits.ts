@@ -1,7 +1,7 @@
 import { clip, listOf, plural } from "../../basics/quantities.ts";
 import type { Loop } from "../../engine/loop.ts";
 import { taskInHand } from "../../engine/work/plan-tasks.ts";
-import { formatValue } from "../../proofs/measure/values.ts";
+import { formatValue } from "../../proofs/measure/words.ts";
 import type { Grade } from "../../proofs/results.ts";
 import { readReply } from "../../protocol/reply.ts";
 import { without } from "../../protocol/step-matching.ts";

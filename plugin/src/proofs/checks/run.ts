@@ -1,10 +1,7 @@
-import { existsSync } from "node:fs";
-import { delimiter, join } from "node:path";
 import { pick } from "../../basics/collections.ts";
 import { clip, MB } from "../../basics/quantities.ts";
-import { relocate } from "../../system/relocate.ts";
 import { withoutMiddle } from "../../system/utf8.ts";
-import { inScratchCopy } from "../../workspace/scratch.ts";
+import { inCopyOf } from "../copy.ts";
 import type { Place } from "../proof.ts";
 import { type Check, type CheckResult, outcomeOf } from "../results.ts";
 import { runProbed } from "../runners/index.ts";
@@ -54,17 +51,9 @@ export function runHere(job: Job, trail: Trail): Promise<Ran> {
 }
 
 export function runInCopy(job: Job, trail: Trail, snapshots: { snapshot: string; present: string }): Promise<Ran> {
-  const { workspace, directory, signal } = job.place;
-  return inScratchCopy(workspace, { ...snapshots, keepUntil: signal }, (copy, redirection) => {
-    // The host may know the project's folder by a path that is not the real one.
-    const redirect = (text: string): string => redirection.relocate(relocate(text, directory, copy));
-    // An editable install in an environment outside the project leads back to the real folder, and uv would point it
-    // at the copy for good.
-    const sources = [join(copy, "src"), copy].filter((folder) => existsSync(folder));
-    const theirs = redirect(process.env.PYTHONPATH ?? "") || [];
-    const env = { ...redirection.env, PYTHONPATH: [theirs, sources].flat().join(delimiter), UV_NO_SYNC: "1" };
-    return runIn(copy, { ...job, command: redirect(job.command) }, trail, env);
-  });
+  return inCopyOf(job.place, snapshots, ({ directory, redirect, env }) =>
+    runIn(directory, { ...job, command: redirect(job.command) }, trail, env),
+  );
 }
 
 /** Runs once more if that may change the verdict: what failed is all new. */

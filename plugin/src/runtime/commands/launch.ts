@@ -16,7 +16,7 @@ import { prune } from "../recovery.ts";
 import type { Runner } from "../runner.ts";
 import { holdStateFile } from "../state-file-handover.ts";
 import type { Call } from "./call.ts";
-import { preparePlan, readPlanTerms, refuseUnfitCheckout, refuseUnmeasurable } from "./preparation.ts";
+import { prepareChase, preparePlan, readPlanTerms, refuseUnfitCheckout } from "./preparation.ts";
 
 export function refuseSecondLoop({ project, sessionId }: Call, definition: Definition): void {
   const running = project.idleLoopOf(sessionId);
@@ -95,17 +95,18 @@ export async function start(call: Call, terms: Terms, { remarks = [], promptId, 
     ...terms,
     options: { ...terms.options, ...options },
   });
-  await refuseUnmeasurable(project.host.directory, definition);
+  const chase = await prepareChase(project.host.directory, definition);
   const advice = await consultHost(call, definition);
   const prepared = await finish?.();
   refuseSecondLoop(call, definition);
   const runner = project.create(
-    redefine(definition, { ...prepared?.options, ...admit?.() }),
+    redefine(definition, { ...chase.options, ...prepared?.options, ...admit?.() }),
     sessionId,
     advice.planMode,
   );
   const all = [
     ...remarks,
+    ...chase.remarks,
     ...onChecks,
     ...ignoredSettings(project.host),
     ...(prepared?.remarks ?? []),

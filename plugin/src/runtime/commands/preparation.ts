@@ -79,11 +79,18 @@ export async function refuseUnfitCheckout(
   if (why) throw new Refusal(`The loop can't ${loop.id ? "go on" : "start"}: ${why}.`);
 }
 
-export async function refuseUnmeasurable(directory: string, { proofs: { measure } }: Definition): Promise<void> {
-  const result =
-    measure && (await (await load(() => import("../../proofs/measure/observe.ts"))).measureOnce(measure, directory));
-  if (typeof result === "object")
+/** One run shows that there is a value, and fixes its metric in time for the start notice. */
+export async function prepareChase(
+  directory: string,
+  { proofs: { measure } }: Definition,
+): Promise<{ options?: Partial<Terms["options"]>; remarks: string[] }> {
+  if (!measure) return { remarks: [] };
+  const run = await (await load(() => import("../../proofs/measure/run.ts"))).measureOnce(measure, { directory });
+  if ("problem" in run)
     throw new Refusal(
-      `There is nothing to measure: ${describeProblems([{ type: "no-value", check: result }])}.\n${result.output}`.trim(),
+      `There is nothing to measure: ${describeProblems([run.problem])}.\n${run.problem.check.output}`.trim(),
     );
+  const others = Object.keys(run.others).join(", ");
+  const remark = `Only ${run.metric} counts. Shown beside it, and free to get worse: ${others}. --metric chooses.`;
+  return { options: { metric: run.metric }, remarks: others ? [remark] : [] };
 }

@@ -1,5 +1,6 @@
 import { formatDollars, formatTokens } from "../../../basics/quantities.ts";
-import { formatValue, meanOf, type Standing } from "../../../proofs/measure/values.ts";
+import { meanOf, type Standing } from "../../../proofs/measure/values.ts";
+import { formatValue } from "../../../proofs/measure/words.ts";
 import { passed } from "../../../proofs/results.ts";
 import type { Summary } from "../summary.ts";
 
@@ -91,7 +92,7 @@ function valueStrip({ iterations }: Summary, standing?: Standing): Strip | undef
   ];
   return {
     name: "steps",
-    title: "The value of each idea, in colour where it was kept",
+    title: `The ${standing.metric ?? "value"} of each idea, in colour where it was kept`,
     top: formatValue(top),
     bottom: formatValue(bottom),
     shapes,

@@ -1,7 +1,7 @@
 import { clip, DIFF_CUT, formatDollars, formatDuration, formatTokens } from "../../../basics/quantities.ts";
 import { elapsedMs } from "../../../engine/limits.ts";
 import { isActive, type Loop } from "../../../engine/loop.ts";
-import { describeGain } from "../../../proofs/measure/values.ts";
+import { describeStanding } from "../../../proofs/measure/words.ts";
 import { type CheckResult, describeCheck, describeProblems, type Finding, passed } from "../../../proofs/results.ts";
 import { describeSchedule, describeSettled, labelOf, purposeOf } from "../../describe.ts";
 import { describeTasks, tallyOf } from "../../tasks.ts";
@@ -81,7 +81,7 @@ function figuresOf(loop: Loop, { diff }: Summary, now: number): object[] {
   const figures = {
     Iterations: iterations ? `${iteration} of ${iterations}` : `${iteration}`,
     [loop.plan.tasks.length > 0 ? "Tasks done" : "Steps done"]: tally && `${tally.done} of ${tally.total}`,
-    Value: measure && describeGain(measure),
+    Value: measure && describeStanding(measure),
     Time: formatDuration(elapsedMs(loop, now)),
     Cost: usage.cost > 0 && formatDollars(usage.cost),
     Tokens: formatTokens(usage.tokens),
