@@ -27,8 +27,15 @@ export type JournalEntry =
   | { type: "started" | "resumed"; notice: string }
   | { type: "baseline"; checks: CheckResult[]; warnings?: string[] }
   | ({ type: "iteration" } & IterationFacts)
-  /** The agent claimed completion. A claim with no objection was accepted. */
-  | { type: "verdict"; iteration: number; objections: Problem[]; checks: CheckResult[]; findings: Finding[] }
+  /** The agent claimed completion, or tried an idea. A claim with no objection was accepted. */
+  | {
+      type: "verdict";
+      iteration: number;
+      isIdea?: true;
+      objections: Problem[];
+      checks: CheckResult[];
+      findings: Finding[];
+    }
   | ({ type: "review"; iteration: number } & Review)
   /** The checks ran because a limit ended the loop. */
   | { type: "final-checks"; iteration: number; checks: CheckResult[] }

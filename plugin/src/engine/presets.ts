@@ -122,7 +122,8 @@ function checksOf({ options }: Terms, work: Parts["work"]): Checks | undefined {
     shown.push({ command: testCommand, ...(!requireProof && { implied: true }) });
   const checks = [...shown, ...holdout.map((command): Check => ({ command, hidden: true }))];
   const terms = { junit, tests, allowTestChanges, allowOldFailures, requireProof, timeoutMs: options.verifyTimeout };
-  return checks.length > 0 ? { checks, perItem: work.type === "list", ...terms } : undefined;
+  const role = { perItem: work.type === "list", onlyGuard: work.type === "chase" };
+  return checks.length > 0 ? { checks, ...role, ...terms } : undefined;
 }
 
 function proofsOf(terms: Terms, work: Parts["work"]): Specs {

@@ -94,7 +94,8 @@ function conclude(
 ): void {
   const { loop } = next;
   loop.proof.claim = undefined;
-  journal(next, { type: "verdict", iteration: loop.budget.iteration, objections: verdict.problems, checks, findings });
+  const about = { iteration: loop.budget.iteration, ...(workOf(loop).hasOneTry && { isIdea: true as const }) };
+  journal(next, { type: "verdict", ...about, objections: verdict.problems, checks, findings });
   if (verdict.type === "needs-review") giveUp(next, { status: verdict.type, reason: verdict.reason }, verdict.problems);
   else if (verdict.type === "refused") refuse(next, verdict.problems);
   else accept(next);

@@ -28,7 +28,8 @@ async function askReviewer(scope: Scope, model: string | undefined, timeoutMs: n
   const [diff, files] = await changesSoFar(scope).catch((): [string, string[]] => ["", []]);
   // What the reviewer says goes to the agent.
   const checks = loop.proof.checks.filter(({ hidden }) => !hidden);
-  const values = { task: taskOf(loop), diff, files: files.slice(0, REVIEWED_FILES), checks };
+  const isIdea = loop.definition.signal.type === "idea";
+  const values = { task: taskOf(loop), isIdea, diff, files: files.slice(0, REVIEWED_FILES), checks };
   const prompt = render({ template: "review", values });
   const signal = AbortSignal.any([scope.signal, AbortSignal.timeout(Math.min(timeoutMs, LONGEST_TIMER_MS))]);
   try {

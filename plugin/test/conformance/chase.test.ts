@@ -1,5 +1,7 @@
+import { join } from "node:path";
 import { expect } from "vitest";
 import { callsAtRest, cliIn, ending, loopsOf, prompts } from "../e2e/support.ts";
+import { tempFolder } from "../support/folders.ts";
 import { onEachHost } from "./cases.ts";
 
 const files = { "cost.txt": "400\n", "bench.sh": "echo >> .git/runs\necho METRIC cost=$(cat cost.txt)\necho 1 >&2\n" };
@@ -24,14 +26,14 @@ onEachHost("--minimize", ({ test, hostTest, open, gate, host }) => {
     const { id } = await ending(chat, {
       status: "completed",
       grade: "checked",
-      reason: /^400 → 260 \(−35%\), 2 of 6 ideas kept/,
+      reason: /^cost 400 → 260 \(−35%\), 2 of 6 ideas kept/,
     });
     expect([project.read("cost.txt"), project.read("bench.sh")]).toEqual(["260\n", files["bench.sh"]]);
     expect(["cache.js", "sort.js", "broken"].map((path) => project.exists(path))).toEqual([true, false, false]);
     // Once to see that it works, five times at the start, once for each idea that got that far, and once at the end.
     expect(project.read(".git/runs")).toHaveLength(1 + 5 + 4 + 1);
     expect(prompts(chat)[8]).toMatch(
-      /400 at the start.*best so far is 300.*Cache it: 300, kept.*Sort twice: 974, taken back.*Cheat.*bench\.sh.*Break it.*failed/s,
+      /400 at the start.*best so far is 300.*Cache it: 300; kept.*Sort twice: 974; taken back.*Cheat.*bench\.sh.*Break it.*failed/s,
     );
 
     await callsAtRest(chat);
@@ -40,7 +42,7 @@ onEachHost("--minimize", ({ test, hostTest, open, gate, host }) => {
     expect((await cli("diff")).match(/^[-+]\d+/gm)).toEqual(["-400", "+260"]);
     await cli("branch", "gains");
     expect(project.git("log", "--format=%s", "HEAD..gains")).toBe("Skip blanks (260)\nCache it (300)\n");
-    expect(await cli("report", "--html", id)).toMatch(/400 → 260.*The value of each idea/s);
+    expect(await cli("report", "--html", id)).toMatch(/400 → 260.*The cost of each idea/s);
     await cli("restore", "2");
     expect(project.read("cost.txt")).toBe("974\n");
   });
@@ -70,6 +72,19 @@ onEachHost("--minimize", ({ test, hostTest, open, gate, host }) => {
     expect(loopsOf(chat)).toEqual([]);
     await chat.command('/auto-loop --maximize "cat cost.txt" Work --target 450');
     await ending(chat, { status: "completed", grade: "proved", measure: { start: 400, best: 500 } });
+  });
+
+  hostTest("a noisy gain has to hold in turn with the best state", async () => {
+    const runs = join(tempFolder(), "runs").replaceAll("\\", "/");
+    // Once the eight runs of the start are over, the machine is 8% quicker.
+    const bench = `echo >> '${runs}'; n=$(wc -l < '${runs}')
+      echo METRIC files=$(ls | wc -l); echo METRIC ms=$(($(cat cost.txt) * (n > 9 ? 92 : 100) / 100 + n % 3))`;
+    const { project, chat } = await open([...idea("Idle", "touch idle"), ...idea("Cache it", costs(300))], {
+      files: { ...files, "bench.sh": bench },
+    });
+    await chat.command(`${MINIMIZE} --max 2`);
+    await ending(chat, { status: "completed", reason: /^ms 401 → 27\d.*1 of 2 ideas kept/ });
+    expect([project.read("cost.txt"), project.exists("idle")]).toEqual(["300\n", false]);
   });
 
   hostTest("Esc leaves the files, and a spent budget does not", async () => {

@@ -41,7 +41,10 @@ function describe(event: RunEvent): string | undefined {
     case "settled":
       return describeSettled(event);
     case "verdict":
-      return event.objections.length > 0 ? `Claim refused: ${describeProblems(event.objections)}.` : undefined;
+      // An idea's reason comes with its take-back.
+      return event.objections.length > 0 && !event.isIdea
+        ? `Claim refused: ${describeProblems(event.objections)}.`
+        : undefined;
     case "outage":
       return `Provider error: ${clip(event.message, 300)}. Next try in ${formatDuration(event.retryAt - event.at)}.`;
     default:

@@ -3,7 +3,7 @@ import type { Loop } from "../../engine/loop.ts";
 import { describeFinding, describeProblems, passed } from "../../proofs/results.ts";
 import { describeOutcome, describeProgress, describeProof, describeSettled, OUTDATED, purposeOf } from "../describe.ts";
 import { describeTasks } from "../tasks.ts";
-import { describeDiff, describeEffort, formatTime } from "./phrases.ts";
+import { describeDiff, describeEffort, describeVerdict, formatTime } from "./phrases.ts";
 import type { IterationSummary, Summary } from "./summary.ts";
 
 const LONGEST_LINE = 400;
@@ -20,13 +20,13 @@ function section(title: string, items: string[], box = ""): string[] {
   return items.length > 0 ? [`## ${title}\n${lines.join("\n")}`] : [];
 }
 
-function describeIteration(iteration: IterationSummary): string {
+function describeIteration(loop: Loop, iteration: IterationSummary): string {
   const { outcome, objections, checks, items, settled } = iteration;
   const parts = [
     describeEffort(iteration),
     outcome === "interrupted" && "interrupted",
     items && `${clip(items.items.join(", "), 80)}: ${items.outcome}`,
-    settled ? describeSettled(settled) : objections && (objections.length > 0 ? "claim refused" : "claim accepted"),
+    settled ? describeSettled(settled) : objections && describeVerdict(loop, objections),
     checks.length > 0 && (checks.every(passed) ? "checks passed" : "checks failed"),
   ];
   return parts.filter(Boolean).join(" · ");
@@ -81,7 +81,9 @@ export function markdownReport(loop: Loop, summary: Summary, now: number): strin
       ? [`Iteration ${iteration}: ${describeProblems(objections)}`]
       : [],
   );
-  const iterations = summary.iterations.map((iteration) => `${iteration.iteration}: ${describeIteration(iteration)}`);
+  const iterations = summary.iterations.map(
+    (iteration) => `${iteration.iteration}: ${describeIteration(loop, iteration)}`,
+  );
   return [
     `# Loop ${loop.id}: ${inert(purposeOf(loop))}`,
     bullets(headline(loop, summary, now)),

@@ -1,5 +1,7 @@
 import { formatDollars, formatDuration, formatTokens, plural } from "../../basics/quantities.ts";
 import type { WorkspaceChanges } from "../../engine/journal.ts";
+import type { Loop } from "../../engine/loop.ts";
+import type { Problem } from "../../proofs/results.ts";
 import type { IterationSummary, Summary } from "./summary.ts";
 
 /** In local time, as `2025-03-01 14:05:09`. */
@@ -9,6 +11,11 @@ export function formatTime(at: number): string {
 
 export function describeDiff({ files, added, removed }: NonNullable<Summary["diff"]>): string {
   return `${plural(files, "file")} changed${added + removed > 0 ? ` (+${added} −${removed})` : ""}`;
+}
+
+/** As `claim refused`. */
+export function describeVerdict({ definition }: Loop, objections: Problem[]): string {
+  return `${definition.signal.type === "idea" ? "idea" : "claim"} ${objections.length > 0 ? "refused" : "accepted"}`;
 }
 
 export function describeChanges(changes: WorkspaceChanges): string {

@@ -41,11 +41,16 @@ const WARNINGS: Partial<Record<CheckResult["outcome"], string>> = {
   passed: "passes already. Only a new test that fails without the change can show that this task is done.",
 };
 
-function warningOf(check: CheckResult): string[] {
+const OF_GUARDS: typeof WARNINGS = {
+  "not-found": "was not found. It has to exist and pass before an idea can be kept.",
+  "timed-out": WARNINGS["timed-out"],
+};
+
+function warningOf({ onlyGuard }: Checks, check: CheckResult): string[] {
   const why = whyUnusable(check, check);
   const warning = check.implied
     ? why && `${why}, so the work will be unchecked. --verify sets a check.`
-    : WARNINGS[check.outcome];
+    : (onlyGuard ? OF_GUARDS : WARNINGS)[check.outcome];
   return warning ? [`\`${check.command}\` ${warning}`] : [];
 }
 
@@ -77,5 +82,9 @@ export async function takeBaseline(
     return entry;
   });
   const usable = results.filter((result) => !whyUnusable(result, result));
-  return { base: [...earlier, ...started], checks: usable, warnings: results.flatMap(warningOf) };
+  return {
+    base: [...earlier, ...started],
+    checks: usable,
+    warnings: results.flatMap((result) => warningOf(spec, result)),
+  };
 }

@@ -5,6 +5,8 @@ export interface Checks {
   timeoutMs: number;
   /** They are about a worklist's item, so there is nothing to run before the first. */
   perItem: boolean;
+  /** Another proof shows the gain, so they only have to keep passing. */
+  onlyGuard?: boolean;
   /** Globs of JUnit reports, and of tests that their names don't give away. */
   junit: string[];
   tests: string[];

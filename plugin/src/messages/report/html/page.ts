@@ -5,7 +5,7 @@ import { describeStanding } from "../../../proofs/measure/words.ts";
 import { type CheckResult, describeCheck, describeProblems, type Finding, passed } from "../../../proofs/results.ts";
 import { describeSchedule, describeSettled, labelOf, purposeOf } from "../../describe.ts";
 import { describeTasks, tallyOf } from "../../tasks.ts";
-import { describeDiff, describeEffort, formatTime } from "../phrases.ts";
+import { describeDiff, describeEffort, describeVerdict, formatTime } from "../phrases.ts";
 import type { IterationSummary, Summary } from "../summary.ts";
 import { chartOf } from "./chart.ts";
 import { diffStyle, drawDiff } from "./diffs.ts";
@@ -41,28 +41,28 @@ function guardView(
   return { standing: findings.map(findingView), past: [...past.values()].map(findingView), allowed, explanation };
 }
 
-function badgesOf({ outcome, objections, checks, findings, items, settled }: IterationSummary): object[] {
+function badgesOf(loop: Loop, { outcome, objections, checks, findings, items, settled }: IterationSummary): object[] {
   const badges: (false | undefined | [string, Tone])[] = [
     outcome === "interrupted" && ["interrupted", "doubt"],
     items && (items.outcome === "done" ? ["item done", "good"] : ["item failed", "bad"]),
     checks.length > 0 && (checks.every(passed) ? ["checks passed", "good"] : ["checks failed", "bad"]),
     findings.length > 0 && ["tests changed", "doubt"],
     settled && (settled.kept ? ["kept", "good"] : ["taken back", "doubt"]),
-    !settled && objections && (objections.length > 0 ? ["claim refused", "bad"] : ["claim accepted", "good"]),
+    !settled && objections && [describeVerdict(loop, objections), objections.length > 0 ? "bad" : "good"],
   ];
   return badges.flatMap((badge) => (badge ? { text: badge[0], tone: badge[1] } : []));
 }
 
-function iterationView(summary: IterationSummary): object {
+function iterationView(loop: Loop, summary: IterationSummary): object {
   const { iteration, at, reply, changes, objections = [], checks, items } = summary;
   const files = changes?.files ?? [];
   return {
     number: iteration,
     title: summary.settled && clip(summary.settled.title, 50),
     effort: describeEffort(summary),
-    badges: badgesOf(summary),
+    badges: badgesOf(loop, summary),
     ended: formatTime(at),
-    refusal: objections.length > 0 && describeProblems(objections),
+    refusal: objections.length > 0 && { verdict: describeVerdict(loop, objections), why: describeProblems(objections) },
     items: summary.settled ? [describeSettled(summary.settled)] : items?.items,
     reply,
     files: files.slice(0, MOST_FILES),
@@ -122,7 +122,7 @@ export function pageOf(loop: Loop, summary: Summary, now: number): object {
     guard: guardView(loop, summary),
     lists: lists.filter(({ items }) => items.length > 0),
     baseline: summary.baseline.map(checkView),
-    iterations: summary.iterations.map(iterationView),
+    iterations: summary.iterations.map((iteration) => iterationView(loop, iteration)),
     // The last one of a stopped loop is its ending, which the verdict tells.
     incidents: (isActive(loop) || summary.incidents.length > 1 ? summary.incidents : []).map(({ at, text }) => ({
       time: formatTime(at),
