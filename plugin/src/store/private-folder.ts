@@ -1,4 +1,13 @@
-import { existsSync, readFileSync, realpathSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import {
+  existsSync,
+  mkdirSync,
+  readFileSync,
+  realpathSync,
+  renameSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, join } from "node:path";
 import { LAYOUTS, type Layout, namesIn } from "../system/paths.ts";
@@ -9,6 +18,13 @@ export const RECORD_FILE = "record.json";
 export function stateHome(): string {
   const usual = (process.platform === "win32" && process.env.LOCALAPPDATA) || join(homedir(), ".local", "state");
   return join(process.env.XDG_STATE_HOME || usual, "auto-loop");
+}
+
+/** Servers and test runners may pass over every file under a folder such as `.local`, so no checkout lies in one. */
+export function checkoutsHome(): string {
+  const isHidden = /[\\/]\./.test(stateHome());
+  const home = isHidden ? join(homedir(), "auto-loop-worktrees") : join(stateHome(), "worktrees");
+  return existsSync(home) ? realpathSync.native(home) : home;
 }
 
 /** Where the private folder of one host's loops in one project belongs. */
@@ -29,6 +45,22 @@ export function openPrivateFolder(layout: Layout): string {
 /** The worktrees of `--each`: outside the repository, where no tool of the user's comes across them. */
 export function itemsFolder(root: string): string {
   return join(openPrivateFolder(LAYOUTS.opencode(root)), "each");
+}
+
+/** Its real path. A new one is a link to where checkouts lie, which follows a project that is moved. */
+export function makeItemsFolder(root: string): string {
+  const link = itemsFolder(root);
+  if (!existsSync(link)) {
+    const folder = join(checkoutsHome(), `each-${basename(dirname(link))}`);
+    for (const each of [folder, dirname(link)]) mkdirSync(each, { recursive: true, mode: 0o700 });
+    try {
+      symlinkSync(folder, link, "junction");
+    } catch (error) {
+      // Another run was first, or the user had removed only the folder.
+      if (!existsSync(link)) throw error;
+    }
+  }
+  return realpathSync.native(link);
 }
 
 function readStored(path: string): { directory?: string; loop?: { sessionId?: string } } {

@@ -8,7 +8,7 @@ import type { Whereabouts } from "../messages/worktree.ts";
 import { gitRoot, type HostName, hostOf, isWithin, LAYOUTS, type Layout, namesIn } from "../system/paths.ts";
 import { Locks } from "./locks.ts";
 import { Owners } from "./owners.ts";
-import { privateFolder, stateHome } from "./private-folder.ts";
+import { checkoutsHome, privateFolder } from "./private-folder.ts";
 import { Records } from "./records.ts";
 
 export interface Origin {
@@ -30,12 +30,6 @@ export interface Origin {
 
 const ENDING = ".origin";
 
-/** In no project's private folder, which moves when its project does. */
-function worktreesHome(): string {
-  const home = join(stateHome(), "worktrees");
-  return existsSync(home) ? realpathSync.native(home) : home;
-}
-
 /** A loop's worktree, as any process can find it. It outlasts the worktree's files. */
 export class WorktreeNote {
   readonly name: string;
@@ -44,19 +38,19 @@ export class WorktreeNote {
 
   constructor(name: string, origin: Origin) {
     this.name = name;
-    this.path = join(worktreesHome(), name);
+    this.path = join(checkoutsHome(), name);
     this.origin = origin;
   }
 
   /** Nothing is saved until the first `update`. */
   static create(name: string, origin: Origin): WorktreeNote {
-    mkdirSync(worktreesHome(), { recursive: true, mode: 0o700 });
+    mkdirSync(checkoutsHome(), { recursive: true, mode: 0o700 });
     return new WorktreeNote(name, origin);
   }
 
   static read(name: string): WorktreeNote | undefined {
     try {
-      return new WorktreeNote(name, JSON.parse(readFileSync(join(worktreesHome(), name + ENDING), "utf8")));
+      return new WorktreeNote(name, JSON.parse(readFileSync(join(checkoutsHome(), name + ENDING), "utf8")));
     } catch {
       return undefined;
     }
@@ -73,7 +67,7 @@ export class WorktreeNote {
 
   /** A process that holds the name prepares the worktree, runs its loop or commits its work. */
   static locks(): Locks {
-    return new Locks(worktreesHome(), "worktree");
+    return new Locks(checkoutsHome(), "worktree");
   }
 
   get isHeld(): boolean {
@@ -106,8 +100,8 @@ export class WorktreeNote {
 
   /** Deletes all that is stored about it, the loop's record and checkpoints included. Remove the worktree first. */
   forget(): void {
-    const beside = namesIn(worktreesHome()).filter((name) => name.split(".")[0] === this.name);
-    for (const path of [privateFolder(this.layout), ...beside.map((name) => join(worktreesHome(), name))])
+    const beside = namesIn(checkoutsHome()).filter((name) => name.split(".")[0] === this.name);
+    for (const path of [privateFolder(this.layout), ...beside.map((name) => join(checkoutsHome(), name))])
       rmSync(path, { recursive: true, force: true });
     WorktreeNote.locks().forget(this.name);
   }
@@ -115,7 +109,7 @@ export class WorktreeNote {
 
 /** The worktrees of the checkout that `directory` lies in, also from before that was renamed. */
 export function worktreesOf(directory: string): WorktreeNote[] {
-  const names = namesIn(worktreesHome()).flatMap((name) =>
+  const names = namesIn(checkoutsHome()).flatMap((name) =>
     name.endsWith(ENDING) ? name.slice(0, -ENDING.length) : [],
   );
   const root = names.length > 0 && gitRoot(realpathSync.native(directory));
@@ -134,6 +128,6 @@ export function worktreesOn(layout: Layout): WorktreeNote[] {
 
 /** The one that `directory` lies in. */
 export function worktreeAround(directory: string): WorktreeNote | undefined {
-  const home = worktreesHome();
+  const home = checkoutsHome();
   return isWithin(home, directory) ? WorktreeNote.read(relative(home, directory).split(sep)[0] ?? "") : undefined;
 }

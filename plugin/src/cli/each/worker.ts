@@ -9,7 +9,7 @@ import { markdownReport } from "../../messages/report/markdown.ts";
 import { type GoalRequest, goalRequest } from "../../options/commands/goal.ts";
 import { keysIn } from "../../options/table.ts";
 import { summaryOf } from "../../runtime/history.ts";
-import { itemsFolder } from "../../store/private-folder.ts";
+import { makeItemsFolder } from "../../store/private-folder.ts";
 import { Worktree } from "../../workspace/worktree.ts";
 import type { Run } from "../run/context.ts";
 import { BRANCHES, LACKS_DEPENDENCIES, lacksDependencies, Workplace } from "../worktree/workplace.ts";
@@ -38,7 +38,7 @@ export class Worker {
 
   constructor(run: Run, setup: Setup, item: Item, presence: Presence) {
     this.item = item;
-    this.worktree = new Worktree(setup.root, join(itemsFolder(setup.root), item.name), BRANCHES + item.name);
+    this.worktree = new Worktree(setup.root, join(makeItemsFolder(setup.root), item.name), BRANCHES + item.name);
     this.#workplace = new Workplace(this.worktree, setup.subfolder, run.host, (text) => this.say(text));
     this.outcome = this.worktree.progress.finished ? "finished-earlier" : "not-started";
     this.#run = run;

@@ -7,6 +7,7 @@ import { type Loop, latestOf } from "../../engine/loop.ts";
 import { handleOf } from "../../messages/describe.ts";
 import { openStore, type Store } from "../../store/index.ts";
 import {
+  checkoutsHome,
   directoryOf,
   itemsFolder,
   openPrivateFolder,
@@ -86,7 +87,9 @@ export function findLoops(directory: string): Found[] {
 }
 
 export function findEveryLoop(): Found[] {
-  return loopsIn(everyLayout().map((layout) => ({ layout, isItem: isWithin(stateHome(), layout.directory) })));
+  const isOurs = ({ directory }: Layout): boolean =>
+    [stateHome(), checkoutsHome()].some((home) => isWithin(home, directory));
+  return loopsIn(everyLayout().map((layout) => ({ layout, isItem: isOurs(layout) })));
 }
 
 function loopsIn(places: Place[]): Found[] {
