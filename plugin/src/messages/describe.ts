@@ -13,6 +13,7 @@ import type { JournalEntry } from "../engine/journal.ts";
 import { elapsedMs } from "../engine/limits.ts";
 import { gradeOf, isActive, isPaused, type Loop } from "../engine/loop.ts";
 import type { Preset } from "../options/table.ts";
+import { describeUnusable } from "../proofs/checks/spec.ts";
 import { describeStanding, describeValue } from "../proofs/measure/words.ts";
 import { describeCheck, passed } from "../proofs/results.ts";
 import { refuseUnlessSetAside, tallyOf } from "./tasks.ts";
@@ -143,7 +144,10 @@ const capitalised = (word: string): string => word.charAt(0).toUpperCase() + wor
 /** What a loop's ending rests on. */
 export function describeProof({ definition, status, proof }: Loop): string | undefined {
   const { checks, facts, grade, accepted } = proof;
-  if (definition.work.type === "list" || definition.work.type === "plan") return undefined;
+  if (definition.work.type === "list" || definition.work.type === "plan") {
+    const unusable = definition.proofs.checks ? describeUnusable(definition.proofs.checks, proof.baselines.checks) : [];
+    return unusable.length > 0 ? `Left out of the checks: ${unusable.join("; ")}.` : undefined;
+  }
   if (status === "completed" && grade !== "unchecked" && facts.length > 0)
     return `${capitalised(grade)}: ${facts.join("; ")}.`;
   if (status === "completed" && (accepted || hasChecklist(definition)) && grade === "unchecked") {

@@ -49,7 +49,7 @@ const OF_GUARDS: typeof WARNINGS = {
 function warningOf({ onlyGuard }: Checks, check: CheckResult): string[] {
   const why = whyUnusable(check, check);
   const warning = check.implied
-    ? why && `${why}, so the work will be unchecked. --verify sets a check.`
+    ? why && `${why}, so it is left out and the work is not held to it. --verify sets a check.`
     : (onlyGuard ? OF_GUARDS : WARNINGS)[check.outcome];
   return warning ? [`\`${check.command}\` ${warning}`] : [];
 }

@@ -4,7 +4,7 @@ import type { Judgement } from "../proof.ts";
 import { type CheckResult, describeCheck, describeFlake, type Problem, passed } from "../results.ts";
 import { type Evidence, findingsOf, isMended } from "../tests/evidence.ts";
 import { failedIn, failsAsBefore, failsBeyond, minus, type TestResult } from "../tests/runs.ts";
-import { type Checks, type Started, startOf, toleratesOldFailures, whyUnusable } from "./spec.ts";
+import { type Checks, describeUnusable, type Started, toleratesOldFailures } from "./spec.ts";
 
 /** Whether the check's own result refuses the claim. */
 export function isRefused(spec: Checks, { result, start, now }: Evidence): boolean {
@@ -71,10 +71,6 @@ export function judgeChecks(spec: Checks, base: Started[] | undefined, evidence:
   const gains = evidence.map((each) => (isSound ? gainOf(each) : undefined));
   const isProved = gains.some(Boolean);
   const isUnwatched = !spec.allowTestChanges && evidence.some(({ startIsGone }) => startIsGone);
-  const unusable = spec.checks.flatMap((check) => {
-    const why = whyUnusable(check, startOf(check, base));
-    return why ? `\`${check.command}\` ${why}` : [];
-  });
   return {
     checks,
     problems: spec.requireProof && !isProved && (isSound || spec.allowTestChanges) ? [{ type: "no-proof" }] : [],
@@ -86,7 +82,9 @@ export function judgeChecks(spec: Checks, base: Started[] | undefined, evidence:
         evidence.flatMap(({ changes = [], unrunnable = [] }) => [...changes, ...unrunnable].map(({ file }) => file)),
       ),
     ],
-    facts: [...new Set([...evidence.flatMap((each, index) => factsOf(each, gains[index])), ...unusable])],
+    facts: [
+      ...new Set([...evidence.flatMap((each, index) => factsOf(each, gains[index])), ...describeUnusable(spec, base)]),
+    ],
     grades: isProved ? ["proved"] : evidence.some(({ now }) => now.passed || now.tests) ? ["checked"] : [],
   };
 }

@@ -41,6 +41,14 @@ export function whyUnusable(check: Check, start: Pick<Started, "outcome"> | unde
       : undefined;
 }
 
+/** Why each check that is left out is so. */
+export function describeUnusable({ checks }: Checks, base?: Started[]): string[] {
+  return checks.flatMap((check) => {
+    const why = whyUnusable(check, startOf(check, base));
+    return why ? `\`${check.command}\` ${why}` : [];
+  });
+}
+
 export function inUse({ checks }: Checks, base?: Started[]): Check[] {
   return checks.filter((check) => !whyUnusable(check, startOf(check, base)));
 }
