@@ -14,6 +14,8 @@ export interface Done {
   commit?: string;
   /** Files in the work that were there untracked, and so are in no commit. */
   leftOut?: string[];
+  /** Files whose part of the work went into a commit of the user's, and so was not taken back. */
+  swept?: string[];
 }
 
 /** A hook that turns down the message is told from one that turns down the files, as the remedies differ. */

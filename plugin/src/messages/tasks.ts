@@ -30,7 +30,7 @@ function describeTask(
     `${state}${why && (status !== "open" || isLost) ? `: ${why}` : ""}`,
     status === "done" && commit,
     usage && (usage.cost > 0 ? formatDollars(usage.cost) : `${formatTokens(usage.tokens)} tokens`),
-    status === "set-aside" && `auto-loop diff ${first === last ? first : `${first} … ${last}`}`,
+    status === "set-aside" && `auto-loop diff ${first === last ? first : `${first}..${last}`}`,
   ];
   return `${id}. ${clip(title, 80)} · ${parts.filter(Boolean).join(" · ")}`;
 }

@@ -15,6 +15,8 @@ export interface Place {
   workspace: Workspace;
   /** The snapshot that the work began on. This and `checkpoint` give nothing where there are no checkpoints. */
   origin(): Promise<string | undefined>;
+  /** Whether somebody else has changed files since the work began. */
+  othersHaveChanged(): boolean;
   /** Gives a snapshot of the files that is kept as long as the loop is. */
   checkpoint(): Promise<string | undefined>;
   /** Puts a text where the agent can read it unasked, and gives the path. With none, it removes the last. */

@@ -30,7 +30,7 @@ async function grantTurn(queue: Queue, conversation: OpenConversation): Promise<
     const fetched = await fetchInput(runner.loop, queue.host, signal);
     await conversation.interruption;
     if (hasChecklist(runner.loop.definition) && wantsFreshContext(runner.loop) && runner.loop.budget.iteration > 0)
-      fetched.changed = (await runner.recorder.soFar().catch(() => undefined))?.files;
+      fetched.changed = (await runner.recorder.soFar(await runner.checkout.base()).catch(() => undefined))?.files;
     queue.obeyOrders();
     // The user goes first, also when they spoke while the input was being fetched.
     if (signal.aborted || !waiting(queue, conversation).includes(runner)) return;

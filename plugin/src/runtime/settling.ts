@@ -20,6 +20,10 @@ import { takeFiles } from "../workspace/merge.ts";
 import { patchOf } from "./released-rounds.ts";
 import { type Scope, warnOnce } from "./scope.ts";
 
+function named(paths: string[] | undefined, title: string): string[] {
+  return paths?.length ? [`${title}: ${listOf(paths, 10, 200)}`] : [];
+}
+
 /** The tick of the task in hand. It goes in before the commit, where hooks expect it, and out again if that fails. */
 function tickOf(
   { loop, folder, checkout }: Scope,
@@ -99,11 +103,9 @@ async function keepTask(scope: Scope, path: string, { isOutdated }: Settling): P
   }
   box.make();
   box.confirm();
-  const named = (paths: string[], why: string): string[] =>
-    paths.length > 0 ? [`Left uncommitted, as ${why}: ${listOf(paths, 10, 200)}`] : [];
   warnOnce(scope, [
-    ...named(outcome.leftOut ?? [], "they were there untracked before the agent changed them"),
-    ...named(others, "the agent's tool calls did not make these changes"),
+    ...named(outcome.leftOut, "Left uncommitted, as they were there untracked before the agent changed them"),
+    ...named(others, "Left uncommitted are the changes that the agent's tool calls did not make, in"),
   ]);
   return outcome;
 }
@@ -141,6 +143,7 @@ export async function settleRound(scope: Scope): Promise<LoopEvent> {
   const event = { type: "settled", action: settling.action, iteration: loop.budget.iteration } as const;
   const outcome = await carryOut(scope, settling);
   if (outcome.type !== "done") return { ...event, outcome };
+  warnOnce(scope, named(outcome.swept, "Not taken back, as a commit of yours has the agent's changes to"));
   if (settling.action !== "take-back" || outcome.files.length === 0) await recorder.note("base", outcome.work.from);
   await recorder.save({ type: "checkpoint", iteration: event.iteration, settled: true }, Promise.resolve());
   return { ...event, outcome };

@@ -91,6 +91,11 @@ export class Checkout {
     return this.#ledger.read() !== undefined;
   }
 
+  /** As of the last look, and since the last `news`. */
+  get othersHaveChanged(): boolean {
+    return this.#ledger.read()?.othersChanged === true;
+  }
+
   /** Nothing that is there now is work. */
   begin(): Promise<Look> {
     return this.#inTurn(() => this.#restart());
@@ -276,7 +281,7 @@ export class Checkout {
       if (found.files.length > 0) await save(found.work);
       const { written, deleted } = await restoreFiles(this.workspace, found.work.to, found.work.from, "");
       await this.#restart();
-      return { ...found, ...undone, files: [...written, ...deleted].sort() };
+      return { ...found, ...undone, swept: account.swept, files: [...written, ...deleted].sort() };
     });
   }
 

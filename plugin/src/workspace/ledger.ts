@@ -38,6 +38,8 @@ export interface Account {
   anchor: string;
   /** An earlier anchor, which a tool call took off the branch. */
   dropped?: string;
+  /** Files whose part of the work has gone into a commit of somebody else's. */
+  swept?: string[];
   /** The agent has been free to write since the latest look. */
   isOpen?: boolean;
   /** Somebody else has changed a file, or one of those in the work, since that was last asked. */
@@ -145,7 +147,8 @@ async function bookCommits(workspace: Workspace, account: Account, now: Look, by
   };
   if (byAgent) return { ...anchored, beforeCommits: [...new Map([...before, ...account.beforeCommits])] };
   const beforeCommits = account.beforeCommits.filter(([path]) => !before.has(path));
-  return handOver(workspace, { ...anchored, beforeCommits }, now.snapshot, [...before.keys()]);
+  const after = await handOver(workspace, { ...anchored, beforeCommits }, now.snapshot, [...before.keys()]);
+  return { ...after, swept: [...(account.swept ?? []), ...(await changedPaths(workspace, account.base, after.base))] };
 }
 
 /** The account after a look. With `hasCommitted`, the commits since the last one are the agent's. */

@@ -39,6 +39,7 @@ onEachHost("--minimize", ({ test, hostTest, open, gate, host }) => {
     await callsAtRest(chat);
     const cli = cliIn(project, host());
     expect(await cli("diff", "2")).toContain("+974");
+    expect((await cli("diff", "1..2")).match(/^[-+]\d+/gm)).toEqual(["-400", "+974"]);
     expect((await cli("diff")).match(/^[-+]\d+/gm)).toEqual(["-400", "+260"]);
     await cli("branch", "gains");
     expect(project.git("log", "--format=%s", "HEAD..gains")).toBe("Skip blanks (260)\nCache it (300)\n");

@@ -239,6 +239,31 @@ describe("a chase's value", () => {
     });
   });
 
+  test.each([
+    ["101", "100\n", /gain came from a change that is not the loop's/],
+    ["99", "99\n", /1 of 1 idea kept/],
+  ])("beside the user's edit, an idea of %s is judged by itself", async (idea, left, said) => {
+    const night = await chase({ mine: "50\n" }, "--max 1", "expr $(cat cost) + $(cat mine)");
+    await night.prompt();
+    await night.agent(`echo ${idea} > cost`);
+    night.write({ mine: "10\n" });
+    night.reply("IDEA: mixed");
+    await night.stopped();
+    expect([night.read("cost"), night.read("mine")]).toEqual([left, "10\n"]);
+    expect(night.it.notices.join("\n")).toMatch(said);
+  });
+
+  test("says what it can't take back, as the user has committed it", async () => {
+    const night = await chase({}, "--max 1");
+    await night.prompt();
+    await night.agent("echo 101 > cost; touch made");
+    night.git("commit", "-am", "Mine");
+    night.reply("IDEA: worse");
+    await night.stopped();
+    expect([night.read("cost"), night.read("made")]).toEqual(["101\n", undefined]);
+    expect(night.it.notices.join("\n")).toMatch(/Not taken back, as a commit of yours .*: cost$/m);
+  });
+
   test("follows the user's edit, which is no idea's gain and is not taken back", async () => {
     const night = await chase({}, "--max 1");
     await night.turn("echo 90 > cost", "IDEA: better");
@@ -251,6 +276,15 @@ describe("a chase's value", () => {
     await cli(night.directory, "branch", "gains");
     expect(night.git("ls-tree", "--name-only", "gains")).toBe("cost\nshared");
   });
+});
+
+test("a plan's ending names the project's check that had to be left out", async () => {
+  const files = { "PLAN.md": "- [ ] One\n", "package.json": '{ "scripts": { "test": "no-such-runner" } }' };
+  const night = new Night(files, { mayRunUnasked: async () => true });
+  await night.type("/auto-loop --tasks PLAN.md");
+  await night.turn("touch one", done());
+  await night.stopped();
+  expect(night.it.notices.at(-1)).toContain("Left out of the checks: `npm test` can't run here.");
 });
 
 describe("a verdict", () => {

@@ -42,7 +42,7 @@ export function addLoopCommands(program: Command): void {
   program
     .command("diff")
     .description("show what a loop changed")
-    .argument("[iteration]", "one iteration; the whole loop if left out")
+    .argument("[iteration]", "one iteration, or several as 3..5; the whole loop if left out")
     .argument(...ID)
     .option("--stat", "only the files, and how much of each")
     .option("--color", "colour it even where that is no terminal")

@@ -49,10 +49,18 @@ export async function diff(
   second: string | undefined,
   options: { stat?: boolean; color?: boolean },
 ): Promise<void> {
-  const hasNumber = first !== undefined && (second !== undefined || parseCount(first) !== undefined);
+  const hasNumber =
+    first !== undefined && (second !== undefined || parseCount(first.split("..")[0] ?? "") !== undefined);
   const { store, loop, layout } = loopWithFiles(hasNumber ? second : first).found;
   const timeline = await timelineOf(store, loop);
-  const { from, to } = await changesOf(timeline, spanOrRefuse(timeline, hasNumber ? readIteration(first) : undefined));
+  const [earliest, latest = earliest] = hasNumber
+    ? first
+        .split("..", 2)
+        .map(readIteration)
+        .sort((a, b) => a - b)
+    : [];
+  const span = { from: spanOrRefuse(timeline, earliest).from, to: spanOrRefuse(timeline, latest).to };
+  const { from, to } = await changesOf(timeline, span);
   const { workspace } = store;
   await workspace.secure();
   const colour = options.color === undefined ? [] : [options.color ? "--color" : "--no-color"];

@@ -150,7 +150,7 @@ export class Workplace {
     worktree.note({ finished: true });
     const { unsaved, deleted } = await worktree.remove(disposable);
     if (unsaved.length > 0) this.#say(`Its worktree stays, for the files that no commit holds: ${listOf(unsaved, 10)}`);
-    if (deleted.length > 0) this.#say(`Deleted with its worktree: ${listOf(deleted, 10)}`);
+    if (deleted.length > 0) this.#say(`Gone with its worktree is what no commit holds of: ${listOf(deleted, 10)}`);
     // Puts the empty folder back, for `status` and `report`.
     this.directory();
     return undefined;

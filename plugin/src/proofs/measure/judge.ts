@@ -8,26 +8,29 @@ const DRIFT_OR_BLIND =
   "a gain was gone when the best state was measured in turn with it, in scratch copies. Either the machine drifts, or " +
   "the command measures what a copy does not change, such as a running server. For that, resume with --no-confirm";
 
-function judgeInTurn(spec: Measure, inTurn: InTurn): Partial<Judgement> {
+const OTHERS_GAIN = "the gain came from a change that is not the loop's: beside that change, the idea gains nothing";
+
+function judgeInTurn(spec: Measure, inTurn: InTurn, mayBeOthers = false): Partial<Judgement> {
   if ("problem" in inTurn) return { problems: [inTurn.problem] };
   if ("blind" in inTurn) {
-    const caveat = `drift is not ruled out, as the best state could not be measured again: ${inTurn.blind}`;
+    const caveat = `${mayBeOthers ? "the gain may come from a change that is not the loop's" : "drift is not ruled out"}, as the best state could not be measured again: ${inTurn.blind}`;
     return { facts: [caveat], warnings: [caveat] };
   }
   const { pairs } = inTurn;
-  if (!isConfirmed(pairs, spec)) return { problems: [{ type: "not-confirmed" }], warnings: [DRIFT_OR_BLIND] };
+  if (!isConfirmed(pairs, spec))
+    return { problems: [{ type: "not-confirmed" }], warnings: [mayBeOthers ? OTHERS_GAIN : DRIFT_OR_BLIND] };
   const change = describeChange(meanOf(pairs.map(({ best }) => best)), meanOf(pairs.map(({ idea }) => idea)));
   return { facts: [`the last gain held in turn with the state before it, at ${change}`] };
 }
 
 export function judgeMeasure(spec: Measure, base: Standing | undefined, seen: Measured): Partial<Judgement> {
-  const { problem, inTurn, ...reading } = seen;
+  const { problem, inTurn, mayBeOthers, ...reading } = seen;
   if (problem || !base) return { problems: [problem ?? { type: "nothing-changed" }] };
   const { samples } = reading;
   const readings = [reading];
   const isBetter = spec.direction * (meanOf(samples) - meanOf(base.best)) > 0;
   if (!isGain(samples, spec, base)) return { readings, problems: [{ type: isBetter ? "within-noise" : "no-gain" }] };
-  const { problems, warnings, facts = [] } = inTurn ? judgeInTurn(spec, inTurn) : {};
+  const { problems, warnings, facts = [] } = inTurn ? judgeInTurn(spec, inTurn, mayBeOthers) : {};
   if (problems) return { readings, problems, warnings };
   return {
     readings,

@@ -12,8 +12,9 @@ import { type Measure, meanOf, needsConfirming, type Reading, type Standing, wan
 export interface Measured extends Reading {
   /** Why there are no samples. */
   problem?: Problem;
-  /** Present where the samples show a gain that drift could explain. */
+  /** Present where the samples show a gain that drift, or a change of somebody else's, could explain. */
   inTurn?: InTurn;
+  mayBeOthers?: boolean;
 }
 
 const DATA = /bench|fixture|data/i;
@@ -71,8 +72,9 @@ export async function measureIdea(spec: Measure, standing: Standing | undefined,
   const files = sides ? await changesToMeasurement(spec, sides, place) : [];
   if (files.length > 0) return { samples: [], problem: { type: "measure-changed", files } };
   const measured = await sample(spec, standing, place, (taken) => wantsAnother(taken, spec, standing));
-  if (measured.problem || !standing || !needsConfirming(measured.samples, spec, standing)) return measured;
-  return { ...measured, inTurn: await measureInTurn({ ...spec, metric: measured.metric }, sides, place) };
+  const mayBeOthers = place.othersHaveChanged();
+  if (measured.problem || !standing || !needsConfirming(measured.samples, spec, standing, mayBeOthers)) return measured;
+  return { ...measured, mayBeOthers, inTurn: await measureInTurn({ ...spec, metric: measured.metric }, sides, place) };
 }
 
 /** The value of the files as they are. */

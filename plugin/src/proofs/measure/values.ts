@@ -82,8 +82,13 @@ export function isGain(samples: number[], { direction }: Aim, { best }: Standing
 }
 
 /** The best value is from a while ago, and a noisy one may have drifted since. */
-export function needsConfirming(samples: number[], spec: Aim & Pick<Measure, "confirms">, standing: Standing): boolean {
-  return spec.confirms && isNoisy(standing) && isGain(samples, spec, standing);
+export function needsConfirming(
+  samples: number[],
+  spec: Aim & Pick<Measure, "confirms">,
+  standing: Standing,
+  mayBeOthers = false,
+): boolean {
+  return spec.confirms && (mayBeOthers || isNoisy(standing)) && isGain(samples, spec, standing);
 }
 
 const leadsOf = (pairs: Pair[], { direction }: Aim): number[] =>
