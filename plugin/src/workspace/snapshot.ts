@@ -66,13 +66,20 @@ function touchedIn(index: Index, settings: string[] = []): Promise<string[]> {
   );
 }
 
+/** A tree is mostly hashes, which do not compress. */
+function writeTree(index: Index): Promise<string> {
+  return index.git(["-c", "core.looseCompression=0", "write-tree", "--missing-ok"]);
+}
+
 const fromNothing = (): Start => ({ trusted: new Set(), doubted: [], sizes: new Map(), touched: Promise.resolve([]) });
 
 async function fromUsersIndex(repository: Repository, index: Index, root: string): Promise<Start> {
   if (!isRepository(root)) return fromNothing();
   const borrowed = await readBorrowed(repository, index, root, await borrowIndex(index, root));
   // Reading every file's mode comes next and takes longer, so git's threads would only take the processor from that.
-  return { ...borrowed, touched: touchedIn(index, ["-c", "core.preloadIndex=false"]) };
+  const touched = touchedIn(index, ["-c", "core.preloadIndex=false"]);
+  // There is also time for the trees, most of which will stay as they are.
+  return { ...borrowed, touched: inAdvance(touched.finally(() => succeeds(writeTree(index)))) };
 }
 
 async function fromOurIndex(index: Index, last: string, previous?: Taken): Promise<Start> {
@@ -183,8 +190,7 @@ export function takeSnapshot(repository: Repository, root: string, options: Snap
     const isComplete = await updateIndex(index, removed, [...fresh.keys()], newManifest);
     options.onRead?.();
 
-    // A tree is mostly hashes, which do not compress.
-    const tree = await index.git(["-c", "core.looseCompression=0", "write-tree", "--missing-ok"]);
+    const tree = await writeTree(index);
     const stamp = await stampOfIndex(index.file);
     // Only a cache, and Windows refuses while another process reads it.
     await rename(index.file, last).catch(() => {});

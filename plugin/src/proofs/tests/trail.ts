@@ -63,12 +63,19 @@ class Tracer implements Trail {
   readonly uses = new Set<string>();
   readonly entries = new Set<string>();
   readonly #project: Files;
-  readonly #byName = new Map<string, string[]>();
+  #names?: Map<string, string[]>;
   readonly #followed = new Set<string>();
 
   constructor(project: Files) {
     this.#project = project;
-    for (const path of project.paths) addToGroup(this.#byName, path.slice(path.lastIndexOf("/") + 1), path);
+  }
+
+  /** Made on demand, as the loop's start waits for it. */
+  get #byName(): Map<string, string[]> {
+    if (this.#names) return this.#names;
+    this.#names = new Map();
+    for (const path of this.#project.paths) addToGroup(this.#names, path.slice(path.lastIndexOf("/") + 1), path);
+    return this.#names;
   }
 
   #isNew(...key: string[]): boolean {
