@@ -16,7 +16,7 @@ const PROCESSES = [
   "proofs/verdicts",
   "cli/{bin,process,tick/command,team/init}",
   "workspace/{checkpoints,scratch,workspace}",
-  "runtime/{released,released-rounds,own-work,chase}",
+  "runtime/{released,released-rounds,own-work,chase,plans}",
 ].map((name) => `plugin/test/${name}.test.ts`);
 
 const projects = [

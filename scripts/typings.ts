@@ -5,7 +5,6 @@ import { fileURLToPath } from "node:url";
 import { installed } from "../plugin/test/e2e/harness/installs.ts";
 
 const TYPINGS = {
-  opencode1: "@opencode-ai/plugin",
   opencode2: "@opencode/plugin",
   pi: "@earendil-works/pi-coding-agent",
 };

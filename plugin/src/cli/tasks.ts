@@ -1,9 +1,9 @@
 import { plural } from "../basics/quantities.ts";
 import type { Plan, Task } from "../plans/task.ts";
-import { openPlan } from "../proofs/plan/file.ts";
+import { PlanFile } from "../proofs/plan/file.ts";
 import { jsonLine, print } from "./print.ts";
 
-function describePlan({ tasks, checks, branchName, isReadOnly }: Plan): string {
+function describePlan({ tasks, checks, branchName, isReadOnly, flaws, remarks }: Plan): string {
   const ids = new Map(tasks.map(({ key, id }) => [key, id]));
   const linesOf = (task: Task): string[] => [
     `[${task.done ? "x" : " "}] ${task.id}  ${task.title}${task.optional ? " (optional)" : ""}`,
@@ -21,11 +21,13 @@ function describePlan({ tasks, checks, branchName, isReadOnly }: Plan): string {
     ...checks.map((check) => `Check for every task: ${check}`),
     ...(branchName ? [`Branch: ${branchName}`] : []),
     ...(isReadOnly ? ["This file is read, and never written."] : []),
+    ...remarks,
+    ...(flaws.length > 0 ? ["", "A loop does not start until this is mended:", ...flaws] : []),
   ].join("\n");
 }
 
-export function showTasks(file: string, { json }: { json?: boolean }): void {
-  const { plan } = openPlan(process.cwd(), file);
+export async function showTasks(file: string, { json }: { json?: boolean }): Promise<void> {
+  const plan = await new PlanFile(process.cwd(), file).open();
   if (json) process.stdout.write(jsonLine(plan.tasks));
   else print(describePlan(plan));
 }

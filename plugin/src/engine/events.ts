@@ -5,6 +5,7 @@ import type { Plan } from "../plans/task.ts";
 import type { Observations, Specs, TakenBaselines } from "../proofs/index.ts";
 import type { Reading } from "../proofs/measure/values.ts";
 import type { Problem } from "../proofs/results.ts";
+import type { TurnReading } from "../protocol/reply.ts";
 import type { Steps } from "../protocol/steps.ts";
 import type { JournalEntry } from "./journal.ts";
 import type { PartStates, Settling, Usage } from "./loop.ts";
@@ -55,6 +56,7 @@ type StateEdit = { type: "changed"; file: Editable } | { type: "deleted" } | { t
 
 export interface FinishedTurn {
   replies: string[];
+  reading: TurnReading;
   /** Whether the plugin saw any. */
   progress: boolean;
   /** Whether one of a marker's patterns did. */

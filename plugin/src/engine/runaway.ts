@@ -1,6 +1,7 @@
 // What stops a turn between two of its model calls.
 
 import { plural } from "../basics/quantities.ts";
+import { SILENCE } from "../protocol/reply.ts";
 import type { CallCounts, EventOf } from "./events.ts";
 import { close, follow } from "./flow.ts";
 import { reachedLimit } from "./limits.ts";
@@ -27,7 +28,7 @@ function cutTurn(next: Transition, why: string, progress: boolean): void {
   loop.phase = { name: "sleeping" };
   const move = workOf(loop).afterCut?.(next);
   if (move) follow(next, move);
-  else afterTurn(next, { replies: [], progress, matched: false });
+  else afterTurn(next, { replies: [], reading: SILENCE, progress, matched: false });
   loop.feedback = { cut: why };
 }
 

@@ -71,7 +71,7 @@ async function fileContents(path: string, directory: string, maxBytes: number): 
 export async function fetchInput({ definition, trigger }: Loop, layout: Layout, signal: AbortSignal): Promise<Fetched> {
   const { directory } = layout;
   const { work, text } = definition;
-  if (work.type === "list") return { list: readWorklist(directory, work.path) };
+  if (work.type === "list") return { list: await readWorklist(directory, work.path) };
   const input = work.type === "task" && work.input;
   if (!input) return {};
   if (input.type === "inline-commands") return { text: await fillCommands(text, directory, signal) };

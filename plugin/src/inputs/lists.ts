@@ -1,23 +1,28 @@
-import { MB } from "../basics/quantities.ts";
+import { existsSync } from "node:fs";
 import { Refusal } from "../basics/refusal.ts";
-import { parseWorklist } from "../plans/worklist.ts";
-import { openPlan, readBoxes } from "../proofs/plan/file.ts";
+import { PlanFile } from "../proofs/plan/file.ts";
+import { readFile } from "../reading/index.ts";
 import { resolveTyped } from "../system/paths.ts";
-import { readText } from "../system/text.ts";
 
-const WORKLIST_BYTES = 4 * MB;
+export function refuseFlaws(path: string, flaws: string[]): void {
+  if (flaws.length === 0) return;
+  const more = flaws.length > 10 ? [`… and ${flaws.length - 10} more.`] : [];
+  const advice = `Mend that first. "auto-loop tasks ${path}" shows how it is read.`;
+  throw new Refusal([`The plan ${path} can't be followed.`, ...flaws.slice(0, 10), ...more, advice].join("\n"));
+}
 
-export function refuseUselessPlan(directory: string, path: string | undefined): void {
+export async function refuseUselessPlan(directory: string, path: string | undefined): Promise<void> {
   if (path === undefined) return;
-  const boxes = readBoxes(directory, path);
+  const file = new PlanFile(directory, path);
+  const boxes = await file.boxes();
   if (boxes && Object.values(boxes).some((texts) => texts.length > 0)) return;
   // This refuses a plan that is missing or empty. What gets past it has only tasks that need no tick or can't get one.
-  openPlan(directory, path);
+  await file.open();
   throw new Refusal(`The plan ${path} has no checkboxes that are required. Write each requirement as "- [ ] …".`);
 }
 
-export function readWorklist(directory: string, path: string): string[] {
-  const text = readText(resolveTyped(directory, path), WORKLIST_BYTES, path);
-  if (text === undefined) throw new Refusal(`The list ${path} does not exist.`);
-  return parseWorklist(text, path);
+export async function readWorklist(directory: string, path: string): Promise<string[]> {
+  const source = existsSync(resolveTyped(directory, path)) && new PlanFile(directory, path).source();
+  if (!source) throw new Refusal(`The list ${path} does not exist.`);
+  return readFile(path, "parseWorklist", source);
 }

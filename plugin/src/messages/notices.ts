@@ -21,7 +21,7 @@ import {
   OUTDATED,
   purposeOf,
 } from "./describe.ts";
-import { describeTasks, offersAccept } from "./tasks.ts";
+import { listTasks, offersAccept } from "./tasks.ts";
 
 export interface Notice {
   level: "info" | "success" | "warning" | "error";
@@ -29,8 +29,6 @@ export interface Notice {
   /** `routine` gives way to a live panel. `lasting` is too long or too important to fade like a toast. */
   weight?: "routine" | "lasting";
 }
-
-const LISTED_TASKS = 100;
 
 type Line = string | false | undefined;
 
@@ -114,7 +112,7 @@ export function endingNotice(loop: Loop): string {
     describeOutcome(loop),
     progress,
     describeProof(loop),
-    ...describeTasks(loop, "set-aside"),
+    ...listTasks(loop, "set-aside"),
     ...looseEnds(loop),
     adviceFor(loop),
   );
@@ -128,8 +126,7 @@ export function statusNotice(loop: Loop, now: number, { advice = adviceFor(loop)
     schedule && `Schedule: ${schedule}; ${describeNextRun(loop, now)}.`,
     describeProgress(loop, now),
     ...(isActive(loop) ? describeTerms(loop) : [describeProof(loop), outdated && OUTDATED]),
-    ...describeTasks(loop).slice(0, LISTED_TASKS),
-    loop.plan.tasks.length > LISTED_TASKS && "The report has the other tasks.",
+    ...listTasks(loop),
     ...looseEnds(loop),
     advice,
   );

@@ -42,6 +42,28 @@ export function describeTasks({ plan }: Loop, status?: TaskState["status"]): str
     .map((task) => describeTask(task, task.key === plan.current?.key));
 }
 
+const LISTED_TASKS = 30;
+
+/** Of a long plan only the tasks that say the most: those in hand or set aside, and then the latest that it did. */
+export function listTasks(loop: Loop, status?: TaskState["status"]): string[] {
+  const { tasks: all, current } = loop.plan;
+  const tasks = all.filter((task) => task.status === (status ?? task.status));
+  const rank = ({ key, status, work }: TaskState): number =>
+    key === current?.key
+      ? 0
+      : status === "set-aside"
+        ? 1
+        : work
+          ? 2 + 1 / work.iterations[1]
+          : status === "open"
+            ? 4
+            : 5;
+  const listed = new Set(tasks.toSorted((one, other) => rank(one) - rank(other)).slice(0, LISTED_TASKS));
+  const lines = describeTasks({ ...loop, plan: { ...loop.plan, tasks: tasks.filter((task) => listed.has(task)) } });
+  const more = tasks.length - listed.size;
+  return more > 0 ? [...lines, `… and ${more} more, which the report has.`] : lines;
+}
+
 /** Work that the agent itself called blocked is unfinished, so nobody is invited to take it. */
 export function offersAccept({ status, definition, plan }: Loop): boolean {
   const isAcceptable = ({ status, wasBlocked }: TaskState): boolean => status === "set-aside" && !wasBlocked;
@@ -53,5 +75,5 @@ export function refuseUnlessSetAside(loop: Loop, id: string | undefined): void {
   const aside = loop.plan.tasks.filter(({ status }) => status === "set-aside");
   if (aside.filter((task) => task.id === (id ?? task.id)).length === 1) return;
   if (aside.length === 0) throw new Refusal(`Loop ${loop.id} has no task that is set aside.`);
-  throw new Refusal(["Which task? Add its id.", ...describeTasks(loop, "set-aside")].join("\n"));
+  throw new Refusal(["Which task? Add its id.", ...listTasks(loop, "set-aside")].join("\n"));
 }

@@ -18,6 +18,8 @@ interface Worded {
   /** The checks that a plan named at the start, and those of the task in hand. */
   planChecks?: { all: string[]; byTask: Record<string, string[]> };
   taskChecks?: string[];
+  /** Which of Task Master's lists the plan is. */
+  planTag?: string;
   /** Where a plan's tasks are committed. */
   branch?: string;
   request?: string;

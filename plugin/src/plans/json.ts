@@ -1,29 +1,50 @@
 import { stripVTControlCharacters } from "node:util";
 import { type Edit, getNodeValue, type Node, type ParseError, parseTree } from "jsonc-parser";
+import { clip, listOf } from "../basics/quantities.ts";
 import { parseJson } from "../options/validate.ts";
 import { commandOrNone } from "./commands.ts";
 import { type Box, type Entry, labelOf, lineageOf, type Mark, type Outline } from "./outline.ts";
+import { FIRST_TAG } from "./task.ts";
 
 type Fields = Map<string, Node>;
+
+/** How a format writes that a task is done. */
+export interface Dialect {
+  statuses: { done: string; open: string };
+  /** For a task with no state: the text to put before its first key, which is at `offset`. */
+  addition(offset: number): string;
+}
+
+const JSON_DIALECT: Dialect = { statuses: { done: '"done"', open: '"pending"' }, addition: () => '"passes": true, ' };
 
 const LISTS = ["userStories", "user_stories", "stories", "features", "tasks", "subtasks", "issues", "items", "phases"];
 const TITLES = ["title", "name", "description"];
 const STATES = ["passes", "done", "completed", "status"];
-const NEEDS = ["dependencies", "dependsOn", "depends_on", "blockedBy"];
+const NEEDS = ["dependencies", "dependsOn", "depends_on", "deps", "blockedBy", "blocked_by"];
 /** What is read into a field of its own, or changes while the work goes on, is left out of a task's text. */
-const UNSAID = new Set([...STATES, ...NEEDS, "id", "priority", "branchName", "parentId", "assignee"]);
-const BOOKKEEPING = /(?:_at|At|_by|_hash|_count)$/;
+const UNSAID = new Set([
+  ...STATES,
+  ...NEEDS,
+  "id",
+  "priority",
+  "branchName",
+  "parentId",
+  "assignee",
+  "ordinal",
+  "parallel_group",
+]);
+const BOOKKEEPING = /(?:_at|At|_by|_date|_hash|_count)$/;
 const DONE = /^(?:true|done|closed|completed?|pass(?:ed|ing))$/;
-const DROPPED = /^(?:cancell?ed|dropped|skipped|wontfix|tombstone)$/;
+const DROPPED = /^(?:cancell?ed|dropped|skipped|won'?t ?(?:do|fix)|tombstone)$/;
 const PRIORITIES = ["critical", "high", "medium", "low"];
 
-function fieldsOf(node: Node | undefined): Fields {
+export function fieldsOf(node: Node | undefined): Fields {
   const properties = node?.type === "object" ? (node.children ?? []) : [];
   return new Map(properties.flatMap(({ children: [key, value] = [] }) => (value ? [[key?.value, value]] : [])));
 }
 
 /** A title ends up in a commit's subject and in the environment, and neither can hold a NUL. */
-const scalarOf = (node: Node | undefined): string =>
+export const scalarOf = (node: Node | undefined): string =>
   stripVTControlCharacters(`${node?.value ?? ""}`)
     .replaceAll("\0", "")
     .trim();
@@ -64,27 +85,28 @@ function linksOf(fields: Fields, type: "blocks" | "parent-child"): string[] {
   });
 }
 
-function statesOf(fields: Fields, status: string, flag: boolean): Edit[] {
+function statesOf(fields: Fields, { statuses }: Dialect, isDone: boolean): Edit[] {
   return stateKeysOf(fields).map((key) => {
     const { offset = 0, length = 0 } = fields.get(key) ?? {};
-    return { offset, length, content: JSON.stringify(key === "status" ? status : flag) };
+    const value = key === "status" ? statuses[isDone ? "done" : "open"] : `${isDone}`;
+    // In YAML a key may end its line.
+    return { offset, length, content: length > 0 ? value : ` ${value}` };
   });
 }
 
-function ticksOf(node: Node, fields: Fields): Edit[] {
-  const edits = statesOf(fields, "done", true);
-  return edits.length > 0
-    ? edits
-    : [{ offset: node.children?.[0]?.offset ?? 0, length: 0, content: '"passes": true, ' }];
+function ticksOf(node: Node, dialect: Dialect): Edit[] {
+  const edits = statesOf(fieldsOf(node), dialect, true);
+  const offset = node.children?.[0]?.offset ?? 0;
+  return edits.length > 0 ? edits : [{ offset, length: 0, content: dialect.addition(offset) }];
 }
 
-function entriesOf(node: Node, parent?: Entry): Entry[] {
+export function entriesOf(node: Node, dialect: Dialect, parent?: Entry): Entry[] {
   const fields = fieldsOf(node);
   const [titleKey, listKey] = [titleKeyOf(fields), listKeyOf(fields)];
   const own = scalarOf(fields.get("id")) || undefined;
   const [title = "", ...more] = scalarOf(fields.get(titleKey ?? "id")).split(/\r?\n/);
   const children = itemsOf(fields.get(listKey ?? ""));
-  if (!title) return children.flatMap((child) => entriesOf(child, parent));
+  if (!title) return children.flatMap((child) => entriesOf(child, dialect, parent));
   const states = stateKeysOf(fields).map((key) => scalarOf(fields.get(key)).toLowerCase());
   const isDropped = states.some((state) => DROPPED.test(state));
   const mark: Mark = isDropped ? "dropped" : DONE.test(states[0] ?? "") ? "ticked" : "open";
@@ -101,13 +123,13 @@ function entriesOf(node: Node, parent?: Entry): Entry[] {
     checks: commandsOf(fields.get("check")),
     parent,
     isContainer: scalarOf(fields.get("issue_type")) === "epic" || (children.length > 0 && states.length === 0),
-    ticks: children.length > 0 && states.length === 0 ? [] : ticksOf(node, fields),
-    unticks: statesOf(fields, "pending", false),
+    ticks: children.length > 0 && states.length === 0 ? [] : ticksOf(node, dialect),
+    unticks: statesOf(fields, dialect, false),
   };
-  return [entry, ...children.flatMap((child) => entriesOf(child, entry))];
+  return [entry, ...children.flatMap((child) => entriesOf(child, dialect, entry))];
 }
 
-function boxesOf(entries: Entry[]): Box[] {
+export function boxesOf(entries: Entry[]): Box[] {
   return entries
     .filter(({ isContainer }) => !isContainer)
     .map((entry) => {
@@ -127,7 +149,7 @@ function readIssues(lines: string[], name: string): Outline {
     const { root, isValid } = treeOf(line);
     // This refuses the line by its number, unless it is blank.
     if (!isValid && line.trim()) parseJson("\n".repeat(index) + line, name);
-    return root ? [{ fields: fieldsOf(root), entries: entriesOf(root) }] : [];
+    return root ? [{ fields: fieldsOf(root), entries: entriesOf(root, JSON_DIALECT) }] : [];
   });
   // Records with no state are data, and no plan.
   const entries = issues.some(({ fields }) => stateKeysOf(fields).length)
@@ -142,23 +164,38 @@ function readIssues(lines: string[], name: string): Outline {
 }
 
 /** JSON, or JSON Lines. `name` is what a refusal calls the file. */
-export function readJson(text: string, name: string): Outline {
+export function readJson(text: string, name: string, tag?: string): Outline {
   const lines = text.split("\n");
   const first = treeOf(lines.find((line) => line.trim()) ?? "");
   const isIssue = first.isValid && first.root?.type === "object" && fieldsOf(first.root).has("id");
   if (/\.jsonl$/i.test(name) || (isIssue && !listKeyOf(fieldsOf(first.root)))) return readIssues(lines, name);
   const { root, isValid } = treeOf(text);
   if (!isValid) parseJson(text, name);
+  return outlineOf(root, JSON_DIALECT, tag);
+}
+
+/** Task Master has a list for each tag. The one that is `wanted` may still be empty. */
+function chooseTag(top: Fields, wanted = FIRST_TAG): Pick<Outline, "tag" | "remarks"> {
+  const tags = listKeyOf(top) ? [] : [...top.keys()].filter((key) => listKeyOf(fieldsOf(top.get(key))));
+  const tag = tags.includes(wanted) || (wanted !== FIRST_TAG && tags.length > 0) ? wanted : tags[0];
+  const others = tags.filter((each) => each !== tag);
+  const remark = `The tasks are those of the tag "${tag}", and not of: ${listOf(others, 20)}`;
+  return { tag, remarks: others.length > 0 ? [remark] : [] };
+}
+
+export function outlineOf(root: Node | undefined, dialect: Dialect, wantedTag?: string): Outline {
   const top = fieldsOf(root);
-  // Task Master has a list for each tag.
-  const holder = [root, top.get("master"), ...top.values()].map(fieldsOf).find(listKeyOf) ?? top;
-  const list = root?.type === "array" ? root : holder.get(listKeyOf(holder) ?? "");
-  const entries = itemsOf(list).flatMap((node) => entriesOf(node));
+  const { tag, remarks } = chooseTag(top, wantedTag);
+  const holder = tag === undefined ? top : fieldsOf(top.get(tag));
+  const items = itemsOf(root?.type === "array" ? root : holder.get(listKeyOf(holder) ?? ""));
+  const entries = items.flatMap((node) => entriesOf(node, dialect));
+  const bare = items.filter(({ type }) => type === "string").map((node) => `"${clip(scalarOf(node), 80)}"`);
   return {
+    ...{ entries, tag, remarks },
     introduction: detailsOf(holder, [listKeyOf(holder)]).join("\n"),
-    entries,
     boxes: boxesOf(entries),
     checks: commandsOf(holder.get("validationCommands")),
     branchName: scalarOf(top.get("branchName")) || undefined,
+    flaws: bare.length > 0 ? [`A task needs a "title", so that it can be ticked: ${listOf(bare)}`] : [],
   };
 }

@@ -1,6 +1,7 @@
 // What one line of a Markdown plan says.
 
 import type { Edit } from "jsonc-parser";
+import { MARK, readBox } from "../protocol/box.ts";
 import { commandsOfScript, plainCommand } from "./commands.ts";
 import type { PlanLine } from "./markdown-lines.ts";
 import type { Box } from "./outline.ts";
@@ -11,8 +12,6 @@ export interface WrittenBox extends Box {
 
 const BULLET = /^\s*(?:(?:[-*+]|\d{1,9}[.)])\s+)+/;
 const HASHES = /^\s*#{1,6}\s+/;
-const MARK = /\[( {0,2}(?:[xX✓✔✅~/!?>-]\uFE0F? ?)?|\s)\]/u;
-const BOX = new RegExp(`^${MARK.source}(?![(:[])(\\\\?\\*(?=\\s))?`, "u");
 const NUMBER = String.raw`\d+[a-z]?(?:\.\d+[a-z]?)*`;
 const SEPARATOR = String.raw`(?:[.):：\]]|\*\*| [-–—] )`;
 const ID_FORMS = [
@@ -24,7 +23,10 @@ const ID_FORMS = [
 const ID = new RegExp(String.raw`^(?:\*\*|\[)?(?:${ID_FORMS.join("|")})${SEPARATOR}*\*?(?:\s+|$|(?<=：)|(?<= ))`);
 const TASK_HEADING = /^\W*(?:(?:task|iteration) |T\d|US-\d)/i;
 const REFERENCE = `(?:[A-Z]+-?|#)?${NUMBER}`;
-const NEEDS = new RegExp(String.raw`(?:^|\()depends(?: on)?:?((?:[ ,]+(?:and )?(?:tasks? )?${REFERENCE})+)`, "i");
+const REFERENCES = `(?:[ ,]+(?:and )?(?:[Tt]asks? )?${REFERENCE}(?:[-–]${REFERENCE})?)+`;
+const LABELLED_NEEDS = /^depends(?: on)?:\s*(.*)/i;
+/** In passing, or under a label that may as well list libraries, only ids count. */
+const NEEDS = new RegExp(String.raw`(?:^|\()(?:[Dd]epends(?: on)?|Dependencies|[Bb]locked by):?(${REFERENCES})`);
 
 /** The text without its bullet or its heading's marks. */
 export function contentOf({ text, heading }: PlanLine): string {
@@ -52,19 +54,19 @@ export function reasonAt(title: string): number {
 }
 
 export function withoutBox(content: string): string {
-  return content.replace(BOX, "").trim();
+  return readBox(content).text.trim();
 }
 
 export function boxOf(line: PlanLine): WrittenBox | undefined {
   if (line.place !== "text" || !(line.heading || BULLET.test(line.text))) return undefined;
   const content = line.item?.text ?? contentOf(line);
-  const [whole, inside = "", star] = BOX.exec(content) ?? [];
-  const [written, text] = [whole && MARK.exec(line.source), withoutBox(content)];
-  if (!written || !text) return undefined;
-  const isDropped = inside.includes("-") && reasonAt(splitId(withoutBox(contentOf(line))).title) >= 0;
-  const mark = /[xX✓✔✅]/u.test(inside) ? "ticked" : isDropped ? "dropped" : "open";
-  const tick = { offset: line.offset + written.index + 1, length: written[0].length - 2, content: "x" };
-  return { text, mark, optional: star !== undefined || /^[\d.]+\* /.test(text), tick };
+  const { mark: written, text: rest, optional } = readBox(content);
+  const [place, text] = [MARK.exec(line.source), rest.trim()];
+  if (written === "none" || !place || !text) return undefined;
+  const hasReason = (): boolean => reasonAt(splitId(withoutBox(contentOf(line))).title) >= 0;
+  const mark = written === "dropped" && !hasReason() ? "open" : written;
+  const tick = { offset: line.offset + place.index + 1, length: place[0].length - 2, content: "x" };
+  return { text, mark, optional: optional ?? /^[\d.]+\* /.test(text), tick };
 }
 
 /** The line without its box, so that a tick does not change a task's text. */
@@ -85,8 +87,16 @@ export function checksIn(content: string): string[] {
   return command ? plainCommand(command) : [];
 }
 
-export function needsIn(content: string): string[] {
-  return NEEDS.exec(plain(content))?.[1]?.match(new RegExp(REFERENCE, "g")) ?? [];
+/** What these lines say that a task depends on. A label with nothing after it has its list below. */
+export function needsIn(lines: PlanLine[]): string[] {
+  let label: PlanLine | undefined;
+  return lines.flatMap((line) => {
+    const content = plain(withoutBox(contentOf(line)));
+    if (label && line.item && line.item.depth > (label.item?.depth ?? -1) && !boxOf(line)) return content;
+    const needs = LABELLED_NEEDS.exec(content)?.[1] ?? NEEDS.exec(content)?.[1]?.trim();
+    if (content) label = needs === "" ? line : undefined;
+    return needs || [];
+  });
 }
 
 /** The commands of a `Validation Commands` section: in its lists, and in its blocks of shell code. */

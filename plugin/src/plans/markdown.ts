@@ -2,13 +2,24 @@ import { type PlanLine, readPlanLines } from "./markdown-lines.ts";
 import * as syntax from "./markdown-syntax.ts";
 import { type Block, readTree, withDescendants } from "./markdown-tree.ts";
 import type { Entry, Mark, Outline } from "./outline.ts";
+import { readTaskBlocks } from "./task-blocks.ts";
 
 const VALIDATION = /^\W*(?:\d+\W+)?validation commands\b/i;
 const FOLLOW_UP = /^\W*post-completion\b/i;
 /** Where headings are the tasks, such a section beside them says when they are done. */
 const CRITERIA = /\b(?:criteria|checklist|definition of done)\b/i;
 /** A line that goes on with the title above it, and starts no sentence or label of its own. */
-const RUNS_ON = /^\s+(?![\w ]+:)[\p{Ll}`(]/u;
+const RUNS_ON = /^\s+(?![\w ]+:)[\p{Ll}(]/u;
+const UNFINISHED = /(?:[,:(/+]|\b(?:an?|the|and|or|of|to|in|into|on|at|as|by|for|from|with|via|using|under))$/i;
+const NARROWEST_PAGE = 72;
+
+/** Code may begin a sentence too. It goes on with a title that is unfinished, or whose line had no room for it. */
+function runsOn({ text: above }: PlanLine, line: PlanLine | undefined): boolean {
+  if (!line?.wrapped) return false;
+  const code = /^\s+(`\S*)/.exec(line.text)?.[1];
+  if (!code) return RUNS_ON.test(line.text);
+  return UNFINISHED.test(above.trimEnd()) || (above.length + code.length >= NARROWEST_PAGE && !/[.!?]\s*$/.test(above));
+}
 
 const isNamed = (pattern: RegExp, { line, text, box }: Block): boolean => !!line.heading && !box && pattern.test(text);
 const holdsBox = ({ box, children }: Block): boolean => !!box || children.some(holdsBox);
@@ -38,7 +49,8 @@ function entryOf(block: Block, parts: Block[], parent: Entry | undefined): Entry
   const end = (isTask ? undefined : children[0]?.line.offset) ?? Number.POSITIVE_INFINITY;
   const lines = linesOf(block, parts).filter(({ offset }) => offset < end);
   let wrapped = 0;
-  while (lines[wrapped]?.wrapped && RUNS_ON.test(lines[wrapped]?.text ?? "")) wrapped++;
+  while (runsOn(lines[wrapped - 1] ?? line, lines[wrapped])) wrapped++;
+  const needs = syntax.needsIn([line, ...lines].filter(({ place }) => place === "text"));
   const written = [line, ...lines.splice(0, wrapped)].map(syntax.contentOf).join(" ");
   const { id, title: whole } = syntax.splitId(syntax.withoutBox(written));
   const reason = box?.mark === "dropped" ? syntax.reasonAt(whole) : -1;
@@ -53,7 +65,7 @@ function entryOf(block: Block, parts: Block[], parent: Entry | undefined): Entry
     details: lines.map(syntax.unmarked),
     mark: isTask ? markOf(block, boxes) : "open",
     optional: box?.optional,
-    needs: isTask ? said.map(syntax.withoutBox).flatMap(syntax.needsIn) : [],
+    needs,
     checks: [...said.slice(1).map(syntax.withoutBox).flatMap(syntax.checksIn), ...syntax.commandsIn(validation)],
     parent,
     isContainer: !isTask,
@@ -62,9 +74,18 @@ function entryOf(block: Block, parts: Block[], parent: Entry | undefined): Entry
   };
 }
 
+function hiddenBy(openFence: number | undefined, lines: PlanLine[]): string[] {
+  const isHidden = (line: PlanLine): boolean => line.place === "code" && !!syntax.boxOf({ ...line, place: "text" });
+  if (openFence === undefined || !lines.slice(openFence).some(isHidden)) return [];
+  return [`The code block that opens on line ${openFence + 1} is not closed, and hides the boxes after it.`];
+}
+
 export function readMarkdown(markdown: string): Outline {
-  const lines = readPlanLines(markdown);
+  const { lines, openFence } = readPlanLines(markdown);
   const { blocks, boxes } = readTree(lines);
+  const ofBlocks = readTaskBlocks(markdown, lines);
+  // Beside such tasks, the boxes say when the whole plan is done.
+  if (ofBlocks) return boxes.length > 0 ? { ...ofBlocks, boxes } : ofBlocks;
   const titles = blocks.filter(({ line }) => line.heading === 1);
   const [entries, checks]: [Entry[], string[][]] = [[], []];
   const hasHeadingTasks = withDescendants(blocks).some((block) => block !== titles[0] && isHeadingTask(block));
@@ -89,5 +110,11 @@ export function readMarkdown(markdown: string): Outline {
   // The headings right above the first task are its own.
   const end = before.findLastIndex(({ heading, text }) => text.trim() && (heading ?? 1) === 1) + 1;
   const introduction = before.slice(0, end).map(({ source }) => source);
-  return { introduction: introduction.join("\n").trim(), entries, boxes, checks: checks.flat() };
+  return {
+    introduction: introduction.join("\n").trim(),
+    entries,
+    boxes,
+    checks: checks.flat(),
+    flaws: hiddenBy(openFence, lines),
+  };
 }

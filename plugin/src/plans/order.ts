@@ -1,7 +1,7 @@
 import type { Task } from "./task.ts";
 
-/** The open, required tasks by dependencies, then priority, then the file's order. Those in a circle come last. */
-export function inWorkOrder(tasks: Task[]): Task[] {
+/** The open, required tasks by dependencies, then priority, then the file's order, and those that a circle holds up. */
+function sorted(tasks: Task[]): [ordered: Task[], stuck: Task[]] {
   const priorityOf = ({ priority }: Task): number => priority ?? Number.MAX_SAFE_INTEGER;
   const open = tasks
     .filter(({ done, optional }) => !done && !optional)
@@ -17,5 +17,21 @@ export function inWorkOrder(tasks: Task[]): Task[] {
     for (const waiter of waiters.get(next.task.key)?.toReversed() ?? [])
       if (--waiter.waitsFor === 0) ready.splice(ready.findLastIndex(({ rank }) => rank > waiter.rank) + 1, 0, waiter);
   }
-  return [...ordered, ...open.filter(({ waitsFor }) => waitsFor > 0).map(({ task }) => task)];
+  return [ordered, open.filter(({ waitsFor }) => waitsFor > 0).map(({ task }) => task)];
+}
+
+export function inWorkOrder(tasks: Task[]): Task[] {
+  return sorted(tasks).flat();
+}
+
+/** Open tasks of which each waits for the next, with the first again at the end. None if there is no circle. */
+export function circleIn(tasks: Task[]): Task[] {
+  const stuck = new Map(sorted(tasks)[1].map((task) => [task.key, task]));
+  const path = new Set<Task>();
+  let [task] = stuck.values();
+  while (task && !path.has(task)) {
+    path.add(task);
+    task = stuck.get(task.dependsOn.find((key) => stuck.has(key)) ?? "");
+  }
+  return task ? [...[...path].slice([...path].indexOf(task)), task] : [];
 }

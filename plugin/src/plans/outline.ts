@@ -14,15 +14,21 @@ export interface Entry {
   mark: Mark;
   optional?: boolean;
   priority?: number;
-  /** The ids or titles that it depends on. */
+  /** What it depends on, as that is written. */
   needs: string[];
   checks: string[];
   parent?: Entry;
   /** A section or an epic is no task, even with nothing in it. */
   isContainer?: boolean;
+  /** Which of a folder's files it is in. */
+  file?: string;
   /** What ticks it in the file, and what takes that back. */
   ticks: Edit[];
   unticks: Edit[];
+}
+
+export interface FileEdit extends Edit {
+  file: string;
 }
 
 /** Whatever can be ticked: a task, a parent, or a step of a task. A dropped one's text ends with the reason. */
@@ -33,7 +39,7 @@ export interface Box {
 }
 
 /** What a reader gives. The rules that hold for every format start from here. */
-export interface Outline extends Omit<Plan, "tasks"> {
+export interface Outline extends Omit<Plan, "tasks" | "flaws" | "remarks">, Partial<Pick<Plan, "flaws" | "remarks">> {
   entries: Entry[];
   boxes: Box[];
 }

@@ -14,7 +14,8 @@ export function reworded<New extends Named>(before: Named[], now: New[]): Map<st
     before.flatMap(({ key, id, title }) => {
       const heir = newKeys?.has(key) ? undefined : strangers.get(id);
       const isAlike = heir && distance(title, heir.title.slice(0, 200)) <= Math.max(2, title.length * MOST_CHANGED);
-      return isAlike ? [[key, heir] as const] : [];
+      // A description that starts with code was once read as a part of the title.
+      return heir && (isAlike || title.startsWith(`${heir.title} \``)) ? [[key, heir] as const] : [];
     }),
   );
 }

@@ -11,6 +11,8 @@ export interface Task {
   optional?: boolean;
   /** The keys of the tasks that must be done first. */
   dependsOn: string[];
+  /** It depends on something that the plan does not have. */
+  isHeld?: boolean;
   /** The lowest goes first. */
   priority?: number;
   /** Its own checks. */
@@ -26,4 +28,24 @@ export interface Plan {
   branchName?: string;
   /** It is a database's export, and is never written. */
   isReadOnly?: boolean;
+  /** Which of Task Master's lists it is. */
+  tag?: string;
+  /** Why some of its tasks can't be worked on as they are written. */
+  flaws: string[];
+  /** What is in it and is passed over. */
+  remarks: string[];
 }
+
+/** What a plan is read from. */
+export interface PlanSource {
+  /** As the user typed it. */
+  name: string;
+  /** The texts by their paths from the plan's own, so a plan that is one file has only "". */
+  files: Record<string, string>;
+  tag?: string;
+  /** The names of a folder's tasks that have been filed away. */
+  finished?: string[];
+}
+
+/** Task Master's own default. */
+export const FIRST_TAG = "master";

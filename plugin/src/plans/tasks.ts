@@ -1,9 +1,11 @@
 // The rules that turn any format's outline into tasks.
 
-import type { Edit } from "jsonc-parser";
 import { defined } from "../basics/collections.ts";
-import { type Entry, labelOf, lineageOf } from "./outline.ts";
-import type { Task } from "./task.ts";
+import { clip, listOf } from "../basics/quantities.ts";
+import { finderOf } from "./dependencies.ts";
+import { circleIn } from "./order.ts";
+import { type Entry, type FileEdit, labelOf, lineageOf } from "./outline.ts";
+import type { Plan, Task } from "./task.ts";
 
 /** A parent's name is in the key of each of its tasks. */
 const LONGEST_PARENT_NAME = 60;
@@ -46,25 +48,24 @@ function detailsOf({ details }: Entry): string {
   return last < 0 ? "" : `\n${lines.slice(lines.findIndex(Boolean), last + 1).join("\n")}`;
 }
 
-export function tasksOf(entries: Entry[]): Task[] {
+export function tasksOf(entries: Entry[]): Pick<Plan, "tasks" | "flaws" | "remarks"> {
   const leaves = leavesOf(entries);
   const keys = new Map([...leaves].map(([key, entry]) => [entry, key]));
-  const named = new Map<string | undefined, Entry>();
-  for (const by of ["title", "id"] as const) for (const entry of entries.toReversed()) named.set(entry[by], entry);
+  // The plan's own ids come first, so that no place takes one.
+  const uniqueId = numbering();
+  const ownIds = [...leaves.values()].map(({ id }) => id && uniqueId(id));
+  const ids = new Map([...leaves.values()].map((entry, index) => [entry, ownIds[index] ?? uniqueId(`${index + 1}`)]));
+  const find = finderOf(entries, ids);
+  const namedBy = cached((entry) => entry.needs.map((text) => find(text, entry)));
+  const unknownOf = (entry: Entry): string[] => namedBy(entry).flatMap(({ unknown }) => unknown);
   const requiredUnder = cached((): Entry[] => []);
   for (const leaf of leaves.values())
     if (!leaf.optional) for (const up of lineageOf(leaf)) requiredUnder(up).push(leaf);
 
   const needsOf: (entry: Entry) => string[] = cached((entry) => {
     const inherited = entry.parent ? needsOf(entry.parent) : [];
-    const lineage = lineageOf(entry);
-    // A subtask's number names its sibling before it names a task.
-    const own = entry.needs
-      .flatMap(
-        (id) =>
-          [`${entry.parent?.id}.${id}`, id].map((each) => named.get(each)).find((it) => it && !lineage.includes(it)) ??
-          [],
-      )
+    const own = namedBy(entry)
+      .flatMap(({ found }) => found)
       .flatMap((needed) => (keys.has(needed) ? [needed] : requiredUnder(needed)))
       .flatMap((leaf) => keys.get(leaf) ?? []);
     return own.length > 0 ? [...new Set([...inherited, ...own])] : inherited;
@@ -75,42 +76,55 @@ export function tasksOf(entries: Entry[]): Task[] {
   // A parent's check can pass only once all of its work is done.
   const lastUnder = cached((entry) => requiredUnder(entry).findLast(({ mark }) => mark === "open"));
 
-  // The plan's own ids come first, so that no place takes one.
-  const uniqueId = numbering();
-  const ownIds = [...leaves.values()].map(({ id }) => id && uniqueId(id));
-  return [...leaves].map(([key, entry], index) => {
+  const tasks = [...leaves].map(([key, entry]): Task => {
     const { title, parent, mark } = entry;
     const lineage = lineageOf(entry);
     // Two tasks with one text would be one item of a worklist.
     const repeat = key.slice(pathOf(entry).length);
     const label = entry.id ? `\n\nId: ${entry.id}` : repeat && `\n\nRepeat: ${repeat}`;
     return defined({
-      id: ownIds[index] ?? uniqueId(`${index + 1}`),
+      id: ids.get(entry) ?? "",
       key,
       title,
       text: `${title}${detailsOf(entry)}${label}${parent ? placeOf(parent) : ""}`,
       done: mark !== "open",
       optional: entry.optional || undefined,
       dependsOn: needsOf(entry),
+      isHeld: lineage.some((up) => !up.isContainer && unknownOf(up).length > 0) || undefined,
       priority: lineage.find(({ priority }) => priority !== undefined)?.priority,
       checks: [...new Set(lineage.flatMap((up) => (up === entry || lastUnder(up) === entry ? up.checks : [])))],
     });
   });
+
+  const unknown = (isSection: boolean): string[] =>
+    entries
+      .filter((entry) => !!entry.isContainer === isSection && lastUnder(entry) && unknownOf(entry).length > 0)
+      .map((entry) => {
+        const names = listOf(unknownOf(entry).map((name) => `"${clip(name, 80)}"`));
+        const who = isSection ? `"${clip(entry.title, 80)}"` : `Task ${ids.get(entry) ?? entry.id ?? entry.title}`;
+        return `${who} depends on ${names}, which names no task.`;
+      });
+  const circle = circleIn(tasks).map(({ id }) => id);
+  const circles = circle.length > 0 ? [`These tasks wait for each other: ${clip(circle.join(" → "), 300)}.`] : [];
+  // A section often depends on things that are no tasks, such as a release.
+  return { tasks, flaws: [...unknown(false), ...circles], remarks: unknown(true) };
 }
 
+const inFileOf = ({ file = "" }: Entry, edits: Entry["ticks"]): FileEdit[] => edits.map((edit) => ({ ...edit, file }));
+
 /** What ticks a task, and each parent whose last required task it is. */
-export function ticksFor(entries: Entry[], key: string): Edit[] {
+export function ticksFor(entries: Entry[], key: string): FileEdit[] {
   const leaves = leavesOf(entries);
   const task = leaves.get(key);
   if (task?.mark !== "open" || task.ticks.length === 0) return [];
   const others = [...leaves.values()].filter((leaf) => leaf !== task && leaf.mark === "open" && !leaf.optional);
   const unfinished = new Set(others.flatMap(lineageOf));
   const finished = lineageOf(task).filter((up) => up.mark === "open" && !unfinished.has(up));
-  return finished.flatMap(({ ticks }) => ticks);
+  return finished.flatMap((entry) => inFileOf(entry, entry.ticks));
 }
 
 /** What opens a ticked task again, and its parents with it. */
-export function unticksFor(entries: Entry[], key: string): Edit[] {
+export function unticksFor(entries: Entry[], key: string): FileEdit[] {
   const ticked = lineageOf(leavesOf(entries).get(key)).filter(({ mark }) => mark === "ticked");
-  return ticked.flatMap(({ unticks }) => unticks);
+  return ticked.flatMap((entry) => inFileOf(entry, entry.unticks));
 }

@@ -1,57 +1,16 @@
-import { type Line, LONGEST_LINE, readBlocks } from "./blocks.ts";
-
-export type { Line };
-
-/** Markdown also folds an unindented line into the item above, and that is where models put their status. */
-function canWrap({ text, place, item, heading }: Line): boolean {
-  return place === "text" && !item && !heading && /^\s+\S/.test(text) && !/^\W*(?:status\W*[:：]|promise>)/i.test(text);
-}
-
-/** One that starts in mid-line ends with its paragraph, and one that never ends is only a `<!--` in the text. */
-function hideComments(lines: Line[]): void {
-  let open: { from: number; isBlock: boolean } | undefined;
-  for (const [index, { text, place, item }] of lines.entries()) {
-    if (open && !open.isBlock && (item || !text.trim())) open = undefined;
-    if (open && text.includes("-->")) {
-      for (const line of lines.slice(open.from, index + 1)) Object.assign(line, HIDDEN);
-      open = undefined;
-    } else if (place === "text" && text.includes("<!--")) {
-      const bare = text.slice(0, LONGEST_LINE).replace(/`[^`]*`/g, "");
-      const isBlock = /^\s*<!--/.test(bare);
-      if (bare.lastIndexOf("<!--") > bare.lastIndexOf("-->") && (isBlock || !open))
-        open = { from: isBlock ? index : index + 1, isBlock };
-    }
-  }
-}
-
-const HIDDEN: Partial<Line> = { place: "quote", item: undefined, heading: undefined };
-
-export function readLines(markdown: string): Line[] {
-  const lines = readBlocks(markdown);
-  if (markdown.includes("<!--")) hideComments(lines);
-  let above: Line["item"];
-  for (const line of lines) {
-    if (above && canWrap(line)) {
-      line.wrapped = true;
-      above.text += `${above.text && " "}${line.text.trim()}`;
-    } else above = line.item;
-  }
-  return lines;
-}
-
-interface Box {
-  mark: "open" | "ticked" | "dropped" | "none";
+/** A source line with its place in the Markdown structure. Nothing counts in a quote, or in an HTML comment. */
+export interface Line {
   text: string;
+  place: "text" | "code" | "quote";
+  /** The level of the heading that starts here. */
+  heading?: number;
+  /** The list item that starts here, without its marker and with its wrapped lines joined. `depth` counts from 0. */
+  item?: { text: string; depth: number };
+  /** It continues the item above. */
+  wrapped?: boolean;
 }
 
-/** Splits a list item into its checkbox and its text. */
-export function readBox(item: string): Box {
-  const [box, inside] = item.match(/^\[([\sxX✓✔~-]?)\](?![(:[])\s*/) ?? [];
-  if (box === undefined) return { mark: "none", text: item };
-  const text = item.slice(box.length);
-  if (!inside?.trim()) return { mark: "open", text };
-  return { mark: inside === "-" ? "dropped" : inside === "~" ? "open" : "ticked", text };
-}
+export const LONGEST_LINE = 2000;
 
 /** A line without the emphasis, emoji and heading marks that models decorate it with. Long lines are never signals. */
 export function undecorated(line: string): string {

@@ -1,4 +1,5 @@
-import { type Line, readBox, undecorated } from "./lines.ts";
+import { readBox } from "./box.ts";
+import { type Line, undecorated } from "./lines.ts";
 import { readSignal } from "./signals.ts";
 import type { Steps } from "./steps.ts";
 
@@ -70,7 +71,8 @@ function entryOf({ text: item, depth }: NonNullable<Line["item"]>, topics: Topic
   const isTicked = box.mark === "ticked" || (!hasBox && (topic === "completed" || text !== box.text));
   const group = box.mark === "dropped" ? "dropped" : isTicked ? "completed" : "open";
   const section = topics.findLast((each) => each !== "other");
-  const isOptional = section === "optional" || section === "advice" || MARKED_OPTIONAL.test(undecorated(text));
+  const isOptional =
+    box.optional || section === "optional" || section === "advice" || MARKED_OPTIONAL.test(undecorated(text));
   return { group: isPlaceholder(text) || (group === "open" && isOptional) ? "none" : group, text, depth, hasBox };
 }
 

@@ -1,7 +1,8 @@
 import { KB } from "../basics/quantities.ts";
-import { type Line, readLines, withoutReasoning } from "./lines.ts";
+import type { Line } from "./lines.ts";
 import { type Lists, readLists } from "./lists.ts";
 import { readSignal, type Signal } from "./signals.ts";
+import type { Steering } from "./steering.ts";
 
 export const MAX_REPLY_BYTES = 256 * KB;
 const LONGEST_NEED = 600;
@@ -22,6 +23,20 @@ interface Reading extends Lists {
   stance: Stance;
   hasStatus: boolean;
 }
+
+/** What a turn's replies say. It is read before the engine steps, as Markdown can take long. */
+export interface TurnReading {
+  /** One for each reply that was read. */
+  readings: Reading[];
+  /** The last reply was too long or too slow to read. */
+  oversized?: boolean;
+  explanations: string[];
+  subject?: string;
+  steering: Steering;
+}
+
+export const UNREAD: TurnReading = { readings: [], oversized: true, explanations: [], steering: {} };
+export const SILENCE: TurnReading = { ...UNREAD, oversized: false };
 
 /** Whether the reply ends in a code block that holds a completion signal. */
 function endsInFencedSignal(lines: Line[]): boolean {
@@ -54,8 +69,7 @@ function readStance(lines: Line[], signals: (Signal | undefined)[], lists: Lists
   return { type: "claim", flaws };
 }
 
-export function readReply(reply: string): Reading {
-  const lines = readLines(withoutReasoning(reply));
+export function readReply(lines: Line[]): Reading {
   const lists = readLists(lines);
   const signals = lines.map((line) => (line.place === "text" ? readSignal(line.text) : undefined));
   const reading = {
@@ -75,14 +89,15 @@ export function readReply(reply: string): Reading {
 }
 
 /** A promise of the user's own wording needs no status beside it, as in the Ralph plugins. */
-export function readWithPromise(reply: string, promise: string): Reading {
+export function readWithPromise(lines: Line[], promise: string): Reading {
   const plain = (text: string): string => text.trim().replace(/\s+/g, " ").toLowerCase();
-  const usual = reply.replace(/<promise>(.{1,500}?)<\/promise>/gi, (tag, text) =>
-    plain(text) === plain(promise) ? "<promise>DONE</promise>" : tag,
+  const usual = (tag: string, text: string): string =>
+    plain(text) === plain(promise) ? "<promise>DONE</promise>" : tag;
+  const reading = readReply(
+    lines.map((line) => ({ ...line, text: line.text.replace(/<promise>(.{1,500}?)<\/promise>/gi, usual) })),
   );
-  const reading = readReply(usual);
   const { stance } = reading;
-  if (stance.type !== "claim" || !reply.toLowerCase().includes(plain(promise))) return reading;
+  if (stance.type !== "claim" || !lines.some(({ text }) => text.toLowerCase().includes(plain(promise)))) return reading;
   return { ...reading, stance: { ...stance, flaws: stance.flaws.filter(({ type }) => type !== "no-status") } };
 }
 

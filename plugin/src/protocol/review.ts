@@ -1,4 +1,6 @@
-import { readBox, readLines, undecorated, withoutReasoning } from "./lines.ts";
+import { readBox } from "./box.ts";
+import { undecorated, withoutReasoning } from "./lines.ts";
+import { readLines } from "./markdown.ts";
 import { parsable } from "./reply.ts";
 
 export interface Review {

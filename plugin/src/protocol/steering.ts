@@ -1,6 +1,5 @@
 import { parseDuration } from "../basics/quantities.ts";
-import { readLines, undecorated, withoutReasoning } from "./lines.ts";
-import { parsable } from "./reply.ts";
+import { type Line, undecorated } from "./lines.ts";
 
 export interface Steering {
   order?: "done" | "stop" | "now" | "retry";
@@ -10,10 +9,9 @@ export interface Steering {
 }
 
 /** The `LOOP:` and `NEXT:` lines in a scheduled turn's replies. The last of each kind counts. */
-export function readSteering(replies: string[]): Steering {
+export function readSteering(lines: Line[]): Steering {
   const steering: Steering = {};
-  const candidates = parsable(replies).replies.filter((reply) => /(?:loop|next)\W*[:：]/i.test(reply));
-  for (const line of candidates.flatMap((reply) => readLines(withoutReasoning(reply)))) {
+  for (const line of lines) {
     if (line.place !== "text") continue;
     // A reason may follow, after a dash or in brackets.
     const [, key, value = ""] = undecorated(line.text).match(/^(loop|next)\s*[:：]\s*(.*?)[.!]?(?: [(–—-].*)?$/i) ?? [];

@@ -2,9 +2,12 @@ import { resolve } from "node:path";
 import { advance, deliveriesOf } from "../conversation/conversation.ts";
 import type { Delivery, Exchange, HostEvent, ToolCall } from "../conversation/events.ts";
 import { payerOf } from "../conversation/turns.ts";
+import { hasProofs } from "../engine/definition.ts";
 import type { LoopEvent } from "../engine/events.ts";
 import { isUnfinished, wakesOnMessage } from "../engine/loop.ts";
 import { withoutReasoning } from "../protocol/lines.ts";
+import { SILENCE } from "../protocol/reply.ts";
+import { readTurn } from "../reading/index.ts";
 import { search } from "../system/pattern.ts";
 import type { Project } from "./project.ts";
 import { greet } from "./recovery.ts";
@@ -53,16 +56,21 @@ async function deliver(project: Project, { loopId, event }: Delivery): Promise<v
 }
 
 async function withWhatWasSeen(runner: Runner, { promptId, replies }: Exchange): Promise<LoopEvent> {
-  const { outcomes, signal } = runner.loop.definition;
-  // What can't be seen is not held against the agent.
-  const progress = outcomes.onStall.type === "ignore" || (await runner.progress.madeSinceLastAsked().catch(() => true));
+  const { definition } = runner.loop;
+  const { outcomes, signal, options } = definition;
+  const isRead = signal.type === "checklist" || signal.type === "loop-line" || hasProofs(definition);
+  const [progress, reading] = await Promise.all([
+    // What can't be seen is not held against the agent.
+    outcomes.onStall.type === "ignore" || runner.progress.madeSinceLastAsked().catch(() => true),
+    isRead ? readTurn(replies, options.completionPromise) : SILENCE,
+  ]);
   const patterns = signal.type === "marker" ? signal.doneWhen.filter((when) => when.type === "regex") : [];
   const found = patterns.length > 0 && (await search(patterns, replies.map(withoutReasoning)).catch(() => false));
   if (found === "too-slow") {
     const text = "A pattern in the rule took over a second, and counts as no match.";
     tellUser(runner.scope(), { level: "warning", text });
   }
-  return { type: "turn-finished", promptId, replies, progress, matched: found === true };
+  return { type: "turn-finished", promptId, replies, reading, progress, matched: found === true };
 }
 
 function payingRunner(project: Project, { state }: OpenConversation): Runner | undefined {

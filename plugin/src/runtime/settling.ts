@@ -1,17 +1,13 @@
 // Carries out what the engine has decided about a round. Each part is safe to do twice, as a kill may come anywhere.
 
-import { existsSync, readFileSync, rmSync } from "node:fs";
-import { join } from "node:path";
 import { listOf } from "../basics/quantities.ts";
 import type { Done, Patch, Settlement } from "../basics/settlement.ts";
 import type { LoopEvent } from "../engine/events.ts";
 import type { Settling } from "../engine/loop.ts";
 import { gradeOfTask, taskInHand } from "../engine/work/plan-tasks.ts";
 import { taskCommitMessage, trailerOf } from "../messages/report/commits.ts";
-import { tick } from "../plans/plan.ts";
 import { excerpt } from "../proofs/checks/excerpt.ts";
-import { changePlan, planPathFrom } from "../proofs/plan/file.ts";
-import { writeWhole } from "../system/atomic.ts";
+import { isOfPlan, planPathFrom } from "../proofs/plan/place.ts";
 import { fromRecords, git } from "../system/git.ts";
 import type { Keeping } from "../workspace/checkout.ts";
 import { findCommit, treeOf, uncommitted } from "../workspace/head.ts";
@@ -19,36 +15,10 @@ import { changedPaths } from "../workspace/ledger.ts";
 import { takeFiles } from "../workspace/merge.ts";
 import { patchOf } from "./released-rounds.ts";
 import { type Scope, warnOnce } from "./scope.ts";
+import { Tick } from "./ticking.ts";
 
 function named(paths: string[] | undefined, title: string): string[] {
   return paths?.length ? [`${title}: ${listOf(paths, 10, 200)}`] : [];
-}
-
-/** The tick of the task in hand. It goes in before the commit, where hooks expect it, and out again if that fails. */
-function tickOf(
-  { loop, folder, checkout }: Scope,
-  path: string,
-): Record<"make" | "confirm" | "withdraw", () => void> & { onto(text: string): string } {
-  const { directory } = checkout.workspace;
-  const unticked = join(folder, "plan.unticked");
-  const onto = (text: string, isDone = true): string => tick(text, path, loop.plan.current?.key ?? "", isDone);
-  const confirm = (): void => rmSync(unticked, { force: true });
-  return {
-    onto,
-    confirm,
-    make: () =>
-      changePlan(directory, path, (text) => {
-        if (!existsSync(unticked)) writeWhole(unticked, text);
-        return onto(text);
-      }),
-    withdraw() {
-      if (!existsSync(unticked)) return;
-      const before = readFileSync(unticked, "utf8");
-      // The user may have edited the plan meanwhile.
-      changePlan(directory, path, (text) => (text === onto(before) ? before : onto(text, false)));
-      confirm();
-    },
-  };
 }
 
 /** What others have changed in this round and not committed. The checks saw it, and the commit will not have it. */
@@ -58,7 +28,7 @@ async function othersChanges(
   plan: string,
 ): Promise<string[]> {
   const changed = await changedPaths(workspace, loop.round.start?.snapshot ?? work.from, work.from);
-  const paths = changed.filter((path) => path !== plan);
+  const paths = changed.filter((path) => !isOfPlan(plan, path));
   const dirty = new Set(paths.length > 0 ? await uncommitted((await workspace.locate()).root, "all") : []);
   return paths.filter((path) => dirty.has(path));
 }
@@ -83,14 +53,14 @@ async function keepTask(scope: Scope, path: string, { isOutdated }: Settling): P
   const { workspace } = checkout;
   const { root } = await workspace.locate();
   const { branch } = loop.definition.options;
-  const box = tickOf(scope, path);
+  const box = new Tick(scope);
   let others: string[] = [];
   const keeping = async (done: Done): Promise<Keeping> => {
     const plan = planPathFrom(root, workspace.directory, path);
     others = await othersChanges(scope, done, plan);
-    box.make();
+    await box.make();
     const message = taskCommitMessage(loop, gradeOfTask(loop, done), others.length);
-    return { message, hooks: true, signal, amendment: { path: plan, change: box.onto } };
+    return { message, hooks: true, signal, amendments: box.amendments(plan) };
   };
   const tried =
     (await committedAlready(scope)) ??
@@ -98,10 +68,10 @@ async function keepTask(scope: Scope, path: string, { isOutdated }: Settling): P
   // A stop may have ended a hook that runs after the commit.
   const outcome = (tried.type === "git-failed" && (await committedAlready(scope))) || tried;
   if (outcome.type !== "done") {
-    box.withdraw();
+    await box.withdraw();
     return "output" in outcome ? { ...outcome, output: excerpt(outcome.output, 2000) } : outcome;
   }
-  box.make();
+  await box.make();
   box.confirm();
   warnOnce(scope, [
     ...named(outcome.leftOut, "Left uncommitted, as they were there untracked before the agent changed them"),

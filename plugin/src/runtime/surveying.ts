@@ -3,17 +3,20 @@
 import { load } from "../basics/loading.ts";
 import type { LoopEvent, Survey } from "../engine/events.ts";
 import { branchOfWork, type Loop, type TaskState } from "../engine/loop.ts";
-import { tick } from "../plans/plan.ts";
 import type { Reading } from "../proofs/measure/values.ts";
-import { changePlan, openPlan, planPathFrom } from "../proofs/plan/file.ts";
+import { tick } from "../proofs/plan/file.ts";
+import { planPathFrom } from "../proofs/plan/place.ts";
 import { whereCommitsAre } from "../workspace/lost-commits.ts";
 import { placeOf, whileChecking } from "./proving.ts";
-import type { Scope } from "./scope.ts";
+import { type Scope, warnOnce } from "./scope.ts";
+import { planFileOf } from "./ticking.ts";
 
 /** The plan's ticks follow the commits that the branch has lost, or got back. */
-async function surveyPlan({ loop, services }: Scope, path: string): Promise<Pick<Survey, "plan" | "commits">> {
+async function surveyPlan(scope: Scope, path: string): Promise<Pick<Survey, "plan" | "commits">> {
+  const { loop, services } = scope;
   const { workspace } = services.store;
   const { directory } = workspace;
+  const file = planFileOf(directory, loop.definition);
   const isCommitted = ({ key, status, commit, isLost }: TaskState): boolean =>
     !!commit && (status === "done" || !!isLost) && key !== loop.plan.current?.key;
   const tasks = loop.plan.tasks.filter(isCommitted);
@@ -24,9 +27,14 @@ async function surveyPlan({ loop, services }: Scope, path: string): Promise<Pick
     planPath,
   );
   for (const [index, { key, isLost = false }] of tasks.entries())
-    if (isLost === !!found[index]) changePlan(directory, path, (text) => tick(text, path, key, isLost));
+    if (isLost === !!found[index]) await file.change((source) => tick(source, key, isLost));
   const commits = Object.fromEntries(tasks.map(({ key }, index) => [key, found[index] ?? ""]));
-  return { plan: openPlan(directory, path).plan, commits };
+  const plan = await file.open();
+  warnOnce(
+    scope,
+    plan.flaws.slice(0, 10).map((flaw) => `Some tasks wait until the plan is mended. ${flaw}`),
+  );
+  return { plan, commits };
 }
 
 async function measureAgain(scope: Scope, { definition, proof }: Loop): Promise<Reading | undefined> {

@@ -1,43 +1,51 @@
-import { copyFileSync, existsSync, mkdirSync, readFileSync } from "node:fs";
+import { mkdirSync, readFileSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { openPlan } from "../proofs/plan/file.ts";
+import { filesOfPlan, locatePlan } from "../proofs/plan/place.ts";
 import { writeWhole } from "../system/atomic.ts";
+
+interface Contents {
+  path: string;
+  files: Map<string, Buffer>;
+}
 
 /** Keeps the agent's hands off a plan, as is done for the state file: by time, and not by author. */
 export class PlanGuard {
   readonly #locate: () => string;
   readonly #folder: string;
-  #kept?: { path: string; bytes: Buffer };
+  #kept?: Contents;
 
   /** `folder` gets a copy of what is undone. */
   constructor(directory: string, typed: string, folder: string) {
-    this.#locate = () => openPlan(directory, typed).path;
+    this.#locate = () => locatePlan(directory, typed);
     this.#folder = folder;
   }
 
-  /** A plan may have been moved. */
-  #path(): string | undefined {
-    if (this.#kept && existsSync(this.#kept.path)) return this.#kept.path;
-    try {
-      return this.#locate();
-    } catch {
-      return undefined;
-    }
+  #read(): Contents {
+    const path = this.#locate();
+    return { path, files: new Map(filesOfPlan(path).map((file) => [file, readFileSync(join(path, file))])) };
   }
 
   /** Before the agent may write. */
   note(): void {
-    const path = this.#path();
-    this.#kept = path ? { path, bytes: readFileSync(path) } : undefined;
+    this.#kept = this.#read();
   }
 
   /** Puts the plan back as it was noted, and tells whether it had changed. */
   restore(): boolean {
-    const [kept, path] = [this.#kept, this.#path()];
-    if (!kept || (path && readFileSync(path).equals(kept.bytes))) return false;
-    if (path) copyFileSync(path, join(this.#folder, `plan-${Date.now()}`));
-    mkdirSync(dirname(path ?? kept.path), { recursive: true });
-    writeWhole(path ?? kept.path, kept.bytes);
-    return true;
+    const [kept, now] = [this.#kept, this.#read()];
+    if (!kept?.files.size) return false;
+    // A plan may have been moved.
+    const { path } = now.files.size > 0 ? now : kept;
+    let hasChanged = false;
+    for (const file of new Set([...kept.files.keys(), ...now.files.keys()])) {
+      const [was, is] = [kept.files.get(file), now.files.get(file)];
+      if (was && is?.equals(was)) continue;
+      hasChanged = true;
+      if (is) writeWhole(join(this.#folder, `plan-${Date.now()}${file && `-${file}`}`), is);
+      mkdirSync(dirname(join(path, file)), { recursive: true });
+      if (was) writeWhole(join(path, file), was);
+      else rmSync(join(path, file));
+    }
+    return hasChanged;
   }
 }

@@ -1,5 +1,5 @@
 import type { Editable } from "../engine/events.ts";
-import { readBox } from "../protocol/lines.ts";
+import { readBox } from "../protocol/box.ts";
 import { noSteps } from "../protocol/steps.ts";
 
 type StateBody = Pick<Editable, "task" | "steps" | "notes">;

@@ -26,8 +26,8 @@ import { type Amendment, amend, stagePatch } from "./staging.ts";
 import type { Workspace } from "./workspace.ts";
 
 export interface Keeping extends CommitRequest {
-  /** Goes into the commit beside the work. */
-  amendment?: Amendment;
+  /** These go into the commit beside the work. */
+  amendments?: Amendment[];
 }
 
 /** An editor's git holds the index for a moment, and the user may commit just when the loop does. */
@@ -233,12 +233,14 @@ export class Checkout {
     return this.#onBranch(account, signal, attempt, later);
   }
 
-  #commit(account: Account, work: Done, { amendment, ...request }: Keeping): Promise<Settlement> {
+  #commit(account: Account, work: Done, { amendments = [], ...request }: Keeping): Promise<Settlement> {
     return this.#onBranch(account, request.signal, async (stage, head, onto): Promise<Settlement> => {
       const { tree, conflicts, files, leftOut } = await stagePatch(this.workspace, stage, onto, work.work);
       if (conflicts.length > 0) return { type: "conflict", paths: conflicts };
       if (leftOut.length > 0 && (files.length === 0 || !head)) return { type: "untracked", paths: leftOut };
-      const made = await commitTree(stage.root, head, amendment ? await amend(stage, tree, amendment) : tree, request);
+      let amended = tree;
+      for (const amendment of amendments) amended = await amend(stage, amended, amendment);
+      const made = await commitTree(stage.root, head, amended, request);
       return made.type === "done" ? { ...work, ...made, files, leftOut } : made;
     });
   }

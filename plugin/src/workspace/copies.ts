@@ -11,7 +11,7 @@ import { uncommitted } from "./head.ts";
 
 const INCLUDE_FILE = ".worktreeinclude";
 const SETTINGS = new RegExp(
-  String.raw`(^|/)((${HOST_FOLDER}|\.agents)(/|$)|(opencode\.jsonc?|\.mcp\.json|(AGENTS|CLAUDE)(\.\w+)?\.md)$)`,
+  String.raw`(^|/)((${HOST_FOLDER}|\.agents)(/|$)|(opencode\.jsonc?|\.mcp\.json|\.taskmaster/state\.json|(AGENTS|CLAUDE)(\.\w+)?\.md)$)`,
 );
 /** Claude Code keeps whole checkouts among its settings. */
 const CLAUDE_WORKTREES = /(^|\/)\.claude\/worktrees$/;

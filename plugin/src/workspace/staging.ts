@@ -38,13 +38,16 @@ export async function stagePatch(workspace: Workspace, stage: Stage, onto: strin
 /** A change to one text file that does not depend on what else it holds, such as a tick. */
 export interface Amendment {
   path: string;
-  change(text: string): string;
+  change(text: string): Promise<string>;
 }
 
 export async function amend(stage: Stage, tree: string, { path, change }: Amendment): Promise<string> {
   const [, mode, id] =
     (await stage.git(["--literal-pathspecs", "ls-tree", tree, "--", path])).match(/^(\d+) blob (\w+)/) ?? [];
   if (!id) return tree;
-  const changed = await stage.git(["hash-object", "-w", "--stdin"], change(await stage.git(["cat-file", "blob", id])));
+  const changed = await stage.git(
+    ["hash-object", "-w", "--stdin"],
+    await change(await stage.git(["cat-file", "blob", id])),
+  );
   return withEntries(stage, tree, new Map([[path, `${mode} ${changed.trim()}`]]));
 }

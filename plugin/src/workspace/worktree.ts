@@ -3,7 +3,7 @@ import { dirname, join } from "node:path";
 import { writeWhole } from "../system/atomic.ts";
 import { entryAt, FOREIGN_FOLDERS, hashFile, isOwnFile, listFiles, mapInBatches } from "../system/files.ts";
 import { fromRecords, git, headOf, succeeds, toRecords } from "../system/git.ts";
-import { HOST_FOLDER, LAYOUTS, namesIn } from "../system/paths.ts";
+import { HOST_FOLDER, isWithin, LAYOUTS, namesIn } from "../system/paths.ts";
 import { commitTree, setInIndex } from "./commit.ts";
 import { branchOf } from "./head.ts";
 import { parents } from "./restore.ts";
@@ -179,7 +179,7 @@ export class Worktree {
       const inside = path.endsWith("/")
         ? await listFiles(join(this.path, path), FOREIGN_FOLDERS)
         : [join(this.path, path)];
-      const wanted = inside.filter((file) => !disposable.some((other) => file === join(this.path, other)));
+      const wanted = inside.filter((file) => !disposable.some((other) => isWithin(join(this.path, other), file)));
       const entries = await mapInBatches(wanted, entryAt);
       if (entries.some((entry) => entry && entry.ctimeMs > readyAt)) unsaved.push(path);
     }

@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, expect } from "vitest";
 import { CHECKOUT, CONTEXT_LIMIT, models } from "../e2e/harness/index.ts";
-import { callsAtRest, done, ending, frontMatter, loopsOf, prompts, working } from "../e2e/support.ts";
+import { callsAtRest, done, ending, frontMatter, lengthy, loopsOf, prompts, working } from "../e2e/support.ts";
 import { onEachHost } from "./cases.ts";
 
 const GO_ON = working([], ["Go on"]);
@@ -27,6 +27,12 @@ onEachHost(
       await ending(chat, { status: "paused", reason: "you interrupted it" });
       expect(await callsAtRest(chat)).toBe(calls);
     }
+
+    hostTest("a reply that takes too long to read claims nothing, and the next long one is read", async () => {
+      const { chat } = await open([`${"- ".repeat(100_000)}a\n\n${done()}`, lengthy(done())]);
+      await chat.command("/auto-loop Work");
+      await ending(chat, { status: "completed", iteration: 2 });
+    });
 
     smokeTest("Esc before the first token pauses, and --resume goes on", async () => {
       const hold = gate();

@@ -4,7 +4,7 @@ import { enginesOf, FROM_CHECKOUT, setUp } from "./claude-mod-support.ts";
 import { stillAlive } from "./cli-support.ts";
 import { CLAUDE_MODELS, claudeProgram } from "./harness/claude.ts";
 import { needs, TMUX } from "./screens/programs.ts";
-import { cliIn, done, frontMatter, working } from "./support.ts";
+import { cliIn, done, frontMatter, lengthy, working } from "./support.ts";
 
 beforeEach(needs("tmux", TMUX));
 
@@ -25,7 +25,7 @@ describe("a loop inside Claude Code", () => {
   test("finishes after a refused claim, with a status line and a state file", async () => {
     const { host, project, model, open, loops } = await setUp();
     const hold = host.gate();
-    model.script([DONE, { shell: "touch made", hold }, DONE]);
+    model.script([DONE, { shell: "touch made", hold }, lengthy(DONE)]);
     const terminal = await open();
     await terminal.submit('/auto-loop --verify "test -f made" Make the file');
     expect((await hold.reached()).lastUser).toContain("test -f made");

@@ -8,13 +8,13 @@ import { userGit } from "../support/folders.ts";
 import { binaryOf, start } from "./cli-support.ts";
 import { CHECKOUT } from "./harness/index.ts";
 import { install, installTarball } from "./harness/package.ts";
-import { done, ending, onEachOpenCode, prompts } from "./support.ts";
+import { done, ending, lengthy, onEachOpenCode, prompts } from "./support.ts";
 
 const SOURCES = ["tarball", "git"];
 const CHECK = `node -e "require('fs').statSync('made.txt')"`;
 
 /** One false claim, then the work. */
-const SCRIPT = [done("Make it"), { write: { path: "made.txt", content: "" } }, done("Make it")];
+const SCRIPT = [done("Make it"), { write: { path: "made.txt", content: "" } }, lengthy(done("Make it"))];
 
 let outside: string;
 let fromTarball: string;

@@ -15,7 +15,7 @@ import {
 } from "./harness/index.ts";
 import { loopFacts } from "./harness/simulated/plugin.ts";
 
-export { blocked, done, working } from "../support/replies.ts";
+export { blocked, done, lengthy, working } from "../support/replies.ts";
 
 interface OpenOptions extends ProjectOptions {
   settings?: object;

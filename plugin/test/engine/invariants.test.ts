@@ -3,9 +3,11 @@ import { expect, test } from "vitest";
 import { nextWake } from "../../src/engine/clock.ts";
 import { editableOf } from "../../src/engine/edits.ts";
 import { hasTurnOut, isActive } from "../../src/engine/loop.ts";
+import { readReplies } from "../../src/protocol/turn.ts";
 import { blocked, done, working } from "../support/replies.ts";
 import { check, picker, Simulation } from "../support/simulation.ts";
 
+const replying = (reply) => ({ replies: [reply], reading: readReplies([reply]) });
 const SEEDED = { seed: 20_260_105, numRuns: 300 };
 
 const IDLE_LOOPS = [
@@ -47,7 +49,7 @@ const MOVES = {
     loop.turn &&
     !hasTurnOut(loop) &&
     run.send(
-      { type: "turn-finished", promptId: loop.turn.promptId, replies: [pick(REPLIES)], progress: true },
+      { type: "turn-finished", promptId: loop.turn.promptId, ...replying(pick(REPLIES)), progress: true },
       loop.id,
     ),
   fail: (run, pick) => run.speaker && run.fail(pick(FAILURES)),

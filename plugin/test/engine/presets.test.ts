@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { DAY, HOUR, MINUTE } from "../../src/basics/quantities.ts";
+import { readReplies } from "../../src/protocol/turn.ts";
 import { done } from "../support/replies.ts";
 import { check, Simulation } from "../support/simulation.ts";
 
@@ -167,6 +168,7 @@ describe("a worklist", () => {
       type: "turn-finished",
       promptId: run.loop.turn.promptId,
       replies: ["OK"],
+      reading: readReplies(["OK"]),
       progress: true,
       matched: false,
     });

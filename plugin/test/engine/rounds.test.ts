@@ -3,12 +3,15 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { isActive } from "../../src/engine/loop.ts";
-import { planOf, readOutline } from "../../src/plans/plan.ts";
+import { readPlan } from "../../src/plans/plan.ts";
 import { blocked, done, working } from "../support/replies.ts";
 import { check, picker, Simulation } from "../support/simulation.ts";
 
 const MAX = 4;
-const PLAN = planOf(readOutline("- [ ] 1. One\n- [ ] 2. Two\n  Depends on: 1\n- [ ] 3. Three\n", "PLAN.md"));
+const PLAN = readPlan({
+  name: "PLAN.md",
+  files: { "": "- [ ] 1. One\n- [ ] 2. Two\n  Depends on: 1\n- [ ] 3. Three\n" },
+});
 const DONE = { type: "done", work: { from: "a", to: "b" }, files: ["file"], commit: "abc1234" };
 const SETBACKS = [
   { type: "conflict", paths: ["file"] },

@@ -1,10 +1,10 @@
 import { expect, test } from "vitest";
 import { mergeSteps } from "../../src/engine/work/steps.ts";
-import { readReply } from "../../src/protocol/reply.ts";
 import { noSteps } from "../../src/protocol/steps.ts";
+import { readReplies } from "../../src/protocol/turn.ts";
 
 const after = (steps, reply, isClaim = false) =>
-  mergeSteps({ ...noSteps(), ...steps }, readReply(reply), isClaim, steps.open);
+  mergeSteps({ ...noSteps(), ...steps }, readReplies([reply]).readings[0], isClaim, steps.open);
 
 test.each([
   ["Add JWT middleware", "Added the JWT auth middleware"],

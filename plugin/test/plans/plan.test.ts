@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { refuseUselessPlan } from "../../src/inputs/lists.ts";
-import { readBoxes } from "../../src/proofs/plan/file.ts";
+import { PlanFile } from "../../src/proofs/plan/file.ts";
 import { planProof } from "../../src/proofs/plan/index.ts";
 import { noSteps } from "../../src/protocol/steps.ts";
 import { tempFolder, writeFiles } from "../support/folders.ts";
@@ -22,8 +22,8 @@ test.each([
   ["- [ ]* A\n  - [ ] B\n- [ ]\\* C\n- [ ] 7.9* D\n- [ ]**E**", ["**E**"]],
   ["- [-] A\n- [-] T001: B\n- [-] Use `a: b`", ["A", "T001: B", "Use `a: b`"]],
   ["- [-] A: too hard\n  - [ ] B", [], [], ["A: too hard", "B: dropped with its parent"]],
-])("reads the boxes in %j", (markdown, open, completed = [], dropped = []) => {
-  const boxes = readBoxes(tempFolder({ "PLAN.md": markdown }), "@PLAN.md");
+])("reads the boxes in %j", async (markdown, open, completed = [], dropped = []) => {
+  const boxes = await new PlanFile(tempFolder({ "PLAN.md": markdown }), "@PLAN.md").boxes();
   expect(boxes).toEqual({ ...noSteps(), open, completed, dropped });
 });
 
@@ -31,11 +31,11 @@ test.each([
   [{}, "PLAN.md does not exist"],
   [{ "PLAN.md": "- A" }, "has no checkboxes"],
   [{ "PLAN.md": "## Task 1: A" }, "has no checkboxes"],
-  [{ "PLAN.md/a": "" }, "is not a file"],
+  [{ "PLAN.md/a": "" }, "In a folder, each is a Markdown file"],
   [{ "PLAN.md": "- [ ] A\n".repeat(530_000) }, "PLAN.md is 4.1 MB, and the limit is 4 MB"],
   [{ "PLAN.md": Buffer.from("- [ ] A", "utf16le") }, "PLAN.md has NUL bytes"],
-])("refuses a useless plan (%#)", (files, message) => {
-  expect(() => refuseUselessPlan(tempFolder(files), "PLAN.md")).toThrow(message);
+])("refuses a useless plan (%#)", async (files, message) => {
+  await expect(refuseUselessPlan(tempFolder(files), "PLAN.md")).rejects.toThrow(message);
 });
 
 async function judge(path, before, changes, stored?) {

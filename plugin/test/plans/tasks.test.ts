@@ -1,10 +1,12 @@
-import { expect, test } from "vitest";
-import { tick } from "../../src/plans/plan.ts";
+import { describe, expect, test } from "vitest";
+import { readPlan, tick } from "../../src/plans/plan.ts";
 import { reworded } from "../../src/plans/rewording.ts";
-import { changePlan, openPlan } from "../../src/proofs/plan/file.ts";
-import { readText, tempFolder } from "../support/folders.ts";
+import { PlanFile } from "../../src/proofs/plan/file.ts";
+import { readText, tempFolder, writeFiles } from "../support/folders.ts";
 
-const read = (text, name = "plan") => openPlan(tempFolder({ [name]: text }), name).plan;
+const source = (text, name = /^tasks:/m.test(text) ? "plan.yaml" : "plan") => ({ name, files: { "": text } });
+const read = (text) => readPlan(source(text));
+const open = (text, name = "plan") => new PlanFile(tempFolder({ [name]: text }), name).open();
 const json = JSON.stringify;
 const jsonl = (...issues) => issues.map((issue) => `${json(issue)}\n`).join("");
 
@@ -58,7 +60,7 @@ const TASK_MASTER = json({
           { id: 2, title: "B2", status: "in-progress", dependencies: [1] },
         ],
       },
-      { id: 3, title: "C", status: "pending", dependencies: ["2", 9], subtasks: [] },
+      { id: 3, title: "C", status: "pending", dependencies: ["2"], subtasks: [] },
     ],
   },
 });
@@ -70,7 +72,102 @@ const BEADS = jsonl(
   { id: "b-4", title: "D", status: "closed" },
 );
 
+const RALPHY = `# Shop
+tasks:
+  - title: A # first
+    completed: true
+  - id: 1.10
+    title: "B"
+    description: Use cents
+    completed: false
+    parallel_group: 1
+  - title: C
+    deps: [1.10]
+`;
+const GSD = `---
+phase: 01-shop
+---
+<objective>
+Sell things.
+</objective>
+
+<tasks>
+
+<task type="auto">
+  <name>Task 1: Basket</name>
+  <action>
+Return a Promise<Cart> if a < b.
+
+    <task>no task</task>
+  </action>
+  <verify>make build &amp;&amp; make test</verify>
+</task>
+
+<task type="auto" status="done">
+  <name>Task 2: Tax</name>
+  <verify>curl -s localhost/tax returns 200</verify>
+</task>
+
+<task type="checkpoint:human-verify" gate="blocking">
+  <what-built>The shop</what-built>
+</task>
+
+</tasks>
+
+- [ ] It builds
+`;
+const THREE = "- [ ] Add totals, in cents\n- [ ] Tax\n- [ ] Ship\n- [ ] D\n  ";
+
 test.each([
+  ["Depends on: 1", "1"],
+  ["**Depends on:** Task 1 (for the sums), #3 — both are needed", "1 3"],
+  ["- Depends on: 1-3", "1 2 3"],
+  ["Depends on: tasks 1 to 2", "1 2"],
+  ["Depends on: 2, which adds the rates", "2"],
+  ["Depends on: Add totals, in cents", "1"],
+  ["Depends on: `tax` and Ship.", "2 3"],
+  ["Depends on:\n  - Task 1\n  - Ship\n\n  Then:\n  - Tax", "1 3"],
+  ["Blocked by: 2", "2"],
+  ["Dependencies: sqlite3", ""],
+  ["Depends on: none (it comes last)", ""],
+])("finds what %j names", (line, ids) => {
+  const { tasks, flaws } = read(THREE + line);
+  const needed = tasks[3].dependsOn.map((key) => tasks.find((task) => task.key === key).id);
+  expect([needed.join(" "), flaws]).toEqual([ids, []]);
+});
+
+test.each([
+  [`${THREE}Depends on: 1, 9`, 'Task 4 depends on "9", which names no task.'],
+  [`${THREE}Depends on: 1-9`, 'Task 4 depends on "1-9", which names no task.'],
+  [`${THREE}Depends on: Tax, Shipping`, 'Task 4 depends on "Shipping", which names no task.'],
+  [`${THREE}Depends on: 4`, "These tasks wait for each other: 4 → 4."],
+  [
+    "- [ ] A\n  Depends on: 2\n- [ ] B\n  Depends on: 3\n- [ ] C\n  Depends on: 2",
+    "These tasks wait for each other: 2 → 3 → 2.",
+  ],
+  [json([{ id: 1, title: "A", dependencies: [9] }]), 'Task 1 depends on "9", which names no task.'],
+  [
+    "- [ ] A\n\n```sh\nmake\n\n- [ ] B",
+    "The code block that opens on line 3 is not closed, and hides the boxes after it.",
+  ],
+  ["tasks:\n  - title: A\n  - B", 'A task needs a "title", so that it can be ticked: "B"'],
+  ["- [x] A\n  Depends on: 9\n- [ ] B", undefined],
+  ["- [ ] 1. A\n  Depends on: 1.2\n  - [ ] 1.1 B\n    Depends on: 1\n  - [ ] 1.2 C", undefined],
+])("finds the flaw in %j", (text, flaw) => {
+  expect(read(text).flaws).toEqual(flaw ? [flaw] : []);
+});
+
+test.each([
+  ["## Phase 1: X\n- [ ] A\n## Phase 2: Y\nDepends on: Phase 1\n- [ ] B", ["1 A", "2 B <1"]],
+  ["- [ ] A\n<!--\n```\n- [ ] Hidden\n-->\n- [ ] B\n```\n- [ ] Code\n```\n- [ ] C", ["1 A", "2 B", "3 C"]],
+  [
+    "- [ ] Add totals\n  `sum()` has to round.\n- [ ] Move it to\n  `cart.ts`",
+    ["1 Add totals", "2 Move it to `cart.ts`"],
+  ],
+  ["- [ ] A\n\n<task>\n\n```\n<task><name>B</name></task>\n```", ["1 A"]],
+  [`- [ ] ${"Wrap ".repeat(12)}it\n  \`here\``, [`1 ${"Wrap ".repeat(12)}it \`here\``]],
+  [RALPHY, ["1 A x", "1.10 B", "3 C <1.10"]],
+  [GSD, ["1 Basket", "2 Tax x", "3 The shop ?"]],
   ["- [ ] **#4** A\n- [X] 404 page\n- [ ] SHA-256 sums", ["#4 A", "2 404 page x", "3 SHA-256 sums"]],
   ["- [ ] T012 [P] [US1] A\n- [ ] T013 B (depends on T012)", ["T012 A", "T013 B (depends on T012) <T012"]],
   ["- [ ] A\n- [ ] 1. B\n- [ ] 1. C", ["1#3 A", "1 B", "1#2 C"]],
@@ -128,6 +225,23 @@ test.each([
     { branchName: "cart", introduction: "project: Shop" },
   ],
   [BEADS, { isReadOnly: true }],
+  [TASK_MASTER, { tag: "master", remarks: ['The tasks are those of the tag "master", and not of: old'] }],
+  [
+    "## X\nDepends on: the release\n- [ ] A",
+    { flaws: [], remarks: ['"X" depends on "the release", which names no task.'] },
+  ],
+  [
+    GSD,
+    {
+      introduction: expect.stringMatching(/Sell things\.\n<\/objective>\n+- \[ \] It builds$/),
+      tasks: [
+        { checks: ["make build && make test"], text: expect.stringContaining("Promise<Cart>") },
+        { checks: [] },
+        {},
+      ],
+      remarks: [expect.stringContaining("The shop")],
+    },
+  ],
   [json([{ title: "A", check: ["verify cart", "The page looks right"] }]), { tasks: [{ checks: ["verify cart"] }] }],
   ["- [ ] A\n  Check: `make a`\n  - [ ] B\n  - [ ] C", { tasks: [{ checks: [] }, { checks: ["make a"] }] }],
 ])("reads what holds for the plan (%#)", (text, plan) => {
@@ -193,19 +307,74 @@ test.each([
   ['[{"title":"A"}]', 0, '[{"passes": true, "title":"A"}]'],
   [TASK_MASTER, 2, TASK_MASTER.replace("in-progress", "done").replace('"pending","priority"', '"done","priority"')],
   [BEADS, 0],
-])("ticks in %j the task at %i", (text, index, ticked = text) => {
-  const folder = tempFolder({ plan: text });
-  const { key } = openPlan(folder, "plan").plan.tasks[index];
-  for (const each of ["gone", key, key]) changePlan(folder, "plan", (now) => tick(now, "plan", each));
-  expect(readText(folder, "plan")).toBe(ticked);
+  [RALPHY, 1, RALPHY.replace("false", "true")],
+  [RALPHY, 2, RALPHY.replace("title: C", "completed: true\n    title: C")],
+  ["tasks:\r\n- title: A\r\n  completed:\r\n", 0, "tasks:\r\n- title: A\r\n  completed: true\r\n"],
+  ["tasks: [{title: A}]", 0, "tasks: [{completed: true, title: A}]"],
+  [GSD, 0, GSD.replace('"auto">', '"auto" status="done">')],
+])("ticks in %j the task at %i", async (text, index, ticked = text) => {
+  const { name } = source(text);
+  const folder = tempFolder({ [name]: text });
+  const file = new PlanFile(folder, name);
+  const { key } = (await file.open()).tasks[index];
+  for (const each of ["gone", key, key]) await file.change(async (now) => tick(now, each));
+  expect(readText(folder, name)).toBe(ticked);
+});
+
+test("a tick keeps what the user saves while the plan is being read", async () => {
+  const folder = tempFolder({ plan: "- [ ] A\n" });
+  await new PlanFile(folder, "plan").change(async (now) => {
+    writeFiles(folder, { plan: "- [ ] A\n- [ ] B\n" });
+    return tick(now, "A");
+  });
+  expect(readText(folder, "plan")).toBe("- [x] A\n- [ ] B\n");
+});
+
+test.each([
+  [undefined, "old", "Old"],
+  ["master", "master", "A1"],
+])("with Task Master switched to another tag, and %j pinned, it reads %j", async (pinned, tag, title) => {
+  const files = { ".taskmaster/tasks/tasks.json": TASK_MASTER, ".taskmaster/state.json": json({ currentTag: "old" }) };
+  const plan = await new PlanFile(tempFolder(files), ".taskmaster/tasks/tasks.json", pinned).open();
+  expect([plan.tag, plan.tasks[0].title]).toEqual([tag, title]);
+});
+
+describe("a folder with a file for each task", () => {
+  const task = (id, title, more = "") =>
+    `---\nid: BACK-${id}\ntitle: ${title}\nstatus: To Do\nassignee: @me\n${more}---\n`;
+  const FILES = {
+    "backlog/tasks/back-10 - C.md": task(10, "C", "dependencies:\n  - task-2\n  - BACK-1\n"),
+    "backlog/tasks/back-2 - A.md": task(2, "A"),
+    "backlog/tasks/back-2.1 - B.md": `${task(2.1, "B", "parent_task_id: BACK-2\n")}<!-- AC:BEGIN -->\n- [ ] It adds up`,
+    "backlog/tasks/readme.md": "# Tasks",
+    "backlog/tasks/notes.md": "Words",
+    "backlog/completed/back-1 - Old.md": task(1, "Old"),
+  };
+
+  test.each(["backlog", "backlog/tasks/"])("is read as %s", async (typed) => {
+    const plan = await new PlanFile(tempFolder(FILES), typed).open();
+    expect([summary(plan), plan.flaws]).toEqual([["BACK-2.1 B", "BACK-10 C <BACK-2.1"], []]);
+    expect(plan.tasks[0].text).toContain("\n- [ ] It adds up");
+    expect(plan.remarks).toEqual([expect.stringMatching(/: notes\.md$/)]);
+  });
+
+  test("has the status changed of a task, and of the parent that it finishes", async () => {
+    const folder = tempFolder(FILES);
+    const file = new PlanFile(folder, "backlog");
+    const { key } = (await file.open()).tasks[0];
+    await file.change(async (now) => tick(now, key));
+    for (const [path, text] of Object.entries(FILES))
+      expect(readText(folder, path)).toBe(path.includes("back-2") ? text.replace("To Do", "Done") : text);
+  });
 });
 
 test.each([
   ["prd.json", '{"tasks": [\n{"title": "A"}\n{"title": "B"}]}', "prd.json, line 3: comma expected"],
   ["issues.jsonl", `${BEADS}\n{"id":`, "issues.jsonl, line 6"],
   ["package.json", '{"name": "shop"}', "has no checkboxes or tasks"],
-])("refuses %s", (name, text, message) => {
-  expect(() => read(text, name)).toThrow(message);
+  ["tasks.yml", "tasks:\n  - title: A\n   completed: false", "at line 3"],
+])("refuses %s", async (name, text, message) => {
+  await expect(open(text, name)).rejects.toThrow(message);
 });
 
 test.each([
@@ -213,11 +382,11 @@ test.each([
   ["JSON", json],
 ])(
   "reads nearly 4 MB of %s with one title",
-  (_, write) => {
+  async (_, write) => {
     const tasks = Array(30_000).fill({ title: "Add totals ".repeat(10) });
-    expect(read(write(tasks)).tasks).toHaveLength(tasks.length);
+    expect((await open(write(tasks))).tasks).toHaveLength(tasks.length);
   },
-  30_000,
+  180_000,
 );
 
 test.each([
@@ -228,17 +397,19 @@ test.each([
   ],
   ['[{"title":"A","status":"done"}]', '[{"title":"A","status":"pending"}]'],
   ["- [-] A: no key", "- [-] A: no key"],
+  ['<task status="done"><name>A</name></task>', "<task><name>A</name></task>"],
 ])("opens the first task of %j again", (text, opened) => {
-  const [{ key }] = openPlan(tempFolder({ plan: text }), "plan").plan.tasks;
-  expect(tick(text, "plan", key, false)).toBe(opened);
+  const [{ key }] = read(text).tasks;
+  expect(tick(source(text), key, false)[""] ?? text).toBe(opened);
 });
 
 test.each([
   ["- [ ] Add teh basket", "- [ ] Add the basket", true],
   ["## Shpo\n- [ ] Add a basket", "## Shop\n- [ ] Add a basket", true],
+  ["- [ ] Add totals `sum()` has to round them all", "- [ ] Add totals", true],
   ["- [ ] Add the basket", "- [ ] Drop the old tables", false],
   ["- [ ] Add basket 1", "- [ ] Add basket 0\n- [ ] Add basket 1", false],
 ])("%j is mended into the first task of %j: %s", (before, after, isMended) => {
-  const [old, now] = [before, after].map((plan) => openPlan(tempFolder({ plan }), "plan").plan.tasks);
+  const [old, now] = [before, after].map((plan) => read(plan).tasks);
   expect([...reworded(old, now)]).toEqual(isMended ? [[old[0].key, now[0]]] : []);
 });

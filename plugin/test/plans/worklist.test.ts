@@ -17,13 +17,13 @@ test.each([
   ["- [x] a", []],
   ["#123", ["#123"]],
   ["cafe\u0301", ["caf\u00E9"]],
-])("reads %j", (saved, items) => {
-  expect(read(saved)).toEqual(items);
+])("reads %j", async (saved, items) => {
+  expect(await read(saved)).toEqual(items);
 });
 
-test("refuses a list that is missing or not UTF-8", () => {
-  expect(() => readWorklist(tempFolder(), "todo.txt")).toThrow("todo.txt does not exist");
-  expect(() => read(Buffer.from("\uFEFFa", "utf16le"))).toThrow("Save it as UTF-8");
+test("refuses a list that is missing or not UTF-8", async () => {
+  await expect(readWorklist(tempFolder(), "todo.txt")).rejects.toThrow("todo.txt does not exist");
+  await expect(read(Buffer.from("\uFEFFa", "utf16le"))).rejects.toThrow("Save it as UTF-8");
 });
 
 test.each([
@@ -31,11 +31,11 @@ test.each([
   [[{ priority: 1, dependsOn: ["c"] }, { priority: 2 }, { priority: 3 }, { priority: 4 }], "bcad"],
   [[{ dependsOn: ["b"] }, { passes: true }, {}], "ac"],
   [[{ dependsOn: ["b"] }, { dependsOn: ["a"] }, {}], "cab"],
-])("takes the tasks %j in the order %s", (tasks, order) => {
+])("takes the tasks %j in the order %s", async (tasks, order) => {
   const plan = JSON.stringify(tasks.map((task, index) => ({ title: "abcd"[index], ...task })));
-  expect(read(plan, "prd.json").join("")).toBe(order);
+  expect((await read(plan, "prd.json")).join("")).toBe(order);
 });
 
-test("refuses a broken JSON plan, and does not take its lines for items", () => {
-  expect(() => read('{"tasks":\n[', "prd.json")).toThrow("prd.json, line 2");
+test("refuses a broken JSON plan, and does not take its lines for items", async () => {
+  await expect(read('{"tasks":\n[', "prd.json")).rejects.toThrow("prd.json, line 2");
 });

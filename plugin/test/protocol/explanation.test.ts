@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { readExplanations } from "../../src/protocol/explanation.ts";
+import { readReplies } from "../../src/protocol/turn.ts";
 
 test.for([
   ["EXPLANATION: the limit is 5 now.", ["the limit is 5 now."]],
@@ -10,5 +10,5 @@ test.for([
   ["```\nEXPLANATION: an example\n```", []],
   ["<think>\nEXPLANATION: say something\n</think>", []],
 ])("%j explains %j", ([reply, said]) => {
-  expect(readExplanations([reply])).toEqual(said);
+  expect(readReplies([reply]).explanations).toEqual(said);
 });

@@ -1,7 +1,9 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { MAX_REPLY_BYTES, parsable, readReply } from "../../src/protocol/reply.ts";
+import { MAX_REPLY_BYTES, parsable } from "../../src/protocol/reply.ts";
+import { readReplies } from "../../src/protocol/turn.ts";
 
+const readReply = (reply) => readReplies([reply.trim() ? reply : "."]).readings[0];
 const TAG = "<promise>DONE</promise>";
 const SIGNAL = `STATUS: COMPLETE\n\n${TAG}`;
 const CLEAN = { type: "claim", flaws: [] };
@@ -37,6 +39,12 @@ describe("a reply's stance", () => {
     ["## Doing\n1. Pages\n   - [ ] Footer", "Footer"],
     ["**Remaining:**\n- Sign it", "Sign it"],
     ["- [] Sign it", "Sign it"],
+    ...["- [/]", "- [!]", "- [?]", "- [>]", "- [~]", "-[ ]", "-\u00A0[\u00A0]"].map((box) => [
+      `${box} Sign it`,
+      "Sign it",
+    ]),
+    ["<!--\n```\n-->\n- [ ] Sign it", "Sign it"],
+    ["<pre>\n```\n</pre>\n- [ ] Sign it", "Sign it"],
     ["- [x] Pages\n  - [ ] Footer", "Pages\n  - [ ] Footer"],
     ["- [ ] Nothing validates the input", "Nothing validates the input"],
     ["- [ ] None, except the docs", "None, except the docs"],
@@ -55,6 +63,7 @@ describe("a reply's stance", () => {
     ["STATUS: COMPLETE", "no-tag"],
     [`STATUS: COMPLETE\nSo I say ${TAG}`, "no-tag"],
     [`\`\`\`text\n${SIGNAL}\n\`\`\`\n`, "in-code-block"],
+    [`<pre>\n${SIGNAL}\n</pre>`, "in-code-block"],
   ])("%j is refused as %s", (reply, type) => {
     expect(readReply(reply).stance).toEqual({ type: "claim", flaws: [{ type }] });
   });
@@ -70,6 +79,9 @@ describe("a reply's stance", () => {
     [`<!--\n\n${SIGNAL}\n-->`, "silent"],
     [`Not yet. <!-- later:\nSTATUS: COMPLETE\n${TAG}\n-->`, "silent"],
     [`<!-- ${TAG} -->`, "silent"],
+    [`<pre class="x"><code>\n${SIGNAL}\n</code></pre>\nThat is the format.`, "silent"],
+    [`<details><pre>\n${SIGNAL}\n</pre></details>\nThat is the format.`, "silent"],
+    [`Like so: <code>\n${SIGNAL}\n</code>\nThat is the format.`, "silent"],
     ["- [ ] Sign it", "working"],
     ["# API\nStatus: Done\n# UI\nStatus: in-progress", "working"],
     ["STATUS：IN\\_PROGRESS", "working"],
@@ -141,6 +153,7 @@ describe("whatever surrounds it", () => {
     ["an unclosed code block", [...calm, ...tags], (inner) => `~~~\n${inner}`],
     ["a list item's code block", [...calm, ...tags], (inner) => `- a\n${`~~~\n${inner}\n~~~`.replace(/^/gm, "  ")}`],
     ["a quote", [...calm, ...tags, "```"], (inner) => inner.replace(/^/gm, "> ")],
+    ["<pre>", [...calm, "```"], (inner) => `<pre>\n${inner}\n</pre>`],
     ["reasoning", [...calm, "```"], (inner) => `<think>\n${inner}\n</think>`],
   ])("a signal in %s never completes", (_, lines, wrap) => {
     const property = fc.property(harmless, text(lines), harmless, (before, inner, after) => {

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { readSteering } from "../../src/protocol/steering.ts";
+import { readReplies } from "../../src/protocol/turn.ts";
 
 test.each([
   [["Green.\nLOOP: done"], { order: "done" }],
@@ -15,5 +15,5 @@ test.each([
   [["> LOOP: done"], {}],
   [["<think>\nLOOP: done\n</think>"], {}],
 ])("%j steers %j", (replies, steering) => {
-  expect(readSteering(replies)).toEqual(steering);
+  expect(readReplies(replies).steering).toEqual(steering);
 });

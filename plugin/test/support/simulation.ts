@@ -12,6 +12,7 @@ import { parseTimeboxCommand } from "../../src/options/commands/timebox.ts";
 import { DEFAULTS } from "../../src/options/table.ts";
 import { goalTerms, ruleTerms, scheduleTerms, timeboxTerms } from "../../src/options/terms.ts";
 import { noSteps } from "../../src/protocol/steps.ts";
+import { readReplies } from "../../src/protocol/turn.ts";
 import { fromStored, toStored } from "../../src/store/formats/format-2.ts";
 
 export const START = new Date(2026, 0, 5, 8).getTime();
@@ -137,11 +138,10 @@ export class Simulation {
   }
 
   reply(replies, { progress = true, matched = false } = {}) {
-    const { id, turn } = this.begin().speaker;
-    return this.send(
-      { type: "turn-finished", promptId: turn.promptId, replies: [replies].flat(), progress, matched },
-      id,
-    );
+    const { id, turn, definition } = this.begin().speaker;
+    const all = [replies].flat();
+    const reading = readReplies(all, definition.options.completionPromise);
+    return this.send({ type: "turn-finished", promptId: turn.promptId, replies: all, reading, progress, matched }, id);
   }
 
   fail(failure) {

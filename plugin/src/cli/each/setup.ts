@@ -71,7 +71,7 @@ export async function setUpBatch(
   const parallel = parseCount(options.parallel ?? "1");
   if (!parallel) throw new Refusal(`--parallel needs a whole number from 1 up, not "${options.parallel}".`);
   const isInShard = shardFilter(options.shard);
-  const texts = [...new Set(readWorklist(directory, options.each))];
+  const texts = [...new Set(await readWorklist(directory, options.each))];
   if (texts.length === 0) throw new Refusal(`The list ${options.each} has no items.`);
 
   const rule = flags.rule === undefined ? undefined : findRule(layout, flags.rule);

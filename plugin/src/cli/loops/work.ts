@@ -80,7 +80,9 @@ export async function branch(first?: string, second?: string): Promise<void> {
   const { store, loop } = found;
   const name = (isId ? undefined : first) ?? `auto-loop-${loop.id}`;
   const summary = summarise(store.records.journal(loop.id));
-  const { commits, leftOut } = await makeBranch(await timelineOf(store, loop), name, commitMessages(loop, summary));
+  const { readReplies } = await import("../../protocol/turn.ts");
+  const messages = commitMessages(loop, summary, (reply) => readReplies([reply]).readings[0]?.steps.completed ?? []);
+  const { commits, leftOut } = await makeBranch(await timelineOf(store, loop), name, messages);
   const lines = [
     `Made the branch ${name}, with ${plural(commits.length, "commit")}:`,
     ...commits.map((subject) => `  ${subject}`),

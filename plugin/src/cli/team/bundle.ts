@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
 import { type BuildOptions, type BuildResult, build } from "esbuild";
+import { THREAD_ENTRY } from "../../reading/thread.ts";
 import { listFiles } from "../../system/files.ts";
 import { PACKAGE_ROOT } from "../../system/package.ts";
 import { namesIn, portablePath } from "../../system/paths.ts";
@@ -22,9 +23,10 @@ const GIT_FILES = {
   ".gitattributes": `* text=auto eol=lf linguist-vendored\n${CODE_FOLDER}/* -diff linguist-generated\n`,
 };
 
-/** What the copy has in place of the command's own start. */
-const COMMAND_FILES = {
+/** What the copy has in place of the starts of the command and of the thread that reads Markdown. */
+const STARTS = {
   "plugin/src/cli/bin.cjs": `import("../bundle/command.js").then(({ main }) => main(process.argv.slice(2)));\n`,
+  [THREAD_ENTRY]: `import "../bundle/reader.js";\n`,
 };
 
 /** The libraries that are CommonJS expect `require`, and `__filename` too. */
@@ -64,7 +66,7 @@ const WITH_COMMAND = {
   external: [...SHARED.external, "esbuild", "diff2html", "@agentclientprotocol/sdk"],
   minify: true,
 } satisfies BuildOptions;
-const COMMAND = { command: "./plugin/src/cli/main.ts" };
+const PROGRAMS = { command: "./plugin/src/cli/main.ts", reader: "./plugin/src/reading/serve.ts" };
 
 const read = (...path: string[]): string => readFileSync(resolve(PACKAGE_ROOT, ...path), "utf8");
 
@@ -101,7 +103,7 @@ function licences(inputs: string[]): string {
 async function assemble(builds: BuildResult<typeof SHARED>[], folders: string[], entries: object): Promise<Files> {
   const { name, version, description, type } = PACKAGE;
   const packageJson = { name, version, description, private: true, type, ...entries };
-  const files = new Map([...Object.entries({ ...GIT_FILES, ...COMMAND_FILES }), ...builds.flatMap(reproducible)]);
+  const files = new Map([...Object.entries({ ...GIT_FILES, ...STARTS }), ...builds.flatMap(reproducible)]);
   files.set("package.json", `${JSON.stringify(packageJson, null, 2)}\n`);
   const inputs = builds.flatMap(({ metafile }) => Object.keys(metafile.inputs));
   files.set("LICENSES.txt", licences(inputs));
@@ -114,7 +116,7 @@ async function assemble(builds: BuildResult<typeof SHARED>[], folders: string[],
 async function forOpenCode(): Promise<Files> {
   const { exports } = PACKAGE;
   const builds = await Promise.all([
-    build({ ...WITH_COMMAND, entryPoints: { server: exports["./server"], ...COMMAND }, chunkNames: "server-[hash]" }),
+    build({ ...WITH_COMMAND, entryPoints: { server: exports["./server"], ...PROGRAMS }, chunkNames: "server-[hash]" }),
     // OpenCode finds the imports that it supplies to a terminal plugin by their spelling, spaces included.
     build({ ...SHARED, entryPoints: { tui: exports["./tui"] }, chunkNames: "tui-[hash]" }),
   ]);
@@ -130,7 +132,7 @@ async function forOpenCode(): Promise<Files> {
  * where this copy goes, and might take it for the team's.
  */
 async function forClaude(): Promise<Files> {
-  const entryPoints = { claude: `./${MOD}/child/main.ts`, ...COMMAND };
+  const entryPoints = { claude: `./${MOD}/child/main.ts`, ...PROGRAMS };
   const child = await build({ ...WITH_COMMAND, entryPoints, chunkNames: "claude-[hash]" });
   const files = await assemble([child], [`${MOD}/hooks`], {});
   for (const path of [".claude-plugin/plugin.json", `${MOD}/hooks.json`, `${MOD}/tools.json`, `${MOD}/start.js`])

@@ -1,10 +1,10 @@
 import { randomBytes } from "node:crypto";
 import { realpathSync } from "node:fs";
 import { relative } from "node:path";
+import { refuseFlaws } from "../../inputs/lists.ts";
 import type { StartRequest } from "../../options/commands/goal.ts";
-import type { Options } from "../../options/table.ts";
-import { goalTerms } from "../../options/terms.ts";
-import { openPlan } from "../../proofs/plan/file.ts";
+import { goalTerms, type Terms } from "../../options/terms.ts";
+import { PlanFile } from "../../proofs/plan/file.ts";
 import { findRule } from "../../store/rules.ts";
 import { readSettings } from "../../store/settings.ts";
 import type { Origin } from "../../store/worktrees.ts";
@@ -32,8 +32,9 @@ async function isFreeBranch(root: string, name: string): Promise<boolean> {
 }
 
 /** All the commands that judge the work of a loop in `directory`. */
-export function checksOf(directory: string, { verify, holdout, minimize, maximize, tasks }: Options): string[] {
-  const plan = tasks ? openPlan(directory, tasks).plan : undefined;
+export async function checksOf(directory: string, options: Terms["options"]): Promise<string[]> {
+  const { verify, holdout, minimize, maximize, tasks, planTag } = options;
+  const plan = tasks ? await new PlanFile(directory, tasks, planTag).open() : undefined;
   const ofTasks = plan?.tasks.flatMap(({ checks }) => checks);
   return [verify, holdout, minimize, maximize, plan?.checks, ofTasks].flatMap((commands) => commands ?? []);
 }
@@ -49,21 +50,22 @@ export async function drawUp(layout: Layout, request: StartRequest): Promise<Blu
   const blueprint: Blueprint = {
     ...{ name, base, setup: options.setup, keepDays: options.keepDays },
     origin: { root, subfolder: relative(root, directory), host: hostOf(layout), branch: BRANCHES + name },
-    checks: checksOf(directory, options),
+    checks: await checksOf(directory, options),
     request: { ...request, flags: inPlace(flags), remarks: [...request.remarks] },
   };
   const key = options.tasks ? "tasks" : "plan";
   const typed = options[key];
   if (!typed) return blueprint;
 
-  const { path, plan } = openPlan(directory, typed);
-  const real = realpathSync.native(path);
+  const file = new PlanFile(directory, typed);
+  const { branchName, flaws } = await file.open();
+  const real = realpathSync.native(file.path);
   // However it was typed, a plan in the repository is the worktree's own copy.
   blueprint.request.flags[key] = isWithin(root, real) ? portablePath(directory, real) : real;
   if (isWithin(root, real)) blueprint.origin.plan = portablePath(root, real);
   if (key === "plan") return blueprint;
 
-  const { branchName } = plan;
+  refuseFlaws(typed, flaws);
   if (branchName && (await isFreeBranch(root, branchName))) blueprint.origin.branch = branchName;
   else if (branchName) blueprint.request.remarks.push(`The plan's branchName, "${branchName}", is taken or no name.`);
   return blueprint;

@@ -1,6 +1,6 @@
 // `auto-loop run --worktree`, and the resume of such a loop.
 
-import { copyFileSync, existsSync } from "node:fs";
+import { cpSync, existsSync } from "node:fs";
 import { join } from "node:path";
 import { daysToMs, listOf } from "../../basics/quantities.ts";
 import { Refusal } from "../../basics/refusal.ts";
@@ -9,6 +9,7 @@ import type { GoalRequest } from "../../options/commands/goal.ts";
 import type { Options } from "../../options/table.ts";
 import { WorktreeNote, worktreesOf } from "../../store/worktrees.ts";
 import { fromRecords, git, succeeds } from "../../system/git.ts";
+import { isWithin } from "../../system/paths.ts";
 import { copyInto, copySettings } from "../../workspace/copies.ts";
 import { findWayBack } from "../../workspace/way-back.ts";
 import type { Worktree } from "../../workspace/worktree.ts";
@@ -54,7 +55,7 @@ async function driveAndConclude(run: Run, note: WorktreeNote, request: GoalReque
 /** Gives the worktree's plan the edits that the user has not committed. Gives remarks for the start notice. */
 async function updatePlan(worktree: Worktree, plan: string, { tasks, noCommit }: Options): Promise<string[]> {
   const { root, path } = worktree;
-  copyFileSync(join(root, plan), join(path, plan));
+  cpSync(join(root, plan), join(path, plan), { recursive: true });
   if (!tasks || noCommit || (await succeeds(git(path, ["diff", "--quiet"])))) return [];
   // They would otherwise pass for the first task's work, along with its tick.
   await worktree.commit(`Update ${plan}`, false);
@@ -67,7 +68,7 @@ async function leftBehind({ root, path }: Worktree, copied: string[]): Promise<s
   return fromRecords(await git(root, args))
     .filter((record) => !(record.startsWith("??") && existsSync(join(path, record.slice(3)))))
     .map((record) => record.slice(3))
-    .filter((changed) => !copied.includes(changed));
+    .filter((changed) => !copied.some((each) => isWithin(each, changed)));
 }
 
 async function refuseWayBack({ origin, path }: WorktreeNote, checks: string[]): Promise<void> {
@@ -135,7 +136,10 @@ export async function resumeInWorktree(run: Run, note: WorktreeNote, request: Go
   const stopped = note.find()?.loop;
   // A resume may bring other checks, and comes from another shell.
   if (stopped && stopped.status !== "completed")
-    await refuseWayBack(note, checksOf(note.layout.directory, { ...stopped.definition.options, ...request.flags }));
+    await refuseWayBack(
+      note,
+      await checksOf(note.layout.directory, { ...stopped.definition.options, ...request.flags }),
+    );
   return runIn(run, note, async () => {
     const latest = note.find()?.loop;
     if (latest?.status !== "completed") return driveAndConclude(run, note, request, latest);

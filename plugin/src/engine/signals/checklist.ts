@@ -1,6 +1,4 @@
 import { KB } from "../../basics/quantities.ts";
-import { readSubject } from "../../protocol/explanation.ts";
-import { parsable, readReply, readWithPromise } from "../../protocol/reply.ts";
 import { distinct, keyOf, without } from "../../protocol/step-matching.ts";
 import { titleOf } from "../../protocol/steps.ts";
 import { isLastTurn } from "../limits.ts";
@@ -69,14 +67,9 @@ export const checklist: Reader<"checklist"> = {
   },
 
   /** Merges the lists of each reply in turn. The last reply that takes a stance decides. */
-  read({ heedsStatus }, loop, turn, now) {
+  read({ heedsStatus }, loop, { reading: { readings, oversized, subject } }, now) {
     const { work } = loop;
     const before = work.steps;
-    const { replies, oversized } = parsable(turn.replies);
-    const { completionPromise } = loop.definition.options;
-    const readings = replies.map((reply) =>
-      completionPromise ? readWithPromise(reply, completionPromise) : readReply(reply),
-    );
     const deciding = heedsStatus ? readings.findLast(({ stance }) => stance.type !== "silent") : undefined;
     const stance = deciding?.stance;
     const claim = stance?.type === "claim" ? { flaws: stance.flaws } : undefined;
@@ -100,6 +93,6 @@ export const checklist: Reader<"checklist"> = {
     noteBlocker(loop, need, before.open);
     const hasNoStatus = heedsStatus && !claim && !readings.some(({ hasStatus }) => hasStatus);
     loop.feedback = oversized ? { oversized } : hasNoStatus ? { hasNoStatus } : {};
-    return { claim, need, subject: readSubject(replies) };
+    return { claim, need, subject };
   },
 };

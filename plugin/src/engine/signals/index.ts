@@ -1,5 +1,4 @@
 import { briefsOf } from "../../proofs/index.ts";
-import { readExplanations } from "../../protocol/explanation.ts";
 import { hasProofs, hasStateFile, type Signal } from "../definition.ts";
 import type { Fetched, FinishedTurn, Prompt } from "../events.ts";
 import type { Loop } from "../loop.ts";
@@ -44,7 +43,7 @@ export function briefingOf(loop: Loop): Prompt | undefined {
 const LONGEST_EXPLANATION = 1500;
 
 export function readTurn(loop: Loop, turn: FinishedTurn, now: number): Said {
-  const said = hasProofs(loop.definition) ? readExplanations(turn.replies) : [];
+  const said = hasProofs(loop.definition) ? turn.reading.explanations : [];
   const all = new Set([...(loop.proof.explanation?.split("\n") ?? []), ...said]);
   if (said.length > 0) loop.proof.explanation = [...all].join("\n").slice(-LONGEST_EXPLANATION);
   return readerOf(loop).read(loop.definition.signal, loop, turn, now);

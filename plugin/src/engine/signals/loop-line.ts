@@ -1,5 +1,3 @@
-import { parsable, readReply } from "../../protocol/reply.ts";
-import { readSteering } from "../../protocol/steering.ts";
 import type { Steps } from "../../protocol/steps.ts";
 import type { Fetched } from "../events.ts";
 import { pendingItems } from "../work/items.ts";
@@ -40,13 +38,11 @@ export const loopLine: Reader<"loop-line"> = {
     };
   },
 
-  read(_signal, _loop, { replies }) {
-    const steering = readSteering(replies);
+  read(_signal, _loop, { reading: { steering, readings } }) {
     const isDone = steering.order === "done" || steering.order === "stop";
-    const last = parsable(replies).replies.findLast((reply) => /blocked/i.test(reply));
-    const { stance } = readReply(last ?? "");
+    const stance = readings.findLast(({ hasStatus }) => hasStatus)?.stance;
     return {
-      steering: { ...steering, need: stance.type === "blocked" ? stance.need : undefined },
+      steering: { ...steering, need: stance?.type === "blocked" ? stance.need : undefined },
       claim: isDone ? { flaws: [] } : undefined,
     };
   },

@@ -58,8 +58,8 @@ export function followFile({ plan }: Loop, tasks: Task[]): void {
 export function nextTask({ plan }: Loop, tasks: Task[]): Task | undefined {
   const statuses = new Map(plan.tasks.map(({ key, status }) => [key, status]));
   const isDone = (key: string): boolean => (statuses.get(key) ?? "done") === "done";
-  return inWorkOrder(tasks.filter(({ key }) => statuses.get(key) === "open")).find(({ dependsOn }) =>
-    dependsOn.every(isDone),
+  return inWorkOrder(tasks.filter(({ key }) => statuses.get(key) === "open")).find(
+    ({ dependsOn, isHeld }) => !isHeld && dependsOn.every(isDone),
   );
 }
 

@@ -3,7 +3,6 @@ import type { Loop } from "../../engine/loop.ts";
 import { taskInHand } from "../../engine/work/plan-tasks.ts";
 import { formatValue } from "../../proofs/measure/words.ts";
 import type { Grade } from "../../proofs/results.ts";
-import { readReply } from "../../protocol/reply.ts";
 import { without } from "../../protocol/step-matching.ts";
 import { titleOf } from "../../protocol/steps.ts";
 import { plainText } from "../../system/terminal.ts";
@@ -50,12 +49,16 @@ export function taskCommitMessage(loop: Loop, grade: Grade, others = 0): string 
 }
 
 /** Gives each iteration's commit message: the steps ticked or the items worked in it. */
-export function commitMessages(loop: Loop, { iterations }: Summary): (iteration: number) => string {
+export function commitMessages(
+  loop: Loop,
+  { iterations }: Summary,
+  tickedIn: (reply: string) => string[],
+): (iteration: number) => string {
   const told = new Map<number, string[]>();
   let before: string[] = [];
   for (const { iteration, reply, items, settled, ticked: noted } of iterations) {
     // Format 1 journalled only the reply.
-    const ticked = noted ?? without(readReply(reply).steps.completed.map(titleOf), before);
+    const ticked = noted ?? without(tickedIn(reply).map(titleOf), before);
     before = [...before, ...ticked];
     told.set(
       iteration,

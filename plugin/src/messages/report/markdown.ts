@@ -53,7 +53,7 @@ function theWork(loop: Loop, { files = [] }: Summary): string[] {
   return [
     ...section(
       "Tasks",
-      describeTasks(loop).map((line) => line.replace(/^(\d+)\./, "$1:")),
+      describeTasks(loop).map((line) => line.replace(/^(\S+)\. /, "$1: ")),
     ),
     ...section("Done", [...steps.completed, ...list.items.completed], "[x] "),
     ...section("Open", steps.open, "[ ] "),

@@ -1,6 +1,7 @@
 import { load } from "../../basics/loading.ts";
 import { listOf } from "../../basics/quantities.ts";
 import { Refusal } from "../../basics/refusal.ts";
+import { FIRST_TAG } from "../../plans/task.ts";
 import { noSteps, type Steps } from "../../protocol/steps.ts";
 import type { Proof } from "../proof.ts";
 import { problemWith } from "../results.ts";
@@ -10,23 +11,28 @@ import { compare } from "./compare.ts";
 const OPTIONAL = /^\\?\*\s/;
 
 /** A plan that is gone has no boxes. */
-async function boxesIn(directory: string, path: string): Promise<Steps> {
-  return (await load(() => import("./file.ts"))).readBoxes(directory, path) ?? noSteps();
+async function boxesIn(directory: string, path: string, tag?: string): Promise<Steps & { tag?: string }> {
+  const file = new (await load(() => import("./file.ts"))).PlanFile(directory, path, tag);
+  return { ...((await file.boxes()) ?? noSteps()), tag: file.tag };
 }
 
 /** A file whose required boxes must all be ticked or dropped with a reason, and none removed. */
-export const planProof: Proof<string, { path: string; boxes: string[] }, Steps & { unreadable?: string }> = {
+export const planProof: Proof<
+  string,
+  { path: string; boxes: string[]; tag?: string },
+  Steps & { unreadable?: string }
+> = {
   demand: (path) => `${path} must be ticked off`,
   needsBaseline: (path, before) => path !== before?.path,
 
   async baseline(path, _, { directory }) {
-    const { completed, open } = await boxesIn(directory, path);
-    return { base: { path, boxes: [...completed, ...open] } };
+    const { completed, open, tag } = await boxesIn(directory, path);
+    return { base: { path, boxes: [...completed, ...open], tag } };
   },
 
   // An agent that has broken the file can mend it, so that refuses the claim and does not end the loop.
-  observe: (path, _, { directory }) =>
-    boxesIn(directory, path).catch((error: unknown) => {
+  observe: (path, before, { directory }) =>
+    boxesIn(directory, path, before && (before.tag ?? FIRST_TAG)).catch((error: unknown) => {
       if (error instanceof Refusal) return { ...noSteps(), unreadable: error.message };
       throw error;
     }),

@@ -1,4 +1,5 @@
-import { type Review, readReview } from "../../protocol/review.ts";
+import { load } from "../../basics/loading.ts";
+import type { Review } from "../../protocol/review.ts";
 import type { Proof } from "../proof.ts";
 import { problemWith } from "../results.ts";
 
@@ -10,10 +11,11 @@ export const reviewProof: Proof<{ model?: string; timeoutMs: number }, never, Re
   costly: true,
 
   async observe(spec, _, place) {
+    const { readReview } = await load(() => import("../../reading/index.ts"));
     const reviews: Review[] = [];
     while (reviews.length < TRIES && reviews.every(({ verdict }) => verdict === "unusable")) {
       place.signal.throwIfAborted();
-      reviews.push(readReview(await place.askReviewer(spec)));
+      reviews.push(await readReview(await place.askReviewer(spec)));
     }
     return reviews;
   },

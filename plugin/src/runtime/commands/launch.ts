@@ -1,4 +1,3 @@
-import { pick } from "../../basics/collections.ts";
 import { listOf } from "../../basics/quantities.ts";
 import { Refusal } from "../../basics/refusal.ts";
 import { type Definition, isIdleTriggered } from "../../engine/definition.ts";
@@ -15,8 +14,9 @@ import { ignoredSettings } from "../../store/settings.ts";
 import { prune } from "../recovery.ts";
 import type { Runner } from "../runner.ts";
 import { holdStateFile } from "../state-file-handover.ts";
+import { planFileOf } from "../ticking.ts";
 import type { Call } from "./call.ts";
-import { prepareChase, preparePlan, readPlanTerms, refuseUnfitCheckout } from "./preparation.ts";
+import { checksOfPlan, prepareChase, preparePlan, refuseUnfitCheckout } from "./preparation.ts";
 
 export function refuseSecondLoop({ project, sessionId }: Call, definition: Definition): void {
   const running = project.idleLoopOf(sessionId);
@@ -87,10 +87,14 @@ interface Launch {
 
 export async function start(call: Call, terms: Terms, { remarks = [], promptId, admit }: Launch): Promise<Runner> {
   const { project, sessionId } = call;
-  refuseUselessPlan(project.host.directory, terms.options.plan);
+  await refuseUselessPlan(project.host.directory, terms.options.plan);
   refuseSecondLoop(call, define(terms));
   await refuseUnfitCheckout(project.host, { definition: define(terms) });
-  const { options, finish } = terms.options.tasks ? await preparePlan(project.host.directory, terms.options) : {};
+  const {
+    options,
+    finish,
+    remarks: onPlan = [],
+  } = terms.options.tasks ? await preparePlan(project.host.directory, terms.options) : {};
   const { definition, remarks: onChecks } = await withTestCommand(call, {
     ...terms,
     options: { ...terms.options, ...options },
@@ -106,6 +110,7 @@ export async function start(call: Call, terms: Terms, { remarks = [], promptId, 
   );
   const all = [
     ...remarks,
+    ...onPlan,
     ...chase.remarks,
     ...onChecks,
     ...ignoredSettings(project.host),
@@ -131,8 +136,9 @@ export async function resume(call: Call, loop: Loop, flags: Options = {}): Promi
   await refuseUnfitCheckout(project.host, loop);
   const { tasks } = loop.definition.options;
   const { resume: _, ...typed } = withImplied(flags);
-  const options = { ...typed, ...(tasks && pick(readPlanTerms(project.host.directory, tasks), ["planChecks"])) };
-  refuseUselessPlan(project.host.directory, flags.plan);
+  const plan = tasks && (await planFileOf(project.host.directory, loop.definition).open());
+  const options = { ...typed, ...(plan && { planChecks: checksOfPlan(plan) }) };
+  await refuseUselessPlan(project.host.directory, flags.plan);
   const advice = await consultHost(call, redefine(loop.definition, options));
   const runner = project.open(loop.id);
   if (!runner || isActive(runner.loop)) throw new Refusal(`${labelOf(loop)} is already running.`);

@@ -7,8 +7,12 @@ import { branchOfWork } from "../../engine/loop.ts";
 import { describeObstacle } from "../../engine/obstacles.ts";
 import { workOf } from "../../engine/work/index.ts";
 import { TASK_LIMITS } from "../../engine/work/plan.ts";
+import { refuseFlaws } from "../../inputs/lists.ts";
 import type { Terms } from "../../options/terms.ts";
-import { openPlan, planPathFrom } from "../../proofs/plan/file.ts";
+import { inWorkOrder } from "../../plans/order.ts";
+import type { Plan } from "../../plans/task.ts";
+import { PlanFile } from "../../proofs/plan/file.ts";
+import { isOfPlan, planPathFrom } from "../../proofs/plan/place.ts";
 import { describeProblems } from "../../proofs/results.ts";
 import { describeRival } from "../../store/leases.ts";
 import { worktreeAround } from "../../store/worktrees.ts";
@@ -23,33 +27,32 @@ const COMMITS = "--tasks makes a commit of each task";
 /** `finish` changes the repository, so it comes once nothing else can refuse the loop. */
 interface Preparation {
   options: Partial<Terms["options"]>;
+  remarks?: string[];
   finish?(): Promise<{ options: Partial<Terms["options"]>; remarks: string[] }>;
 }
 
 /** Commands come from the plan only here, where the notice lists them. */
-export function readPlanTerms(
-  directory: string,
-  typed: string,
-): { open: number; branchName?: string; planChecks: Terms["options"]["planChecks"] } {
-  const { tasks, checks, branchName } = openPlan(directory, typed).plan;
-  const open = tasks.filter(({ done, optional }) => !done && !optional);
-  const byTask = Object.fromEntries(open.flatMap(({ key, checks }) => (checks.length > 0 ? [[key, checks]] : [])));
-  return { open: open.length, branchName, planChecks: { all: checks, byTask } };
+export function checksOfPlan({ tasks, checks: all }: Plan): Terms["options"]["planChecks"] {
+  const withChecks = tasks.filter(({ done, optional, checks }) => !done && !optional && checks.length > 0);
+  return { all, byTask: Object.fromEntries(withChecks.map(({ key, checks }) => [key, checks])) };
 }
 
 export async function preparePlan(
   directory: string,
   { tasks = "", noCommit, maxIterations }: Terms["options"],
 ): Promise<Preparation> {
-  const { open, branchName, planChecks } = readPlanTerms(directory, tasks);
+  const read = await new PlanFile(directory, tasks).open();
+  const { branchName, tag: planTag, flaws } = read;
+  const [open, remarks] = [inWorkOrder(read.tasks).length, read.remarks.slice(0, 10)];
+  refuseFlaws(tasks, flaws);
   if (open === 0)
     throw new Refusal(`The plan ${tasks} has no open task. "auto-loop tasks ${tasks}" shows how it is read.`);
-  const options = { planChecks, maxIterations: maxIterations ?? TASK_LIMITS.turns * open };
-  if (noCommit) return { options };
+  const options = { planChecks: checksOfPlan(read), planTag, maxIterations: maxIterations ?? TASK_LIMITS.turns * open };
+  if (noCommit) return { options, remarks };
   const root = await repositoryRoot(directory);
   if (!root) throw new Refusal(`${COMMITS}, so it needs a git repository. --no-commit does without.`);
   const plan = planPathFrom(root, directory, tasks);
-  const changed = (await uncommitted(root, "no")).filter((path) => path !== plan);
+  const changed = (await uncommitted(root, "no")).filter((path) => !isOfPlan(plan, path));
   // In a worktree that was just made for this loop they are the set-up's, such as a lock file that an install rewrote.
   if (changed.length > 0 && !worktreeAround(root)?.isPreparing)
     throw new Refusal(
@@ -64,7 +67,7 @@ export async function preparePlan(
       remarks: [`Each task is committed on ${isNew ? "a new branch, " : ""}${branch}. Nothing is pushed.`],
     };
   };
-  return { options, finish };
+  return { options, remarks, finish };
 }
 
 /** Refuses a loop that can't have the folder, or could not commit or take back there. A new one has no id yet. */

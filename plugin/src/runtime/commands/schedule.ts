@@ -19,9 +19,9 @@ import { answer, type Call, give, helpFor, liveLoops, madeBy } from "./call.ts";
 import { start } from "./launch.ts";
 
 /** Refuses a source that can't work, and gives remarks on one that may. */
-function checkSource({ work }: Definition, directory: string): string[] {
+async function checkSource({ work }: Definition, directory: string): Promise<string[]> {
   if (work.type === "list") {
-    if (readWorklist(directory, work.path).length > 0) return [];
+    if ((await readWorklist(directory, work.path)).length > 0) return [];
     throw new Refusal(`The list ${work.path} has no items. Write one on each line.`);
   }
   const input = work.type === "task" && work.input;
@@ -75,7 +75,7 @@ export async function startSchedule(call: Call, command: ScheduleCommand, isBare
   if (trigger.type === "schedule") checkTiming(trigger);
   const remarks = [
     ...command.remarks,
-    ...checkSource(definition, host.directory),
+    ...(await checkSource(definition, host.directory)),
     ...(await checkSlashCommand(call, definition)),
   ];
 

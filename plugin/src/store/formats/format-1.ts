@@ -105,6 +105,7 @@ export function upgradeFormat1({ loop: old, untold, ...rest }: Record1): Record2
   const { ticket, ...turn } = old.turn ?? {};
   const completed = pendingItems(worked, { ...noSteps(), dropped: failed }).map(({ text }) => text);
   const initial = initialStates();
+  const prose = old.pendingClaim?.prose.split("\n") ?? [];
   const loop: Record2["loop"] = {
     ...initial,
     ...pick(old, ["id", "sessionId", "status", "reason", "phase", "startedAt", "updatedAt"]),
@@ -123,7 +124,7 @@ export function upgradeFormat1({ loop: old, untold, ...rest }: Record1): Record2
       ...initial.proof,
       ...pick(old, ["checks", "findings", "refusal"]),
       baselines,
-      explanation: readExplanations([old.pendingClaim?.prose ?? ""]).join("\n") || old.explanation,
+      explanation: readExplanations(prose.map((text) => ({ text, place: "text" }))).join("\n") || old.explanation,
       // Its guard read the tests and never ran them, which proves nothing.
       grade: old.checks.length > 0 && old.checks.every(passed) ? "checked" : "unchecked",
       facts: old.claimed ? factsOf(old) : [],

@@ -14,7 +14,6 @@ const NODE =
 /** What is too large for `devDependencies`, or wants a later Node than the plugin does. */
 export const PINNED = {
   "opencode-ai": "1.19.5",
-  "@opencode-ai/plugin": "1.19.3",
   "@opencode/cli": "2.2.5",
   "@opencode/plugin": "2.3.0",
   "@earendil-works/pi-coding-agent": "1.10.0",

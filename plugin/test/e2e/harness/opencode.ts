@@ -138,7 +138,9 @@ export async function serve<Event>(
       close: () => end("SIGTERM"),
       kill: () => end("SIGKILL"),
       async api(method, path, body) {
-        const response = await fetch(url + path, { method, headers: HEADERS, body: JSON.stringify(body) });
+        // A connection that is kept goes stale while a caller blocks, as on a long run of git.
+        const headers = { ...HEADERS, connection: "close" };
+        const response = await fetch(url + path, { method, headers, body: JSON.stringify(body) });
         const text = await response.text();
         if (!response.ok) throw new HttpError(`${method} ${path}`, response.status, text);
         return text ? JSON.parse(text) : undefined;

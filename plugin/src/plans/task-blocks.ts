@@ -1,0 +1,67 @@
+// The `<task>` blocks of a GSD plan. They only look like XML: code in them is not escaped.
+
+import { plainCommand } from "./commands.ts";
+import { boxesOf } from "./json.ts";
+import type { PlanLine } from "./markdown-lines.ts";
+import { splitId } from "./markdown-syntax.ts";
+import type { Entry, Outline } from "./outline.ts";
+
+const OPENING = /^\s*<task(?:\s[^<>]*)?(?=>)/;
+const CLOSING = "</task>";
+const DONE = ' status="done"';
+/** What is expected of a command is often written after it. */
+const EXPECTATION = /\s(?:returns|shows|prints|outputs|succeeds|exits|contains|finds|matches)\b/;
+const ENTITIES: Record<string, string> = { "&amp;": "&", "&lt;": "<", "&gt;": ">", "&quot;": '"' };
+
+function inside(tag: string, text: string): string | undefined {
+  const content = new RegExp(`<${tag}>(.*?)</${tag}>`, "s").exec(text)?.[1];
+  return content?.trim().replace(/&(?:amp|lt|gt|quot);/g, (entity) => ENTITIES[entity] ?? entity);
+}
+
+function entryOf({ source, offset }: PlanLine, block: string): Entry {
+  const [tag = ""] = OPENING.exec(source) ?? [];
+  const body = block.slice(tag.length + 1);
+  const attribute = (name: string): RegExpExecArray | null => new RegExp(`\\s${name}=(["'])(.*?)\\1`).exec(tag);
+  const [named = ""] = (
+    inside("name", body) ??
+    inside("title", body) ??
+    attribute("name")?.[2] ??
+    body.replace(/<[^<>]*>/g, "").trim()
+  ).split(/\r?\n/, 1);
+  const { id = attribute("id")?.[2], title } = splitId(named);
+  const check = inside("automated", body) ?? inside("verify", body) ?? "";
+  const status = attribute("status");
+  const edit = { offset: offset + (status?.index ?? tag.length), length: status?.[0].length ?? 0 };
+  return {
+    ...{ id, title, name: title, needs: [] },
+    details: body.split(/\r?\n/).filter((line) => !/^\s*<name>.*<\/name>\s*$/.test(line)),
+    mark: /^(?:done|completed?)$/i.test(status?.[2] ?? "") ? "ticked" : "open",
+    // These wait for a person.
+    optional: attribute("type")?.[2]?.startsWith("checkpoint"),
+    checks: check.includes("\n") || EXPECTATION.test(check) ? [] : plainCommand(check),
+    ticks: [{ ...edit, content: DONE }],
+    unticks: [{ ...edit, content: "" }],
+  };
+}
+
+/** Nothing, unless the text has such blocks outside its code. */
+export function readTaskBlocks(text: string, lines: PlanLine[]): Outline | undefined {
+  const openings = lines.filter(({ source, place }) => place === "text" && OPENING.test(source));
+  const entries: Entry[] = [];
+  let [around, from] = ["", 0];
+  for (const [index, line] of openings.entries()) {
+    const rest = text.slice(line.offset, openings[index + 1]?.offset);
+    const end = rest.lastIndexOf(CLOSING);
+    // A `<task>` with no attributes and no parts is a placeholder in some other plan.
+    if (!/^\s*<task(?:\s|>\s*<\w)/.test(rest)) continue;
+    entries.push(entryOf(line, end < 0 ? rest : rest.slice(0, end)));
+    around += text.slice(from, line.offset);
+    from = line.offset + (end < 0 ? rest.length : end + CLOSING.length);
+  }
+  if (entries.length === 0) return undefined;
+  const introduction = (around + text.slice(from)).replace(/<tasks>\s*<\/tasks>\s*/, "").trim();
+  const remarks = entries.flatMap(({ optional, mark, title }) =>
+    optional && mark === "open" ? `A checkpoint is left to you, and the loop does not wait for it: ${title}` : [],
+  );
+  return { introduction, entries, boxes: boxesOf(entries), checks: [], remarks };
+}

@@ -1,0 +1,46 @@
+// YAML is read into the tree that JSON has, so that one set of rules serves both.
+
+import type { Node } from "jsonc-parser";
+import { isAlias, isMap, isNode, isScalar, isSeq, parseDocument } from "yaml";
+import { Refusal } from "../basics/refusal.ts";
+import { type Dialect, outlineOf } from "./json.ts";
+import type { Outline } from "./outline.ts";
+
+function nodeOf(yaml: unknown): Node {
+  const [offset = 0, end = 0] = (isNode(yaml) && yaml.range) || [];
+  const place = { offset, length: end - offset };
+  if (isSeq(yaml)) return { type: "array", ...place, children: yaml.items.map(nodeOf) };
+  if (isMap(yaml)) {
+    const properties = yaml.items.map(({ key, value }): Node => {
+      const name = nodeOf(key);
+      return { ...name, type: "property", children: [name, nodeOf(value)] };
+    });
+    return { type: "object", ...place, children: properties };
+  }
+  // The id 1.10 is not the number 1.1.
+  const scalar = isScalar(yaml) && (typeof yaml.value === "number" ? yaml.source : yaml.value);
+  const value = isAlias(yaml) ? `*${yaml.source}` : isScalar(yaml) ? scalar : null;
+  return { type: typeof value === "string" ? "string" : value === null ? "null" : "boolean", ...place, value };
+}
+
+/** What can be read of it, and the first thing that can't. */
+export function treeOfYaml(text: string): { root: Node; problem?: string } {
+  const { contents, errors } = parseDocument(text);
+  return { root: nodeOf(contents), problem: errors[0]?.message.split("\n", 1)[0]?.replace(/:$/, "") };
+}
+
+/** A new key goes before the first, in the same column. */
+export function yamlDialect(text: string, field: string, statuses: Dialect["statuses"]): Dialect {
+  const addition = (offset: number): string => {
+    const before = text.slice(text.lastIndexOf("\n", offset) + 1, offset);
+    const lineEnd = text.includes("\r\n") ? "\r\n" : "\n";
+    return before.includes("{") ? `${field}, ` : field + lineEnd + " ".repeat(before.length);
+  };
+  return { addition, statuses };
+}
+
+export function readYaml(text: string, name: string): Outline {
+  const { root, problem } = treeOfYaml(text);
+  if (problem) throw new Refusal(`${name}: ${problem}.`);
+  return outlineOf(root, yamlDialect(text, "completed: true", { done: "done", open: "pending" }));
+}
