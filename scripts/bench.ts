@@ -10,6 +10,7 @@ import { measureCheckpoints } from "./bench/checkpoints.ts";
 import { measureCommand } from "./bench/command.ts";
 import { measureHost } from "./bench/hosts.ts";
 import type { Figure } from "./bench/measure.ts";
+import { measureReading } from "./bench/reading.ts";
 import { measureRuntime } from "./bench/runtime.ts";
 import { measureScale } from "./bench/scale.ts";
 import { measureScratch } from "./bench/scratch.ts";
@@ -30,6 +31,8 @@ let installed: Promise<string> | undefined;
 const plugin = (): Promise<string> => (installed ??= installTarball(join(root, "installed")));
 
 const PARTS: Record<string, () => Promise<Figure[]>> = {
+  // First, while remark is not loaded yet.
+  reading: () => measureReading(newRepository()),
   ...Object.fromEntries(hosts.map((driver) => [driver.name, async () => measureHost(driver, await plugin())])),
   ...Object.fromEntries(
     agents

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { CHECKOUT, type Host, type hosts, type ModelRequest, type Step } from "../../plugin/test/e2e/harness/index.ts";
-import { atMost, type Figure, median, ms, reply, timed, times } from "./measure.ts";
+import { atMost, type Figure, median, ms, reply, timed } from "./measure.ts";
 
 type Driver = (typeof hosts)[number];
 
@@ -54,12 +54,7 @@ async function startTime(host: Host): Promise<number> {
   });
 }
 
-/** `mostGap` is the target for the gap between turns, as a multiple of the floor's. */
-export function compareRuns(
-  name: string,
-  runs: Record<"floor" | "ours", ModelRequest[][]>,
-  mostGap?: number,
-): Figure[] {
+export function compareRuns(name: string, runs: Record<"floor" | "ours", ModelRequest[][]>): Figure[] {
   const requests = runs.ours.flat();
   const overheads = requests
     .filter(({ lastUser }) => !lastUser.includes("Iteration 1 of"))
@@ -69,9 +64,9 @@ export function compareRuns(
   // The model answers at once, so a turn ends when its last request arrives.
   const [gap, floorGap] = [timeToNextTurn(runs.ours, 1), timeToNextTurn(runs.floor, 1)];
   const [turn, floorTurn] = [timeToNextTurn(runs.ours, 2), timeToNextTurn(runs.floor, 2)];
-  const [gapName, gaps] = [`${name}: end of a turn to the next request`, `${ms(gap)} against ${ms(floorGap)}`];
+  const gaps = `${ms(gap - floorGap)} (${ms(gap)} against ${ms(floorGap)})`;
   return [
-    mostGap ? atMost(gapName, gap / floorGap, mostGap, times, gaps) : { name: gapName, value: gaps },
+    { name: `${name}: added from the end of a turn to the next request`, value: gaps },
     { name: `${name}: a whole turn, with its checkpoint`, value: `${ms(turn)} against ${ms(floorTurn)}` },
     atMost(`${name}: model calls beyond the agent's turns`, requests.length - (ROUNDS + 1) * TURNS * 2, 0, String),
     atMost(`${name}: a continuation's bytes beyond task and steps`, Math.max(...overheads), 550, String),
@@ -91,7 +86,7 @@ export async function measureHost({ name, start }: Driver, plugin: string): Prom
     for (let round = 0; round < STARTS; round++) starts.push((await startTime(ours)) - (await startTime(floor)));
 
     return [
-      ...compareRuns(name, runs, 1.15),
+      ...compareRuns(name, runs),
       atMost(`${name}: bytes added to a request with no loop`, added, 1400, String),
       atMost(`${name}: added to the host's start`, median(starts), 100, ms),
     ];

@@ -33,10 +33,12 @@ export function atMost(
 
 export const times = (ratio: number): string => `${ratio.toFixed(2)} ×`;
 
-/** A reply as agents write them: the step just done, and a few that are open. */
+const PROSE = "I moved the **layout** to `page.tsx`, and its tests pass as they did before the change.\n\n".repeat(21);
+
+/** A reply of 2 KB as agents write them: the step just done, and a few that are open. */
 export function reply(turn: number): string {
   const open = [1, 2, 3].map((ahead) => `- [ ] Port the page number ${turn + ahead}`).join("\n");
-  return `I ported a page.\n\n## Completed\n- [x] Port the page number ${turn}\n\n## Next Steps\n${open}\n\nSTATUS: IN_PROGRESS`;
+  return `${PROSE}## Completed\n- [x] Port the page number ${turn}\n\n## Next Steps\n${open}\n\nSTATUS: IN_PROGRESS`;
 }
 
 /** After a full collection. */

@@ -2,10 +2,8 @@ import { getHeapStatistics } from "node:v8";
 import { pendingItems } from "../../plugin/src/engine/work/items.ts";
 import { mergeSteps } from "../../plugin/src/engine/work/steps.ts";
 import { scan } from "../../plugin/src/inputs/scan.ts";
-import { parseWorklist } from "../../plugin/src/plans/worklist.ts";
 import { compareWithStart } from "../../plugin/src/proofs/tests/comparison.ts";
 import { splitChanges } from "../../plugin/src/proofs/tests/split.ts";
-import { MAX_REPLY_BYTES, readReply } from "../../plugin/src/protocol/reply.ts";
 import { noSteps } from "../../plugin/src/protocol/steps.ts";
 import { Workspace } from "../../plugin/src/workspace/workspace.ts";
 import type { Folder } from "../../plugin/test/e2e/harness/folder.ts";
@@ -66,23 +64,12 @@ export function fill(folder: Folder, count: number): Folder {
   return folder;
 }
 
-/** The longest reply, made of each kind of line that costs the most. */
-async function slowestReply(): Promise<Figure> {
-  const times: number[] = [];
-  for (const line of ["", "-", "- a", "- [ ] a", "#", "a:", "**é**", "status:", "<!--"]) {
-    const lines = `${line}\n`.repeat(MAX_REPLY_BYTES / Buffer.byteLength(`${line}\n`));
-    times.push((await cost(() => readReply(`## Next Steps\n${lines}STATUS: BLOCKED`))).time);
-  }
-  const slowest = Math.max(...times);
-  return { name: "the slowest reply of 256 KB", value: ms(slowest), target: "300 ms", met: slowest < 300 };
-}
-
 export async function measureScale(newRepository: () => Folder): Promise<Figure[]> {
   const repositories = new Map([2000, 20_000].map((count) => [count, fill(newRepository(), count)]));
   const repository = (count: number): Folder => repositories.get(count) as Folder;
+  const { parseWorklist, readReplies } = (await import("../../plugin/src/reading/jobs.ts")).JOBS;
   let edits = 0;
   return [
-    await slowestReply(),
     await compare("a reply's KB", 20, async (kilobytes) => {
       const lines = [
         "## A part of the work",
@@ -96,7 +83,9 @@ export async function measureScale(newRepository: () => Folder): Promise<Figure[
       const random = new Random(1);
       let text = "";
       while (text.length < kilobytes * 1024) text += `${lines[random.below(lines.length)]}\n`;
-      return () => readReply(text);
+      // What was parsed last is remembered, so each run gets lines of its own.
+      let runs = 0;
+      return () => readReplies([text.replaceAll("work", `work ${runs++}`)]);
     }),
     await compare("steps, half of them reworded", 100, async (count) => {
       const open = range(count).map((index) => `Add the route for page ${index}`);
@@ -107,7 +96,10 @@ export async function measureScale(newRepository: () => Folder): Promise<Figure[
     await compare("a worklist's items", 1000, async (count) => {
       const items = range(count).map((index) => `src/file-${index}.js`);
       return () =>
-        pendingItems(parseWorklist(items.join("\n")), { ...noSteps(), completed: items.slice(0, count / 2) });
+        pendingItems(parseWorklist({ name: "list", files: { "": items.join("\n") } }), {
+          ...noSteps(),
+          completed: items.slice(0, count / 2),
+        });
     }),
     await compare("a checkpoint's files", 2000, async (count) => {
       const workspace = new Workspace(repository(count).directory, newRepository().directory);
