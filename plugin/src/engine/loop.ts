@@ -199,6 +199,7 @@ export interface PartStates {
     samples?: number[];
     metric?: string;
     others?: Others;
+    drift?: number;
     /** An idea has been taken back since the best value was measured. */
     isUnconfirmed?: boolean;
     /** Somebody else has changed files while the idea was in hand. */

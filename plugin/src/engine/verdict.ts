@@ -113,8 +113,8 @@ function onProved(next: Transition, claim: Claim, judgement: Judgement, todos: s
   const verdict = verdictOn(next, { ...judgement, problems });
   // What is about to be taken back says nothing of the files that stay.
   if (verdict.type === "accepted" || !workOf(loop).hasOneTry) takeIn(loop, judgement);
-  const { samples, metric, others } = judgement.readings[0] ?? {};
-  Object.assign(loop.chase, { samples, metric, others });
+  const { samples, metric, others, drift } = judgement.readings[0] ?? {};
+  Object.assign(loop.chase, { samples, metric, others, drift });
   for (const text of challenge(loop, judgement.warnings, (text) => text)) tell(next, { about: "warning", text });
   loop.proof.unresolved = remindersOf(verdict.problems);
   const proofs = withCost(loop.definition.proofs, true);

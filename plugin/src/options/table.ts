@@ -87,7 +87,7 @@ export const OPTIONS = {
   minimize: { help: "keep only the ideas that lower what this prints", value: command, flags: { minimize: ["goal"] } },
   maximize: { help: "keep only the ideas that raise what this prints", value: command, flags: { maximize: ["goal"] } },
   target: { help: "with --minimize or --maximize, the value to reach", value: VALUES.number, beside: ["minimize", "maximize"], flags: { target: ["goal"] } },
-  metric: { help: "with --minimize or --maximize, the name on the METRIC line that counts", value: VALUES.metric, beside: ["minimize", "maximize"], in: SETTING, flags: { metric: ["goal"] } },
+  metric: { help: "with --minimize or --maximize, the name on the METRIC line that counts", value: VALUES.metric, beside: ["minimize", "maximize", "resume"], in: SETTING, flags: { metric: ["goal"] } },
   noConfirm: { help: "keep a noisy gain without measuring it again in scratch copies", beside: ["minimize", "maximize", "resume"], proof: true, in: ["settings", "resume"], flags: { "no-confirm": ["goal"] } },
   worktree: { help: "work on a new branch, in a git worktree of its own", in: SETTING, vital: true, flags: { worktree: ["goal"] } },
   noWorktree: { help: "work in this folder, whatever the settings say", flags: { "no-worktree": ["goal"] } },

@@ -241,7 +241,7 @@ describe("a chase's value", () => {
 
   test.each([
     ["101", "100\n", /gain came from a change that is not the loop's/],
-    ["99", "99\n", /1 of 1 idea kept/],
+    ["99", "99\n", /150 → 109 .*−40 is not the loop's, 1 of 1 idea kept/],
   ])("beside the user's edit, an idea of %s is judged by itself", async (idea, left, said) => {
     const night = await chase({ mine: "50\n" }, "--max 1", "expr $(cat cost) + $(cat mine)");
     await night.prompt();

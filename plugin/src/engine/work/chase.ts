@@ -45,7 +45,8 @@ function takeInValue(next: Transition, reading: Reading): void {
   if (!standing) return;
   const hasMoved = ([1, -1] as const).some((direction) => isGain(reading.samples, { direction }, standing));
   const samples = hasMoved ? reading.samples : standing.best;
-  proof.baselines = { ...proof.baselines, measure: withBest(standing, { ...reading, samples }) };
+  const drift = meanOf(samples) - meanOf(standing.best);
+  proof.baselines = { ...proof.baselines, measure: withBest(standing, { ...reading, samples, drift }) };
   if (!hasMoved) return;
   const [was, is] = [standing.best, samples].map((values) => formatValue(meanOf(values)));
   const text = `${reading.metric ?? "the value"} went from ${was} to ${is} through a change that is not the loop's`;
@@ -92,7 +93,10 @@ const rounds: Rounds = {
     if (title === undefined) return;
     const idea = { title, kept, why, ...pick(measured, ["value", "others"]) };
     if (kept && measure)
-      proof.baselines = { ...proof.baselines, measure: withBest(measure, { samples, metric, others }) };
+      proof.baselines = {
+        ...proof.baselines,
+        measure: withBest(measure, { samples, metric, others, drift: chase.drift }),
+      };
     round.refusals = kept ? 0 : round.refusals + 1;
     loop.chase = {
       ...pick(chase, ["isUnconfirmed", "othersChanged"]),

@@ -27,6 +27,8 @@ export function judgeMeasure(spec: Measure, base: Standing | undefined, seen: Me
   const { problem, inTurn, mayBeOthers, ...reading } = seen;
   if (problem || !base) return { problems: [problem ?? { type: "nothing-changed" }] };
   const { samples } = reading;
+  const without = mayBeOthers && inTurn && "pairs" in inTurn && meanOf(inTurn.pairs.map(({ best }) => best));
+  if (typeof without === "number") reading.drift = without - meanOf(base.best);
   const readings = [reading];
   const isBetter = spec.direction * (meanOf(samples) - meanOf(base.best)) > 0;
   if (!isGain(samples, spec, base)) return { readings, problems: [{ type: isBetter ? "within-noise" : "no-gain" }] };

@@ -22,12 +22,16 @@ export interface Reading {
   samples: number[];
   metric?: string;
   others?: Others;
+  /** How far somebody else's changes have moved the value since the best was measured. */
+  drift?: number;
 }
 
 /** `start` and `best` are the samples of those two states. */
 export interface Standing {
   start: number[];
   best: number[];
+  /** How much of the way from the one to the other came from changes that are not the loop's. */
+  drift?: number;
   metric?: string;
   /** Absent in a record from before metrics had names, until its next measurement. */
   others?: { start: Others; best: Others };
@@ -61,8 +65,10 @@ function varianceOfMean(samples: number[]): number {
   return sum(samples.map((value) => (value - mean) ** 2)) / Math.max(1, samples.length * (samples.length - 1));
 }
 
-export function withBest<Base extends Standing>(standing: Base, { samples, metric, others = {} }: Reading): Base {
-  return { ...standing, best: samples, metric, others: { start: standing.others?.start ?? {}, best: others } };
+export function withBest<Base extends Standing>(standing: Base, reading: Reading): Base {
+  const { samples: best, metric, others = {} } = reading;
+  const drift = (standing.drift ?? 0) + (reading.drift ?? 0) || undefined;
+  return { ...standing, best, drift, metric, others: { start: standing.others?.start ?? {}, best: others } };
 }
 
 /** Two runs that show no lead at all are enough to give up on. */

@@ -26,8 +26,9 @@ const beside = (text: string, others: string[]): string =>
   others.length > 0 ? `${text}, beside ${others.join(", ")}` : text;
 
 /** As `time_ms 412 → 268 (−35%)`. */
-export function describeGain({ metric, start, best }: Standing): string {
-  return named(metric, describeChange(meanOf(start), meanOf(best)));
+export function describeGain({ metric, start, best, drift }: Standing): string {
+  const ofOthers = drift ? `, of which ${drift < 0 ? "−" : "+"}${formatValue(Math.abs(drift))} is not the loop's` : "";
+  return named(metric, describeChange(meanOf(start), meanOf(best))) + ofOthers;
 }
 
 /** The gain, and what has become of the other metrics meanwhile. */
