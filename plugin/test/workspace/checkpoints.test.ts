@@ -51,7 +51,7 @@ test("undo walks back through every restore, and keeps what was edited since", a
   expect(readText(root, "a")).toBe("1");
   expect((await loop.restore("undo")).keptAs).toBeUndefined();
   expect(readText(root, "a")).toBe("mine");
-  await expect(loop.restore("undo")).rejects.toThrow("no restore to undo");
+  await expect(loop.restore("undo")).rejects.toThrow("no restore or take-back to undo");
   await loop.restore(keptAs);
   expect(readText(root, "a")).toBe("mine too");
 });
@@ -166,7 +166,7 @@ describe("a revert", () => {
     const before = await loop.workspace.snapshot();
     await expect(revertIteration(await loop.timeline(), 1)).rejects.toThrow(/conflict.*in: a\. Nothing was changed/);
     expect(await loop.workspace.snapshot()).toBe(before);
-    await expect(loop.restore("undo")).rejects.toThrow("no restore to undo");
+    await expect(loop.restore("undo")).rejects.toThrow("no restore or take-back to undo");
   });
 });
 
