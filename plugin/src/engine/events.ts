@@ -72,6 +72,8 @@ export interface CallCounts {
 
 /** How things stand for work that goes in rounds. */
 export interface Survey {
+  /** The agent has changed files in the round in hand. */
+  hasWork?: boolean;
   snapshot: string;
   /** Somebody else has changed files since the survey before. */
   othersChanged: boolean;

@@ -28,7 +28,7 @@ export function finderOf(entries: Entry[], shown: Map<Entry, string>): (text: st
   const byName = new Map<string, Entry>();
   // The later of these win, and of two entries with one name the first.
   const namings: ((entry: Entry) => string | undefined)[] = [
-    ({ title }) => title.split(/:| [-–—] /, 1)[0],
+    ({ title }) => title.split(/:| [-–—] | \(|\. /, 1)[0],
     ({ title }) => title,
     (entry) => shown.get(entry),
     ({ id }) => id,

@@ -3,6 +3,7 @@ import { type Edit, getNodeValue, type Node, type ParseError, parseTree } from "
 import { clip, listOf } from "../basics/quantities.ts";
 import { parseJson } from "../options/validate.ts";
 import { commandOrNone } from "./commands.ts";
+import { neededIn } from "./markdown-syntax.ts";
 import { type Box, type Entry, labelOf, lineageOf, type Mark, type Outline } from "./outline.ts";
 import { FIRST_TAG } from "./task.ts";
 
@@ -20,7 +21,7 @@ const JSON_DIALECT: Dialect = { statuses: { done: '"done"', open: '"pending"' },
 const LISTS = ["userStories", "user_stories", "stories", "features", "tasks", "subtasks", "issues", "items", "phases"];
 const TITLES = ["title", "name", "description"];
 const STATES = ["passes", "done", "completed", "status"];
-const NEEDS = ["dependencies", "dependsOn", "depends_on", "deps", "blockedBy", "blocked_by"];
+const NEEDS = ["dependencies", "dependsOn", "depends_on", "depends-on", "deps", "needs", "blockedBy", "blocked_by"];
 /** What is read into a field of its own, or changes while the work goes on, is left out of a task's text. */
 const UNSAID = new Set([
   ...STATES,
@@ -34,7 +35,7 @@ const UNSAID = new Set([
   "parallel_group",
 ]);
 const BOOKKEEPING = /(?:_at|At|_by|_date|_hash|_count)$/;
-const DONE = /^(?:true|done|closed|completed?|pass(?:ed|ing))$/;
+const DONE = /^(?:true|yes|done|closed|completed?|pass(?:ed|ing))$/;
 const DROPPED = /^(?:cancell?ed|dropped|skipped|won'?t ?(?:do|fix)|tombstone)$/;
 const PRIORITIES = ["critical", "high", "medium", "low"];
 
@@ -80,7 +81,7 @@ function priorityOf(node: Node | undefined): number | undefined {
 function linksOf(fields: Fields, type: "blocks" | "parent-child"): string[] {
   return NEEDS.flatMap((key) => itemsOf(fields.get(key))).flatMap((node) => {
     const link = fieldsOf(node);
-    const id = scalarOf(link.get("depends_on_id") ?? link.get("id") ?? node);
+    const id = scalarOf(link.get("depends_on_id") ?? link.get("id") ?? node.children?.[0]?.children?.[1] ?? node);
     return id && (scalarOf(link.get("type")) || "blocks") === type ? [id] : [];
   });
 }
@@ -119,7 +120,7 @@ export function entriesOf(node: Node, dialect: Dialect, parent?: Entry): Entry[]
     mark: mark === "open" ? (parent?.mark ?? mark) : mark,
     optional: parent?.optional || fields.get("optional")?.value === true || states.includes("deferred"),
     priority: priorityOf(fields.get("priority")),
-    needs: linksOf(fields, "blocks"),
+    needs: [...linksOf(fields, "blocks"), ...scalarOf(fields.get("description")).split("\n").flatMap(neededIn)],
     checks: commandsOf(fields.get("check")),
     parent,
     isContainer: scalarOf(fields.get("issue_type")) === "epic" || (children.length > 0 && states.length === 0),
@@ -183,13 +184,21 @@ function chooseTag(top: Fields, wanted = FIRST_TAG): Pick<Outline, "tag" | "rema
   return { tag, remarks: others.length > 0 ? [remark] : [] };
 }
 
+/** Those of some tasks, and of their subtasks, that are only a text. */
+function textsAmong(items: Node[]): Node[] {
+  return items.flatMap((node) => {
+    const fields = fieldsOf(node);
+    return node.type === "string" ? node : textsAmong(itemsOf(fields.get(listKeyOf(fields) ?? "")));
+  });
+}
+
 export function outlineOf(root: Node | undefined, dialect: Dialect, wantedTag?: string): Outline {
   const top = fieldsOf(root);
   const { tag, remarks } = chooseTag(top, wantedTag);
   const holder = tag === undefined ? top : fieldsOf(top.get(tag));
   const items = itemsOf(root?.type === "array" ? root : holder.get(listKeyOf(holder) ?? ""));
   const entries = items.flatMap((node) => entriesOf(node, dialect));
-  const bare = items.filter(({ type }) => type === "string").map((node) => `"${clip(scalarOf(node), 80)}"`);
+  const bare = textsAmong(items).map((node) => `"${clip(scalarOf(node), 80)}"`);
   return {
     ...{ entries, tag, remarks },
     introduction: detailsOf(holder, [listKeyOf(holder)]).join("\n"),

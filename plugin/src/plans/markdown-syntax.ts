@@ -22,11 +22,14 @@ const ID_FORMS = [
 ];
 const ID = new RegExp(String.raw`^(?:\*\*|\[)?(?:${ID_FORMS.join("|")})${SEPARATOR}*\*?(?:\s+|$|(?<=：)|(?<= ))`);
 const TASK_HEADING = /^\W*(?:(?:task|iteration) |T\d|US-\d)/i;
-const REFERENCE = `(?:[A-Z]+-?|#)?${NUMBER}`;
+const REFERENCE = `(?:[A-Z]+-?|task-|#)?${NUMBER}`;
 const REFERENCES = `(?:[ ,]+(?:and )?(?:[Tt]asks? )?${REFERENCE}(?:[-–]${REFERENCE})?)+`;
-const LABELLED_NEEDS = /^depends(?: on)?:\s*(.*)/i;
+const CLAUSE = "(?:^|[.;] | [-–—] )";
+const LABELLED_NEEDS = new RegExp(String.raw`${CLAUSE}depends(?: on)?:\s*(.*)`, "i");
 /** In passing, or under a label that may as well list libraries, only ids count. */
-const NEEDS = new RegExp(String.raw`(?:^|\()(?:[Dd]epends(?: on)?|Dependencies|[Bb]locked by):?(${REFERENCES})`);
+const NEEDS = new RegExp(
+  String.raw`(?:${CLAUSE}|\()(?:(?:[Dd]epends(?: on)?|Dependencies|[Bb]locked by):?|(?:Requires|Needs|After):(?=${REFERENCES}\W*$))(${REFERENCES})`,
+);
 
 /** The text without its bullet or its heading's marks. */
 export function contentOf({ text, heading }: PlanLine): string {
@@ -85,6 +88,13 @@ function plain(text: string): string {
 export function checksIn(content: string): string[] {
   const command = /^check: *(.+)/i.exec(plain(content))?.[1];
   return command ? plainCommand(command) : [];
+}
+
+/** What a line of prose says that its task depends on. */
+export function neededIn(line: string): string[] {
+  const content = plain(line.replace(BULLET, "").trim());
+  const ids = NEEDS.exec(content)?.[1]?.match(/[\w#-]*\d[\w.–-]*/g);
+  return ids ?? [LABELLED_NEEDS.exec(content)?.[1] || []].flat();
 }
 
 /** What these lines say that a task depends on. A label with nothing after it has its list below. */

@@ -6,6 +6,24 @@ import { Refusal } from "../basics/refusal.ts";
 import { type Dialect, outlineOf } from "./json.ts";
 import type { Outline } from "./outline.ts";
 
+/** A key, or an item of a list, and the rest of its line. */
+const LINE = /^([ \t]*(?:- +)?[\w-]+: +|[ \t]*- +(?=[@`]))(.+)/gm;
+/** What people write where YAML wants quotes: `Docs: link it`, `[WIP] Port it`, `@name` or a code span. */
+const WANTS_QUOTES = /^(?:[@`]|[^"'[{|>&*!#].*:(?:\s|$)|(?:\[[^\]]*\]|"[^"\\]*") +[^\s#,\]}])/;
+/** Their marks are moved into this private range of Unicode while the text is parsed, so every offset stays. */
+const PRIVATE = 0xe000;
+
+const shifted =
+  (by: number) =>
+  (mark: string): string =>
+    String.fromCharCode(mark.charCodeAt(0) + by);
+
+function withPlainValues(text: string): string {
+  return text.replace(LINE, (line, key: string, value: string) =>
+    WANTS_QUOTES.test(value) ? key + value.replace(/^[@`["]|:(?=\s|$)/g, shifted(PRIVATE)) : line,
+  );
+}
+
 function nodeOf(yaml: unknown): Node {
   const [offset = 0, end = 0] = (isNode(yaml) && yaml.range) || [];
   const place = { offset, length: end - offset };
@@ -19,13 +37,15 @@ function nodeOf(yaml: unknown): Node {
   }
   // The id 1.10 is not the number 1.1.
   const scalar = isScalar(yaml) && (typeof yaml.value === "number" ? yaml.source : yaml.value);
-  const value = isAlias(yaml) ? `*${yaml.source}` : isScalar(yaml) ? scalar : null;
+  const written = typeof scalar === "string" ? scalar.replace(/[\uE020-\uE060]/g, shifted(-PRIVATE)) : scalar;
+  const value = isAlias(yaml) ? `*${yaml.source}` : isScalar(yaml) ? written : null;
   return { type: typeof value === "string" ? "string" : value === null ? "null" : "boolean", ...place, value };
 }
 
 /** What can be read of it, and the first thing that can't. */
 export function treeOfYaml(text: string): { root: Node; problem?: string } {
-  const { contents, errors } = parseDocument(text);
+  const strictly = parseDocument(text);
+  const { contents, errors } = strictly.errors.length > 0 ? parseDocument(withPlainValues(text)) : strictly;
   return { root: nodeOf(contents), problem: errors[0]?.message.split("\n", 1)[0]?.replace(/:$/, "") };
 }
 

@@ -54,5 +54,5 @@ export async function surveyWork(scope: Scope, measures: boolean): Promise<LoopE
   const isDue = (measures || othersChanged) && !obstacle && work.from === work.to;
   const reading = isDue ? await measureAgain(scope, loop) : undefined;
   const snapshot = reading ? await checkout.workspace.snapshot() : work.to;
-  return { type: "surveyed", snapshot, othersChanged, obstacle, reading, ...ofPlan };
+  return { type: "surveyed", snapshot, hasWork: work.from !== work.to, othersChanged, obstacle, reading, ...ofPlan };
 }

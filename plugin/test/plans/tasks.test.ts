@@ -413,3 +413,40 @@ test.each([
   const [old, now] = [before, after].map((plan) => read(plan).tasks);
   expect([...reworded(old, now)]).toEqual(isMended ? [[old[0].key, now[0]]] : []);
 });
+
+describe("as people write them", () => {
+  test.for([
+    "- [ ] A. Depends on: 2\n- [ ] B\n",
+    "- [ ] A — depends on 2\n- [ ] B\n",
+    "- [ ] A\n  It has a form. Depends on: B\n- [ ] B (for now)\n",
+    "- [ ] A\n  Requires: 2\n- [ ] B\n  Requires: 1 server\n",
+    "tasks:\n  - title: A\n    depends-on: B\n  - title: B\n",
+    "tasks:\n  - title: A\n    dependencies: {task: B}\n  - title: B\n",
+    "tasks:\n  - title: A\n    description: |\n      Depends on: B\n  - title: B\n",
+  ])("the first task waits for the second: %j", (text) => {
+    const { tasks, flaws } = read(text);
+    expect([flaws, tasks.map(({ dependsOn }) => dependsOn)]).toEqual([[], [[tasks[1].key], []]]);
+  });
+
+  test.for(["Docs: link it", "[WIP] Port it", "`get` trims", '"Fast" mode'])(
+    "the title %s needs no quotes",
+    (title) => {
+      const one = `---\nid: task-1\ntitle: ${title}\nstatus: To Do\n---\nDepends on task-2.\n`;
+      const folder = { name: "tasks", files: { "1.md": one, "2.md": "---\nid: task-2\ntitle: B\n---\n" } };
+      expect(summary(readPlan(folder))).toEqual([`task-1 ${title} <task-2`, "task-2 B"]);
+      expect(tick(folder, "task-1")).toEqual({ "1.md": one.replace("To Do", "Done") });
+      expect(summary(read(`tasks:\n  - title: ${title}\n    completed: yes\n`))).toEqual([`1 ${title} x`]);
+    },
+  );
+
+  test("what can't be read is named", () => {
+    const files = { "1.md": '---\ntitle: "A\nstatus: To Do\n---\n' };
+    expect(readPlan({ name: "tasks", files })).toMatchObject({
+      tasks: [],
+      flaws: [expect.stringMatching(/^1\.md: .*quote/)],
+    });
+    expect(read("tasks:\n  - title: A\n    subtasks:\n      - title: B\n      - C\n").flaws).toEqual([
+      expect.stringContaining('"C"'),
+    ]);
+  });
+});

@@ -46,8 +46,26 @@ test("a dependency that names nothing refuses the start, and later holds only it
   await night.agent("touch one");
   night.reply(done());
   await night.turn("touch three", done());
-  expect(await night.stopped()).toMatchObject({ status: "needs-review", reason: "2 tasks done, 1 waiting for others" });
+  expect(await night.stopped()).toMatchObject({
+    status: "needs-review",
+    reason: expect.stringMatching(/^2 tasks done.*, 1 waiting. Task 2 depends on "8"/),
+  });
   expect(night.it.notices.join("\n")).toContain('Task 2 depends on "8"');
+});
+
+test.for([
+  ["", "Two"],
+  ["touch one", "One"],
+])("the task in hand is ticked during a pause, after %j: the next prompt is about %s", async ([work, next]) => {
+  const night = new Night({ "PLAN.md": "- [ ] One\n- [ ] Two\n" });
+  await night.type("/auto-loop --tasks PLAN.md");
+  await night.prompt();
+  if (work) await night.agent(work);
+  await night.esc();
+  night.write({ "PLAN.md": "- [x] One\n- [ ] Two\n" });
+  await night.type("/auto-loop --resume");
+  await night.prompt();
+  expect(night.loop.plan.current.text).toBe(next);
 });
 
 test("of 5,000 tasks the status lists the few that matter, and the report all with their ids", async () => {

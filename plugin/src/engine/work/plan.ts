@@ -38,21 +38,22 @@ function takeUp(loop: Loop, key: string): void {
   loop.setbacks.idleTurns = 0;
 }
 
-function endPlan(loop: Loop, hasMore: boolean): Ending {
+function endPlan(loop: Loop, hasMore: boolean, [flaw]: string[]): Ending {
   const [done, aside, open] = [withStatus(loop, "done"), withStatus(loop, "set-aside"), withStatus(loop, "open")];
   const worked = done.filter(({ work }) => work);
   const counts = [
     `${plural(worked.length, "task")} done`,
     aside.length > 0 && `${aside.length} set aside`,
-    open.length > 0 && `${open.length} ${hasMore ? "left" : "waiting for others"}`,
+    open.length > 0 && `${open.length} ${hasMore ? "left" : flaw ? "waiting" : "waiting for others"}`,
   ];
   const grade = GRADES.findLast((each) => worked.some((task) => task.grade === each)) ?? "unchecked";
   const { work, proof } = initialStates();
   loop.work = { ...loop.work, steps: work.steps, blocker: undefined };
   loop.proof = { ...proof, ...pick(loop.proof, ["workspace", "baselines"]), grade, accepted: true };
   loop.feedback = {};
-  const status = aside.length > 0 || (open.length > 0 && !hasMore) ? "needs-review" : hasMore ? "paused" : "completed";
-  return { status, reason: counts.filter(Boolean).join(", ") };
+  const isStuck = aside.length > 0 || (!hasMore && (open.length > 0 || flaw !== undefined));
+  const status = isStuck ? "needs-review" : hasMore ? "paused" : "completed";
+  return { status, reason: counts.filter(Boolean).join(", ") + (flaw ? `. ${flaw}` : "") };
 }
 
 function warn(next: Transition, text: string): void {
@@ -60,17 +61,20 @@ function warn(next: Transition, text: string): void {
 }
 
 const rounds: Rounds = {
-  surveyed(next, { plan: file, commits, obstacle }) {
+  surveyed(next, { plan: file, commits, obstacle, hasWork }) {
     const { loop } = next;
     for (const { id, title, commit } of commits ? followCommits(loop, commits) : [])
       warn(next, `the branch no longer has ${commit}, so task ${id} is open again: ${title}`);
     if (!file || obstacle) return undefined;
     const tasks = file.tasks.filter(({ optional }) => !optional);
+    const isSkipped = tasks.some(({ key, done }) => done && key === loop.plan.current?.key);
+    if (isSkipped && !hasWork && !loop.round.settling) loop.plan.current = undefined;
     followFile(loop, tasks);
     const isNew = !loop.plan.current;
     const task = isNew ? nextTask(loop, tasks) : tasks.find(({ key }) => key === loop.plan.current?.key);
     // An accept may come from a shell, where there is no conversation to go on in.
-    if (isNew && (!task || loop.round.settled?.action === "accept")) return endPlan(loop, task !== undefined);
+    if (isNew && (!task || loop.round.settled?.action === "accept"))
+      return endPlan(loop, task !== undefined, file.flaws);
     if (!task) return undefined;
     if (isNew) takeUp(loop, task.key);
     loop.plan.current = {
