@@ -39,7 +39,7 @@ describe("a loop inside Claude Code", () => {
   });
 
   test("--worktree runs another Claude Code in the background, and the status line shows it", async () => {
-    const { host, project, model, open, loops } = await setUp();
+    const { host, project, model, open } = await setUp();
     const hold = host.gate();
     model.script([{ shell: "touch made", hold }, DONE]);
     const terminal = await open(FROM_CHECKOUT, {
@@ -50,7 +50,7 @@ describe("a loop inside Claude Code", () => {
     await terminal.shows(/auto-loop: 1\/25 · worktree/);
     hold.release();
     const [, branch] = (await terminal.shows("git merge")).match(/git merge (\S+)/);
-    expect(loops()).toMatchObject([{ status: "completed", grade: "proved" }]);
+    expect(await cliIn(project, host)("status")).toContain("completed (proved)");
     expect([project.git("diff", "--name-only", "main", branch), project.exists("made")]).toEqual(["made\n", false]);
   });
 
