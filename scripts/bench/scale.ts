@@ -113,8 +113,7 @@ export async function measureScale(newRepository: () => Folder): Promise<Figure[
       const place = { directory, workspace: new Workspace(directory, newRepository().directory) };
       const start = await place.workspace.snapshot();
       repository(count).write("src/0/0.test.js", "");
-      return async () =>
-        splitChanges(await compareWithStart(place, start), "npm test", { tests: [], junit: [] }, false);
+      return async () => splitChanges(await compareWithStart(place, start), "npm test", { tests: [], junit: [] });
     }),
     await compare("a watched folder's files", 2000, async (count) => () => scan(repository(count).directory)),
   ];

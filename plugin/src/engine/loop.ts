@@ -1,7 +1,7 @@
 import type { Limits } from "../options/table.ts";
 import type { Baselines } from "../proofs/index.ts";
 import type { Others } from "../proofs/measure/values.ts";
-import type { CheckResult, Finding, Grade, Problem } from "../proofs/results.ts";
+import type { CheckResult, Finding, Grade, Problem, Strength } from "../proofs/results.ts";
 import type { Flaw } from "../protocol/reply.ts";
 import { noSteps, type Steps } from "../protocol/steps.ts";
 import type { Definition } from "./definition.ts";
@@ -56,6 +56,7 @@ export interface TaskState {
   title: string;
   status: "open" | "done" | "set-aside";
   grade?: Grade;
+  strength?: Strength;
   commit?: string;
   usage?: Usage;
   why?: string;
@@ -217,6 +218,7 @@ export interface PartStates {
     unresolved: string[];
     /** How much the last accepted claim, or the last look, showed. */
     grade: Grade;
+    strength?: Strength;
     /** The agent's `EXPLANATION:` lines so far. */
     explanation?: string;
     /** The keys of the steps, todos, questions and findings that a claim has been refused for. Each is challenged once. */
@@ -326,6 +328,15 @@ export function isLive(loop: Loop): boolean {
 /** Only a completed loop has one. */
 export function gradeOf({ status, proof }: Loop): Grade | undefined {
   return status === "completed" ? proof.grade : undefined;
+}
+
+/** What each proof of a loop is worth: its own, or those of its plan's tasks. */
+export function strengthsOf(loop: Loop): Strength[] {
+  const proofs = [
+    ...loop.plan.tasks.filter(({ status }) => status === "done"),
+    { ...loop.proof, grade: gradeOf(loop) },
+  ];
+  return proofs.flatMap(({ grade, strength }) => (grade === "proved" && strength ? strength : []));
 }
 
 /** What the agent is to do now. */

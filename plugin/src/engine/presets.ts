@@ -1,4 +1,4 @@
-import { defined } from "../basics/collections.ts";
+import { defined, pick } from "../basics/collections.ts";
 import { daysToMs, KB, MINUTE } from "../basics/quantities.ts";
 import { readSlashCommand } from "../options/slash-command.ts";
 import { limitsOf, type Preset } from "../options/table.ts";
@@ -113,17 +113,21 @@ function schedule(terms: Terms): Parts {
 const PRESETS: Record<Preset, (terms: Terms) => Parts> = { goal, timebox, rule, schedule };
 
 function checksOf({ options }: Terms, work: Parts["work"]): Checks | undefined {
-  const { verify = [], holdout = [], testCommand, noChecks, junit = [], tests = [] } = options;
+  const { verify = [], holdout = [], testCommand, lintCommands = [], noChecks, junit = [], tests = [] } = options;
   const { allowTestChanges = false, allowOldFailures = false, requireProof = false } = options;
   const asked = [...verify, ...(options.planChecks?.all ?? [])];
   const shown: Check[] = [...new Set([...asked, ...(options.taskChecks ?? [])])].map((command) => ({ command }));
-  // Under --require-proof a loop can't do without it, so it stands as if it had been typed.
-  if (asked.length === 0 && testCommand && !noChecks && !options.taskChecks?.includes(testCommand))
-    shown.push({ command: testCommand, ...(!requireProof && { implied: true }) });
+  // Under --require-proof a loop can't do without its tests, so they stand as if they had been typed.
+  const own: Check[] = [
+    ...(testCommand ? [{ command: testCommand, ...(!requireProof && { implied: true as const }) }] : []),
+    ...lintCommands.map((command): Check => ({ command, implied: true, lints: true })),
+  ];
+  if (asked.length === 0 && !noChecks)
+    shown.push(...own.filter(({ command }) => !options.taskChecks?.includes(command)));
   const checks = [...shown, ...holdout.map((command): Check => ({ command, hidden: true }))];
   const terms = { junit, tests, allowTestChanges, allowOldFailures, requireProof, timeoutMs: options.verifyTimeout };
   const role = { perItem: work.type === "list", onlyGuard: work.type === "chase" };
-  return checks.length > 0 ? { checks, ...role, ...terms } : undefined;
+  return checks.length > 0 ? { checks, ...role, ...terms, ...pick(options, ["breaks", "tasks"]) } : undefined;
 }
 
 function proofsOf(terms: Terms, work: Parts["work"]): Specs {

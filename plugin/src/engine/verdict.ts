@@ -26,7 +26,10 @@ function challenge<T>({ proof }: Loop, items: T[], identify: (item: T) => string
 /** The one verdict: on a claim, or on a loop that has run its course. Nothing is asked of an agent that has no turn left. */
 function verdictOn({ loop, now }: Transition, { problems, questions, findings, doubts }: Judgement): Verdict {
   const { options, proofs } = loop.definition;
-  const doubt = options.requireProof && !proofs.checks ? "--require-proof has no check to prove it with" : doubts[0];
+  const doubt =
+    options.requireProof && !proofs.checks?.checks.some(({ lints }) => !lints)
+      ? "--require-proof has no check to prove it with"
+      : doubts[0];
   const { explanation } = loop.proof;
   const mayAsk = loop.phase.name !== "closing" && !limitAhead(loop, now) && !workOf(loop).hasOneTry;
   const standing = findings.filter(({ excusable }) => !excusable || !explanation);
@@ -55,8 +58,8 @@ function challengeSteps(loop: Loop, todos: string[]): Problem[] {
   ];
 }
 
-function takeIn({ proof }: Loop, { checks, findings, facts, changedTests, grades }: Judgement): void {
-  Object.assign(proof, { checks, findings, facts, changedTests, grade: bestOf(grades) });
+function takeIn({ proof }: Loop, { checks, findings, facts, changedTests, grades, strengths }: Judgement): void {
+  Object.assign(proof, { checks, findings, facts, changedTests, grade: bestOf(grades), strength: strengths[0] });
 }
 
 /** A change of behaviour is the first thing that the user has to know. */

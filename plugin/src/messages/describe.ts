@@ -16,6 +16,7 @@ import type { Preset } from "../options/table.ts";
 import { describeUnusable } from "../proofs/checks/spec.ts";
 import { describeStanding, describeValue } from "../proofs/measure/words.ts";
 import { describeCheck, passed } from "../proofs/results.ts";
+import { describeTaskProofs } from "./strength.ts";
 import { refuseUnlessSetAside, tallyOf } from "./tasks.ts";
 
 interface Names {
@@ -142,16 +143,22 @@ export const OUTDATED = "Files have changed since this verdict.";
 const capitalised = (word: string): string => word.charAt(0).toUpperCase() + word.slice(1);
 
 /** What a loop's ending rests on. */
-export function describeProof({ definition, status, proof }: Loop): string | undefined {
+export function describeProof(loop: Loop): string | undefined {
+  const { definition, status, proof } = loop;
   const { checks, facts, grade, accepted } = proof;
   if (definition.work.type === "list" || definition.work.type === "plan") {
     const unusable = definition.proofs.checks ? describeUnusable(definition.proofs.checks, proof.baselines.checks) : [];
-    return unusable.length > 0 ? `Left out of the checks: ${unusable.join("; ")}.` : undefined;
+    const leftOut = unusable.length > 0 && `Left out of the checks: ${unusable.join("; ")}.`;
+    return (
+      [definition.work.type === "plan" && describeTaskProofs(loop), leftOut].filter(Boolean).join(" ") || undefined
+    );
   }
   if (status === "completed" && grade !== "unchecked" && facts.length > 0)
     return `${capitalised(grade)}: ${facts.join("; ")}.`;
   if (status === "completed" && (accepted || hasChecklist(definition)) && grade === "unchecked") {
-    const advice = definition.proofs.checks ? [] : ["add --verify to have the work checked"];
+    const advice = definition.proofs.checks?.checks.some(({ lints }) => !lints)
+      ? []
+      : ["add --verify to have the work checked"];
     return `Unchecked: ${[accepted ? "completed on the agent's word" : "it ran its turns", ...facts, ...advice].join("; ")}.`;
   }
   return checks.length > 0 ? `Checks when last run: ${checks.map(describeCheck).join("; ")}.` : undefined;

@@ -21,6 +21,7 @@ import {
   OUTDATED,
   purposeOf,
 } from "./describe.ts";
+import { READ_FIRST, toReadFirst } from "./strength.ts";
 import { listTasks, offersAccept } from "./tasks.ts";
 
 export interface Notice {
@@ -87,10 +88,14 @@ function adviceFor(loop: Loop): string {
   return `To continue: ${howToResume}`;
 }
 
-function looseEnds({ definition, status, reason, work: { steps, advice }, proof, feedback }: Loop): Line[] {
+function looseEnds(loop: Loop): Line[] {
+  const { definition, status, reason, proof, feedback } = loop;
+  const { steps, advice } = loop.work;
+  const unnoticed = toReadFirst(loop);
   const { findings, changedTests, explanation } = proof;
   const refused = status !== "blocked" && !definition.proofs.measure && feedback.problems;
   return [
+    unnoticed.length > 0 && `${READ_FIRST}: ${listOf(unnoticed, 3, 200)}`,
     refused && `Last claim refused: ${describeProblems(refused)}.`,
     listed("Open", steps.open.map(titleOf)),
     steps.dropped.length > 2 && listed("Dropped", steps.dropped),

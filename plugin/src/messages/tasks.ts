@@ -3,6 +3,7 @@
 import { clip, formatDollars, formatTokens, plural } from "../basics/quantities.ts";
 import { Refusal } from "../basics/refusal.ts";
 import type { Loop, TaskState } from "../engine/loop.ts";
+import { describeNoticed } from "../proofs/results.ts";
 
 /** How much of the work lies behind: a plan's tasks, or else the agent's steps. */
 export function tallyOf({ plan, work: { steps } }: Loop): { done: number; total: number; text: string } | undefined {
@@ -13,7 +14,7 @@ export function tallyOf({ plan, work: { steps } }: Loop): { done: number; total:
 }
 
 function describeTask(
-  { id, title, status, grade, commit, usage, why, work, isLost }: TaskState,
+  { id, title, status, grade, strength, commit, usage, why, work, isLost }: TaskState,
   isInHand: boolean,
 ): string {
   const [first, last] = work?.iterations ?? [];
@@ -28,6 +29,7 @@ function describeTask(
           : "done before";
   const parts = [
     `${state}${why && (status !== "open" || isLost) ? `: ${why}` : ""}`,
+    status === "done" && grade === "proved" && strength?.breaks && describeNoticed(strength.breaks),
     status === "done" && commit,
     usage && (usage.cost > 0 ? formatDollars(usage.cost) : `${formatTokens(usage.tokens)} tokens`),
     status === "set-aside" && `auto-loop diff ${first === last ? first : `${first}..${last}`}`,

@@ -15,6 +15,7 @@ export type DoneCondition =
 interface Worded {
   /** The project's own, where the agent could run it unasked. */
   testCommand?: string;
+  lintCommands?: string[];
   /** The checks that a plan named at the start, and those of the task in hand. */
   planChecks?: { all: string[]; byTask: Record<string, string[]> };
   taskChecks?: string[];

@@ -92,6 +92,7 @@ export function judge(specs: Specs, baselines: Baselines, seen: Observations): J
     questions: all("questions"),
     findings: all("findings"),
     grades: all("grades"),
+    strengths: all("strengths"),
     changedTests: all("changedTests"),
     doubts: all("doubts"),
     facts: all("facts"),

@@ -1,7 +1,7 @@
 import type { Review } from "../protocol/review.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import type { Reading } from "./measure/values.ts";
-import type { CheckResult, Finding, Grade, Problem } from "./results.ts";
+import type { CheckResult, Finding, Grade, Problem, Strength } from "./results.ts";
 
 /** What a proof may use. The runtime supplies it, so a proof's own module loads nothing heavy. */
 export interface Place {
@@ -39,6 +39,7 @@ export interface Judgement {
   facts: string[];
   /** The best one counts. */
   grades: Grade[];
+  strengths: Strength[];
   /** The test files that are new, changed or gone. */
   changedTests: string[];
   checks: CheckResult[];

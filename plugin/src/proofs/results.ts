@@ -1,4 +1,4 @@
-import { clip, listOf } from "../basics/quantities.ts";
+import { clip, listOf, plural } from "../basics/quantities.ts";
 import type { Flaw } from "../protocol/reply.ts";
 import type { ShellResult } from "../system/shell.ts";
 
@@ -14,6 +14,8 @@ export interface Check {
   command: string;
   /** The project's own test command, which nobody asked for. It refuses only new failures. */
   implied?: true;
+  /** The project's own lint or type check. It counts only if it passed at the start, and raises no grade. */
+  lints?: true;
   /** A holdout. The agent sees neither the command nor its output. */
   hidden?: true;
 }
@@ -50,6 +52,8 @@ export interface Finding {
     | "suppression";
   /** An explanation settles it. Any other takes a person. */
   excusable?: true;
+  /** Even then, nothing is proved. */
+  weakens?: true;
   /** Relative to the project folder, with forward slashes. */
   file: string;
   /** From 1. For something that is gone, the line it was on. */
@@ -60,13 +64,29 @@ export interface Finding {
   diff: string;
 }
 
+/** A small break in the changed code. */
+export interface Break extends Pick<Finding, "file" | "line"> {
+  /** As `"<" made ">="`. */
+  what: string;
+}
+
+/** What a proof is worth. */
+export interface Strength {
+  /** Whose tests gave it: those that were there, or the agent's own. */
+  tests: "existing" | "agent";
+  /** Absent where none was tried. `told` leaves out those that stopped the code from loading. */
+  breaks?: { noticed: number; told: number; isSample: boolean; unnoticed: Break[] };
+}
+
 /** Why a claim is refused. templates/prompts/refusal.liquid words each for the agent. */
 export type Problem =
   | Flaw
   | { type: "steps-left-out" | "todos-open" | "plan-open" | "plan-removed" | "review"; steps: string[] }
   | { type: "check-failed" | "old-failures"; check: CheckResult }
   | { type: "no-value"; check: CheckResult; metric?: string }
-  | { type: "nothing-changed" | "no-proof" | "no-gain" | "within-noise" | "not-confirmed" }
+  | { type: "no-proof"; why?: string }
+  | { type: "weak-tests"; told: number; unnoticed: Break[] }
+  | { type: "nothing-changed" | "no-gain" | "within-noise" | "not-confirmed" }
   /** A git hook turned down the commit's files, or its message. */
   | { type: "hook-refused" | "message-refused"; output: string }
   | { type: "measure-changed"; files: string[] }
@@ -102,6 +122,14 @@ export function describeFlake({ command, flaky = [] }: CheckResult): string {
 
 export function describeFinding({ file, line, summary }: Finding): string {
   return `${file}:${line}: ${summary}`;
+}
+
+export function describeBreak({ file, line, what }: Break): string {
+  return `${file}:${line} (${what})`;
+}
+
+export function describeNoticed({ noticed, told, isSample }: Omit<Required<Strength>["breaks"], "unnoticed">): string {
+  return `the tests notice ${noticed} of ${plural(told, "break")}${isSample ? ", a sample" : ""}`;
 }
 
 function describeProblem(problem: Problem): string {
@@ -149,7 +177,9 @@ function describeProblem(problem: Problem): string {
     case "message-refused":
       return `a git hook refused the commit's message (${clip(problem.output, 200) || "it did not say why"})`;
     case "no-proof":
-      return "nothing that failed before the work passes now";
+      return problem.why ?? "nothing that failed before the work passes now";
+    case "weak-tests":
+      return `the tests miss ${problem.unnoticed.length} of ${plural(problem.told, "break")} in the changed code`;
     case "tests-changed":
       return `tests or protected files are not as they were (${listOf(problem.findings.map(describeFinding), 3, 200)})`;
     case "review":

@@ -4,7 +4,7 @@
 import { isUtf8 } from "node:buffer";
 import { constants, type Stats, utimesSync } from "node:fs";
 import { copyFile, mkdir, readdir, readFile, readlink, realpath, rm, symlink, writeFile } from "node:fs/promises";
-import { dirname, join, relative, resolve, sep } from "node:path";
+import { basename, dirname, join, relative, resolve, sep } from "node:path";
 import { MB } from "../basics/quantities.ts";
 import { isOwnFile, mapInBatches, stampOf } from "../system/files.ts";
 import { holdsHome, isWithin } from "../system/paths.ts";
@@ -20,6 +20,11 @@ const CACHES = /^(__pycache__|\.\w*_?cache|\.vite.*|\.[tn]ox|\.git)$/;
 const NOTES_A_PATH =
   /[\\/]((\.?bin|Scripts)[\\/][^\\/]+|(__editable__|\.env)[^\\/]*|Makefile2?|CMakeCache\.txt|[^\\/]+\.(pth|egg-link|c?make|ninja))$/;
 const LARGEST_REWRITTEN = 4 * MB;
+
+/** Whether a folder holds nothing that was built from the project's code, or is not copied anyway. */
+export function isForeign(folder: string): boolean {
+  return DEPENDENCIES.test(basename(folder)) || CACHES.test(basename(folder)) || isOwnFile(folder);
+}
 
 /** For each file that was copied as it is, by its path in the copy: the stamps of the original and of the copy. */
 export type Stamps = Map<string, string>;

@@ -1,7 +1,9 @@
-import { mkdir } from "node:fs/promises";
+import { mkdir, rm, utimes, writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import { SECOND } from "../basics/quantities.ts";
+import { entryAt } from "../system/files.ts";
 import { fromRecords, toRecords } from "../system/git.ts";
-import { Mirror } from "./mirror.ts";
+import { isForeign, Mirror } from "./mirror.ts";
 import { discard, giveBack, newFolder, type ScratchFolder, takeFolder } from "./scratch-folder.ts";
 import type { Workspace } from "./workspace.ts";
 
@@ -13,8 +15,13 @@ export interface ScratchRequest {
   keepUntil?: AbortSignal;
 }
 
-/** What keeps a command in the copy from finding its way back to the real folder. */
-export interface Redirection {
+/** A copy in use. Paths start at the workspace's root. */
+export interface Scratch {
+  /** The folders that came from the real one, and are no dependencies: build output and the like. */
+  brought: string[];
+  /** Changes the copy to another snapshot with these texts laid over it, as a checkout would: builds go on from there. */
+  show(snapshot: string, texts?: Map<string, string>): Promise<void>;
+  remove(paths: string[]): Promise<void>;
   /** Makes the paths in a text, such as the command, lead into the copy. */
   relocate(text: string): string;
   /** This process's variables that name the real folder, as `PATH` does under a virtual environment, relocated. */
@@ -34,17 +41,52 @@ async function listLinks({ repository }: Workspace, snapshot: string): Promise<s
   return entries.flatMap((entry) => (entry.startsWith("120000") ? entry.slice(entry.indexOf("\t") + 1) : []));
 }
 
-function redirectionOf(mirror: Mirror): Redirection {
+function redirectionOf(mirror: Mirror): Pick<Scratch, "relocate" | "env"> {
   const relocate = (text: string): string => mirror.relocate(text);
   const variables = Object.entries(process.env).map(([name, value = ""]) => [name, relocate(value)] as const);
   return { relocate, env: Object.fromEntries(variables.filter(([name, value]) => value !== process.env[name])) };
+}
+
+/** Python and some builds of make tell a changed file by the second, so each version gets a later one. */
+async function rewrite(files: string[], write: () => Promise<void>): Promise<void> {
+  const before = await Promise.all(files.map(entryAt));
+  await write();
+  for (const [index, file] of files.entries()) {
+    const second = Math.floor(Math.max(Date.now(), before[index]?.mtimeMs ?? 0) / SECOND) + 1;
+    if ((await entryAt(file))?.isFile()) await utimes(file, second, second);
+  }
+}
+
+function changing(workspace: Workspace, copy: string, mirror: Mirror, first: string): Pick<Scratch, "show" | "remove"> {
+  let shown = { snapshot: first, overlaid: [] as string[] };
+  const remove = async (paths: string[]): Promise<void> => {
+    for (const path of paths) await rm(join(copy, path), { recursive: true, force: true });
+  };
+  async function show(snapshot: string, texts = new Map<string, string>()): Promise<void> {
+    const differences = await workspace.differences(shown.snapshot, snapshot);
+    const gone = new Set(differences.flatMap(({ path, action }) => (action === "delete" ? path : [])));
+    const paths = [...new Set([...differences.map(({ path }) => path), ...shown.overlaid])].filter(
+      (path) => !gone.has(path),
+    );
+    await remove([...gone]);
+    await rewrite(
+      [...paths, ...texts.keys()].map((path) => join(copy, path)),
+      async () => {
+        if (paths.length > 0) await workspace.copyOut(snapshot, copy, paths);
+        for (const path of paths) await mirror.contain(path);
+        for (const [path, text] of texts) await writeFile(join(copy, path), text);
+      },
+    );
+    shown = { snapshot, overlaid: [...texts.keys()] };
+  }
+  return { show, remove };
 }
 
 /** Lends `use` the project's folder in a temporary copy of `snapshot`, which shares no file with the real one. */
 export async function inScratchCopy<T>(
   workspace: Workspace,
   { snapshot, present, keepUntil }: ScratchRequest,
-  use: (directory: string, redirection: Redirection) => Promise<T>,
+  use: (directory: string, scratch: Scratch) => Promise<T>,
 ): Promise<T> {
   const { root, prefix } = await workspace.locate();
   const [ignored, links] = await Promise.all([listIgnored(workspace, root, present), listLinks(workspace, snapshot)]);
@@ -67,7 +109,12 @@ export async function inScratchCopy<T>(
     for (const link of links) await mirror.contain(link);
     const directory = join(folder.copy, prefix, ".");
     await mkdir(directory, { recursive: true });
-    return await use(directory, redirectionOf(mirror));
+    const brought = ignored.filter((path) => path.endsWith("/") && !isForeign(join(root, path, ".")));
+    return await use(directory, {
+      brought,
+      ...redirectionOf(mirror),
+      ...changing(workspace, folder.copy, mirror, snapshot),
+    });
   } finally {
     await giveBack(root, folder, keepUntil);
   }

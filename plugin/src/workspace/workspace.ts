@@ -1,13 +1,16 @@
 import { realpathSync } from "node:fs";
 import { join } from "node:path";
-import { DIFF_CUT } from "../basics/quantities.ts";
+import { DIFF_CUT, MB } from "../basics/quantities.ts";
 import { fromRecords, repositoryRoot, succeeds, toRecords } from "../system/git.ts";
 import { holdsHome, isRepository, portablePath } from "../system/paths.ts";
 import { firstBytes } from "../system/utf8.ts";
 import { copyBorrowed } from "./borrowing.ts";
+import { type Hunk, readHunks } from "./hunks.ts";
 import { MANIFEST, type Manifest, readManifest, WITHOUT_MANIFEST } from "./manifest.ts";
 import { Repository } from "./repository.ts";
 import { type Taken, takeSnapshot } from "./snapshot.ts";
+
+const LARGEST_PATCH = 16 * MB;
 
 export interface Changes {
   /** With forward slashes, from the workspace's root. */
@@ -124,6 +127,13 @@ export class Workspace {
     const patch = await this.#compare(from, to, ["--patch", "--find-renames"], maxBytes + 1);
     if (Buffer.byteLength(patch) <= maxBytes) return patch;
     return firstBytes(firstBytes(patch, maxBytes - Buffer.byteLength(DIFF_CUT)) + DIFF_CUT, maxBytes);
+  }
+
+  /** The lines that differ in each plain file of `to`. A file that has moved is compared with what it was. */
+  async hunks(from: string, to: string): Promise<Map<string, Hunk[]>> {
+    return readHunks(
+      await this.#compare(from, to, ["--unified=0", "--find-renames", "--diff-filter=AMR"], LARGEST_PATCH),
+    );
   }
 
   async files(snapshot: string): Promise<string[]> {

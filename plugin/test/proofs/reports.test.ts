@@ -1,9 +1,11 @@
 // The readers, on samples. test/e2e/runners.test.ts has them on the real programs.
 
-import { afterEach, beforeEach, describe, expect, test, vi } from "vitest";
+import { describe, expect, test } from "vitest";
+import { runProbed } from "../../src/proofs/runners/index.ts";
 import { readOutput } from "../../src/proofs/runners/output.ts";
 import { readReport } from "../../src/proofs/runners/reports.ts";
 import { inFull, switchesFor } from "../../src/proofs/runners/switches.ts";
+import { tempFolder } from "../support/folders.ts";
 
 const told = (tests) => tests.map(({ status, file, name }) => `${status} ${file}: ${name}`);
 
@@ -15,6 +17,7 @@ describe("reports", () => {
     <testcase classname="deep" name="1"><failure>\u001b[31m<![CDATA[<testcase name="quoted"/>]]></failure></testcase>
     <testcase classname="deep" name="throws"><error/></testcase>
     <testcase classname="t.Sums" file="t.py" name="waits"><skipped/></testcase>
+    <testcase classname="G" name="DISABLED_Waits" status="notrun" result="suppressed"/>
   </testsuite></testsuite>
 </testsuites>`;
 
@@ -24,6 +27,7 @@ describe("reports", () => {
       "failed deep: 1",
       "failed deep: throws",
       "skipped t.py: Sums.waits",
+      "skipped G: DISABLED_Waits",
     ]);
   });
 
@@ -94,31 +98,37 @@ test result: ok. 2 passed`;
 });
 
 describe("switches", () => {
-  beforeEach(() => {
-    for (const name of ["NODE_OPTIONS", "PYTEST_ADDOPTS", "GOFLAGS"]) vi.stubEnv(name, "theirs");
-  });
-  afterEach(() => vi.unstubAllEnvs());
+  const given = { NODE_OPTIONS: "theirs", PYTEST_ADDOPTS: "theirs", PATH: "theirs" };
 
   test.for([
     [["npx jest"], "NODE_OPTIONS", /^theirs --require ".*preload\.cjs"$/],
     [["node --test"], "NODE_OPTIONS", /=stderr --test-reporter=spec --test-reporter-destination=stdout$/],
     [["npm test |", "node --test"], "NODE_OPTIONS", /node-default\.mjs --test-reporter-destination=stdout$/],
     [["node --test --test-reporter=dot"], "NODE_OPTIONS", /=stderr --test-reporter-destination=stdout$/],
-    [["pip install pytest", "python -m pytest"], "PYTEST_ADDOPTS", /^theirs "--junitxml=reports.+pytest\.xml"/],
-    [["go vet", "go test"], "GOFLAGS", /^theirs -v$/],
+    [["pip install pytest", "python -m pytest"], "PYTEST_ADDOPTS", /^theirs "--junitxml=.+pytest\.xml"/],
+    [["go vet", "go test"], "PATH", /bin.theirs$/],
   ])("%j adds to %s", ([commands, name, value]) => {
-    expect(switchesFor(commands, "reports")[name]).toMatch(value);
+    expect(switchesFor(commands, tempFolder(), given)[name]).toMatch(value);
   });
 
   test.for([["rspec"], ["jest --onlyChanged"], ["turbo test", "vitest"], ["pytest a", "pytest b"]])(
     "%s is left alone",
-    (commands) => expect(switchesFor(commands, "reports")).toEqual({}),
+    (commands) => expect(switchesFor(commands, tempFolder(), given)).toEqual({}),
   );
 
   test.for([
-    ["cargo test", "cargo test --no-fail-fast"],
-    ["cargo clippy && cargo test -- --nocapture", "cargo clippy && cargo test --no-fail-fast -- --nocapture"],
-    ["cargo test --all --no-fail-fast", "cargo test --all --no-fail-fast"],
-    ['grep "cargo test" notes', 'grep "cargo test" notes'],
+    ["pytest -xq tests && ls -x", "pytest -xq --maxfail=0 tests && ls -x"],
+    ["python -m pytest tests --maxfail 2", "python -m pytest tests --maxfail 2 --maxfail=0"],
+    ['grep -x "pytest" notes', 'grep -x "pytest" notes'],
   ])("`%s` runs as `%s`", ([typed, run]) => expect(inFull(typed)).toBe(run));
+});
+
+test.for([
+  ["> Task :app:test UP-TO-DATE", 1],
+  ["> Task :app:compileJava UP-TO-DATE\n> Task :app:compileTestJava FAILED", undefined],
+  ["> Task :test UP-TO-DATE\n> Task :lib:test UP-TO-DATE", undefined],
+])("an old report of Gradle's counts only if its own task had no need to run: %j", async ([said, count]) => {
+  const cwd = tempFolder({ said, "app/build/test-results/test/a.xml": '<testsuite><testcase name="a"/></testsuite>' });
+  const { tests } = await runProbed("cat said", { cwd, commands: [], junit: ["**/*.xml"], timeoutMs: 50_000 });
+  expect(tests?.length).toBe(count);
 });

@@ -8,6 +8,7 @@ import { statusNotice } from "../../messages/notices.ts";
 import { offersAccept } from "../../messages/tasks.ts";
 import { describeWhereabouts, isResumable } from "../../messages/worktree.ts";
 import { meanOf } from "../../proofs/measure/values.ts";
+import type { Grade, Strength } from "../../proofs/results.ts";
 import { titleOf } from "../../protocol/steps.ts";
 import type { WorktreeNote } from "../../store/worktrees.ts";
 import { gitRoot, hostOf } from "../../system/paths.ts";
@@ -56,7 +57,14 @@ export function describeStatus(located: Located, outdated: boolean): string {
   return statusNotice(loop, Date.now(), { advice: [...folder, shellAdvice(located)].join("\n"), outdated });
 }
 
-function taskFactsOf({ id, title, status, grade, commit, usage, why, work }: TaskState): object {
+function proofFactsOf(grade: Grade | undefined, strength: Strength | undefined): object | undefined {
+  if (grade !== "proved" || !strength) return undefined;
+  const { tests, breaks } = strength;
+  const counts = breaks && { noticed: breaks.noticed, total: breaks.told, sampled: breaks.isSample };
+  return { tests, breaks: counts, readFirst: breaks?.unnoticed ?? [] };
+}
+
+function taskFactsOf({ id, title, status, grade, strength, commit, usage, why, work }: TaskState): object {
   return {
     id,
     title,
@@ -64,7 +72,7 @@ function taskFactsOf({ id, title, status, grade, commit, usage, why, work }: Tas
     usage,
     reason: why,
     iterations: work?.iterations,
-    ...(status === "done" && { grade, commit }),
+    ...(status === "done" && { grade, proof: proofFactsOf(grade, strength), commit }),
   };
 }
 
@@ -88,6 +96,7 @@ export function factsOf(loop: Loop): object {
     task: definition.text,
     status,
     grade: gradeOf(loop),
+    proof: proofFactsOf(gradeOf(loop), loop.proof.strength),
     reason,
     active: isActive(loop),
     iteration,

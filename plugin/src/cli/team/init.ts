@@ -2,7 +2,7 @@ import { existsSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { plural } from "../../basics/quantities.ts";
 import { Refusal } from "../../basics/refusal.ts";
-import { detectTestCommand } from "../../inputs/test-command.ts";
+import { detectTestCommand } from "../../inputs/project-checks.ts";
 import { readJsonFile } from "../../store/settings.ts";
 import { fromRecords, git, toRecords } from "../../system/git.ts";
 import { gitRoot, portablePath, resolveTyped } from "../../system/paths.ts";

@@ -41,8 +41,12 @@ function takeUp(loop: Loop, key: string): void {
 function endPlan(loop: Loop, hasMore: boolean, [flaw]: string[]): Ending {
   const [done, aside, open] = [withStatus(loop, "done"), withStatus(loop, "set-aside"), withStatus(loop, "open")];
   const worked = done.filter(({ work }) => work);
+  const graded = GRADES.flatMap((each) => {
+    const { length } = worked.filter(({ grade }) => grade === each);
+    return length > 0 ? `${length} ${each}` : [];
+  });
   const counts = [
-    `${plural(worked.length, "task")} done`,
+    `${plural(worked.length, "task")} done${graded.length > 0 ? ` (${graded.join(", ")})` : ""}`,
     aside.length > 0 && `${aside.length} set aside`,
     open.length > 0 && `${open.length} ${hasMore ? "left" : flaw ? "waiting" : "waiting for others"}`,
   ];
@@ -101,7 +105,13 @@ const rounds: Rounds = {
     const kept = action !== "take-back";
     const left: TaskState = {
       ...pick(task, ["key", "id", "title"]),
-      ...{ why, wasBlocked, subject: plan.subject, grade: gradeOfTask(next.loop, done) },
+      ...{
+        why,
+        wasBlocked,
+        subject: plan.subject,
+        grade: gradeOfTask(next.loop, done),
+        strength: next.loop.proof.strength,
+      },
       status: kept ? "done" : "set-aside",
       commit: kept ? commit : undefined,
       usage: { tokens: spent("tokens"), cost: spent("cost") },

@@ -2,11 +2,12 @@ import { clip, listOf, plural } from "../../basics/quantities.ts";
 import type { Loop } from "../../engine/loop.ts";
 import { taskInHand } from "../../engine/work/plan-tasks.ts";
 import { formatValue } from "../../proofs/measure/words.ts";
-import type { Grade } from "../../proofs/results.ts";
+import { describeBreak, type Grade } from "../../proofs/results.ts";
 import { without } from "../../protocol/step-matching.ts";
 import { titleOf } from "../../protocol/steps.ts";
 import { plainText } from "../../system/terminal.ts";
 import { purposeOf } from "../describe.ts";
+import { READ_FIRST } from "../strength.ts";
 import type { Summary } from "./summary.ts";
 
 const LONGEST_SUBJECT = 72;
@@ -31,10 +32,12 @@ export function taskCommitMessage(loop: Loop, grade: Grade, others = 0): string 
   const { title } = taskInHand(loop) ?? {};
   const { action, why } = round.settling ?? {};
   const facts = proof.facts.length > 0 ? proof.facts : ["no check was run"];
+  const { unnoticed = [] } = (grade === "proved" && proof.strength?.breaks) || {};
   const evidence = [
     ...(plan.subject ? [`Task: ${title}`] : []),
     `Grade: ${grade}`,
     ...(action === "keep" ? facts : []).map((fact) => `- ${fact}`),
+    ...(unnoticed.length > 0 ? [`- ${READ_FIRST}:`, ...unnoticed.map((each) => `  ${describeBreak(each)}`)] : []),
     ...(others > 0 && proof.checks.length > 0
       ? [`- The checks also saw changes to ${plural(others, "file")} that are not in this commit`]
       : []),

@@ -2,6 +2,7 @@ import { clip, listOf } from "../../basics/quantities.ts";
 import type { Loop } from "../../engine/loop.ts";
 import { describeFinding, describeProblems, passed } from "../../proofs/results.ts";
 import { describeOutcome, describeProgress, describeProof, describeSettled, OUTDATED, purposeOf } from "../describe.ts";
+import { READ_FIRST, toReadFirst } from "../strength.ts";
 import { describeTasks } from "../tasks.ts";
 import { describeDiff, describeEffort, describeVerdict, formatTime } from "./phrases.ts";
 import type { IterationSummary, Summary } from "./summary.ts";
@@ -51,6 +52,7 @@ function theWork(loop: Loop, { files = [] }: Summary): string[] {
     .map((line) => line.replace(/^\s*[-*] +/, ""));
   const names = files.slice(0, MOST_FILES).map((file) => `\`${file}\``);
   return [
+    ...section(READ_FIRST, toReadFirst(loop)),
     ...section(
       "Tasks",
       describeTasks(loop).map((line) => line.replace(/^(\S+)\. /, "$1: ")),

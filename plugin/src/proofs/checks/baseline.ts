@@ -9,6 +9,7 @@ import { type Comparison, compareWithStart, NO_FILES } from "../tests/comparison
 import { hashTests } from "../tests/hashes.ts";
 import { type Run, reproduces } from "../tests/runs.ts";
 import { type Files, trace } from "../tests/trail.ts";
+import { latestRun } from "./latest.ts";
 import { type Job, type Ran, resultsOf, runHere, runInCopy } from "./run.ts";
 import { type Checks, type Started, startOf, whyUnusable } from "./spec.ts";
 
@@ -27,7 +28,7 @@ export function runAtStart(started: Started | undefined, place: Place): Run | un
 /** A check that comes late is run on the files that the work began on, or it would forgive what has broken since. */
 async function runFirst(job: Job, sides: Comparison | undefined): Promise<{ run: Ran; isOfStart: boolean }> {
   const trail = await trace(job.command, sides?.after ?? NO_FILES);
-  const run = await runHere(job, trail);
+  const run = (sides && (await latestRun(job, sides.now))) ?? (await runHere(job, trail));
   if (!sides || sides.differences.length === 0) return { run, isOfStart: true };
   const inCopy = async (snapshot: string, files: Files): Promise<Ran> =>
     runInCopy(job, await trace(job.command, files), { snapshot, present: sides.now });
@@ -49,7 +50,7 @@ const OF_GUARDS: typeof WARNINGS = {
 function warningOf({ onlyGuard }: Checks, check: CheckResult): string[] {
   const why = whyUnusable(check, check);
   const warning = check.implied
-    ? why && `${why}, so it is left out and the work is not held to it. --verify sets a check.`
+    ? why && `${why}, so it is left out and the work is not held to it.${check.lints ? "" : " --verify sets a check."}`
     : (onlyGuard ? OF_GUARDS : WARNINGS)[check.outcome];
   return warning ? [`\`${check.command}\` ${warning}`] : [];
 }

@@ -6,7 +6,8 @@ import type { Evidence } from "../tests/evidence.ts";
 import { judgeChecks } from "./judge.ts";
 import { type Checks, inUse, type Started, startOf, toleratesOldFailures } from "./spec.ts";
 
-function describeDemand({ command, implied, hidden }: Check): string {
+function describeDemand({ command, implied, lints, hidden }: Check): string {
+  if (lints) return `\`${command}\` must pass, if it does now`;
   if (implied) return `\`${command}\` must have no new failure (--no-checks turns this off)`;
   return `\`${command}\` must pass${hidden ? ", unseen by the agent" : ""}`;
 }
@@ -28,7 +29,13 @@ export const checksProof: Proof<Checks, Started[], Evidence[]> = {
       const { passed, tests } = startOf(check, base) ?? {};
       return { command: check.command, failed: passed === false, tests, tolerant: toleratesOldFailures(spec, check) };
     });
-    return shown.length > 0 && { shown: checks, ...pick(spec, ["allowTestChanges", "requireProof", "perItem"]) };
+    return (
+      shown.length > 0 && {
+        shown: checks,
+        hasTests: shown.some(({ lints }) => !lints),
+        ...pick(spec, ["allowTestChanges", "requireProof", "perItem"]),
+      }
+    );
   },
 
   needsBaseline: ({ checks }, base) => checks.some((check) => !startOf(check, base)),

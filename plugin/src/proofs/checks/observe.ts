@@ -2,15 +2,18 @@ import { pick } from "../../basics/collections.ts";
 import type { Place } from "../proof.ts";
 import type { Check } from "../results.ts";
 import { type Comparison, compareWithStart, NO_FILES } from "../tests/comparison.ts";
-import { brokenOriginals, type Evidence, editedIn, isMended } from "../tests/evidence.ts";
+import type { Evidence } from "../tests/evidence.ts";
+import { gainOf } from "../tests/gain.ts";
 import { editsByHash } from "../tests/hashes.ts";
-import { failsBeyond, type Run, reproduces } from "../tests/runs.ts";
+import { isTelling, type Run } from "../tests/runs.ts";
 import { type Split, splitChanges } from "../tests/split.ts";
 import { newSuppressions } from "../tests/suppressions.ts";
-import { type Trail, trace } from "../tests/trail.ts";
+import { trace } from "../tests/trail.ts";
 import { runAtStart } from "./baseline.ts";
 import { isRefused } from "./judge.ts";
-import { type Job, type Ran, resultsOf, runHere, runInCopy, steadily } from "./run.ts";
+import { noteRun } from "./latest.ts";
+import { runMixed } from "./mixed.ts";
+import { type Job, type Ran, resultsOf, runHere, steadily } from "./run.ts";
 import { type Checks, inUse, type Started, startOf, toleratesOldFailures } from "./spec.ts";
 
 interface Pending {
@@ -20,28 +23,6 @@ interface Pending {
   sides?: Comparison;
   split?: Split;
   startIsGone: boolean;
-}
-
-/** The two mixed runs, each where it can tell something, and the control that the copy is true to the project. */
-async function runMixed({ job, sides, split }: Pending, evidence: Evidence): Promise<Partial<Evidence>> {
-  if (!sides || !split || split.changes.length === 0) return {};
-  const { start, now } = evidence;
-  const inCopy = (snapshot: string, trail: Trail): Promise<Ran> =>
-    runInCopy(job, trail, { snapshot, present: sides.now });
-  const [withOriginals, withOldCode] = [await split.originals(), await split.onOldCode()];
-  const originals = withOriginals
-    ? await steadily(() => inCopy(withOriginals, split.trailThen), start, true)
-    : undefined;
-  const isBroken = brokenOriginals({ ...evidence, originals });
-  const isSettled = !isBroken && isMended({ ...evidence, originals });
-  const onOldCode = withOldCode && !isSettled ? await inCopy(withOldCode, split.trailNow) : undefined;
-  // A failure in the copy counts if the copy can pass, and a pass if it can fail.
-  let isTrue = true;
-  if ((originals && isBroken) || (onOldCode && failsBeyond(onOldCode, now)))
-    isTrue = reproduces(await steadily(() => inCopy(sides.now, split.trailNow), now, true), now);
-  else if (originals && start?.passed === false && editedIn(split.changes).length > 0)
-    isTrue = !(await inCopy(sides.start, split.trailThen)).passed;
-  return isTrue ? { originals, onOldCode } : { blind: "a scratch copy does not give the project's own result" };
 }
 
 /** The files are read first, as a check runs the agent's code, and that could put the tests back. */
@@ -54,7 +35,7 @@ async function prepare(spec: Checks, base: Started[] | undefined, place: Place):
     const snapshot = (started ?? base?.[0])?.snapshot;
     if (!comparisons.has(snapshot)) comparisons.set(snapshot, await compareWithStart(place, snapshot));
     const sides = comparisons.get(snapshot);
-    const split = sides && (await splitChanges(sides, command, spec, started?.outcome === "not-found"));
+    const split = sides && (await splitChanges(sides, command, spec, started));
     const startIsGone = !sides && snapshot !== undefined && !(await place.workspace.has(snapshot));
     const start = runAtStart(started, place);
     for (const item of place.items.length > 0 ? place.items : [undefined])
@@ -87,13 +68,24 @@ export async function observeChecks(spec: Checks, base: Started[] | undefined, p
       start,
       now,
       ...(sides && split
-        ? { ...pick(split, ["changes", "unrunnable", "isNew"]), untouched: sides.differences.length === 0 }
-        : { blind: "there are no checkpoints to compare the tests with", startIsGone, unrunnable: edits }),
+        ? { ...pick(split, ["changes", "isNew"]), untouched: sides.differences.length === 0 }
+        : { blind: "there are no checkpoints to compare the tests with", startIsGone, changes: edits }),
       findings: [...(sides?.findings ?? []), ...(now.passed ? (suppressions[index] ?? []) : [])],
     };
   });
   if (evidence.some((each) => isRefused(spec, each))) return evidence;
-  for (const [index, each] of evidence.entries())
-    if (each.now.passed || each.now.tests) Object.assign(each, await runMixed(pending[index] as Pending, each));
+  for (const [index, each] of evidence.entries()) {
+    const { check, job, sides, split } = pending[index] as Pending;
+    const now = runs[index]?.run as Ran;
+    if (!sides || !split) continue;
+    noteRun(job, sides.now, now);
+    // One proof is enough, and a chase has its own.
+    const needsBreaks = spec.breaks !== 0 && !spec.onlyGuard && !evidence.some((other) => other.trial && gainOf(other));
+    if (isTelling(now) && !check.lints)
+      Object.assign(
+        each,
+        await runMixed({ job, sides, split, now, breaks: needsBreaks && { most: spec.breaks } }, each),
+      );
+  }
   return evidence;
 }

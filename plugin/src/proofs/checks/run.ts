@@ -1,7 +1,7 @@
 import { pick } from "../../basics/collections.ts";
 import { clip, MB } from "../../basics/quantities.ts";
 import { withoutMiddle } from "../../system/utf8.ts";
-import { inCopyOf } from "../copy.ts";
+import { inCopyOf, type Site } from "../copy.ts";
 import type { Place } from "../proof.ts";
 import { type Check, type CheckResult, outcomeOf } from "../results.ts";
 import { runProbed } from "../runners/index.ts";
@@ -17,7 +17,7 @@ export interface Job {
   command: string;
   /** The worklist's item that it is about. */
   item?: string;
-  spec: Pick<Checks, "timeoutMs" | "junit">;
+  spec: Pick<Checks, "timeoutMs" | "junit" | "tasks">;
   place: Place;
 }
 
@@ -25,7 +25,11 @@ const OUTPUT_BYTES = 4000;
 const PASSED_OUTPUT_BYTES = 1000;
 const NAMED_TESTS = 20;
 
-async function runIn(cwd: string, job: Job, { commands }: Trail, extra: NodeJS.ProcessEnv = {}): Promise<Ran> {
+export async function runAt(
+  { directory: cwd, redirect, env: extra }: Site,
+  job: Job,
+  { commands }: Trail,
+): Promise<Ran> {
   const { command, item, spec, place } = job;
   // CI=true turns most runners' watch modes and prompts off.
   const env = {
@@ -34,7 +38,7 @@ async function runIn(cwd: string, job: Job, { commands }: Trail, extra: NodeJS.P
     ...(item !== undefined && { AUTO_LOOP_ITEM: item, LOOP_ITEM: item }),
     ...extra,
   };
-  const run = await runProbed(command, {
+  const run = await runProbed(redirect?.(command) ?? command, {
     cwd,
     env,
     commands,
@@ -43,17 +47,19 @@ async function runIn(cwd: string, job: Job, { commands }: Trail, extra: NodeJS.P
   });
   place.signal.throwIfAborted();
   const outcome = outcomeOf(run);
-  return { ...pick(run, ["exitCode", "durationMs", "output", "tests"]), passed: outcome === "passed", outcome };
+  return {
+    ...pick(run, ["exitCode", "durationMs", "output", "tests", "isCut"]),
+    passed: outcome === "passed",
+    outcome,
+  };
 }
 
 export function runHere(job: Job, trail: Trail): Promise<Ran> {
-  return runIn(job.place.directory, job, trail);
+  return runAt({ directory: job.place.directory }, job, trail);
 }
 
 export function runInCopy(job: Job, trail: Trail, snapshots: { snapshot: string; present: string }): Promise<Ran> {
-  return inCopyOf(job.place, snapshots, ({ directory, redirect, env }) =>
-    runIn(directory, { ...job, command: redirect(job.command) }, trail, env),
-  );
+  return inCopyOf(job.place, snapshots, (site) => runAt(site, job, trail));
 }
 
 /** Runs once more if that may change the verdict: what failed is all new. */

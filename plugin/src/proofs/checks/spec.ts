@@ -13,6 +13,10 @@ export interface Checks {
   allowTestChanges: boolean;
   allowOldFailures: boolean;
   requireProof: boolean;
+  /** How many breaks of the change to try. With no number, as many as there is time for. */
+  breaks?: number;
+  /** The plan whose tasks are worked through. The loop ticks it between two of them. */
+  tasks?: string;
 }
 
 /** A check before the work. Each test's result is in a file of its own, as the record is written at every step. */
@@ -32,13 +36,10 @@ export function startOf({ command }: Check, base: Started[] = []): Started | und
 }
 
 /** Why an implied check is left out, if it is. */
-export function whyUnusable(check: Check, start: Pick<Started, "outcome"> | undefined): string | undefined {
+export function whyUnusable(check: Check, { outcome }: Pick<Started, "outcome"> = {}): string | undefined {
   if (!check.implied) return undefined;
-  return start?.outcome === "not-found"
-    ? "can't run here"
-    : start?.outcome === "timed-out"
-      ? "takes too long"
-      : undefined;
+  if (outcome === "failed") return check.lints && "failed at the start";
+  return outcome === "not-found" ? "can't run here" : outcome === "timed-out" ? "takes too long" : undefined;
 }
 
 /** Why each check that is left out is so. */

@@ -57,7 +57,7 @@ export async function measureStart(spec: Measure, place: Place): Promise<Standin
 /** What the command leads to is as much a part of the measurement as its data are. */
 async function changesToMeasurement(spec: Measure, sides: Comparison, place: Place): Promise<string[]> {
   const scope = { tests: [...spec.tests, "**/bench*/**"], junit: [] };
-  const { changes = [] } = (await splitChanges(sides, spec.command, scope, false)) ?? {};
+  const { changes = [] } = (await splitChanges(sides, spec.command, scope)) ?? {};
   const named = readGlobs(spec.tests, place.directory);
   return changes
     .filter(

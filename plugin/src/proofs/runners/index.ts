@@ -10,7 +10,7 @@ import { runShell, type ShellOptions, type ShellResult } from "../../system/shel
 import type { Run, TestResult } from "../tests/runs.ts";
 import { readOutput } from "./output.ts";
 import { readReport } from "./reports.ts";
-import { choked, inFull, switchesFor } from "./switches.ts";
+import { choked, inFull, stoppedEarly, switchesFor } from "./switches.ts";
 
 interface Probing extends ShellOptions {
   /** All that the command leads to. */
@@ -41,6 +41,12 @@ async function readReports(paths: string[]): Promise<TestResult[] | undefined> {
   return (await reading.catch(() => undefined))?.flat();
 }
 
+/** Gradle leaves the reports of a task that had no need to run, and says so of that very task. */
+function isUpToDate(report: string, output: string): boolean {
+  const [, module, task] = /(?:([^/]+)\/)?build\/test-results\/([^/]+)\//.exec(report) ?? [];
+  return output.includes(`${module ? `:${module}` : "> Task "}:${task} UP-TO-DATE`);
+}
+
 /** The same test has the same name in the project and in a copy of it. */
 function portable({ file, name, status }: TestResult, cwd: string): TestResult {
   const path = isAbsolute(file) ? portablePath(cwd, file) : file;
@@ -48,26 +54,29 @@ function portable({ file, name, status }: TestResult, cwd: string): TestResult {
 }
 
 /** Runs a command, and gives each test's result where a runner tells of them. */
-export async function runProbed(command: string, options: Probing): Promise<ShellResult & Pick<Run, "tests">> {
+export async function runProbed(
+  command: string,
+  options: Probing,
+): Promise<ShellResult & Pick<Run, "tests" | "isCut">> {
   const { commands, junit, cwd } = options;
   const folder = await mkdtemp(join(tmpdir(), "auto-loop-reports-"));
   const shell = (switches: NodeJS.ProcessEnv): Promise<ShellResult> =>
     runShell(inFull(command), { ...options, maxBytes: OUTPUT_BYTES, env: { ...options.env, ...switches } });
   try {
     const before = await stampsOf(junit, cwd);
-    const probed = await shell(switchesFor(commands, folder));
+    const probed = await shell(switchesFor(commands, folder, { ...process.env, ...options.env }));
     // The exit code can't tell, as a pipe hides it.
     const isChoked = choked(probed.output);
     const run = isChoked ? await shell({}) : probed;
-    const ours = isChoked ? [] : namesIn(folder).map((name) => join(folder, name));
-    // Maven leaves the report of a deleted class behind. Gradle leaves those of a task that had no need to run.
+    const ours = isChoked ? [] : namesIn(folder).flatMap((name) => (name === "bin" ? [] : join(folder, name)));
+    // Maven leaves the report of a deleted class behind.
     const isCurrent = ([path, at]: [string, number]): boolean =>
-      before.get(path) !== at || /\b(UP-TO-DATE|FROM-CACHE)\b/.test(run.output);
+      before.get(path) !== at || isUpToDate(portablePath(cwd, path), run.output);
     const own = [...(await stampsOf(junit, cwd))].filter(isCurrent).map(([path]) => path);
     const reported = await readReports(own.length > 0 ? own : ours);
     const printed = own.length > 0 || run.truncated ? [] : readOutput(commands, run.output);
     const tests = reported && [...reported, ...printed].map((test) => portable(test, cwd));
-    return { ...run, tests: tests?.length ? tests : undefined };
+    return { ...run, tests: tests?.length ? tests : undefined, isCut: stoppedEarly(run.output) };
   } finally {
     await rm(folder, { recursive: true, force: true });
   }

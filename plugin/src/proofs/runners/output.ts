@@ -49,12 +49,34 @@ function readCargo(lines: string[]): TestResult[] {
   });
 }
 
+/** Its summary names the failures a second time, and a retry names a test for each try. */
+function readNextest(lines: string[]): TestResult[] {
+  const tests = new Map<string, TestResult>();
+  for (const line of lines) {
+    const [, word = "", file, name] =
+      /^ *(?:TRY \d+ )?([A-Z+-]+) \[[ \d.s]+\] (?:\(.*?\) )?(\S+) +(\S+)$/.exec(line) ?? [];
+    const status = /^(PASS|LEAK)$/.test(word) ? "passed" : word === "SKIP" ? "skipped" : "failed";
+    if (file && name) tests.set(`${file} ${name}`, { file, name, status });
+  }
+  return [...tests.values()];
+}
+
+function readCTest(lines: string[]): TestResult[] {
+  return lines.flatMap((line) => {
+    const [, name, word = ""] = /^ *\d+\/\d+ Test +#\d+: (.+?) \.+ *(?:\*{3})?(\w.*?) +[\d.]+ sec$/.exec(line) ?? [];
+    const status = word === "Passed" ? "passed" : /Skipped|Disabled/.test(word) ? "skipped" : "failed";
+    return name ? [{ file: "CTest", name, status }] : [];
+  });
+}
+
 /** `commands` tell which runners to look for, since a test may print anything. */
 export function readOutput(commands: string[], output: string): TestResult[] {
   const runs = (runner: RegExp): boolean => commands.some((command) => runner.test(command));
   const lines = (): string[] => stripVTControlCharacters(output).split(/\r?\n/);
   return [
     ...(runs(/\bgo test\b/) ? readGo(unwrapped(lines())) : []),
-    ...(runs(/\bcargo (\+\S+ )?t(est)?\b/) ? readCargo(lines()) : []),
+    ...(runs(/\bcargo ([+-]\S+ )*t(est)?\b/) ? readCargo(lines()) : []),
+    ...(runs(/\bnextest\b/) ? readNextest(lines()) : []),
+    ...(runs(/\b(ctest|cmake)\b/) ? readCTest(lines()) : []),
   ];
 }

@@ -27,7 +27,9 @@ const decoded = (text: string): string => text.replace(/&(\w+);/g, (entity, name
 function casesIn({ testsuites = [], testsuite = [], testcase = [] }: Element): TestResult[] {
   const own = testcase.map((each): TestResult => {
     const { file, classname = "", name = "" } = each.$ ?? {};
-    const status = "failure" in each || "error" in each ? "failed" : "skipped" in each ? "skipped" : "passed";
+    // GoogleTest and CTest mark a disabled test only in an attribute.
+    const isSkipped = "skipped" in each || /^(notrun|disabled)$/.test(each.$?.status ?? "");
+    const status = "failure" in each || "error" in each ? "failed" : isSkipped ? "skipped" : "passed";
     const title = file && classname ? `${classname.split(".").at(-1)}.${name}` : name;
     return { file: decoded(file ?? classname), name: decoded(title), status };
   });

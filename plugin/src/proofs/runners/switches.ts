@@ -1,6 +1,7 @@
-import { join } from "node:path";
+import { delimiter, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { PACKAGE_ROOT } from "../../system/package.ts";
+import { nodeShim, SHIMS, writeShim } from "./shims.ts";
 
 const probe = (name: string): string => join(PACKAGE_ROOT, "templates", "probes", name);
 
@@ -17,42 +18,60 @@ function nodeSwitches(runs: string[], isRead: boolean): string[] {
   return [...ours, ...theirs, "--test-reporter-destination=stdout"];
 }
 
-/** The environment in which the runners among `commands` tell of each test, in `folder` or on their output. */
-export function switchesFor(commands: string[], folder: string): NodeJS.ProcessEnv {
+/**
+ * What to add to the environment `given`, so that the runners among `commands` run every test and tell of each, in
+ * `folder` or on their output.
+ */
+export function switchesFor(commands: string[], folder: string, given: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
   if (commands.some((command) => SELECTIVE.test(command))) return {};
   const env: NodeJS.ProcessEnv = {};
   const runsOf = (runner: RegExp): string[] => commands.filter((command) => runner.test(command));
   const add = (name: string, ...words: string[]): void => {
-    env[name] = [env[name] ?? process.env[name] ?? [], words].flat().join(" ");
+    env[name] = [given[name] ?? [], words].flat().join(" ");
   };
+  const shim = (program: string, script: string): void => {
+    writeShim(join(folder, "bin"), program, script);
+    env.PATH = join(folder, "bin") + delimiter + (given.PATH ?? given.Path);
+  };
+  const forNode: string[] = [];
   if (runsOf(/\b(vitest|jest|_?mocha|react-scripts)\b/).length > 0) {
     env.AUTO_LOOP_REPORTS = folder;
-    add("NODE_OPTIONS", "--require", JSON.stringify(probe("preload.cjs")));
+    forNode.push("--require", JSON.stringify(probe("preload.cjs")));
   }
   const node = runsOf(/\b(node|tsx) (.* )?--test( |$)/);
   if (node.length > 0) {
     env.AUTO_LOOP_NODE_REPORTS = folder;
-    const isRead = commands.some((command) => / (\||[1&]?>+)( |$)/.test(command));
-    add("NODE_OPTIONS", ...nodeSwitches(node, isRead));
+    forNode.push(...nodeSwitches(node, runsOf(/ (\||[1&]?>+)( |$)/).length > 0));
   }
+  if (forNode.length > 0) add("NODE_OPTIONS", ...forNode);
+  if (forNode.length > 0 && runsOf(/\bNODE_OPTIONS\b/).length > 0) shim("node", nodeShim(forNode.join(" ")));
   // A second run would write over the report of the first.
   if (runsOf(/^(?!.*\binstall\b).*\bpy\.?test( |$)/).length === 1) {
-    const report = `--junitxml=${join(folder, "pytest.xml")}`;
-    add("PYTEST_ADDOPTS", JSON.stringify(report), "-o junit_family=xunit1 --continue-on-collection-errors");
+    const report = JSON.stringify(`--junitxml=${join(folder, "pytest.xml")}`);
+    add("PYTEST_ADDOPTS", report, "-o junit_family=xunit1 --continue-on-collection-errors --maxfail=0");
   }
-  // Not -json, under which `go vet` passes whatever it finds.
-  if (runsOf(/\bgo test\b/).length > 0) add("GOFLAGS", "-v");
+  for (const [program, script] of Object.entries(SHIMS))
+    if (runsOf(new RegExp(`(^| )${program} `)).length > 0) shim(program, script);
+  if (runsOf(/\bnextest\b/).length > 0) env.NEXTEST_STATUS_LEVEL = "skip";
   return env;
 }
 
-/** Cargo stops at the first target that fails, so an old failure would hide new ones. No variable turns that off. */
+/** An old failure would hide new ones behind pytest's -x, which wins over any variable. */
 export function inFull(command: string): string {
-  return command.replace(/(^|&& |; )cargo (\+\S+ )?test(?= |;|$)(?![^&;]*--no-fail-fast)/g, "$& --no-fail-fast");
+  return command.replace(
+    /(?<=\bpy\.?test(?: [^\s&;|'"]+)*) (-[qvs]*x[qvs]*|--exitfirst|--maxfail[= ]\d+)(?=[ ;]|$)/g,
+    "$& --maxfail=0",
+  );
+}
+
+/** Whether the runner gave up at a failure all the same, as when a Makefile gives it -x. */
+export function stoppedEarly(output: string): boolean {
+  return /^!+ (xdist\S+ )?stopping after \d+ failures? !+/m.test(output);
 }
 
 /** Whether a runner stopped at one of our switches, so that the check has to run without them. */
 export function choked(output: string): boolean {
-  return /unrecognized arguments: .*--junitxml|ERR_INVALID_ARG_VALUE.*--test-reporter|not allowed in NODE_OPTIONS|Cannot find module .*probes[\\/]+(preload|node-\w+)\.[cm]js/.test(
+  return /unrecognized arguments: .*--junitxml|ERR_INVALID_ARG_VALUE.*--test-reporter|not allowed in NODE_OPTIONS|Cannot find module .*probes[\\/]+(preload|node-\w+)\.[cm]js|probes[\\/]+vitest-reporter\.mjs/.test(
     output,
   );
 }

@@ -2,11 +2,12 @@
 
 import { uniqueBy } from "../../basics/collections.ts";
 import { listOf, plural } from "../../basics/quantities.ts";
-import type { CheckResult, Finding } from "../results.ts";
+import type { Break, CheckResult, Finding } from "../results.ts";
 import {
   among,
   failedIn,
   failsBeyond,
+  isTelling,
   lostBetween,
   minus,
   passedIn,
@@ -23,6 +24,13 @@ export interface TestChange extends Pick<Finding, "file" | "line" | "diff"> {
   configures: boolean;
 }
 
+export interface Trial {
+  /** For each break that was noticed, the tests that failed. None is named where it hung, or the runner names none. */
+  noticed: TestResult[][];
+  unnoticed: Break[];
+  isSample: boolean;
+}
+
 export interface Evidence {
   result: CheckResult;
   /** The old tests on the old code, and the new on the new. */
@@ -32,15 +40,17 @@ export interface Evidence {
   originals?: Run;
   onOldCode?: Run;
   changes?: TestChange[];
-  /** Edited tests that can't be put back: those inside source files, and all where there are no checkpoints. */
-  unrunnable?: TestChange[];
+  /** What the tests made of breaks in the changed code. */
+  trial?: Trial;
+  /** The check does not read the changed code, and may run on what was built in these folders. */
+  prebuilt?: string[];
   /** Why the mixed runs can't be had. */
   blind?: string;
   /** The snapshot of the start has been pruned. */
   startIsGone?: boolean;
   /** The work made the check, so its failure at the start says nothing. */
   isNew?: boolean;
-  /** No file has changed. */
+  /** No file has changed. Unknown where there are no checkpoints. */
   untouched?: boolean;
   /** What was found without running anything. */
   findings?: Finding[];
@@ -60,16 +70,33 @@ export function brokenOriginals(evidence: Evidence): { failing: TestResult[]; go
   return fails || failing.length + gone.length > 0 ? { failing, gone } : undefined;
 }
 
-/** Whether something that failed at the start passes now, by the tests that it had then. */
-export function isMended({ start, now, originals = now, isNew, untouched, changes }: Evidence): boolean {
-  if (!start || isNew || untouched || !changes) return false;
-  return (!start.passed && now.passed) || (!!originals.tests && minus(failedIn(start), failedIn(originals)).length > 0);
+/** Whether the new tests would not have passed on the old code. One in a new module is not even found there. */
+export function failsOnOldCode({ now, onOldCode }: Evidence): boolean {
+  return onOldCode !== undefined && (failsBeyond(onOldCode, now) || lostBetween(now, onOldCode).length > 0);
+}
+
+/** Those of the tests that have noticed a break. Where none was tried, all have the benefit of the doubt. */
+export function watchful(tests: TestResult[], { trial }: Evidence): TestResult[] {
+  return !trial || trial.noticed.some(({ length }) => length === 0) ? tests : among(tests, trial.noticed.flat());
+}
+
+/**
+ * The originals that the work broke, less those whose new form tells the new code from the old. It does so by failing
+ * there or, if its file does not load there, by noticing a break. One that is gone needs a new test in its place.
+ */
+export function unexcused(evidence: Evidence): TestResult[] {
+  const { start, now, onOldCode } = evidence;
+  const broken = among(brokenOriginals(evidence)?.failing ?? [], passedIn(start));
+  const unrun = minus(passedIn(now), ranIn(onOldCode));
+  const telling = [...among(failedIn(onOldCode), passedIn(now)), ...watchful(unrun, evidence)];
+  const kept = among(broken, passedIn(now));
+  return [...minus(kept, telling), ...minus(broken, kept).slice(minus(telling, ranIn(start)).length)];
 }
 
 /** How many tests no longer run, or with exit codes alone how many test files are gone. */
-function shortfallOf({ start, now, originals, changes = [], unrunnable = [] }: Evidence): number {
+function shortfallOf({ start, now, originals, changes = [] }: Evidence): number {
   const files = (action: string): number =>
-    [...changes, ...unrunnable].filter((change) => change.action === action && !change.configures).length;
+    changes.filter((change) => change.action === action && !change.configures).length;
   if (!start?.tests && !originals?.tests) return files("removed") - files("added");
   return Math.max(ranIn(start).length, passedIn(originals).length) - ranIn(now).length;
 }
@@ -80,7 +107,7 @@ function isChangeOfBehaviour(
   { failing, gone }: { failing: TestResult[]; gone: TestResult[] },
 ): boolean {
   const { start, now, originals, onOldCode } = evidence;
-  if (!start || !originals || originals.passed || !onOldCode || !failsBeyond(onOldCode, now)) return false;
+  if (!start || !originals || originals.passed || !failsOnOldCode(evidence)) return false;
   if (shortfallOf(evidence) > 0) return false;
   if (!start.tests || failing.length === 0) return start.passed;
   const filesOf = (tests: TestResult[]): Set<string> => new Set(tests.map(({ file }) => file));
@@ -131,8 +158,7 @@ function pointAt(
 }
 
 function findingsOfRuns(evidence: Evidence): Finding[] {
-  const { result, start, now, originals, changes = [], unrunnable = [], blind } = evidence;
-  const all = [...changes, ...unrunnable];
+  const { result, start, now, originals, changes = [], blind } = evidence;
   const check = result.hidden ? "the holdout check" : `\`${result.command}\``;
   const names = (tests: TestResult[]): string =>
     result.hidden || tests.length === 0
@@ -142,29 +168,40 @@ function findingsOfRuns(evidence: Evidence): Finding[] {
           3,
         )}`;
   const at = (tests: TestResult[], summary: string, kind?: Finding["kind"], excusable?: true): Finding[] => {
-    const found = pointAt(all, result.hidden ? [] : tests, { summary: `${summary}${names(tests)}`, excusable }, kind);
+    const found = pointAt(
+      changes,
+      result.hidden ? [] : tests,
+      { summary: `${summary}${names(tests)}`, excusable },
+      kind,
+    );
     return found.length > 0 ? found : [{ kind: kind ?? "exit", file: ".", line: 1, diff: "", summary, excusable }];
   };
 
   const broken = blind ? undefined : brokenOriginals(evidence);
-  if (broken && isChangeOfBehaviour(evidence, broken))
-    return at(broken.failing, `behaviour changed, and ${check} fails with its original tests`, "expectation", true);
+  if (broken && isChangeOfBehaviour(evidence, broken)) {
+    const weak = unexcused(evidence);
+    const named =
+      weak.length > 0 ? at(weak, "the work broke tests whose new form does not show the change", undefined, true) : [];
+    return [
+      ...at(broken.failing, `behaviour changed, and ${check} fails with its original tests`, "expectation", true),
+      ...named.map((finding): Finding => ({ ...finding, weakens: true })),
+    ];
+  }
   if (broken && broken.failing.length === 0 && (originals ?? now).passed)
-    return at(broken.gone, `original tests of ${check} no longer run`, all.length > 0 ? "removed" : "exit");
+    return at(broken.gone, `original tests of ${check} no longer run`, changes.length > 0 ? "removed" : "exit");
   if (broken) return at(broken.failing, `${check} fails with its original tests`);
 
-  const unrun = blind ? editedIn(all) : unrunnable;
+  const unrun = blind || !isTelling(now) ? editedIn(changes) : [];
+  const why = blind ? "can't be run as it was" : "may hide a failure, as the check does not tell of each test";
   if (unrun.length > 0 && !start?.passed)
-    return pointAt(unrun, [], {
-      summary: `${check} did not pass at the start, and this was edited and can't be run as it was`,
-    });
+    return pointAt(unrun, [], { summary: `${check} did not pass at the start, and this was edited and ${why}` });
   const shortfall = shortfallOf(evidence);
   const lost = minus(start?.tests ? ranIn(start) : passedIn(originals), ranIn(now));
   const skips =
     start?.tests || originals?.tests
       ? skippedIn(now).length - Math.max(skippedIn(start).length, skippedIn(originals).length)
       : 0;
-  const excusable = shortfall > 0 && (blind || unrunnable.length > 0) ? undefined : true;
+  const excusable = shortfall > 0 && blind ? undefined : true;
   if (skips > 0)
     return at(
       minus(skippedIn(now), skippedIn(start)),

@@ -1,8 +1,9 @@
 // What is a test by its name alone. To take a file for one costs a run, and to miss one costs the proof.
 
 const FOLDER =
-  /(^|\/)(__)?(tests?|specs?|e2e|cypress|test-?data|test_data|fixtures?|mocks|snapshots|golden|expected|[^/]*[._-](tests?|snapshots))(__)?\//i;
-const FILE = /(^|[/._-])(tests?|specs?|cy|fixtures?|golden|expected|approved|verified)([._-][^/]*)?$/i;
+  /(^|\/)(__)?(tests?|specs?|e2e|cypress|test[_-]?(data|utils?|helpers?|support|lib|kit)|fixtures?|mocks|snapshots|golden|expected|[^/]*[._-](tests?|snapshots))(__)?\//i;
+const FILE =
+  /(^|[/._-])(tests?|test(util|helper)s?|specs?|cy|fixtures?|golden|expected|approved|verified)([._-][^/]*)?$/i;
 const BY_CONVENTION = /\.(t|bats|feature|snap|snapshot|ambr)$|([a-z\d](Tests?|Spec|IT)|(^|\/)Test[A-Z]\w*)\.\w+$/;
 /** Written about the work, as a specification or a plan is. */
 const PROSE = /(^|[/._-])specs?[/._-].*\b(md|rst|adoc)$|^docs?\/.*\.(md|rst|adoc)$/i;

@@ -11,6 +11,8 @@ export interface Run {
   passed: boolean;
   /** Absent where only the exit code is known. */
   tests?: TestResult[];
+  /** The runner gave up at a failure, so nothing is known of the tests after it. */
+  isCut?: boolean;
 }
 
 const having =
@@ -53,6 +55,11 @@ export function failsAsBefore(before: Run | undefined, now: Run): boolean {
 /** Whether a run in a scratch copy came to what the real one did. */
 export function reproduces(copy: Run, real: Run): boolean {
   return !failsBeyond(copy, real) && !failsBeyond(real, copy) && lostBetween(real, copy).length === 0;
+}
+
+/** Whether a run shows how all the tests stand. A failure that names none, or that ended the run, may hide others. */
+export function isTelling({ passed, tests, isCut }: Run): boolean {
+  return passed || (tests !== undefined && !isCut);
 }
 
 /** Whether `run` fails where `other` does not. */

@@ -1,11 +1,14 @@
-// Files that hold a check's settings beside the product's. Only the check's own pieces of them count as tests.
+// Files that hold a check's settings, or tests, beside the product's code. Only the check's own pieces count as tests.
 
 import { applyEdits, modify, parse } from "jsonc-parser";
+import { testsInside, withTestsOf } from "./rust.ts";
 
 /** What a check is known to use: `program`, `script name`, and `make name` for a target or a variable. */
 type Uses = ReadonlySet<string>;
 
 interface SharedFormat {
+  /** Its pieces are tests, and not settings. */
+  holdsTests?: true;
   /** The check's own pieces, by key. */
   own(text: string, uses: Uses): Map<string, string>;
   /** `text` with its own pieces replaced by those of `other`. */
@@ -68,6 +71,9 @@ const whole = (piece: RegExp): SharedFormat => ({ ...inPieces(piece, () => true)
 const SECTION = /^\[+([^\]\n]+)\].*(?:\n(?!\[).*)*/gm;
 /** A rule with its recipe, or a variable. */
 export const MAKE_PIECE = /^(?:export +|override +)*([^\s:=#][^:=#\n]*?) *[:?+!]*[:=].*(?:(?:(?<=\\)\n|\n+\t).*)*/gm;
+/** Its key is its name and first argument. */
+const CMAKE_COMMAND =
+  /^[ \t]*(?!(?:end|else)?(?:if|foreach|function|macro)\b)(\w+ *\(\s*(?:NAME\s+)?[^\s)]*)(?:"[^"]*"|[^")])*\).*/gm;
 export const MAKEFILE = /(^|\/)((GNU)?[Mm]akefile|[^/]*\.mk)$/;
 
 const toolOf = (section: string): string => /^(?:tool[.:])?(\w*)/.exec(section.replace(/^testenv/, "tox"))?.[1] ?? "";
@@ -86,6 +92,8 @@ const FORMATS: [RegExp, SharedFormat][] = [
     /(^|\/)Cargo\.toml$/,
     inPieces(SECTION, (key, uses) => key === "test" || (key.includes("lints") && uses.has("clippy"))),
   ],
+  [/\.rs$/, { holdsTests: true, own: (text, uses) => testsInside(uses.has("cargo") ? text : ""), swap: withTestsOf }],
+  [/(^|\/)CMakeLists\.txt$/, inPieces(CMAKE_COMMAND, (key) => /test/i.test(key))],
   [MAKEFILE, inPieces(MAKE_PIECE, (key, uses) => key.split(" ").some((name) => uses.has(`make ${name}`)))],
   [/(^|\/)vite\.config\.\w+$/, whole(/^([ \t]*)test: *\{(?:.*\},?$|[\s\S]*?^\1\})|\btest: *\{.*/gm)],
   [/(^|\/)build\.gradle(\.kts)?$/, whole(/^((?:tasks\.)?\S*\b[Tt]est\b\S*) *\{[\s\S]*?^\}/gm)],

@@ -1,9 +1,8 @@
 // Divides what has changed into tests and code, as one check sees them.
 
-import { mapInBatches } from "../../system/files.ts";
 import { relocate } from "../../system/relocate.ts";
 import { mixSnapshots } from "../../workspace/scratch.ts";
-import type { Checks } from "../checks/spec.ts";
+import type { Checks, Started } from "../checks/spec.ts";
 import { exceptionsIn, readGlobs } from "../globs.ts";
 import { type Comparison, firstDifference } from "./comparison.ts";
 import type { Evidence, TestChange } from "./evidence.ts";
@@ -11,7 +10,8 @@ import { configuresTests, holdsTests } from "./names.ts";
 import { sharedFormatOf } from "./shared.ts";
 import { type Trail, trace } from "./trail.ts";
 
-export interface Split extends Required<Pick<Evidence, "changes" | "unrunnable" | "isNew">> {
+export interface Split extends Required<Pick<Evidence, "isNew">> {
+  changes: (TestChange & { path: string; isShared: boolean })[];
   trailThen: Trail;
   trailNow: Trail;
   /** The snapshots for the mixed runs. Each is absent where it would be the present one. */
@@ -21,39 +21,13 @@ export interface Split extends Required<Pick<Evidence, "changes" | "unrunnable" 
 
 interface Changed extends TestChange {
   path: string;
-  /** For a shared file: the old one with the new pieces, and the new one with the old. */
-  mixed?: { onOldCode: string; originals: string };
+  /** For a shared file: the old one with the new pieces, and the new one with the old. A side that lacks the file goes without. */
+  mixed?: { onOldCode?: string; originals?: string };
 }
 
 const ACTIONS = { create: "added", overwrite: "changed", delete: "removed" } as const;
 /** Findings show only a few, and each old text costs a process. */
 const MOST_DIFFS = 50;
-
-/** Rust's tests, each with its attributes, and without the braces that close it. */
-function testsInside(source = ""): string[] {
-  const chunks = source
-    .split(/\n\s*\n(?=\s*#\[)|(?<=mod \w+ \{|;)\s*\n(?=\s*#\[)/)
-    .filter((chunk) => /#\[(\w+::)?\w*test\b/.test(chunk));
-  return chunks.map((chunk) => chunk.replace(/\s+/g, "").replace(/\}+$/, ""));
-}
-
-async function inlineEdits({ differences, before, after, shown }: Comparison, tests: Changed[]): Promise<TestChange[]> {
-  const sources = differences.filter(({ path }) => path.endsWith(".rs") && !tests.some((test) => test.path === path));
-  const texts = await mapInBatches(sources, async ({ path }) => ({
-    path,
-    old: await before.read(path),
-    now: await after.read(path),
-  }));
-  const standing = texts.flatMap(({ now }) => testsInside(now));
-  return texts
-    .filter(({ old }) => testsInside(old).some((test) => !standing.some((kept) => kept.startsWith(test))))
-    .map(({ path, old, now }) => ({
-      file: shown(path),
-      ...firstDifference(old, now),
-      action: "changed",
-      configures: false,
-    }));
-}
 
 async function changedTests(
   sides: Comparison,
@@ -81,13 +55,15 @@ async function changedTests(
     const isKept = [...had].every(([key, piece]) => has.get(key) === piece);
     if (isKept && had.size === has.size) continue;
     const mixed =
-      old && now ? { onOldCode: format.swap(old, now, uses), originals: format.swap(now, old, uses) } : undefined;
-    const spot = mixed && firstDifference(mixed.originals, now);
+      (old && now) || format.holdsTests
+        ? { onOldCode: old && format.swap(old, now ?? "", uses), originals: now && format.swap(now, old ?? "", uses) }
+        : undefined;
+    const spot = mixed?.originals && firstDifference(mixed.originals, now);
     changed.push({
       ...change,
       ...spot,
       action: isKept ? "added" : now ? "changed" : "removed",
-      configures: true,
+      configures: !format.holdsTests,
       mixed,
     });
   }
@@ -98,17 +74,19 @@ export async function splitChanges(
   sides: Comparison,
   command: string,
   spec: Pick<Checks, "tests" | "junit">,
-  wasMissing: boolean,
+  started?: Pick<Started, "outcome" | "tests">,
 ): Promise<Split> {
   const { workspace, start, now, before, after } = sides;
   const local = relocate(command, workspace.directory, ".");
   const [trailThen, trailNow] = [await trace(local, before), await trace(local, after)];
   const changed = await changedTests(sides, [trailThen, trailNow], spec);
-  const isFirst =
-    changed.some(({ configures }) => !configures) && !before.paths.some(holdsTests) && trailThen.files.size === 0;
+  const hadTests = started?.tests || before.paths.some(holdsTests) || trailThen.files.size > 0;
+  const isFirst = !hadTests && changed.some(({ configures }) => !configures);
   const isNew =
     changed.length > 0 &&
-    (wasMissing || isFirst || [...trailNow.entries].some((entry) => !trailThen.entries.has(entry)));
+    (started?.outcome === "not-found" ||
+      isFirst ||
+      [...trailNow.entries].some((entry) => !trailThen.entries.has(entry)));
 
   const mix = async (
     base: string,
@@ -117,14 +95,13 @@ export async function splitChanges(
     side: "originals" | "onOldCode",
   ): Promise<string | undefined> => {
     const paths = taken.flatMap(({ path, mixed }) => (mixed ? [] : path));
-    const texts = new Map(taken.flatMap(({ path, mixed }) => (mixed ? [[path, mixed[side]] as const] : [])));
+    const texts = new Map(taken.flatMap(({ path, mixed }) => (mixed?.[side] ? [[path, mixed[side]] as const] : [])));
     const snapshot = await mixSnapshots(workspace, base, { other, paths, texts });
     return snapshot === now ? undefined : snapshot;
   };
   return {
     ...{ trailThen, trailNow, isNew },
-    changes: changed.map(({ path: _, mixed: _mixed, ...change }) => change),
-    unrunnable: trailThen.uses.has("cargo") ? await inlineEdits(sides, changed) : [],
+    changes: changed.map(({ mixed, ...change }) => ({ ...change, isShared: mixed !== undefined })),
     // Without what was added for it, a new check would not run at all.
     originals: () =>
       mix(

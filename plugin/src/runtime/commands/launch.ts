@@ -5,7 +5,7 @@ import { ASSUMED_PRICE } from "../../engine/limits.ts";
 import { isActive, type Loop } from "../../engine/loop.ts";
 import { define, redefine } from "../../engine/presets.ts";
 import { refuseUselessPlan } from "../../inputs/lists.ts";
-import { detectTestCommand } from "../../inputs/test-command.ts";
+import { detectLintCommands, detectTestCommand } from "../../inputs/project-checks.ts";
 import { handleOf, labelOf } from "../../messages/describe.ts";
 import { type Options, ROWS } from "../../options/table.ts";
 import { type Terms, withImplied } from "../../options/terms.ts";
@@ -60,8 +60,8 @@ async function consultHost(call: Call, definition: Definition): Promise<{ planMo
   return { planMode, remarks: remarks.filter((remark) => remark !== false) };
 }
 
-/** A loop that judges the agent's claims or ideas, and was given no check, has the project's own test command. */
-async function withTestCommand(
+/** A loop that judges the agent's claims or ideas, and was given no check, has the project's own. */
+async function withProjectChecks(
   { project: { host }, sessionId }: Call,
   terms: Terms,
 ): Promise<{ definition: Definition; remarks: string[] }> {
@@ -69,12 +69,20 @@ async function withTestCommand(
   const { signal, options } = definition;
   const isJudged = signal.type === "idea" || (signal.type === "checklist" && signal.heedsStatus);
   const wantsOne = isJudged && !options.verify?.length && !options.planChecks?.all.length && !options.noChecks;
-  const testCommand = wantsOne ? detectTestCommand(host.directory) : undefined;
-  if (!testCommand) return { definition, remarks: [] };
-  if (await host.mayRunUnasked?.(sessionId, testCommand).catch(() => false))
-    return { definition: define({ ...terms, options: { ...options, testCommand } }), remarks: [] };
-  const remark = `\`${testCommand}\` is not run, as the agent would need your permission. To have it: --verify "${testCommand}"`;
-  return { definition, remarks: [remark] };
+  if (!wantsOne) return { definition, remarks: [] };
+  const [tests, lints] = [detectTestCommand(host.directory), detectLintCommands(host.directory)];
+  const barred: string[] = [];
+  for (const command of [tests ?? [], lints].flat())
+    if (!(await host.mayRunUnasked?.(sessionId, command).catch(() => false))) barred.push(command);
+  const testCommand = tests && !barred.includes(tests) ? tests : undefined;
+  const lintCommands = lints.filter((command) => !barred.includes(command));
+  return {
+    definition: define({ ...terms, options: { ...options, testCommand, lintCommands } }),
+    remarks: barred.map(
+      (command) =>
+        `\`${command}\` is not run, as the agent would need your permission. To have it: --verify "${command}"`,
+    ),
+  };
 }
 
 interface Launch {
@@ -95,7 +103,7 @@ export async function start(call: Call, terms: Terms, { remarks = [], promptId, 
     finish,
     remarks: onPlan = [],
   } = terms.options.tasks ? await preparePlan(project.host.directory, terms.options) : {};
-  const { definition, remarks: onChecks } = await withTestCommand(call, {
+  const { definition, remarks: onChecks } = await withProjectChecks(call, {
     ...terms,
     options: { ...terms.options, ...options },
   });

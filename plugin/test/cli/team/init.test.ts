@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { afterEach, describe, expect, test, vi } from "vitest";
 import { init } from "../../../src/cli/team/init.ts";
 import { gitSpec } from "../../../src/cli/team/specs.ts";
-import { detectTestCommand } from "../../../src/inputs/test-command.ts";
+import { detectTestCommand } from "../../../src/inputs/project-checks.ts";
 import { parseJson } from "../../../src/options/validate.ts";
 import { digest } from "../../../src/system/text.ts";
 import { readText, tempFolder, tempRepository, userGit, writeFiles } from "../../support/folders.ts";

@@ -4,6 +4,7 @@ import { isActive, type Loop } from "../../../engine/loop.ts";
 import { describeStanding } from "../../../proofs/measure/words.ts";
 import { type CheckResult, describeCheck, describeProblems, type Finding, passed } from "../../../proofs/results.ts";
 import { describeSchedule, describeSettled, labelOf, purposeOf } from "../../describe.ts";
+import { READ_FIRST, toReadFirst } from "../../strength.ts";
 import { describeTasks, tallyOf } from "../../tasks.ts";
 import { describeDiff, describeEffort, describeVerdict, formatTime } from "../phrases.ts";
 import type { IterationSummary, Summary } from "../summary.ts";
@@ -96,6 +97,7 @@ export function pageOf(loop: Loop, summary: Summary, now: number): object {
   const { steps } = loop.work;
   const purpose = purposeOf(loop);
   const lists = [
+    { title: READ_FIRST, mark: "open", items: toReadFirst(loop) },
     { title: "Tasks set aside", mark: "failed", items: describeTasks(loop, "set-aside") },
     { title: "Open tasks", mark: "open", items: describeTasks(loop, "open") },
     { title: "Tasks done", mark: "done", items: describeTasks(loop, "done") },

@@ -1,0 +1,53 @@
+// The code that the work changed, as far as it can be broken.
+
+import { MB } from "../../basics/quantities.ts";
+import { mapInBatches } from "../../system/files.ts";
+import type { Comparison } from "../tests/comparison.ts";
+import { masked } from "../tests/masking.ts";
+import type { Split } from "../tests/split.ts";
+import { breaksOf, type Candidate, type ChangedFile } from "./making.ts";
+
+/** Tests seldom read these, and nobody would expect them to. */
+const BESIDE_THE_CODE =
+  /\.(mdx?|rst|adoc|txt|json[c5]?|ya?ml|toml|ini|cfg|xml|svg|csv|css|mod|sum|lock|map|d\.[cm]?ts|pyi)$|(^|\/)(\.[^/]+|docs?\/|examples?\/|bench\w*\/|[A-Z]+$|Makefile$)/;
+const LOCK_FILE = /[.-]lock(\.\w+)?$|\.sum$/;
+const MOST_FILES = 100;
+const LARGEST = MB;
+
+export async function changedCode(
+  sides: Comparison,
+  { changes }: Split,
+): Promise<{ code: ChangedFile[]; beside: ChangedFile[] }> {
+  const tests = new Set(changes.flatMap(({ path, isShared, configures }) => (isShared && !configures ? [] : path)));
+  const changed = [...(await sides.workspace.hunks(sides.start, sides.now))].filter(
+    ([path]) => !tests.has(path) && !LOCK_FILE.test(path),
+  );
+  const read = async (isBeside: boolean): Promise<ChangedFile[]> => {
+    const some = changed
+      .filter(([path]) => BESIDE_THE_CODE.test(sides.shown(path).replace(/^(\.\.\/)+/, "")) === isBeside)
+      .slice(0, MOST_FILES);
+    const files = await mapInBatches(some, async ([path, hunks]) => ({
+      path,
+      hunks,
+      text: (await sides.workspace.read(sides.now, path, LARGEST)) ?? "\0",
+    }));
+    return files.filter(({ text }) => Buffer.byteLength(text) < LARGEST && !/[\0\uFFFD]/.test(text));
+  };
+  return { code: await read(false), beside: await read(true) };
+}
+
+/** Those in `spare` are of files beside the code. They serve only where no other break is noticed. */
+export async function candidatesOf(
+  sides: Comparison,
+  split: Split,
+): Promise<{ usual: Candidate[]; spare: Candidate[] }> {
+  const { code, beside } = await changedCode(sides, split);
+  const wordsIn = (texts: (string | undefined)[]): Set<string> =>
+    new Set(texts.flatMap((text) => text?.match(/[\w$]+/g) ?? []));
+  const used = wordsIn(await mapInBatches(split.changes.slice(0, MOST_FILES), ({ path }) => sides.after.read(path)));
+  const old = wordsIn(
+    await mapInBatches(code, async ({ path }) => masked(path, (await sides.before.read(path)) ?? "")),
+  );
+  const isNewName = (word: string): boolean => used.has(word) && !old.has(word);
+  return { usual: breaksOf(code, isNewName), spare: breaksOf(beside, isNewName) };
+}

@@ -1,0 +1,86 @@
+// What a check's runs show, in words.
+
+import { listOf, plural } from "../../basics/quantities.ts";
+import { type CheckResult, describeCheck, describeFlake, describeNoticed, type Strength } from "../results.ts";
+import { type Evidence, editedIn } from "../tests/evidence.ts";
+import { claimedGainOf, type Gain } from "../tests/gain.ts";
+import { among, failedIn, passedIn, type TestResult } from "../tests/runs.ts";
+
+function named(tests: TestResult[], { hidden }: CheckResult): string {
+  return tests.length > 0 && !hidden
+    ? ` (${listOf(
+        tests.map(({ name }) => name),
+        3,
+      )})`
+    : "";
+}
+
+export function strengthOf({ trial, prebuilt }: Evidence, gain: Gain): Strength {
+  const { noticed = [], unnoticed = [], isSample = false } = trial ?? {};
+  const told = prebuilt ? 0 : noticed.length + unnoticed.length;
+  const inOrder = unnoticed.toSorted((one, other) => one.file.localeCompare(other.file, "en") || one.line - other.line);
+  return {
+    tests: gain.by,
+    breaks: told > 0 ? { noticed: noticed.length, told, isSample, unnoticed: inOrder } : undefined,
+  };
+}
+
+function describeGain(evidence: Evidence, gain: Gain): string {
+  const { by, tests } = gain;
+  const { breaks } = strengthOf(evidence, gain);
+  const existing =
+    tests.length > 0 ? `${plural(tests.length, "existing test")} failed at the start` : "it failed at the start";
+  const whose = by === "agent" ? "the agent's own tests fail on the old code" : existing;
+  return `${whose}${named(tests, evidence.result)}${breaks ? `; ${describeNoticed(breaks)}` : ""}`;
+}
+
+const describePrebuilt = (folders: string[]): string =>
+  `the check does not read the changed code, so if it runs on what was built in ${listOf(folders, 3)}, have it build first`;
+
+/** Why a check that looks like proof is none. */
+export function whyNoProof(evidence: Evidence): string | undefined {
+  const { result, start, now, originals, onOldCode, trial, prebuilt } = evidence;
+  const mended = now.passed ? [] : among(failedIn(start), passedIn(originals ?? now));
+  if (prebuilt) return describePrebuilt(prebuilt);
+  if (trial && claimedGainOf(evidence)) {
+    const told = trial.noticed.length + trial.unnoticed.length;
+    const why =
+      told > 0
+        ? `notice none of ${plural(told, "break")} in the change`
+        : "the change has no behaviour that could be broken";
+    return `the new tests fail on the old code, but ${why}, so they may only show that a name exists`;
+  }
+  if (mended.length > 0)
+    return `${plural(mended.length, "test")} that failed at the start now pass${mended.length > 1 ? "" : "es"}${named(mended, result)}, but the check is still red`;
+  return onOldCode && !claimedGainOf(evidence) ? "the changed tests pass on the old code too" : undefined;
+}
+
+function describeStanding({ result, now }: Evidence): string {
+  const { command } = result;
+  if (now.passed) return describeCheck(result);
+  if (!now.tests) return `\`${command}\` fails as it did at the start, and names no tests`;
+  return `\`${command}\` ${now.isCut ? "stops at an old failure, and runs no more tests" : "has only old failures"}${named(failedIn(now), result)}`;
+}
+
+/** What a check that proves nothing does show. */
+function describeHeld({ result, start, now, untouched, changes = [], blind }: Evidence): string | undefined {
+  if (result.lints || !start || (!now.passed && !now.tests)) return undefined;
+  if (!start.passed && now.passed) return untouched ? "no file has changed since it failed" : undefined;
+  const held = among(passedIn(start), passedIn(now)).length;
+  if (held === 0) return start.passed ? "so it did at the start" : undefined;
+  const asWritten = !blind && editedIn(changes).length === 0 ? ", unedited" : "";
+  return `${plural(held, "test")} that passed at the start still pass${held > 1 ? "" : "es"}${asWritten}`;
+}
+
+/** `gain` is what this check proves. `isProved` is whether any does, so that no other has to say why it does not. */
+export function factsOf(evidence: Evidence, gain: Gain | undefined, isProved: boolean): string[] {
+  const { result, blind, prebuilt } = evidence;
+  return [
+    [describeStanding(evidence), gain ? describeGain(evidence, gain) : describeHeld(evidence)]
+      .filter(Boolean)
+      .join(", and "),
+    gain ? prebuilt && describePrebuilt(prebuilt) : !isProved && whyNoProof(evidence),
+    result.flaky && describeFlake(result),
+    blind && `the original tests were not run on the new code, as ${blind}`,
+  ].flatMap((fact) => fact || []);
+}
