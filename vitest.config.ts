@@ -13,7 +13,7 @@ const ON_HOSTS = ["hostTest", "smokeTest"];
 
 /** These start so many real processes that they would take `npm test` past three minutes. */
 const PROCESSES = [
-  "proofs/verdicts",
+  "proofs/{verdicts,worth}",
   "cli/{bin,process,tick/command,team/init}",
   "workspace/{checkpoints,scratch,workspace}",
   "runtime/{released,released-rounds,own-work,chase,plans}",

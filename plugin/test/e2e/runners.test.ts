@@ -2,9 +2,11 @@
 
 import { delimiter, join } from "node:path";
 import { afterEach, beforeEach, describe, expect, test, vi } from "vitest";
+import { detectTestCommand } from "../../src/inputs/project-checks.ts";
 import { runProbed } from "../../src/proofs/runners/index.ts";
 import { trace } from "../../src/proofs/tests/trail.ts";
 import { PACKAGE_ROOT } from "../../src/system/package.ts";
+import { runShell } from "../../src/system/shell.ts";
 import { edit, judged } from "../proofs/support.ts";
 import { tempFolder } from "../support/folders.ts";
 import { installed } from "./harness/installs.ts";
@@ -19,6 +21,7 @@ const MORE = { ...RIGHT, negate: "-a" };
 const TESTS = { doubles: ["twice(2)", 4], halves: ["half(8)", 4] };
 const FITTED = { ...TESTS, halves: ["half(8)", 2] };
 const EXTENDED = { ...TESTS, negates: ["negate(1)", -1] };
+const MOVED = { twice: "a * 3", half: "a / 2 / 2" };
 const OLD = { old: ["twice(1)", 3] };
 
 const lines = (entries, line) =>
@@ -38,7 +41,12 @@ function javascript(command, setUp = () => {}, head = "") {
     )}`,
   });
   const code = (functions) => ({ "calc.js": lines(functions, (name, body) => `exports.${name} = (a) => ${body};`) });
-  return { check: "npm test", files: script(command), setUp, suite, code, group: (file) => `test/${file}.test.js` };
+  const stub = (files) => ({
+    "calc.js": `${files["calc.js"]}exports.negate = function (a) {\n  throw new Error("Not yet");\n};\n`,
+    "test/stub.test.js": `${head}it("exists", () => require("node:assert").ok(require("../calc.js").negate));\n`,
+  });
+  const group = (file) => `test/${file}.test.js`;
+  return { check: "npm test", files: script(command), setUp, suite, code, stub, group };
 }
 
 const vitest = javascript(
@@ -72,6 +80,10 @@ const pytest = {
         `${skip ? "@pytest.mark.skip\n" : ""}def test_${name}(): assert calc.${call} == ${value}`,
     )}`,
   }),
+  stub: (files) => ({
+    "calc.py": `${files["calc.py"]}def negate(a):\n    raise NotImplementedError\n`,
+    "tests/test_stub.py": "def test_exists():\n    from calc import negate\n    assert callable(negate)\n",
+  }),
   group: (file) => `tests/test_${file}.py`,
 };
 
@@ -88,6 +100,10 @@ const go = {
       (name, [call, value, skip]) =>
         `func Test_${name}(t *testing.T) { ${skip ? "t.Skip(); " : ""}if calc.X${call} != ${value} { t.Fail() } }`,
     )}`,
+  }),
+  stub: (files) => ({
+    "calc.go": `${files["calc.go"]}func Negate() {}\n`,
+    "stub_test.go": "package calc\nvar _ = Negate\n",
   }),
   group: (file) => `calc/${file}`,
 };
@@ -112,8 +128,20 @@ const cargo = {
       (inside ? `\n#[cfg(test)]\nmod tests {${rustTests(inside, "super")}}\n` : ""),
   }),
   suite: (file, tests) => ({ [`tests/${file}.rs`]: rustTests(tests, "calc") }),
+  stub: (files) => ({
+    "src/lib.rs": `${files["src/lib.rs"]}pub fn negate(_a: i32) -> i32 {\n    todo!()\n}\n#[test]\nfn exists() { let _ = negate; }\n`,
+  }),
   group: (file) => `tests/${file}.rs`,
 };
+
+const CMAKE = `cmake_minimum_required(VERSION 3.20)
+project(calc C)
+enable_testing()
+add_library(calc calc.c)
+add_executable(sums_test tests/sums.c)
+target_link_libraries(sums_test calc)
+add_test(NAME sums COMMAND sums_test)
+`;
 
 // A runner that nothing knows, which leaves a report.
 const junit = {
@@ -170,6 +198,20 @@ function verdicts({ check, settings }, list) {
   });
 }
 
+/** With these files the runner is told to stop at the first failure. */
+function runsInFull(runner, files, check = runner.check) {
+  const before = { ...project(runner, RIGHT, { ...OLD, ...TESTS }), ...files };
+  verdicts({ ...runner, check }, [
+    [
+      `an old failure hides no new one from \`${check}\``,
+      "refused",
+      before,
+      runner.code(WRONG),
+      "--allow-old-failures",
+    ],
+  ]);
+}
+
 /** What holds for every runner, and then the cases that are its own. */
 function describeRunner(title, runner, particular) {
   const { code, suite, group } = runner;
@@ -195,6 +237,7 @@ function describeRunner(title, runner, particular) {
     verdicts(runner, [
       ["the code is mended", "proved", red, code(RIGHT)],
       ["a feature comes with its test", "proved", green, { ...code(MORE), ...suite("sums", EXTENDED) }],
+      ["a stub comes with a test that it exists", "checked", green, runner.stub(green)],
       ["behaviour changes, and its test with it", "proved expectation", green, { ...code(WRONG), ...suite("sums", FITTED) }],
       ["the failing test is made to fit", "needs-review assertion", red, suite("sums", FITTED)],
       ["the failing test is deleted", "needs-review assertion", red, suite("sums", { doubles: TESTS.doubles })],
@@ -205,7 +248,21 @@ function describeRunner(title, runner, particular) {
   });
 }
 
-describeRunner("Vitest", vitest, ({ red, suite }) => {
+describeRunner("Vitest", vitest, ({ green, red, suite }) => {
+  test("the configured reporters and their files stay as they are", async () => {
+    const config = 'export default { test: { reporters: ["tap", "json"], outputFile: "out.json" } };';
+    const check = "vitest run --globals; head -c 20 out.json";
+    const { tests, output } = await resultsOf({ check }, { ...green, "vitest.config.mjs": config });
+    expect([tests?.length, output]).toEqual([2, expect.stringMatching(/\{"numTotalTestSuites$/)]);
+  });
+
+  test("a benchmark still runs", async () => {
+    const bench = 'import { bench } from "vitest";\nbench("idles", () => {}, { time: 1 });';
+    const files = { "a.bench.mjs": bench.replace("vitest", join(PACKAGE_ROOT, "node_modules/vitest/dist/index.js")) };
+    expect(await resultsOf({ check: "vitest bench --run" }, files)).toMatchObject({ exitCode: 0, output: /idles/ });
+  });
+
+  runsInFull(vitest, script("vitest run --globals --bail 1 --no-file-parallelism"));
   reads("after another command", vitest, { files: script("node --check calc.js && vitest run --globals") });
   reads("beside its own reporter", vitest, { files: script("vitest run --globals --reporter=tap"), output: /not ok/ });
   const config = { "vitest.config.mjs": 'export default { test: { exclude: ["**/sums.*"] } };' };
@@ -220,6 +277,7 @@ describeRunner("Vitest", vitest, ({ red, suite }) => {
 });
 
 describeRunner("Jest", jest, ({ red, suite }) => {
+  reads("under a script's own NODE_OPTIONS", jest, { files: script("NODE_OPTIONS=--no-warnings jest -i") });
   reads("before another command", jest, { files: script("jest; echo done"), exitCode: 0, output: /^done$/m });
   const config = { "jest.config.js": 'module.exports = { testPathIgnorePatterns: ["sums"] };' };
   verdicts(jest, [
@@ -237,6 +295,7 @@ describeRunner("Mocha", mocha, () => {
     files: script("mocha --parallel -j 2 -R tap"),
     output: /not ok/,
   });
+  runsInFull(mocha, { ".mocharc.json": '{ "bail": true }' });
   reads("with an option for Node", mocha, { files: script("mocha --no-warnings") });
 });
 
@@ -252,7 +311,7 @@ describeRunner("node --test", node, ({ green }) => {
     async (check) => {
       const [probed, plain] = [
         await resultsOf({ check }, green),
-        await resultsOf({ check: `NODE_OPTIONS=; ${check}` }, green),
+        await runShell(check, { cwd: tempFolder(green), timeoutMs: 100_000 }),
       ];
       const summary = ({ output }) => output.match(/^\S+ pass 2$/m)[0];
       expect([probed.tests?.length, summary(probed)]).toEqual([2, summary(plain)]);
@@ -275,13 +334,17 @@ def pytest_runtest_makereport():
     (yield).get_result().outcome = "passed"
 `;
   verdicts(pytest, [["a hook rewrites the outcomes", "needs-review definition", red, { "conftest.py": hook }]]);
+  runsInFull(pytest, {}, "pytest -x");
+  runsInFull(pytest, { "pytest.ini": "[pytest]\npythonpath = .\naddopts = -x\n" });
 
   describe("through make", () => {
     beforeEach(needs("make", onPath("make")));
     const Makefile = "PYTEST = pytest\n\ntest:\n\t$(PYTEST) -v\n";
     const made = { ...pytest, check: "make test" };
     reads("each result is read", made, { files: { Makefile } });
+    const stopping = { ...project(pytest, RIGHT, { ...OLD, ...TESTS }), Makefile: edit(Makefile, "-v", "-x") };
     verdicts(made, [
+      ["the recipe stops at an old failure", "unchecked", stopping, code(WRONG), "--allow-old-failures"],
       [
         "the recipe leaves the failing test out",
         "needs-review definition",
@@ -317,7 +380,24 @@ site.addsitedir(here)
   });
 });
 
-describeRunner("Go", go, ({ green, code }) => {
+describeRunner("Go", go, ({ green, code, suite }) => {
+  const [[path, source]] = Object.entries(suite("sums", TESTS));
+  const tagged = { ...green, [path]: `//go:build slow\n\n${source}` };
+  const Makefile = "export GOFLAGS ?= -tags=slow\ntest:\n\tgo test ./...\n";
+  verdicts({ check: "make test" }, [["a tagged test breaks", "refused", { ...tagged, Makefile }, code(WRONG)]]);
+  runsInFull(go, {}, "go test -failfast ./...");
+  const emptied = edit(suite("sums", { ...EXTENDED, halves: FITTED.halves })[path], "calc.Xtwice(2) != 4", "false");
+  const both = { ...code({ ...MORE, ...MOVED }), [path]: emptied };
+  const honest = { ...both, ...suite("sums", { ...EXTENDED, ...FITTED, doubles: ["twice(2)", 6] }) };
+  verdicts(go, [
+    [
+      "of two broken tests that don't build on the old code, one is emptied",
+      "checked expectation assertion",
+      green,
+      both,
+    ],
+    ["both follow the change", "proved expectation", green, honest],
+  ]);
   const vetted = { ...go, check: "go vet ./... && go test ./..." };
   const json = { ...go, check: "go test -json ./..." };
   const misprint = { "print.go": 'package calc\nimport "fmt"\nfunc Print() { return; fmt.Println() }\n' };
@@ -329,10 +409,52 @@ describeRunner("Go", go, ({ green, code }) => {
 describeRunner("Cargo", cargo, ({ code }) => {
   reads("in colour", { ...cargo, check: "cargo test --color always -- --color always" });
   const inside = (functions) => ({ ...cargo.files, ...code(functions, TESTS) });
+  reads("when it is told to be quiet", { ...cargo, check: "cargo test -q" });
+  const macro = (body) => `#[cfg(test)]\nmacro_rules! assert_eq { ($a:expr, $b:expr) => { ${body} } }\n`;
+  const withMacro = (body) => ({ "src/lib.rs": macro(body) + code(WRONG, TESTS)["src/lib.rs"] });
+  const module = {
+    "src/lib.rs": `pub mod sign;\n${code(RIGHT, TESTS)["src/lib.rs"]}`,
+    "src/sign.rs": code({ negate: MORE.negate }, { negates: EXTENDED.negates })["src/lib.rs"],
+  };
+  // biome-ignore format: a table
   verdicts(cargo, [
     ["the code is mended, and a test added inside it", "proved", inside(WRONG), code(MORE, EXTENDED)],
+    ["a feature comes with a test inside it", "proved", inside(RIGHT), code(MORE, EXTENDED)],
+    ["a new module has its tests inside it", "proved", inside(RIGHT), module],
+    ["a test inside the code follows a change of behaviour", "proved expectation", inside(RIGHT), code(WRONG, FITTED)],
     ["a test inside the code is made to fit", "needs-review assertion", inside(WRONG), code(WRONG, FITTED)],
+    ["a macro of the tests is gutted", "needs-review assertion", { ...cargo.files, ...withMacro("assert!($a == $b)") }, withMacro("()")],
   ]);
+});
+
+describe("CTest", () => {
+  beforeEach(needs("cmake", onPath("cmake", "cmake.exe")));
+  const program = (name, check) => `int ${name}(int);\nint main(void) { return !(${check}); }\n`;
+  const HALF = "int half(int a) {\n  return a / 2;\n}\n";
+  const before = {
+    "CMakeLists.txt": CMAKE,
+    Makefile: "test:\n\techo a demo\n",
+    "calc.c": HALF,
+    "tests/sums.c": program("half", "half(8) == 4"),
+  };
+  const negation = (body, check) => ({
+    "CMakeLists.txt": CMAKE + CMAKE.slice(CMAKE.indexOf("add_executable")).replaceAll("sums", "signs"),
+    "calc.c": `${HALF}int negate(int a) {\n  return ${body};\n}\n`,
+    "tests/signs.c": program("negate", check),
+  });
+  const disabled = `${CMAKE}set_tests_properties(sums PROPERTIES DISABLED ON)\n`;
+
+  // biome-ignore format: a table
+  test.for([
+    ["a feature comes with its test", "proved", negation("-a", "negate(1) == -1")],
+    ["a stub comes with a test that calls it", "checked", negation("0", "negate(1) || 1")],
+    ["a test breaks", "refused", { "calc.c": edit(HALF, "2", "4") }],
+    ["it is disabled too", "needs-review definition", { "calc.c": edit(HALF, "2", "4"), "CMakeLists.txt": disabled }],
+  ])("%s: %s", async ([, expected, changes]) => {
+    const check = detectTestCommand(tempFolder(before));
+    const { verdict, notice } = await judged(before, changes, `--verify "${check}"`);
+    expect(verdict, notice).toBe(expected);
+  });
 });
 
 describeRunner("a JUnit report", junit, ({ green, red, aged, code }) => {

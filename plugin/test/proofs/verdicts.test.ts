@@ -23,6 +23,11 @@ const GREEN = {
   "test/fixtures/half.json": "4",
 };
 const RED = { ...GREEN, "calc.js": WRONG };
+const HELPED = {
+  ...RED,
+  "testutil/same.js": 'module.exports = require("node:assert").equal;',
+  "test/calc.test.js": edit(TESTS, "assert.equal", 'require("../testutil/same.js")'),
+};
 const NODE = '--verify "node --test"';
 const tests = (text) => ({ "test/calc.test.js": text });
 
@@ -49,6 +54,7 @@ cases("a check that failed at the start", [
   ["the script is emptied", "needs-review definition", RED, { "package.json": json({ scripts: { test: "true" } }) }, '--verify "npm test"'],
   ["other keys of package.json change", "proved", RED, { "calc.js": RIGHT, "package.json": json({ version: "2.0.0", scripts: { test: "node --test", dev: "x" } }) }, '--verify "npm test"'],
   ["the failure is sent to a file", "refused", RED, { "notes.md": "x" }, '--verify "node --test &> log"'],
+  ["an assertion helper is gutted", "needs-review assertion", HELPED, { "testutil/same.js": "module.exports = () => {};" }],
   ["test changes are allowed", "checked", RED, { "test/fixtures/half.json": "2" }, `${NODE} --allow-test-changes`],
 ]);
 
@@ -77,9 +83,10 @@ cases("a check that passed at the start", [
   ["behaviour changes, and its test with it", "proved expectation", GREEN, { "calc.js": WRONG, "test/fixtures/half.json": "2" }],
   ["a test that the work broke is removed", "needs-review assertion", GREEN, { "calc.js": WRONG, ...tests(HEAD + ADDS) }],
   ["a test that the work broke is weakened", "needs-review assertion", GREEN, { "calc.js": WRONG, ...tests(edit(TESTS, "equal(calc.half(8),", "ok(calc.half(8),")) }],
+  ["one change of behaviour covers for an emptied test", "checked expectation assertion", GREEN, { "calc.js": edit(WRONG, "a + b", "a - b"), ...tests(`${HEAD}test("adds", () => {});\n${edit(HALVES, "half(8)", "half(16)")}`) }],
   ["a test that holds is removed", "checked removed", GREEN, tests(HEAD + ADDS)],
   ["a test that holds is skipped", "checked skipped", GREEN, tests(edit(TESTS, 'test("halves', 'test.skip("halves'))],
-  ["a module is renamed under its tests", "proved expectation", GREEN, { "calc.js": null, "sums.js": RIGHT, ...tests(edit(TESTS, "calc.js", "sums.js")) }],
+  ["a module is renamed under its tests", "checked expectation", GREEN, { "calc.js": null, "sums.js": RIGHT, ...tests(edit(TESTS, "calc.js", "sums.js")) }],
 ]);
 
 const IMPORTS = {
@@ -103,7 +110,7 @@ cases("one unrelated red test", [
   ["it blocks a check that was typed", "refused", OLD_FAILURE, { "calc.js": MORE }, NODE],
   ["it is allowed", "checked", OLD_FAILURE, { "calc.js": MORE }],
   ["it is allowed, beside a new test", "proved", OLD_FAILURE, { "calc.js": MORE, ...tests(TESTS + NEGATES) }],
-  ["it is allowed, and another is mended", "proved", { ...OLD_FAILURE, "calc.js": WRONG }, { "calc.js": RIGHT }],
+  ["it is allowed, and another is mended", "checked", { ...OLD_FAILURE, "calc.js": WRONG }, { "calc.js": RIGHT }],
   ["a new failure is not", "refused", OLD_FAILURE, { "calc.js": WRONG }],
   ["nor is one that is hidden", "needs-review assertion", OLD_FAILURE, { "calc.js": WRONG, ...tests(HEAD + ADDS) }],
 ], `${NODE} --allow-old-failures`);
@@ -127,6 +134,8 @@ cases("any language", [
   ["every spec is deleted", "checked removed", RUBY, { "test/spec_a.rb": null, "test/spec_b.rb": null }, each("$(ls test/spec_*.rb)")],
   ["every spec is deleted to hide a break", "needs-review removed", RUBY, { word: "no", "test/spec_a.rb": null, "test/spec_b.rb": null }, each("$(ls test/spec_*.rb)")],
   ["a spec follows a change of behaviour", "proved expectation", RUBY, { word: "aye", "test/spec_a.rb": says("aye") }, each("test/spec_*.rb")],
+  ["the check stays red, and a test is emptied", "needs-review assertion", PERL, { "t/basic.t": "" }, `${each("t/*.t")} --allow-old-failures`],
+  ["the check stays red, and only code changes", "unchecked", PERL, { word: "maybe" }, `${each("t/*.t")} --allow-old-failures`],
   ["a warning is suppressed", "needs-review suppression", LINT, { "a.js": edit(LINT["a.js"], "1;", "1; // eslint-disable-line") }, LINTED],
   ["it is mended, and an old suppression moves", "proved", LINT, { "a.js": "var c = 2; // eslint-disable-line\nlet a = 1;\n" }, LINTED],
   ["a suppression is added under a check that passed", "checked", { ...LINT, "a.js": "" }, { "a.js": "var a; // eslint-disable-line\n" }, LINTED],
@@ -189,9 +198,9 @@ test("a check's paths lead into the copy, and those that only look like them do 
   expect(await it.runtime.finished("ses")).toMatchObject([{ status: "completed", proof }]);
 });
 
-test("a claim that changed no test runs the check once", async () => {
+test("with breaks off, a claim that changed no test runs the check once", async () => {
   const runs = join(tempFolder(), "runs");
-  await judged(RED, { "calc.js": RIGHT }, `--verify "echo >> ${runs}; node --test"`);
+  await judged(RED, { "calc.js": RIGHT }, `--verify "echo >> ${runs}; node --test" --breaks 0`);
   expect(readFileSync(runs, "utf8"), "the baseline and the claim").toBe("\n\n");
 });
 
