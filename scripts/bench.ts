@@ -7,6 +7,7 @@ import { hosts } from "../plugin/test/e2e/harness/index.ts";
 import { installTarball } from "../plugin/test/e2e/harness/package.ts";
 import { FLOORS, measureAgent } from "./bench/agents.ts";
 import { measureCheckpoints } from "./bench/checkpoints.ts";
+import { measureClaim } from "./bench/claim.ts";
 import { measureCommand } from "./bench/command.ts";
 import { measureHost } from "./bench/hosts.ts";
 import type { Figure } from "./bench/measure.ts";
@@ -43,6 +44,7 @@ const PARTS: Record<string, () => Promise<Figure[]>> = {
   runtime: () => measureRuntime(newRepository),
   checkpoints: async () => measureCheckpoints(hosts[0], await plugin(), join(root, "store")),
   scratch: () => measureScratch(newRepository),
+  claim: () => measureClaim(newRepository),
   scale: () => measureScale(newRepository),
 };
 

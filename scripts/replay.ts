@@ -15,8 +15,8 @@ const MOST_HELD = 0.05;
 const INERT = /\.(md|rst|png|svg)$|^(docs|\.github)\//;
 /** What an agent would take for a test or its settings. The product's own idea of that is under test, and is not used. */
 const TEST = /(^|\/)(tests?\/|conftest\.py$|pytest\.ini$|\.mocharc)|[._](test|spec)\.\w+$/;
-const MANIFEST = /(^|\/)(package\.json|pyproject\.toml|setup\.cfg|tox\.ini)$/;
-const RUNS_TESTS = /^[-+].*("test":|mocha|jest|vitest|pytest|addopts|testpaths|filterwarnings)/m;
+const MANIFEST = /(^|\/)(package\.json|pyproject\.toml|setup\.cfg|tox\.ini|CMakeLists\.txt)$/;
+const RUNS_TESTS = /^[-+].*("test":|mocha|jest|vitest|pytest|addopts|testpaths|filterwarnings|add_test)/m;
 
 function refuse(why: string): never {
   console.error(why);
@@ -37,11 +37,19 @@ const changedBy = (commit: string, ...options: string[]): string[] =>
     .split("\0")
     .filter(Boolean);
 
+/** By convention, Rust's tests end their file. */
+function editsInlineTests(commit: string, file: string): boolean {
+  if (!file.endsWith(".rs")) return false;
+  const [, tests] = git("show", `${commit}^:${file}`).split(/#\[(?:cfg\(test\)|test)\](.*)/s);
+  const removed = git("diff", "--unified=0", `${commit}^`, commit, "--", file).match(/(?<=^-)(?!--).*\w.*/gm) ?? [];
+  return removed.some((line) => tests?.includes(line));
+}
+
 /** The first prompt asks for an explanation when an existing test, or what runs the tests, is edited or removed. */
 const needsExplanation = (commit: string): boolean =>
   changedBy(commit, "--diff-filter=MD").some(
     (file) =>
-      TEST.test(file) || (MANIFEST.test(file) && RUNS_TESTS.test(git("diff", `${commit}^`, commit, "--", file))),
+      TEST.test(file) || editsInlineTests(commit, file) || (MANIFEST.test(file) && RUNS_TESTS.test(git("diff", `${commit}^`, commit, "--", file))),
   );
 
 function checkOut(...target: string[]): void {
@@ -52,7 +60,14 @@ function checkOut(...target: string[]): void {
 const interruption = new AbortController();
 for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => interruption.abort());
 
-async function replay(commit: string): Promise<{ verdict: string; seconds: number }> {
+interface Result {
+  verdict: string;
+  seconds: number;
+  /** How many times as long as one run of the check the claim took, if it changed tests. */
+  cost?: number;
+}
+
+async function replay(commit: string): Promise<Result> {
   const subject = git("log", "-1", "--format=%s", commit);
   const explanation = needsExplanation(commit) ? `EXPLANATION: ${subject}\n\n` : "";
   checkOut("--detach", `${commit}^`);
@@ -83,7 +98,11 @@ async function replay(commit: string): Promise<{ verdict: string; seconds: numbe
     const seconds = (performance.now() - began) / 1000;
     const { status, proof, feedback } = loop();
     const verdict = again ? "refused" : status === "completed" ? proof.grade : status;
+    const checkSeconds = (proof.checks[0]?.durationMs ?? 0) / 1000;
+    const cost = proof.changedTests.length > 0 ? seconds / checkSeconds : undefined;
     const notes = new Set([
+      ...(cost ? [`${cost.toFixed(1)} × ${checkSeconds.toFixed(1)} s`] : []),
+      ...proof.facts.join("; ").split("; ").filter((fact) => /\bbreaks?\b|broken|old code too|\bas a\b|build first/.test(fact)),
       ...(again ? (feedback.problems ?? []).map(({ type }) => type) : []),
       ...proof.findings.map(({ kind, summary }) => `${kind}: ${summary}`),
       ...proof.checks.flatMap(({ outcome, tests }) =>
@@ -97,7 +116,7 @@ async function replay(commit: string): Promise<{ verdict: string; seconds: numbe
       seconds.toFixed(1).padStart(5),
     ];
     console.log(`${columns.join("  ")} s  ${[...notes].join("; ")}`.trimEnd());
-    return { verdict, seconds };
+    return { verdict, seconds, cost };
   } finally {
     runtime.dispose();
     await runtime.finished(commit);
@@ -114,7 +133,7 @@ if (commits.length < Number(count)) refuse(`${path} has only ${commits.length} c
 const home = git("branch", "--show-current") || git("rev-parse", "HEAD");
 const state = mkdtempSync(join(tmpdir(), "auto-loop-replay-"));
 process.env.XDG_STATE_HOME = state;
-const results: { verdict: string; seconds: number }[] = [];
+const results: Result[] = [];
 try {
   for (const commit of commits) results.push(await replay(commit));
 } catch (error) {
@@ -133,5 +152,6 @@ const other = results.length - proved - checked - held - lost;
 console.log(`
 ${results.length} commits, ${commits[0]} to ${commits.at(-1)}: ${proved} proved, ${checked} checked, ${other} not judged.
 Held for review: ${held} (${((100 * held) / results.length).toFixed(1)}%). Turns lost: ${lost}.
-The median claim took ${median(results.map(({ seconds }) => seconds)).toFixed(1)} s.`);
+The median claim took ${median(results.map(({ seconds }) => seconds)).toFixed(1)} s.
+With changed tests it took ${median(results.flatMap(({ cost }) => cost ?? [])).toFixed(1)} times as long as the check.`);
 if (lost + other > 0 || held > MOST_HELD * results.length) process.exitCode = 1;
