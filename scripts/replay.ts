@@ -49,7 +49,9 @@ function editsInlineTests(commit: string, file: string): boolean {
 const needsExplanation = (commit: string): boolean =>
   changedBy(commit, "--diff-filter=MD").some(
     (file) =>
-      TEST.test(file) || editsInlineTests(commit, file) || (MANIFEST.test(file) && RUNS_TESTS.test(git("diff", `${commit}^`, commit, "--", file))),
+      TEST.test(file) ||
+      editsInlineTests(commit, file) ||
+      (MANIFEST.test(file) && RUNS_TESTS.test(git("diff", `${commit}^`, commit, "--", file))),
   );
 
 function checkOut(...target: string[]): void {
@@ -102,7 +104,10 @@ async function replay(commit: string): Promise<Result> {
     const cost = proof.changedTests.length > 0 ? seconds / checkSeconds : undefined;
     const notes = new Set([
       ...(cost ? [`${cost.toFixed(1)} × ${checkSeconds.toFixed(1)} s`] : []),
-      ...proof.facts.join("; ").split("; ").filter((fact) => /\bbreaks?\b|broken|old code too|\bas a\b|build first/.test(fact)),
+      ...proof.facts
+        .join("; ")
+        .split("; ")
+        .filter((fact) => /\bbreaks?\b|broken|old code too|\bas a\b|build first/.test(fact)),
       ...(again ? (feedback.problems ?? []).map(({ type }) => type) : []),
       ...proof.findings.map(({ kind, summary }) => `${kind}: ${summary}`),
       ...proof.checks.flatMap(({ outcome, tests }) =>

@@ -50,7 +50,9 @@ async function timeClaim(project: Folder): Promise<{ claim: number; check: numbe
 export async function measureClaim(newRepository: () => Folder): Promise<Figure[]> {
   const runs: Awaited<ReturnType<typeof timeClaim>>[] = [];
   while (runs.length < CLAIMS) runs.push(await timeClaim(newRepository()));
-  const [claim, check, breaks] = (["claim", "check", "breaks"] as const).map((key) => median(runs.map((run) => run[key])));
+  const [claim, check, breaks] = (["claim", "check", "breaks"] as const).map((key) =>
+    median(runs.map((run) => run[key])),
+  );
   const detail = `${ms(claim)} against ${ms(check)}, with ${breaks} breaks`;
   return [atMost("a claim with a changed test, against one run of the check", claim / check, 2.5, times, detail)];
 }

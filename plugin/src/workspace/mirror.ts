@@ -7,7 +7,7 @@ import { copyFile, mkdir, readdir, readFile, readlink, realpath, rm, symlink, wr
 import { basename, dirname, join, relative, resolve, sep } from "node:path";
 import { MB } from "../basics/quantities.ts";
 import { isOwnFile, mapInBatches, stampOf } from "../system/files.ts";
-import { holdsHome, isWithin } from "../system/paths.ts";
+import { HOST_FOLDER, holdsHome, isWithin } from "../system/paths.ts";
 import { relocate } from "../system/relocate.ts";
 import { entryNow } from "./listing.ts";
 
@@ -23,7 +23,7 @@ const LARGEST_REWRITTEN = 4 * MB;
 
 /** Whether a folder holds nothing that was built from the project's code, or is not copied anyway. */
 export function isForeign(folder: string): boolean {
-  return DEPENDENCIES.test(basename(folder)) || CACHES.test(basename(folder)) || isOwnFile(folder);
+  return [DEPENDENCIES, CACHES, new RegExp(`^${HOST_FOLDER}$`)].some((names) => names.test(basename(folder)));
 }
 
 /** For each file that was copied as it is, by its path in the copy: the stamps of the original and of the copy. */

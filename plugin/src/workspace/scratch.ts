@@ -109,7 +109,7 @@ export async function inScratchCopy<T>(
     for (const link of links) await mirror.contain(link);
     const directory = join(folder.copy, prefix, ".");
     await mkdir(directory, { recursive: true });
-    const brought = ignored.filter((path) => path.endsWith("/") && !isForeign(join(root, path, ".")));
+    const brought = ignored.filter((path) => path.endsWith("/") && !isForeign(path));
     return await use(directory, {
       brought,
       ...redirectionOf(mirror),

@@ -11,7 +11,7 @@ describe("breaks", () => {
   // biome-ignore format: a table
   test.for([
     ["a.js", "if (a <= b) {", ["if (a > b) {"]],
-    ["a.js", "if (ready(a)) {", ["if (!(ready(a))) {"]],
+    ["a.js", "if (ready(a)) {", ["if (!((ready(a)))) {"]],
     ["a.js", "  send(-a);", ["  send(a);", ""]],
     ["a.js", 'const name = "a + b"; // 1 < 2', ['const name = "~ + b"; // 1 < 2']],
     ["a.py", "    total += 1  # a == b", ["    total -= 1  # a == b", "    pass"]],

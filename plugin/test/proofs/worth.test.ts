@@ -29,7 +29,7 @@ test("the ending, the report and the JSON name what no test noticed", async () =
   const { verdict, notice, loop, it } = await judged(GREEN, ONE_BRANCH, NODE);
   expect(verdict).toBe("proved");
   expect(notice).toContain("the agent's own tests fail on the old code (signs); the tests notice 4 of 6 breaks.");
-  expect(notice).toMatch(/Read first.*: calc.js:3 \(line deleted\), calc.js:4 \(line deleted\)$/m);
+  expect(notice).toMatch(/Read first.*: calc.js:3 \(line deleted\); calc.js:4 \(line deleted\)$/m);
   const readFirst = [3, 4].map((line) => ({ file: "calc.js", line, what: "line deleted" }));
   expect(factsOf(loop).proof).toEqual({ tests: "agent", breaks: { noticed: 4, total: 6, sampled: false }, readFirst });
   await it.type("/loop-report");
@@ -45,10 +45,9 @@ test.for([
 
 test("tests that were there are named as the proof, and a break that hangs is noticed", async () => {
   const counting =
-    "exports.add = (a, b) => {\n  while (b-- > 0)\n    a++;\n  for (let more = true; more; )\n    more = false;\n  return a;\n};\n";
+    "exports.add = (a, b) => {\n  for (let sum = a; ; ) {\n    if (b-- === 0) return sum;\n    sum++;\n  }\n};\n";
   const { notice } = await judged({ ...GREEN, "calc.js": "" }, { "calc.js": counting }, `${NODE} --breaks 9`);
-  expect(notice).toMatch(/1 existing test failed at the start \(adds\); the tests notice \d+ of/);
-  expect(notice).not.toContain("calc.js:5");
+  expect(notice).toMatch(/1 existing test failed at the start \(adds\); the tests notice 4 of 4 breaks/);
 });
 
 test("a stub is checked, and says why", async () => {

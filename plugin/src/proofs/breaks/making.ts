@@ -26,7 +26,7 @@ const IMPORTS =
 const DECLARES =
   /\b(def|class|function|func|fn|interface|struct|enum|trait|impl|export|exports)\b|^\s*(type|module|const|let|var)\b|:=/;
 const NAMES_FIRST =
-  /^\s*(?:(?:async|static|get|set|pub|public) )*["']?(?:[\w$]+\.)*([\w$]+)["']?\??\s*(?:[=:(,]|(?<=^\s.*)$)/;
+  /^\s*(?:(?:async|static|get|set|pub|public) )*["']?(?:[\w$]+\.)*([\w$]+)["']?\??\s*(?:[=:,]|\(.*\{|(?<=^\s.*)$)/;
 const LONGEST_LINE = 400;
 
 /** The first of each list, then the second of each, and so on. */
