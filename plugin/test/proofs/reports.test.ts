@@ -4,7 +4,7 @@ import { describe, expect, test } from "vitest";
 import { runProbed } from "../../src/proofs/runners/index.ts";
 import { readOutput } from "../../src/proofs/runners/output.ts";
 import { readReport } from "../../src/proofs/runners/reports.ts";
-import { inFull, switchesFor } from "../../src/proofs/runners/switches.ts";
+import { choked, inFull, stoppedEarly, switchesFor } from "../../src/proofs/runners/switches.ts";
 import { tempFolder } from "../support/folders.ts";
 
 const told = (tests) => tests.map(({ status, file, name }) => `${status} ${file}: ${name}`);
@@ -94,6 +94,35 @@ test result: ok. 2 passed`;
       "passed m: src/lib.rs - d",
       "passed m: src/lib.rs - e",
     ]);
+  });
+
+  // As nextest 0.9.132 prints it.
+  const NEXTEST = `        SKIP [         ] (───) m tests::c
+        PASS [   0.040s] (1/3) m::it d
+  TRY 1 FAIL [   0.290s] (───) m tests::flaky
+  TRY 2 PASS [   0.246s] (2/3) m tests::flaky
+        FAIL [   0.024s] (3/3) m tests::a
+    test tests::a ... FAILED
+     Summary [   0.545s] 3 tests run: 2 passed, 1 failed, 1 skipped
+        FAIL [   0.024s] (3/3) m tests::a`;
+
+  test("nextest's tests count once, by their last try", () => {
+    expect(told(readOutput(["cargo nextest run"], NEXTEST))).toEqual([
+      "skipped m: tests::c",
+      "passed m::it: d",
+      "passed m: tests::flaky",
+      "failed m: tests::a",
+    ]);
+  });
+
+  test("a nextest that names only its failures goes by its exit code", () => {
+    expect(readOutput(["cargo nextest run"], NEXTEST.replace(/.*PASS.*\n/g, ""))).toEqual([]);
+  });
+
+  test("nextest with a limit on failures runs as it was typed, and counts as cut short", () => {
+    expect(choked("error: the argument '--no-fail-fast' cannot be used with '--max-fail <N[:MODE]>'")).toBe(true);
+    expect(stoppedEarly("warning: 3/4 tests were not run due to test failure (run with --no-fail-fast")).toBe(true);
+    expect([choked(NEXTEST), stoppedEarly(NEXTEST)]).toEqual([false, false]);
   });
 });
 

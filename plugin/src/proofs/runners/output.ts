@@ -49,7 +49,7 @@ function readCargo(lines: string[]): TestResult[] {
   });
 }
 
-/** Its summary names the failures a second time, and a retry names a test for each try. */
+/** Its summary names the failures a second time, and a retry names a test for each try. It can be told to name fewer. */
 function readNextest(lines: string[]): TestResult[] {
   const tests = new Map<string, TestResult>();
   for (const line of lines) {
@@ -58,7 +58,9 @@ function readNextest(lines: string[]): TestResult[] {
     const status = /^(PASS|LEAK)$/.test(word) ? "passed" : word === "SKIP" ? "skipped" : "failed";
     if (file && name) tests.set(`${file} ${name}`, { file, name, status });
   }
-  return [...tests.values()];
+  const ran = /^ *Summary \[.*?\] (\d+)/m.exec(lines.join("\n"))?.[1];
+  const named = [...tests.values()];
+  return named.filter(({ status }) => status !== "skipped").length < Number(ran) ? [] : named;
 }
 
 function readCTest(lines: string[]): TestResult[] {

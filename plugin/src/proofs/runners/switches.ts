@@ -66,12 +66,18 @@ export function inFull(command: string): string {
 
 /** Whether the runner gave up at a failure all the same, as when a Makefile gives it -x. */
 export function stoppedEarly(output: string): boolean {
-  return /^!+ (xdist\S+ )?stopping after \d+ failures? !+/m.test(output);
+  return /^!+ (xdist\S+ )?stopping after \d+ failures? !+|^warning: \S+ tests? w\w+ not run due to/m.test(output);
 }
+
+/** What runners say when they can't take one of our switches. */
+const REFUSALS = [
+  /unrecognized arguments: .*--junitxml/,
+  /ERR_INVALID_ARG_VALUE.*--test-reporter|not allowed in NODE_OPTIONS/,
+  /Cannot find module .*probes[\\/]+(preload|node-\w+)\.[cm]js|probes[\\/]+vitest-reporter\.mjs/,
+  /^error: the argument .*'--no-fail-fast'/m,
+];
 
 /** Whether a runner stopped at one of our switches, so that the check has to run without them. */
 export function choked(output: string): boolean {
-  return /unrecognized arguments: .*--junitxml|ERR_INVALID_ARG_VALUE.*--test-reporter|not allowed in NODE_OPTIONS|Cannot find module .*probes[\\/]+(preload|node-\w+)\.[cm]js|probes[\\/]+vitest-reporter\.mjs/.test(
-    output,
-  );
+  return REFUSALS.some((refusal) => refusal.test(output));
 }

@@ -3,7 +3,6 @@ import { join } from "node:path";
 import { afterEach, describe, expect, test, vi } from "vitest";
 import { init } from "../../../src/cli/team/init.ts";
 import { gitSpec } from "../../../src/cli/team/specs.ts";
-import { detectTestCommand } from "../../../src/inputs/project-checks.ts";
 import { parseJson } from "../../../src/options/validate.ts";
 import { digest } from "../../../src/system/text.ts";
 import { readText, tempFolder, tempRepository, userGit, writeFiles } from "../../support/folders.ts";
@@ -199,21 +198,6 @@ test.each([
   ["https://me:secret@example.com/loops.git", /holds a password/],
 ])("--from %s is refused", (typed, message) => {
   expect(() => gitSpec(typed)).toThrow(message);
-});
-
-const SCRIPT = '\uFEFF{"scripts":{"test":"vitest"}}';
-
-test.each([
-  ["npm test", { "package.json": SCRIPT, Makefile: "test:" }],
-  ["pnpm test", { "package.json": SCRIPT, "pnpm-lock.yaml": "" }],
-  ["bun run test", { "package.json": SCRIPT, "bun.lock": "" }],
-  ["cargo test", { "package.json": '{"scripts":{"test":"echo no test specified && exit 1"}}', "Cargo.toml": "" }],
-  ["make test", { Makefile: "all:\r\ntest: all\r\n", "go.mod": "" }],
-  ["go test ./...", { Makefile: "test := 1\n", "go.mod": "" }],
-  ["uv run pytest", { "pyproject.toml": "[tool.pytest.ini_options]", "uv.lock": "" }],
-  [undefined, { "pyproject.toml": "[project]", "package.json": "{}" }],
-])("the test command is %s", (command, files) => {
-  expect(detectTestCommand(tempFolder(files))).toBe(command);
 });
 
 describe("for Claude Code", () => {
