@@ -7,10 +7,11 @@ const [, runner] = /[\\/]_?(vitest|jest|mocha|react-scripts)(\.[cm]?js)?$/.exec(
 const BAIL = /^(-b|--bail(=.*)?)$/;
 const has = (option) => process.argv.some((word) => word.startsWith(option));
 
+// Each is one word: a project that reads the arguments itself would take a second for the name of a test file.
 function switchesFor(report) {
   if (runner === "mocha") {
     process.env.AUTO_LOOP_MOCHA_REPORT = `${report}.tests.json`;
-    return ["--require", __filename];
+    return [`--require=${__filename}`];
   }
   if (runner !== "vitest") return has("--outputFile") ? [] : ["--bail=0", "--json", `--outputFile=${report}.jest.json`];
   if (["bench", "list"].includes(process.argv[2])) return [];

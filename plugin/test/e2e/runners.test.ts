@@ -296,6 +296,12 @@ describeRunner("Mocha", mocha, () => {
     output: /not ok/,
   });
   runsInFull(mocha, { ".mocharc.json": '{ "bail": true }' });
+  reads("where its settings read the arguments", mocha, {
+    files: {
+      ".mocharc.cjs": `const { positionals } = require("node:util").parseArgs({ strict: false });
+module.exports = { spec: positionals.length > 0 ? positionals : "test" };`,
+    },
+  });
   reads("with an option for Node", mocha, { files: script("mocha --no-warnings") });
 });
 

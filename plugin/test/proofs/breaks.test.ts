@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { breaksOf } from "../../src/proofs/breaks/making.ts";
+import { nearestFirst } from "../../src/proofs/breaks/nearness.ts";
 import { outcomeOf } from "../../src/proofs/breaks/trial.ts";
 import { testsInside, withTestsOf } from "../../src/proofs/tests/rust.ts";
 import { readHunks } from "../../src/workspace/hunks.ts";
@@ -48,6 +49,13 @@ describe("breaks", () => {
       .slice(0, 12)
       .map(({ path, line }) => `${path} ${Math.ceil(line / 25)}`);
     expect(new Set(quarters).size).toBe(8);
+  });
+
+  test("the nearest to a test lie in the code that it names", () => {
+    const text = ["open_file", "parse_header", "close_file"].map((name) => `def ${name}(a):\n\n    return a + 1`);
+    const candidates = breaksOf([newFile("a.py", text.join("\n"))], () => false);
+    const lineFor = (test) => nearestFirst(candidates, test)[0].line;
+    expect(["def testParseHeader(file):", "assert close_file(1) == 2"].map(lineFor)).toEqual([6, 9]);
   });
 });
 

@@ -4,6 +4,7 @@ import { MB } from "../../basics/quantities.ts";
 import { mapInBatches } from "../../system/files.ts";
 import type { Comparison } from "../tests/comparison.ts";
 import { masked } from "../tests/masking.ts";
+import { testsInside } from "../tests/rust.ts";
 import type { Split } from "../tests/split.ts";
 import { breaksOf, type Candidate, type ChangedFile } from "./making.ts";
 
@@ -50,4 +51,17 @@ export async function candidatesOf(
   );
   const isNewName = (word: string): boolean => used.has(word) && !old.has(word);
   return { usual: breaksOf(code, isNewName), spare: breaksOf(beside, isNewName) };
+}
+
+/** The lines that the work has written in its test files. */
+export async function newTestLines({ workspace, start, now, after }: Comparison, { changes }: Split): Promise<string> {
+  const hunks = await workspace.hunks(start, now);
+  const written = await mapInBatches(changes.slice(0, MOST_FILES), async ({ path, isShared }) => {
+    const text = (await after.read(path)) ?? "";
+    const lines = text.split("\n");
+    const added = (hunks.get(path) ?? []).flatMap(({ at, added }) => lines.slice(at, at + added));
+    const inTests = isShared && new Set([...testsInside(text).values()].flatMap((item) => item.split("\n")));
+    return added.filter((line) => !inTests || inTests.has(line));
+  });
+  return written.flat().join("\n");
 }

@@ -4,6 +4,7 @@ import type { Hunk } from "../../workspace/hunks.ts";
 import { masked } from "../tests/masking.ts";
 import { testItemsIn } from "../tests/rust.ts";
 import { alterationsOf, type Line } from "./lines.ts";
+import { withHeadings } from "./nearness.ts";
 
 export interface ChangedFile {
   path: string;
@@ -18,6 +19,8 @@ export interface Candidate {
   what: string;
   /** The whole file, broken. */
   make(): string;
+  /** The code that says what the line is about. */
+  context(): string;
 }
 
 /** Whatever is done to these lines only takes a name away. */
@@ -58,6 +61,7 @@ function breaksOfFile({ path, text, hunks }: ChangedFile, isNewName: (word: stri
   const candidate = (at: number, count: number, put: string[], what: string): Candidate => ({
     ...{ path, line: Math.min(at + 1, lines.length), what },
     make: () => [...texts.slice(0, at), ...put, ...texts.slice(at + count)].join("\n"),
+    context: () => withHeadings(texts, at),
   });
   const isCode = ({ code }: Line): boolean => /\w/.test(code) && code.length < LONGEST_LINE && !IMPORTS.test(code);
   // A test that a name exists would notice that it is gone.

@@ -6,11 +6,14 @@ import type { Ran } from "../checks/run.ts";
 import { type Evidence, type Trial, unexcused } from "../tests/evidence.ts";
 import { gainOf } from "../tests/gain.ts";
 import { among, failedIn, passedIn, reproduces, type TestResult } from "../tests/runs.ts";
-import { candidatesOf, changedCode } from "./change.ts";
+import { candidatesOf, changedCode, newTestLines } from "./change.ts";
+import type { Candidate } from "./making.ts";
+import { nearestFirst } from "./nearness.ts";
 
 const BREAKS = { least: 3, usual: 12, triesForEach: 3 };
 /** All the runs in the copy get a little longer than the check itself took. */
 const TIME = { leastMs: 10 * SECOND, share: 1.3, whileUnproved: 6 };
+const MOST_RANKED = 2000;
 const HANG = { slackMs: 3 * SECOND, times: 3 };
 
 /** How interpreters, compilers and linters say that code is not fit to run. */
@@ -52,24 +55,34 @@ export async function tryBreaks(
     const tried = { ...evidence, trial };
     return !gainOf(tried) || unexcused(tried).length > unexcused(evidence).length;
   };
-  const isEnough = (tries: number): boolean => {
+  let tries = 0;
+  const isSpent = (): boolean =>
+    tries >= BREAKS.triesForEach * Math.max(most, BREAKS.least) || performance.now() - began > longestMs;
+  const hasSample = (): boolean => {
     const told = trial.noticed.length + trial.unnoticed.length;
-    const isLate = told >= BREAKS.least && performance.now() - copy.began > allowedMs;
-    const isSpent =
-      tries >= BREAKS.triesForEach * Math.max(most, BREAKS.least) || performance.now() - began > longestMs;
-    return isSpent || ((told >= most || isLate) && !isOpen());
+    const isLate = performance.now() - copy.began > allowedMs;
+    return told >= most || (told >= BREAKS.least && isLate);
   };
+  /** Gives the breaks that are left. */
+  async function tryUntil(isDone: () => boolean, candidates: Candidate[], isCounted = true): Promise<Candidate[]> {
+    for (const [index, { path, line, what, make }] of candidates.entries()) {
+      if (isDone() || isSpent()) return candidates.slice(index);
+      tries += 1;
+      const broken = await copy.attempt(sides.now, split.trailNow, { texts: new Map([[path, make()]]), timeoutMs });
+      const outcome = outcomeOf(broken, control);
+      if (Array.isArray(outcome)) trial.noticed.push(outcome);
+      else if (outcome === "unnoticed" && isCounted) trial.unnoticed.push({ file: sides.shown(path), line, what });
+    }
+    return [];
+  }
 
   const { usual, spare } = await candidatesOf(sides, split);
-  for (const [index, { path, line, what, make }] of [...usual, ...spare].entries()) {
-    const isSpare = index >= usual.length;
-    if (isEnough(index) || (isSpare && trial.noticed.length > 0)) return { ...trial, isSample: !isSpare };
-    const broken = await copy.attempt(sides.now, split.trailNow, { texts: new Map([[path, make()]]), timeoutMs });
-    const outcome = outcomeOf(broken, control);
-    if (Array.isArray(outcome)) trial.noticed.push(outcome);
-    else if (outcome === "unnoticed" && !isSpare) trial.unnoticed.push({ file: sides.shown(path), line, what });
-  }
-  return trial;
+  let left = await tryUntil(hasSample, usual);
+  // In a large change, an even sample can miss the few lines that a new test is about.
+  if (left.length > 0 && isOpen())
+    left = await tryUntil(() => !isOpen(), nearestFirst(left.slice(0, MOST_RANKED), await newTestLines(sides, split)));
+  if (left.length === 0) await tryUntil(() => trial.noticed.length > 0, spare, false);
+  return { ...trial, isSample: left.length > 0 };
 }
 
 /** Whether the check comes to the same when the changed code is gibberish. */
