@@ -60,6 +60,19 @@ test("a stub is checked, and says why", async () => {
   expect(it.sent[1].text).toContain("notice none of 2 breaks");
 });
 
+test("code that holds the replacement character is broken like any other", async () => {
+  expect((await judged(GREEN, { ...ONE_BRANCH, "calc.js": `${SIGN}// \uFFFD\n` }, NODE)).verdict).toBe("proved");
+});
+
+test("work that is held does not say of watchful tests that they notice nothing", async () => {
+  const changes = { ...ONE_BRANCH, "calc.js": SIGN.replace("a + b", "a - b"), ...suite("adds", "true") };
+  const { verdict, loop } = await judged(GREEN, changes, NODE);
+  expect([verdict, loop.proof.facts.join()]).toEqual([
+    "needs-review assertion",
+    expect.not.stringContaining("none of"),
+  ]);
+});
+
 test("weak tests cost a turn only under --require-proof, and only one", async () => {
   const weak = { "calc.js": IDLE, ...suite("signs", "calc.sign(2)") };
   expect((await judged(GREEN, weak, NODE)).verdict).toBe("proved");

@@ -32,7 +32,7 @@ export async function changedCode(
       hunks,
       text: (await sides.workspace.read(sides.now, path, LARGEST)) ?? "\0",
     }));
-    return files.filter(({ text }) => Buffer.byteLength(text) < LARGEST && !/[\0\uFFFD]/.test(text));
+    return files.filter(({ text }) => Buffer.byteLength(text) < LARGEST && !text.includes("\0"));
   };
   return { code: await read(false), beside: await read(true) };
 }

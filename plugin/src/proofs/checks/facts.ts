@@ -3,7 +3,7 @@
 import { listOf, plural } from "../../basics/quantities.ts";
 import { type CheckResult, describeCheck, describeFlake, describeNoticed, type Strength } from "../results.ts";
 import { type Evidence, editedIn } from "../tests/evidence.ts";
-import { claimedGainOf, type Gain } from "../tests/gain.ts";
+import { claimedGainOf, type Gain, gainOf } from "../tests/gain.ts";
 import { among, failedIn, passedIn, type TestResult } from "../tests/runs.ts";
 
 function named(tests: TestResult[], { hidden }: CheckResult): string {
@@ -42,7 +42,7 @@ export function whyNoProof(evidence: Evidence): string | undefined {
   const { result, start, now, originals, onOldCode, trial, prebuilt } = evidence;
   const mended = now.passed ? [] : among(failedIn(start), passedIn(originals ?? now));
   if (prebuilt) return describePrebuilt(prebuilt);
-  if (trial && claimedGainOf(evidence)) {
+  if (trial && claimedGainOf(evidence) && !gainOf(evidence)) {
     const told = trial.noticed.length + trial.unnoticed.length;
     const why =
       told > 0
