@@ -32,7 +32,7 @@ onEachHost("proof", ({ test, hostTest, smokeTest, folder, state, has, open, gate
       checks: [passed("npm test")],
       grade: "proved",
       notice:
-        /Proved: `npm test` passed, and 1 test failed at the start.*Test files changed: add\.test\.js; sum\.test\.js/s,
+        /Proved: `npm test` passed, and 1 existing test failed at the start.*Test files changed: add\.test\.js; sum\.test\.js/s,
     });
     expect(prompts(chat)[0]).toContain("`npm test`");
     expect(prompts(chat)[1]).toMatch(

@@ -46,7 +46,11 @@ onEachHost("--tasks", ({ test, hostTest, open, gate, host }) => {
     project.write("PLAN.md", `${project.read("PLAN.md")}- [ ] Add a late one\r\n`);
     project.write("notes.txt", "mine");
     hold.release();
-    const { tasks } = await over({ status: "completed", grade: "unchecked", reason: "3 tasks done" });
+    const { tasks } = await over({
+      status: "completed",
+      grade: "unchecked",
+      reason: "3 tasks done (1 proved, 2 unchecked)",
+    });
 
     expect(asked[0].lastUser).toMatch(/Keep it small.*- 3\. Add checkout \(open\).*Use plain JavaScript.*Sums prices/s);
     expect(asked[1].lastUser).toContain("`test -f basket.js` failed");
@@ -85,13 +89,13 @@ onEachHost("--tasks", ({ test, hostTest, open, gate, host }) => {
       { files },
     );
     await chat.command("/auto-loop --tasks prd.json");
-    await over({ status: "needs-review", reason: "1 task done, 1 set aside, 1 waiting for others" });
+    await over({ status: "needs-review", reason: "1 task done (1 unchecked), 1 set aside, 1 waiting for others" });
     expect([project.exists("a.js"), project.git("branch", "--show-current")]).toEqual([false, "shop\n"]);
     expect(log(project)).toEqual(["Half", "Take back: Needs a key", "Stands alone"]);
     expect(await cli("diff", "1")).toContain("+half");
     expect(await cli("status")).toContain("A. Needs a key · set aside: blocked: The key");
 
-    expect(await cli("accept", "A")).toContain("paused: 2 tasks done, 1 left");
+    expect(await cli("accept", "A")).toContain("paused: 2 tasks done (2 unchecked), 1 left");
     expect([project.read("a.js"), log(project).at(-1)]).toEqual(["half\n", "Needs a key"]);
     await chat.command("/auto-loop --resume");
     await over({ status: "completed" });

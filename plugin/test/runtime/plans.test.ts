@@ -13,7 +13,10 @@ test("a folder's tasks are each committed with their own file, which is safe fro
   await night.type("/auto-loop --tasks backlog");
   expect(await night.turn(`touch one backlog/tasks/task-3.md; rm "${TWO}"`, done())).toContain("My note.");
   await night.turn("touch two", done());
-  expect(await night.stopped()).toMatchObject({ status: "completed", reason: "2 tasks done" });
+  expect(await night.stopped()).toMatchObject({
+    status: "completed",
+    reason: expect.stringMatching(/^2 tasks done \([^)]*\)$/),
+  });
   expect([night.filesOf("HEAD~"), night.filesOf("HEAD")]).toEqual([
     [ONE, "one"],
     [TWO, "two"],

@@ -29,7 +29,10 @@ const usersChanges = (night, shared = " M shared\n") => `${shared}?? draft\n${ni
 
 /** Task Two's commit has the agent's work, and the user's is still theirs. */
 async function expectCommitted(night, { isOwnFile = false } = {}) {
-  expect(await night.stopped()).toMatchObject({ status: "completed", reason: "2 tasks done" });
+  expect(await night.stopped()).toMatchObject({
+    status: "completed",
+    reason: expect.stringMatching(/^2 tasks done \([^)]*\)$/),
+  });
   expect([night.subjects(), night.filesOf("HEAD"), night.git("show", "HEAD:shared")]).toEqual([
     ["Start", "One", "Mine", "Two"],
     ["PLAN.md", "half", "shared"],
@@ -89,7 +92,10 @@ describe("a plan that the release stopped", () => {
     async (name) => {
       const night = await upgraded(name);
       await night.resume();
-      expect(await night.stopped()).toMatchObject({ status: "completed", reason: "2 tasks done" });
+      expect(await night.stopped()).toMatchObject({
+        status: "completed",
+        reason: expect.stringMatching(/^2 tasks done \([^)]*\)$/),
+      });
       expect([night.subjects(), night.status()]).toEqual([["Start", "One", "Two", "Mine"], usersChanges(night)]);
       expect(await night.type("/loop-report")).not.toMatch(/`(draft|committed)`/);
     },

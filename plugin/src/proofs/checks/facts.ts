@@ -47,7 +47,7 @@ export function whyNoProof(evidence: Evidence): string | undefined {
     const why =
       told > 0
         ? `notice none of ${plural(told, "break")} in the change`
-        : "the change has no behaviour that could be broken";
+        : "the change gave no break that builds and loads";
     return `the new tests fail on the old code, but ${why}, so they may only show that a name exists`;
   }
   if (mended.length > 0)

@@ -9,7 +9,7 @@ const SUPPRESSION = new RegExp(
     String.raw`\b(es|ox|style)lint-disable|\b(biome|prettier|deno-lint)-ignore|\b(tslint|swiftlint|rubocop):(disable|todo)`,
     String.raw`@ts-(ignore|nocheck|expect-error)|\b(istanbul|c8|v8) ignore|\bnode:coverage (disable|ignore)`,
     "# *(noqa|nosec|(ruff|flake8): *noqa|(type|pyright|mypy|ty): *ignore|pylint: *disable|pragma: *no cover|fmt: *(off|skip))",
-    String.raw`shellcheck disable|\bnolint|\blint:ignore|\bNOSONAR|@phpstan-ignore|phpcs:(ignore|disable)`,
+    String.raw`shellcheck disable|\bnolint(nextline|begin)?\b|\blint:ignore|\bNOSONAR|@phpstan-ignore|phpcs:(ignore|disable)`,
     String.raw`#!?\[allow\(|@Suppress(Warnings)?\(|#pragma warning disable`,
   ].join("|")}).{0,100}`,
   "i",
