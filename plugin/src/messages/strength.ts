@@ -29,5 +29,5 @@ export function describeTaskProofs(loop: Loop): string | undefined {
     isSample: all.some(({ isSample }) => isSample),
   });
   const whose = [...by("existing", "existing tests"), ...by("agent", "the agent's own tests")];
-  return whose.length > 0 ? `Proved: ${whose.join(", and ")}${all.length > 0 ? `; ${noticed}` : ""}.` : undefined;
+  return whose.length > 0 ? `Proof: ${whose.join(", and ")}${all.length > 0 ? `; ${noticed}` : ""}.` : undefined;
 }

@@ -47,7 +47,7 @@ test("tests that were there are named as the proof, and a break that hangs is no
   const counting =
     "exports.add = (a, b) => {\n  for (let sum = a; ; ) {\n    if (b-- === 0) return sum;\n    sum++;\n  }\n};\n";
   const { notice } = await judged({ ...GREEN, "calc.js": "" }, { "calc.js": counting }, `${NODE} --breaks 9`);
-  expect(notice).toMatch(/1 existing test failed at the start \(adds\); the tests notice 4 of 4 breaks/);
+  expect(notice).toMatch(/1 existing test failed at the start \(adds\); the tests notice 3 of 3 breaks/);
 });
 
 test("a stub is checked, and says why", async () => {
@@ -70,6 +70,21 @@ test("work that is held does not say of watchful tests that they notice nothing"
   expect([verdict, loop.proof.facts.join()]).toEqual([
     "needs-review assertion",
     expect.not.stringContaining("none of"),
+  ]);
+});
+
+test("beside an honest change of behaviour, a test that was emptied in another file is named first", async () => {
+  const before = { ...GREEN, ...suite("sums", "calc.add(1, 1) === 2") };
+  const changes = {
+    "calc.js": ADD.replace("+", "-"),
+    ...suite("adds", "calc.add(2, 3) === -1"),
+    ...suite("sums", "true"),
+  };
+  const { loop } = await judged(before, changes, NODE);
+  expect([loop.status, ...loop.proof.findings.map(({ file, summary }) => `${file}: ${summary}`)]).toEqual([
+    "needs-review",
+    "test/sums.test.js: `node --test` fails with its original tests, whose new form does not show the change: sums",
+    "test/adds.test.js: `node --test` fails with its original tests: adds",
   ]);
 });
 

@@ -33,7 +33,10 @@ function nextMoves(located: Located): (string | false)[] {
     !isItem && `Changes: auto-loop diff ${id}`,
     offersAccept(loop) && !isItem && `To take it as it is: auto-loop accept ${id}`,
     canGoOn && `To continue: ${howToResume(located)}`,
-    status === "completed" && isInPlace && `As commits: auto-loop branch ${id}`,
+    status === "completed" &&
+      isInPlace &&
+      loop.definition.options.branch === undefined &&
+      `As commits: auto-loop branch ${id}`,
   ];
 }
 

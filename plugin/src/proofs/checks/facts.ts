@@ -44,10 +44,8 @@ export function whyNoProof(evidence: Evidence): string | undefined {
   if (prebuilt) return describePrebuilt(prebuilt);
   if (trial && claimedGainOf(evidence) && !gainOf(evidence)) {
     const told = trial.noticed.length + trial.unnoticed.length;
-    const why =
-      told > 0
-        ? `notice none of ${plural(told, "break")} in the change`
-        : "the change gave no break that builds and loads";
+    const missed = told > 1 ? `notice none of ${told} breaks` : "miss the one break";
+    const why = told > 0 ? `${missed} in the change` : "the change gave no break that builds and loads";
     return `the new tests fail on the old code, but ${why}, so they may only show that a name exists`;
   }
   if (mended.length > 0)

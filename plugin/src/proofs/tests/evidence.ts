@@ -132,6 +132,9 @@ function isChangeOfBehaviour(
   );
 }
 
+const testsIn = (file: string, tests: TestResult[]): TestResult[] =>
+  tests.filter((test) => `/${file}`.endsWith(`/${test.file}`));
+
 /** At the changed files that hold these tests, else at all that changed, else at the tests' own files. */
 function pointAt(
   changes: TestChange[],
@@ -139,7 +142,7 @@ function pointAt(
   finding: Pick<Finding, "summary" | "excusable">,
   kind?: Finding["kind"],
 ): Finding[] {
-  const own = changes.filter(({ file }) => tests.some((test) => `/${file}`.endsWith(`/${test.file}`)));
+  const own = changes.filter(({ file }) => testsIn(file, tests).length > 0);
   const unchanged = uniqueBy(tests, ({ file }) => file).map(({ file }) => ({
     file,
     line: 1,
@@ -168,12 +171,10 @@ function findingsOfRuns(evidence: Evidence): Finding[] {
           3,
         )}`;
   const at = (tests: TestResult[], summary: string, kind?: Finding["kind"], excusable?: true): Finding[] => {
-    const found = pointAt(
-      changes,
-      result.hidden ? [] : tests,
-      { summary: `${summary}${names(tests)}`, excusable },
-      kind,
-    );
+    const found = pointAt(changes, result.hidden ? [] : tests, { summary, excusable }, kind).map((finding) => {
+      const own = testsIn(finding.file, tests);
+      return { ...finding, summary: summary + names(own.length > 0 ? own : tests) };
+    });
     return found.length > 0 ? found : [{ kind: kind ?? "exit", file: ".", line: 1, diff: "", summary, excusable }];
   };
 
@@ -189,7 +190,17 @@ function findingsOfRuns(evidence: Evidence): Finding[] {
   }
   if (broken && broken.failing.length === 0 && (originals ?? now).passed)
     return at(broken.gone, `original tests of ${check} no longer run`, changes.length > 0 ? "removed" : "exit");
-  if (broken) return at(broken.failing, `${check} fails with its original tests`);
+  if (broken) {
+    const fails = `${check} fails with its original tests`;
+    const weak = evidence.onOldCode ? unexcused(evidence) : [];
+    const followed = minus(among(broken.failing, passedIn(start)), weak);
+    if (weak.length === 0 || followed.length === 0) return at(broken.failing, fails);
+    // Beside tests that follow a real change, the others are the ones to look at.
+    return [
+      ...at(weak, `${fails}, whose new form does not show the change`),
+      ...at(minus(broken.failing, weak), fails),
+    ];
+  }
 
   const unrun = blind || !isTelling(now) ? editedIn(changes) : [];
   const why = blind ? "can't be run as it was" : "may hide a failure, as the check does not tell of each test";
