@@ -1,5 +1,7 @@
+import { clip } from "../basics/quantities.ts";
 import { Refusal } from "../basics/refusal.ts";
-import { isActive, isLive, type Loop } from "../engine/loop.ts";
+import { isActive, isLive, isUnfinished, type Loop, latestOf } from "../engine/loop.ts";
+import { awaitsAnswer } from "../engine/told.ts";
 
 /** How one kind of command, in a conversation or in a shell, names loops. */
 interface Naming {
@@ -33,4 +35,16 @@ export function chooseLoops(target: string, candidates: Loop[], { find, question
   const meant = candidates.some(isActive) ? candidates.filter(isActive) : candidates;
   if (meant.length > 1) throw new Refusal(question(meant));
   return meant;
+}
+
+/** The loop that words with no id are for: the one that runs or waits for an answer, else the one that stopped last. */
+export function chooseToTell(loops: Loop[], commandFor: (id: string) => string): Loop | undefined {
+  const last = latestOf(loops.filter((loop) => !isActive(loop)));
+  // One that was left long ago is not meant, once another has run.
+  const meant = loops.filter((loop) => isActive(loop) || (loop === last && awaitsAnswer(loop)));
+  const lines = meant.map(
+    ({ id, status, definition }) => `${commandFor(id)}  (${status}: ${clip(definition.text, 50)})`,
+  );
+  if (meant.length > 1) throw new Refusal(["Which loop?", ...lines].join("\n"));
+  return meant[0] ?? latestOf(loops.filter(isUnfinished));
 }

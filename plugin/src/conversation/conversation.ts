@@ -42,9 +42,9 @@ export function deliveriesOf(before: Conversation, loops: Loop[], event: HostEve
   if (event.type === "usage" || event.type === "retrying")
     return deliverTo(payerOf(before, loops, inSubagent)?.loopId, event);
   if (event.type === "asked" || event.type === "answered") {
-    const what = advance(before, event, inSubagent).asking[0]?.what;
+    const { what, question } = advance(before, event, inSubagent).asking[0] ?? {};
     const waiting = loops.filter((loop) => hasTurnOut(loop) || loop.context.asking);
-    return each(waiting, { type: "asking", what });
+    return each(waiting, { type: "asking", what, question });
   }
   if (inSubagent) {
     // The parent's turn goes on after a rejection in a subagent, but the loop must not.

@@ -24,13 +24,21 @@ export interface ToolCall {
   edited: string[];
 }
 
+/** A permission or a question that waits for the user. */
+export interface Asked {
+  /** Completes the sentence "It waits for …". */
+  what: string;
+  /** A question in full, with its choices. */
+  question?: string;
+}
+
 /** What an adapter reports. Events of subagents and reviewers go under their own id, after their `spawned`. */
 export type HostEvent =
   | { type: "spawned"; parentId: string }
   /** The user opened the conversation, and can see notices. */
   | { type: "opened" }
-  /** The user sent a message. The conversation is taken until the `turn-ended` that covers it. */
-  | { type: "user-spoke" }
+  /** The user sent a message, with `text` if they typed it. The conversation is taken until its `turn-ended`. */
+  | { type: "user-spoke"; text?: string }
   /** The host began work that is no prompt's, such as a manual compaction. A `turn-ended` must follow. */
   | { type: "busy" }
   /** The model is about to answer a prompt: a loop's under its own id, or the user's under any other. */
@@ -46,8 +54,7 @@ export type HostEvent =
   /** The host waits to try a failed model call again. */
   | { type: "retrying"; until: number; message: string }
   | ({ type: "tool-ended" } & ToolCall)
-  /** A permission or question waits for the user. `what` completes the sentence "It waits for …". */
-  | { type: "asked"; requestId: string; what: string }
+  | ({ type: "asked"; requestId: string } & Asked)
   | { type: "answered"; requestId: string }
   | { type: "compacted" }
   /** The user took back the messages from this time on, and the host their changes to the files. */

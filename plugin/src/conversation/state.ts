@@ -1,3 +1,5 @@
+import type { Asked } from "./events.ts";
+
 /** What the host is doing in one conversation, its subagents included. */
 export interface Conversation {
   id: string;
@@ -14,7 +16,7 @@ export interface Conversation {
   /** Every loop that wants to speak is held back by plan mode, until the user's next turn. */
   heldInPlanMode: boolean;
   /** Pending permissions and questions. */
-  asking: { requestId: string; what: string }[];
+  asking: (Asked & { requestId: string })[];
   /** The running tool calls that can change files. */
   writing: string[];
 }

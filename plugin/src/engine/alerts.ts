@@ -1,23 +1,31 @@
 // When to reach a user who is not looking.
 
-import { HOUR, SECOND } from "../basics/quantities.ts";
-import type { LoopEvent } from "./events.ts";
-import type { Loop } from "./loop.ts";
+import { HOUR, MINUTE, SECOND } from "../basics/quantities.ts";
+import type { EventOf, LoopEvent } from "./events.ts";
+import { hasTurnOut, type Loop } from "./loop.ts";
 import { journal, type Transition } from "./transition.ts";
 
 const PATIENCE_WITH_PERSON_MS = 15 * SECOND;
+const ANSWER_WAIT_MS = 10 * MINUTE;
 const PATIENCE_WITH_PROVIDER_MS = HOUR;
 
 export function alert(next: Transition, waitsFor: string): void {
   next.effects.push({ type: "alert", waitsFor });
 }
 
-export function onAsking(next: Transition, what: string | undefined): void {
-  const { context } = next.loop;
+export function onAsking(next: Transition, { what, question }: EventOf<"asking">): void {
+  const { context, definition } = next.loop;
   if (what === context.asking) return;
   if (what) journal(next, { type: "asking", what });
   context.asking = what;
   context.alertAt = what ? next.now + PATIENCE_WITH_PERSON_MS : undefined;
+  const mayBeBlocked = definition.signal.type === "checklist" && definition.signal.heedsStatus;
+  context.question = question && mayBeBlocked ? { text: question, until: next.now + ANSWER_WAIT_MS } : undefined;
+}
+
+/** When the question that the turn waits on counts as unanswered. */
+export function answerDueAt(loop: Loop): number | undefined {
+  return loop.context.asking && hasTurnOut(loop) ? loop.context.question?.until : undefined;
 }
 
 /** The user is told once for each outage, whether the loop or the host does the waiting. */

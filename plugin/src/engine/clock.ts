@@ -1,8 +1,9 @@
 import { SECOND } from "../basics/quantities.ts";
-import { nextAlertsAt, raiseDueAlerts } from "./alerts.ts";
+import { answerDueAt, nextAlertsAt, raiseDueAlerts } from "./alerts.ts";
 import { close, wake } from "./flow.ts";
 import { deadlineOf, GRACE_MS, limitAhead, reachedLimit } from "./limits.ts";
 import { hasTurnOut, isActive, type Loop } from "./loop.ts";
+import { onUnanswered } from "./runaway.ts";
 import { type Transition, tell } from "./transition.ts";
 import { onLostPrompt, recordTurn } from "./turn.ts";
 
@@ -31,6 +32,7 @@ export function nextWake(loop: Loop): number | undefined {
     phase.name === "sent" ? phase.since + definition.options.promptTimeoutMs : undefined,
     trigger.heartbeatAt,
     cutOffAt(loop),
+    answerDueAt(loop),
     ...nextAlertsAt(loop),
     ...ends,
   ].filter((at) => at !== undefined);
@@ -52,7 +54,9 @@ export function onTick(next: Transition, busy: boolean): void {
     trigger.heartbeatAt = now + HEARTBEAT_MS;
     tell(next, { about: "progress" });
   }
-  if (phase.name === "sleeping" && phase.until !== undefined && now >= phase.until) {
+  if (now >= (answerDueAt(loop) ?? Number.POSITIVE_INFINITY)) {
+    onUnanswered(next);
+  } else if (phase.name === "sleeping" && phase.until !== undefined && now >= phase.until) {
     wake(next, phase.until);
   } else if (phase.name === "sent" && now >= phase.since + loop.definition.options.promptTimeoutMs) {
     // Behind other work, a prompt is queued and not lost.

@@ -4,8 +4,10 @@ import { distinct, without } from "../protocol/step-matching.ts";
 import type { Steps } from "../protocol/steps.ts";
 import type { Editable, EventOf } from "./events.ts";
 import { stop } from "./flow.ts";
+import { onToldInFile } from "./hearing.ts";
 import { isActive, type Loop } from "./loop.ts";
 import { redefine } from "./presets.ts";
+import { takeAsAnswer } from "./told.ts";
 import { journal, type Transition } from "./transition.ts";
 
 const STATE_KEYS = keysIn("state");
@@ -20,7 +22,8 @@ export function editableOf(loop: Loop): Editable {
   const { steps, stepsRevision, notes } = loop.work;
   const inUse = STATE_KEYS.filter((key) => isInUse(options[key]));
   const { iteration } = loop.budget;
-  return { active: isActive(loop), iteration, stepsRevision, task, options: pick(options, inUse), steps, notes };
+  const told = loop.user.told.flatMap(({ text, task }) => (task === undefined ? text : []));
+  return { active: isActive(loop), iteration, stepsRevision, task, options: pick(options, inUse), steps, notes, told };
 }
 
 function changedKeys({ definition }: Loop, file: Editable): OptionKey[] {
@@ -32,9 +35,19 @@ function changedKeys({ definition }: Loop, file: Editable): OptionKey[] {
 
 const isAboutProof = (key: OptionKey): boolean => "proof" in OPTIONS[key];
 
-function takeUserEdit({ loop }: Transition, file: Editable): void {
+/** People answer wherever there is room: under the task, beside a step or among the notes. */
+function addsWords({ definition, work }: Loop, { task, steps, notes = "" }: Editable, isStale: boolean): boolean {
+  const hasNewStep = steps.open.some((step) => !work.steps.open.includes(step));
+  return task !== definition.text || (!isStale && (hasNewStep || !(work.notes ?? "").includes(notes)));
+}
+
+function takeUserEdit(next: Transition, file: Editable): void {
+  const { loop } = next;
   const { definition, work, phase } = loop;
   const { steps } = work;
+  const isStale = file.iteration < loop.budget.iteration || file.stepsRevision < work.stepsRevision;
+  onToldInFile(next, file.told ?? [], isStale);
+  if (addsWords(loop, file, isStale)) takeAsAnswer(loop);
   // Every loop has a finite limit, so that one cannot be edited away.
   const written = { debounceMs: 0, maxIterations: definition.limits.iterations, ...defined(file.options) };
   const changed = changedKeys(loop, { ...file, options: written });
@@ -46,7 +59,6 @@ function takeUserEdit({ loop }: Transition, file: Editable): void {
     loop.context.briefed = false;
     if ("claim" in phase) loop.phase = { ...phase, outdated: true };
   }
-  const isStale = file.iteration < loop.budget.iteration || file.stepsRevision < work.stepsRevision;
   work.notes = file.notes;
   work.steps = isStale ? mergeStale(steps, file.steps) : file.steps;
   const { added = [], removed = [] } = work.stepEdits ?? {};
@@ -71,7 +83,7 @@ function screenAgentEdit({ loop }: Transition, file: Editable): string[] {
   loop.definition = redefine(loop.definition, pick(file.options, STATE_KEYS.filter(isLowered)));
   const others = changedKeys(loop, file);
   const parts = [
-    file.task !== loop.definition.text && "task",
+    (file.task !== loop.definition.text || !sameJson(file.told ?? [], editableOf(loop).told)) && "task",
     !others.every(isAboutProof) && "limits",
     others.some(isAboutProof) && "checks",
   ].filter(Boolean);

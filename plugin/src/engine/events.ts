@@ -50,6 +50,7 @@ export interface Editable {
   options: Options;
   steps: Steps;
   notes?: string;
+  told?: string[];
 }
 
 type StateEdit = { type: "changed"; file: Editable } | { type: "deleted" } | { type: "unreadable"; problem: string };
@@ -83,12 +84,17 @@ export interface Survey {
   commits?: Record<string, string>;
   /** The value of the files that stay, where it was measured again. */
   reading?: Reading;
+  /** A returning task's work has been brought back, unless later changes conflict with it. */
+  broughtBack?: { conflicts: string[] };
 }
 
 export type LoopEvent =
   /** `promptId` is the user's own prompt, when the turn in progress is the first iteration. */
   | { type: "started"; promptId?: string; remarks: string[] }
-  | { type: "resumed"; sessionId: string; options: Partial<Terms["options"]>; remarks: string[] }
+  /** With `isAnswer` it goes on with what the user has answered, and gives nothing else another try. */
+  | { type: "resumed"; sessionId: string; options: Partial<Terms["options"]>; remarks: string[]; isAnswer?: boolean }
+  /** `task` is the id of one task of a plan. */
+  | { type: "told"; text: string; task?: string }
   | { type: "stop"; status: StopStatus; reason: string; interrupt: boolean; byUser?: true }
   /** The machine was asleep for this long. */
   | { type: "slept"; ms: number }
@@ -109,11 +115,13 @@ export type LoopEvent =
   /** `replied`: the prompt has had its final reply, and this call is something after it, such as a compaction. */
   | { type: "model-call"; promptId: string; replied: boolean; counts?: CallCounts }
   | { type: "usage"; usage: Usage }
-  | { type: "asking"; what?: string }
+  | { type: "asking"; what?: string; question?: string }
+  /** Nobody is there to give what the turn waits on. */
+  | { type: "unanswered" }
   | { type: "compacted" }
   /** The user took back the conversation's turns from this time on, with their changes to the files. */
   | { type: "undone"; since: number }
-  | { type: "user-spoke" }
+  | { type: "user-spoke"; text?: string }
   | ({ type: "turn-finished"; promptId: string } & FinishedTurn)
   /** The user stopped a turn. `replied`: this loop's prompt had its final reply first, and that is still to come in. */
   | { type: "turn-aborted"; by: "interrupt" | "rejection"; replied?: boolean }
@@ -135,6 +143,7 @@ export type News =
   | { about: "refusal"; problems: Problem[] }
   | { about: "taken-back"; title: string; files: string[]; why?: string }
   | { about: "warning"; text: string }
+  | { about: "told"; isCut: boolean }
   | { about: "cut"; why: string }
   | { about: "repeats"; times: number };
 

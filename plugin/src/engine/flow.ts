@@ -5,6 +5,7 @@ import { hasChecklist, hasProofs } from "./definition.ts";
 import { elapsedMs, limitAhead } from "./limits.ts";
 import { type Claim, hasTurnOut, isActive, type Loop, type Settling } from "./loop.ts";
 import type { Ending } from "./status.ts";
+import { hasNewWords } from "./told.ts";
 import { type Transition, tell } from "./transition.ts";
 import { hasStalled, idleUntil } from "./triggers/idle.ts";
 import { nextRunAt } from "./triggers/schedule.ts";
@@ -35,6 +36,7 @@ export function stop(next: Transition, ending: Ending, turn: "interrupt" | "let-
   }
   loop.budget = { ...loop.budget, spentMs: elapsedMs(loop, now), activeSince: undefined };
   loop.context.asking = undefined;
+  loop.user.wantsWord = ending.status === "stalled" || undefined;
   loop.status = ending.status;
   loop.reason = ending.reason;
   loop.phase = { name: "stopped" };
@@ -121,9 +123,9 @@ export function proceed(next: Transition, until: number | undefined): void {
 export function goOn(next: Transition): void {
   const { loop, now } = next;
   const { trigger } = loop.definition;
-  const overdue = workOf(loop).overdue?.(loop);
+  const overdue = !hasNewWords(loop) && workOf(loop).overdue?.(loop);
   if (overdue) giveUp(next, { status: "stalled", reason: overdue });
-  else if (hasStalled(loop) && !limitAhead(loop, now)) {
+  else if (hasStalled(loop) && !hasNewWords(loop) && !limitAhead(loop, now)) {
     const reason = `${plural(loop.setbacks.idleTurns, "turn")} in a row changed nothing and tried nothing new`;
     giveUp(next, { status: "stalled", reason });
   } else proceed(next, trigger.type === "idle" ? idleUntil(loop, trigger, now) : nextRunAt(loop, now));

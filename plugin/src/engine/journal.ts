@@ -35,6 +35,8 @@ export type JournalEntry =
       objections: Problem[];
       checks: CheckResult[];
       findings: Finding[];
+      /** What the agent said of its changes to tests. */
+      explanation?: string;
     }
   | ({ type: "review"; iteration: number } & Review)
   /** The checks ran because a limit ended the loop. */
@@ -66,6 +68,7 @@ export type JournalEntry =
   | { type: "undone"; iteration: number; what: string[] }
   | { type: "outage"; message: string; retryAt: number }
   | { type: "asking"; what: string }
+  | { type: "told"; text: string; task?: string }
   /** A warning that the user was shown. */
   | { type: "notice"; text: string }
   | { type: "stopped"; iteration: number; status: StopStatus; reason: string; notice: string };

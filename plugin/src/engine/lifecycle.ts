@@ -83,7 +83,8 @@ export function moveTo(loop: Loop, sessionId: string): void {
   loop.sessionId = sessionId;
 }
 
-export function onResumed(next: Transition, { sessionId, options, remarks }: EventOf<"resumed">): void {
+export function onResumed(next: Transition, event: EventOf<"resumed">): void {
+  const { sessionId, options, remarks, isAnswer } = event;
   const { loop, now } = next;
   const { limits, allowance, afresh } = grant(loop, limitsOf(options), now);
   const hasNewProofs = keysWhere(({ proof }) => proof).some((key) => options[key] !== undefined);
@@ -91,7 +92,7 @@ export function onResumed(next: Transition, { sessionId, options, remarks }: Eve
   moveTo(loop, sessionId);
   loop.budget.allowance = allowance;
   loop.round.refusals = 0;
-  workOf(loop).resumed?.(loop);
+  if (!isAnswer) workOf(loop).resumed?.(loop);
   if (hasNewProofs) outdateVerdict(loop);
   loop.definition = redefine(loop.definition, { ...options, ...optionsOf(limits) });
   resume(next, remarks, afresh);

@@ -61,12 +61,28 @@ export interface TaskState {
   usage?: Usage;
   why?: string;
   wasBlocked?: boolean;
+  /** It was set aside, and the user has answered. It goes on from its `work`. */
+  isReturning?: boolean;
+  /** It is done, and the agent changed no file for it. */
+  isEmpty?: boolean;
   /** It was done, and the branch no longer has its commit. */
   isLost?: boolean;
   /** The agent's own subject for its commit. */
   subject?: string;
   /** The snapshots without and with the loop's latest try, and its first and last iteration. */
   work?: { from: string; to?: string; iterations: [number, number] };
+}
+
+/** Words of the user's that came after the task. */
+export interface Told {
+  text: string;
+  at: number;
+  /** The key of the one task of a plan that they are for. */
+  task?: string;
+  /** What the agent had asked. */
+  question?: string;
+  /** A prompt has had them. */
+  isHeard?: boolean;
 }
 
 /** The latest prompt that the loop sent. */
@@ -96,8 +112,15 @@ export interface PartStates {
     asking?: string;
     /** When to tell the user of it. */
     alertAt?: number;
+    /** If it is a question, its words, and when it is clear that nobody is there. */
+    question?: { text: string; until: number };
     /** What the agent did to the state file and the loop put back, until a prompt has said so. */
     undone?: string[];
+  };
+  user: {
+    told: Told[];
+    /** It has stalled or was interrupted, so the user's next message is meant for it. */
+    wantsWord?: boolean;
   };
   budget: {
     /** Turns begun. A prompt that was lost, or that the provider failed, gives its number back. */
@@ -133,7 +156,7 @@ export interface PartStates {
   };
   work: {
     steps: Steps;
-    /** How often the loop itself has changed `steps`. The state file carries it, which dates a copy in an editor. */
+    /** How often the loop has changed `steps` or been told something. It dates an editor's copy of the state file. */
     stepsRevision: number;
     /** What the user did to the open steps since the last prompt. A reply that knew nothing of it can't take it back. */
     stepEdits?: { added: string[]; removed: string[] };
@@ -183,8 +206,11 @@ export interface PartStates {
     isRejudged?: boolean;
   };
   plan: {
+    title?: string;
     tasks: TaskState[];
     current?: { key: string; text: string; introduction: string };
+    /** The task in hand has the work of its earlier try back. */
+    hasEarlierWork?: boolean;
     /** What a hook said of a commit's message. From then on the agent gives a subject with each claim. */
     subjectRule?: string;
     /** Of the task in hand: that subject, and what a hook last refused, with the snapshot that it was about. */
@@ -268,6 +294,7 @@ export interface Loop extends PartStates {
 export function initialStates(allowance: Limits = {}, startedInPlanMode = false): PartStates {
   return {
     context: { pastSessions: [], startedInPlanMode, prompts: 0, briefed: false },
+    user: { told: [] },
     budget: { iteration: 0, usage: { tokens: 0, cost: 0 }, spentMs: 0, allowance },
     trigger: { repeats: 0 },
     work: { steps: noSteps(), stepsRevision: 0, numbered: [], ticks: [] },

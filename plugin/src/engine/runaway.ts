@@ -1,9 +1,9 @@
-// What stops a turn between two of its model calls.
+// What cuts a turn short: a limit between two of its model calls, or a question that nobody answers.
 
 import { plural } from "../basics/quantities.ts";
-import { SILENCE } from "../protocol/reply.ts";
+import { blockedOn, SILENCE } from "../protocol/reply.ts";
 import type { CallCounts, EventOf } from "./events.ts";
-import { close, follow } from "./flow.ts";
+import { close, follow, stop } from "./flow.ts";
 import { reachedLimit } from "./limits.ts";
 import { hasTurnOut, isActive, type Loop } from "./loop.ts";
 import { onFailure } from "./outage.ts";
@@ -21,15 +21,25 @@ function overrunOf({ definition }: Loop, { calls, fruitless }: CallCounts): stri
 }
 
 /** The turn counts, so that a loop of such turns still reaches its limit. */
-function cutTurn(next: Transition, why: string, progress: boolean): void {
+function cutTurn(next: Transition, why: string, progress: boolean, reading = SILENCE): void {
   const { loop } = next;
   recordTurn(next, "interrupted", []);
   tell(next, { about: "cut", why });
   loop.phase = { name: "sleeping" };
   const move = workOf(loop).afterCut?.(next);
   if (move) follow(next, move);
-  else afterTurn(next, { replies: [], reading: SILENCE, progress, matched: false });
-  loop.feedback = { cut: why };
+  else afterTurn(next, { replies: [], reading, progress, matched: false });
+  loop.feedback = { blocked: loop.feedback.blocked, cut: why };
+}
+
+/** A question counts as if the agent had ended its turn with it, so that other work can go on. */
+export function onUnanswered(next: Transition): void {
+  const { asking, question } = next.loop.context;
+  if (!asking) return;
+  if (question && hasTurnOut(next.loop)) {
+    next.effects.push({ type: "interrupt" });
+    cutTurn(next, "nobody was there to answer its question", true, blockedOn(question.text));
+  } else stop(next, { status: "blocked", reason: `it needs ${asking}` }, "interrupt");
 }
 
 /** Spending is enforced here, between two calls, so that a turn which ends on its limit is still heard out. */

@@ -3,11 +3,12 @@ import { onTick } from "./clock.ts";
 import { onEdit } from "./edits.ts";
 import type { Effect, LoopEvent } from "./events.ts";
 import { deriveStatus, follow, stop } from "./flow.ts";
+import { onMessage, onTold } from "./hearing.ts";
 import { cancelPaused, moveTo, onBaseline, onRestarted, onResumed, onStarted, onUserSpoke } from "./lifecycle.ts";
 import { hasTurnOut, isActive, isPaused, isUnfinished, type Loop } from "./loop.ts";
 import { onFailure, onHostRetry } from "./outage.ts";
 import { onSettled, onSurveyed } from "./round.ts";
-import { onModelCall } from "./runaway.ts";
+import { onModelCall, onUnanswered } from "./runaway.ts";
 import { begin, finish, type Transition } from "./transition.ts";
 import { onAborted, onFinished, onGranted, onLostPrompt } from "./turn.ts";
 import { onObserved } from "./verdict.ts";
@@ -47,7 +48,10 @@ function onAnyState(next: Transition, event: LoopEvent): void {
       onSettled(next, event);
       break;
     case "user-spoke":
-      next.loop.work.blocker = undefined;
+      onMessage(next, event);
+      break;
+    case "told":
+      onTold(next, event);
       break;
     case "model-call":
       onModelCall(next, event);
@@ -106,7 +110,10 @@ function onActive(next: Transition, event: LoopEvent): void {
       if (isSent(event.promptId)) onLostPrompt(next, event.message);
       break;
     case "asking":
-      onAsking(next, event.what);
+      onAsking(next, event);
+      break;
+    case "unanswered":
+      onUnanswered(next);
       break;
     case "retrying":
       if (hasTurnOut(loop)) onHostRetry(next, event);

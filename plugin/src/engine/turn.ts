@@ -8,6 +8,7 @@ import { limitAhead, reachedLimit } from "./limits.ts";
 import { hasTurnOut, type Loop, promptIdFor, type Turn } from "./loop.ts";
 import { promptOf, readTurn } from "./signals/index.ts";
 import type { Ending } from "./status.ts";
+import { markHeard } from "./told.ts";
 import { journal, reportFirst, type Transition, tell } from "./transition.ts";
 import { hasStalled } from "./triggers/idle.ts";
 import { beginRun, endRun } from "./triggers/schedule.ts";
@@ -60,6 +61,7 @@ function send(next: Transition, fetched: Fetched): void {
   if (!isIdleTriggered(definition) && !setbacks.outage) next.effects.push({ type: "checkpoint" });
   next.effects.push({ type: "send", promptId, prompt, fresh, mentions });
   context.briefed = true;
+  if (!request) markHeard(loop);
   if (loop.budget.iteration > 1 && loop.trigger.heartbeatAt === undefined) tell(next, { about: "progress" });
 }
 
@@ -159,4 +161,5 @@ export function onAborted(next: Transition, { by, replied }: EventOf<"turn-abort
       : { status: "paused", reason: REJECTED };
   // A prompt that the host still holds would start a new turn over the user's Esc.
   stop(next, ending, phase.name === "sent" ? "interrupt" : replied ? "let-finish" : "over");
+  next.loop.user.wantsWord = ending.status === "paused" || undefined;
 }

@@ -96,9 +96,10 @@ function conclude(
   { checks, findings }: Pick<Judgement, "checks" | "findings">,
 ): void {
   const { loop } = next;
+  const { explanation } = loop.proof;
   loop.proof.claim = undefined;
   const about = { iteration: loop.budget.iteration, ...(workOf(loop).hasOneTry && { isIdea: true as const }) };
-  journal(next, { type: "verdict", ...about, objections: verdict.problems, checks, findings });
+  journal(next, { type: "verdict", ...about, objections: verdict.problems, checks, findings, explanation });
   if (verdict.type === "needs-review") giveUp(next, { status: verdict.type, reason: verdict.reason }, verdict.problems);
   else if (verdict.type === "refused") refuse(next, verdict.problems);
   else accept(next);

@@ -1,11 +1,22 @@
+import type { Asked } from "../conversation/events.ts";
+
 export const PLUGIN_ID = "auto-loop";
 
 export function describePermission(action: string, resources: readonly string[]): string {
   return `your permission (${`${action} ${resources.join(", ")}`.trim().slice(0, 200)})`;
 }
 
-export function describeQuestion(question = ""): string {
-  return `your answer (${question.slice(0, 200)})`;
+/** As the hosts' question tools have it. */
+export interface ToolQuestion {
+  question?: string;
+  options?: readonly { label: string }[] | null;
+}
+
+export function askedIn(questions: readonly ToolQuestion[]): Asked {
+  const inFull = ({ question = "", options }: ToolQuestion): string =>
+    options?.length ? `${question} (${options.map(({ label }) => label).join(", ")})` : question;
+  const [{ question: first = "" } = {}] = questions;
+  return { what: `your answer (${first.slice(0, 200)})`, question: questions.map(inFull).join("\n") };
 }
 
 export function splitModel(model: string): { providerID: string; modelID: string } {

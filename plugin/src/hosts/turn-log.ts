@@ -26,10 +26,10 @@ export class TurnLog {
   }
 
   /** The host took a message: a loop's if it has a promptId, and otherwise the user's. */
-  admit(messageId: string, promptId?: string): void {
+  admit(messageId: string, promptId?: string, typed?: string): void {
     this.#pending.set(messageId, promptId ?? messageId);
     if (promptId) return;
-    this.#report({ type: "user-spoke" });
+    this.#report({ type: "user-spoke", text: typed });
     if (!this.working) this.expectWork();
   }
 

@@ -79,7 +79,7 @@ export function labelOf(loop: Loop): string {
 }
 
 export function purposeOf(loop: Loop): string {
-  return clip(loop.definition.text, 100) || (namesOf(loop).blank ?? "");
+  return loop.plan.title || clip(loop.definition.text, 100) || (namesOf(loop).blank ?? "");
 }
 
 /** Nothing for a loop that speaks after each turn. */
@@ -104,17 +104,30 @@ export function describeNextRun(loop: Loop, now: number): string {
   return phase.until > now ? `next in ${formatDuration(Math.max(1000, phase.until - now))}` : "due";
 }
 
+export function isChecking({ phase, definition }: Loop): boolean {
+  return definition.proofs.checks !== undefined && ["baseline", "proving", "closing"].includes(phase.name);
+}
+
+/** While a loop is at work, the files may have changed since its checks ran. */
+function describeChecks(loop: Loop): string | undefined {
+  const { checks } = loop.proof;
+  if (isChecking(loop)) return "checks running";
+  if (checks.length === 0) return undefined;
+  if (isActive(loop)) return checks.every(passed) ? "checks last passed" : "checks last failed";
+  return checks.every(passed) ? "checks passing" : "checks failing";
+}
+
 /** Where a loop stands, in one line. */
 export function describeProgress(loop: Loop, now: number): string {
   const { iteration, usage } = loop.budget;
-  const { checks, baselines } = loop.proof;
+  const { baselines } = loop.proof;
   const { iterations, durationMs } = loop.definition.limits;
   const isIdle = isIdleTriggered(loop.definition);
   const elapsed = elapsedMs(loop, now);
   const parts = [
     `${isIdle ? "iteration" : "run"} ${iteration}${iterations ? `/${iterations}` : ""}`,
     baselines.measure ? describeStanding(baselines.measure) : tallyOf(loop)?.text,
-    checks.length > 0 && (checks.every(passed) ? "checks passing" : "checks failing"),
+    describeChecks(loop),
     usage.tokens > 0 && `${formatTokens(usage.tokens)} tokens`,
     usage.cost > 0 && formatDollars(usage.cost),
     isIdle && `${formatSeconds(elapsed)} elapsed`,

@@ -23,6 +23,7 @@ import {
 } from "./describe.ts";
 import { READ_FIRST, toReadFirst } from "./strength.ts";
 import { listTasks, offersAccept } from "./tasks.ts";
+import { describeTold, howToAnswer } from "./told.ts";
 
 export interface Notice {
   level: "info" | "success" | "warning" | "error";
@@ -76,15 +77,18 @@ export function describeOpening(loop: Loop, news: Extract<News, { remarks: strin
 /** What to type next in the loop's conversation. */
 function adviceFor(loop: Loop): string {
   const { howToStop, howToResume } = namesOf(loop);
-  if (isActive(loop)) return howToStop;
+  if (isActive(loop)) return lines(...howToAnswer(loop), howToStop);
   if (loop.status === "completed")
     return `/loop-report ${loop.id} has the details, and in a shell auto-loop diff ${loop.id} has the changes.`;
   if (loop.status === "blocked" && wakesOnMessage(loop)) return "Your next message here resumes it.";
   if (loop.status === "needs-review" && loop.definition.work.type === "plan")
-    return `${howToResume} tries those tasks again${offersAccept(loop) ? ", and /loop-accept <task> takes one as it was left" : ""}.`;
+    return lines(
+      ...howToAnswer(loop),
+      `${howToResume} tries those tasks again${offersAccept(loop) ? ", and /loop-accept <task> takes one as it was left" : ""}.`,
+    );
   if (loop.status === "needs-review")
     return `Look it over with /loop-report ${loop.id}. /loop-accept ${loop.id} takes it as it is, and ${howToResume} continues.`;
-  if (loop.status === "stalled") return `Give the agent a hint, then ${howToResume}`;
+  if (loop.status === "stalled") return `To give it a hint: /loop-tell <text>. To continue without: ${howToResume}`;
   return `To continue: ${howToResume}`;
 }
 
@@ -94,7 +98,12 @@ function looseEnds(loop: Loop): Line[] {
   const unnoticed = toReadFirst(loop);
   const { findings, changedTests, explanation } = proof;
   const refused = status !== "blocked" && !definition.proofs.measure && feedback.problems;
+  const unheard = status === "completed" ? loop.user.told.filter(({ isHeard }) => !isHeard) : [];
   return [
+    listed(
+      "Too late for the agent",
+      unheard.map(({ text }) => text),
+    ),
     unnoticed.length > 0 && `${READ_FIRST}: ${listOf(unnoticed, 3, 200)}`,
     refused && `Last claim refused: ${describeProblems(refused)}.`,
     listed("Open", steps.open.map(titleOf)),
@@ -118,6 +127,12 @@ export function endingNotice(loop: Loop): string {
     progress,
     describeProof(loop),
     ...listTasks(loop, "set-aside"),
+    listed(
+      "Done with no file changed",
+      loop.plan.tasks.flatMap(({ id, title, status, isEmpty }) =>
+        status === "done" && isEmpty ? `${id}. ${title}` : [],
+      ),
+    ),
     ...looseEnds(loop),
     adviceFor(loop),
   );
@@ -131,6 +146,10 @@ export function statusNotice(loop: Loop, now: number, { advice = adviceFor(loop)
     schedule && `Schedule: ${schedule}; ${describeNextRun(loop, now)}.`,
     describeProgress(loop, now),
     ...(isActive(loop) ? describeTerms(loop) : [describeProof(loop), outdated && OUTDATED]),
+    listed(
+      "You said",
+      loop.user.told.toReversed().map((told) => describeTold(loop, told)),
+    ),
     ...listTasks(loop),
     ...looseEnds(loop),
     advice,
@@ -183,6 +202,10 @@ export function noticeOf(loop: Loop, news: News, now: number): Notice {
     }
     case "warning":
       return warning(`: ${news.text}.`);
+    case "told": {
+      const what = news.isCut ? "the start of your message" : "your message";
+      return { level: "info", text: `${labelOf(loop)} keeps ${what} as a part of its task.` };
+    }
     case "cut":
       return warning(` ended a turn: ${news.why}.`);
     case "repeats":

@@ -13,35 +13,43 @@ export function tallyOf({ plan, work: { steps } }: Loop): { done: number; total:
   return total > 0 ? { done, total, text: `${done} of ${plural(total, isPlan ? "task" : "step")}` } : undefined;
 }
 
-function describeTask(
-  { id, title, status, grade, strength, commit, usage, why, work, isLost }: TaskState,
-  isInHand: boolean,
-): string {
-  const [first, last] = work?.iterations ?? [];
-  const state = isInHand
-    ? "in hand"
-    : status === "set-aside"
-      ? "set aside"
-      : status === "open"
-        ? status
-        : work
-          ? grade
-          : "done before";
-  const parts = [
-    `${state}${why && (status !== "open" || isLost) ? `: ${why}` : ""}`,
+/** What shows the loop's changes, or those of one of its tasks. */
+export function diffCommandOf({ id }: Loop, task?: TaskState): string {
+  const [first, last] = task?.work?.iterations ?? [];
+  return `auto-loop diff ${first === undefined ? "" : first === last ? `${first} ` : `${first}..${last} `}${id}`;
+}
+
+/** For a task that the loop has done, that is its grade. */
+export function stateOfTask({ plan }: Loop, { key, status, grade, work }: TaskState): string {
+  if (key === plan.current?.key) return "in hand";
+  if (status === "done") return work ? `${grade}` : "done before";
+  return status.replace("-", " ");
+}
+
+export function detailsOfTask({ status, grade, strength, why, isLost, isEmpty }: TaskState): string[] {
+  const details = [
+    (status !== "open" || isLost) && why,
+    status === "done" && isEmpty && "changed no file",
     status === "done" && grade === "proved" && strength?.breaks && describeNoticed(strength.breaks),
+  ];
+  return details.flatMap((detail) => detail || []);
+}
+
+function describeTask(loop: Loop, task: TaskState): string {
+  const { id, title, status, commit, usage, why } = task;
+  const details = detailsOfTask(task);
+  const parts = [
+    `${stateOfTask(loop, task)}${why && details[0] === why ? `: ${details.shift()}` : ""}`,
+    ...details,
     status === "done" && commit,
     usage && (usage.cost > 0 ? formatDollars(usage.cost) : `${formatTokens(usage.tokens)} tokens`),
-    status === "set-aside" && `auto-loop diff ${first === last ? first : `${first}..${last}`}`,
+    status === "set-aside" && diffCommandOf(loop, task),
   ];
   return `${id}. ${clip(title, 80)} · ${parts.filter(Boolean).join(" · ")}`;
 }
 
-/** A line for each task, or for those with this status. */
-export function describeTasks({ plan }: Loop, status?: TaskState["status"]): string[] {
-  return plan.tasks
-    .filter((task) => task.status === (status ?? task.status))
-    .map((task) => describeTask(task, task.key === plan.current?.key));
+export function describeTasks(loop: Loop): string[] {
+  return loop.plan.tasks.map((task) => describeTask(loop, task));
 }
 
 const LISTED_TASKS = 30;
@@ -61,7 +69,7 @@ export function listTasks(loop: Loop, status?: TaskState["status"]): string[] {
             ? 4
             : 5;
   const listed = new Set(tasks.toSorted((one, other) => rank(one) - rank(other)).slice(0, LISTED_TASKS));
-  const lines = describeTasks({ ...loop, plan: { ...loop.plan, tasks: tasks.filter((task) => listed.has(task)) } });
+  const lines = tasks.filter((task) => listed.has(task)).map((task) => describeTask(loop, task));
   const more = tasks.length - listed.size;
   return more > 0 ? [...lines, `… and ${more} more, which the report has.`] : lines;
 }

@@ -1,5 +1,6 @@
 import { isActive, type Loop } from "../engine/loop.ts";
 import { offersAccept } from "./tasks.ts";
+import { howToAnswer } from "./told.ts";
 
 /** Where the work of a loop with a worktree is. */
 export interface Whereabouts {
@@ -39,6 +40,8 @@ export function worktreeAdvice(loop: Loop, whereabouts: Whereabouts): string {
     isActive(loop)
       ? howToStop(id)
       : `/loop-report ${id} has the details, and in a shell auto-loop diff ${id} has the changes.`,
+    ...howToAnswer(loop),
+    loop.status === "blocked" && `To answer: /loop-tell ${id} <text>`,
     offersAccept(loop) && `To take it as it is: /loop-accept ${id}`,
     isResumable(loop, whereabouts) && `To continue: /auto-loop --resume ${id}`,
   ];

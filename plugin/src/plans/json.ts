@@ -201,6 +201,7 @@ export function outlineOf(root: Node | undefined, dialect: Dialect, wantedTag?: 
   const bare = textsAmong(items).map((node) => `"${clip(scalarOf(node), 80)}"`);
   return {
     ...{ entries, tag, remarks },
+    title: ["title", "name", "project"].map((name) => scalarOf(top.get(name))).find(Boolean),
     introduction: detailsOf(holder, [listKeyOf(holder)]).join("\n"),
     boxes: boxesOf(entries),
     checks: commandsOf(holder.get("validationCommands")),

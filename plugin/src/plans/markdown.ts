@@ -1,3 +1,4 @@
+import { undecorated } from "../protocol/lines.ts";
 import { type PlanLine, readPlanLines } from "./markdown-lines.ts";
 import * as syntax from "./markdown-syntax.ts";
 import { type Block, readTree, withDescendants } from "./markdown-tree.ts";
@@ -110,7 +111,9 @@ export function readMarkdown(markdown: string): Outline {
   // The headings right above the first task are its own.
   const end = before.findLastIndex(({ heading, text }) => text.trim() && (heading ?? 1) === 1) + 1;
   const introduction = before.slice(0, end).map(({ source }) => source);
+  const title = before.find(({ heading }) => heading === 1)?.text;
   return {
+    title: title && undecorated(title),
     introduction: introduction.join("\n").trim(),
     entries,
     boxes,

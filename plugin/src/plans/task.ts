@@ -20,6 +20,8 @@ export interface Task {
 }
 
 export interface Plan {
+  /** Its heading, or its project's name. */
+  title?: string;
   /** What it says before its tasks. */
   introduction: string;
   tasks: Task[];

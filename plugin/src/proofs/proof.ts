@@ -19,6 +19,8 @@ export interface Place {
   othersHaveChanged(): boolean;
   /** Gives a snapshot of the files that is kept as long as the loop is. */
   checkpoint(): Promise<string | undefined>;
+  /** Tells whoever watches what is being run. */
+  show(doing: string): void;
   /** Puts a text where the agent can read it unasked, and gives the path. With none, it removes the last. */
   leaveLog(text?: string): string;
   /** Has a read-only agent look at the work so far, and gives its reply. Empty if that failed. */

@@ -8,7 +8,7 @@ export interface Lists {
   /** Those of the open steps that have no box, where others have one. */
   unboxed: string[];
   notes?: string;
-  /** What the agent has to say to the user. */
+  /** What the agent has to say to the user. Empty where the section says that there is nothing. */
   advice?: string;
   /** What is left when lists, headings and signals are taken out. */
   prose: string;
@@ -127,7 +127,7 @@ export function readLists(lines: Line[]): Lists {
     steps: { open, completed, dropped, unaccounted: [] },
     unboxed: entries.some(({ hasBox }) => hasBox) ? texts(({ group, hasBox }) => group === "open" && !hasBox) : [],
     notes: notes || undefined,
-    advice: advice && !isPlaceholder(advice.replace(/^[-*] /, "")) ? advice : undefined,
+    advice: advice ? (isPlaceholder(advice.replace(/^[-*] /, "")) ? "" : advice) : undefined,
     prose: joined(sections.prose),
   };
 }

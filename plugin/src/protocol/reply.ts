@@ -38,6 +38,12 @@ export interface TurnReading {
 export const UNREAD: TurnReading = { readings: [], oversized: true, explanations: [], steering: {} };
 export const SILENCE: TurnReading = { ...UNREAD, oversized: false };
 
+/** As of a reply that says nothing but that the agent is blocked. */
+export function blockedOn(need: string): TurnReading {
+  const stance = { type: "blocked", need: need.slice(0, LONGEST_NEED) } as const;
+  return { ...SILENCE, readings: [{ ...readLists([]), stance, hasStatus: true }] };
+}
+
 /** Whether the reply ends in a code block that holds a completion signal. */
 function endsInFencedSignal(lines: Line[]): boolean {
   const filled = lines.filter((line) => line.text.trim());

@@ -1,3 +1,4 @@
+import type { ToolCall } from "../conversation/events.ts";
 import type { Loop } from "../engine/loop.ts";
 import type { Attachment, HostEvent } from "./host.ts";
 
@@ -15,6 +16,11 @@ export interface ToolContext {
   approve(commands: string[]): Promise<void>;
 }
 
+/** With no `name`, the call is shown to the user only once it has ended. */
+export interface ToolStart extends Pick<ToolCall, "callId">, Partial<Pick<ToolCall, "name" | "input">> {
+  mayWrite: boolean;
+}
+
 /** What an adapter may ask of the runtime. */
 export interface Runtime {
   /**
@@ -29,7 +35,7 @@ export interface Runtime {
   /** Ask before each model call. On false the turn is being interrupted, and the call must not go out. */
   mayCallModel(sessionId: string): boolean;
   /** Await before each tool call; a `tool-ended` follows. `mayWrite` is false for tools that only read or delegate. */
-  beforeTool(sessionId: string, call: { callId: string; mayWrite: boolean }): Promise<void>;
+  beforeTool(sessionId: string, call: ToolStart): Promise<void>;
   /** Await after a `tool-ended`, where the host can wait. What changes from then on is not that call's doing. */
   afterTool(sessionId: string): Promise<void>;
   /** Whether the prompt that the model is answering counts as a loop's. */

@@ -1,6 +1,6 @@
 import { listOf, parseCount, plural } from "../basics/quantities.ts";
 import { Refusal } from "../basics/refusal.ts";
-import { isActive, type Loop } from "../engine/loop.ts";
+import { hasTurnOut, isActive, type Loop } from "../engine/loop.ts";
 import { taskToAccept } from "../engine/work/plan-tasks.ts";
 import { checksAt, type Summary, summarise } from "../messages/report/summary.ts";
 import { describeCheck } from "../proofs/results.ts";
@@ -15,6 +15,18 @@ import { patchOf } from "./released-rounds.ts";
 
 export async function timelineOf({ workspace }: Store, { id }: Loop): Promise<Timeline> {
   return { workspace, loopId: id, checkpoints: await checkpointsOf(workspace, id) };
+}
+
+/** With the files as they are now for the latest turn, while that has no checkpoint. It is for looking, and saves none. */
+export async function timelineSoFar(store: Store, loop: Loop): Promise<Timeline> {
+  const timeline = await timelineOf(store, loop);
+  const { checkpoints, workspace } = timeline;
+  const { iteration } = loop.budget;
+  const last = checkpoints.at(-1);
+  const isUnsaved = hasTurnOut(loop) || loop.turn?.mayFinish || (isActive(loop) && !spanOf(checkpoints, iteration));
+  if (!last || !isUnsaved || iteration === 0) return timeline;
+  const running = { ...last, kind: "iteration", iteration, snapshot: await workspace.snapshot() } as const;
+  return { ...timeline, checkpoints: [...checkpoints, running] };
 }
 
 /** Whether the files are no longer those that the loop's last verdict was about. `present` gives their snapshot. */

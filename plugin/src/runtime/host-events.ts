@@ -3,11 +3,13 @@ import { advance, deliveriesOf } from "../conversation/conversation.ts";
 import type { Delivery, Exchange, HostEvent, ToolCall } from "../conversation/events.ts";
 import { payerOf } from "../conversation/turns.ts";
 import { hasProofs } from "../engine/definition.ts";
-import type { LoopEvent } from "../engine/events.ts";
+import type { EventOf, LoopEvent } from "../engine/events.ts";
 import { isUnfinished, wakesOnMessage } from "../engine/loop.ts";
+import { describeCall } from "../messages/activity.ts";
 import { withoutReasoning } from "../protocol/lines.ts";
 import { SILENCE } from "../protocol/reply.ts";
 import { readTurn } from "../reading/index.ts";
+import { noteActivity } from "../store/activity.ts";
 import { search } from "../system/pattern.ts";
 import type { Project } from "./project.ts";
 import { greet } from "./recovery.ts";
@@ -43,7 +45,7 @@ export function onHostEvent(project: Project, sessionId: string, event: HostEven
   else if (event.type === "deleted") project.forget(sessionId);
   else if (inSubagent) return;
   else if (event.type === "opened") greet(project, id);
-  else if (event.type === "user-spoke") onUserSpoke(project, id);
+  else if (event.type === "user-spoke") onUserSpoke(project, id, event);
   else if (event.type === "turn-ended") void project.background.run(delivered.then(() => project.sweep(id)));
   if (event.type === "opened" || event.type === "user-spoke") endingsOf(project).watchFrom(id);
   project.changed(conversation);
@@ -78,11 +80,19 @@ function payingRunner(project: Project, { state }: OpenConversation): Runner | u
   return payer && project.open(payer.loopId);
 }
 
+/** Each call gets one line of the loop's activity, as early as the host tells of it. */
+export function showCall(project: Project, conversation: OpenConversation, call: Partial<ToolCall>): void {
+  const runner = call.name ? payingRunner(project, conversation) : undefined;
+  if (runner?.turnWatch.isUnshown(`${call.callId}`))
+    noteActivity(runner.files.folder, "tool", describeCall(`${call.name}`, call.input, project.host.directory));
+}
+
 function onToolEnded(project: Project, conversation: OpenConversation, sessionId: string, call: ToolCall): void {
   const { state } = conversation;
   const runner = payingRunner(project, conversation);
   runner?.progress.noteCall(call);
   runner?.turnWatch.noteCall(sessionId, call);
+  project.background.attempt(() => showCall(project, conversation, call));
   conversation.edited.push(...call.edited.map((path) => resolve(project.host.directory, path)));
   // Calls run side by side, so a watcher looks only when all their edits are known.
   if (state.writing.length > 0 || conversation.edited.length === 0) return;
@@ -91,11 +101,15 @@ function onToolEnded(project: Project, conversation: OpenConversation, sessionId
 }
 
 /** Takes the conversation's stopped loop in hand: to wake it, or to guard its state file during the user's turn. */
-function onUserSpoke(project: Project, sessionId: string): void {
+function onUserSpoke(project: Project, sessionId: string, event: EventOf<"user-spoke">): void {
   greet(project, sessionId);
   const latest = project.idleLoopOf(sessionId);
   if (!latest || latest.sessionId !== sessionId || !(isUnfinished(latest) || wakesOnMessage(latest))) return;
   const runner = project.open(latest.id);
-  if (runner && wakesOnMessage(latest)) project.background.attempt(() => holdStateFile(project, runner));
-  runner?.dispatch({ type: "user-spoke" });
+  if (runner && wakesOnMessage(latest))
+    project.background.attempt(() => {
+      holdStateFile(project, runner);
+      runner.files.note({ run: undefined });
+    });
+  runner?.dispatch(event);
 }

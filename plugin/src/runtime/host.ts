@@ -2,6 +2,7 @@ import type { HostEvent, TurnOutcome } from "../conversation/events.ts";
 import type { Failure } from "../engine/events.ts";
 import type { Usage } from "../engine/loop.ts";
 import type { Notice } from "../messages/notices.ts";
+import type { RunWay } from "../store/formats/format-2.ts";
 import type { Layout } from "../system/paths.ts";
 
 export type { Failure, HostEvent, Notice, TurnOutcome, Usage };
@@ -31,13 +32,7 @@ export interface ReviewRequest {
 }
 
 /** The options of `auto-loop run` that start this same host, with a conversation's model and agent. */
-export interface Relaunch {
-  opencode?: string;
-  hostCommand?: string;
-  model?: string;
-  variant?: string;
-  agent?: string;
-}
+export type Relaunch = Omit<RunWay, "host">;
 
 /** What a host may lack. An option that needs a missing one is refused at the start. */
 export interface Capabilities {

@@ -3,7 +3,7 @@ import { messageOf } from "../basics/refusal.ts";
 import { belongsTo, isActive, type Loop } from "../engine/loop.ts";
 import { Records } from "../store/records.ts";
 import { worktreesOn } from "../store/worktrees.ts";
-import type { CommandCall, Runtime, ToolContext } from "./api.ts";
+import type { CommandCall, Runtime, ToolContext, ToolStart } from "./api.ts";
 import type { Host, HostEvent } from "./host.ts";
 import type { ProjectRuntime } from "./runtime.ts";
 
@@ -86,7 +86,7 @@ export class LazyRuntime implements Runtime {
     return this.#runtime?.mayCallModel(sessionId) ?? true;
   }
 
-  async beforeTool(sessionId: string, call: { callId: string; mayWrite: boolean }): Promise<void> {
+  async beforeTool(sessionId: string, call: ToolStart): Promise<void> {
     await (await this.#ifLoading())?.beforeTool(sessionId, call);
   }
 

@@ -2,6 +2,7 @@ import { MINUTE, SECOND } from "../basics/quantities.ts";
 import { type Definition, isIdleTriggered } from "../engine/definition.ts";
 import type { LoopEvent } from "../engine/events.ts";
 import { belongsTo, createLoop, isActive, type Loop, latestOf } from "../engine/loop.ts";
+import { awaitsAnswer, isAnswered } from "../engine/told.ts";
 import type { LoopRecord } from "../store/formats/format-2.ts";
 import type { Order } from "../store/owners.ts";
 import { offerTurn } from "./queue.ts";
@@ -10,6 +11,7 @@ import { type OpenConversation, Services } from "./services.ts";
 
 function eventFor(order: Order, { context }: Loop, task?: string): LoopEvent {
   if (order === "now") return { type: "triggered" };
+  if (order === "unanswered") return { type: order };
   if (order === "accept") return { type: "accepted", task };
   if (order === "cancel") return { type: "stop", status: "cancelled", reason: "", interrupt: true, byUser: true };
   if (order === "pause")
@@ -17,10 +19,15 @@ function eventFor(order: Order, { context }: Loop, task?: string): LoopEvent {
   return { type: "stop", status: "blocked", reason: `it needs ${context.asking ?? "a person"}`, interrupt: true };
 }
 
+/** Whether a loop's host has to stay alert for an answer. `auto-loop run` ends, and an answer starts it anew. */
+export const listensFor = ({ loop, run }: LoopRecord): boolean => !run && awaitsAnswer(loop);
+
 /** The loops of one project that this process has in hand. */
 export class Project extends Services implements Owner {
   readonly #runners = new Map<string, Runner>();
-  /** Runs only while a loop is active. */
+  /** Resumes a loop that another process has answered. Without it, this process does not wait for answers. */
+  onAnswered?: (loop: Loop) => void;
+  /** Runs only while a loop is active, or waits for an answer. */
   #pulse?: NodeJS.Timeout;
   #awakeAt = 0;
 
@@ -125,29 +132,48 @@ export class Project extends Services implements Owner {
   }
 
   obeyOrders(): void {
-    for (const { id, order } of this.store.owners.takeOrders()) {
-      const runner = this.#runners.get(id);
-      runner?.dispatch(eventFor(order, runner.loop));
-    }
+    this.store.owners.takeOrders((id, order) => {
+      if (typeof order === "string") {
+        const runner = this.#runners.get(id);
+        runner?.dispatch(eventFor(order, runner.loop));
+        return;
+      }
+      const runner = this.held(id) ?? this.#acquire(id);
+      const wasListening = runner && this.#pulse && this.#listensTo(runner);
+      runner?.dispatch({ type: "told", ...order });
+      if (wasListening && isAnswered(runner.loop)) this.onAnswered?.(runner.loop);
+    });
   }
 
   isRunning(): boolean {
     return this.runners().some(({ loop }) => isActive(loop));
   }
 
+  #listensTo(runner: Runner): boolean {
+    return this.onAnswered !== undefined && listensFor(runner.files.record) && this.owns(runner);
+  }
+
   changed(conversation: OpenConversation): void {
     offerTurn(this, conversation);
     this.background.recheck();
-    if (!this.isRunning()) this.#rest();
+    this.#restIfIdle();
+  }
+
+  /** Waiting for an answer keeps no process from exiting. */
+  #restIfIdle(): void {
+    if (this.isRunning()) return;
+    if (this.runners().some((runner) => this.#listensTo(runner))) this.#pulse?.unref();
+    else this.#rest();
   }
 
   keepAlive(): void {
-    if (this.#pulse) return;
+    if (this.#pulse?.ref()) return;
     const beat = (): void => {
       this.noteSleep();
       this.store.owners.renew();
       for (const { handovers, conversation } of this.runners()) handovers?.noteAlive(conversation.state);
       this.obeyOrders();
+      this.#restIfIdle();
     };
     this.#awakeAt = Date.now();
     this.#pulse = setInterval(() => this.background.attempt(beat), SECOND);
@@ -169,7 +195,7 @@ export class Project extends Services implements Owner {
   /** Stopped loops are on disk, and need no memory once their last turn is over. */
   sweep(sessionId: string): void {
     for (const runner of this.runnersIn(sessionId)) {
-      if (!isActive(runner.loop) && runner.loop.context.prompts > 0) this.#drop(runner);
+      if (!isActive(runner.loop) && runner.loop.context.prompts > 0 && !this.#listensTo(runner)) this.#drop(runner);
     }
   }
 

@@ -4,10 +4,12 @@ import { KB, LONGEST_TIMER_MS } from "../basics/quantities.ts";
 import { messageOf } from "../basics/refusal.ts";
 import type { Effect, LoopEvent } from "../engine/events.ts";
 import { taskOf } from "../engine/loop.ts";
+import { briefOfTold } from "../engine/signals/index.ts";
 import { workOf } from "../engine/work/index.ts";
 import { render } from "../messages/prompts.ts";
 import { type Observations, observe, takeBaselines } from "../proofs/index.ts";
 import type { Place } from "../proofs/proof.ts";
+import { noteActivity } from "../store/activity.ts";
 import { hashFile, mapInBatches } from "../system/files.ts";
 import { runShell } from "../system/shell.ts";
 import { type Checkpoint, spanOf } from "../workspace/checkpoints.ts";
@@ -29,9 +31,11 @@ async function askReviewer(scope: Scope, model: string | undefined, timeoutMs: n
   // What the reviewer says goes to the agent.
   const checks = loop.proof.checks.filter(({ hidden }) => !hidden);
   const isIdea = loop.definition.signal.type === "idea";
-  const values = { task: taskOf(loop), isIdea, diff, files: files.slice(0, REVIEWED_FILES), checks };
+  const told = briefOfTold(loop, Date.now());
+  const values = { task: taskOf(loop), told, isIdea, diff, files: files.slice(0, REVIEWED_FILES), checks };
   const prompt = render({ template: "review", values });
   const signal = AbortSignal.any([scope.signal, AbortSignal.timeout(Math.min(timeoutMs, LONGEST_TIMER_MS))]);
+  placeOf(scope).show("a reviewer reads the work");
   try {
     return (await services.host.review?.(loop.sessionId, { prompt, model, signal })) ?? "";
   } catch (error) {
@@ -61,6 +65,7 @@ export function placeOf(scope: Scope): Place {
       warnOnce(scope, await recorder.save({ type: "checkpoint" }, Promise.resolve()));
       return (await checkpoints()).at(-1)?.snapshot;
     },
+    show: (doing) => services.background.attempt(() => noteActivity(folder, "check", doing)),
     leaveLog: (text) => files.leaveLog(loop.id, text),
     askReviewer: ({ model, timeoutMs }) => askReviewer(scope, model, timeoutMs),
   };

@@ -4,10 +4,11 @@ import { isIdleTriggered } from "../engine/definition.ts";
 import { belongsTo, hasTurnOut, isActive, type Loop } from "../engine/loop.ts";
 import { briefingOf } from "../engine/signals/index.ts";
 import { render } from "../messages/prompts.ts";
-import type { CommandCall, Runtime, ToolContext } from "./api.ts";
+import type { CommandCall, Runtime, ToolContext, ToolStart } from "./api.ts";
 import { runCommand } from "./commands/index.ts";
+import { resumeAnswered } from "./commands/tell.ts";
 import type { Host, HostEvent } from "./host.ts";
-import { onHostEvent } from "./host-events.ts";
+import { onHostEvent, showCall } from "./host-events.ts";
 import { Project } from "./project.ts";
 import { recover, shelve } from "./recovery.ts";
 import { runTool } from "./tools.ts";
@@ -20,6 +21,7 @@ export class ProjectRuntime implements Runtime {
   constructor(host: Host) {
     const project = new Project(host);
     this.#project = project;
+    project.onAnswered = (loop) => void project.background.run(resumeAnswered(project, loop));
     project.background.attempt(() => recover(project));
   }
 
@@ -56,10 +58,12 @@ export class ProjectRuntime implements Runtime {
     return !refused;
   }
 
-  async beforeTool(sessionId: string, { callId, mayWrite }: { callId: string; mayWrite: boolean }): Promise<void> {
-    if (!mayWrite) return;
+  async beforeTool(sessionId: string, call: ToolStart): Promise<void> {
+    const { callId, mayWrite } = call;
     const project = this.#project;
     const conversation = project.conversation(sessionId);
+    project.background.attempt(() => showCall(project, conversation, call));
+    if (!mayWrite) return;
     const runners = project.runnersIn(conversation.state.id);
     // What has changed up to here is not this call's doing.
     await Promise.all(

@@ -3,11 +3,13 @@
 import { load } from "../basics/loading.ts";
 import type { LoopEvent, Survey } from "../engine/events.ts";
 import { branchOfWork, type Loop, type TaskState } from "../engine/loop.ts";
+import { taskInHand } from "../engine/work/plan-tasks.ts";
 import type { Reading } from "../proofs/measure/values.ts";
 import { tick } from "../proofs/plan/file.ts";
 import { planPathFrom } from "../proofs/plan/place.ts";
 import { whereCommitsAre } from "../workspace/lost-commits.ts";
 import { placeOf, whileChecking } from "./proving.ts";
+import { patchOf } from "./released-rounds.ts";
 import { type Scope, warnOnce } from "./scope.ts";
 import { planFileOf } from "./ticking.ts";
 
@@ -37,6 +39,14 @@ async function surveyPlan(scope: Scope, path: string): Promise<Pick<Survey, "pla
   return { plan, commits };
 }
 
+/** Only after the task's baseline, which is of the files without that work. */
+async function bringBackWork({ loop, services, checkout }: Scope): Promise<Survey["broughtBack"]> {
+  const task = taskInHand(loop);
+  if (!task?.isReturning || !loop.round.start) return undefined;
+  const setback = await checkout.bringBack(await patchOf(services.store, loop, task));
+  return { conflicts: setback?.type === "conflict" ? setback.paths : [] };
+}
+
 async function measureAgain(scope: Scope, { definition, proof }: Loop): Promise<Reading | undefined> {
   const [spec, standing] = [definition.proofs.measure, proof.baselines.measure];
   if (!spec || !standing) return undefined;
@@ -47,12 +57,15 @@ async function measureAgain(scope: Scope, { definition, proof }: Loop): Promise<
 export async function surveyWork(scope: Scope, measures: boolean): Promise<LoopEvent> {
   const { loop, checkout } = scope;
   const { tasks } = loop.definition.options;
-  const { work, othersChanged, obstacle } = await checkout.news(branchOfWork(loop));
+  const { othersChanged, obstacle, ...news } = await checkout.news(branchOfWork(loop));
+  const broughtBack = obstacle ? undefined : await bringBackWork(scope);
+  const { work } = broughtBack ? await checkout.news() : news;
   // On another branch, the plan and the value are not the loop's.
   const isElsewhere = obstacle && obstacle.type !== "commits-dropped";
   const ofPlan = tasks && !isElsewhere ? await surveyPlan(scope, tasks) : {};
   const isDue = (measures || othersChanged) && !obstacle && work.from === work.to;
   const reading = isDue ? await measureAgain(scope, loop) : undefined;
   const snapshot = reading ? await checkout.workspace.snapshot() : work.to;
-  return { type: "surveyed", snapshot, hasWork: work.from !== work.to, othersChanged, obstacle, reading, ...ofPlan };
+  const hasWork = work.from !== work.to;
+  return { type: "surveyed", snapshot, hasWork, othersChanged, obstacle, reading, broughtBack, ...ofPlan };
 }

@@ -19,6 +19,7 @@ export class TurnWatch {
   #promptId?: string;
   #calls = 0;
   readonly #seen = new Set<string>();
+  readonly #shown = new Set<string>();
   /** By conversation, since subagents work side by side. */
   readonly #streaks = new Map<string, Streak>();
 
@@ -40,6 +41,11 @@ export class TurnWatch {
     else streak.since ??= "none";
   }
 
+  /** True once for each call. */
+  isUnshown(callId: string): boolean {
+    return addIfNew(this.#shown, callId);
+  }
+
   noteCutOff(sessionId: string): void {
     const streak = this.#streakOf(sessionId);
     if (!streak.since) streak.cutOff += 1;
@@ -49,7 +55,7 @@ export class TurnWatch {
   count(promptId: string, sessionId: string): CallCounts {
     if (promptId !== this.#promptId) {
       [this.#promptId, this.#calls] = [promptId, 0];
-      for (const collection of [this.#seen, this.#streaks]) collection.clear();
+      for (const collection of [this.#seen, this.#shown, this.#streaks]) collection.clear();
     }
     const streak = this.#streakOf(sessionId);
     if (streak.since) streak.fruitless = streak.since === "progress" ? 0 : streak.fruitless + 1;

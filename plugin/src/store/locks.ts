@@ -35,7 +35,7 @@ export class Locks {
     mkdirSync(this.#records.folderOf(this.#prefix + name), { recursive: true, mode: 0o700 });
     if (!this.#owners.acquire(this.#prefix + name, true)) return false;
     // A stop that an earlier owner never collected is not meant for this one.
-    this.#owners.takeOrders();
+    this.#owners.takeOrders(() => {});
     return true;
   }
 
@@ -47,7 +47,11 @@ export class Locks {
   check(name: string): "held" | "stopped" | "lost" {
     this.renew();
     if (!this.#owners.holds(this.#prefix + name)) return "lost";
-    return this.#owners.takeOrders().length > 0 ? "stopped" : "held";
+    let isStopped = false;
+    this.#owners.takeOrders(() => {
+      isStopped = true;
+    });
+    return isStopped ? "stopped" : "held";
   }
 
   release(): void {

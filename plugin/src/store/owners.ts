@@ -1,7 +1,8 @@
 import { randomBytes } from "node:crypto";
-import { existsSync, mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { MINUTE } from "../basics/quantities.ts";
+import type { Words } from "../messages/told.ts";
 import { isAlive } from "../system/liveness.ts";
 import { namesIn } from "../system/paths.ts";
 import type { Records } from "./records.ts";
@@ -9,8 +10,10 @@ import type { Records } from "./records.ts";
 /** A process id alone proves little after a reboot, so an owner also has to have shown itself this recently. */
 const LEASE_MS = MINUTE;
 
-const ORDERS = ["cancel", "pause", "block", "now", "accept"] as const;
+const ORDERS = ["cancel", "pause", "block", "unanswered", "now", "accept"] as const;
 export type Order = (typeof ORDERS)[number];
+
+const WORDS_ENDING = ".words";
 
 /**
  * Which process drives which loop. A loop belongs to whoever created its highest `owner.<n>` file, so of two that
@@ -20,6 +23,8 @@ export class Owners {
   readonly #records: Records;
   readonly #token = `${process.pid}-${randomBytes(4).toString("hex")}`;
   readonly #held = new Map<string, number>();
+  /** Obeying an order may lead to another look at them. */
+  readonly #taking = new Set<string>();
   #shownAt = 0;
 
   constructor(records: Records) {
@@ -98,21 +103,42 @@ export class Owners {
     this.#shownAt = 0;
   }
 
-  /** Leaves an order for the loop's owner. */
-  order(id: string, order: Order): void {
-    mkdirSync(join(this.#records.root, "orders"), { recursive: true });
-    writeFileSync(join(this.#records.root, "orders", `${id}.${order}`), "");
+  get #orders(): string {
+    return join(this.#records.root, "orders");
   }
 
-  /** Collects the orders for the loops that this process holds. */
-  takeOrders(): { id: string; order: Order }[] {
-    const folder = join(this.#records.root, "orders");
-    return namesIn(folder).flatMap((name) => {
+  /** Leaves an order for the loop's owner. */
+  order(id: string, order: Order): void {
+    mkdirSync(this.#orders, { recursive: true });
+    writeFileSync(join(this.#orders, `${id}.${order}`), "");
+  }
+
+  /** Leaves words for the loop's owner. What it returns tells whether they have been taken. */
+  tell(id: string, words: Words): () => boolean {
+    const draft = join(this.#orders, `${id}.${Date.now()}-${randomBytes(4).toString("hex")}`);
+    mkdirSync(this.#orders, { recursive: true });
+    writeFileSync(draft, JSON.stringify(words));
+    renameSync(draft, draft + WORDS_ENDING);
+    return () => !existsSync(draft + WORDS_ENDING);
+  }
+
+  /** Hands over what was left for the loops that this process holds. Words stay on disk until they are stored. */
+  takeOrders(obey: (id: string, order: Order | Words) => void): void {
+    for (const name of namesIn(this.#orders).sort()) {
       const [id = "", written] = name.split(".");
-      const order = ORDERS.find((known) => known === written);
-      if (!order || !this.holds(id)) return [];
-      rmSync(join(folder, name), { force: true });
-      return [{ id, order }];
-    });
+      const path = join(this.#orders, name);
+      if (!this.holds(id) || this.#taking.has(name) || !existsSync(path)) continue;
+      const order = name.endsWith(WORDS_ENDING)
+        ? (JSON.parse(readFileSync(path, "utf8")) as Words)
+        : ORDERS.find((known) => known === written);
+      if (!order) continue;
+      this.#taking.add(name);
+      try {
+        obey(id, order);
+      } finally {
+        rmSync(path, { force: true });
+        this.#taking.delete(name);
+      }
+    }
   }
 }

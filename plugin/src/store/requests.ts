@@ -6,13 +6,16 @@ import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node
 import { basename, join } from "node:path";
 import { Refusal } from "../basics/refusal.ts";
 import type { GoalRequest } from "../options/commands/goal.ts";
+import type { RunWay } from "./formats/format-2.ts";
 import { stateHome } from "./private-folder.ts";
+
+export type ShellRequest = GoalRequest & { run?: RunWay; isAnswer?: boolean };
 
 const folder = (): string => join(stateHome(), "requests");
 const pathOf = (id: string): string => join(folder(), `${basename(id)}.json`);
 
 /** Gives the request's id. */
-export function leaveRequest(request: GoalRequest): string {
+export function leaveRequest(request: ShellRequest): string {
   const id = randomUUID();
   mkdirSync(folder(), { recursive: true, mode: 0o700 });
   writeFileSync(pathOf(id), JSON.stringify(request));
@@ -28,9 +31,9 @@ export function dropRequest(id: string): void {
 }
 
 /** A request is taken once. */
-export function takeRequest(id: string): GoalRequest {
+export function takeRequest(id: string): ShellRequest {
   if (!isUntaken(id)) throw new Refusal(`There is no request ${id} in ${folder()}.`);
-  const request: GoalRequest = JSON.parse(readFileSync(pathOf(id), "utf8"));
+  const request: ShellRequest = JSON.parse(readFileSync(pathOf(id), "utf8"));
   dropRequest(id);
   return request;
 }

@@ -2,13 +2,21 @@ import type { Editable } from "../engine/events.ts";
 import { readBox } from "../protocol/box.ts";
 import { noSteps } from "../protocol/steps.ts";
 
-type StateBody = Pick<Editable, "task" | "steps" | "notes">;
+type StateBody = Pick<Editable, "task" | "steps" | "notes" | "told">;
 
 /** In the order written. The first two always are, so a task's own `## Completed` is never the last one. */
-const SECTIONS = ["Completed", "Next Steps", "Dropped", "Unaccounted", "Notes"] as const;
+const SECTIONS = ["Completed", "Next Steps", "Dropped", "Unaccounted", "Notes", "From you"] as const;
 type Section = (typeof SECTIONS)[number];
 
-export function formatBody({ task, steps, notes }: StateBody): string {
+/** So that a heading in the text is not taken for one of ours. */
+const quoted = (text: string): string =>
+  text
+    .split("\n")
+    .map((line) => (line ? `> ${line}` : ">"))
+    .join("\n");
+const unquoted = (text: string): string => text.replace(/(?<=^|\n)> ?/g, "").trim();
+
+export function formatBody({ task, steps, notes, told = [] }: StateBody): string {
   // A line that is no detail, as a step from the host's todo list may have, would be read back as part of the task.
   const boxes = (mark: string, items: string[]): string[] =>
     items.map((item) => `- [${mark}] ${item.replace(/\r|\n(?! +- )/g, " ")}`);
@@ -17,8 +25,8 @@ export function formatBody({ task, steps, notes }: StateBody): string {
     "Next Steps": boxes(" ", steps.open),
     Dropped: boxes("-", steps.dropped),
     Unaccounted: boxes(" ", steps.unaccounted),
-    // Quoted, so that a heading in the agent's notes is not taken for one of ours.
-    Notes: notes?.split("\n").map((line) => (line ? `> ${line}` : ">")) ?? [],
+    Notes: notes ? [quoted(notes)] : [],
+    "From you": told.length > 0 ? [told.map(quoted).join("\n\n")] : [],
   };
   const sections = SECTIONS.filter((section, index) => index < 2 || contents[section].length > 0);
   return `\n${[task, ...sections.map((section) => [`## ${section}`, ...contents[section]].join("\n"))].join("\n\n")}\n`;
@@ -43,7 +51,7 @@ export function parseBody(body: string): StateBody {
   const sections = lines.map(sectionOf);
   const start = findLists(sections);
   const steps = noSteps();
-  const notes: string[] = [];
+  const texts = { Notes: [] as string[], "From you": [] as string[] };
   /** What the user wrote among the lists that is no step. It joins the task, so that the agent gets it. */
   const remarks: string[] = [];
   let section: Section | undefined;
@@ -54,7 +62,7 @@ export function parseBody(body: string): StateBody {
     const item = line.match(/^\s*(?:[-*+•–]|\d+[.)])(?:\s+|(?=\[))(.*)$/s)?.[1]?.trim();
     if (sections[start + offset] || /^#+\s/.test(line)) [section, last] = [sections[start + offset], undefined];
     if (sections[start + offset]) continue;
-    if (section === "Notes") notes.push(line.replace(/^> ?/, ""));
+    if (section === "Notes" || section === "From you") texts[section].push(line);
     else if (item !== undefined && last === steps.open && line.search(/\S/) > indent + 1)
       last.push(`${last.pop()}\n${" ".repeat(line.search(/\S/) - indent)}- ${item}`);
     else if (section && item !== undefined) {
@@ -73,5 +81,10 @@ export function parseBody(body: string): StateBody {
     .map((part) => part.join("\n").trim())
     .filter(Boolean)
     .join("\n\n");
-  return { task, steps, notes: notes.join("\n").trim() || undefined };
+  const told = texts["From you"]
+    .join("\n")
+    .split(/\n\s*\n/)
+    .map(unquoted)
+    .filter(Boolean);
+  return { task, steps, notes: unquoted(texts.Notes.join("\n")) || undefined, ...(told.length > 0 && { told }) };
 }

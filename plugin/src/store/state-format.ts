@@ -8,6 +8,7 @@ import { nearMiss } from "../basics/spelling.ts";
 import { editableOf } from "../engine/edits.ts";
 import type { Editable } from "../engine/events.ts";
 import { gradeOf, type Loop } from "../engine/loop.ts";
+import { MOST_TOLD_BYTES } from "../engine/told.ts";
 import { SCHEMAS, schemaOf, shapeOf } from "../options/schemas.ts";
 import { keysIn, keysWhere, type Option } from "../options/table.ts";
 import { formatBody, parseBody } from "./state-body.ts";
@@ -141,6 +142,8 @@ export function parseState(saved: string, name: string): StateFile {
   const firstBodyLine = text.slice(0, text.length - content.length).split("\n").length;
   if (!body.task) fail(firstBodyLine, "the task is missing");
   if (Buffer.byteLength(body.task) > MAX_TEXT_BYTES) fail(firstBodyLine, "the task is over the limit of 256 KB");
+  if (Buffer.byteLength(body.told?.join("") ?? "") > MOST_TOLD_BYTES)
+    fail(firstBodyLine, `"From you" is over the limit of ${MOST_TOLD_BYTES / KB} KB`);
 
   return {
     ...body,

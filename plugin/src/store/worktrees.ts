@@ -107,17 +107,20 @@ export class WorktreeNote {
   }
 }
 
+export function everyWorktree(): WorktreeNote[] {
+  return namesIn(checkoutsHome()).flatMap(
+    (name) => (name.endsWith(ENDING) && WorktreeNote.read(name.slice(0, -ENDING.length))) || [],
+  );
+}
+
 /** The worktrees of the checkout that `directory` lies in, also from before that was renamed. */
 export function worktreesOf(directory: string): WorktreeNote[] {
-  const names = namesIn(checkoutsHome()).flatMap((name) =>
-    name.endsWith(ENDING) ? name.slice(0, -ENDING.length) : [],
-  );
-  const root = names.length > 0 && gitRoot(realpathSync.native(directory));
+  const all = everyWorktree();
+  const root = all.length > 0 && gitRoot(realpathSync.native(directory));
   if (!root) return [];
-  return names.flatMap((name) => {
-    const origin = WorktreeNote.read(name)?.origin;
-    const hasMoved = origin && !existsSync(origin.root) && existsSync(join(root, ".git", "worktrees", name));
-    return origin && (origin.root === root || hasMoved) ? new WorktreeNote(name, { ...origin, root }) : [];
+  return all.flatMap(({ name, origin }) => {
+    const hasMoved = !existsSync(origin.root) && existsSync(join(root, ".git", "worktrees", name));
+    return origin.root === root || hasMoved ? new WorktreeNote(name, { ...origin, root }) : [];
   });
 }
 

@@ -29,18 +29,24 @@ function hostWithoutConversations(layout: Layout): Host {
   return { ...layout, send, interrupt: nothing, notify: nothing, log: printError };
 }
 
+/** Not a whole runtime, which would also take over the project's other loops. */
+export async function withBareProject(layout: Layout, act: (project: Project) => unknown): Promise<void> {
+  const project = new Project(hostWithoutConversations(layout));
+  act(project);
+  await project.background.quiet();
+  project.close();
+}
+
 /** As its record has it. A schedule whose process is gone would wake with its conversation, so it too heeds a pause. */
-const recorded = ({ loop, store }: Found): Loop => store.records.load(loop.id)?.loop ?? loop;
+export const recorded = ({ loop, store }: Found): Loop => store.records.load(loop.id)?.loop ?? loop;
 
 /** Resolves to the loop once it has stopped. */
 async function stopAndWait(found: Found, order: Order, task?: string): Promise<Loop> {
   const { loop, layout, store } = found;
   if (!heeds(recorded(found), order)) return recorded(found);
-  // Not a whole runtime, which would also take over the project's other loops.
-  const project = new Project(hostWithoutConversations(layout));
-  if (project.order(loop.id, order, task)) project.open(loop.id)?.files.note({ unannounced: undefined });
-  await project.background.quiet();
-  project.close();
+  await withBareProject(layout, (project) => {
+    if (project.order(loop.id, order, task)) project.open(loop.id)?.files.note({ unannounced: undefined });
+  });
 
   const current = (): Loop => asItStands(store, recorded(found));
   if (await waitUntil(() => !isActive(current()))) return current();

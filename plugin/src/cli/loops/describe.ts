@@ -1,18 +1,24 @@
 import { pick } from "../../basics/collections.ts";
+import { formatSeconds } from "../../basics/quantities.ts";
 import { hasStateFile } from "../../engine/definition.ts";
 import { elapsedMs } from "../../engine/limits.ts";
 import { gradeOf, isActive, type Loop, type TaskState } from "../../engine/loop.ts";
 import { EXIT_CODES, exitCodeOf } from "../../engine/status.ts";
+import { questionsOf } from "../../engine/told.ts";
 import { namesOf } from "../../messages/describe.ts";
+import { needsOf, tellCommand } from "../../messages/needs.ts";
 import { statusNotice } from "../../messages/notices.ts";
 import { offersAccept } from "../../messages/tasks.ts";
 import { describeWhereabouts, isResumable } from "../../messages/worktree.ts";
 import { meanOf } from "../../proofs/measure/values.ts";
 import type { Grade, Strength } from "../../proofs/results.ts";
 import { titleOf } from "../../protocol/steps.ts";
+import { readActivity } from "../../store/activity.ts";
 import type { WorktreeNote } from "../../store/worktrees.ts";
 import { gitRoot, hostOf } from "../../system/paths.ts";
-import type { Located } from "./find.ts";
+import type { Found, Located } from "./find.ts";
+
+const NAMED_QUESTIONS = 3;
 
 export function howToResume(located: Located): string {
   const { loop, isItem } = located;
@@ -25,13 +31,22 @@ export function howToResume(located: Located): string {
 function nextMoves(located: Located): (string | false)[] {
   const { loop, layout, isItem, worktree } = located;
   const { id, status } = loop;
-  if (isActive(loop)) return [`To stop it: auto-loop stop ${id}`];
+  const answers = needsOf(loop)
+    .filter(({ kind }) => kind === "question" || kind === "stall")
+    .slice(0, NAMED_QUESTIONS)
+    .map(
+      ({ kind, task }) =>
+        `To ${kind === "stall" ? "give a hint" : "answer"}${task ? ` task ${task.id}` : ""}: ${tellCommand(loop, task?.id)}`,
+    );
+  if (isActive(loop)) return [...answers, `To stop it: auto-loop stop ${id}`];
+  const aside = loop.plan.tasks.filter(({ status }) => status === "set-aside");
   const canGoOn = worktree ? isResumable(loop, worktree.whereabouts) : status !== "completed";
   const isInPlace = !isItem && !worktree && gitRoot(layout.directory) !== undefined;
   return [
+    ...answers,
     `Details: auto-loop report ${id}`,
     !isItem && `Changes: auto-loop diff ${id}`,
-    offersAccept(loop) && !isItem && `To take it as it is: auto-loop accept ${id}`,
+    offersAccept(loop) && !isItem && `To take it as it is: auto-loop accept ${id}${aside.length > 1 ? " <task>" : ""}`,
     canGoOn && `To continue: ${howToResume(located)}`,
     status === "completed" &&
       isInPlace &&
@@ -54,10 +69,12 @@ export function exitCodeAt({ loop, worktree }: Located): number {
   return isStranded ? EXIT_CODES["needs-review"] : exitCodeOf(loop);
 }
 
-export function describeStatus(located: Located, outdated: boolean): string {
-  const { loop, layout } = located;
+export function describeStatus(located: Found, outdated: boolean): string {
+  const { loop, layout, store } = located;
+  const latest = isActive(loop) ? readActivity(store.records.folderOf(loop.id), 1) : [];
+  const doing = latest.map(({ at, text }) => `Latest, ${formatSeconds(Date.now() - at)} ago: ${text}`);
   const folder = located.worktree || layout.directory === process.cwd() ? [] : [`Folder: ${layout.directory}`];
-  return statusNotice(loop, Date.now(), { advice: [...folder, shellAdvice(located)].join("\n"), outdated });
+  return statusNotice(loop, Date.now(), { advice: [...doing, ...folder, shellAdvice(located)].join("\n"), outdated });
 }
 
 function proofFactsOf(grade: Grade | undefined, strength: Strength | undefined): object | undefined {
@@ -108,6 +125,8 @@ export function factsOf(loop: Loop): object {
     elapsedMs: elapsedMs(loop, Date.now()),
     steps: { completed: steps.completed, open: steps.open.map(titleOf), dropped: steps.dropped },
     advice: loop.work.advice,
+    told: loop.user.told.map(({ text, task }) => ({ text, task: loop.plan.tasks.find(({ key }) => key === task)?.id })),
+    questions: questionsOf(loop).map(({ text, task }) => ({ text, task: task?.id })),
     tasks: definition.work.type === "plan" ? loop.plan.tasks.map(taskFactsOf) : undefined,
     measure: measure && {
       start: meanOf(measure.start),

@@ -17,7 +17,7 @@ import {
 } from "../../store/private-folder.ts";
 import { Records } from "../../store/records.ts";
 import { asItStands } from "../../store/standing.ts";
-import { type WorktreeNote, worktreeAround, worktreesOf } from "../../store/worktrees.ts";
+import { everyWorktree, type WorktreeNote, worktreeAround, worktreesOf } from "../../store/worktrees.ts";
 import { gitRoot, isWithin, LAYOUTS, type Layout, namesIn } from "../../system/paths.ts";
 
 export interface Located {
@@ -56,7 +56,7 @@ function everyLayout(): Layout[] {
 
 /** The folder is put back if the worktree was removed by hand, since a loop's checkpoints are opened through it. */
 function placeIn(worktree: WorktreeNote): Place {
-  mkdirSync(worktree.layout.directory, { recursive: true });
+  if (!worktree.isHeld) mkdirSync(worktree.layout.directory, { recursive: true });
   return { layout: worktree.layout, isItem: false, worktree };
 }
 
@@ -86,16 +86,22 @@ export function findLoops(directory: string): Found[] {
   return loopsIn(placesOf(realpathSync.native(directory)));
 }
 
-export function findEveryLoop(): Found[] {
+/** A caller that looks again and again keeps the `stores`, by their private folders. */
+export function findEveryLoop(stores?: Map<string, Store>): Found[] {
   const isOurs = ({ directory }: Layout): boolean =>
     [stateHome(), checkoutsHome()].some((home) => isWithin(home, directory));
-  return loopsIn(everyLayout().map((layout) => ({ layout, isItem: isOurs(layout) })));
+  const places = [
+    ...everyLayout().map((layout) => ({ layout, isItem: isOurs(layout) })),
+    ...everyWorktree().flatMap((note) => (existsSync(note.layout.directory) || !note.find() ? [] : placeIn(note))),
+  ];
+  return loopsIn(places, stores);
 }
 
-function loopsIn(places: Place[]): Found[] {
+function loopsIn(places: Place[], stores = new Map<string, Store>()): Found[] {
   return places
     .flatMap((place) => {
-      const store = openStore(place.layout);
+      const store = stores.get(privateFolder(place.layout)) ?? openStore(place.layout);
+      stores.set(privateFolder(place.layout), store);
       const worktree = place.worktree ?? worktreeAround(place.layout.directory);
       const ownId = worktree?.find()?.loop.id;
       return store.records.list().map(({ loop }) => ({

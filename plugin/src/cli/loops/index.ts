@@ -11,8 +11,20 @@ export function addLoopCommands(program: Command): void {
     .argument("[id]", "one loop; otherwise the latest, and all that run or wait for you")
     .option("--json", "print every loop of the project as JSON")
     .option("--all", "list the loops of every project")
-    .option("--follow", "show one loop's events until it stops, and exit with its outcome")
+    .option("--follow", "show one loop's events, tool calls and checks until it stops, and exit with its outcome")
     .action(async (target, options) => (await import("./status.ts")).status(target, options));
+  program
+    .command("web")
+    .description("serve a live page of the loops of all your projects, until Ctrl+C")
+    .option("--port <n>", "the port, if not any free one")
+    .action(async (options) => (await import("../web/index.ts")).web(options));
+  program
+    .command("tell")
+    .description("add to a loop's task, or answer it")
+    .usage('[options] "<text>" [id]')
+    .argument("[words...]", 'the text, in quotes or "-" for standard input; then which loop, where there are several')
+    .option("--task <id>", "tell only this task of a plan, and bring it back if it was set aside")
+    .action(async (words: string[], options) => (await import("./tell.ts")).tell(words, options));
   program
     .command("stop")
     .description("cancel a loop, and interrupt its turn")

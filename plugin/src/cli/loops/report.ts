@@ -25,6 +25,14 @@ async function addDiffs({ store, loop }: Found, { iterations }: Summary): Promis
   }
 }
 
+export async function reportOf(found: Found, form: "markdown" | "html" | "pr"): Promise<string> {
+  const { loop, store } = found;
+  const summary = await summaryOf(store, loop, hasFiles(found));
+  if (form !== "html") return (form === "pr" ? pullRequestText : markdownReport)(loop, summary, Date.now());
+  await addDiffs(found, summary);
+  return (await import("../../messages/report/html/index.ts")).htmlReport(loop, summary, Date.now());
+}
+
 export async function report(
   target: string | undefined,
   options: { html?: boolean; pr?: boolean; out?: string },
@@ -32,12 +40,7 @@ export async function report(
   const { html, pr, out } = options;
   if (html && pr) throw new Refusal("Give --html or --pr, not both.");
   if (out !== undefined) refuseUnwritable("--out", out);
-  const found = findLoop(findLoops(process.cwd()), target);
-  const { loop, store } = found;
-  const summary = await summaryOf(store, loop, hasFiles(found));
-  if (html) await addDiffs(found, summary);
-  const page = html && (await import("../../messages/report/html/index.ts")).htmlReport;
-  const text = (page || (pr ? pullRequestText : markdownReport))(loop, summary, Date.now());
+  const text = await reportOf(findLoop(findLoops(process.cwd()), target), html ? "html" : pr ? "pr" : "markdown");
   if (out === undefined) print(text);
   else {
     writeReport(out, text);

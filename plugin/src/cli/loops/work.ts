@@ -6,14 +6,14 @@ import { Refusal } from "../../basics/refusal.ts";
 import { isActive } from "../../engine/loop.ts";
 import { commitMessages } from "../../messages/report/commits.ts";
 import { summarise } from "../../messages/report/summary.ts";
-import { readIteration, takeBack, timelineOf } from "../../runtime/history.ts";
+import { readIteration, takeBack, timelineOf, timelineSoFar } from "../../runtime/history.ts";
 import { git, gitEnvironment } from "../../system/git.ts";
 import { gitRoot } from "../../system/paths.ts";
 import { makeBranch } from "../../workspace/branch.ts";
 import { WITHOUT_MANIFEST } from "../../workspace/manifest.ts";
 import { changesOf, spanOrRefuse } from "../../workspace/taking-back.ts";
 import { print } from "../print.ts";
-import { type Found, findLoop, findLoops } from "./find.ts";
+import { type Found, findLoop, findLoops, hasFiles } from "./find.ts";
 
 /** An item of `--each` is meant only by its id: its files are in a worktree of its own. */
 function loopWithFiles(target?: string): { found: Found; all: Found[] } {
@@ -51,8 +51,9 @@ export async function diff(
 ): Promise<void> {
   const hasNumber =
     first !== undefined && (second !== undefined || parseCount(first.split("..")[0] ?? "") !== undefined);
-  const { store, loop, layout } = loopWithFiles(hasNumber ? second : first).found;
-  const timeline = await timelineOf(store, loop);
+  const { found } = loopWithFiles(hasNumber ? second : first);
+  const { store, loop, layout } = found;
+  const timeline = await (hasFiles(found) ? timelineSoFar : timelineOf)(store, loop);
   const [earliest, latest = earliest] = hasNumber
     ? first
         .split("..", 2)

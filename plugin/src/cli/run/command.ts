@@ -7,7 +7,7 @@ import type { Options } from "../../options/table.ts";
 import { wantsWorktree } from "../../options/terms.ts";
 import type { Handover } from "../../runtime/worktrees/command-line.ts";
 import { readSettings } from "../../store/settings.ts";
-import { type HostName, hostOf, LAYOUTS } from "../../system/paths.ts";
+import { type HostName, hostOf, LAYOUTS, resolveTyped } from "../../system/paths.ts";
 import { runEach } from "../each/index.ts";
 import { type EachOptions, setUpBatch } from "../each/setup.ts";
 import { exitCodeOfFailure } from "../failure.ts";
@@ -16,6 +16,7 @@ import type { Server } from "../server/index.ts";
 import { drawUp } from "../worktree/blueprint.ts";
 import { reopen } from "../worktree/holding.ts";
 import { resumeInWorktree, startInWorktree } from "../worktree/run.ts";
+import { takePipedAnswer } from "./answer.ts";
 import type { Outcome, Run } from "./context.ts";
 import { detach, isDetached } from "./detach.ts";
 import { chooseHost, HOST_TITLES, type HostOptions, openServer } from "./host.ts";
@@ -42,6 +43,7 @@ interface Order {
   flags: Options;
   options: RunOptions;
   sessionId?: string;
+  isAnswer?: boolean;
 }
 
 async function readOrder(words: string[], flags: Options, options: RunOptions): Promise<Order> {
@@ -61,7 +63,7 @@ async function readOrder(words: string[], flags: Options, options: RunOptions): 
 }
 
 /** Refuses all that can be refused without a server, and gives the work to do. */
-async function prepare({ text, flags, options }: Order): Promise<{ host: HostName; work: Work }> {
+async function prepare({ text, flags, options }: Order, output: Output): Promise<{ host: HostName; work: Work }> {
   const { each } = options;
   const resumed = flags.resume && each === undefined ? loopToResume(process.cwd(), text, options.host) : undefined;
   const host = chooseHost(options, resumed && hostOf(resumed.layout));
@@ -76,14 +78,18 @@ async function prepare({ text, flags, options }: Order): Promise<{ host: HostNam
     return { host, work: (run) => startInWorktree(run, blueprint) };
   }
   const job = jobOf(process.cwd(), request, host, resumed);
+  if (resumed && !isDetached && !options.handover) await takePipedAnswer(resumed, output);
   if (!resumed?.worktree) return { host, work: (run) => runSingle(run, job) };
   const { loop, worktree } = resumed;
   await reopen(worktree, loop);
   return { host, work: (run) => resumeInWorktree(run, worktree, { type: "resume", id: loop.id, flags }) };
 }
 
-function perform(work: Work, host: HostName, { options, sessionId }: Order, output: Output): Promise<Outcome> {
-  const { agent, model, variant, auto = false } = options;
+function perform(work: Work, host: HostName, order: Order, output: Output): Promise<Outcome> {
+  const { options, sessionId, isAnswer } = order;
+  const { agent, model, variant, hostCommand, opencode, attach, auto = false } = options;
+  const path = opencode && /[\\/]/.test(opencode) ? resolveTyped(process.cwd(), opencode) : opencode;
+  const run = { host, hostCommand, opencode: path, attach, agent, model, variant, auto };
   return interruptibly(async (stopping) => {
     const { signal } = stopping;
     const interrupt = (): void => stopping.abort();
@@ -102,6 +108,7 @@ function perform(work: Work, host: HostName, { options, sessionId }: Order, outp
         signal,
         interrupt,
         startedIn: sessionId,
+        origin: { run, isAnswer },
         output,
       });
     } catch (error) {
@@ -125,7 +132,7 @@ export async function runCommand(words: string[], readFlags: () => Options, opti
   };
   try {
     const order = await readOrder(words, readFlags(), options);
-    const { host, work } = await prepare(order);
+    const { host, work } = await prepare(order, output);
     if (options.detach && !isDetached)
       return await detach(options.handover ? JSON.stringify(order) : order.text, output, json);
     const { exitCode, report } = await perform(work, host, order, output);

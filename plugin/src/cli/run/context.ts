@@ -1,3 +1,4 @@
+import type { ShellRequest } from "../../store/requests.ts";
 import type { HostName } from "../../system/paths.ts";
 import type { Server, Speaker } from "../server/index.ts";
 import type { Output } from "./output.ts";
@@ -16,6 +17,8 @@ export interface Run {
   interrupt(): void;
   /** The conversation of the user's that has asked for this run, and waits to hear of it. */
   startedIn?: string;
+  /** What the loop's record and its engine have to know of this run. */
+  origin: Pick<ShellRequest, "run" | "isAnswer">;
   output: Output;
 }
 

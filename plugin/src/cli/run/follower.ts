@@ -61,7 +61,10 @@ export class Follower {
       if (Date.now() - (this.#orderedAt ?? Date.now()) > PATIENCE_MS) throw new Error("The server does not respond.");
       if (this.#run.signal.aborted) this.#order("pause");
       this.#showProgress();
-      if (await this.#needsPerson()) this.#order("block");
+      const needed = await this.#needsPerson();
+      if (needed === "permission") this.#order("block");
+      // The loop may have other work to go on with.
+      else if (needed) store.owners.order(this.#loop.id, "unanswered");
       await delay(POLL_MS);
     }
   }
@@ -76,7 +79,7 @@ export class Follower {
       this.#run.signal.aborted ||
       this.#orderedAt !== undefined ||
       mustEndLastTurn(asStopped, this.#read(), Date.now()) ||
-      this.#needsPerson();
+      (await this.#needsPerson()) !== undefined;
     let interrupted = false;
     while (Date.now() < giveUpAt && (await server.isBusy(at))) {
       if (!interrupted && (await mustEnd())) {
@@ -98,19 +101,19 @@ export class Follower {
     this.#place.store.owners.order(this.#loop.id, order);
   }
 
-  /** Approves what `--auto` allows, and tells whether any request is left. */
-  async #needsPerson(): Promise<boolean> {
+  /** Approves what `--auto` allows, and gives the kind of any request that is left. */
+  async #needsPerson(): Promise<"permission" | "question" | undefined> {
     const { server, inbox, at } = this.#place;
     for (const { type, sessionId, requestId, what } of inbox.takeRequests(this.#read())) {
       if (type === "question" || !this.#run.auto) {
         this.#say(`Nobody is here to give ${what}.${type === "permission" ? " --auto approves permissions." : ""}`);
-        return true;
+        return type;
       }
       // Somebody at an attached server may have answered first.
       await server.approve({ ...at, id: sessionId }, requestId).catch(allow(404));
       this.#say(`--auto gave ${what}.`);
     }
-    return false;
+    return undefined;
   }
 
   #say(text: string): void {

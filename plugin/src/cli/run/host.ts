@@ -1,5 +1,6 @@
 import { Refusal } from "../../basics/refusal.ts";
 import { didYouMean } from "../../basics/spelling.ts";
+import type { RunWay } from "../../store/formats/format-2.ts";
 import { readSettings } from "../../store/settings.ts";
 import { type HostName, LAYOUTS } from "../../system/paths.ts";
 import { quoteForShell } from "../../system/shell.ts";
@@ -10,16 +11,7 @@ import { localServer } from "../server/local.ts";
 import { piServer } from "../server/pi.ts";
 import { startServer } from "../server/start.ts";
 
-export interface HostOptions {
-  host?: string;
-  hostCommand?: string;
-  opencode?: string;
-  attach?: string;
-  agent?: string;
-  model?: string;
-  variant?: string;
-  auto?: boolean;
-}
+export type HostOptions = Omit<RunWay, "host"> & { host?: string };
 
 export const HOST_TITLES: Record<HostName, string> = {
   opencode: "OpenCode",

@@ -39,7 +39,7 @@ function findLaunched({ store: { records }, at, since }: Launch): Launched | und
 
 /** Resolves once the plugin has started or resumed the loop. Its refusal is thrown. */
 export async function launch(place: Launch, request: GoalRequest, run: Run): Promise<Launched> {
-  const id = leaveRequest(request);
+  const id = leaveRequest({ ...request, ...run.origin });
   try {
     return await sendRequest(place, id, run);
   } catch (error) {

@@ -1,12 +1,13 @@
 import { clip, formatDuration, plural } from "../../basics/quantities.ts";
 import type { DatedEntry, JournalEntry } from "../../engine/journal.ts";
+import type { Activity } from "../../messages/activity.ts";
 import { describeSettled } from "../../messages/describe.ts";
 import { describeChanges, describeEffort } from "../../messages/report/phrases.ts";
 import { describeCheck, describeProblems } from "../../proofs/results.ts";
 import { plainText } from "../../system/terminal.ts";
 import { jsonLine } from "../print.ts";
 
-type RunEvent = (DatedEntry | Extract<JournalEntry, { type: "notice" }>) & { loop?: string; item?: string };
+type RunEvent = (DatedEntry | Activity | Extract<JournalEntry, { type: "notice" }>) & { loop?: string; item?: string };
 
 export interface Screen {
   write(text: string): unknown;
@@ -45,6 +46,11 @@ function describe(event: RunEvent): string | undefined {
       return event.objections.length > 0 && !event.isIdea
         ? `Claim refused: ${describeProblems(event.objections)}.`
         : undefined;
+    case "told":
+      return `You said${event.task ? ` to task ${event.task}` : ""}: ${clip(event.text, 200)}`;
+    case "tool":
+    case "check":
+      return `  ${event.text}`;
     case "outage":
       return `Provider error: ${clip(event.message, 300)}. Next try in ${formatDuration(event.retryAt - event.at)}.`;
     default:

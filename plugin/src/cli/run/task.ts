@@ -10,17 +10,17 @@ interface TaskSources {
   optional: boolean;
 }
 
-async function readInput(): Promise<string> {
+export async function readInput(what = "task"): Promise<string> {
   let bytes = Buffer.alloc(0);
   for await (const chunk of process.stdin) {
     bytes = Buffer.concat([bytes, chunk]);
     if (bytes.length > MAX_TEXT_BYTES)
-      throw new Refusal(`The task on standard input is over the limit of ${MAX_TEXT_BYTES / KB} KB.`);
+      throw new Refusal(`The ${what} on standard input is over the limit of ${MAX_TEXT_BYTES / KB} KB.`);
   }
   try {
     return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
   } catch {
-    throw new Refusal("The task on standard input is not UTF-8 text.");
+    throw new Refusal(`The ${what} on standard input is not UTF-8 text.`);
   }
 }
 

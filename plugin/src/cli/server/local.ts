@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { clip } from "../../basics/quantities.ts";
 import { messageOf, Refusal } from "../../basics/refusal.ts";
-import type { HostEvent } from "../../conversation/events.ts";
+import type { Asked, HostEvent } from "../../conversation/events.ts";
 import type { Agent, StartAgent } from "../../hosts/driven/agent.ts";
 import type { Runtime } from "../../runtime/api.ts";
 import { openRuntime } from "../../runtime/index.ts";
@@ -48,13 +48,13 @@ export function localServer({ host: name, start, command, model, auto }: LocalOp
     }
     async function permit(
       sessionId: string,
-      what: string,
+      asked: Asked,
       type: "permission" | "question" = "permission",
     ): Promise<boolean> {
       const requestId = randomUUID();
       const answered = new Promise<boolean>((answer) => requests.set(requestId, { sessionId, answer }));
-      report(sessionId, { type: "asked", requestId, what });
-      emit({ type, sessionId, requestId, what });
+      report(sessionId, { type: "asked", requestId, ...asked });
+      emit({ type, sessionId, requestId, what: asked.what });
       const isAllowed = await answered;
       requests.delete(requestId);
       report(sessionId, { type: "answered", requestId });

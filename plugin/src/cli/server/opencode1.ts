@@ -1,6 +1,6 @@
 import { relative } from "node:path";
 import type { Event } from "@opencode-ai/sdk/v2";
-import { describePermission, describeQuestion } from "../../hosts/common.ts";
+import { askedIn, describePermission } from "../../hosts/common.ts";
 import type { Address, Api, Dialect, ServerEvent } from "./api.ts";
 import { allow, type Http } from "./http.ts";
 
@@ -29,7 +29,7 @@ function translate({ directory, payload: event }: Envelope): ServerEvent | undef
     }
     case "question.asked": {
       const { sessionID, id, questions } = event.properties;
-      return { type: "question", sessionId: sessionID, requestId: id, what: describeQuestion(questions[0]?.question) };
+      return { type: "question", sessionId: sessionID, requestId: id, what: askedIn(questions).what };
     }
     default:
       return undefined;

@@ -1,5 +1,5 @@
 import { relative } from "node:path";
-import { describePermission, describeQuestion, PLUGIN_ID, splitModel } from "../../hosts/common.ts";
+import { askedIn, describePermission, PLUGIN_ID, splitModel } from "../../hosts/common.ts";
 import type { Notice } from "../../runtime/host.ts";
 import type { Address, Api, Dialect, ServerEvent } from "./api.ts";
 import { allow, type Http } from "./http.ts";
@@ -24,7 +24,8 @@ function translate({ type, data }: Event): ServerEvent | undefined {
     }
     case "form.created": {
       const { sessionID, id, fields } = data.form;
-      return { type: "question", sessionId: sessionID, requestId: id, what: describeQuestion(fields[0]?.description) };
+      const { what } = askedIn([{ question: fields[0]?.description }]);
+      return { type: "question", sessionId: sessionID, requestId: id, what };
     }
     default:
       return undefined;

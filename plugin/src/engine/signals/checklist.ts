@@ -35,7 +35,7 @@ function noteBlocker(loop: Loop, need: string | undefined, openBefore: string[])
 export const checklist: Reader<"checklist"> = {
   prompt({ heedsStatus }, loop, now, { changed = [] }) {
     const { limits, outcomes } = loop.definition;
-    const { steps, notes, blocker } = loop.work;
+    const { steps, notes, advice, blocker } = loop.work;
     const { idleTurns } = loop.setbacks;
     // For a conversation that has not had the protocol, or has lost it.
     const full = !loop.context.briefed;
@@ -57,6 +57,7 @@ export const checklist: Reader<"checklist"> = {
       unresolved:
         loop.feedback.problems || (full && loop.budget.iteration === loop.round.since + 1) ? [] : loop.proof.unresolved,
       notes: full && notes,
+      advice,
       changed: changed.slice(0, NAMED_FILES),
       moreChanged: changed.length - NAMED_FILES,
       undone: loop.context.undone,
@@ -77,7 +78,7 @@ export const checklist: Reader<"checklist"> = {
       const isClaim = claim?.flaws.length === 0 && readings.indexOf(reading) >= readings.indexOf(deciding ?? reading);
       work.steps = mergeSteps(work.steps, reading, isClaim, work.numbered);
       if (keepsNotes(loop)) work.notes = withLines(work.notes, reading.notes);
-      work.advice = withLines(work.advice, reading.advice, ADVICE_BYTES);
+      if (reading.advice !== undefined) work.advice = withLines(undefined, reading.advice, ADVICE_BYTES);
     }
     // A claim is held to the steps that its prompt showed, and not to those that the turn only thought of on its way.
     const unshown = without(work.steps.unaccounted, [...before.open, ...before.unaccounted]);

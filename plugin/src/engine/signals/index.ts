@@ -2,6 +2,7 @@ import { briefsOf } from "../../proofs/index.ts";
 import { hasProofs, hasStateFile, type Signal } from "../definition.ts";
 import type { Fetched, FinishedTurn, Prompt } from "../events.ts";
 import type { Loop } from "../loop.ts";
+import { hasNewWords, toldNow } from "../told.ts";
 import { checklist } from "./checklist.ts";
 import { idea } from "./idea.ts";
 import { loopLine } from "./loop-line.ts";
@@ -18,6 +19,12 @@ const READERS: { [Type in Signal["type"]]: Reader<Type> } = { checklist, marker,
 const readerOf = ({ definition }: Loop): Reader<Signal["type"]> =>
   READERS[definition.signal.type] as Reader<Signal["type"]>;
 
+/** What the user had told the loop by `now`, for a prompt. */
+export function briefOfTold(loop: Loop, now: number): object[] {
+  const told = toldNow(loop).filter(({ at, isHeard }) => isHeard || at <= now);
+  return told.map(({ text, question, isHeard }) => ({ text, question, isNew: !isHeard }));
+}
+
 export function promptOf(loop: Loop, now: number, fetched: Fetched = {}): Prompt {
   const { definition, feedback, proof } = loop;
   const { template, values } = readerOf(loop).prompt(definition.signal, loop, now, fetched);
@@ -26,6 +33,8 @@ export function promptOf(loop: Loop, now: number, fetched: Fetched = {}): Prompt
     values: {
       proofs: briefsOf(definition.proofs, proof.baselines),
       feedback,
+      told: briefOfTold(loop, now),
+      hasNewWords: hasNewWords(loop),
       promise: definition.options.completionPromise ?? "DONE",
       ...values,
     },
@@ -46,5 +55,9 @@ export function readTurn(loop: Loop, turn: FinishedTurn, now: number): Said {
   const said = hasProofs(loop.definition) ? turn.reading.explanations : [];
   const all = new Set([...(loop.proof.explanation?.split("\n") ?? []), ...said]);
   if (said.length > 0) loop.proof.explanation = [...all].join("\n").slice(-LONGEST_EXPLANATION);
-  return readerOf(loop).read(loop.definition.signal, loop, turn, now);
+  const read = readerOf(loop).read(loop.definition.signal, loop, turn, now);
+  if (!hasNewWords(loop)) return read;
+  // The words may add to what the agent calls done, or be the very answer that it asks for.
+  loop.work.blocker = undefined;
+  return { ...read, claim: undefined, need: undefined };
 }

@@ -35,7 +35,7 @@ export function followCommits({ plan }: Loop, commits: Record<string, string>): 
 }
 
 /** The file says which tasks there are. What the loop has done to one, it knows better. */
-export function followFile({ plan }: Loop, tasks: Task[]): void {
+export function followFile({ plan, user }: Loop, tasks: Task[]): void {
   const heirs = reworded(plan.tasks, tasks);
   const keyNow = (key: string): string => heirs.get(key)?.key ?? key;
   const known = new Map(plan.tasks.map((task) => [keyNow(task.key), task]));
@@ -48,10 +48,13 @@ export function followFile({ plan }: Loop, tasks: Task[]): void {
     if (isSettled) return { ...old, ...named };
     // Its tick may be the loop's own, from just before a kill.
     if (done && key !== inHand) return { ...named, id, status: "done" };
+    if (old?.isReturning) return { ...old, ...named, id };
     return { ...named, id, ...pick(old ?? ({} as TaskState), ["usage", "why"]), status: "open" };
   });
   const gone = [...known.values()].filter(({ key, status, work }) => (status === "done" && work) || key === inHand);
   plan.tasks = [...states, ...gone];
+  if (user.told.some(({ task }) => task && keyNow(task) !== task))
+    user.told = user.told.map((each) => ({ ...each, task: each.task && keyNow(each.task) }));
   if (plan.current && inHand) plan.current = { ...plan.current, key: inHand };
 }
 

@@ -7,6 +7,7 @@ import { describeProblems, GRADES, type Problem } from "../../proofs/results.ts"
 import type { PlanWork } from "../definition.ts";
 import { initialStates, type Loop, type TaskState, type Usage } from "../loop.ts";
 import type { Ending } from "../status.ts";
+import { bringBackTasks, toldNow } from "../told.ts";
 import { journal, type Transition, tell } from "../transition.ts";
 import { blockedEnding } from "./memory.ts";
 import { type Move, type Rounds, takingBack, type WorkPart } from "./part.ts";
@@ -30,7 +31,7 @@ const NAMED_TASKS = 100;
 function takeUp(loop: Loop, key: string): void {
   const { work, proof, round } = initialStates();
   const { budget } = loop;
-  loop.plan = { ...pick(loop.plan, ["tasks", "subjectRule"]), current: { key, text: "", introduction: "" } };
+  loop.plan = { ...pick(loop.plan, ["title", "tasks", "subjectRule"]), current: { key, text: "", introduction: "" } };
   loop.round = { ...round, since: budget.iteration, usageBefore: budget.usage, isSurveyed: true };
   loop.work = { ...work, ...pick(loop.work, ["notes", "advice", "stepsRevision"]) };
   loop.proof = { ...proof, workspace: loop.proof.workspace, baselines: { ...loop.proof.baselines, checks: undefined } };
@@ -64,9 +65,19 @@ function warn(next: Transition, text: string): void {
   tell(next, { about: "warning", text });
 }
 
+function onBroughtBack(next: Transition, conflicts: string[]): void {
+  const { plan } = next.loop;
+  const task = taskInHand(next.loop);
+  plan.tasks = plan.tasks.map((each) => (each === task ? { ...each, isReturning: undefined } : each));
+  plan.hasEarlierWork = conflicts.length === 0;
+  if (conflicts.length > 0)
+    warn(next, `task ${task?.id} begins anew, as later changes conflict with its work in ${listOf(conflicts)}`);
+}
+
 const rounds: Rounds = {
-  surveyed(next, { plan: file, commits, obstacle, hasWork }) {
+  surveyed(next, { plan: file, commits, obstacle, hasWork, broughtBack }) {
     const { loop } = next;
+    if (broughtBack) onBroughtBack(next, broughtBack.conflicts);
     for (const { id, title, commit } of commits ? followCommits(loop, commits) : [])
       warn(next, `the branch no longer has ${commit}, so task ${id} is open again: ${title}`);
     if (!file || obstacle) return undefined;
@@ -74,6 +85,7 @@ const rounds: Rounds = {
     const isSkipped = tasks.some(({ key, done }) => done && key === loop.plan.current?.key);
     if (isSkipped && !hasWork && !loop.round.settling) loop.plan.current = undefined;
     followFile(loop, tasks);
+    loop.plan.title = file.title && clip(file.title, 100);
     const isNew = !loop.plan.current;
     const task = isNew ? nextTask(loop, tasks) : tasks.find(({ key }) => key === loop.plan.current?.key);
     // An accept may come from a shell, where there is no conversation to go on in.
@@ -98,6 +110,7 @@ const rounds: Rounds = {
     const { work: patch, files, commit } = done;
     const { plan, round, budget } = next.loop;
     const task = taskInHand(next.loop);
+    const unheard = toldNow(next.loop).filter(({ isHeard }) => !isHeard);
     plan.current = undefined;
     if (!task) return;
     const spent = (measure: keyof Usage): number =>
@@ -114,10 +127,13 @@ const rounds: Rounds = {
       },
       status: kept ? "done" : "set-aside",
       commit: kept ? commit : undefined,
+      isEmpty: (kept && files.length === 0) || undefined,
       usage: { tokens: spent("tokens"), cost: spent("cost") },
       work: action === "accept" ? task.work : { ...patch, iterations: [round.since + 1, budget.iteration] },
     };
     plan.tasks = plan.tasks.map((each) => (each === task ? left : each));
+    // An answer may come just as its task is being set aside.
+    for (const words of unheard) bringBackTasks({ plan }, words.task);
     if (!kept && files.length > 0) tell(next, { about: "taken-back", title: task.title, files });
     journal(next, { type: "settled", iteration: budget.iteration, kept, title: task.title, why, commit, files });
   },
@@ -157,6 +173,7 @@ export const plan: WorkPart = {
       introduction: plan.current?.introduction ?? "",
       others: plan.tasks.toSpliced(at, 1).slice(from, from + NAMED_TASKS),
       why: plan.tasks[at]?.why,
+      hasEarlierWork: plan.hasEarlierWork,
       subjectRule: plan.subjectRule,
     };
     return { plan: brief };

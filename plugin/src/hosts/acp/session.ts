@@ -146,7 +146,7 @@ export class Session extends Conversation {
     // A lasting permission would outlive the loop, in the user's settings.
     const [allow, reject] = ["allow_once", "reject_once"].map((wanted) => options.find(({ kind }) => kind === wanted));
     const what = describePermission(kind ?? "", [title ?? "a tool"]);
-    const chosen = (await this.permit(what, allow ? undefined : "question")) ? allow : reject;
+    const chosen = (await this.permit({ what }, allow ? undefined : "question")) ? allow : reject;
     if (!chosen || this.stopping.signal.aborted) return { outcome: { outcome: "cancelled" } };
     return { outcome: { outcome: "selected", optionId: chosen.optionId } };
   }

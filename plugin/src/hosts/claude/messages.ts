@@ -43,7 +43,7 @@ export type Message =
   | { type: "system"; subtype: "compact_boundary" };
 
 export type Hook = { agent_id?: string } & (
-  | { hook_event_name: "PreToolUse"; tool_name: string; tool_use_id: string }
+  | { hook_event_name: "PreToolUse"; tool_name: string; tool_use_id: string; tool_input: Input }
   | { hook_event_name: "UserPromptSubmit" | "PostToolBatch" | "SessionStart" }
 );
 

@@ -106,7 +106,8 @@ export class Session {
     const { runtime } = this.#launch;
     const id = this.#turns.idOf(hook.agent_id);
     if (hook.hook_event_name === "PreToolUse") {
-      await runtime.beforeTool(id, { callId: hook.tool_use_id, mayWrite: mayWrite(hook.tool_name) });
+      const { tool_use_id: callId, tool_name: name, tool_input: input } = hook;
+      await runtime.beforeTool(id, { callId, name, input, mayWrite: mayWrite(name) });
       return {};
     }
     if (hook.hook_event_name === "SessionStart") {

@@ -1,9 +1,10 @@
 // What the names and inputs of Claude Code's tools mean, with a terminal or without.
 
-import { describePermission, describeQuestion } from "../common.ts";
+import type { Asked } from "../../conversation/events.ts";
+import { askedIn, describePermission, type ToolQuestion } from "../common.ts";
 
 export type Input = Partial<Record<"command" | "file_path" | "notebook_path" | "url", string>> & {
-  questions?: { question?: string }[];
+  questions?: ToolQuestion[];
 };
 
 export const QUESTION_TOOL = "AskUserQuestion";
@@ -17,7 +18,7 @@ export function editedBy(name: string, { file_path, notebook_path }: Input): str
 }
 
 /** What a call waits for, if the user is asked about it. */
-export function describeRequest(name: string, { command, file_path, notebook_path, url, questions }: Input): string {
-  if (name === QUESTION_TOOL) return describeQuestion(questions?.[0]?.question);
-  return describePermission(name, [command ?? file_path ?? notebook_path ?? url ?? ""]);
+export function describeRequest(name: string, { command, file_path, notebook_path, url, questions }: Input): Asked {
+  if (name === QUESTION_TOOL) return askedIn(questions ?? []);
+  return { what: describePermission(name, [command ?? file_path ?? notebook_path ?? url ?? ""]) };
 }

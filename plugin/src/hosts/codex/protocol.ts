@@ -43,7 +43,7 @@ export type Request =
   | Of<"item/commandExecution/requestApproval", { command?: string | null; reason?: string | null }>
   | Of<"item/fileChange/requestApproval", { itemId: string }>
   | Of<"item/permissions/requestApproval", { permissions: object }>
-  | Of<"item/tool/requestUserInput", { questions: { question: string }[] }>
+  | Of<"item/tool/requestUserInput", { questions: { question: string; options?: { label: string }[] | null }[] }>
   | Of<"mcpServer/elicitation/request", { message: string; _meta: { codex_approval_kind?: string } | null }>;
 
 /** A thread with the settings that Codex gave it. */

@@ -1,6 +1,6 @@
 import { EventEmitter, once } from "node:events";
 import type { TurnOutcome } from "../../runtime/host.ts";
-import { describePermission, describeQuestion } from "../common.ts";
+import { askedIn, describePermission } from "../common.ts";
 import type { AgentLaunch } from "../driven/agent.ts";
 import { Conversation } from "../driven/conversation.ts";
 import { INTERRUPTED } from "../turn-log.ts";
@@ -169,7 +169,7 @@ export class Thread extends Conversation {
   async answer(request: Request): Promise<object> {
     const { method, params } = request;
     const decide = async (action: string, resources: string[]): Promise<string> =>
-      (await this.permit(describePermission(action, resources))) ? "accept" : "decline";
+      (await this.permit({ what: describePermission(action, resources) })) ? "accept" : "decline";
     switch (method) {
       case "item/commandExecution/requestApproval":
         return { decision: await decide("run", [params.command ?? params.reason ?? "a command"]) };
@@ -180,12 +180,12 @@ export class Thread extends Conversation {
         return { permissions: decision === "accept" ? params.permissions : {}, scope: "turn" };
       }
       case "item/tool/requestUserInput":
-        await this.permit(describeQuestion(params.questions[0]?.question), "question");
+        await this.permit(askedIn(params.questions), "question");
         return { answers: {} };
       case "mcpServer/elicitation/request":
         // Codex asks in the same way whether it may call a server's tool.
         if (params._meta?.codex_approval_kind) return { action: await decide(params.message, []), content: {} };
-        await this.permit(describeQuestion(params.message), "question");
+        await this.permit(askedIn([{ question: params.message }]), "question");
         return { action: "cancel" };
       default:
         throw new Error(`Auto Loop can't answer ${method}`);

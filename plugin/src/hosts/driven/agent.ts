@@ -1,4 +1,5 @@
 // An agent that has no plugin. `auto-loop run` drives its process, and runs the loop itself.
+import type { Asked } from "../../conversation/events.ts";
 import type { Runtime } from "../../runtime/api.ts";
 import type { Capabilities, Host } from "../../runtime/host.ts";
 
@@ -10,8 +11,8 @@ export interface AgentLaunch {
   /** Every permission is going to be given. */
   auto: boolean;
   runtime: Pick<Runtime, "report" | "mayCallModel" | "beforeTool" | "afterTool" | "briefing">;
-  /** Puts a request for permission to whoever may answer. `what` completes "It waits for …". False if the turn ends first. */
-  permit(sessionId: string, what: string, type?: "permission" | "question"): Promise<boolean>;
+  /** Puts a request to whoever may answer. False if the turn ends first. */
+  permit(sessionId: string, asked: Asked, type?: "permission" | "question"): Promise<boolean>;
   /** Tells the user of something that the agent turns out to lack. */
   warn(text: string): void;
 }

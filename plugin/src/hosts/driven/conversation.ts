@@ -4,6 +4,7 @@ import { randomUUID } from "node:crypto";
 import { setTimeout as delay } from "node:timers/promises";
 import { SECOND } from "../../basics/quantities.ts";
 import { messageOf } from "../../basics/refusal.ts";
+import type { Asked } from "../../conversation/events.ts";
 import type { HostEvent, OutgoingPrompt, ReviewRequest, TurnOutcome } from "../../runtime/host.ts";
 import { INTERRUPTED } from "../turn-log.ts";
 import type { AgentLaunch } from "./agent.ts";
@@ -41,11 +42,11 @@ export abstract class Conversation {
   }
 
   /** A reviewer gets no permission, even with `--auto`. */
-  async permit(what: string, type?: "question"): Promise<boolean> {
+  async permit(asked: Asked, type?: "question"): Promise<boolean> {
     const { signal } = this.stopping;
     if (this.isReviewer || signal.aborted) return false;
     const stopped = new Promise<false>((resolve) => signal.addEventListener("abort", () => resolve(false)));
-    return Promise.race([this.launch.permit(this.id, what, type), stopped]);
+    return Promise.race([this.launch.permit(this.id, asked, type), stopped]);
   }
 
   /** Attachments are left out: an `@path` is text, and the model reads the file itself. */

@@ -1,6 +1,6 @@
 import type { Event, Part } from "@opencode-ai/sdk/v2";
 import type { Runtime } from "../../runtime/api.ts";
-import { describePermission, describeQuestion } from "../common.ts";
+import { askedIn, describePermission } from "../common.ts";
 import { usageOf } from "../opencode.ts";
 import type { OpenCode1Host } from "./host.ts";
 
@@ -59,7 +59,7 @@ export function onEvent(host: OpenCode1Host, runtime: Runtime, event: Event): vo
     }
     case "question.asked": {
       const { sessionID, id, questions } = event.properties;
-      runtime.report(sessionID, { type: "asked", requestId: id, what: describeQuestion(questions[0]?.question) });
+      runtime.report(sessionID, { type: "asked", requestId: id, ...askedIn(questions) });
       break;
     }
     case "permission.replied":

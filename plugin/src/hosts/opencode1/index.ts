@@ -66,8 +66,8 @@ export async function server(input: PluginInput, options?: unknown): Promise<Hoo
       throw new Error("The loop has stopped.");
     },
 
-    "tool.execute.before": ({ sessionID, callID, tool }) =>
-      runtime.beforeTool(sessionID, { callId: callID, mayWrite: mayWrite(tool) }),
+    "tool.execute.before": ({ sessionID, callID, tool }, { args }) =>
+      runtime.beforeTool(sessionID, { callId: callID, name: tool, input: args, mayWrite: mayWrite(tool) }),
 
     async "tool.execute.after"({ sessionID, callID, tool, args }, output) {
       const exit: unknown = output?.metadata?.exit;

@@ -23,7 +23,8 @@ export function markCommand(
 ): void {
   const session = host.session(input.sessionID);
   if (session.commandPrompt?.name === input.command) session.commandStarted = true;
-  if (!ours.includes(input.command)) return;
+  session.isInOthersCommand = !ours.includes(input.command);
+  if (session.isInOthersCommand) return;
   const attachments = parts.flatMap((part) =>
     part.type === "file" ? [{ url: part.url, name: part.filename ?? "", mime: part.mime }] : [],
   );
@@ -60,7 +61,9 @@ export async function onMessage(host: OpenCode1Host, runtime: Runtime, id: strin
   // The host writes such messages itself, as when a background subagent reports back.
   else if (output.parts.every((part) => part.type === "text" && (part.synthetic || part.ignored))) return;
   else session.speaker = speaker;
-  session.log.admit(output.message.id, promptId);
+  const typed = session.isInOthersCommand ? [] : texts.filter(({ synthetic, ignored }) => !synthetic && !ignored);
+  session.isInOthersCommand = false;
+  session.log.admit(output.message.id, promptId, typed.map(({ text }) => text).join("\n"));
   await session.noteWritten;
 }
 

@@ -50,6 +50,8 @@ export class Session {
   /** The promptId of a slash command that a loop is running. */
   commandPrompt?: { name: string; promptId: string };
   commandStarted = false;
+  /** The next message is a command's template, and not what the user typed. */
+  isInOthersCommand = false;
   /** While a command's own message is being stored, the loop's first prompt can take its place. */
   takeOverMessage?: (prompt: OutgoingPrompt) => void;
   interruption: Promise<unknown> = Promise.resolve();

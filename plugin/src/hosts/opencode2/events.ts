@@ -1,6 +1,6 @@
 import type { Runtime } from "../../runtime/api.ts";
 import type { Failure, TurnOutcome } from "../../runtime/host.ts";
-import { describePermission, describeQuestion } from "../common.ts";
+import { askedIn, describePermission } from "../common.ts";
 import { usageOf } from "../opencode.ts";
 import type { Context, OpenCode2Host } from "./host.ts";
 
@@ -109,7 +109,7 @@ export function onEvent(host: OpenCode2Host, runtime: Runtime, event: Event): vo
       runtime.report(id, {
         type: "asked",
         requestId: event.data.form.id,
-        what: describeQuestion(event.data.form.fields[0]?.description),
+        ...askedIn(event.data.form.fields.map((field) => ({ ...field, question: field.description }))),
       });
       break;
     case "form.replied":

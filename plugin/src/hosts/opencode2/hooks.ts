@@ -43,7 +43,7 @@ export async function installHooks(context: Context, host: OpenCode2Host, runtim
     // The terminal sends a command as a command. As text, it comes from `opencode run`.
     if (!promptId && isLoopCommandText(prompt.text)) return void headless.add(sessionID);
     headless.delete(sessionID);
-    session.log.admit(messageID, promptId);
+    session.log.admit(messageID, promptId, prompt.text);
   });
 
   await context.session.hook("context", async ({ sessionID, messages }) => {
@@ -69,8 +69,8 @@ export async function installHooks(context: Context, host: OpenCode2Host, runtim
     await runtime.nextPrompt(sessionID);
   });
 
-  await context.tool.hook("execute.before", ({ sessionID, id, tool }) =>
-    runtime.beforeTool(sessionID, { callId: id, mayWrite: mayWrite(tool) }),
+  await context.tool.hook("execute.before", ({ sessionID, id, tool, input }) =>
+    runtime.beforeTool(sessionID, { callId: id, name: tool, input, mayWrite: mayWrite(tool) }),
   );
 
   await context.tool.hook("execute.after", (call) => {

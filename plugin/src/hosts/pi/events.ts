@@ -5,7 +5,7 @@ import { isContextOverflow, isRetryableAssistantError } from "@earendil-works/pi
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import type { Failure } from "../../engine/events.ts";
 import { TOOLS } from "../../runtime/catalog.ts";
-import { describePermission, describeQuestion } from "../common.ts";
+import { askedIn, describePermission } from "../common.ts";
 import { retryAfterMs } from "../retry-after.ts";
 import type { HostOf } from "./host.ts";
 import { type MessageOf, usageOf } from "./messages.ts";
@@ -44,7 +44,8 @@ export function followTurns(pi: ExtensionAPI, hostOf: HostOf): void {
   });
 
   pi.on("ui_prompt_start", ({ kind, title = kind }, context) => {
-    const what = kind === "confirm" ? describePermission(title, []) : describeQuestion(title);
+    const what = kind === "confirm" ? describePermission(title, []) : askedIn([{ question: title }]).what;
+    // With no `question`, as ending the turn would leave an extension's dialog open.
     hostOf(context).session.report({ type: "asked", requestId: DIALOG, what });
   });
   pi.on("ui_prompt_end", (_, context) => hostOf(context).session.report({ type: "answered", requestId: DIALOG }));
@@ -56,7 +57,7 @@ export function followTools(pi: ExtensionAPI, hostOf: HostOf): void {
   pi.on("tool_call", ({ toolCallId: callId, toolName, input }, context) => {
     const { runtime, session } = hostOf(context);
     inputs.set(callId, input as Record<string, unknown>);
-    return runtime.beforeTool(session.id, { callId, mayWrite: !HARMLESS_TOOLS.has(toolName) });
+    return runtime.beforeTool(session.id, { callId, name: toolName, input, mayWrite: !HARMLESS_TOOLS.has(toolName) });
   });
 
   // Unlike `tool_result`, this also comes for a call that another extension has blocked.

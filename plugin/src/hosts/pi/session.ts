@@ -97,13 +97,13 @@ export class Session {
 
   onInput(text: string, fromExtension: boolean): void {
     this.#confirmAbort();
-    if (!fromExtension || !this.#expected.some(({ isLoops }) => isLoops)) this.#admit(text);
+    if (!fromExtension || !this.#expected.some(({ isLoops }) => isLoops)) this.#admit(text, !fromExtension);
   }
 
-  #admit(text: string): Expected {
+  #admit(text: string, isTyped = false): Expected {
     const expected = { id: randomUUID(), text, isLoops: false };
     this.#expected.push(expected);
-    this.log.admit(expected.id);
+    this.log.admit(expected.id, undefined, isTyped ? text : undefined);
     return expected;
   }
 

@@ -4,7 +4,7 @@ import { elapsedMs } from "../../engine/limits.ts";
 import { hasTurnOut, isActive, type Loop } from "../../engine/loop.ts";
 import { describeGain } from "../../proofs/measure/words.ts";
 import { passed } from "../../proofs/results.ts";
-import { describeNextRun, describeSchedule, namesOf } from "../describe.ts";
+import { describeNextRun, describeSchedule, isChecking, namesOf } from "../describe.ts";
 import { tallyOf } from "../tasks.ts";
 import { type Part, SIDEBAR_WIDTH, type Span, span } from "./row.ts";
 import { isAtWork, type LoopView } from "./view.ts";
@@ -83,7 +83,9 @@ export function figuresOf(view: LoopView): Part[] {
   const { checks } = view.loop.proof;
   const { usage } = view.loop.budget;
   return [
-    checks.length > 0 && (checks.every(passed) ? span("checks passing", "success") : span("checks failing", "error")),
+    checks.length > 0 &&
+      !isChecking(view.loop) &&
+      (checks.every(passed) ? span("checks passing", "success") : span("checks failing", "error")),
     usage.cost > 0 ? span(formatDollars(usage.cost)) : usage.tokens > 0 && span(`${formatTokens(usage.tokens)} tokens`),
     isIdleTriggered(definition) && definition.signal.type !== "none" && span(formatSeconds(timeSpent(view))),
   ];

@@ -2,10 +2,14 @@ import { clip, listOf } from "../../basics/quantities.ts";
 import type { Loop } from "../../engine/loop.ts";
 import { describeFinding, describeProblems, passed } from "../../proofs/results.ts";
 import { describeOutcome, describeProgress, describeProof, describeSettled, OUTDATED, purposeOf } from "../describe.ts";
+import { commandsFor, needsOf } from "../needs.ts";
 import { READ_FIRST, toReadFirst } from "../strength.ts";
 import { describeTasks } from "../tasks.ts";
+import { describeTold } from "../told.ts";
 import { describeDiff, describeEffort, describeVerdict, formatTime } from "./phrases.ts";
+import { describeReviews } from "./reviews.ts";
 import type { IterationSummary, Summary } from "./summary.ts";
+import { testChangesOf } from "./test-changes.ts";
 
 const LONGEST_LINE = 400;
 const MOST_FILES = 100;
@@ -33,26 +37,44 @@ function describeIteration(loop: Loop, iteration: IterationSummary): string {
   return parts.filter(Boolean).join(" · ");
 }
 
-/** The outcome, what it rests on and what it cost. */
-export function headline(loop: Loop, { diff, outdated }: Summary, now: number): string[] {
-  const verdict = [describeOutcome(loop), describeProof(loop), outdated ? OUTDATED : undefined];
-  return [...verdict, describeProgress(loop, now), diff && describeDiff(diff)].filter((line) => line !== undefined);
+function outcomeOf(loop: Loop, { outdated }: Summary): string[] {
+  return [describeOutcome(loop), describeProof(loop) ?? [], outdated ? OUTDATED : []].flat();
 }
 
-/** What whoever reviews the work has to know. */
-function theWork(loop: Loop, { files = [] }: Summary): string[] {
+function effortOf(loop: Loop, { diff }: Summary, now: number): string[] {
+  return [describeProgress(loop, now), ...(diff ? [describeDiff(diff)] : [])];
+}
+
+/** The outcome, what it rests on and what it cost. */
+export function headline(loop: Loop, summary: Summary, now: number): string[] {
+  return [...outcomeOf(loop, summary), ...effortOf(loop, summary, now)];
+}
+
+function needsYou(loop: Loop): string[] {
+  const lines = needsOf(loop).flatMap((need) => [
+    `- ${inert(`${need.title}: ${need.text}`, LONGEST_LINE * 2)}`,
+    ...commandsFor(loop, need).map(({ label, command }) => `  - ${label}: ${inert(`\`${command}\``)}`),
+  ]);
+  return lines.length > 0 ? [["## Needs you", ...lines].join("\n")] : [];
+}
+
+/** What whoever reviews the work has to know: what changed, what to read first, and then the evidence. */
+function theWork(loop: Loop, summary: Summary): string[] {
+  const { list, user, proof } = loop;
   const { steps, advice = "" } = loop.work;
-  const {
-    list,
-    proof: { findings, changedTests, explanation },
-  } = loop;
+  const { files = [] } = summary;
+  const { changedTests } = proof;
+  const { standing, explanations } = testChangesOf(loop, summary);
   const linesOfAdvice = advice
     .split("\n")
     .filter((line) => /[^\s*-]/.test(line))
     .map((line) => line.replace(/^\s*[-*] +/, ""));
   const names = files.slice(0, MOST_FILES).map((file) => `\`${file}\``);
   return [
-    ...section(READ_FIRST, toReadFirst(loop)),
+    ...section(
+      "You said",
+      user.told.map((told) => describeTold(loop, told)),
+    ),
     ...section(
       "Tasks",
       describeTasks(loop).map((line) => line.replace(/^(\S+)\. /, "$1: ")),
@@ -63,15 +85,17 @@ function theWork(loop: Loop, { files = [] }: Summary): string[] {
     ...section("Unaccounted for", steps.unaccounted),
     ...section("Failed items", list.items.dropped),
     ...section("For you, from the agent", linesOfAdvice),
-    ...section("Test changes", [
-      ...findings.map(describeFinding),
-      ...(changedTests.length > 0 ? [`Test files changed: ${listOf(changedTests, 20)}`] : []),
-      ...(explanation ? [`The agent says: ${explanation}`] : []),
-    ]),
     ...section(
       "Files changed",
       files.length > MOST_FILES ? [...names, `and ${files.length - MOST_FILES} more`] : names,
     ),
+    ...section(READ_FIRST, toReadFirst(loop)),
+    ...section("Test changes", [
+      ...standing.map(describeFinding),
+      ...(changedTests.length > 0 ? [`Test files changed: ${listOf(changedTests, 20)}`] : []),
+      ...explanations.map((explanation) => `The agent says: ${explanation}`),
+    ]),
+    ...section("The reviewer", describeReviews(loop, summary)),
   ];
 }
 
@@ -88,7 +112,8 @@ export function markdownReport(loop: Loop, summary: Summary, now: number): strin
   );
   return [
     `# Loop ${loop.id}: ${inert(purposeOf(loop))}`,
-    bullets(headline(loop, summary, now)),
+    bullets(outcomeOf(loop, summary)),
+    ...needsYou(loop),
     ...theWork(loop, summary),
     ...section("Refused claims", refused),
     ...section("Iterations", iterations),
@@ -96,13 +121,14 @@ export function markdownReport(loop: Loop, summary: Summary, now: number): strin
       "Pauses and incidents",
       summary.incidents.map(({ at, text }) => `${formatTime(at)} ${text}`),
     ),
+    ...section("Time and cost", effortOf(loop, summary, now)),
   ].join("\n\n");
 }
 
 /** A title, and under it a body. */
 export function pullRequestText(loop: Loop, summary: Summary, now: number): string {
   const { text } = loop.definition;
-  const title = clip(text.trim().split("\n")[0] || purposeOf(loop), 72);
+  const title = clip(loop.plan.title || text.trim().split("\n")[0] || purposeOf(loop), 72);
   const task = title === text.trim() ? [] : [`> ${inert(text, LONGEST_LINE * 5)}`];
   return [`# ${inert(title)}`, ...task, bullets(headline(loop, summary, now)), ...theWork(loop, summary)].join("\n\n");
 }

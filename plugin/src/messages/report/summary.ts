@@ -1,5 +1,7 @@
+import { pick } from "../../basics/collections.ts";
 import type { DatedEntry, IterationFacts, JournalEntry, WorkspaceChanges } from "../../engine/journal.ts";
 import type { CheckResult, Finding, Problem } from "../../proofs/results.ts";
+import type { Review } from "../../protocol/review.ts";
 
 export interface IterationSummary extends IterationFacts {
   at: number;
@@ -11,6 +13,8 @@ export interface IterationSummary extends IterationFacts {
   checks: CheckResult[];
   /** What was amiss with the tests at this iteration's claim. */
   findings: Finding[];
+  explanation?: string;
+  review?: Review;
   items?: { items: string[]; outcome: "done" | "failed" };
   /** What became of the task or the idea that it ended. */
   settled?: Extract<JournalEntry, { type: "settled" }>;
@@ -57,7 +61,8 @@ export function summarise(journal: DatedEntry[]): Summary {
     if (!iteration) continue;
     if (entry.type === "checkpoint" && !entry.settled) iteration.changes = entry.changes;
     if (entry.type === "settled") iteration.settled ??= entry;
-    if (entry.type === "verdict") Object.assign(iteration, { objections: entry.objections, findings: entry.findings });
+    if (entry.type === "verdict") Object.assign(iteration, pick(entry, ["objections", "findings", "explanation"]));
+    if (entry.type === "review") iteration.review = entry;
     if (entry.type === "verdict" || entry.type === "final-checks") iteration.checks = entry.checks;
     if (entry.type === "items") iteration.items = { items: entry.items, outcome: entry.outcome };
   }

@@ -38,6 +38,7 @@ export async function runAt(
     ...(item !== undefined && { AUTO_LOOP_ITEM: item, LOOP_ITEM: item }),
     ...extra,
   };
+  place.show(`running \`${command}\`${redirect ? " in a scratch copy" : ""}`);
   const run = await runProbed(redirect?.(command) ?? command, {
     cwd,
     env,

@@ -33,6 +33,7 @@ async function takeTurns(spec: Measure, sites: Record<keyof Pair, Site>, signal:
 export async function measureInTurn(spec: Measure, sides: Comparison | undefined, place: Place): Promise<InTurn> {
   if (!sides) return { blind: "there is no checkpoint of it" };
   const { start, now: present } = sides;
+  place.show("measuring the idea in turn with the best so far");
   try {
     return await inCopyOf(place, { snapshot: start, present }, (best) =>
       inCopyOf(place, { snapshot: present, present }, (idea) => takeTurns(spec, { best, idea }, place.signal)),

@@ -23,13 +23,14 @@ const DATA = /bench|fixture|data/i;
 async function sample(
   spec: Measure,
   standing: Standing | undefined,
-  { directory, signal }: Place,
+  { directory, signal, show }: Place,
   wantsMore: (taken: number[]) => boolean,
 ): Promise<Measured> {
   const samples: number[] = [];
   const others = new Map<string, number[]>();
   let metric = standing?.metric ?? spec.metric;
   while (wantsMore(samples)) {
+    show(`measuring with \`${spec.command}\`, run ${samples.length + 1}`);
     const run = await measureOnce({ ...spec, metric }, { directory }, signal);
     if ("problem" in run) return { samples: [], ...run };
     metric = run.metric;

@@ -6,6 +6,7 @@ import { handleOf, labelOf } from "../../messages/describe.ts";
 import { statusNotice } from "../../messages/notices.ts";
 import { withFlags } from "../../options/flags.ts";
 import type { Preset } from "../../options/table.ts";
+import type { RunWay } from "../../store/formats/format-2.ts";
 import type { Order } from "../../store/owners.ts";
 import type { WorktreeNote } from "../../store/worktrees.ts";
 import type { CommandCall } from "../api.ts";
@@ -20,6 +21,10 @@ export interface Call extends CommandCall {
   project: Project;
   /** The loops that had lost their process, and that this very command has woken. */
   woken?: string[];
+  /** It comes from `auto-loop run`. */
+  run?: RunWay;
+  /** It resumes a loop that the user has just answered. */
+  isAnswer?: boolean;
 }
 
 export function answer({ project, sessionId }: Call, text: string, weight?: Notice["weight"]): void {

@@ -106,9 +106,11 @@ async function startAnywhere(call: Call, { task, flags, remarks }: StartRequest,
     );
 }
 
-export async function autoLoop(call: Call, args: string): Promise<void> {
+export async function autoLoop(given: Call, args: string): Promise<void> {
   const typed = parseGoalCommand(args);
-  const command = typed.type === "stored" ? takeRequest(typed.id) : typed;
+  const stored = typed.type === "stored" ? takeRequest(typed.id) : undefined;
+  const command = stored ?? (typed as Exclude<typeof typed, { type: "stored" }>);
+  const call = { ...given, run: stored?.run, isAnswer: stored?.isAnswer };
   if (command.type === "start") await startAnywhere(call, command, typed.type === "stored");
   else if (command.type === "resume")
     await resumeAnywhere(call, command.id ? findLoop(call, command.id) : toResume(call), command.flags);

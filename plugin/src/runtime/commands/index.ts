@@ -5,6 +5,7 @@ import { accept, list, now, pause, resume, stop } from "./control.ts";
 import { autoLoop, cancel, showHelp } from "./goal.ts";
 import { report, restore } from "./history.ts";
 import { loop } from "./loop.ts";
+import { tell } from "./tell.ts";
 import { chronoloop } from "./timebox.ts";
 
 /** One for each file in commands/. */
@@ -22,6 +23,7 @@ export const HANDLERS: Record<string, (call: Call, args: string) => void | Promi
   "loop-restore": restore,
   "loop-resume": resume,
   "loop-stop": stop,
+  "loop-tell": tell,
 };
 
 export async function runCommand(call: Call, name: string, args: string): Promise<"answered" | "refused"> {

@@ -126,6 +126,7 @@ export async function start(call: Call, terms: Terms, { remarks = [], promptId, 
     ...advice.remarks,
     ...holdStateFile(project, runner),
   ];
+  if (call.run) runner.files.note({ run: call.run });
   runner.attachments = call.attachments ?? [];
   const watching = runner.watch();
   runner.dispatch({ type: "started", promptId, remarks: all });
@@ -167,8 +168,8 @@ export async function resume(call: Call, loop: Loop, flags: Options = {}): Promi
     remarks.push(...late.map(({ name }) => `The new --${name} counts from the files as they are now.`));
   const reading = runner.files.readFile();
   if (reading.type === "unreadable") throw new Refusal(`${reading.problem}\nMend the file or delete it, then resume.`);
-  runner.files.note({ unconfirmed: undefined, unannounced: undefined });
+  runner.files.note({ unconfirmed: undefined, unannounced: undefined, run: call.run });
   const watching = runner.watch();
-  runner.dispatch({ type: "resumed", sessionId, options, remarks });
+  runner.dispatch({ type: "resumed", sessionId, options, remarks, isAnswer: call.isAnswer });
   await Promise.all([watching, runner.conversation.queue]);
 }

@@ -6,17 +6,18 @@ import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { messageOf, Refusal } from "../../basics/refusal.ts";
 import type { Options } from "../../options/table.ts";
+import type { RunWay } from "../../store/formats/format-2.ts";
 import { PACKAGE_ROOT } from "../../system/package.ts";
-import type { HostName } from "../../system/paths.ts";
-import type { Relaunch } from "../host.ts";
 
 /** What `auto-loop run --handover` reads from its input, in place of a command line. */
 export interface Handover {
   /** The task, or for a resume the loop's id. */
   text: string;
   flags: Options;
-  options: Relaunch & { host: HostName };
-  sessionId: string;
+  options: RunWay;
+  /** The conversation that is to hear how it ends. */
+  sessionId?: string;
+  isAnswer?: boolean;
 }
 
 const BIN = join(PACKAGE_ROOT, "plugin", "src", "cli", "bin.cjs");

@@ -3,12 +3,25 @@ import { initialStates, type Loop, PARTS } from "../../engine/loop.ts";
 import { define } from "../../engine/presets.ts";
 import { DEFAULTS } from "../../options/table.ts";
 import type { Terms } from "../../options/terms.ts";
+import type { HostName } from "../../system/paths.ts";
 
 /** The state file that a loop holds. */
 export interface HeldFile {
   name: string;
   /** Of the text that the loop last wrote or took in. Any other text is somebody's edit. */
   digest?: string;
+}
+
+/** The options of `auto-loop run` that say which host to use, and how. */
+export interface RunWay {
+  host: HostName;
+  hostCommand?: string;
+  opencode?: string;
+  attach?: string;
+  agent?: string;
+  model?: string;
+  variant?: string;
+  auto?: boolean;
 }
 
 /** What only the plugin writes about a loop. */
@@ -21,6 +34,8 @@ export interface LoopRecord {
   unconfirmed?: string[];
   /** It stopped while nobody was there to be told. */
   unannounced?: boolean;
+  /** How `auto-loop run` last ran it. One that last ran in a conversation of the user's has none. */
+  run?: RunWay;
 }
 
 /**

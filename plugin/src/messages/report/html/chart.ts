@@ -6,6 +6,7 @@ import type { Summary } from "../summary.ts";
 
 const HEIGHT = 100;
 const MOST_TICKS = 8;
+const MOST_LABELS = 6;
 
 /** One row of the chart, as SVG paths in which a column is one unit wide. Column 0 is the loop's start. */
 interface Strip {
@@ -14,6 +15,8 @@ interface Strip {
   top: string;
   bottom: string;
   shapes: { name: string; path: string }[];
+  /** In percent of the width and the height. */
+  labels?: { text: string; at: number; top: number }[];
 }
 
 interface Chart {
@@ -73,29 +76,42 @@ function checksStrip({ baseline, iterations }: Summary): Strip | undefined {
   return { name: "checks", title: "Checks, where they ran", top: "pass", bottom: "fail", shapes };
 }
 
-/** The scale runs from a little under the lowest value, since gains are often small beside the whole. */
+/** Points, since the length of a bar would mislead on a scale that does not start at 0. */
 function valueStrip({ iterations }: Summary, standing?: Standing): Strip | undefined {
   if (!standing) return undefined;
   const tries = [{ value: meanOf(standing.start), kept: true }, ...iterations.map(({ settled }) => settled)];
-  const values = tries.flatMap((each) => each?.value ?? []);
-  const [least, top] = [Math.min(...values), Math.max(...values)];
-  const margin = (top - least) / 4 || 1;
-  const bottom = least > 0 ? Math.max(0, least - margin) : least - margin;
-  const lane = (kept: boolean): string =>
-    bars(
-      tries.map((each) => (each?.kept === kept && each.value !== undefined ? each.value - bottom : 0)),
-      top - bottom,
-    );
-  const shapes = [
-    { name: "known", path: lane(false) },
-    { name: "done", path: lane(true) },
+  const points = tries.flatMap((each, column) =>
+    each?.value === undefined ? [] : { value: each.value, kept: each.kept, x: column + 0.5 },
+  );
+  const [least, most] = [Math.min, Math.max].map((pick) => pick(...points.map(({ value }) => value))) as [
+    number,
+    number,
   ];
+  const margin = (most - least) / 4 || 1;
+  const [bottom, top] = [least - margin / 2, most + margin];
+  const heightOf = (value: number): number => Number((((top - value) / (top - bottom)) * HEIGHT).toFixed(1));
+  const dots = (some: typeof points): string => some.map(({ x, value }) => `M${x} ${heightOf(value)}h0`).join("");
+  const [kept, takenBack] = [points.filter(({ kept }) => kept), points.filter(({ kept }) => !kept)];
+  const steps = kept.map(({ x, value }, index) => `${index === 0 ? `M${x} ` : `H${x}V`}${heightOf(value)}`);
+  // Where the values would run into each other, the best and the start go first.
+  const labelled: typeof points = [];
+  for (const point of [...kept.slice(-1), ...kept, ...takenBack])
+    if (labelled.every(({ x }) => Math.abs(x - point.x) >= tries.length / (MOST_LABELS + 1))) labelled.push(point);
   return {
-    name: "steps",
-    title: `The ${standing.metric ?? "value"} of each idea, in colour where it was kept`,
+    name: "values",
+    title: `The ${standing.metric ?? "value"} of each idea, and a line of the best so far. Grey ones were taken back.`,
     top: formatValue(top),
     bottom: formatValue(bottom),
-    shapes,
+    shapes: [
+      { name: "best", path: `${steps.join("")}H${tries.length}` },
+      { name: "taken-back", path: dots(takenBack) },
+      { name: "kept", path: dots(kept) },
+    ],
+    labels: labelled.map(({ x, value }) => ({
+      text: formatValue(value),
+      at: Number(((x / tries.length) * 100).toFixed(2)),
+      top: heightOf(value),
+    })),
   };
 }
 
@@ -104,7 +120,7 @@ export function chartOf(summary: Summary, standing?: Standing): Chart | undefine
     valueStrip(summary, standing) ?? stepsStrip(summary),
     costStrip(summary),
     checksStrip(summary),
-  ].flatMap((strip) => strip ?? []);
+  ].flatMap((strip) => (strip ? { labels: [], ...strip } : []));
   if (summary.iterations.length === 0 || strips.length === 0) return undefined;
   const labels = ["start", ...summary.iterations.map(({ iteration }) => `${iteration}`)];
   const least = summary.iterations.length / MOST_TICKS;

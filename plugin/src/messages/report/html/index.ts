@@ -15,7 +15,11 @@ liquid.registerFilter("sentence", {
   handler: (text: string) => escapeHtml(text).replace(/`([^`]+)`/g, "<code>$1</code>"),
 });
 
+export function renderPart(template: string, values: object): string {
+  return liquid.renderFileSync(template, values);
+}
+
 /** One page that needs no other file, no network and no script. */
 export function htmlReport(loop: Loop, summary: Summary, now: number): string {
-  return liquid.renderFileSync("page", pageOf(loop, summary, now));
+  return renderPart("page", pageOf(loop, summary, now));
 }

@@ -1,13 +1,17 @@
 import { clip, DIFF_CUT, formatDollars, formatDuration, formatTokens } from "../../../basics/quantities.ts";
 import { elapsedMs } from "../../../engine/limits.ts";
-import { isActive, type Loop } from "../../../engine/loop.ts";
+import { isActive, type Loop, type TaskState } from "../../../engine/loop.ts";
 import { describeStanding } from "../../../proofs/measure/words.ts";
 import { type CheckResult, describeCheck, describeProblems, type Finding, passed } from "../../../proofs/results.ts";
 import { describeSchedule, describeSettled, labelOf, purposeOf } from "../../describe.ts";
-import { READ_FIRST, toReadFirst } from "../../strength.ts";
-import { describeTasks, tallyOf } from "../../tasks.ts";
+import { commandsFor, needsOf } from "../../needs.ts";
+import { toReadFirst } from "../../strength.ts";
+import { detailsOfTask, stateOfTask, tallyOf } from "../../tasks.ts";
+import { describeTold } from "../../told.ts";
 import { describeDiff, describeEffort, describeVerdict, formatTime } from "../phrases.ts";
+import { describeReviews, verdictsOn } from "../reviews.ts";
 import type { IterationSummary, Summary } from "../summary.ts";
+import { testChangesOf } from "../test-changes.ts";
 import { chartOf } from "./chart.ts";
 import { diffStyle, drawDiff } from "./diffs.ts";
 import { bannerOf, type Tone } from "./verdict.ts";
@@ -27,19 +31,27 @@ function findingView({ file, line, summary, diff }: Finding): object {
   return { place: `${file}:${line}`, summary, lines };
 }
 
-/** The findings that stand, and those that a claim was refused for and that were gone at the last check. */
-function guardView(
-  { proof: { findings, explanation }, definition }: Loop,
-  { iterations }: Summary,
-): object | undefined {
-  // Not by line: an edit above a finding moves it.
-  const keyOf = ({ file, summary }: Finding): string => `${file} ${summary}`;
-  const past = new Map(iterations.flatMap((iteration) => iteration.findings).map((found) => [keyOf(found), found]));
-  for (const finding of findings) past.delete(keyOf(finding));
-  if (findings.length + past.size === 0) return undefined;
-  // After a resume that allows them, they are no longer found.
-  const allowed = definition.options.allowTestChanges;
-  return { standing: findings.map(findingView), past: [...past.values()].map(findingView), allowed, explanation };
+function guardView(loop: Loop, summary: Summary): object | undefined {
+  const { standing, past, explanations } = testChangesOf(loop, summary);
+  if (standing.length + past.length === 0) return undefined;
+  return {
+    standing: standing.map(findingView),
+    past: past.map(findingView),
+    // After a resume that allows them, they are no longer found.
+    allowed: loop.definition.options.allowTestChanges,
+    explanation: explanations.join("\n"),
+  };
+}
+
+function taskView(loop: Loop, task: TaskState, summary: Summary): object {
+  const { id, title, status, grade, commit } = task;
+  const isDoubtful = status === "set-aside" || grade === "unchecked";
+  return {
+    ...{ id, title, state: stateOfTask(loop, task), details: detailsOfTask(task).join(" · ") },
+    tone: isDoubtful ? "doubt" : status === "done" && grade === "proved" ? "good" : "plain",
+    commit: status === "done" && commit,
+    verdicts: verdictsOn(task, summary),
+  };
 }
 
 function badgesOf(loop: Loop, { outcome, objections, checks, findings, items, settled }: IterationSummary): object[] {
@@ -59,6 +71,7 @@ function iterationView(loop: Loop, summary: IterationSummary): object {
   const files = changes?.files ?? [];
   return {
     number: iteration,
+    command: `auto-loop diff ${iteration} ${loop.id}`,
     title: summary.settled && clip(summary.settled.title, 50),
     effort: describeEffort(summary),
     badges: badgesOf(loop, summary),
@@ -97,16 +110,14 @@ export function pageOf(loop: Loop, summary: Summary, now: number): object {
   const { steps } = loop.work;
   const purpose = purposeOf(loop);
   const lists = [
-    { title: READ_FIRST, mark: "open", items: toReadFirst(loop) },
-    { title: "Tasks set aside", mark: "failed", items: describeTasks(loop, "set-aside") },
-    { title: "Open tasks", mark: "open", items: describeTasks(loop, "open") },
-    { title: "Tasks done", mark: "done", items: describeTasks(loop, "done") },
+    { title: "You said", mark: "said", items: loop.user.told.map((told) => describeTold(loop, told)) },
+    { title: "Done", mark: "done", items: steps.completed },
     { title: "For you, from the agent", mark: "open", items: loop.work.advice?.split("\n").filter(Boolean) ?? [] },
     { title: "Open", mark: "open", items: steps.open },
     { title: "Failed items", mark: "failed", items: loop.list.items.dropped },
     { title: "Left out without a word", mark: "open", items: steps.unaccounted },
     { title: "Dropped", mark: "dropped", items: steps.dropped },
-    { title: "Done", mark: "done", items: steps.completed },
+    { title: "Files changed", mark: "files", items: summary.files ?? [] },
   ];
   return {
     id,
@@ -117,6 +128,10 @@ export function pageOf(loop: Loop, summary: Summary, now: number): object {
     started: formatTime(startedAt),
     written: formatTime(now),
     verdict: bannerOf(loop, summary),
+    needs: needsOf(loop).map((need) => ({ ...need, commands: commandsFor(loop, need) })),
+    tasks: loop.plan.tasks.map((task) => taskView(loop, task, summary)),
+    readFirst: toReadFirst(loop),
+    reviews: describeReviews(loop, summary),
     diffStyle: summary.iterations.some(({ diff }) => diff) && diffStyle(),
     checks: loop.proof.checks.map(checkView),
     figures: figuresOf(loop, summary, now),

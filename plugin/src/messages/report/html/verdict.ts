@@ -35,9 +35,13 @@ const COMPLETED: Record<Grade, [string, Tone]> = {
   unchecked: ["Completed, unchecked", "doubt"],
 };
 
+export function headingOf({ status, proof }: Loop): Pick<Banner, "title" | "tone"> {
+  const [title, tone] = status === "completed" ? COMPLETED[proof.grade] : TITLES[status];
+  return { title, tone };
+}
+
 export function bannerOf(loop: Loop, { outdated }: Summary): Banner {
   const { status, reason, feedback, proof } = loop;
-  const [title, tone] = status === "completed" ? COMPLETED[proof.grade] : TITLES[status];
   const refused = status !== "completed" && !loop.definition.proofs.measure && feedback.problems;
   const grounds = [
     (reason || loop.work.steps.dropped.length > 0) && describeOutcome(loop),
@@ -47,8 +51,7 @@ export function bannerOf(loop: Loop, { outdated }: Summary): Banner {
     refused && `Last claim refused: ${describeProblems(refused)}.`,
   ];
   return {
-    title,
-    tone,
+    ...headingOf(loop),
     grounds: grounds.flatMap((ground) => ground || []),
     resume: isActive(loop) || status === "completed" ? undefined : namesOf(loop).howToResume,
   };

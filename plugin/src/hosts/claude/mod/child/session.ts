@@ -72,7 +72,7 @@ export class Session {
   note(happening: Happening): void {
     switch (happening.type) {
       case "prompted":
-        if (happening.byUser) this.log.admit(randomUUID());
+        if (happening.byUser) this.log.admit(randomUUID(), undefined, happening.text);
         else this.#isNotified = true;
         break;
       case "turn-began":

@@ -18,9 +18,9 @@ export class ToolCalls {
   }
 
   begin(use: ToolUse): Promise<void> {
-    const { agentId, callId, name } = use;
+    const { agentId, callId, name, input } = use;
     this.#open.set(callId, use);
-    return this.#runtime.beforeTool(this.#idOf(agentId), { callId, mayWrite: mayWrite(name) });
+    return this.#runtime.beforeTool(this.#idOf(agentId), { callId, name, input, mayWrite: mayWrite(name) });
   }
 
   /** The request does not name its call, and Claude Code may have rewritten the input, as it does a relative path. */
@@ -34,7 +34,7 @@ export class ToolCalls {
     this.#runtime.report(this.#idOf(agentId), {
       type: "asked",
       requestId: use.callId,
-      what: describeRequest(use.name, use.input),
+      ...describeRequest(use.name, use.input),
     });
   }
 

@@ -15,7 +15,7 @@ export interface Opening {
 
 /** `spent` is the dollars of the whole conversation so far, which is all that Claude Code tells. */
 export type Happening = { agentId?: string } & (
-  | { type: "prompted"; byUser: boolean }
+  | { type: "prompted"; byUser: boolean; text: string }
   | { type: "turn-began"; text: string; spent: number }
   | { type: "model-answered"; text: string; isFinal: boolean; tokens?: TokenCounts; spent: number }
   | { type: "model-failed"; error: string; message: string }

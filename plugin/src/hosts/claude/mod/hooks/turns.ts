@@ -14,7 +14,7 @@ export function followTurns(on: On, relayOf: RelayOf): void {
     const { text, origin } = event;
     if (origin.kind === "task-notification" && [...(relay?.services.silenced ?? [])].some((id) => text.includes(id)))
       return { drop: "Auto Loop has stopped this agent." };
-    if (origin.name !== "auto-loop") relay?.note({ type: "prompted", byUser: USERS.includes(origin.kind) });
+    if (origin.name !== "auto-loop") relay?.note({ type: "prompted", byUser: USERS.includes(origin.kind), text });
     return next(event);
   });
 

@@ -1,0 +1,86 @@
+// `auto-loop tell`: gives a loop words, whichever process runs it, and sets one that waited for them going again.
+
+import { Refusal } from "../../basics/refusal.ts";
+import { chooseToTell } from "../../conversation/choice.ts";
+import { isActive, type Loop } from "../../engine/loop.ts";
+import { isAnswered } from "../../engine/told.ts";
+import { describeOutcome } from "../../messages/describe.ts";
+import { describeTelling, refuseToTell, type Words } from "../../messages/told.ts";
+import { listensFor } from "../../runtime/project.ts";
+import { type Handover, runCommandLine } from "../../runtime/worktrees/command-line.ts";
+import { asItStands } from "../../store/standing.ts";
+import { print } from "../print.ts";
+import { readInput } from "../run/task.ts";
+import { waitUntil } from "../waiting.ts";
+import { recorded, withBareProject } from "./control.ts";
+import { howToResume } from "./describe.ts";
+import { type Found, findLoop, findLoops } from "./find.ts";
+
+/** Resolves to the loop once it has the words, or else to nothing: they then wait for the process that next runs it. */
+export async function deliver(found: Found, words: Words): Promise<Loop | undefined> {
+  const { loop, layout, store } = found;
+  const { owners, records } = store;
+  refuseToTell(loop, words);
+  const isTaken = owners.tell(loop.id, words);
+  const isHeard = (): boolean => {
+    const record = records.load(loop.id);
+    return !!record && owners.isDriven(loop.id) && (isActive(record.loop) || listensFor(record));
+  };
+  await waitUntil(() => isTaken() || !isHeard());
+  // Taking a loop in hand reads what was left for it.
+  if (!isTaken() && !isActive(recorded(found))) await withBareProject(layout, (project) => project.open(loop.id));
+  return isTaken() ? recorded(found) : undefined;
+}
+
+/** The loop's own host takes an answer up by itself, if it is still open. */
+async function goesOnInConversation(found: Found, since: number): Promise<boolean> {
+  const { loop, store } = found;
+  const hasResumed = (): boolean =>
+    store.records.journal(loop.id).some(({ type, at }) => type === "resumed" && at >= since);
+  await waitUntil(() => hasResumed() || !store.owners.isDriven(loop.id));
+  return hasResumed();
+}
+
+/** Gives what to tell the user. */
+async function setGoing(found: Found, since: number): Promise<string> {
+  const { loop, layout, store, isItem, worktree } = found;
+  const options = store.records.load(loop.id)?.run;
+  if (!options || isItem) {
+    if (!isItem && (await goesOnInConversation(found, since))) return "It goes on in its conversation.";
+    return `No conversation has taken it up. To continue: ${howToResume(found)}`;
+  }
+  const sessionId = worktree?.origin.sessionId;
+  const handover: Handover = { text: loop.id, flags: { resume: true }, options, sessionId, isAnswer: true };
+  const folder = worktree?.origin.root ?? layout.directory;
+  const { ok, stdout, stderr } = await runCommandLine(
+    folder,
+    ["run", "--handover", "--detach"],
+    JSON.stringify(handover),
+  );
+  if (ok) return stdout;
+  throw new Error(`It could not go on: ${stderr}\nTo continue: ${howToResume(found)}`);
+}
+
+function choose(all: Found[], target: string | undefined): Found {
+  const loops = all.map(({ loop }) => loop);
+  const id = target ?? chooseToTell(loops, (each) => `auto-loop tell "<text>" ${each}`)?.id;
+  if (id === undefined) throw new Refusal("No loop is running or paused in this project.");
+  return findLoop(all, id);
+}
+
+export async function tell(typed: string[], { task }: { task?: string }): Promise<void> {
+  const all = findLoops(process.cwd());
+  const ids = new Set(all.map(({ loop }) => loop.id));
+  const at = typed.findLastIndex((word) => ids.has(word));
+  const rest = at < 0 ? typed : typed.toSpliced(at, 1);
+  const [text = "-", name] = rest;
+  if (rest.length > (at < 0 ? 2 : 1)) throw new Refusal('Put the text in quotes, as in: auto-loop tell "Use SQLite"');
+  const found = choose(all, typed[at] ?? name);
+  const words = { text: text !== "-" ? text : process.stdin.isTTY ? "" : await readInput("text"), task };
+  const since = Date.now();
+  const loop = await deliver(found, words);
+  const standing = asItStands(found.store, loop ?? recorded(found));
+  print(loop ? describeTelling(found.loop, loop, words) : `That is saved, and loop ${standing.id} will find it.`);
+  if (loop && (isAnswered(loop) || (isActive(loop) && !isActive(found.loop)))) print(await setGoing(found, since));
+  else if (!isActive(standing)) print(`${describeOutcome(standing)}\nTo continue: ${howToResume(found)}`);
+}

@@ -1,0 +1,57 @@
+// What a loop needs from its user, for the report and the live page.
+
+import { isActive, isUnfinished, type Loop, type TaskState } from "../engine/loop.ts";
+import { questionsOf } from "../engine/told.ts";
+import { quoteForShell } from "../system/shell.ts";
+import { diffCommandOf } from "./tasks.ts";
+
+export interface Need {
+  /** A question and a stall want words, held work wants a look, and a permission is given in the conversation. */
+  kind: "question" | "stall" | "held" | "waiting";
+  title: string;
+  text: string;
+  task?: TaskState;
+  mayAccept?: boolean;
+}
+
+export function needsOf(loop: Loop): Need[] {
+  const { status, reason = "", plan, context } = loop;
+  if (!isUnfinished(loop)) return [];
+  const mayAccept = status === "needs-review";
+  const about = (task?: TaskState): string => (task ? ` about task ${task.id}, ${task.title}` : "");
+  const aside = plan.tasks.filter((task) => task.status === "set-aside" && !task.wasBlocked);
+  const needs: (Need | false)[] = [
+    ...questionsOf(loop).map(
+      ({ text, task }): Need => ({ kind: "question", title: `A question${about(task)}`, text, task }),
+    ),
+    ...aside.map((task): Need => {
+      return {
+        kind: "held",
+        title: `Set aside: task ${task.id}, ${task.title}`,
+        text: task.why ?? "",
+        task,
+        mayAccept,
+      };
+    }),
+    mayAccept && plan.tasks.length === 0 && { kind: "held", title: "Held for your review", text: reason, mayAccept },
+    status === "stalled" && { kind: "stall", title: "Stalled: it needs a hint", text: reason },
+    isActive(loop) && !!context.asking && { kind: "waiting", title: "Waiting in its conversation", text: reason },
+  ];
+  return needs.filter((need) => need !== false);
+}
+
+export const tellCommand = ({ id }: Loop, task?: string): string =>
+  `auto-loop tell ${task ? `--task ${quoted(task)} ` : ""}"<text>" ${id}`;
+
+const quoted = (word: string): string => (/^\w[\w.-]*$/.test(word) ? word : quoteForShell(word));
+
+/** What to type in a shell, each with what it is for. */
+export function commandsFor(loop: Loop, { kind, task, mayAccept }: Need): { label: string; command: string }[] {
+  const commands = {
+    "To look": kind === "held" && diffCommandOf(loop, task),
+    "To take it as it is": mayAccept && `auto-loop accept ${loop.id}${task ? ` ${quoted(task.id)}` : ""}`,
+    [kind === "question" ? "To answer" : "To give a hint"]:
+      kind !== "waiting" && (kind !== "held" || task) && tellCommand(loop, task?.id),
+  };
+  return Object.entries(commands).flatMap(([label, command]) => (command ? { label, command } : []));
+}

@@ -1,0 +1,52 @@
+import { messageOf, Refusal } from "../../basics/refusal.ts";
+import { chooseToTell } from "../../conversation/choice.ts";
+import { isActive, type Loop } from "../../engine/loop.ts";
+import { isAnswered } from "../../engine/told.ts";
+import { handleOf, namesOf } from "../../messages/describe.ts";
+import { describeTelling, refuseToTell, type Words } from "../../messages/told.ts";
+import type { Project } from "../project.ts";
+import { endingsOf } from "../worktrees/endings.ts";
+import { worktreeOf } from "../worktrees/loops.ts";
+import { allLoops, answer, type Call, findLoop, helpFor, ownLoops } from "./call.ts";
+import { resume } from "./launch.ts";
+import { relay } from "./worktree.ts";
+
+/** Reads `[--task <id>] [id] <text>`. The first word is an id only if a loop has it. */
+function readTelling(args: string, isLoop: (word: string) => boolean): Words & { target?: string } {
+  const flag = /(?:^|\s)(?:--|[—–])task[= ]\s*(\S+)/.source;
+  const [typed = "", task] = new RegExp(`^(?:\\S+(?=\\s))??${flag}|${flag}$`).exec(args)?.filter(Boolean) ?? [];
+  const rest = args.replace(new RegExp(flag).exec(typed)?.[0] ?? "", "").trim();
+  const [first = ""] = rest.split(/\s/, 1);
+  const text = isLoop(first) ? rest.slice(first.length).trim() : rest;
+  return { text: text.replace(/^"([^"]*)"$/, "$1"), task, target: isLoop(first) ? first : undefined };
+}
+
+export async function tell(call: Call, args: string): Promise<void> {
+  const { project, sessionId } = call;
+  const names = new Set([...allLoops(call).map(({ id }) => id), ...ownLoops(call).map(handleOf)]);
+  const { target, ...words } = readTelling(args, (word) => names.has(word));
+  if (!words.text) throw new Refusal(helpFor("loop-tell"));
+  const before = target ? findLoop(call, target) : chooseToTell(ownLoops(call), (id) => `/loop-tell ${id} <text>`);
+  if (!before) throw new Refusal("No loop is running or paused in this conversation.");
+  refuseToTell(before, words);
+  const isHere = !worktreeOf(project.host, before) && !project.store.records.load(before.id)?.run;
+  const runner = isHere && before.sessionId === sessionId ? project.open(before.id) : undefined;
+  if (!runner) {
+    await relay(call, ["tell", ...(words.task ? [`--task=${words.task}`] : []), "--", words.text, before.id]);
+    return endingsOf(project).watchFrom(sessionId);
+  }
+  runner.dispatch({ type: "told", ...words });
+  const { loop } = runner;
+  const next = isActive(loop) || isAnswered(loop) ? "" : `\nTo continue: ${namesOf(loop).howToResume}`;
+  answer(call, describeTelling(before, loop, words) + next);
+  if (isAnswered(loop)) await resume({ ...call, isAnswer: true }, loop);
+}
+
+/** For an answer that came from a shell or the page. */
+export async function resumeAnswered(project: Project, loop: Loop): Promise<void> {
+  const { sessionId } = loop;
+  if (project.host.reaches?.(sessionId) === false) return;
+  await resume({ project, sessionId, isAnswer: true }, loop).catch((error) =>
+    project.notify(sessionId, { level: "error", text: messageOf(error) }),
+  );
+}
