@@ -129,7 +129,7 @@ onEachHost("overnight", ({ test, hostTest, smokeTest, state, has, open, gate, ho
     await ending(chat, { status: "completed" });
     await chat.command("/loop-report");
     expect((await chat.notice(/^# Loop/)).message).toMatch(
-      /Proved.*2 files changed \(\+2 −0\).*\[x\] Two.*Refused claims.*- 1: .*claim refused.*- 2: .*claim accepted/s,
+      /Proved.*\[x\] Two.*Refused claims.*- 1: .*claim refused.*- 2: .*claim accepted.*2 files changed \(\+2 −0\)/s,
     );
     await chat.command("/loop-restore 1");
     await chat.notice(/Restored iteration 1.*`grep two a\.txt` failed/s);

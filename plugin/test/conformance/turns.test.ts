@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, expect } from "vitest";
 import { CHECKOUT, CONTEXT_LIMIT, models } from "../e2e/harness/index.ts";
-import { callsAtRest, done, ending, frontMatter, lengthy, loopsOf, prompts, working } from "../e2e/support.ts";
+import { callsAtRest, cliIn, done, ending, frontMatter, lengthy, loopsOf, prompts, working } from "../e2e/support.ts";
 import { onEachHost } from "./cases.ts";
 
 const GO_ON = working([], ["Go on"]);
@@ -21,7 +21,7 @@ afterAll(() => rmSync(copy, { recursive: true }));
 
 onEachHost(
   "a loop's turns",
-  ({ hostTest, smokeTest, name, state, has, open, gate }) => {
+  ({ hostTest, smokeTest, name, state, has, open, gate, host }) => {
     async function expectPausedByEsc(chat, calls) {
       await chat.abort();
       await ending(chat, { status: "paused", reason: "you interrupted it" });
@@ -89,6 +89,29 @@ onEachHost(
       const turnedDown = { status: "paused", reason: /^a permission or question was turned down/ };
       await ending(chat, has("permission rules") ? turnedDown : { status: "completed" });
       expect(await callsAtRest(chat)).toBe(has("permission rules") ? 3 : 4);
+    });
+
+    hostTest("keeps what the user types, and takes an answer from a shell", async () => {
+      const hold = gate();
+      const ask = `${working([], ["Store it"])}\nSTATUS: BLOCKED\nWhich database?`;
+      const { project, chat } = await open((request, index) => {
+        const { lastUser } = request;
+        return index === 0
+          ? { hold, text: done() }
+          : !lastUser.includes("[auto-loop]")
+            ? "Will do."
+            : lastUser.includes("SQLite")
+              ? done("Store it")
+              : ask;
+      });
+      await chat.command("/auto-loop Work");
+      await hold.reached();
+      await chat.say("Also accept kbit");
+      hold.release();
+      await ending(chat, { status: "blocked", told: [{ text: "Also accept kbit" }] });
+      expect(await cliIn(project, host())("tell", "SQLite")).toContain("It goes on in its conversation");
+      await ending(chat, { status: "completed" });
+      expect(prompts(chat).at(-1)).toMatch(/Also accept kbit.*SQLite/s);
     });
 
     hostTest("waits for the answer to a question", async () => {

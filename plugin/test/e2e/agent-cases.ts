@@ -43,6 +43,21 @@ export function describeAgent(agent: Headless, own?) {
       };
     }
 
+    test("an answer runs a blocked loop on as it ran before, and its tool calls can be followed", async () => {
+      const ask = `${working([], ["Store it"])}\n${blocked("Which database?")}`;
+      const { requests, run, cli } = await open([ask, shell("touch stored"), done("Store it")]);
+      expect(await run("Work", "--auto", "--model", agent.otherModel.typed)).toMatchObject({ code: 4 });
+      expect(await cli("tell", "SQLite")).toMatchObject({ code: 0, stderr: "" });
+      expect(await cli("status", "--follow")).toMatchObject({
+        code: 0,
+        stdout: expect.stringContaining("touch stored"),
+      });
+      expect(requests[1]).toMatchObject({
+        model: agent.otherModel.requested,
+        lastUser: expect.stringContaining("SQLite"),
+      });
+    });
+
     test("refuses a false claim, and ends proved on the model that was asked for", async () => {
       const task = 'Fix it\'s "$1" and !`touch ran` in @secret.txt';
       const script = [working([], ["Fix"]), done("Fix"), shell("touch fixed"), done()];

@@ -28,9 +28,10 @@ describe.each(openCodes)("the auto-loop command on $name", ({ name, start: start
   // A server of its own costs seconds, so what does not depend on one goes through the server that is already there.
   const openAttached = (script, { config = {}, ...rest } = {}) =>
     open(script, { ...rest, config: { plugin: [CHECKOUT], ...config } });
-  const attach = (project, args, env = {}) =>
+  const attach = (project, args, env = {}, input = "") =>
     autoLoop(host, project.directory, ["run", "--attach", host.connection.url, ...args], {
       env: { OPENCODE_SERVER_PASSWORD: "scripted", ...env },
+      input,
     }).ended;
 
   test("proves a task from standard input, with no plugin in any configuration", async () => {
@@ -123,10 +124,39 @@ describe.each(openCodes)("the auto-loop command on $name", ({ name, start: start
     expect(refused.stdout).toMatch(/paused \(blocked\): it needs your permission \(\w+ touch made\)/);
     expect([refused.code, project.exists("made")]).toEqual([4, false]);
 
-    project.others.script([{ shell: "touch made" }, { question: "Which \u001b[2Jcolour?" }]);
+    project.others.script([{ shell: "touch made" }, ...Array(2).fill({ question: "Which \u001b[2Jcolour?" })]);
     const asked = await attach(project, ["--resume", "--auto"]);
-    expect(asked.stdout).toContain("paused (blocked): it needs your answer (Which colour?)");
+    expect(asked.stdout).toContain("paused (blocked): Which colour? (Yes, No)");
     expect([asked.code, project.exists("made")]).toEqual([4, true]);
+
+    project.others.script([done()]);
+    const answered = await attach(project, ["--resume"], {}, "Blue\r\n");
+    expect([answered.code, project.others.requests.at(-1).lastUser]).toEqual([
+      0,
+      expect.stringContaining(">\nBlue\n<"),
+    ]);
+  });
+
+  test("a question tool sets one task aside, and its answer runs the plan on in the background", async () => {
+    const hold = host.gate();
+    const script = [
+      { shell: "echo half > a" },
+      { question: "Which?" },
+      { shell: "touch b" },
+      done(),
+      { hold, shell: "echo rest >> a" },
+      done(),
+    ];
+    const project = await open(script, { files: { "PLAN.md": "- [ ] Add a\n- [ ] Add b\n" } });
+    const first = await run(project, ["--tasks", "PLAN.md", "--verify", "true", "--model", models.other]).ended;
+    expect(first).toMatchObject({ code: 5, stdout: expect.stringMatching(/1 task done.*1 set aside/) });
+    expect((await cli(project, "tell", "The first")).stdout).toContain("runs on in the background");
+    expect(await hold.reached()).toMatchObject({ model: models.other, lastUser: expect.stringContaining("The first") });
+    const following = cli(project, "status", "--follow");
+    hold.release();
+    const shown = /You said: The first.*\n {2}\w+: echo rest >> a\n.* {2}running `true`\n.*Kept: Add a/s;
+    expect(await following).toMatchObject({ code: 0, stdout: expect.stringMatching(shown) });
+    expect(project.git("show", "HEAD:a")).toBe("half\nrest\n");
   });
 
   test("from another terminal, pause lets the turn finish, and stop ends a run in a fresh context", async () => {

@@ -1,7 +1,7 @@
 // All that the harness knows of plugin/src: the simulated host's adapter, and a loop's facts.
 import { factsOf } from "../../../../src/cli/loops/describe.ts";
 import { findLoops } from "../../../../src/cli/loops/find.ts";
-import { describePermission, describeQuestion } from "../../../../src/hosts/common.ts";
+import { askedIn, describePermission } from "../../../../src/hosts/common.ts";
 import { retryAfterMs } from "../../../../src/hosts/retry-after.ts";
 import { TurnLog } from "../../../../src/hosts/turn-log.ts";
 import { commands, jsonSchemaOf, skill, TOOLS } from "../../../../src/runtime/catalog.ts";
@@ -85,7 +85,8 @@ export function loadPlugin(workspace: Workspace): Plugin {
       },
       retrying: (until, message) => report({ type: "retrying", until, message }),
       asked(requestId, type, subjects) {
-        const what = type === "permission" ? describePermission("shell", subjects) : describeQuestion(subjects[0]);
+        const what =
+          type === "permission" ? describePermission("shell", subjects) : askedIn([{ question: subjects[0] }]).what;
         report({ type: "asked", requestId, what });
       },
       answered: (requestId) => report({ type: "answered", requestId }),
