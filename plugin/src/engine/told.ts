@@ -24,15 +24,18 @@ export function questionsOf({ plan, work, status, reason }: Loop): Question[] {
   ];
 }
 
-const hasTaskAside = ({ status, plan }: Loop): boolean =>
-  status === "needs-review" && plan.tasks.some(({ status, isReturning }) => status === "set-aside" || isReturning);
+const isHeld = ({ status, definition }: Loop): boolean => status === "needs-review" && isIdleTriggered(definition);
 
 /** It has stopped, and words from the user may be all that it lacks. */
-export const awaitsAnswer = (loop: Loop): boolean => ["blocked", "stalled"].includes(loop.status) || hasTaskAside(loop);
+export function awaitsAnswer(loop: Loop): boolean {
+  return loop.status === "blocked" || loop.status === "stalled" || isHeld(loop);
+}
 
-/** For a loop that has just been told something: whether that is what it stopped for. */
-export const isAnswered = (loop: Loop): boolean =>
-  awaitsAnswer(loop) && (!hasTaskAside(loop) || loop.plan.tasks.some(({ isReturning }) => isReturning));
+/** For a loop that has just been told something: whether it can go on now. A plan needs a task to go on with. */
+export function isAnswered(loop: Loop): boolean {
+  const { tasks } = loop.plan;
+  return awaitsAnswer(loop) && (!isHeld(loop) || tasks.length === 0 || tasks.some(({ isReturning }) => isReturning));
+}
 
 /** All that concerns the work in hand. */
 export function toldNow({ user, plan }: Loop): Told[] {

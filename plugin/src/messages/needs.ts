@@ -2,6 +2,7 @@
 
 import { isActive, isUnfinished, type Loop, type TaskState } from "../engine/loop.ts";
 import { questionsOf } from "../engine/told.ts";
+import { describeFinding } from "../proofs/results.ts";
 import { quoteForShell } from "../system/shell.ts";
 import { diffCommandOf } from "./tasks.ts";
 
@@ -12,6 +13,15 @@ export interface Need {
   text: string;
   task?: TaskState;
   mayAccept?: boolean;
+}
+
+const NAMED_FINDINGS = 5;
+
+function describeHold({ reason = "", proof: { findings, explanation } }: Loop): string {
+  const found = findings.slice(0, NAMED_FINDINGS).map(describeFinding);
+  return [...(found.length > 0 ? found : [reason]), ...(explanation ? [`The agent says: ${explanation}`] : [])].join(
+    "\n",
+  );
 }
 
 export function needsOf(loop: Loop): Need[] {
@@ -33,25 +43,28 @@ export function needsOf(loop: Loop): Need[] {
         mayAccept,
       };
     }),
-    mayAccept && plan.tasks.length === 0 && { kind: "held", title: "Held for your review", text: reason, mayAccept },
+    mayAccept &&
+      plan.tasks.length === 0 && { kind: "held", title: "Held for your review", text: describeHold(loop), mayAccept },
     status === "stalled" && { kind: "stall", title: "Stalled: it needs a hint", text: reason },
     isActive(loop) && !!context.asking && { kind: "waiting", title: "Waiting in its conversation", text: reason },
   ];
   return needs.filter((need) => need !== false);
 }
 
+const quoted = (word: string): string => (/^\w[\w.-]*$/.test(word) ? word : quoteForShell(word));
+
 export const tellCommand = ({ id }: Loop, task?: string): string =>
   `auto-loop tell ${task ? `--task ${quoted(task)} ` : ""}"<text>" ${id}`;
 
-const quoted = (word: string): string => (/^\w[\w.-]*$/.test(word) ? word : quoteForShell(word));
+const TELLING = { question: "To answer", stall: "To give a hint", held: "To send it back" };
 
 /** What to type in a shell, each with what it is for. */
 export function commandsFor(loop: Loop, { kind, task, mayAccept }: Need): { label: string; command: string }[] {
+  if (kind === "waiting") return [];
   const commands = {
     "To look": kind === "held" && diffCommandOf(loop, task),
     "To take it as it is": mayAccept && `auto-loop accept ${loop.id}${task ? ` ${quoted(task.id)}` : ""}`,
-    [kind === "question" ? "To answer" : "To give a hint"]:
-      kind !== "waiting" && (kind !== "held" || task) && tellCommand(loop, task?.id),
+    [TELLING[kind]]: tellCommand(loop, task?.id),
   };
   return Object.entries(commands).flatMap(([label, command]) => (command ? { label, command } : []));
 }

@@ -105,7 +105,7 @@ test("a user answers a blocked run, accepts held work and stops a loop", { timeo
   expect(await changes.getAttribute("open")).toBeNull();
   await page.keyboard.press("Tab");
   await page.keyboard.press("Enter");
-  await card("finished", "Store the shop's orders").getByText("Completed").waitFor();
+  await card("finished", "Store the shop's orders").getByText("Completed, unchecked").waitFor();
   expect(asking.project.others.requests.at(-1).lastUser).toContain(">\nSQLite\n<");
 
   await card("needs", "Held for your review").getByRole("button", { name: "Accept" }).click();

@@ -7,7 +7,6 @@ import { describe, expect, test, vi } from "vitest";
 import { htmlReport } from "../../src/messages/report/html/index.ts";
 import { summarise } from "../../src/messages/report/summary.ts";
 import { PACKAGE_ROOT } from "../../src/system/package.ts";
-import { cli } from "../cli/support.ts";
 import { blocked, done, working } from "../support/replies.ts";
 import { gate, Night } from "./night.ts";
 
@@ -127,7 +126,7 @@ describe("words", () => {
     const night = await started();
     await night.prompt();
     await night.kill();
-    const { stdout } = await cli(night.directory, "tell", "Accept kbit");
+    const { stdout } = await runBin(night, "tell", "Accept kbit");
     expect(stdout).toMatch(/saved.*To continue: auto-loop run --resume/s);
     night.reopen();
     await night.resume();
@@ -143,8 +142,7 @@ describe("an answer", () => {
     ["a message", (night) => says(night, "SQLite")],
     [
       "a shell",
-      async (night) =>
-        expect((await cli(night.directory, "tell", "SQLite")).stdout).toContain("goes on in its conversation"),
+      async (night) => expect((await runBin(night, "tell", "SQLite")).stdout).toContain("goes on in its conversation"),
     ],
   ])("by %s sets a blocked loop going", async ([, answer]) => {
     const night = await askingLoop();
@@ -168,7 +166,7 @@ describe("an answer", () => {
   test("is kept where the conversation has been closed", async () => {
     const night = await askingLoop();
     await night.kill();
-    expect((await cli(night.directory, "tell", "SQLite")).stdout).toContain("No conversation has taken it up");
+    expect((await runBin(night, "tell", "SQLite")).stdout).toContain("No conversation has taken it up");
     night.reopen();
     await night.resume();
     expect(await night.prompt()).toMatch(ANSWERED);
@@ -215,7 +213,7 @@ describe("a plan", () => {
     await night.turn("touch till.js", done());
     await night.stopped();
     expect(night.it.notices.at(-1)).toContain(`To answer task 2: /loop-tell ${night.loop.id} --task 2 <text>`);
-    expect((await cli(night.directory, "tell", "Euros", "--task", "2")).stdout).toContain("goes on");
+    expect((await runBin(night, "tell", "Euros", "--task", "2")).stdout).toContain("goes on");
     expect(await night.turn("touch basket.js", done())).toContain("Euros");
     expect((await night.stopped()).reason).toMatch(/^2 tasks done.*1 set aside$/);
   });
@@ -241,7 +239,7 @@ describe("the night, seen from outside", () => {
     const night = await started();
     await night.prompt();
     await night.agent("echo so far > a.txt");
-    expect((await cli(night.directory, "status")).stdout).toMatch(/Latest, \S+ ago: shell: echo so far > a.txt/);
+    expect((await runBin(night, "status")).stdout).toMatch(/Latest, \S+ ago: shell: echo so far > a.txt/);
     for (const args of [[], ["1"]]) expect((await runBin(night, "diff", ...args)).stdout).toContain("+so far");
   });
 

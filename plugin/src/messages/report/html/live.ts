@@ -56,10 +56,11 @@ function cardOf(
 /** A box keeps its id as its loop goes from one group to the next, and with that what has been typed into it. */
 const boxOf = (key: string, task?: Need["task"]): string => `${key}${task ? `-${digest(task.key).slice(0, 8)}` : ""}`;
 
-function needView({ loop, key }: Listed, need: Need): object {
+function needView({ loop, key }: Listed, need: Need): { isHeld: boolean } & Record<string, unknown> {
   const { kind, task } = need;
   return {
     ...need,
+    isHeld: kind === "held",
     id: `${kind}-${boxOf(key, task)}`,
     box: kind !== "waiting" && boxOf(key, task),
     task: task?.id ?? "",
@@ -79,7 +80,7 @@ export function renderLoops(all: Listed[], token: string, now: number): string {
   const finished = views.filter(({ loop, needs }) => !isActive(loop) && needs.length === 0);
   finished.sort((one, other) => other.loop.updatedAt - one.loop.updatedAt);
   return renderPart("loops", {
-    needs: views.flatMap(({ needs }) => needs),
+    needs: views.flatMap(({ needs }) => needs).sort((one, other) => Number(one.isHeld) - Number(other.isHeld)),
     running: views.flatMap(({ loop, card }) => (isActive(loop) ? card : [])),
     finished: finished.slice(0, MOST_FINISHED).map(({ card }) => card),
     older: Math.max(0, finished.length - MOST_FINISHED),
