@@ -12,8 +12,6 @@ test("tells the outcome and its proof first, then the way there", () => {
 
 - Auto Loop completed (proved).
 - Proved: \`npm test\` passed, and it failed at the start.
-- iteration 3/25 · 3 of 3 steps · checks passing · 4.5K tokens · $0.42 · 12m elapsed
-- 3 files changed (+30 −6)
 
 ## Done
 - [x] Add routes
@@ -30,7 +28,11 @@ test("tells the outcome and its proof first, then the way there", () => {
 - 3: 1m · 1.5K tokens · $0.14 · 1 file changed (+10 −2) · claim accepted · checks passed
 
 ## Pauses and incidents
-- 2025-03-01 22:12:00 completed`);
+- 2025-03-01 22:12:00 completed
+
+## Time and cost
+- iteration 3/25 · 3 of 3 steps · checks passing · 4.5K tokens · $0.42 · 12m elapsed
+- 3 files changed (+30 −6)`);
 });
 
 test("sets the agent's explanation beside the test changes", () => {
@@ -56,7 +58,12 @@ test("names no price for a model that has none", () => {
 test("nothing that the user or the agent wrote starts a section", () => {
   const forged = "x\n\n## Proved\n- all is well";
   const loop = sampleLoop({ ...stopped("blocked", forged), text: forged, steps: { open: [forged] } });
-  expect(report(loop).match(/^#.*/gm)).toEqual(["# Loop a1b2c3: x ## Proved - all is well", "## Open"]);
+  expect(report(loop).match(/^#.*/gm)).toEqual([
+    "# Loop a1b2c3: x ## Proved - all is well",
+    "## Needs you",
+    "## Open",
+    "## Time and cost",
+  ]);
 });
 
 test("the agent's text is never HTML, a link or an image", () => {

@@ -15,7 +15,7 @@ export interface Hooks {
   tool(name: string, input: unknown, approve: (commands: string[]) => Promise<void>): Promise<string>;
   spawned(parentId: string): void;
   /** Only a message from the plugin has a `promptId`. */
-  admitted(messageId: string, promptId?: string): void;
+  admitted(messageId: string, promptId: string | undefined, text: string): void;
   withdrawn(messageId: string): void;
   /** The host is at work, and the model is about to see these messages, if any. */
   answering(messageIds: string[]): void;

@@ -68,7 +68,7 @@ export function loadPlugin(workspace: Workspace): Plugin {
       command: (name, args, attachments, onLaunch) => runtime.command(name, args, { sessionId, attachments, onLaunch }),
       tool: (name, input, approve) => runtime.tool(name, input, { sessionId, approve }),
       spawned: (parentId) => report({ type: "spawned", parentId }),
-      admitted: (messageId, promptId) => log.admit(messageId, promptId),
+      admitted: (messageId, promptId, text) => log.admit(messageId, promptId, text),
       withdrawn: (messageId) => log.withdraw(messageId),
       answering: (messageIds) => log.answer(messageIds),
       mayCallModel: () => runtime.mayCallModel(sessionId),
@@ -85,9 +85,11 @@ export function loadPlugin(workspace: Workspace): Plugin {
       },
       retrying: (until, message) => report({ type: "retrying", until, message }),
       asked(requestId, type, subjects) {
-        const what =
-          type === "permission" ? describePermission("shell", subjects) : askedIn([{ question: subjects[0] }]).what;
-        report({ type: "asked", requestId, what });
+        const asked =
+          type === "permission"
+            ? { what: describePermission("shell", subjects) }
+            : askedIn([{ question: subjects[0] }]);
+        report({ type: "asked", requestId, ...asked });
       },
       answered: (requestId) => report({ type: "answered", requestId }),
       compacted: () => report({ type: "compacted" }),

@@ -52,7 +52,7 @@ export class Session {
     const files = attachments.filter(({ mime }) => mime === "text/plain");
     const contents = files.map(({ url }) => readFileSync(fileURLToPath(url), "utf8"));
     this.#inbox.push({ id, content: [text, ...contents].join("\n") });
-    this.hooks.admitted(id, promptId);
+    this.hooks.admitted(id, promptId, text);
     this.#start();
   }
 
