@@ -39,9 +39,7 @@ export function chooseLoops(target: string, candidates: Loop[], { find, question
 
 /** The loop that words with no id are for: the one that runs or waits for an answer, else the one that stopped last. */
 export function chooseToTell(loops: Loop[], commandFor: (id: string) => string): Loop | undefined {
-  const last = latestOf(loops.filter((loop) => !isActive(loop)));
-  // One that was left long ago is not meant, once another has run.
-  const meant = loops.filter((loop) => isActive(loop) || (loop === last && awaitsAnswer(loop)));
+  const meant = loops.filter((loop) => isActive(loop) || awaitsAnswer(loop));
   const lines = meant.map(
     ({ id, status, definition }) => `${commandFor(id)}  (${status}: ${clip(definition.text, 50)})`,
   );

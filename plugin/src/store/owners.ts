@@ -3,6 +3,7 @@ import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, statSync, writ
 import { join } from "node:path";
 import { MINUTE } from "../basics/quantities.ts";
 import type { Words } from "../messages/told.ts";
+import { objectsIn } from "../system/json-lines.ts";
 import { isAlive } from "../system/liveness.ts";
 import { namesIn } from "../system/paths.ts";
 import type { Records } from "./records.ts";
@@ -129,7 +130,7 @@ export class Owners {
       const path = join(this.#orders, name);
       if (!this.holds(id) || this.#taking.has(name) || !existsSync(path)) continue;
       const order = name.endsWith(WORDS_ENDING)
-        ? (JSON.parse(readFileSync(path, "utf8")) as Words)
+        ? objectsIn<Words>([readFileSync(path, "utf8")])[0]
         : ORDERS.find((known) => known === written);
       if (!order) continue;
       this.#taking.add(name);

@@ -196,6 +196,16 @@ describe("a plan", () => {
     expect(night.it.notices.at(-1)).toContain("Done with no file changed: 3. Add a till");
   });
 
+  test.for(["--task 3 Go on", "ID --task=3 Go on", "—task 3 ID Go on", '"Go on" ID --task 3'])(
+    "reads /loop-tell %s",
+    async (args) => {
+      const night = await started("--tasks PLAN.md", { "PLAN.md": PLAN });
+      await night.prompt();
+      await night.type(`/loop-tell ${args.replace("ID", night.loop.id)}`);
+      expect(night.loop.user.told).toMatchObject([{ text: "Go on", task: night.loop.plan.tasks[2].key }]);
+    },
+  );
+
   test("begins an answered task anew where later work conflicts with its own", async () => {
     const night = await withQuestion();
     await night.agent("echo other > orders.js");

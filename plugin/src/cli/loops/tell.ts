@@ -58,6 +58,8 @@ async function setGoing(found: Found, since: number): Promise<string> {
     JSON.stringify(handover),
   );
   if (ok) return stdout;
+  // Another answer may have come first.
+  if (isActive(asItStands(store, recorded(found)))) return "It goes on in the background.";
   throw new Error(`It could not go on: ${stderr}\nTo continue: ${howToResume(found)}`);
 }
 

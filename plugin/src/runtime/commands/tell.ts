@@ -11,14 +11,23 @@ import { allLoops, answer, type Call, findLoop, helpFor, ownLoops } from "./call
 import { resume } from "./launch.ts";
 import { relay } from "./worktree.ts";
 
-/** Reads `[--task <id>] [id] <text>`. The first word is an id only if a loop has it. */
+/** Editors turn two hyphens into a dash. */
+const TASK_FLAG = String.raw`(?:--|[—–])task[= ]\s*(\S+)`;
+
+/** Reads `[id] [--task <task>] <text>`, or the same in a shell's order. A word is an id only if a loop has it. */
 function readTelling(args: string, isLoop: (word: string) => boolean): Words & { target?: string } {
-  const flag = /(?:^|\s)(?:--|[—–])task[= ]\s*(\S+)/.source;
-  const [typed = "", task] = new RegExp(`^(?:\\S+(?=\\s))??${flag}|${flag}$`).exec(args)?.filter(Boolean) ?? [];
-  const rest = args.replace(new RegExp(flag).exec(typed)?.[0] ?? "", "").trim();
-  const [first = ""] = rest.split(/\s/, 1);
-  const text = isLoop(first) ? rest.slice(first.length).trim() : rest;
-  return { text: text.replace(/^"([^"]*)"$/, "$1"), task, target: isLoop(first) ? first : undefined };
+  let text = args;
+  const take = (pattern: string, fits = (_word: string): boolean => true): string | undefined => {
+    const [found, word] = new RegExp(pattern).exec(text) ?? [];
+    if (!found || !word || !fits(word)) return undefined;
+    text = text.replace(new RegExp(pattern), "").trim();
+    return word;
+  };
+  const leadingTask = take(`^${TASK_FLAG}`);
+  const leadingId = take(String.raw`^(\S+)`, isLoop);
+  const task = leadingTask ?? take(`^${TASK_FLAG}`) ?? take(String.raw`\s${TASK_FLAG}$`);
+  const target = leadingId ?? take(String.raw`(?<=")\s+(\S+)$`, isLoop);
+  return { text: text.replace(/^"([^"]*)"$/, "$1"), task, target };
 }
 
 export async function tell(call: Call, args: string): Promise<void> {
@@ -32,7 +41,7 @@ export async function tell(call: Call, args: string): Promise<void> {
   const isHere = !worktreeOf(project.host, before) && !project.store.records.load(before.id)?.run;
   const runner = isHere && before.sessionId === sessionId ? project.open(before.id) : undefined;
   if (!runner) {
-    await relay(call, ["tell", ...(words.task ? [`--task=${words.task}`] : []), "--", words.text, before.id]);
+    await relay(call, ["tell", ...(words.task ? [`--task=${words.task}`] : []), "-", before.id], words.text);
     return endingsOf(project).watchFrom(sessionId);
   }
   runner.dispatch({ type: "told", ...words });

@@ -55,8 +55,8 @@ export async function handOver(call: Asking, text: string, flags: Options): Prom
 }
 
 /** Answers with what `auto-loop` says to these words. */
-export async function relay({ project, sessionId }: Asking, words: string[]): Promise<void> {
-  const { ok, stdout, stderr } = await runCommandLine(project.host.directory, words);
+export async function relay({ project, sessionId }: Asking, words: string[], input?: string): Promise<void> {
+  const { ok, stdout, stderr } = await runCommandLine(project.host.directory, words, input);
   if (!ok) throw new Refusal([stdout, stderr].filter(Boolean).join("\n"));
   project.notify(sessionId, { level: "info", text: stdout, weight: "lasting" });
 }
