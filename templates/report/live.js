@@ -1,8 +1,10 @@
 const REFRESH_MS = 400;
+const SAID_MS = 8000;
 
 const main = document.querySelector("main");
 const said = document.querySelector("#said");
 let shown;
+let fading;
 
 // What the user has typed, unfolded or loaded is theirs, and no update touches it.
 const callbacks = {
@@ -35,10 +37,17 @@ async function keepLive() {
   setTimeout(keepLive, REFRESH_MS);
 }
 
+function close() {
+  said.hidden = true;
+}
+
 function say(text, tone) {
   said.hidden = false;
   said.className = `banner ${tone}`;
   said.firstElementChild.textContent = text;
+  clearTimeout(fading);
+  // Good news is soon out of date. A failure stays until it has been read.
+  if (tone === "good") fading = setTimeout(close, SAID_MS);
 }
 
 /** Tells whether it was done. */
@@ -65,8 +74,6 @@ main.addEventListener("keydown", ({ key, ctrlKey, metaKey, target }) => {
   if (key === "Enter" && (ctrlKey || metaKey)) target.form?.requestSubmit();
 });
 
-said.lastElementChild.addEventListener("click", () => {
-  said.hidden = true;
-});
+said.lastElementChild.addEventListener("click", close);
 
 void keepLive();

@@ -4,7 +4,7 @@ import { clip, KB } from "../basics/quantities.ts";
 import { isIdleTriggered } from "./definition.ts";
 import type { EventOf } from "./events.ts";
 import { isActive, type Loop, wakesOnMessage } from "./loop.ts";
-import { addWords, hasRoomFor, MOST_TOLD_BYTES } from "./told.ts";
+import { addWords, endedWithQuestion, hasRoomFor, MOST_TOLD_BYTES } from "./told.ts";
 import { journal, type Transition, tell } from "./transition.ts";
 
 /** A longer message is mostly something pasted, which the conversation has anyway. */
@@ -23,7 +23,8 @@ export function onTold(next: Transition, { text, task: id }: Omit<EventOf<"told"
 
 /** A schedule shares its conversation with the user's other work, and so does a loop that was left paused. */
 function isMeantForLoop(loop: Loop): boolean {
-  return isIdleTriggered(loop.definition) && (isActive(loop) || wakesOnMessage(loop) || loop.user.wantsWord === true);
+  const wantsOne = wakesOnMessage(loop) || endedWithQuestion(loop) || loop.user.wantsWord === true;
+  return isIdleTriggered(loop.definition) && (isActive(loop) || wantsOne);
 }
 
 export function onMessage(next: Transition, { text = "" }: EventOf<"user-spoke">): void {

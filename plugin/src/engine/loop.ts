@@ -61,6 +61,10 @@ export interface TaskState {
   usage?: Usage;
   why?: string;
   wasBlocked?: boolean;
+  /** What the agent asked, in full. */
+  question?: string;
+  /** What it said of its changes to tests. */
+  explanation?: string;
   /** It was set aside, and the user has answered. It goes on from its `work`. */
   isReturning?: boolean;
   /** It is done, and the agent changed no file for it. */

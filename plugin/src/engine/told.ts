@@ -20,11 +20,13 @@ export function questionsOf({ plan, work, status, reason }: Loop): Question[] {
   const blocked = plan.tasks.filter(({ status, wasBlocked }) => status === "set-aside" && wasBlocked);
   return [
     ...(own ? [{ text: own, task: plan.tasks.find(({ key }) => key === plan.current?.key) }] : []),
-    ...blocked.map((task) => ({ text: task.why?.replace(/^blocked: /, "") ?? "", task })),
+    ...blocked.map((task) => ({ text: task.question || (task.why?.replace(/^blocked: /, "") ?? ""), task })),
   ];
 }
 
 const isHeld = ({ status, definition }: Loop): boolean => status === "needs-review" && isIdleTriggered(definition);
+
+export const endedWithQuestion = (loop: Loop): boolean => isHeld(loop) && questionsOf(loop).length > 0;
 
 /** It has stopped, and words from the user may be all that it lacks. */
 export function awaitsAnswer(loop: Loop): boolean {
@@ -44,9 +46,11 @@ export function toldNow({ user, plan }: Loop): Told[] {
 
 /** What the agent says of the work can't be final then: it has yet to hear the whole task. */
 export function hasNewWords(loop: Loop): boolean {
-  const isOneTask = isIdleTriggered(loop.definition) && loop.definition.work.type !== "chase";
-  return isOneTask && toldNow(loop).some(({ isHeard }) => !isHeard);
+  return isIdleTriggered(loop.definition) && toldNow(loop).some(({ isHeard }) => !isHeard);
 }
+
+/** An idea is judged all the same, and the chase then takes it back. */
+export const isIdea = ({ definition }: Loop): boolean => definition.signal.type === "idea";
 
 export function markHeard(loop: Loop): void {
   const heard = new Set(toldNow(loop).filter(({ isHeard }) => !isHeard));
@@ -80,5 +84,5 @@ export function addWords(loop: Loop, text: string, at: number, key?: string): vo
   const question = asked && others.length === 0 ? clip(asked.text, LONGEST_QUESTION) : undefined;
   loop.user = { told: [...loop.user.told, { text, at, task: key, question }] };
   takeAsAnswer(loop, key);
-  if (hasNewWords(loop)) loop.proof.claim = undefined;
+  if (hasNewWords(loop) && !isIdea(loop)) loop.proof.claim = undefined;
 }

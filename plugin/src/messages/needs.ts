@@ -7,7 +7,7 @@ import { quoteForShell } from "../system/shell.ts";
 import { diffCommandOf } from "./tasks.ts";
 
 export interface Need {
-  /** A question and a stall want words, held work wants a look, and a permission is given in the conversation. */
+  /** A question and a stall want words, held work wants a look, and what is waiting wants something elsewhere. */
   kind: "question" | "stall" | "held" | "waiting";
   title: string;
   text: string;
@@ -17,11 +17,12 @@ export interface Need {
 
 const NAMED_FINDINGS = 5;
 
+const withExplanation = (lines: string[], explanation?: string): string =>
+  [...lines, ...(explanation ? [`The agent says: ${explanation}`] : [])].join("\n");
+
 function describeHold({ reason = "", proof: { findings, explanation } }: Loop): string {
   const found = findings.slice(0, NAMED_FINDINGS).map(describeFinding);
-  return [...(found.length > 0 ? found : [reason]), ...(explanation ? [`The agent says: ${explanation}`] : [])].join(
-    "\n",
-  );
+  return withExplanation(found.length > 0 ? found : [reason], explanation);
 }
 
 export function needsOf(loop: Loop): Need[] {
@@ -30,6 +31,7 @@ export function needsOf(loop: Loop): Need[] {
   const mayAccept = status === "needs-review";
   const about = (task?: TaskState): string => (task ? ` about task ${task.id}, ${task.title}` : "");
   const aside = plan.tasks.filter((task) => task.status === "set-aside" && !task.wasBlocked);
+  const answered = plan.tasks.flatMap(({ id, isReturning }) => (isReturning ? id : []));
   const needs: (Need | false)[] = [
     ...questionsOf(loop).map(
       ({ text, task }): Need => ({ kind: "question", title: `A question${about(task)}`, text, task }),
@@ -38,13 +40,19 @@ export function needsOf(loop: Loop): Need[] {
       return {
         kind: "held",
         title: `Set aside: task ${task.id}, ${task.title}`,
-        text: task.why ?? "",
+        text: withExplanation([task.why ?? ""], task.explanation),
         task,
         mayAccept,
       };
     }),
     mayAccept &&
       plan.tasks.length === 0 && { kind: "held", title: "Held for your review", text: describeHold(loop), mayAccept },
+    !isActive(loop) &&
+      answered.length > 0 && {
+        kind: "waiting",
+        title: "Answered, and not running",
+        text: `It goes on with task ${answered.join(", ")} when you resume it.`,
+      },
     status === "stalled" && { kind: "stall", title: "Stalled: it needs a hint", text: reason },
     isActive(loop) && !!context.asking && { kind: "waiting", title: "Waiting in its conversation", text: reason },
   ];

@@ -40,7 +40,8 @@ export function describeTelling(before: Loop, after: Loop, { task }: Words): str
   const whose = task ? `task ${task}` : after.definition.work.type === "plan" ? "every task that is left" : "its task";
   return [
     `Loop ${after.id} keeps that as a part of ${whose}.`,
-    back.length > 0 && `${back.length > 1 ? "Tasks" : "Task"} ${back.join(", ")} will go on with the work so far.`,
+    back.length > 0 &&
+      `${back.length > 1 ? "Tasks" : "Task"} ${back.join(", ")} will go on with the work so far, if that still fits.`,
     isActive(before) && isActive(after) && !task && "The agent hears it in its next prompt.",
   ]
     .filter(Boolean)

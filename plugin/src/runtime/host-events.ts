@@ -5,6 +5,7 @@ import { payerOf } from "../conversation/turns.ts";
 import { hasProofs } from "../engine/definition.ts";
 import type { EventOf, LoopEvent } from "../engine/events.ts";
 import { isUnfinished, wakesOnMessage } from "../engine/loop.ts";
+import { endedWithQuestion, isAnswered } from "../engine/told.ts";
 import { describeCall } from "../messages/activity.ts";
 import { withoutReasoning } from "../protocol/lines.ts";
 import { SILENCE } from "../protocol/reply.ts";
@@ -112,4 +113,5 @@ function onUserSpoke(project: Project, sessionId: string, event: EventOf<"user-s
       runner.files.note({ run: undefined });
     });
   runner?.dispatch(event);
+  if (runner && endedWithQuestion(latest) && isAnswered(runner.loop)) project.onAnswered?.(runner.loop);
 }

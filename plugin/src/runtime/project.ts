@@ -2,9 +2,10 @@ import { MINUTE, SECOND } from "../basics/quantities.ts";
 import { type Definition, isIdleTriggered } from "../engine/definition.ts";
 import type { LoopEvent } from "../engine/events.ts";
 import { belongsTo, createLoop, isActive, type Loop, latestOf } from "../engine/loop.ts";
-import { awaitsAnswer, isAnswered } from "../engine/told.ts";
+import { isAnswered } from "../engine/told.ts";
 import type { LoopRecord } from "../store/formats/format-2.ts";
 import type { Order } from "../store/owners.ts";
+import { Listening } from "./listening.ts";
 import { offerTurn } from "./queue.ts";
 import { type Owner, Runner } from "./runner.ts";
 import { type OpenConversation, Services } from "./services.ts";
@@ -19,12 +20,10 @@ function eventFor(order: Order, { context }: Loop, task?: string): LoopEvent {
   return { type: "stop", status: "blocked", reason: `it needs ${context.asking ?? "a person"}`, interrupt: true };
 }
 
-/** Whether a loop's host has to stay alert for an answer. `auto-loop run` ends, and an answer starts it anew. */
-export const listensFor = ({ loop, run }: LoopRecord): boolean => !run && awaitsAnswer(loop);
-
 /** The loops of one project that this process has in hand. */
 export class Project extends Services implements Owner {
   readonly #runners = new Map<string, Runner>();
+  readonly #listening = new Listening(this.store);
   /** Resumes a loop that another process has answered. Without it, this process does not wait for answers. */
   onAnswered?: (loop: Loop) => void;
   /** Runs only while a loop is active, or waits for an answer. */
@@ -139,9 +138,8 @@ export class Project extends Services implements Owner {
         return;
       }
       const runner = this.held(id) ?? this.#acquire(id);
-      const wasListening = runner && this.#pulse && this.#listensTo(runner);
       runner?.dispatch({ type: "told", ...order });
-      if (wasListening && isAnswered(runner.loop)) this.onAnswered?.(runner.loop);
+      if (runner && this.#listening.has(id) && isAnswered(runner.loop)) this.onAnswered?.(runner.loop);
     });
   }
 
@@ -149,20 +147,19 @@ export class Project extends Services implements Owner {
     return this.runners().some(({ loop }) => isActive(loop));
   }
 
-  #listensTo(runner: Runner): boolean {
-    return this.onAnswered !== undefined && listensFor(runner.files.record) && this.owns(runner);
-  }
-
   changed(conversation: OpenConversation): void {
     offerTurn(this, conversation);
     this.background.recheck();
+    // With no pulse, no loop has been at work here.
+    if (this.onAnswered && this.#pulse)
+      for (const { files } of this.runnersIn(conversation.state.id)) this.#listening.note(files.record);
     this.#restIfIdle();
   }
 
   /** Waiting for an answer keeps no process from exiting. */
   #restIfIdle(): void {
     if (this.isRunning()) return;
-    if (this.runners().some((runner) => this.#listensTo(runner))) this.#pulse?.unref();
+    if (this.#pulse && this.#listening.renew()) this.#pulse?.unref();
     else this.#rest();
   }
 
@@ -172,6 +169,7 @@ export class Project extends Services implements Owner {
       this.noteSleep();
       this.store.owners.renew();
       for (const { handovers, conversation } of this.runners()) handovers?.noteAlive(conversation.state);
+      this.#listening.renew();
       this.obeyOrders();
       this.#restIfIdle();
     };
@@ -195,7 +193,7 @@ export class Project extends Services implements Owner {
   /** Stopped loops are on disk, and need no memory once their last turn is over. */
   sweep(sessionId: string): void {
     for (const runner of this.runnersIn(sessionId)) {
-      if (!isActive(runner.loop) && runner.loop.context.prompts > 0 && !this.#listensTo(runner)) this.#drop(runner);
+      if (!isActive(runner.loop) && runner.loop.context.prompts > 0) this.#drop(runner);
     }
   }
 

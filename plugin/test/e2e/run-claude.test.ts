@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { done, working } from "../support/replies.ts";
+import { blocked, done, working } from "../support/replies.ts";
 import { describeAgent } from "./agent-cases.ts";
 import { descendantsOf } from "./cli-support.ts";
 import { CLAUDE_MODELS, claudeProgram, headlessClaude } from "./harness/claude.ts";
@@ -136,7 +136,7 @@ describeAgent(headlessClaude, ({ open, host }) => {
   });
 
   test("--auto answers no question", async () => {
-    const { run } = await open([{ question: "Which way?" }]);
+    const { run } = await open([{ question: "Which way?" }, blocked("Which way?")]);
     const result = await run("Work", "--auto");
     expect(result).toMatchObject({ code: 4, status: "blocked", reason: expect.stringContaining("Which way?") });
   });

@@ -6,6 +6,7 @@ import { promisify } from "node:util";
 import { describe, expect, test, vi } from "vitest";
 import { htmlReport } from "../../src/messages/report/html/index.ts";
 import { summarise } from "../../src/messages/report/summary.ts";
+import { Owners } from "../../src/store/owners.ts";
 import { PACKAGE_ROOT } from "../../src/system/package.ts";
 import { blocked, done, working } from "../support/replies.ts";
 import { gate, Night } from "./night.ts";
@@ -58,7 +59,7 @@ describe("words", () => {
     expect(await night.type("/auto-loop")).toContain("checks running");
     says(night, "Also: accept kbit too, that's required");
     held.release();
-    expect(await night.prompt()).toMatch(/accept kbit too.*make it again/s);
+    expect(await night.prompt()).toMatch(/accept kbit too.*claim again when/s);
   });
 
   test.for([
@@ -120,6 +121,16 @@ describe("words", () => {
     const night = await started();
     expect(await night.type(`/loop-tell ${args}`)).toContain(why);
     expect(night.loop.user.told).toEqual([]);
+  });
+
+  test("take back a chase's idea from before them, which could not be mended later", async () => {
+    const night = await started('--minimize "wc -c < a.txt" Shorten it', { "a.txt": "# Heading\ntext\n" });
+    await night.prompt();
+    await night.agent("echo text > a.txt");
+    await night.type("/loop-tell Keep the heading");
+    night.reply("IDEA: drop the heading");
+    expect(await night.prompt()).toMatch(/Keep the heading.*drop the heading: 5; taken back/s);
+    expect(night.read("a.txt")).toBe("# Heading\ntext\n");
   });
 
   test("from a shell wait for a loop whose process is gone", async () => {
@@ -226,6 +237,27 @@ describe("a plan", () => {
     expect((await runBin(night, "tell", "Euros", "--task", "2")).stdout).toContain("goes on");
     expect(await night.turn("touch basket.js", done())).toContain("Euros");
     expect((await night.stopped()).reason).toMatch(/^2 tasks done.*1 set aside$/);
+  });
+
+  test.for([
+    ["typed into its conversation", (night) => says(night, "SQLite")],
+    [
+      "from a shell, after an accept from there",
+      async (night) => {
+        await runBin(night, "accept", "2");
+        await night.until(() => new Owners(night.it.records).hasLiveOwner(night.loop.id));
+        await runBin(night, "tell", "SQLite", "--task", "1");
+      },
+    ],
+  ])("that has ended goes on at an answer %s", async ([, answer]) => {
+    const night = await withQuestion();
+    await night.agent("touch basket.js");
+    night.reply(blocked("Which currency?"));
+    await night.turn("touch till.js", done());
+    await night.stopped();
+    await answer(night);
+    await night.until(() => night.hasPrompt);
+    expect(await night.prompt()).toMatch(/Store orders.*SQLite/s);
   });
 
   test("takes a question that nobody answers as BLOCKED, and goes on", async () => {

@@ -24,6 +24,7 @@ export function addLoopCommands(program: Command): void {
     .usage('[options] "<text>" [id]')
     .argument("[words...]", 'the text, in quotes or "-" for standard input; then which loop, where there are several')
     .option("--task <id>", "tell only this task of a plan, and bring it back if it was set aside")
+    .showHelpAfterError("A text that starts with a dash goes after --")
     .action(async (words: string[], options) => (await import("./tell.ts")).tell(words, options));
   program
     .command("stop")

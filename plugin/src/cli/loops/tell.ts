@@ -6,7 +6,7 @@ import { isActive, type Loop } from "../../engine/loop.ts";
 import { isAnswered } from "../../engine/told.ts";
 import { describeOutcome } from "../../messages/describe.ts";
 import { describeTelling, refuseToTell, type Words } from "../../messages/told.ts";
-import { listensFor } from "../../runtime/project.ts";
+import { listensFor } from "../../runtime/listening.ts";
 import { type Handover, runCommandLine } from "../../runtime/worktrees/command-line.ts";
 import { asItStands } from "../../store/standing.ts";
 import { print } from "../print.ts";
@@ -60,7 +60,7 @@ async function setGoing(found: Found, since: number): Promise<string> {
   if (ok) return stdout;
   // Another answer may have come first.
   if (isActive(asItStands(store, recorded(found)))) return "It goes on in the background.";
-  throw new Error(`It could not go on: ${stderr}\nTo continue: ${howToResume(found)}`);
+  throw new Error(`${stderr}\nYour words are kept. To continue: ${howToResume(found)}`);
 }
 
 function choose(all: Found[], target: string | undefined): Found {

@@ -2,7 +2,7 @@ import { briefsOf } from "../../proofs/index.ts";
 import { hasProofs, hasStateFile, type Signal } from "../definition.ts";
 import type { Fetched, FinishedTurn, Prompt } from "../events.ts";
 import type { Loop } from "../loop.ts";
-import { hasNewWords, toldNow } from "../told.ts";
+import { hasNewWords, isIdea, toldNow } from "../told.ts";
 import { checklist } from "./checklist.ts";
 import { idea } from "./idea.ts";
 import { loopLine } from "./loop-line.ts";
@@ -56,7 +56,9 @@ export function readTurn(loop: Loop, turn: FinishedTurn, now: number): Said {
   const all = new Set([...(loop.proof.explanation?.split("\n") ?? []), ...said]);
   if (said.length > 0) loop.proof.explanation = [...all].join("\n").slice(-LONGEST_EXPLANATION);
   const read = readerOf(loop).read(loop.definition.signal, loop, turn, now);
-  if (!hasNewWords(loop)) return read;
+  if (!hasNewWords(loop) || isIdea(loop)) return read;
+  // After a message of the user's, the agent's last reply is to them, and is not among these.
+  loop.feedback.hasNoStatus = undefined;
   // The words may add to what the agent calls done, or be the very answer that it asks for.
   loop.work.blocker = undefined;
   return { ...read, claim: undefined, need: undefined };

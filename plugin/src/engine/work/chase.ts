@@ -7,12 +7,14 @@ import { describeGain, describeValue, formatValue } from "../../proofs/measure/w
 import type { Chase } from "../definition.ts";
 import type { Loop } from "../loop.ts";
 import type { Ending } from "../status.ts";
+import { hasNewWords } from "../told.ts";
 import { journal, type Transition, tell } from "../transition.ts";
 import { type Rounds, takingBack, type WorkPart } from "./part.ts";
 import { task } from "./task.ts";
 
 const RECENT_IDEAS = 10;
 const LONGEST_REASON = 200;
+const BEFORE_WORDS = "a gain, but from before the user's latest words: it may be tried again if it fits them";
 
 const hasIdeaInHand = ({ budget, round }: Loop): boolean => budget.iteration > round.since;
 
@@ -112,7 +114,8 @@ export const chase: WorkPart = {
   rounds,
   hasOneTry: true,
   afterLateTurn: task.afterLateTurn,
-  passed: () => ({ action: "keep" }),
+  // A gain that goes against the user's words could not be mended later, as that would lose it again.
+  passed: ({ loop }) => (hasNewWords(loop) ? { action: "take-back", why: BEFORE_WORDS } : { action: "keep" }),
   refused: (_next, problems) => takingBack({ status: "needs-review", reason: "" }, problems, LONGEST_REASON),
 
   givenUp({ loop }, ending, problems) {

@@ -125,6 +125,7 @@ const rounds: Rounds = {
         grade: gradeOfTask(next.loop, done),
         strength: next.loop.proof.strength,
       },
+      ...(!kept && { question: next.loop.work.blocker?.need, explanation: next.loop.proof.explanation }),
       status: kept ? "done" : "set-aside",
       commit: kept ? commit : undefined,
       isEmpty: (kept && files.length === 0) || undefined,

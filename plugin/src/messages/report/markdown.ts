@@ -5,8 +5,15 @@ import { describeOutcome, describeProgress, describeProof, describeSettled, OUTD
 import { commandsFor, needsOf } from "../needs.ts";
 import { READ_FIRST, toReadFirst } from "../strength.ts";
 import { describeTasks } from "../tasks.ts";
-import { describeTold } from "../told.ts";
-import { describeDiff, describeEffort, describeVerdict, formatTime } from "./phrases.ts";
+import {
+  adviceOf,
+  describeDiff,
+  describeEffort,
+  describeResult,
+  describeVerdict,
+  formatTime,
+  wordsOf,
+} from "./phrases.ts";
 import { describeReviews } from "./reviews.ts";
 import type { IterationSummary, Summary } from "./summary.ts";
 import { testChangesOf } from "./test-changes.ts";
@@ -60,21 +67,13 @@ function needsYou(loop: Loop): string[] {
 
 /** What whoever reviews the work has to know: what changed, what to read first, and then the evidence. */
 function theWork(loop: Loop, summary: Summary): string[] {
-  const { list, user, proof } = loop;
-  const { steps, advice = "" } = loop.work;
+  const { list, proof } = loop;
+  const { steps } = loop.work;
   const { files = [] } = summary;
   const { changedTests } = proof;
   const { standing, explanations } = testChangesOf(loop, summary);
-  const linesOfAdvice = advice
-    .split("\n")
-    .filter((line) => /[^\s*-]/.test(line))
-    .map((line) => line.replace(/^\s*[-*] +/, ""));
   const names = files.slice(0, MOST_FILES).map((file) => `\`${file}\``);
   return [
-    ...section(
-      "You said",
-      user.told.map((told) => describeTold(loop, told)),
-    ),
     ...section(
       "Tasks",
       describeTasks(loop).map((line) => line.replace(/^(\S+)\. /, "$1: ")),
@@ -84,7 +83,6 @@ function theWork(loop: Loop, summary: Summary): string[] {
     ...section("Dropped", steps.dropped),
     ...section("Unaccounted for", steps.unaccounted),
     ...section("Failed items", list.items.dropped),
-    ...section("For you, from the agent", linesOfAdvice),
     ...section(
       "Files changed",
       files.length > MOST_FILES ? [...names, `and ${files.length - MOST_FILES} more`] : names,
@@ -112,8 +110,9 @@ export function markdownReport(loop: Loop, summary: Summary, now: number): strin
   );
   return [
     `# Loop ${loop.id}: ${inert(purposeOf(loop))}`,
-    bullets(outcomeOf(loop, summary)),
+    bullets([...outcomeOf(loop, summary), ...describeResult(loop, summary)]),
     ...needsYou(loop),
+    ...wordsOf(loop).flatMap(({ title, items }) => section(title, items)),
     ...theWork(loop, summary),
     ...section("Refused claims", refused),
     ...section("Iterations", iterations),
@@ -130,5 +129,12 @@ export function pullRequestText(loop: Loop, summary: Summary, now: number): stri
   const { text } = loop.definition;
   const title = clip(loop.plan.title || text.trim().split("\n")[0] || purposeOf(loop), 72);
   const task = title === text.trim() ? [] : [`> ${inert(text, LONGEST_LINE * 5)}`];
-  return [`# ${inert(title)}`, ...task, bullets(headline(loop, summary, now)), ...theWork(loop, summary)].join("\n\n");
+  // What the user has told the loop may be private.
+  const advice = adviceOf(loop);
+  const body = [
+    bullets(headline(loop, summary, now)),
+    ...theWork(loop, summary),
+    ...section(advice.title, advice.items),
+  ];
+  return [`# ${inert(title)}`, ...task, ...body].join("\n\n");
 }

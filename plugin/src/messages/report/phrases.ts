@@ -1,7 +1,9 @@
 import { formatDollars, formatDuration, formatTokens, plural } from "../../basics/quantities.ts";
 import type { WorkspaceChanges } from "../../engine/journal.ts";
 import type { Loop } from "../../engine/loop.ts";
+import { describeStanding } from "../../proofs/measure/words.ts";
 import type { Problem } from "../../proofs/results.ts";
+import { describeTold } from "../told.ts";
 import type { IterationSummary, Summary } from "./summary.ts";
 
 /** In local time, as `2025-03-01 14:05:09`. */
@@ -35,4 +37,23 @@ export function describeEffort({
     changes && describeChanges(changes),
   ];
   return parts.filter(Boolean).join(" · ");
+}
+
+export function adviceOf({ work: { advice = "" } }: Loop): { title: string; items: string[] } {
+  const lines = advice.split("\n").filter((line) => /[^\s*-]/.test(line));
+  return { title: "For you, from the agent", items: lines.map((line) => line.replace(/^\s*[-*] +/, "")) };
+}
+
+/** What the agent and the user have said to each other. */
+export function wordsOf(loop: Loop): { title: string; items: string[] }[] {
+  return [adviceOf(loop), { title: "You said", items: loop.user.told.map((told) => describeTold(loop, told)) }];
+}
+
+/** What a chase has come to, and where the work is. */
+export function describeResult({ definition, proof }: Loop, { whereabouts }: Summary): string[] {
+  const [spec, standing, { branch }] = [definition.proofs.measure, proof.baselines.measure, definition.options];
+  return [
+    ...(spec && standing ? [`Measured with \`${spec.command}\`: ${describeStanding(standing)}.`] : []),
+    ...(whereabouts?.split("\n") ?? (branch ? [`Its commits are on the branch ${branch}.`] : [])),
+  ];
 }

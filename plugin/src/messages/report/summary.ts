@@ -30,6 +30,9 @@ export interface Summary {
   files?: string[];
   /** The files have changed since the verdict. */
   outdated?: boolean;
+  /** In a shell: where a worktree's work is, and what resumes the loop from there. */
+  whereabouts?: string;
+  howToResume?: string;
   /** Pauses, endings, resumes, outages and undone edits. */
   incidents: { at: number; text: string }[];
 }

@@ -1,6 +1,6 @@
 import { messageOf, Refusal } from "../../basics/refusal.ts";
 import { chooseToTell } from "../../conversation/choice.ts";
-import { isActive, type Loop } from "../../engine/loop.ts";
+import { belongsTo, isActive, type Loop } from "../../engine/loop.ts";
 import { isAnswered } from "../../engine/told.ts";
 import { handleOf, namesOf } from "../../messages/describe.ts";
 import { describeTelling, refuseToTell, type Words } from "../../messages/told.ts";
@@ -39,7 +39,7 @@ export async function tell(call: Call, args: string): Promise<void> {
   if (!before) throw new Refusal("No loop is running or paused in this conversation.");
   refuseToTell(before, words);
   const isHere = !worktreeOf(project.host, before) && !project.store.records.load(before.id)?.run;
-  const runner = isHere && before.sessionId === sessionId ? project.open(before.id) : undefined;
+  const runner = isHere && belongsTo(before, sessionId) ? project.open(before.id) : undefined;
   if (!runner) {
     await relay(call, ["tell", ...(words.task ? [`--task=${words.task}`] : []), "-", before.id], words.text);
     return endingsOf(project).watchFrom(sessionId);

@@ -100,8 +100,9 @@ function valueStrip({ iterations }: Summary, standing?: Standing): Strip | undef
   return {
     name: "values",
     title: `The ${standing.metric ?? "value"} of each idea, and a line of the best so far. Grey ones were taken back.`,
-    top: formatValue(top),
-    bottom: formatValue(bottom),
+    // The points carry their own values.
+    top: "",
+    bottom: "",
     shapes: [
       { name: "best", path: `${steps.join("")}H${tries.length}` },
       { name: "taken-back", path: dots(takenBack) },

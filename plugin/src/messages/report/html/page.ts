@@ -7,8 +7,7 @@ import { describeSchedule, describeSettled, labelOf, purposeOf } from "../../des
 import { commandsFor, needsOf } from "../../needs.ts";
 import { toReadFirst } from "../../strength.ts";
 import { detailsOfTask, stateOfTask, tallyOf } from "../../tasks.ts";
-import { describeTold } from "../../told.ts";
-import { describeDiff, describeEffort, describeVerdict, formatTime } from "../phrases.ts";
+import { describeDiff, describeEffort, describeVerdict, formatTime, wordsOf } from "../phrases.ts";
 import { describeReviews, verdictsOn } from "../reviews.ts";
 import type { IterationSummary, Summary } from "../summary.ts";
 import { testChangesOf } from "../test-changes.ts";
@@ -110,9 +109,7 @@ export function pageOf(loop: Loop, summary: Summary, now: number): object {
   const { steps } = loop.work;
   const purpose = purposeOf(loop);
   const lists = [
-    { title: "You said", mark: "said", items: loop.user.told.map((told) => describeTold(loop, told)) },
     { title: "Done", mark: "done", items: steps.completed },
-    { title: "For you, from the agent", mark: "open", items: loop.work.advice?.split("\n").filter(Boolean) ?? [] },
     { title: "Open", mark: "open", items: steps.open },
     { title: "Failed items", mark: "failed", items: loop.list.items.dropped },
     { title: "Left out without a word", mark: "open", items: steps.unaccounted },
@@ -128,6 +125,7 @@ export function pageOf(loop: Loop, summary: Summary, now: number): object {
     started: formatTime(startedAt),
     written: formatTime(now),
     verdict: bannerOf(loop, summary),
+    words: wordsOf(loop).filter(({ items }) => items.length > 0),
     needs: needsOf(loop).map((need) => ({ ...need, commands: commandsFor(loop, need) })),
     tasks: loop.plan.tasks.map((task) => taskView(loop, task, summary)),
     readFirst: toReadFirst(loop),

@@ -3,6 +3,7 @@ import { isActive, type Loop } from "../../../engine/loop.ts";
 import type { Status } from "../../../engine/status.ts";
 import { describeProblems, type Grade } from "../../../proofs/results.ts";
 import { describeOutcome, describeProof, namesOf, OUTDATED } from "../../describe.ts";
+import { describeResult } from "../phrases.ts";
 import type { Summary } from "../summary.ts";
 
 export type Tone = "good" | "doubt" | "bad" | "plain";
@@ -40,12 +41,14 @@ export function headingOf({ status, proof }: Loop): Pick<Banner, "title" | "tone
   return { title, tone };
 }
 
-export function bannerOf(loop: Loop, { outdated }: Summary): Banner {
+export function bannerOf(loop: Loop, summary: Summary): Banner {
+  const { outdated, howToResume = namesOf(loop).howToResume } = summary;
   const { status, reason, feedback, proof } = loop;
   const refused = status !== "completed" && !loop.definition.proofs.measure && feedback.problems;
   const grounds = [
     (reason || loop.work.steps.dropped.length > 0) && describeOutcome(loop),
     describeProof(loop),
+    ...describeResult(loop, summary),
     proof.changedTests.length > 0 && `Test files changed: ${listOf(proof.changedTests, 20)}`,
     outdated && OUTDATED,
     refused && `Last claim refused: ${describeProblems(refused)}.`,
@@ -53,6 +56,6 @@ export function bannerOf(loop: Loop, { outdated }: Summary): Banner {
   return {
     ...headingOf(loop),
     grounds: grounds.flatMap((ground) => ground || []),
-    resume: isActive(loop) || status === "completed" ? undefined : namesOf(loop).howToResume,
+    resume: isActive(loop) || status === "completed" ? undefined : howToResume,
   };
 }
