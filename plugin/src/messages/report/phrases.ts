@@ -50,10 +50,13 @@ export function wordsOf(loop: Loop): { title: string; items: string[] }[] {
 }
 
 /** What a chase has come to, and where the work is. */
-export function describeResult({ definition, proof }: Loop, { whereabouts }: Summary): string[] {
+export function describeResult({ definition, proof, status }: Loop, { whereabouts }: Summary): string[] {
   const [spec, standing, { branch }] = [definition.proofs.measure, proof.baselines.measure, definition.options];
   return [
-    ...(spec && standing ? [`Measured with \`${spec.command}\`: ${describeStanding(standing)}.`] : []),
+    // The proof of one that has completed says the same.
+    ...(spec && standing && status !== "completed"
+      ? [`Measured with \`${spec.command}\`: ${describeStanding(standing)}.`]
+      : []),
     ...(whereabouts?.split("\n") ?? (branch ? [`Its commits are on the branch ${branch}.`] : [])),
   ];
 }
