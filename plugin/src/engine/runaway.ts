@@ -38,7 +38,7 @@ export function onUnanswered(next: Transition): void {
   if (!asking) return;
   if (question && hasTurnOut(next.loop)) {
     next.effects.push({ type: "interrupt" });
-    cutTurn(next, "nobody was there to answer its question", true, blockedOn(question.text));
+    cutTurn(next, "nobody was there to answer the question", true, blockedOn(question.text));
   } else stop(next, { status: "blocked", reason: `it needs ${asking}` }, "interrupt");
 }
 
