@@ -106,9 +106,11 @@ onEachHost(
       });
       await chat.command("/auto-loop Work");
       await hold.reached();
+      await chat.command("/loop-tell Use tabs");
+      await chat.notice(/keeps that/);
       await chat.say("Also accept kbit");
       hold.release();
-      await ending(chat, { status: "blocked", told: [{ text: "Also accept kbit" }] });
+      await ending(chat, { status: "blocked", told: [{ text: "Use tabs" }, { text: "Also accept kbit" }] });
       expect(await cliIn(project, host())("tell", "SQLite")).toContain("It goes on in its conversation");
       await ending(chat, { status: "completed" });
       expect(prompts(chat).at(-1)).toMatch(/Also accept kbit.*SQLite/s);

@@ -4,7 +4,7 @@ import { enginesOf, FROM_CHECKOUT, setUp } from "./claude-mod-support.ts";
 import { stillAlive } from "./cli-support.ts";
 import { CLAUDE_MODELS, claudeProgram } from "./harness/claude.ts";
 import { needs, TMUX } from "./screens/programs.ts";
-import { cliIn, done, frontMatter, lengthy, working } from "./support.ts";
+import { blocked, cliIn, done, frontMatter, lengthy, working } from "./support.ts";
 
 beforeEach(needs("tmux", TMUX));
 
@@ -103,6 +103,24 @@ describe("a loop inside Claude Code", () => {
     expect(model.requests[1].lastUser).toContain("How is it going?");
     expect(model.requests[2].lastUser).toContain("[auto-loop]");
     expect(loops()).toMatchObject([{ iteration: 2 }]);
+  });
+
+  test("keeps a message and /loop-tell, and takes an answer from a shell", async () => {
+    const { host, project, model, open } = await setUp();
+    const hold = host.gate();
+    model.script([{ text: GO_ON, hold }, "Will do.", blocked("Which database?"), DONE]);
+    const terminal = await open();
+    await terminal.submit("/auto-loop Work");
+    await hold.reached();
+    await terminal.submit("/loop-tell Use tabs");
+    await terminal.shows("keeps that");
+    await terminal.submit("Also accept kbit");
+    await terminal.shows(/queued/i);
+    hold.release();
+    await terminal.shows(PAUSED);
+    expect(await cliIn(project, host)("tell", "SQLite")).toContain("It goes on in its conversation");
+    await terminal.shows(COMPLETED);
+    expect(model.requests[3].lastUser).toMatch(/Use tabs.*Also accept kbit.*SQLite/s);
   });
 
   test("goes on after a message that joins its turn, and answers commands meanwhile", async () => {
