@@ -12,10 +12,19 @@ const LONGEST_MESSAGE = 4000;
 /** A command of the host's, and not a path. */
 const COMMAND = /^\s*\/[\w:.-]+(\s|$)/;
 
+/** As the state file can hold it, and as it comes back from an editor that trims lines. */
+function tidied(text: string): string {
+  const lines = text.replaceAll("\0", "").split(/\r\n?|\n/);
+  return lines
+    .map((line) => line.trimEnd())
+    .join("\n")
+    .trim();
+}
+
 export function onTold(next: Transition, { text, task: id }: Omit<EventOf<"told">, "type">): void {
   const { loop, now } = next;
   const task = loop.plan.tasks.find((each) => each.id === id);
-  addWords(loop, text.replace(/\r\n?/g, "\n").trim(), now, task?.key);
+  addWords(loop, tidied(text), now, task?.key);
   // An editor that has the state file open knows nothing of these words, and must not take them away.
   loop.work.stepsRevision += 1;
   journal(next, { type: "told", text, task: task?.id });
@@ -40,8 +49,9 @@ export function onMessage(next: Transition, { text = "" }: EventOf<"user-spoke">
 }
 
 /** The state file lists the words that are for all tasks. A stale copy of it takes none away. */
-export function onToldInFile(next: Transition, written: string[], isStale: boolean): void {
+export function onToldInFile(next: Transition, saved: string[], isStale: boolean): void {
   const { loop } = next;
+  const written = saved.map(tidied);
   const known = loop.user.told.flatMap(({ text, task }) => (task === undefined ? text : []));
   if (!isStale && known.some((text) => !written.includes(text)))
     loop.user.told = loop.user.told.filter(({ text, task }) => task !== undefined || written.includes(text));

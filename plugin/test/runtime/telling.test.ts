@@ -104,6 +104,16 @@ describe("words", () => {
     expect(night.loop.user.told).toHaveLength(1);
   });
 
+  test("are no new ones when an editor has changed their blanks, and never spoil the state file", async () => {
+    const night = await started();
+    await night.prompt();
+    await night.type("/loop-tell One \r\ntwo\0");
+    const { told } = night.loop.user;
+    night.write({ [STATE]: night.read(STATE).replace("> One", "> One  ") });
+    await night.type("/auto-loop");
+    expect([night.loop.status, night.loop.user.told]).toEqual(["running", [{ ...told[0], text: "One\ntwo" }]]);
+  });
+
   test("can't be taken away by the agent", async () => {
     const night = await started();
     await night.prompt();
