@@ -1,4 +1,5 @@
 import { resolve } from "node:path";
+import { addIfNew } from "../basics/collections.ts";
 import { advance, deliveriesOf } from "../conversation/conversation.ts";
 import type { Delivery, Exchange, HostEvent, ToolCall } from "../conversation/events.ts";
 import { payerOf } from "../conversation/turns.ts";
@@ -55,7 +56,10 @@ export function onHostEvent(project: Project, sessionId: string, event: HostEven
 /** Synchronous, but for replies. */
 async function deliver(project: Project, { loopId, event }: Delivery): Promise<void> {
   const runner = project.open(loopId);
-  runner?.dispatch(event.type === "replies" ? await withWhatWasSeen(runner, event) : event);
+  if (event.type !== "replies") runner?.dispatch(event);
+  // If a turn of the user's ends meanwhile, the loop's prompt looks unanswered, and must not be taken for that.
+  else if (runner && addIfNew(runner.beingRead, event.promptId))
+    runner.dispatch(await withWhatWasSeen(runner, event).finally(() => runner.beingRead.delete(event.promptId)));
 }
 
 async function withWhatWasSeen(runner: Runner, { promptId, replies }: Exchange): Promise<LoopEvent> {

@@ -46,6 +46,8 @@ export class Runner {
   readonly recorder: Recorder;
   readonly progress: Progress;
   readonly turnWatch = new TurnWatch();
+  /** The prompts whose replies have come, and are being read. */
+  readonly beingRead = new Set<string>();
   readonly checkout: Checkout;
   readonly planGuard?: PlanGuard;
   /** Only work that goes in rounds has to be told from other people's changes. */

@@ -8,7 +8,7 @@ import { htmlReport } from "../../src/messages/report/html/index.ts";
 import { summarise } from "../../src/messages/report/summary.ts";
 import { Owners } from "../../src/store/owners.ts";
 import { PACKAGE_ROOT } from "../../src/system/package.ts";
-import { blocked, done, working } from "../support/replies.ts";
+import { blocked, done, lengthy, working } from "../support/replies.ts";
 import { gate, Night } from "./night.ts";
 
 const STATE = ".opencode/auto-loop.local.md";
@@ -48,6 +48,14 @@ describe("words", () => {
     expect(await night.stopped()).toMatchObject({ status: "completed", budget: { iteration: 3 } });
     expect(review.mock.calls.map(([, { prompt }]) => prompt)).toEqual([expect.stringContaining(words)]);
     expect(await night.type("/loop-report")).toMatch(/## You said\n- Accept kbit/);
+  });
+
+  test("that are answered while the loop's own reply is still being read lose nothing of it", async () => {
+    const night = await started();
+    await night.prompt();
+    night.reply(lengthy(working([], ["Add units"])));
+    says(night, "Also accept kbit");
+    expect(await night.prompt()).toContain("Add units");
   });
 
   test("that come during the check are heard before the loop ends", async () => {
