@@ -1,11 +1,11 @@
 // Writes docs/reference.md from the option table, the commands' pages and the command line's own definition.
 import { formatDuration } from "../plugin/src/basics/quantities.ts";
 import { createProgram } from "../plugin/src/cli/main.ts";
-import { GOAL_FLAGS, usageOfFlag } from "../plugin/src/options/flags.ts";
-import { type Option, type Preset, ROWS } from "../plugin/src/options/table.ts";
+import { GOAL_FLAGS, PLAN_FLAGS, usageOfFlag } from "../plugin/src/options/flags.ts";
+import { type Command, type Option, ROWS } from "../plugin/src/options/table.ts";
 import { commands } from "../plugin/src/runtime/catalog.ts";
 
-const LETTERS: Record<Preset, string> = { goal: "G", timebox: "T", rule: "R", schedule: "S" };
+const LETTERS: Record<Command, string> = { goal: "G", plan: "P", timebox: "T", rule: "R", schedule: "S" };
 
 const code = (text: string): string => `\`${text}\``;
 const prose = (text: string): string => text.replaceAll("<", "\\<");
@@ -34,11 +34,16 @@ function flagsOf(option: Option): string {
 }
 
 function shellRows(): string[][] {
-  return createProgram().commands.flatMap((command) => {
+  const { commands } = createProgram();
+  const ofRun = commands.find((command) => command.name() === "run")?.options.map(({ flags }) => flags) ?? [];
+  return commands.flatMap((command) => {
     const words = command.registeredArguments.map((word) => (word.required ? `<${word.name()}>` : `[${word.name()}]`));
-    const own = command.options.filter(
-      ({ long = "", hidden }) => !hidden && (command.name() !== "run" || !(long.slice(2) in GOAL_FLAGS)),
-    );
+    // The flags of a loop have their own table, and `plan` has the others from `run`.
+    const isElsewhere = ({ long = "", flags }: { long?: string; flags: string }): boolean =>
+      command.name() === "plan"
+        ? long.slice(2) in PLAN_FLAGS || ofRun.includes(flags)
+        : command.name() === "run" && long.slice(2) in GOAL_FLAGS;
+    const own = command.options.filter((option) => !option.hidden && !isElsewhere(option));
     return [
       [`**${code([command.name(), ...words].join(" "))}**`, command.description()],
       ...own.map(({ flags, description }) => [code(flags), prose(description)]),
@@ -63,7 +68,7 @@ ${table(
 
 ## Flags
 
-The letters say who takes a flag: **G** \`/auto-loop\` and \`auto-loop run\`, **T** \`/chronoloop\`, **R** \`/loop start\`, **S** \`/loop\`, and **↻** a resume. The key goes in the [settings](formats.md#settings), and where it says so in a rule or the state file. Defaults are in brackets.
+The letters say who takes a flag: **G** \`/auto-loop\` and \`auto-loop run\`, **P** \`/loop-plan\` and \`auto-loop plan\`, **T** \`/chronoloop\`, **R** \`/loop start\`, **S** \`/loop\`, and **↻** a resume. The key goes in the [settings](formats.md#settings), and where it says so in a rule or the state file. Defaults are in brackets.
 
 ${table(
   ["Flag", "Key", "Meaning"],

@@ -1,7 +1,7 @@
 import { SECOND } from "../basics/quantities.ts";
 import { answerDueAt, nextAlertsAt, raiseDueAlerts } from "./alerts.ts";
-import { close, wake } from "./flow.ts";
-import { deadlineOf, GRACE_MS, limitAhead, reachedLimit } from "./limits.ts";
+import { close, limitAhead, wake } from "./flow.ts";
+import { deadlineOf, GRACE_MS, reachedLimit } from "./limits.ts";
 import { hasTurnOut, isActive, type Loop } from "./loop.ts";
 import { onUnanswered } from "./runaway.ts";
 import { type Transition, tell } from "./transition.ts";

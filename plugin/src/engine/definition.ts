@@ -67,6 +67,13 @@ export interface PlanWork {
   type: "plan";
   path: string;
   branch?: string;
+  /** Children do the tasks, so many at once. */
+  atOnce?: number;
+}
+
+/** A task that a parent has given, or a plan that is to be written. */
+interface OtherWork {
+  type: "assigned" | "draft";
 }
 
 /** Ideas, one in each turn. So many in a row that gain nothing end it, or with 0 none do. */
@@ -98,7 +105,7 @@ export interface Outcomes {
 /** The engine asks a loop's parts, and never which preset picked them. */
 export interface Definition extends Terms {
   trigger: Idle | Schedule;
-  work: Task | List | PlanWork | Chase;
+  work: Task | List | PlanWork | Chase | OtherWork;
   signal: Signal;
   proofs: Specs;
   outcomes: Outcomes;

@@ -7,8 +7,9 @@ import type { Reading } from "../proofs/measure/values.ts";
 import type { Problem } from "../proofs/results.ts";
 import type { TurnReading } from "../protocol/reply.ts";
 import type { Steps } from "../protocol/steps.ts";
-import type { JournalEntry } from "./journal.ts";
-import type { PartStates, Settling, Usage } from "./loop.ts";
+import type { Assignment, ChildOrder } from "./family.ts";
+import type { DatedEntry, JournalEntry } from "./journal.ts";
+import type { Loop, PartStates, Settling, Usage } from "./loop.ts";
 import type { StopStatus } from "./status.ts";
 
 /** What was fetched just before a prompt. */
@@ -90,9 +91,16 @@ export interface Survey {
 
 export type LoopEvent =
   /** `promptId` is the user's own prompt, when the turn in progress is the first iteration. */
-  | { type: "started"; promptId?: string; remarks: string[] }
+  | { type: "started"; promptId?: string; remarks: string[]; assignment?: Assignment }
   /** With `isAnswer` it goes on with what the user has answered, and gives nothing else another try. */
-  | { type: "resumed"; sessionId: string; options: Partial<Terms["options"]>; remarks: string[]; isAnswer?: boolean }
+  | {
+      type: "resumed";
+      sessionId: string;
+      options: Partial<Terms["options"]>;
+      remarks: string[];
+      isAnswer?: boolean;
+      assignment?: Assignment;
+    }
   /** `task` is the id of one task of a plan. */
   | { type: "told"; text: string; task?: string }
   | { type: "stop"; status: StopStatus; reason: string; interrupt: boolean; byUser?: true }
@@ -126,18 +134,25 @@ export type LoopEvent =
   /** The user stopped a turn. `replied`: this loop's prompt had its final reply first, and that is still to come in. */
   | { type: "turn-aborted"; by: "interrupt" | "rejection"; replied?: boolean }
   | { type: "turn-failed"; failure: Failure }
-  | ({ type: "baseline-taken"; start?: PartStates["round"]["start"] } & TakenBaselines)
+  | ({ type: "baseline-taken"; start?: PartStates["round"]["start"]; conflicts?: string[] } & TakenBaselines)
   | ({ type: "surveyed" } & Survey)
   /** It may come after a stop or a resume, so it says which decision was carried out. */
   | { type: "settled"; action: Settling["action"]; iteration: number; outcome: Settlement }
   /** `workspace` identifies the content, and `todos` are the open ones of the host's own list. */
   | { type: "observed"; seen: Observations; workspace: string; todos: string[] }
+  /** Another child of its parent has been told by the provider to wait. */
+  | { type: "held-back"; until: number }
+  /** How a child stands, with all of its journal. */
+  | { type: "child-seen"; number: number; child: Loop; journal: DatedEntry[] }
+  /** `commit` has its work. Without a `child`, `failure` says why none could be run. */
+  | { type: "child-ended"; number: number; child?: Loop; commit?: string; failure?: string }
   | { type: "file-edited"; edit: StateEdit; byAgent: boolean };
 
 export type EventOf<Type> = Extract<LoopEvent, { type: Type }>;
 
 /** What the user may want to hear of, beside the journal's entries. messages/ has the words. */
 export type News =
+  | { about: "note"; text: string }
   | { about: "started" | "resumed"; remarks: string[]; granted: Limits }
   | { about: "stopped" | "progress" | "overflow" }
   | { about: "refusal"; problems: Problem[] }
@@ -162,6 +177,10 @@ export type Effect =
   /** Reach the user, wherever they are. With no `waitsFor`, the loop has stopped. */
   | { type: "alert"; waitsFor?: string }
   | { type: "take-baseline" }
+  /** Start or resume a child, give it the user's words, or clear it away. */
+  | { type: "assign"; order: ChildOrder }
+  | { type: "pass-on"; number: number; text: string }
+  | { type: "dismiss"; number: number }
   | { type: "observe"; proofs: Specs; todos: boolean }
   /** Work in flight is dropped, and the user's `onStop` command runs. */
   | { type: "stopped" };

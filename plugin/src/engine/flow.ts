@@ -2,7 +2,7 @@ import { formatClock, plural } from "../basics/quantities.ts";
 import { withCost, withoutBaseline } from "../proofs/index.ts";
 import type { Problem } from "../proofs/results.ts";
 import { hasChecklist, hasProofs } from "./definition.ts";
-import { elapsedMs, limitAhead } from "./limits.ts";
+import { elapsedMs, expiry, reachedLimit } from "./limits.ts";
 import { type Claim, hasTurnOut, isActive, type Loop, type Settling } from "./loop.ts";
 import type { Ending } from "./status.ts";
 import { hasNewWords } from "./told.ts";
@@ -74,6 +74,13 @@ export function stopBlocked(next: Transition): void {
   giveUp(next, blockedEnding(next.loop));
 }
 
+/** The limit that forbids another prompt. Work that is out of turns or time may still owe its wrap-up. */
+export function limitAhead(loop: Loop, now: number): Ending | undefined {
+  const ending = reachedLimit(loop, now) ?? expiry(loop, now);
+  const owesWrapUp = workOf(loop).owesWrapUp?.(loop) && ending?.status !== "out-of-budget";
+  return owesWrapUp && !(loop.setbacks.outage && ending?.status === "out-of-time") ? undefined : ending;
+}
+
 /** Whether nothing but this limit was ever going to end the loop. A costly proof needs a claim to judge. */
 export function ranItsCourse({ definition, budget, setbacks }: Loop, { status }: Ending): boolean {
   const needsClaim = Object.keys(withCost(definition.proofs, true)).length > 0;
@@ -96,6 +103,8 @@ export function close(next: Transition, ending: Ending): void {
 
 export function needsBaseline(loop: Loop): boolean {
   const { definition, proof, round } = loop;
+  // With no task in hand, a plan has only its review left, or waits for its children.
+  if (definition.work.type === "plan" && !loop.plan.current) return false;
   return (!!workOf(loop).rounds && !round.start) || withoutBaseline(definition.proofs, proof.baselines).length > 0;
 }
 
@@ -110,13 +119,16 @@ export function wake(next: Transition, since: number): void {
 /** Heads for the next prompt at `until`, or on a trigger without one, unless a limit comes first. */
 export function proceed(next: Transition, until: number | undefined): void {
   const { loop, now } = next;
-  const ending = limitAhead(loop, now);
+  const { delegates } = workOf(loop);
+  // A merge costs no turn and no tokens.
+  const ending = !delegates && limitAhead(loop, now);
   if (needsSurvey(loop)) survey(next, until ?? now);
   else if (ending) close(next, ending);
   else if (needsBaseline(loop)) {
     loop.phase = { name: "baseline" };
     next.effects.push({ type: "take-baseline" });
-  } else loop.phase = until !== undefined && until <= now ? { name: "ready", since: now } : { name: "sleeping", until };
+  } else if (delegates) loop.phase = { name: "delegating" };
+  else loop.phase = until !== undefined && until <= now ? { name: "ready", since: now } : { name: "sleeping", until };
 }
 
 /** After a turn that left the work unfinished. */
@@ -133,10 +145,14 @@ export function goOn(next: Transition): void {
 
 export function beginProof({ loop, effects }: Transition, claim: Claim): void {
   const isSound = claim.flaws.length === 0;
-  const proofs = isSound ? withCost(loop.definition.proofs, false) : {};
+  const { proofs = loop.definition.proofs, conclude } = workOf(loop).examination?.(loop) ?? {};
   loop.proof.claim = claim;
-  loop.phase = { name: "proving", claim };
-  effects.push({ type: "observe", proofs, todos: isSound && hasChecklist(loop.definition) });
+  loop.phase = { name: conclude && proofs.review ? "reviewing" : "proving", claim };
+  if (conclude) effects.push({ type: "observe", proofs, todos: false });
+  else {
+    const todos = isSound && hasChecklist(loop.definition);
+    effects.push({ type: "observe", proofs: isSound ? withCost(proofs, false) : {}, todos });
+  }
 }
 
 /** `status` and `reason` of an active loop follow from the rest of it. */
@@ -151,6 +167,8 @@ export function deriveStatus(loop: Loop, now: number): void {
   else if (phase.name === "baseline") loop.reason = "it is taking a baseline";
   else if (phase.name === "sleeping" && outage)
     loop.reason = `it will retry at ${formatClock(phase.until ?? now)} after a provider error: ${outage.message}`;
+  else if (phase.name === "delegating" && hostRetry?.isWaiting)
+    loop.reason = `its tasks wait until ${formatClock(hostRetry.until)} after a provider error: ${hostRetry.message}`;
   else if (hostRetry?.isWaiting && hasTurnOut(loop))
     loop.reason = `the host will retry at ${formatClock(hostRetry.until)} after a provider error: ${hostRetry.message}`;
   else loop.reason = undefined;

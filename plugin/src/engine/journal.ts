@@ -23,7 +23,12 @@ export interface IterationFacts {
 }
 
 /** What happened to a loop. `auto-loop run --json` prints these as they are, so their keys are promised. */
-export type JournalEntry =
+export type JournalEntry = Entry & {
+  /** The id of the one task of a plan that it is about, where that is not the task in hand. */
+  task?: string;
+};
+
+type Entry =
   | { type: "started" | "resumed"; notice: string }
   | { type: "baseline"; checks: CheckResult[]; warnings?: string[] }
   | ({ type: "iteration" } & IterationFacts)
@@ -38,7 +43,7 @@ export type JournalEntry =
       /** What the agent said of its changes to tests. */
       explanation?: string;
     }
-  | ({ type: "review"; iteration: number } & Review)
+  | ({ type: "review"; iteration: number; isOfPlan?: true } & Review)
   /** The checks ran because a limit ended the loop. */
   | { type: "final-checks"; iteration: number; checks: CheckResult[] }
   /** `changes` counts from the checkpoint before, `total` from the loop's start. */
@@ -68,7 +73,7 @@ export type JournalEntry =
   | { type: "undone"; iteration: number; what: string[] }
   | { type: "outage"; message: string; retryAt: number }
   | { type: "asking"; what: string }
-  | { type: "told"; text: string; task?: string }
+  | { type: "told"; text: string }
   /** A warning that the user was shown. */
   | { type: "notice"; text: string }
   | { type: "stopped"; iteration: number; status: StopStatus; reason: string; notice: string };

@@ -1,15 +1,16 @@
 import { keysWhere, type Limits, limitsOf, optionsOf } from "../options/table.ts";
-import { passed, remindersOf } from "../proofs/results.ts";
+import { passed, problemWith, remindersOf } from "../proofs/results.ts";
 import { HEARTBEAT_MS } from "./clock.ts";
 import { isIdleTriggered } from "./definition.ts";
 import type { EventOf } from "./events.ts";
 import { beginProof, checkpointTurn, needsBaseline, needsSurvey, proceed, stop, survey } from "./flow.ts";
 import { expiry, grant } from "./limits.ts";
-import { hasTurnOut, isActive, type Loop, wakesOnMessage } from "./loop.ts";
+import { hasTurnOut, isActive, iterationOfRound, type Loop, wakesOnMessage } from "./loop.ts";
 import { redefine } from "./presets.ts";
 import { journal, reportFirst, type Transition, tell } from "./transition.ts";
 import { firstRunAt } from "./triggers/schedule.ts";
 import { openTurn } from "./turn.ts";
+import { takeAssignment } from "./work/assigned.ts";
 import { workOf } from "./work/index.ts";
 import { outdateVerdict } from "./work/part.ts";
 
@@ -62,8 +63,9 @@ function resume(next: Transition, remarks: string[] = [], granted: Limits = {}):
   setOff(next);
 }
 
-export function onStarted(next: Transition, { promptId, remarks }: EventOf<"started">): void {
+export function onStarted(next: Transition, { promptId, remarks, assignment }: EventOf<"started">): void {
   const { loop } = next;
+  takeAssignment(next, assignment);
   activate(next);
   tell(next, { about: "started", remarks, granted: {} });
 
@@ -95,6 +97,7 @@ export function onResumed(next: Transition, event: EventOf<"resumed">): void {
   if (!isAnswer) workOf(loop).resumed?.(loop);
   if (hasNewProofs) outdateVerdict(loop);
   loop.definition = redefine(loop.definition, { ...options, ...optionsOf(limits) });
+  takeAssignment(next, event.assignment);
   resume(next, remarks, afresh);
 }
 
@@ -144,6 +147,17 @@ export function onRestarted(next: Transition, goesOn: boolean): void {
   );
 }
 
+function onCarried({ loop, effects }: Transition, conflicts: string[]): void {
+  const { round, feedback } = loop;
+  Object.assign(round, { carry: undefined, conflicts });
+  if (workOf(loop).delegates) effects.push({ type: "checkpoint", iteration: iterationOfRound(loop) });
+  else {
+    const others = feedback.problems?.filter(({ type }) => type !== "merge-conflict") ?? [];
+    const problems = [...problemWith("merge-conflict", conflicts), ...others];
+    feedback.problems = problems.length > 0 ? problems : undefined;
+  }
+}
+
 export function onBaseline(next: Transition, event: EventOf<"baseline-taken">, inTurn: boolean): void {
   const { loop } = next;
   const { baselines, checks, start } = event;
@@ -156,7 +170,9 @@ export function onBaseline(next: Transition, event: EventOf<"baseline-taken">, i
     (check) => !passed(check) && !check.implied && !check.hidden && !allowOldFailures,
   );
   if (checks) loop.proof.unresolved = remindersOf(failing.map((check) => ({ type: "check-failed", check })));
-  journal(next, { type: "baseline", checks: loop.proof.checks, warnings });
+  // A parent has passed on the baseline of the child whose work it merges.
+  if (!workOf(loop).delegates) journal(next, { type: "baseline", checks: loop.proof.checks, warnings });
+  if (event.conflicts) onCarried(next, event.conflicts);
   if (inTurn) loop.phase = { name: "working" };
   else setOff(next);
 }

@@ -2,7 +2,6 @@ import { formatDollars, formatDuration, formatTokens, MINUTE, plural } from "../
 import type { Limits } from "../options/table.ts";
 import type { Loop, Usage } from "./loop.ts";
 import type { Ending, StopStatus } from "./status.ts";
-import { workOf } from "./work/index.ts";
 
 /** How long a running turn may go on past the time limit. */
 export const GRACE_MS = 5 * MINUTE;
@@ -31,7 +30,7 @@ export function countedUsage({ budget: { usage, unpricedTokens = 0 } }: Loop): U
   return { ...usage, cost: usage.cost + (unpricedTokens * ASSUMED_PRICE) / 1e6 };
 }
 
-function used(loop: Loop, now: number): Required<Limits> {
+export function usedBy(loop: Loop, now: number): Required<Limits> {
   return { ...countedUsage(loop), iterations: loop.budget.iteration, durationMs: elapsedMs(loop, now) };
 }
 
@@ -49,7 +48,7 @@ export function describeLimits(limits: Limits): string[] {
 }
 
 function spent(loop: Loop, now: number, measures: Measure[]): Measure[] {
-  const totals = used(loop, now);
+  const totals = usedBy(loop, now);
   return measures.filter((measure) => totals[measure] >= (loop.definition.limits[measure] ?? Number.POSITIVE_INFINITY));
 }
 
@@ -70,17 +69,10 @@ export function expiry({ definition: { trigger }, trigger: { expiresAt } }: Loop
   return { status: "out-of-time", reason: `it expired after ${formatDuration(trigger.expiryMs)}` };
 }
 
-/** The limit that forbids another prompt. Work that is out of turns or time may still owe its wrap-up. */
-export function limitAhead(loop: Loop, now: number): Ending | undefined {
-  const ending = reachedLimit(loop, now) ?? expiry(loop, now);
-  const owesWrapUp = workOf(loop).owesWrapUp?.(loop) && ending?.status !== "out-of-budget";
-  return owesWrapUp && !(loop.setbacks.outage && ending?.status === "out-of-time") ? undefined : ending;
-}
-
 /** Whether what is left of some limit looks too little for a turn after the one that has just been counted. */
 export function isLastTurn(loop: Loop, now: number): "certain" | "likely" | undefined {
   if (reachedLimit(loop, now, ["iterations"])) return "certain";
-  const totals = used(loop, now);
+  const totals = usedBy(loop, now);
   const perTurn = (measure: Measure): number => (totals.iterations > 1 ? totals[measure] / (totals.iterations - 1) : 0);
   const left = (measure: Measure): number =>
     (loop.definition.limits[measure] ?? Number.POSITIVE_INFINITY) - totals[measure];
@@ -91,7 +83,7 @@ export function isLastTurn(loop: Loop, now: number): "certain" | "likely" | unde
 
 /** The limits after a resume: each one in `more` on top of what is used, and each spent one granted afresh. */
 export function grant(loop: Loop, more: Limits, now: number): { limits: Limits; allowance: Limits; afresh: Limits } {
-  const totals = used(loop, now);
+  const totals = usedBy(loop, now);
   const afresh: Limits = {};
   for (const measure of spent(loop, now, ALL_MEASURES)) {
     if (more[measure] === undefined)

@@ -1,10 +1,13 @@
 import type { Limits } from "../options/table.ts";
+import type { Task } from "../plans/task.ts";
+import type { AuthoredTests } from "../proofs/checks/spec.ts";
 import type { Baselines } from "../proofs/index.ts";
 import type { Others } from "../proofs/measure/values.ts";
 import type { CheckResult, Finding, Grade, Problem, Strength } from "../proofs/results.ts";
 import type { Flaw } from "../protocol/reply.ts";
 import { noSteps, type Steps } from "../protocol/steps.ts";
 import type { Definition } from "./definition.ts";
+import type { Assignment, Child } from "./family.ts";
 import type { Ending, Status } from "./status.ts";
 
 export interface Usage {
@@ -36,6 +39,8 @@ type Phase =
   | { name: "surveying"; until: number }
   /** A round's work is being kept or taken back. */
   | { name: "settling" }
+  /** Its children are at work, and it has nothing to merge. */
+  | { name: "delegating" }
   | { name: "stopped" };
 
 export interface Settling {
@@ -73,8 +78,25 @@ export interface TaskState {
   isLost?: boolean;
   /** The agent's own subject for its commit. */
   subject?: string;
+  /** Where its tests stood when it was set aside. */
+  authoring?: PartStates["authoring"];
+  /** The loop that works on it, where tasks run side by side. */
+  child?: Child;
+  /** Its `work` has the marks of a conflict, and so can't be accepted. */
+  hasConflicts?: boolean;
   /** The snapshots without and with the loop's latest try, and its first and last iteration. */
   work?: { from: string; to?: string; iterations: [number, number] };
+}
+
+/** The review of all that a plan's tasks have done. */
+export interface PlanReview {
+  /** What the work is held against. */
+  goal: string;
+  /** The tasks that came of it, and how often some did. */
+  added: Task[];
+  rounds: number;
+  /** For as long as no task has been taken up since. */
+  verdict?: "approved" | "accepted" | { held: string };
 }
 
 /** Words of the user's that came after the task. */
@@ -208,7 +230,31 @@ export interface PartStates {
     isResumed?: boolean;
     /** The claim has been judged a second time, as the work had changed. */
     isRejudged?: boolean;
+    /** A commit whose changes are to be the work in hand once the baseline is taken, and the files where they clashed. */
+    carry?: string;
+    conflicts?: string[];
+    /** The iteration that it goes by, where the turns of other rounds are counted meanwhile. */
+    iteration?: number;
   };
+  /** For work whose tests are written first. */
+  authoring: {
+    /** Whose turn it is: the author's, the worker's, or the author's again to decide a dispute. */
+    stage: "writing" | "working" | "ruling";
+    /** The iteration before the stage began, and its refusals. */
+    since: number;
+    refusals: number;
+    /** The author's turns so far. */
+    turns: number;
+    tests?: AuthoredTests;
+    failing?: string[];
+    /** What the author said of its tests, or why there are none. */
+    remarks?: string;
+    noTests?: string;
+    /** `snapshot` is of the files as the worker left them. */
+    dispute?: { reason: string; snapshot?: string; ruling?: string };
+  };
+  /** For a child. */
+  parent: { assignment?: Assignment };
   plan: {
     title?: string;
     tasks: TaskState[];
@@ -221,6 +267,9 @@ export interface PartStates {
     subject?: string;
     hook?: { problem: Problem; workspace?: string };
     wasAskedForSubject?: boolean;
+    /** How many children it has had. */
+    children?: number;
+    review?: PlanReview;
   };
   chase: {
     tried: number;
@@ -244,6 +293,8 @@ export interface PartStates {
     findings: Finding[];
     facts: string[];
     changedTests: string[];
+    /** The plan that the agent has written, as it is read. */
+    outline?: string[];
     /** What stood in the way at the last look, in a line each. */
     unresolved: string[];
     /** How much the last accepted claim, or the last look, showed. */
@@ -280,6 +331,8 @@ export interface PartStates {
     hasNoStatus?: boolean;
     /** Why the loop ended the last turn. */
     cut?: string;
+    /** Its work has been put on top of what other tasks have done meanwhile. */
+    isRebased?: boolean;
   };
 }
 
@@ -314,6 +367,8 @@ export function initialStates(allowance: Limits = {}, startedInPlanMode = false)
       challenged: [],
     },
     round: { since: 0, usageBefore: { tokens: 0, cost: 0 }, refusals: 0 },
+    authoring: { stage: "writing", since: 0, refusals: 0, turns: 0 },
+    parent: {},
     plan: { tasks: [] },
     chase: { tried: 0, kept: 0, ideas: [] },
     setbacks: { idleTurns: 0, lostPrompts: 0 },
@@ -373,6 +428,15 @@ export function strengthsOf(loop: Loop): Strength[] {
 /** What the agent is to do now. */
 export function taskOf({ plan, definition }: Loop): string {
   return plan.current?.text ?? definition.text;
+}
+
+export function iterationOfRound({ round, budget }: Loop): number {
+  return round.iteration ?? budget.iteration;
+}
+
+/** Whether the latest turn is the first of its task, or of a stage of it. */
+export function isFirstTurn({ budget, round, authoring }: Loop): boolean {
+  return budget.iteration === Math.max(round.since, authoring.since) + 1;
 }
 
 /** The branch that has to be checked out for the loop's work to be kept or taken back. */

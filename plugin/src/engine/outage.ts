@@ -4,6 +4,7 @@ import { isIdleTriggered } from "./definition.ts";
 import type { EventOf, Failure } from "./events.ts";
 import { classify, waitOf } from "./failures.ts";
 import { proceed, refundTurn, stop } from "./flow.ts";
+import type { Loop } from "./loop.ts";
 import { journal, type Transition, tell } from "./transition.ts";
 
 const LONGEST_DELAY = 15 * MINUTE;
@@ -57,4 +58,11 @@ export function onFailure(next: Transition, failure: Failure): void {
   journal(next, { type: "outage", message, retryAt });
 
   proceed(next, retryAt);
+}
+
+/** The wait that a loop's provider has imposed on it, if it is in one. */
+export function providerWaitOf({ phase, setbacks }: Loop): { until: number; message: string } | undefined {
+  const { outage, hostRetry } = setbacks;
+  if (outage && phase.name === "sleeping" && phase.until) return { until: phase.until, message: outage.message };
+  return hostRetry?.isWaiting ? { until: hostRetry.until, message: hostRetry.message } : undefined;
 }

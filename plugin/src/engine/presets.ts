@@ -36,7 +36,8 @@ function goal({ options }: Terms): Parts {
       completesAt: forceLoop ? ["max-iterations"] : [],
     },
   };
-  if (tasks) return { ...plain, work: { type: "plan", path: tasks, branch } };
+  if (tasks) return { ...plain, work: { type: "plan", path: tasks, branch, atOnce: options.parallel } };
+  if (options.parent ?? options.out) return { ...plain, work: { type: options.parent ? "assigned" : "draft" } };
   if (!minimize && !maximize) return plain;
   const outcomes: Parts["outcomes"] = { ...plain.outcomes, onStall: { type: "ignore" } };
   return { ...plain, work: { type: "chase", tries: stall }, signal: { type: "idea" }, outcomes };
@@ -140,6 +141,7 @@ function proofsOf(terms: Terms, work: Parts["work"]): Specs {
     checks: checksOf(terms, work),
     protect: protect.length > 0 ? protect : undefined,
     plan,
+    draft: terms.options.out,
     review: review ? { model: reviewModel, timeoutMs: Math.max(timeoutMs, REVIEW_TIMEOUT_MS) } : undefined,
   });
 }

@@ -4,7 +4,7 @@ import type { Setback } from "../basics/settlement.ts";
 import type { EventOf, Survey } from "./events.ts";
 import { stop, survey } from "./flow.ts";
 import { setOff } from "./lifecycle.ts";
-import type { Settling } from "./loop.ts";
+import { iterationOfRound, type Settling } from "./loop.ts";
 import { describeObstacle, describeSetback } from "./obstacles.ts";
 import type { Transition } from "./transition.ts";
 import { idleUntil } from "./triggers/idle.ts";
@@ -55,7 +55,7 @@ export function onSettled(next: Transition, { action, iteration, outcome }: Even
   const { loop, now } = next;
   const { settling } = loop.round;
   const isAwaited = loop.phase.name === "settling";
-  if (settling?.action !== action || iteration !== loop.budget.iteration) return;
+  if (settling?.action !== action || iteration !== iterationOfRound(loop)) return;
   if (outcome.type === "done") {
     Object.assign(loop.round, { settling: undefined, settled: settling, isSurveyed: false });
     workOf(loop).rounds?.settled(next, settling, outcome);

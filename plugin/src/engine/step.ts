@@ -7,6 +7,7 @@ import { onMessage, onTold } from "./hearing.ts";
 import { cancelPaused, moveTo, onBaseline, onRestarted, onResumed, onStarted, onUserSpoke } from "./lifecycle.ts";
 import { hasTurnOut, isActive, isPaused, isUnfinished, type Loop } from "./loop.ts";
 import { onFailure, onHostRetry } from "./outage.ts";
+import { onParent } from "./parenting.ts";
 import { onSettled, onSurveyed } from "./round.ts";
 import { onModelCall, onUnanswered } from "./runaway.ts";
 import { begin, finish, type Transition } from "./transition.ts";
@@ -21,6 +22,7 @@ export function step(before: Loop, event: LoopEvent, now: number): { loop: Loop;
   onAnyState(next, event);
   if (isActive(before)) onActive(next, event);
   else onStopped(next, event);
+  if (workOf(before).delegates) onParent(next, event, before);
   const { work } = next.loop;
   deriveStatus(next.loop, now);
   const hasStopped = next.effects.some(({ type }) => type === "stopped");
@@ -97,6 +99,9 @@ function onActive(next: Transition, event: LoopEvent): void {
       break;
     case "granted":
       if (phase.name === "ready") onGranted(next, event.fetched);
+      break;
+    case "held-back":
+      if (phase.name === "ready") loop.phase = { name: "sleeping", until: event.until };
       break;
     case "moved":
       moveTo(loop, event.sessionId);

@@ -30,6 +30,10 @@ export function tell(next: Transition, news: News): void {
   next.effects.push({ type: "tell", news });
 }
 
+export function warn(next: Transition, text: string): void {
+  tell(next, { about: "warning", text });
+}
+
 export function journal(next: Transition, entry: JournalEntry): void {
   next.effects.push({ type: "journal", entry });
 }

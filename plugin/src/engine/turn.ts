@@ -3,8 +3,19 @@ import { without } from "../protocol/step-matching.ts";
 import { titleOf } from "../protocol/steps.ts";
 import { hasStateFile, isIdleTriggered } from "./definition.ts";
 import type { EventOf, Fetched, FinishedTurn } from "./events.ts";
-import { beginProof, checkpointTurn, close, follow, goOn, proceed, refundTurn, stop, stopBlocked } from "./flow.ts";
-import { limitAhead, reachedLimit } from "./limits.ts";
+import {
+  beginProof,
+  checkpointTurn,
+  close,
+  follow,
+  goOn,
+  limitAhead,
+  proceed,
+  refundTurn,
+  stop,
+  stopBlocked,
+} from "./flow.ts";
+import { reachedLimit } from "./limits.ts";
 import { hasTurnOut, type Loop, promptIdFor, type Turn } from "./loop.ts";
 import { promptOf, readTurn } from "./signals/index.ts";
 import type { Ending } from "./status.ts";

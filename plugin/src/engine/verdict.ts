@@ -4,9 +4,9 @@ import type { Judgement } from "../proofs/proof.ts";
 import { bestOf, describeProblems, type Problem, problemWith, remindersOf } from "../proofs/results.ts";
 import { distinct, keyOf, without } from "../protocol/step-matching.ts";
 import type { EventOf } from "./events.ts";
-import { beginProof, close, follow, giveUp, goOn, ranItsCourse, stop, stopBlocked } from "./flow.ts";
-import { limitAhead, reachedLimit } from "./limits.ts";
-import type { Claim, Loop } from "./loop.ts";
+import { beginProof, close, follow, giveUp, goOn, limitAhead, ranItsCourse, stop, stopBlocked } from "./flow.ts";
+import { reachedLimit } from "./limits.ts";
+import { type Claim, iterationOfRound, type Loop } from "./loop.ts";
 import type { Ending } from "./status.ts";
 import { journal, type Transition, tell } from "./transition.ts";
 import { workOf } from "./work/index.ts";
@@ -58,8 +58,10 @@ function challengeSteps(loop: Loop, todos: string[]): Problem[] {
   ];
 }
 
-function takeIn({ proof }: Loop, { checks, findings, facts, changedTests, grades, strengths }: Judgement): void {
+function takeIn({ proof }: Loop, judgement: Judgement): void {
+  const { checks, findings, facts, changedTests, grades, strengths, outline } = judgement;
   Object.assign(proof, { checks, findings, facts, changedTests, grade: bestOf(grades), strength: strengths[0] });
+  proof.outline = outline.length > 0 ? outline : undefined;
 }
 
 /** A change of behaviour is the first thing that the user has to know. */
@@ -98,7 +100,7 @@ function conclude(
   const { loop } = next;
   const { explanation } = loop.proof;
   loop.proof.claim = undefined;
-  const about = { iteration: loop.budget.iteration, ...(workOf(loop).hasOneTry && { isIdea: true as const }) };
+  const about = { iteration: iterationOfRound(loop), ...(workOf(loop).hasOneTry && { isIdea: true as const }) };
   journal(next, { type: "verdict", ...about, objections: verdict.problems, checks, findings, explanation });
   if (verdict.type === "needs-review") giveUp(next, { status: verdict.type, reason: verdict.reason }, verdict.problems);
   else if (verdict.type === "refused") refuse(next, verdict.problems);
@@ -159,15 +161,21 @@ function onClosed(next: Transition, ending: Ending, judgement: Judgement): void 
 }
 
 export function onObserved(next: Transition, { seen, workspace, todos }: EventOf<"observed">): void {
-  const { phase, proof, definition } = next.loop;
-  const judgement = judge(definition.proofs, proof.baselines, seen);
+  const { phase, proof, definition, round } = next.loop;
   if (phase.name !== "closing" && !("claim" in phase)) return;
+  const examination = "claim" in phase ? workOf(next.loop).examination?.(next.loop) : undefined;
+  const judgement = judge(examination?.proofs ?? definition.proofs, proof.baselines, seen);
   proof.workspace = workspace;
   if (phase.name === "closing") onClosed(next, phase.ending, judgement);
   // The user may have changed the task or the proofs while the claim was being judged.
-  else if (!proof.claim) goOn(next);
-  else if (phase.outdated) beginProof(next, proof.claim);
-  else if (phase.name === "reviewing") onReviewed(next, judgement);
+  else if (!proof.claim) {
+    round.isSurveyed = false;
+    goOn(next);
+  } else if (phase.outdated) beginProof(next, proof.claim);
+  else if (examination?.conclude) {
+    proof.claim = undefined;
+    follow(next, examination.conclude(next, judgement));
+  } else if (phase.name === "reviewing") onReviewed(next, judgement);
   else if (proof.claim.flaws.length === 0) onProved(next, proof.claim, judgement, todos);
   else conclude(next, { type: "refused", problems: proof.claim.flaws }, { checks: [], findings: [] });
 }

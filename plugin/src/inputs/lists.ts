@@ -26,3 +26,13 @@ export async function readWorklist(directory: string, path: string): Promise<str
   if (!source) throw new Refusal(`The list ${path} does not exist.`);
   return readFile(path, "parseWorklist", source);
 }
+
+/** Items that each start from the same commit and are never merged can't build on each other, and have no checks. */
+export async function refuseUnlessList(directory: string, path: string): Promise<void> {
+  const source = new PlanFile(directory, path).source();
+  const why = source && (await readFile(path, "whyNoList", source));
+  if (why)
+    throw new Refusal(
+      `--each can't follow the plan ${path}, as ${why}. Use: auto-loop run --tasks ${path} --parallel <n>`,
+    );
+}

@@ -162,9 +162,9 @@ export function describeProof(loop: Loop): string | undefined {
   if (definition.work.type === "list" || definition.work.type === "plan") {
     const unusable = definition.proofs.checks ? describeUnusable(definition.proofs.checks, proof.baselines.checks) : [];
     const leftOut = unusable.length > 0 && `Left out of the checks: ${unusable.join("; ")}.`;
-    return (
-      [definition.work.type === "plan" && describeTaskProofs(loop), leftOut].filter(Boolean).join(" ") || undefined
-    );
+    const approval = loop.plan.review?.verdict === "approved" && "A reviewer approved all the tasks together.";
+    const ofTasks = definition.work.type === "plan" && describeTaskProofs(loop);
+    return [ofTasks, approval, leftOut].filter(Boolean).join(" ") || undefined;
   }
   if (status === "completed" && grade !== "unchecked" && facts.length > 0)
     return `${capitalised(grade)}: ${facts.join("; ")}.`;

@@ -2,6 +2,7 @@
 
 import { isActive, isUnfinished, type Loop, type TaskState } from "../engine/loop.ts";
 import { questionsOf } from "../engine/told.ts";
+import { whyReviewHolds } from "../engine/work/plan-ending.ts";
 import { describeFinding } from "../proofs/results.ts";
 import { quoteForShell } from "../system/shell.ts";
 import { diffCommandOf } from "./tasks.ts";
@@ -42,11 +43,16 @@ export function needsOf(loop: Loop): Need[] {
         title: `Set aside: task ${task.id}, ${task.title}`,
         text: withExplanation([task.why ?? ""], task.explanation),
         task,
-        mayAccept,
+        mayAccept: mayAccept && !task.hasConflicts,
       };
     }),
     mayAccept &&
-      plan.tasks.length === 0 && { kind: "held", title: "Held for your review", text: describeHold(loop), mayAccept },
+      (plan.tasks.length === 0 || !!whyReviewHolds(loop)) && {
+        kind: "held",
+        title: "Held for your review",
+        text: describeHold(loop),
+        mayAccept,
+      },
     !isActive(loop) &&
       answered.length > 0 && {
         kind: "waiting",

@@ -3,6 +3,7 @@ import type { News } from "../engine/events.ts";
 import type { JournalEntry } from "../engine/journal.ts";
 import { describeLimits } from "../engine/limits.ts";
 import { isActive, type Loop, wakesOnMessage } from "../engine/loop.ts";
+import { whyReviewHolds } from "../engine/work/plan-ending.ts";
 import { splitCommands } from "../options/commands/timebox.ts";
 import type { Options } from "../options/table.ts";
 import { demandsOf } from "../proofs/index.ts";
@@ -22,7 +23,7 @@ import {
   purposeOf,
 } from "./describe.ts";
 import { READ_FIRST, toReadFirst } from "./strength.ts";
-import { listTasks, offersAccept } from "./tasks.ts";
+import { listDraft, listTasks, offersAccept, quotedPath } from "./tasks.ts";
 import { describeTold, howToAnswer } from "./told.ts";
 
 export interface Notice {
@@ -51,6 +52,7 @@ function describeTerms({ definition }: Loop): Line[] {
   return [
     `Limits: ${ends.filter(Boolean).join(", ")}.`,
     signal.type === "checklist" && !signal.heedsStatus && "Force mode: every turn runs, whatever the agent claims.",
+    options.testsFirst && "Another context writes the tests first, and the work has to pass them as they are written.",
     options.fresh && "Each turn gets a fresh context.",
     demands.length > 0 && `Proof: ${demands.join("; ")}.`,
     ofTasks.length > 0 && `Checks of single tasks: ${ofTasks.map((command) => `\`${command}\``).join("; ")}.`,
@@ -78,10 +80,12 @@ export function describeOpening(loop: Loop, news: Extract<News, { remarks: strin
 function adviceFor(loop: Loop): string {
   const { howToStop, howToResume } = namesOf(loop);
   if (isActive(loop)) return lines(...howToAnswer(loop), howToStop);
+  const { out } = loop.definition.options;
+  if (loop.status === "completed" && out) return `Read it, and then run it: /auto-loop --tasks ${quotedPath(out)}`;
   if (loop.status === "completed")
     return `/loop-report ${loop.id} has the details, and in a shell auto-loop diff ${loop.id} has the changes.`;
   if (loop.status === "blocked" && wakesOnMessage(loop)) return "Your next message here resumes it.";
-  if (loop.status === "needs-review" && loop.definition.work.type === "plan")
+  if (loop.status === "needs-review" && loop.definition.work.type === "plan" && !whyReviewHolds(loop))
     return lines(
       ...howToAnswer(loop),
       `${howToResume} tries those tasks again${offersAccept(loop) ? ", and /loop-accept <task> takes one as it was left" : ""}.`,
@@ -127,6 +131,7 @@ export function endingNotice(loop: Loop): string {
     progress,
     describeProof(loop),
     ...listTasks(loop, "set-aside"),
+    ...listDraft(loop),
     listed(
       "Done with no file changed",
       loop.plan.tasks.flatMap(({ id, title, status, isEmpty }) =>
@@ -151,6 +156,7 @@ export function statusNotice(loop: Loop, now: number, { advice = adviceFor(loop)
       loop.user.told.toReversed().map((told) => describeTold(loop, told)),
     ),
     ...listTasks(loop),
+    ...listDraft(loop),
     ...looseEnds(loop),
     advice,
   );
@@ -202,6 +208,8 @@ export function noticeOf(loop: Loop, news: News, now: number): Notice {
     }
     case "warning":
       return warning(`: ${news.text}.`);
+    case "note":
+      return { level: "info", text: `${labelOf(loop)}: ${news.text}`.replace(/[^.!?]$/, "$&.") };
     case "told": {
       const what = news.isCut ? "the start of your message" : "your message";
       return { level: "info", text: `${labelOf(loop)} keeps ${what} as a part of its task.` };

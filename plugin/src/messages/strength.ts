@@ -28,6 +28,10 @@ export function describeTaskProofs(loop: Loop): string | undefined {
     told: sum("told"),
     isSample: all.some(({ isSample }) => isSample),
   });
-  const whose = [...by("existing", "existing tests"), ...by("agent", "the agent's own tests")];
+  const whose = [
+    ...by("existing", "existing tests"),
+    ...by("author", "tests written apart from the work"),
+    ...by("agent", "the agent's own tests"),
+  ];
   return whose.length > 0 ? `Proof: ${whose.join(", and ")}${all.length > 0 ? `; ${noticed}` : ""}.` : undefined;
 }

@@ -2,7 +2,9 @@
 
 import { clip, formatDollars, formatTokens, plural } from "../basics/quantities.ts";
 import { Refusal } from "../basics/refusal.ts";
-import type { Loop, TaskState } from "../engine/loop.ts";
+import { isActive, type Loop, type TaskState } from "../engine/loop.ts";
+import { whyReviewHolds } from "../engine/work/plan-ending.ts";
+import { isOut } from "../engine/work/plan-tasks.ts";
 import { describeNoticed } from "../proofs/results.ts";
 
 /** How much of the work lies behind: a plan's tasks, or else the agent's steps. */
@@ -20,10 +22,17 @@ export function diffCommandOf({ id }: Loop, task?: TaskState): string {
 }
 
 /** For a task that the loop has done, that is its grade. */
-export function stateOfTask({ plan }: Loop, { key, status, grade, work }: TaskState): string {
-  if (key === plan.current?.key) return "in hand";
+export function stateOfTask(loop: Loop, { key, status, grade, work, child }: TaskState): string {
+  if (key === loop.plan.current?.key) return child ? "being merged" : "in hand";
+  if (child?.state === "finished") return "waits to be merged";
+  if (child && status === "open") return child.state === "working" && isActive(loop) ? "at work" : "begun";
   if (status === "done") return work ? `${grade}` : "done before";
   return status.replace("-", " ");
+}
+
+/** The task in hand, and those that children work on. */
+export function tasksAtWork({ plan }: Loop): TaskState[] {
+  return plan.tasks.filter((task) => task.key === plan.current?.key || isOut(task));
 }
 
 export function detailsOfTask({ status, grade, strength, why, isLost, isEmpty }: TaskState): string[] {
@@ -56,34 +65,39 @@ const LISTED_TASKS = 30;
 
 /** Of a long plan only the tasks that say the most: those in hand or set aside, and then the latest that it did. */
 export function listTasks(loop: Loop, status?: TaskState["status"]): string[] {
-  const { tasks: all, current } = loop.plan;
-  const tasks = all.filter((task) => task.status === (status ?? task.status));
+  const tasks = loop.plan.tasks.filter((task) => task.status === (status ?? task.status));
+  const atWork = new Set(tasksAtWork(loop).map(({ key }) => key));
   const rank = ({ key, status, work }: TaskState): number =>
-    key === current?.key
-      ? 0
-      : status === "set-aside"
-        ? 1
-        : work
-          ? 2 + 1 / work.iterations[1]
-          : status === "open"
-            ? 4
-            : 5;
+    atWork.has(key) ? 0 : status === "set-aside" ? 1 : work ? 2 + 1 / work.iterations[1] : status === "open" ? 4 : 5;
   const listed = new Set(tasks.toSorted((one, other) => rank(one) - rank(other)).slice(0, LISTED_TASKS));
   const lines = tasks.filter((task) => listed.has(task)).map((task) => describeTask(loop, task));
   const more = tasks.length - listed.size;
   return more > 0 ? [...lines, `… and ${more} more, which the report has.`] : lines;
 }
 
+/** The plan that a loop has written. */
+export function listDraft({ status, proof: { outline = [] } }: Loop): string[] {
+  return status === "completed" || status === "needs-review" ? outline : [];
+}
+
+export const quotedPath = (path: string): string => (/^[\w./-]+$/.test(path) ? path : `"${path}"`);
+
 /** Work that the agent itself called blocked is unfinished, so nobody is invited to take it. */
-export function offersAccept({ status, definition, plan }: Loop): boolean {
-  const isAcceptable = ({ status, wasBlocked }: TaskState): boolean => status === "set-aside" && !wasBlocked;
-  return status === "needs-review" && (!definition.options.tasks || plan.tasks.some(isAcceptable));
+export function offersAccept(loop: Loop): boolean {
+  const { status, definition, plan } = loop;
+  const isAcceptable = (task: TaskState): boolean =>
+    task.status === "set-aside" && !task.wasBlocked && !task.hasConflicts;
+  const isHeldWhole = !definition.options.tasks || whyReviewHolds(loop) !== undefined;
+  return status === "needs-review" && (isHeldWhole || plan.tasks.some(isAcceptable));
 }
 
 /** Refuses unless `id` names a task that is set aside, or there is only one. */
 export function refuseUnlessSetAside(loop: Loop, id: string | undefined): void {
   const aside = loop.plan.tasks.filter(({ status }) => status === "set-aside");
-  if (aside.filter((task) => task.id === (id ?? task.id)).length === 1) return;
+  const [meant, ...others] = aside.filter((task) => task.id === (id ?? task.id));
+  if (meant?.hasConflicts && others.length === 0)
+    throw new Refusal(`The work of task ${meant.id} conflicts with the branch. A resume has its agent resolve that.`);
+  if (meant ? others.length === 0 : id === undefined && whyReviewHolds(loop)) return;
   if (aside.length === 0) throw new Refusal(`Loop ${loop.id} has no task that is set aside.`);
   throw new Refusal(["Which task? Add its id.", ...listTasks(loop, "set-aside")].join("\n"));
 }

@@ -1,22 +1,23 @@
 import { uniqueBy } from "../basics/collections.ts";
 import { formatDuration } from "../basics/quantities.ts";
-import { type Option, type OptionKey, type Options, type Preset, ROWS } from "./table.ts";
+import { type Command, type Option, type OptionKey, type Options, ROWS } from "./table.ts";
 
 export type Flag = Option & { key: OptionKey };
 
 /** A command's flags by their names. */
 export type FlagTable = Record<string, Flag>;
 
-function flagsOf(preset: Preset): FlagTable {
+function flagsOf(command: Command): FlagTable {
   const entries = ROWS.flatMap(([key, option]) =>
     Object.entries(option.flags ?? {})
-      .filter(([, presets]) => presets.includes(preset))
+      .filter(([, commands]) => commands.includes(command))
       .map(([name]) => [name, { ...option, key: option.means ?? key }]),
   );
   return Object.fromEntries(entries);
 }
 
 export const GOAL_FLAGS = flagsOf("goal");
+export const PLAN_FLAGS = flagsOf("plan");
 export const TIMEBOX_FLAGS = flagsOf("timebox");
 export const RULE_FLAGS = flagsOf("rule");
 export const SCHEDULE_FLAGS = flagsOf("schedule");
@@ -41,8 +42,8 @@ export function helpOfFlag({ help, value, repeats, default: usual }: Option): st
 
 /** Fills a help page's `{goal flags}` with a line for each flag, and its `{goal flag names}` with their names. */
 export function withFlags(page: string): string {
-  return page.replace(/\{(\w+) flag(s| names)\}/g, (_, preset: Preset, form) => {
-    const flags = uniqueBy(Object.entries(flagsOf(preset)), ([, { help }]) => help).filter(
+  return page.replace(/\{(\w+) flag(s| names)\}/g, (_, command: Command, form) => {
+    const flags = uniqueBy(Object.entries(flagsOf(command)), ([, { help }]) => help).filter(
       ([name, { internal }]) => name !== "help" && !internal,
     );
     if (form !== "s") return flags.map(([name]) => `--${name}`).join(", ");

@@ -4,6 +4,9 @@ import { VALUES, type Value } from "./values.ts";
 
 export type Preset = "goal" | "timebox" | "rule" | "schedule";
 
+/** Those that have flags. `plan` starts a goal loop. */
+export type Command = Preset | "plan";
+
 /** Ceilings on a loop's totals. An absent one does not apply. */
 export interface Limits {
   iterations?: number;
@@ -22,7 +25,7 @@ export interface Option {
   repeats?: true;
   default?: number;
   /** Each flag, with the commands that take it. */
-  flags?: Record<string, Preset[]>;
+  flags?: Record<string, Command[]>;
   /** It is another spelling of this option. */
   means?: string;
   in?: Source[];
@@ -34,7 +37,7 @@ export interface Option {
   /** It says what is to be proved, or how. */
   proof?: true;
   /** The capability of the host without which it is refused. */
-  needs?: "freshContext" | "review";
+  needs?: "freshContext" | "review" | "children";
   /** Losing it would lift a limit or a safeguard, so a near miss is refused even after the task. */
   vital?: true;
   /** It is a flag only beside one of these. Elsewhere it is another program's, in the task. */
@@ -45,7 +48,7 @@ export interface Option {
   internal?: true;
 }
 
-const ALL: Preset[] = ["goal", "timebox", "rule", "schedule"];
+const ALL: Command[] = ["goal", "timebox", "rule", "schedule", "plan"];
 const PROVED: Preset[] = ["goal", "rule", "schedule"];
 const SETTING: Source[] = ["settings"];
 const LIMIT: Source[] = ["settings", "state", "resume"];
@@ -56,8 +59,8 @@ const { count, countOrZero, duration, positive, command, path } = VALUES;
 // biome-ignore format: a table reads best with a row for each entry
 export const OPTIONS = {
   maxIterations: { help: "the most agent turns", value: count, default: 25, limit: "iterations", in: LIMIT, vital: true, tool: "Default 25",
-    flags: { max: ["goal", "schedule"], "max-iterations": ["goal"], turns: ["rule"], times: ["schedule"] } },
-  for: { help: "the most time at work, such as 2h", value: duration, limit: "durationMs", in: LIMIT, vital: true, flags: { for: PROVED } },
+    flags: { max: ["goal", "schedule", "plan"], "max-iterations": ["goal"], turns: ["rule"], times: ["schedule"] } },
+  for: { help: "the most time at work, such as 2h", value: duration, limit: "durationMs", in: LIMIT, vital: true, flags: { for: [...PROVED, "plan"] } },
   minutes: { help: "the most minutes at work", value: VALUES.minutes, means: "for", vital: true, flags: { mins: ["rule"], minutes: ["rule"] } },
   maxTokens: { help: "the most tokens, such as 2M", value: VALUES.tokens, limit: "tokens", in: LIMIT, vital: true, flags: { "max-tokens": ALL } },
   maxCost: { help: "the most money", value: VALUES.dollars, limit: "cost", in: LIMIT, vital: true, flags: { "max-cost": ALL } },
@@ -85,6 +88,11 @@ export const OPTIONS = {
   fresh: { help: "give each turn a new context", in: ["settings", "rule"], needs: "freshContext", flags: { fresh: ["goal", "timebox", "rule"] } },
   tasks: { help: "work through this plan, with a commit for each task", value: VALUES.plan, needs: "freshContext", flags: { tasks: ["goal"] } },
   noCommit: { help: "with --tasks, leave git alone", beside: ["tasks"], flags: { "no-commit": ["goal"] } },
+  parallel: { help: "with --tasks or run --each, how many to work on at once", value: count, beside: ["tasks", "each", "resume"], in: ["resume"], needs: "children", flags: { parallel: ["goal"] } },
+  parallelChecks: { help: "with --tasks and --parallel, let the checks of several tasks run at once", beside: ["parallel", "resume"], in: ["settings", "resume"], flags: { "parallel-checks": ["goal"] } },
+  testsFirst: { help: "have another context write the tests before the work", needs: "freshContext", vital: true, flags: { "tests-first": ["goal"] } },
+  out: { help: "the plan's file, in place of PLAN.md", value: VALUES.plan, flags: { out: ["plan"] } },
+  overwrite: { help: "replace the plan that is there", flags: { overwrite: ["plan"] } },
   minimize: { help: "keep only the ideas that lower what this prints", value: command, flags: { minimize: ["goal"] } },
   maximize: { help: "keep only the ideas that raise what this prints", value: command, flags: { maximize: ["goal"] } },
   target: { help: "with --minimize or --maximize, the value to reach", value: VALUES.number, beside: ["minimize", "maximize"], flags: { target: ["goal"] } },

@@ -23,6 +23,8 @@ interface Worded {
   planTag?: string;
   /** Where a plan's tasks are committed. */
   branch?: string;
+  /** The loop works for a parent, on the task with this id. They and its other children share `folder`. */
+  parent?: { folder: string; task: string };
   request?: string;
   doneWhen?: DoneCondition[];
   /** The time limit is the settings', which is meant for work, and not for the wait between a schedule's runs. */
@@ -93,7 +95,25 @@ function steeredTerms(task: string, flags: Options, settings: Settings, rule?: R
   return { preset: "goal", text: task || rule?.objective || standIn, options };
 }
 
+/** Writing a plan changes no code, so the project's proofs have nothing to judge. */
+function draftTerms(goal: string, flags: Options, settings: Settings): Terms {
+  const defaults = { ...UNPROVED, noChecks: true, fresh: false, maxIterations: usualTurns(settings) };
+  return { preset: "goal", text: goal, options: layered({ ...settings, ...defaults }, undefined, flags) };
+}
+
+/** A child has its options from its parent, which alone speaks to the user. */
+function childTerms(task: string, flags: Options, settings: Settings): Terms {
+  const silent = { plan: undefined, notify: [], onStop: undefined, onWait: undefined };
+  return { preset: "goal", text: task, options: { ...layered(settings, undefined, flags), ...silent } };
+}
+
 export function goalTerms(task: string, flags: Options, settings: Settings, rule?: Rule): Terms {
+  if ("parent" in flags) return childTerms(task, flags, settings);
+  if (flags.out) return draftTerms(task, flags, settings);
+  const rival = (["minimize", "maximize", "forceLoop"] as const).find((key) => key in flags);
+  if (flags.testsFirst && rival) throw new Refusal(`--tests-first and ${WAYS[rival]} can't be combined.`);
+  if (flags.parallel && flags.noCommit)
+    throw new Refusal("--parallel joins the tasks by their commits, so it does not go with --no-commit.");
   if (flags.tasks ?? flags.minimize ?? flags.maximize) return steeredTerms(task, flags, settings, rule);
   if (flags.forceLoop && withImplied(flags).review)
     throw new Refusal("--ralph ignores claims, so --review has none to review.");
@@ -102,9 +122,11 @@ export function goalTerms(task: string, flags: Options, settings: Settings, rule
   return { preset: "goal", text: objectiveOf(task, rule), options: { ...options, ...forced } };
 }
 
-export function wantsWorktree({ worktree, noWorktree, setup }: Options, settings: Settings): boolean {
+export function wantsWorktree({ worktree, noWorktree, setup, parallel }: Options, settings: Settings): boolean {
   if (worktree && noWorktree) throw new Refusal("Give --worktree or --no-worktree, not both.");
-  const isWanted = !noWorktree && (worktree ?? settings.worktree ?? false);
+  if (parallel && noWorktree)
+    throw new Refusal("--parallel gives each task a worktree, so it does not go with --no-worktree.");
+  const isWanted = !noWorktree && (parallel !== undefined || (worktree ?? settings.worktree ?? false));
   if (setup && !isWanted) throw new Refusal("--setup prepares a worktree, so it goes with --worktree.");
   return isWanted;
 }

@@ -36,13 +36,14 @@ export function contentOf({ text, heading }: PlanLine): string {
   return (heading && HASHES.test(text) ? text.replace(HASHES, "") : text.replace(BULLET, "")).trim();
 }
 
-export function splitId(text: string): { id?: string; title: string } {
+export function splitId(text: string): { id?: string; title: string; isParallel: boolean } {
   const [prefix = "", ...forms] = ID.exec(text) ?? [];
   const id = forms.find(Boolean);
   const rest = text.slice(prefix.length);
   // The bold that opened before the id closes in the title.
   const title = prefix.split("**").length === 2 ? rest.replace("**", "") : rest.replace(/^\*\*([^*]+)\*\*$/, "$1");
-  return { id, title: title.replace(/^(?:\[(?:P|US\d+)\] *)+/, "") || text };
+  const [marks = ""] = /^(?:\[(?:P|US\d+)\] *)+/.exec(title) ?? [];
+  return { id, title: title.slice(marks.length) || text, isParallel: marks.includes("[P]") };
 }
 
 /** A heading such as "FR-1: Speed" with no boxes is a requirement, and nothing to work on. */

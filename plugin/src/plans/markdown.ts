@@ -53,7 +53,7 @@ function entryOf(block: Block, parts: Block[], parent: Entry | undefined): Entry
   while (runsOn(lines[wrapped - 1] ?? line, lines[wrapped])) wrapped++;
   const needs = syntax.needsIn([line, ...lines].filter(({ place }) => place === "text"));
   const written = [line, ...lines.splice(0, wrapped)].map(syntax.contentOf).join(" ");
-  const { id, title: whole } = syntax.splitId(syntax.withoutBox(written));
+  const { id, title: whole, isParallel } = syntax.splitId(syntax.withoutBox(written));
   const reason = box?.mark === "dropped" ? syntax.reasonAt(whole) : -1;
   const title = reason > 0 ? whole.slice(0, reason) : whole;
   const said = [line, ...lines].filter(({ place }) => place === "text").map(syntax.contentOf);
@@ -66,6 +66,7 @@ function entryOf(block: Block, parts: Block[], parent: Entry | undefined): Entry
     details: lines.map(syntax.unmarked),
     mark: isTask ? markOf(block, boxes) : "open",
     optional: box?.optional,
+    isParallel,
     needs,
     checks: [...said.slice(1).map(syntax.withoutBox).flatMap(syntax.checksIn), ...syntax.commandsIn(validation)],
     parent,

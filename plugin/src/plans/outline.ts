@@ -13,6 +13,7 @@ export interface Entry {
   details: string[];
   mark: Mark;
   optional?: boolean;
+  isParallel?: boolean;
   priority?: number;
   /** What it depends on, as that is written. */
   needs: string[];

@@ -13,6 +13,10 @@ export interface Task {
   dependsOn: string[];
   /** It depends on something that the plan does not have. */
   isHeld?: boolean;
+  /** The section or the parent that it is in. Where tasks run side by side, those of one phase go before the next's. */
+  phase?: string;
+  /** Spec Kit's `[P]`: it may run beside the neighbours that have the mark too. */
+  isParallel?: boolean;
   /** The lowest goes first. */
   priority?: number;
   /** Its own checks. */

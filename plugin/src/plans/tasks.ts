@@ -76,6 +76,11 @@ export function tasksOf(entries: Entry[]): Pick<Plan, "tasks" | "flaws" | "remar
   // A parent's check can pass only once all of its work is done.
   const lastUnder = cached((entry) => requiredUnder(entry).findLast(({ mark }) => mark === "open"));
 
+  // Where a plan says what depends on what, a parent only groups its subtasks.
+  const namesNeeds = entries.some(({ needs }) => needs.length > 0);
+  const phaseOf = ({ parent }: Entry): Entry | undefined =>
+    lineageOf(parent).find(({ isContainer }) => isContainer || !namesNeeds);
+
   const tasks = [...leaves].map(([key, entry]): Task => {
     const { title, parent, mark } = entry;
     const lineage = lineageOf(entry);
@@ -91,6 +96,8 @@ export function tasksOf(entries: Entry[]): Pick<Plan, "tasks" | "flaws" | "remar
       optional: entry.optional || undefined,
       dependsOn: needsOf(entry),
       isHeld: lineage.some((up) => !up.isContainer && unknownOf(up).length > 0) || undefined,
+      phase: phaseOf(entry)?.title,
+      isParallel: entry.isParallel || undefined,
       priority: lineage.find(({ priority }) => priority !== undefined)?.priority,
       checks: [...new Set(lineage.flatMap((up) => (up === entry || lastUnder(up) === entry ? up.checks : [])))],
     });

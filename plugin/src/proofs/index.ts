@@ -1,4 +1,6 @@
+import { authoredProof } from "./authored/index.ts";
 import { checksProof } from "./checks/index.ts";
+import { draftProof } from "./draft/index.ts";
 import { measureProof } from "./measure/index.ts";
 import { planProof } from "./plan/index.ts";
 import type { BaselineNews, Judgement, Place, Proof } from "./proof.ts";
@@ -14,6 +16,8 @@ const PROOFS = {
   checks: checksProof,
   protect: protectProof,
   plan: planProof,
+  draft: draftProof,
+  authored: authoredProof,
   review: reviewProof,
 };
 
@@ -99,6 +103,8 @@ export function judge(specs: Specs, baselines: Baselines, seen: Observations): J
     checks: all("checks"),
     reviews: all("reviews"),
     readings: all("readings"),
+    authored: all("authored"),
+    outline: all("outline"),
     warnings: all("warnings"),
   };
 }

@@ -1,7 +1,15 @@
 import type { Review } from "../protocol/review.ts";
 import type { Workspace } from "../workspace/workspace.ts";
+import type { AuthoredTests } from "./checks/spec.ts";
 import type { Reading } from "./measure/values.ts";
 import type { CheckResult, Finding, Grade, Problem, Strength } from "./results.ts";
+
+export interface Reviewing {
+  model?: string;
+  timeoutMs: number;
+  /** All the work of a plan is held against this, where otherwise one task's is held against that task. */
+  goal?: string;
+}
 
 /** What a proof may use. The runtime supplies it, so a proof's own module loads nothing heavy. */
 export interface Place {
@@ -19,12 +27,14 @@ export interface Place {
   othersHaveChanged(): boolean;
   /** Gives a snapshot of the files that is kept as long as the loop is. */
   checkpoint(): Promise<string | undefined>;
+  /** Whether the agent could run this command without the user being asked. */
+  mayRunUnasked(command: string): Promise<boolean>;
   /** Tells whoever watches what is being run. */
   show(doing: string): void;
   /** Puts a text where the agent can read it unasked, and gives the path. With none, it removes the last. */
   leaveLog(text?: string): string;
-  /** Has a read-only agent look at the work so far, and gives its reply. Empty if that failed. */
-  askReviewer(request: { model?: string; timeoutMs: number }): Promise<string>;
+  /** Has a read-only agent look at the work so far, and gives its verdict. */
+  askReviewer(request: Reviewing): Promise<Review>;
 }
 
 /** What a proof makes of the work. Those of several proofs are joined list by list. */
@@ -47,6 +57,9 @@ export interface Judgement {
   checks: CheckResult[];
   reviews: Review[];
   readings: Reading[];
+  authored: AuthoredTests[];
+  /** A plan that the agent has written, as it is read. */
+  outline: string[];
   /** The user hears each once. */
   warnings: string[];
 }

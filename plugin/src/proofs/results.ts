@@ -72,8 +72,8 @@ export interface Break extends Pick<Finding, "file" | "line"> {
 
 /** What a proof is worth. */
 export interface Strength {
-  /** Whose tests gave it: those that were there, or the agent's own. */
-  tests: "existing" | "agent";
+  /** Whose tests gave it: those that were there, those that another context wrote first, or the agent's own. */
+  tests: "existing" | "author" | "agent";
   /** Absent where none was tried. `told` leaves out those that stopped the code from loading. */
   breaks?: { noticed: number; told: number; isSample: boolean; unnoticed: Break[] };
 }
@@ -82,6 +82,12 @@ export interface Strength {
 export type Problem =
   | Flaw
   | { type: "steps-left-out" | "todos-open" | "plan-open" | "plan-removed" | "review"; steps: string[] }
+  | { type: "draft-flawed"; steps: string[] }
+  /** Of tests that are written first: what the author did wrong, and what the worker did. */
+  | { type: "code-changed" | "tests-broken" | "tests-weakened"; steps: string[] }
+  | { type: "no-failing-test" }
+  /** A task's work does not go with what has reached the branch meanwhile. */
+  | { type: "merge-conflict"; steps: string[] }
   | { type: "check-failed" | "old-failures"; check: CheckResult }
   | { type: "no-value"; check: CheckResult; metric?: string }
   | { type: "no-proof"; why?: string }
@@ -152,6 +158,18 @@ function describeProblem(problem: Problem): string {
       return `the plan has open boxes (${listOf(problem.steps)})`;
     case "plan-removed":
       return `boxes were removed from the plan (${listOf(problem.steps)})`;
+    case "draft-flawed":
+      return `the plan needs mending (${listOf(problem.steps, 3, 200)})`;
+    case "code-changed":
+      return `the author of the tests changed other files too (${listOf(problem.steps)})`;
+    case "tests-broken":
+      return `the new tests break or remove others (${listOf(problem.steps)})`;
+    case "no-failing-test":
+      return "no new test fails";
+    case "tests-weakened":
+      return `the tests that were written first do not pass as they were written (${listOf(problem.steps)})`;
+    case "merge-conflict":
+      return `it conflicts with the branch in ${listOf(problem.steps)}`;
     case "check-failed":
       // This goes into the state file, which the agent may read.
       return problem.check.hidden ? "the holdout check failed" : describeCheck(problem.check);

@@ -23,3 +23,20 @@ export function readSubject(lines: Line[]): string | undefined {
     .at(-1)
     ?.replace(/^(["`])(.*)\1$/, "$2");
 }
+
+/** The lines by which the author of tests and the worker speak of them. */
+export interface AboutTests {
+  /** The author's reason why nothing can be tested. */
+  noTests?: string;
+  /** The worker's reason why a test is wrong, and the author's answer to it. */
+  dispute?: string;
+  ruling?: string;
+}
+
+export function readAboutTests(lines: Line[]): AboutTests {
+  const said = (label: string): string | undefined =>
+    readLabelled(lines, label)
+      .filter((text) => !/^(?:none|no|n\/a|-)\W*$/i.test(text))
+      .join("\n") || undefined;
+  return { noTests: said("no[ _-]tests"), dispute: said("dispute"), ruling: said("ruling") };
+}

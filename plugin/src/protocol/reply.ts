@@ -1,4 +1,5 @@
 import { KB } from "../basics/quantities.ts";
+import type { AboutTests } from "./explanation.ts";
 import type { Line } from "./lines.ts";
 import { type Lists, readLists } from "./lists.ts";
 import { readSignal, type Signal } from "./signals.ts";
@@ -25,7 +26,7 @@ interface Reading extends Lists {
 }
 
 /** What a turn's replies say. It is read before the engine steps, as Markdown can take long. */
-export interface TurnReading {
+export interface TurnReading extends AboutTests {
   /** One for each reply that was read. */
   readings: Reading[];
   /** The last reply was too long or too slow to read. */

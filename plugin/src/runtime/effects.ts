@@ -1,16 +1,17 @@
 import { messageOf } from "../basics/refusal.ts";
 import type { Effect, LoopEvent, News } from "../engine/events.ts";
+import type { JournalEntry } from "../engine/journal.ts";
 import type { StopStatus } from "../engine/status.ts";
 import { describeOpening, endingNotice, noticeOf, warningsOf } from "../messages/notices.ts";
 import { observeWork, takeBaseline } from "./proving.ts";
-import { record, type Scope, tellUser, warnOnce } from "./scope.ts";
+import { hasHadNotice, record, type Scope, tellUser, warnOnce } from "./scope.ts";
 import { settleRound } from "./settling.ts";
 import { surveyWork } from "./surveying.ts";
 import { raiseAlert, runUserCommand } from "./telling.ts";
 
 /** Starts an effect. Whatever goes wrong comes back to the loop as an event. */
 export function carryOut(scope: Scope, effect: Exclude<Effect, { type: "send" }>): void {
-  const { services, loop, now, recorder } = scope;
+  const { services, loop, recorder } = scope;
   const { host, background } = services;
   switch (effect.type) {
     case "interrupt": {
@@ -24,8 +25,16 @@ export function carryOut(scope: Scope, effect: Exclude<Effect, { type: "send" }>
       announce(scope, effect.news);
       break;
     case "journal":
-      record(scope, effect.entry);
-      for (const text of warningsOf(loop, effect.entry, now)) tellUser(scope, { level: "warning", text });
+      keepInJournal(scope, effect.entry);
+      break;
+    case "assign":
+      host.children?.assign(effect.order, scope.report);
+      break;
+    case "pass-on":
+      host.children?.tell(effect.number, effect.text);
+      break;
+    case "dismiss":
+      if (host.children) background.afterwards(host.children.dismiss(effect.number));
       break;
     case "checkpoint": {
       const saved = recorder.save(effect, services.conversation(loop.sessionId).interruption);
@@ -55,10 +64,19 @@ export function carryOut(scope: Scope, effect: Exclude<Effect, { type: "send" }>
   }
 }
 
+/** A child has turned its own entries into warnings, and many children give the same ones. */
+function keepInJournal(scope: Scope, entry: JournalEntry): void {
+  if (entry.type === "notice" && hasHadNotice(scope, entry.text)) return;
+  record(scope, entry);
+  const warnings = entry.task === undefined ? warningsOf(scope.loop, entry, scope.now) : [];
+  for (const text of warnings) tellUser(scope, { level: "warning", text });
+}
+
 function announce(scope: Scope, news: News): void {
   const { loop, now } = scope;
   const notice = noticeOf(loop, news, now);
   tellUser(scope, notice);
+  if (news.about === "note") record(scope, { type: "notice", text: notice.text });
   if ("remarks" in news) record(scope, { type: news.about, notice: describeOpening(loop, news, now) });
   if (news.about !== "stopped") return;
   const ending = { status: loop.status as StopStatus, reason: loop.reason ?? "" };

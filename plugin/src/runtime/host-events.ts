@@ -11,12 +11,11 @@ import { describeCall } from "../messages/activity.ts";
 import { withoutReasoning } from "../protocol/lines.ts";
 import { SILENCE } from "../protocol/reply.ts";
 import { readTurn } from "../reading/index.ts";
-import { noteActivity } from "../store/activity.ts";
 import { search } from "../system/pattern.ts";
 import type { Project } from "./project.ts";
 import { greet } from "./recovery.ts";
 import type { Runner } from "./runner.ts";
-import { tellUser } from "./scope.ts";
+import { showActivity, tellUser } from "./scope.ts";
 import type { OpenConversation } from "./services.ts";
 import { holdStateFile } from "./state-file-handover.ts";
 import { endingsOf } from "./worktrees/endings.ts";
@@ -89,7 +88,12 @@ function payingRunner(project: Project, { state }: OpenConversation): Runner | u
 export function showCall(project: Project, conversation: OpenConversation, call: Partial<ToolCall>): void {
   const runner = call.name ? payingRunner(project, conversation) : undefined;
   if (runner?.turnWatch.isUnshown(`${call.callId}`))
-    noteActivity(runner.files.folder, "tool", describeCall(`${call.name}`, call.input, project.host.directory));
+    showActivity(
+      runner.loop,
+      runner.files.folder,
+      "tool",
+      describeCall(`${call.name}`, call.input, project.host.directory),
+    );
 }
 
 function onToolEnded(project: Project, conversation: OpenConversation, sessionId: string, call: ToolCall): void {

@@ -1,7 +1,9 @@
 import type { HostEvent, TurnOutcome } from "../conversation/events.ts";
-import type { Failure } from "../engine/events.ts";
+import type { Failure, LoopEvent } from "../engine/events.ts";
+import type { ChildOrder } from "../engine/family.ts";
 import type { Usage } from "../engine/loop.ts";
 import type { Notice } from "../messages/notices.ts";
+import type { Review } from "../protocol/review.ts";
 import type { RunWay } from "../store/formats/format-2.ts";
 import type { Layout } from "../system/paths.ts";
 
@@ -34,6 +36,17 @@ export interface ReviewRequest {
 /** The options of `auto-loop run` that start this same host, with a conversation's model and agent. */
 export type Relaunch = Omit<RunWay, "host">;
 
+/** Runs a parent's children, each in a worktree of its own. Only `auto-loop run` can. */
+export interface Children {
+  /** `report` gets each `child-seen`, and one `child-ended`. */
+  assign(order: ChildOrder, report: (event: LoopEvent) => void): void;
+  tell(number: number, text: string): void;
+  dismiss(number: number): Promise<void>;
+  /** The parent's files have just got a child's changes to `paths`, and need what it has installed for them. */
+  install(number: number, paths: string[]): Promise<void>;
+  review(order: Pick<ChildOrder, "options" | "assignment">): Promise<{ review?: Review; usage: Usage }>;
+}
+
 /** What a host may lack. An option that needs a missing one is refused at the start. */
 export interface Capabilities {
   /** Bare `/loop` starts the built-in maintenance prompt where there is no loop.md. */
@@ -58,6 +71,7 @@ export interface Capabilities {
    * Resolves to the conversation to send it in, which may be the same one.
    */
   freshContext?(sessionId: string, title: string): Promise<string>;
+  children?: Children;
   /** For a loop in a worktree. Absent where there is no terminal to tell of its ending. */
   relaunch?(sessionId: string): Promise<Relaunch>;
   /** Resolves to the final reply of a read-only agent in a new child conversation. */

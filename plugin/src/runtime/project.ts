@@ -96,7 +96,10 @@ export class Project extends Services implements Owner {
 
   /** A schedule goes on. Any other loop waits for the user, unless told not to. */
   #takeOver(runner: Runner): void {
-    const resume = !isIdleTriggered(runner.loop.definition) || this.settingsOrDefaults().resumeOnStart === true;
+    const { definition } = runner.loop;
+    // Only `auto-loop run` can have a parent and its children go on together.
+    const isAlone = !definition.options.parallel && !definition.options.parent;
+    const resume = !isIdleTriggered(definition) || (isAlone && this.settingsOrDefaults().resumeOnStart === true);
     // At the host's start there may be no terminal yet to show a notice.
     if (!resume) runner.files.note({ unannounced: true });
     runner.dispatch({ type: "restarted", resume });

@@ -1,48 +1,18 @@
 import { join, posix } from "node:path";
 import { pick } from "../basics/collections.ts";
-import { KB, LONGEST_TIMER_MS } from "../basics/quantities.ts";
-import { messageOf } from "../basics/refusal.ts";
 import type { Effect, LoopEvent } from "../engine/events.ts";
-import { taskOf } from "../engine/loop.ts";
-import { briefOfTold } from "../engine/signals/index.ts";
 import { workOf } from "../engine/work/index.ts";
-import { render } from "../messages/prompts.ts";
+import { taskInHand } from "../engine/work/plan-tasks.ts";
 import { type Observations, observe, takeBaselines } from "../proofs/index.ts";
 import type { Place } from "../proofs/proof.ts";
-import { noteActivity } from "../store/activity.ts";
+import { checkInTurn } from "../store/siblings.ts";
 import { hashFile, mapInBatches } from "../system/files.ts";
 import { runShell } from "../system/shell.ts";
+import { type Carrying, planCarry } from "../workspace/carrying.ts";
 import { type Checkpoint, spanOf } from "../workspace/checkpoints.ts";
 import { inScratchCopy } from "../workspace/scratch.ts";
-import { type Scope, tellUser, warnOnce } from "./scope.ts";
-
-const REVIEWED_DIFF_BYTES = 100 * KB;
-const REVIEWED_FILES = 200;
-
-/** Empty where there are no checkpoints. The reviewer can still read the files. */
-async function changesSoFar({ recorder, services, checkout }: Scope): Promise<[diff: string, files: string[]]> {
-  const { start, now, files } = await recorder.soFar(await checkout.base());
-  return [await services.store.workspace.diff(start, now, REVIEWED_DIFF_BYTES), files];
-}
-
-async function askReviewer(scope: Scope, model: string | undefined, timeoutMs: number): Promise<string> {
-  const { services, loop } = scope;
-  const [diff, files] = await changesSoFar(scope).catch((): [string, string[]] => ["", []]);
-  // What the reviewer says goes to the agent.
-  const checks = loop.proof.checks.filter(({ hidden }) => !hidden);
-  const isIdea = loop.definition.signal.type === "idea";
-  const told = briefOfTold(loop, Date.now());
-  const values = { task: taskOf(loop), told, isIdea, diff, files: files.slice(0, REVIEWED_FILES), checks };
-  const prompt = render({ template: "review", values });
-  const signal = AbortSignal.any([scope.signal, AbortSignal.timeout(Math.min(timeoutMs, LONGEST_TIMER_MS))]);
-  placeOf(scope).show("a reviewer reads the work");
-  try {
-    return (await services.host.review?.(loop.sessionId, { prompt, model, signal })) ?? "";
-  } catch (error) {
-    if (!scope.signal.aborted) tellUser(scope, { level: "warning", text: `The review failed: ${messageOf(error)}` });
-    return "";
-  }
-}
+import { askReviewer } from "./reviewing.ts";
+import { type Scope, showActivity, warnOnce } from "./scope.ts";
 
 export function placeOf(scope: Scope): Place {
   const { services, loop, folder, signal, recorder, checkout } = scope;
@@ -50,6 +20,7 @@ export function placeOf(scope: Scope): Place {
   const { workspace, files } = services.store;
   const checkpoints = async (): Promise<Checkpoint[]> =>
     (await recorder.timeline().catch(() => undefined))?.checkpoints ?? [];
+  const show = (doing: string): void => services.background.attempt(() => showActivity(loop, folder, "check", doing));
   return {
     directory,
     folder,
@@ -65,9 +36,14 @@ export function placeOf(scope: Scope): Place {
       warnOnce(scope, await recorder.save({ type: "checkpoint" }, Promise.resolve()));
       return (await checkpoints()).at(-1)?.snapshot;
     },
-    show: (doing) => services.background.attempt(() => noteActivity(folder, "check", doing)),
+    mayRunUnasked: async (command) =>
+      (await services.host.mayRunUnasked?.(loop.sessionId, command).catch(() => false)) === true,
+    show,
     leaveLog: (text) => files.leaveLog(loop.id, text),
-    askReviewer: ({ model, timeoutMs }) => askReviewer(scope, model, timeoutMs),
+    askReviewer(request) {
+      show("a reviewer reads the work");
+      return askReviewer(scope, request);
+    },
   };
 }
 
@@ -94,17 +70,39 @@ async function writtenByChecks(
 
 /** In a round, a formatter among the checks adds to the work, and an edit that the user saves meanwhile does not. */
 export function whileChecking<T>(scope: Scope, check: () => Promise<T>): Promise<T> {
-  if (!scope.loop.round.start) return check();
-  return scope.checkout.whileChecking(check, (paths, snapshot) => writtenByChecks(scope, paths, snapshot));
+  const { loop, checkout, signal } = scope;
+  const { proofs, options } = loop.definition;
+  const booked = (): Promise<T> =>
+    loop.round.start
+      ? checkout.whileChecking(check, (paths, snapshot) => writtenByChecks(scope, paths, snapshot))
+      : check();
+  // The checks of two tasks could meet on a port.
+  const shared =
+    proofs.checks && !options.parallelChecks && (options.parent?.folder ?? (options.parallel && scope.folder));
+  return shared ? checkInTurn(shared, signal, booked) : booked();
+}
+
+/** What is carried in is the round's work, as if the agent had written it. */
+async function putIn({ loop, checkout, services }: Scope, carrying: Carrying): Promise<void> {
+  const child = taskInHand(loop)?.child;
+  await checkout.letWrite(true);
+  await carrying.putIn();
+  if (child && carrying.conflicts.length === 0) await services.host.children?.install(child.number, carrying.paths);
+  await checkout.letWrite(false);
 }
 
 export async function takeBaseline(scope: Scope): Promise<LoopEvent> {
   const { loop, checkout } = scope;
+  const { carry } = loop.round;
   const place = placeOf(scope);
+  const carrying = carry ? await planCarry((await checkout.workspace.locate()).root, carry) : undefined;
+  await carrying?.takeOut();
   const taken = await whileChecking(scope, () => takeBaselines(loop.definition.proofs, loop.proof.baselines, place));
   if (!workOf(loop).rounds || loop.round.start) return { type: "baseline-taken", ...taken };
   if (!(await place.checkpoint())) throw new Error("there are no checkpoints to take work back to");
-  return { type: "baseline-taken", ...taken, start: pick(await checkout.begin(), ["snapshot", "head", "branch"]) };
+  const start = pick(await checkout.begin(), ["snapshot", "head", "branch"]);
+  if (carrying) await putIn(scope, carrying);
+  return { type: "baseline-taken", ...taken, start, conflicts: carrying?.conflicts };
 }
 
 export async function observeWork(scope: Scope, asked: Extract<Effect, { type: "observe" }>): Promise<LoopEvent> {

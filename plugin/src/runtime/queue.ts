@@ -3,6 +3,7 @@ import { isHeldInPlanMode, waitingToSpeak } from "../conversation/queue.ts";
 import { hasChecklist } from "../engine/definition.ts";
 import { wantsFreshContext } from "../engine/turn.ts";
 import { fetchInput } from "../inputs/fetch.ts";
+import { sharedWaitIn } from "../store/siblings.ts";
 import type { Runner } from "./runner.ts";
 import type { OpenConversation, Services } from "./services.ts";
 
@@ -26,6 +27,9 @@ async function grantTurn(queue: Queue, conversation: OpenConversation): Promise<
   queue.background.recheck();
   if (!runner) return;
   const { signal } = runner;
+  const { parent } = runner.loop.definition.options;
+  const until = parent ? sharedWaitIn(parent.folder) : 0;
+  if (until > Date.now()) return void runner.dispatch({ type: "held-back", until });
   try {
     const fetched = await fetchInput(runner.loop, queue.host, signal);
     await conversation.interruption;

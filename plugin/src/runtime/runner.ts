@@ -3,6 +3,7 @@ import { isAgentWriting } from "../conversation/state.ts";
 import { nextWake } from "../engine/clock.ts";
 import type { Effect, LoopEvent } from "../engine/events.ts";
 import { hasTurnOut, isActive, isUnfinished, type Loop } from "../engine/loop.ts";
+import { providerWaitOf } from "../engine/outage.ts";
 import { step } from "../engine/step.ts";
 import { workOf } from "../engine/work/index.ts";
 import { Watcher } from "../inputs/watcher.ts";
@@ -12,6 +13,7 @@ import type { LoopRecord } from "../store/formats/format-2.ts";
 import { describeRival, takeLease } from "../store/leases.ts";
 import { LoopFiles, NOT_SAVED } from "../store/loop-files.ts";
 import { PlanGuard } from "../store/plan-guard.ts";
+import { shareWait } from "../store/siblings.ts";
 import type { FileReading } from "../store/state-files.ts";
 import { resolveTyped } from "../system/paths.ts";
 import type { Checkout } from "../workspace/checkout.ts";
@@ -176,6 +178,8 @@ export class Runner {
       (event.type !== "answering" && event.type !== "usage") || loop.status !== before.status,
     );
     this.#log(event, effects);
+    const [{ parent }, wait] = [loop.definition.options, providerWaitOf(loop)];
+    if (parent && wait) this.#owner.background.attempt(() => shareWait(parent.folder, wait.until));
     const rival = isActive(loop) && (!isActive(before) || event.type === "restarted") && this.#takeFolder();
     if (rival) return this.#apply({ type: "stop", status: "paused", reason: rival, interrupt: false });
     if (isActive(before) && !isActive(loop)) this.halt();

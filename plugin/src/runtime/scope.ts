@@ -1,7 +1,9 @@
 import type { LoopEvent } from "../engine/events.ts";
 import type { JournalEntry } from "../engine/journal.ts";
 import type { Loop } from "../engine/loop.ts";
+import type { Activity } from "../messages/activity.ts";
 import type { Notice } from "../messages/notices.ts";
+import { noteActivity } from "../store/activity.ts";
 import { appendJournal, readJournal } from "../store/journal.ts";
 import type { Checkout } from "../workspace/checkout.ts";
 import type { Attachment } from "./host.ts";
@@ -33,12 +35,18 @@ export function record({ services, folder }: Scope, entry: JournalEntry): void {
   services.background.attempt(() => appendJournal(folder, entry));
 }
 
-/** Unless the journal says that the user has had this very warning. */
+export function hasHadNotice({ folder }: Scope, text: string): boolean {
+  return readJournal(folder).some((entry) => entry.type === "notice" && entry.text === text);
+}
+
 export function warnOnce(scope: Scope, texts: string[]): void {
-  const told = texts.length > 0 ? readJournal(scope.folder) : [];
-  for (const text of texts)
-    if (!told.some((entry) => entry.type === "notice" && entry.text === text))
-      tellUser(scope, { level: "warning", text });
+  for (const text of texts) if (!hasHadNotice(scope, text)) tellUser(scope, { level: "warning", text });
+}
+
+/** What a child does is shown as its parent's doing. */
+export function showActivity({ definition }: Loop, folder: string, type: Activity["type"], text: string): void {
+  const { parent } = definition.options;
+  noteActivity(parent?.folder ?? folder, type, parent ? `task ${parent.task}: ${text}` : text);
 }
 
 /** A warning also goes into the journal, where a run in a shell finds it. An ending has an entry of its own. */

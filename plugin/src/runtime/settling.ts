@@ -3,7 +3,7 @@
 import { listOf } from "../basics/quantities.ts";
 import type { Done, Patch, Settlement } from "../basics/settlement.ts";
 import type { LoopEvent } from "../engine/events.ts";
-import type { Settling } from "../engine/loop.ts";
+import { iterationOfRound, type Settling } from "../engine/loop.ts";
 import { gradeOfTask, taskInHand } from "../engine/work/plan-tasks.ts";
 import { taskCommitMessage, trailerOf } from "../messages/report/commits.ts";
 import { excerpt } from "../proofs/checks/excerpt.ts";
@@ -110,7 +110,7 @@ function carryOut(scope: Scope, settling: Settling): Promise<Settlement> {
 export async function settleRound(scope: Scope): Promise<LoopEvent> {
   const { loop, recorder } = scope;
   const { settling = { action: "take-back" } } = loop.round;
-  const event = { type: "settled", action: settling.action, iteration: loop.budget.iteration } as const;
+  const event = { type: "settled", action: settling.action, iteration: iterationOfRound(loop) } as const;
   const outcome = await carryOut(scope, settling);
   if (outcome.type !== "done") return { ...event, outcome };
   warnOnce(scope, named(outcome.swept, "Not taken back, as a commit of yours has the agent's changes to"));

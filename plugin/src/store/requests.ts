@@ -5,11 +5,12 @@ import { randomUUID } from "node:crypto";
 import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { Refusal } from "../basics/refusal.ts";
+import type { Assignment } from "../engine/family.ts";
 import type { GoalRequest } from "../options/commands/goal.ts";
 import type { RunWay } from "./formats/format-2.ts";
 import { stateHome } from "./private-folder.ts";
 
-export type ShellRequest = GoalRequest & { run?: RunWay; isAnswer?: boolean };
+export type ShellRequest = GoalRequest & { run?: RunWay; isAnswer?: boolean; assignment?: Assignment };
 
 const folder = (): string => join(stateHome(), "requests");
 const pathOf = (id: string): string => join(folder(), `${basename(id)}.json`);

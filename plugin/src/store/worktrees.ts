@@ -19,6 +19,8 @@ export interface Origin {
   branch: string;
   /** The plan that was copied in, from the root. */
   plan?: string;
+  /** What each worktree of a parallel plan's tasks is set up with. */
+  setup?: string;
   /** The conversation that last started or resumed it, and whether the user has yet to hear how that run ended. */
   sessionId?: string;
   isAwaited?: boolean;

@@ -9,6 +9,8 @@ export interface GitOptions {
   /** Stops git once it has printed this much, and returns what it printed. */
   maxBytes?: number;
   timeoutMs?: number;
+  /** An exit code that is an answer, and no failure. */
+  orExit?: number;
 }
 
 /** Long enough to store a huge workspace; it is there for a filter that hangs. */
@@ -41,7 +43,10 @@ export function git(cwd: string, args: string[], options: GitOptions = {}): Prom
       "git",
       [...LONG_PATHS, ...QUIET, ...args],
       { cwd, env, maxBuffer, encoding: "buffer", timeout, windowsHide: true },
-      (error, stdout) => (error && stdout.length < maxBuffer ? reject(error) : resolve(stdout.toString())),
+      (error, stdout) => {
+        const hasFailed = error && stdout.length < maxBuffer && error.code !== (options.orExit ?? 0);
+        return hasFailed ? reject(error) : resolve(stdout.toString());
+      },
     );
     // When git exits before reading its input, the exit code tells why.
     child.stdin?.on("error", () => {}).end(options.input);

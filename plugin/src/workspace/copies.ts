@@ -2,7 +2,7 @@
 // write through a link into the user's folder.
 
 import { constants, existsSync } from "node:fs";
-import { copyFile, mkdir, readlink, realpath, rename, rm, stat, symlink, utimes } from "node:fs/promises";
+import { copyFile, cp, mkdir, readlink, realpath, rename, rm, stat, symlink, utimes } from "node:fs/promises";
 import { basename, dirname, isAbsolute, join, relative, resolve } from "node:path";
 import { entryAt, isOwnFile, mapInBatches, walk } from "../system/files.ts";
 import { fromRecords, git } from "../system/git.ts";
@@ -39,10 +39,13 @@ async function listIncluded(root: string): Promise<string[]> {
   return [...covered(listed, ignored), ...covered(ignored, listed)];
 }
 
+export async function listPackages(root: string): Promise<string[]> {
+  return (await listUntracked(root)).filter((path) => basename(path) === "node_modules");
+}
+
 /** Each package's `node_modules`, and what `.worktreeinclude` lists. */
 export async function listDependencies(root: string): Promise<string[]> {
-  const [untracked, included] = await Promise.all([listUntracked(root), listIncluded(root)]);
-  return [...untracked.filter((path) => basename(path) === "node_modules"), ...included];
+  return (await Promise.all([listPackages(root), listIncluded(root)])).flat();
 }
 
 /** A clone where the file system has them. It keeps its time, or a build would take old output for new. */
@@ -147,4 +150,11 @@ export async function copySettings(worktree: string, root: string, signal?: Abor
   });
   await copyInto(worktree, root, settings, signal);
   return settings;
+}
+
+/** Lays the packages that another worktree has installed over this one's. */
+export async function addPackages(worktree: string, other: string): Promise<void> {
+  const filter = async (_: string, target: string): Promise<boolean> => !(await entryAt(target))?.isSymbolicLink();
+  const how = { recursive: true, verbatimSymlinks: true, preserveTimestamps: true, filter };
+  for (const path of await listPackages(other)) await cp(join(other, path), join(worktree, path), how);
 }

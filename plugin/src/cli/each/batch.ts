@@ -1,8 +1,9 @@
 import { messageOf, Refusal } from "../../basics/refusal.ts";
+import type { Share } from "../../engine/family.ts";
+import { divide, less } from "../../engine/shares.ts";
 import { EXIT_CODES, USAGE_EXIT_CODE } from "../../engine/status.ts";
 import type { Run } from "../run/context.ts";
 import type { Server } from "../server/index.ts";
-import type { Budget, Share } from "./budget.ts";
 import type { Worker } from "./worker.ts";
 
 /** Works through the queue, a few items at a time, until it is empty, the budget is spent or something stops it. */
@@ -12,13 +13,14 @@ export class Batch {
   readonly #run: Run;
   readonly #server: Server;
   readonly #queue: Worker[];
-  readonly #budget: Budget;
+  /** What the items that have stopped have not spent. */
+  #left: Share;
 
-  constructor(run: Run, server: Server, queue: Worker[], budget: Budget) {
+  constructor(run: Run, server: Server, queue: Worker[], budget: Share) {
     this.#run = run;
     this.#server = server;
     this.#queue = [...queue];
-    this.#budget = budget;
+    this.#left = budget;
   }
 
   get halt(): number | undefined {
@@ -27,17 +29,15 @@ export class Batch {
   }
 
   async work(parallel: number): Promise<void> {
-    const running = new Set<Promise<unknown>>();
-    while (running.size > 0 || this.#queue.length > 0) {
-      const takers = this.halt ? 0 : Math.min(parallel - running.size, this.#queue.length);
-      const share = takers > 0 && this.#budget.take(takers);
-      const worker = share && this.#queue.shift();
-      if (share && worker) {
+    const running = new Map<Promise<unknown>, Share>();
+    do {
+      const waiting = this.halt ? [] : this.#queue.slice(0, parallel - running.size);
+      for (const [worker, share] of divide(waiting, this.#left, [...running.values()])) {
+        this.#queue.shift();
         const job: Promise<unknown> = this.#attempt(worker, share).then(() => running.delete(job));
-        running.add(job);
-      } else if (running.size > 0) await Promise.race(running);
-      else break;
-    }
+        running.set(job, share);
+      }
+    } while (running.size > 0 && (await Promise.race(running.keys())));
     // Some of these have worked, and waited in vain for another share.
     for (const worker of this.#queue) await this.#setAside(worker);
   }
@@ -53,7 +53,7 @@ export class Batch {
       if (error instanceof Refusal && !worker.worktree.progress.loopId) this.#halt ??= USAGE_EXIT_CODE;
     }
     const { outcome, reason, spent } = worker;
-    this.#budget.giveBack(share, { tokens: spent.tokens - before.tokens, cost: spent.cost - before.cost });
+    this.#left = less(this.#left, { tokens: spent.tokens - before.tokens, cost: spent.cost - before.cost });
     if (outcome === "paused" || outcome === "cancelled") this.#halt ??= EXIT_CODES[outcome];
     worker.say(worker.wantsMore ? "Its share of the budget is spent." : `${outcome}${reason ? `: ${reason}` : ""}`);
     if (worker.wantsMore) this.#queue.unshift(worker);

@@ -4,7 +4,6 @@ import { mapInBatches } from "../../system/files.ts";
 import { git } from "../../system/git.ts";
 import type { Outcome, Run } from "../run/context.ts";
 import { Batch } from "./batch.ts";
-import { Budget } from "./budget.ts";
 import { Presence } from "./presence.ts";
 import type { Setup } from "./setup.ts";
 import { markdownTable, textTable } from "./table.ts";
@@ -47,7 +46,7 @@ async function runBatch(run: Run, setup: Setup, presence: Presence): Promise<Out
     const text = "The worktrees start from your last commit, without the changes that you have made since.";
     run.output.event({ type: "notice", text });
   }
-  const batch = new Batch(run, await run.server(), queue, new Budget(setup.budget));
+  const batch = new Batch(run, await run.server(), queue, setup.budget);
   await batch.work(setup.parallel);
   return conclude(run, workers, batch.halt ?? exitCodeOf(workers));
 }

@@ -1,8 +1,7 @@
 import { relative } from "node:path";
 import { pick } from "../../basics/collections.ts";
-import { parseCount } from "../../basics/quantities.ts";
 import { Refusal, refuseOversized } from "../../basics/refusal.ts";
-import { readWorklist } from "../../inputs/lists.ts";
+import { readWorklist, refuseUnlessList } from "../../inputs/lists.ts";
 import { type Limits, limitsOf, type Options } from "../../options/table.ts";
 import { goalTerms } from "../../options/terms.ts";
 import { findRule } from "../../store/rules.ts";
@@ -13,7 +12,6 @@ import { findBase, inPlace, slugOf } from "../worktree/workplace.ts";
 
 export interface EachOptions {
   each?: string;
-  parallel?: string;
   shard?: string;
 }
 
@@ -60,7 +58,7 @@ function shardFilter(shard = "1/1"): (item: string) => boolean {
 export async function setUpBatch(
   layout: Layout,
   task: string,
-  flags: Options,
+  { parallel = 1, ...flags }: Options,
   options: EachOptions & { each: string },
 ): Promise<Setup> {
   const { directory } = layout;
@@ -68,11 +66,10 @@ export async function setUpBatch(
   if (flags.noWorktree) throw new Refusal("--each gives each item a worktree, so it does not go with --no-worktree.");
   if (Object.values(flags).some((value) => `${value}`.includes(PLACEHOLDER)))
     throw new Refusal(`${PLACEHOLDER} is filled in only in the task. --setup finds the item in AUTO_LOOP_ITEM.`);
-  const parallel = parseCount(options.parallel ?? "1");
-  if (!parallel) throw new Refusal(`--parallel needs a whole number from 1 up, not "${options.parallel}".`);
   const isInShard = shardFilter(options.shard);
   const texts = [...new Set(await readWorklist(directory, options.each))];
   if (texts.length === 0) throw new Refusal(`The list ${options.each} has no items.`);
+  await refuseUnlessList(directory, options.each);
 
   const rule = flags.rule === undefined ? undefined : findRule(layout, flags.rule);
   const settings = readSettings(layout);

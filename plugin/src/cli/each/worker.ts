@@ -2,6 +2,7 @@ import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { defined, pick } from "../../basics/collections.ts";
 import { messageOf } from "../../basics/refusal.ts";
+import type { Share } from "../../engine/family.ts";
 import { countedUsage, reachedLimit } from "../../engine/limits.ts";
 import type { Loop, Usage } from "../../engine/loop.ts";
 import type { StopStatus } from "../../engine/status.ts";
@@ -13,7 +14,6 @@ import { makeItemsFolder } from "../../store/private-folder.ts";
 import { Worktree } from "../../workspace/worktree.ts";
 import type { Run } from "../run/context.ts";
 import { BRANCHES, LACKS_DEPENDENCIES, lacksDependencies, Workplace } from "../worktree/workplace.ts";
-import type { Share } from "./budget.ts";
 import type { Presence } from "./presence.ts";
 import type { Item, Setup } from "./setup.ts";
 

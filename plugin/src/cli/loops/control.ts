@@ -8,34 +8,17 @@ import { listLine } from "../../messages/notices.ts";
 import { describeWhereabouts } from "../../messages/worktree.ts";
 import { refuseUnfitCheckout } from "../../runtime/commands/preparation.ts";
 import { describeAcceptance } from "../../runtime/history.ts";
-import type { Host } from "../../runtime/host.ts";
-import { Project } from "../../runtime/project.ts";
 import { asItStands } from "../../store/standing.ts";
 import { WorktreeNote, worktreesOf } from "../../store/worktrees.ts";
-import type { Layout } from "../../system/paths.ts";
 import { stopBatches } from "../each/presence.ts";
-import { print, printError } from "../print.ts";
+import { print } from "../print.ts";
 import { stopHolder, waitUntil } from "../waiting.ts";
 import { concludeAfter, reopen } from "../worktree/holding.ts";
+import { withBareProject } from "./bare.ts";
 import { exitCodeAt } from "./describe.ts";
 import { type Found, findLoop, findLoops } from "./find.ts";
 
 type Order = "cancel" | "pause" | "accept";
-
-/** Enough of a host to stop a loop that no process runs. */
-function hostWithoutConversations(layout: Layout): Host {
-  const nothing = async (): Promise<void> => {};
-  const send = (): Promise<never> => Promise.reject(new Error("there is no conversation here"));
-  return { ...layout, send, interrupt: nothing, notify: nothing, log: printError };
-}
-
-/** Not a whole runtime, which would also take over the project's other loops. */
-export async function withBareProject(layout: Layout, act: (project: Project) => unknown): Promise<void> {
-  const project = new Project(hostWithoutConversations(layout));
-  act(project);
-  await project.background.quiet();
-  project.close();
-}
 
 /** As its record has it. A schedule whose process is gone would wake with its conversation, so it too heeds a pause. */
 export const recorded = ({ loop, store }: Found): Loop => store.records.load(loop.id)?.loop ?? loop;

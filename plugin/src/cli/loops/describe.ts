@@ -8,7 +8,7 @@ import { questionsOf } from "../../engine/told.ts";
 import { namesOf } from "../../messages/describe.ts";
 import { needsOf, tellCommand } from "../../messages/needs.ts";
 import { statusNotice } from "../../messages/notices.ts";
-import { offersAccept } from "../../messages/tasks.ts";
+import { offersAccept, quotedPath } from "../../messages/tasks.ts";
 import { describeWhereabouts, isResumable } from "../../messages/worktree.ts";
 import { meanOf } from "../../proofs/measure/values.ts";
 import type { Grade, Strength } from "../../proofs/results.ts";
@@ -39,6 +39,8 @@ function nextMoves(located: Located): (string | false)[] {
         `To ${kind === "stall" ? "give a hint" : "answer"}${task ? ` task ${task.id}` : ""}: ${tellCommand(loop, task?.id)}`,
     );
   if (isActive(loop)) return [...answers, `To stop it: auto-loop stop ${id}`];
+  const { out } = loop.definition.options;
+  if (out && status === "completed") return [`Read it, and then run it: auto-loop run --tasks ${quotedPath(out)}`];
   const aside = loop.plan.tasks.filter(({ status }) => status === "set-aside");
   const canGoOn = worktree ? isResumable(loop, worktree.whereabouts) : status !== "completed";
   const isInPlace = !isItem && !worktree && gitRoot(layout.directory) !== undefined;
@@ -128,6 +130,7 @@ export function factsOf(loop: Loop): object {
     told: loop.user.told.map(({ text, task }) => ({ text, task: loop.plan.tasks.find(({ key }) => key === task)?.id })),
     questions: questionsOf(loop).map(({ text, task }) => ({ text, task: task?.id })),
     tasks: definition.work.type === "plan" ? loop.plan.tasks.map(taskFactsOf) : undefined,
+    plan: definition.options.out,
     measure: measure && {
       start: meanOf(measure.start),
       best: meanOf(measure.best),

@@ -104,7 +104,9 @@ function loopsIn(places: Place[], stores = new Map<string, Store>()): Found[] {
       stores.set(privateFolder(place.layout), store);
       const worktree = place.worktree ?? worktreeAround(place.layout.directory);
       const ownId = worktree?.find()?.loop.id;
-      return store.records.list().map(({ loop }) => ({
+      // A child is shown as a task of its parent's.
+      const records = store.records.list().filter(({ loop }) => !loop.definition.options.parent);
+      return records.map(({ loop }) => ({
         ...{ layout: place.layout, store, loop: asItStands(store, loop) },
         isItem: place.isItem && !worktree,
         worktree: loop.id === ownId ? worktree : undefined,

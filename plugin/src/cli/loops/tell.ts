@@ -12,7 +12,8 @@ import { asItStands } from "../../store/standing.ts";
 import { print } from "../print.ts";
 import { readInput } from "../run/task.ts";
 import { waitUntil } from "../waiting.ts";
-import { recorded, withBareProject } from "./control.ts";
+import { withBareProject } from "./bare.ts";
+import { recorded } from "./control.ts";
 import { howToResume } from "./describe.ts";
 import { type Found, findLoop, findLoops } from "./find.ts";
 

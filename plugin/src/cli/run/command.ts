@@ -5,6 +5,7 @@ import { inert } from "../../messages/report/markdown.ts";
 import { goalRequest } from "../../options/commands/goal.ts";
 import type { Options } from "../../options/table.ts";
 import { wantsWorktree } from "../../options/terms.ts";
+import { refuseToDraft } from "../../runtime/commands/preparation.ts";
 import type { Handover } from "../../runtime/worktrees/command-line.ts";
 import { readSettings } from "../../store/settings.ts";
 import { type HostName, hostOf, LAYOUTS, resolveTyped } from "../../system/paths.ts";
@@ -52,14 +53,13 @@ async function readOrder(words: string[], flags: Options, options: RunOptions): 
     return { ...handover, options: { ...options, ...handover.options } };
   }
   const { each, taskFile, attach, opencode, report } = options;
-  const stray = (["parallel", "shard"] as const).find((name) => options[name] !== undefined);
-  if (stray && each === undefined) throw new Refusal(`--${stray} goes with --each.`);
+  if (options.shard !== undefined && each === undefined) throw new Refusal("--shard goes with --each.");
   if (each !== undefined && flags.tasks !== undefined) throw new Refusal("Give --each or --tasks, not both.");
   if (each === "") throw new Refusal("--each needs a file that lists the items.");
   if (attach !== undefined && opencode !== undefined) throw new Refusal("Give --attach or --opencode, not both.");
   if (report !== undefined) refuseUnwritable("--report", report);
   const optional = Boolean(each ?? flags.rule ?? flags.resume ?? flags.tasks ?? flags.minimize ?? flags.maximize);
-  return { text: await readTask({ words, file: taskFile, optional }), flags, options };
+  return { text: await readTask({ words, file: taskFile, optional, isGoal: flags.out !== undefined }), flags, options };
 }
 
 /** Refuses all that can be refused without a server, and gives the work to do. */
@@ -73,6 +73,7 @@ async function prepare({ text, flags, options }: Order, output: Output): Promise
     return { host, work: (run) => runEach(run, setup) };
   }
   const request = goalRequest(text, flags);
+  refuseToDraft(layout.directory, flags);
   if (request.type === "start" && wantsWorktree(flags, readSettings(layout))) {
     const blueprint = await drawUp(layout, request);
     return { host, work: (run) => startInWorktree(run, blueprint) };

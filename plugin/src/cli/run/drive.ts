@@ -8,7 +8,7 @@ import type { Address, Server } from "../server/index.ts";
 import { unlessAborted } from "../waiting.ts";
 import type { Run } from "./context.ts";
 import { reportLaunch } from "./detach.ts";
-import { Follower } from "./follower.ts";
+import { Follower, type Watcher } from "./follower.ts";
 import { Inbox } from "./inbox.ts";
 import { launch } from "./launch.ts";
 import { checkReadiness } from "./readiness.ts";
@@ -21,6 +21,8 @@ export interface Job {
   sessionId?: string;
   item?: string;
   onLaunch?(loop: Loop): void;
+  /** Gets the loop and all of its journal at each look, in place of the run's output. */
+  watcher?: Watcher;
 }
 
 async function openConversation(run: Run, server: Server, { directory, title, sessionId }: Job): Promise<Address> {
@@ -41,8 +43,8 @@ export async function drive(run: Run, job: Job): Promise<Loop> {
     const place = { server, store, inbox, at, since };
     const launched = await launch(place, job.request, run);
     job.onLaunch?.(launched.loop);
-    reportLaunch(launched.loop);
-    return await new Follower(run, place, launched, job.item).follow();
+    if (!job.watcher) reportLaunch(launched.loop);
+    return await new Follower(run, place, launched, job).follow();
   } catch (error) {
     // A request that fails because the server is gone says little by itself.
     throw error instanceof Refusal ? error : new Error(server.loss() ?? messageOf(error));

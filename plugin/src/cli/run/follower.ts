@@ -1,6 +1,7 @@
 import { setTimeout as delay } from "node:timers/promises";
 import { clip, SECOND } from "../../basics/quantities.ts";
 import { mustEndLastTurn } from "../../engine/clock.ts";
+import type { DatedEntry } from "../../engine/journal.ts";
 import { isActive, type Loop } from "../../engine/loop.ts";
 import { describeProgress } from "../../messages/describe.ts";
 import type { Order } from "../../store/owners.ts";
@@ -12,21 +13,30 @@ import type { Launch, Launched } from "./launch.ts";
 /** How far the record and the journal may trail what they tell of. A quiet loop's journal is not read again. */
 const RECORD_LAG_MS = 5 * SECOND;
 
+export type Watcher = (loop: Loop, journal: DatedEntry[]) => void;
+
 /** Watches a loop that the server runs, until it has stopped and its conversation is at rest. */
 export class Follower {
   #loop: Loop;
   readonly #run: Run;
   readonly #place: Launch;
   readonly #item?: string;
+  readonly #watcher?: Watcher;
   #told: number;
   #orderedAt?: number;
 
-  constructor(run: Run, place: Launch, { loop, told }: Launched, item?: string) {
+  constructor(
+    run: Run,
+    place: Launch,
+    { loop, told }: Launched,
+    { item, watcher }: { item?: string; watcher?: Watcher },
+  ) {
     this.#loop = loop;
     this.#run = run;
     this.#place = place;
     this.#told = told;
     this.#item = item;
+    this.#watcher = watcher;
   }
 
   /** Rejects if the server or the plugin is lost while the loop is active. */
@@ -121,7 +131,9 @@ export class Follower {
   }
 
   #showJournal(): void {
-    const entries = this.#place.store.records.journal(this.#loop.id).slice(this.#told);
+    const journal = this.#place.store.records.journal(this.#loop.id);
+    const entries = this.#watcher ? [] : journal.slice(this.#told);
+    this.#watcher?.(this.#loop, journal);
     this.#told += entries.length;
     for (const entry of entries) this.#run.output.event({ ...entry, loop: this.#loop.id, item: this.#item });
   }
@@ -131,6 +143,6 @@ export class Follower {
     if (Date.now() - loop.updatedAt < RECORD_LAG_MS) this.#showJournal();
     const state = this.#orderedAt ? "stopping" : (loop.reason ?? loop.status);
     const label = this.#item === undefined ? state : clip(this.#item, 20);
-    this.#run.output.progress(loop.id, `${label} · ${describeProgress(loop, Date.now())}`);
+    if (!this.#watcher) this.#run.output.progress(loop.id, `${label} · ${describeProgress(loop, Date.now())}`);
   }
 }

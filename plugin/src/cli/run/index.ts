@@ -1,5 +1,7 @@
 import { type Command, Option } from "commander";
-import { addGoalFlags } from "./arguments.ts";
+import { draftFlags } from "../../options/commands/plan.ts";
+import { GOAL_FLAGS, PLAN_FLAGS } from "../../options/flags.ts";
+import { addLoopFlags } from "./arguments.ts";
 import type { RunOptions } from "./command.ts";
 
 const EPILOGUE = `
@@ -10,7 +12,21 @@ Exit codes:
 Examples:
   auto-loop run "Fix the failing tests" --verify "npm test" --max 10
   auto-loop run --tasks PLAN.md --worktree --detach
+  auto-loop run --tasks PLAN.md --tests-first --parallel 4
   auto-loop run --each tasks.txt --parallel 4 "Migrate {item}" --verify "npm test"`;
+
+function addHostFlags(command: Command): Command {
+  return command
+    .optionsGroup("The host:")
+    .option("--host <name>", "opencode, claude, codex, pi or acp (default: OpenCode, else the one that is installed)")
+    .option("--host-command <command>", 'what starts a host other than OpenCode, such as "gemini --acp"')
+    .option("--model <model>", "the model, as the host names it, if not its default")
+    .option("--auto", "approve every permission that is not denied outright")
+    .optionsGroup("OpenCode:")
+    .option("--agent <name>", "the agent, if not OpenCode's default")
+    .option("--opencode <path>", "the OpenCode to start, if not the one on PATH")
+    .option("--attach <url>", "use a server that is running on this machine");
+}
 
 export function addRunCommand(program: Command): void {
   const command = program
@@ -20,20 +36,10 @@ export function addRunCommand(program: Command): void {
     .argument("[task...]", "the task, in quotes; read from standard input if left out")
     .option("--task-file <file>", "read the task from a file")
     .optionsGroup("The loop, as for /auto-loop:");
-  const readFlags = addGoalFlags(command);
-  command
-    .optionsGroup("The host:")
-    .option("--host <name>", "opencode, claude, codex, pi or acp (default: OpenCode, else the one that is installed)")
-    .option("--host-command <command>", 'what starts a host other than OpenCode, such as "gemini --acp"')
-    .option("--model <model>", "the model, as the host names it, if not its default")
-    .option("--auto", "approve every permission that is not denied outright")
-    .optionsGroup("OpenCode:")
-    .option("--agent <name>", "the agent, if not OpenCode's default")
-    .option("--opencode <path>", "the OpenCode to start, if not the one on PATH")
-    .option("--attach <url>", "use a server that is running on this machine")
+  const readFlags = addLoopFlags(command, GOAL_FLAGS);
+  addHostFlags(command)
     .optionsGroup("Many tasks:")
     .option("--each <file>", "run one loop per line, each in its own worktree and branch; {item} stands for the line")
-    .option("--parallel <n>", "how many run at once (default: 1)")
     .option("--shard <k/n>", "take a stable share of the list, such as 2/8")
     .optionsGroup("Output:")
     .option("--detach", 'go on in the background; "auto-loop status --follow" watches it')
@@ -43,5 +49,21 @@ export function addRunCommand(program: Command): void {
     .addHelpText("after", EPILOGUE)
     .action(async (words: string[], options: RunOptions) =>
       (await import("./command.ts")).runCommand(words, readFlags, options),
+    );
+}
+
+export function addPlanCommand(program: Command): void {
+  const command = program
+    .command("plan")
+    .description("have the agent study the project and write a plan for a goal")
+    .usage('[options] "<goal>"')
+    .argument("[goal...]", "the goal, in quotes; read from standard input if left out")
+    .option("--task-file <file>", "read the goal from a file");
+  const readFlags = addLoopFlags(command, PLAN_FLAGS);
+  addHostFlags(command)
+    .optionsGroup("Output:")
+    .option("--json", "print JSON Lines")
+    .action(async (words: string[], options: RunOptions) =>
+      (await import("./command.ts")).runCommand(words, () => draftFlags(readFlags()), options),
     );
 }

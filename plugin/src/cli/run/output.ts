@@ -71,7 +71,8 @@ export class Output {
   }
 
   event(event: RunEvent): void {
-    const label = event.item === undefined ? "" : `[${clip(event.item, 40)}] `;
+    const about = event.item ?? ("task" in event && event.type !== "told" && event.task && `task ${event.task}`);
+    const label = about ? `[${clip(about, 40)}] ` : "";
     this.show(
       event,
       describe(event)?.replace(/^/gm, () => label),

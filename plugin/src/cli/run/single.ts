@@ -4,7 +4,7 @@ import { messageOf, Refusal } from "../../basics/refusal.ts";
 import { hasStateFile } from "../../engine/definition.ts";
 import { isActive, type Loop } from "../../engine/loop.ts";
 import { headline, markdownReport } from "../../messages/report/markdown.ts";
-import { listTasks } from "../../messages/tasks.ts";
+import { listDraft, listTasks } from "../../messages/tasks.ts";
 import { isResumable } from "../../messages/worktree.ts";
 import type { GoalRequest } from "../../options/commands/goal.ts";
 import { summaryOf } from "../../runtime/history.ts";
@@ -65,6 +65,7 @@ export async function showResult({ output }: Run, located: Located): Promise<Out
       "",
       ...lines,
       ...listTasks(loop),
+      ...listDraft(loop),
       ...(loop.work.advice ? [`For you, from the agent:\n${loop.work.advice}`] : []),
       shellAdvice(located),
     ].join("\n"),

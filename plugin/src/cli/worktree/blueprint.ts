@@ -10,6 +10,7 @@ import { readSettings } from "../../store/settings.ts";
 import type { Origin } from "../../store/worktrees.ts";
 import { git, succeeds } from "../../system/git.ts";
 import { hostOf, isWithin, type Layout, portablePath } from "../../system/paths.ts";
+import { refuseOldGit } from "../../workspace/carrying.ts";
 import { refuseTakenBranch } from "../../workspace/committing.ts";
 import { BRANCHES, findBase, inPlace, slugOf } from "./workplace.ts";
 
@@ -53,6 +54,10 @@ export async function drawUp(layout: Layout, request: StartRequest): Promise<Blu
     checks: await checksOf(directory, options),
     request: { ...request, flags: inPlace(flags), remarks: [...request.remarks] },
   };
+  if (options.parallel) {
+    await refuseOldGit(root);
+    blueprint.origin.setup = options.setup;
+  }
   const key = options.tasks ? "tasks" : "plan";
   const typed = options[key];
   if (!typed) return blueprint;

@@ -7,6 +7,7 @@ import { labelOf } from "../../messages/describe.ts";
 import { describeWhereabouts, isResumable } from "../../messages/worktree.ts";
 import { WorktreeNote } from "../../store/worktrees.ts";
 import { Worktree } from "../../workspace/worktree.ts";
+import { removeIdleChildren } from "../parallel/child.ts";
 import { waitUntil } from "../waiting.ts";
 import { Workplace } from "./workplace.ts";
 
@@ -47,6 +48,7 @@ export async function holding<T>(note: WorktreeNote, onStop: () => void, work: (
 /** Puts the work of a loop that has stopped where it belongs. A failure leaves it in the worktree, and is told. */
 export async function conclude(note: WorktreeNote, loop: Loop, say: (text: string) => void): Promise<void> {
   const workplace = workplaceOf(note, say);
+  await removeIdleChildren(note, loop, say).catch((error) => say(messageOf(error)));
   if (loop.status !== "completed") return workplace.commitUnfinished(loop).catch((error) => say(messageOf(error)));
   if (note.origin.isDelivered || loop.definition.options.noCommit) return note.update({ isDelivered: true });
   const { plan } = note.origin;

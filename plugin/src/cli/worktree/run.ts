@@ -13,6 +13,7 @@ import { isWithin } from "../../system/paths.ts";
 import { copyInto, copySettings } from "../../workspace/copies.ts";
 import { findWayBack } from "../../workspace/way-back.ts";
 import type { Worktree } from "../../workspace/worktree.ts";
+import { driveParent } from "../parallel/index.ts";
 import type { Outcome, Run } from "../run/context.ts";
 import { adviseResume, showResult, titleOf } from "../run/single.ts";
 import { type Blueprint, checksOf } from "./blueprint.ts";
@@ -41,11 +42,14 @@ async function driveAndConclude(run: Run, note: WorktreeNote, request: GoalReque
     launched = loop;
   };
   const job = { request, title: titleOf(request), sessionId: before?.sessionId, onLaunch };
-  const loop = await workplace.drive(run, job).catch(async (error) => {
-    // The worktree may be discarded next, and Windows deletes no folder that a program is in.
-    if (error instanceof Refusal) await workplace.unload(run);
-    throw adviseResume(error, launched);
-  });
+  const isParent = (before?.definition.options ?? request.flags).parallel !== undefined;
+  const loop = await (isParent ? driveParent(run, note, workplace, job) : workplace.drive(run, job)).catch(
+    async (error) => {
+      // The worktree may be discarded next, and Windows deletes no folder that a program is in.
+      if (error instanceof Refusal) await workplace.unload(run);
+      throw adviseResume(error, launched);
+    },
+  );
   await workplace.unload(run);
   if (lacksDependencies(loop)) say(LACKS_DEPENDENCIES);
   await conclude(note, loop, say);

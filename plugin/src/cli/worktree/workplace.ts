@@ -1,7 +1,7 @@
 import { mkdirSync, realpathSync } from "node:fs";
 import { join } from "node:path";
 import { clip, HOUR, listOf } from "../../basics/quantities.ts";
-import { Refusal } from "../../basics/refusal.ts";
+import { messageOf, Refusal } from "../../basics/refusal.ts";
 import type { Loop } from "../../engine/loop.ts";
 import { describeOutcome, describeProof } from "../../messages/describe.ts";
 import type { Options } from "../../options/table.ts";
@@ -12,7 +12,7 @@ import { git, headOf, repositoryRoot } from "../../system/git.ts";
 import { type HostName, LAYOUTS } from "../../system/paths.ts";
 import { runShell } from "../../system/shell.ts";
 import { refuseBrokenSigning, refuseNoIdentity, refuseTakenBranch } from "../../workspace/committing.ts";
-import { copyInto, listDependencies } from "../../workspace/copies.ts";
+import { addPackages, copyInto, listDependencies } from "../../workspace/copies.ts";
 import type { Worktree } from "../../workspace/worktree.ts";
 import type { Run } from "../run/context.ts";
 import { drive, type Job } from "../run/drive.ts";
@@ -22,6 +22,9 @@ const UNFINISHED = "Unfinished: ";
 
 const NOT_INSTALLED =
   /Cannot find (module|package) '[^./]|ModuleNotFoundError|No module named|command not found|Could not find gem/;
+
+const LISTS_DEPENDENCIES =
+  /(^|\/)(package(-lock)?\.json|pnpm-lock\.yaml|pyproject\.toml|setup\.(py|cfg)|requirements[^/]*\.txt|[^/]+\.lockb?)$/;
 
 export const LACKS_DEPENDENCIES =
   'A check seems to lack its dependencies. A worktree gets only node_modules and what .worktreeinclude lists: install the rest with --setup, as in --setup "npm ci".';
@@ -118,6 +121,20 @@ export class Workplace {
       const how = result.outcome === "timeout" ? "took over an hour" : `failed (exit code ${result.exitCode})`;
       throw new Error(`--setup ${how}:\n${result.output.slice(-2000)}`.trim());
     }
+  }
+
+  /** Its files have taken another worktree's changes to `paths`, which may name new dependencies. */
+  async followDependencies(
+    other: string,
+    paths: string[],
+    setup: string | undefined,
+    signal: AbortSignal,
+  ): Promise<void> {
+    if (!paths.some((path) => LISTS_DEPENDENCIES.test(path))) return;
+    // The checks tell whether a failure matters, and to which task.
+    await (setup ? this.#setUp(setup, undefined, signal) : addPackages(this.worktree.path, other)).catch((error) =>
+      this.#say(messageOf(error)),
+    );
   }
 
   drive(run: Run, job: Omit<Job, "directory">): Promise<Loop> {

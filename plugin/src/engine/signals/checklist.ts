@@ -1,16 +1,14 @@
-import { KB } from "../../basics/quantities.ts";
 import { distinct, keyOf, without } from "../../protocol/step-matching.ts";
 import { titleOf } from "../../protocol/steps.ts";
 import { isLastTurn } from "../limits.ts";
-import { type Loop, taskOf } from "../loop.ts";
+import { isFirstTurn, type Loop, taskOf } from "../loop.ts";
 import { workOf } from "../work/index.ts";
-import { blockedSteps, noteTicks, withLines } from "../work/memory.ts";
+import { blockedSteps, noteAdvice, noteTicks, withLines } from "../work/memory.ts";
 import { mergeSteps, reopen } from "../work/steps.ts";
 import type { Reader } from "./reader.ts";
 
 const RECENT_STEPS = 5;
 const NAMED_FILES = 50;
-const ADVICE_BYTES = 3 * KB;
 
 const keepsNotes = (loop: Loop): boolean => Boolean(loop.definition.options.fresh || workOf(loop).beginsAnew);
 
@@ -46,7 +44,7 @@ export const checklist: Reader<"checklist"> = {
       fresh: keepsNotes(loop),
       task: taskOf(loop),
       ...workOf(loop).brief?.(loop),
-      isFirst: loop.budget.iteration === loop.round.since + 1,
+      isFirst: isFirstTurn(loop),
       iteration: loop.budget.iteration,
       max: limits.iterations,
       open: numberedSteps(loop),
@@ -54,8 +52,7 @@ export const checklist: Reader<"checklist"> = {
       dropped: steps.dropped,
       blocker,
       // A refusal says it all, and the first prompt says which checks fail.
-      unresolved:
-        loop.feedback.problems || (full && loop.budget.iteration === loop.round.since + 1) ? [] : loop.proof.unresolved,
+      unresolved: loop.feedback.problems || (full && isFirstTurn(loop)) ? [] : loop.proof.unresolved,
       notes: full && notes,
       advice,
       changed: changed.slice(0, NAMED_FILES),
@@ -68,7 +65,7 @@ export const checklist: Reader<"checklist"> = {
   },
 
   /** Merges the lists of each reply in turn. The last reply that takes a stance decides. */
-  read({ heedsStatus }, loop, { reading: { readings, oversized, subject } }, now) {
+  read({ heedsStatus }, loop, { reading: { readings, oversized, subject, dispute } }, now) {
     const { work } = loop;
     const before = work.steps;
     const deciding = heedsStatus ? readings.findLast(({ stance }) => stance.type !== "silent") : undefined;
@@ -78,7 +75,7 @@ export const checklist: Reader<"checklist"> = {
       const isClaim = claim?.flaws.length === 0 && readings.indexOf(reading) >= readings.indexOf(deciding ?? reading);
       work.steps = mergeSteps(work.steps, reading, isClaim, work.numbered);
       if (keepsNotes(loop)) work.notes = withLines(work.notes, reading.notes);
-      if (reading.advice !== undefined) work.advice = withLines(undefined, reading.advice, ADVICE_BYTES);
+      noteAdvice(loop, reading.advice);
     }
     // A claim is held to the steps that its prompt showed, and not to those that the turn only thought of on its way.
     const unshown = without(work.steps.unaccounted, [...before.open, ...before.unaccounted]);
@@ -94,6 +91,6 @@ export const checklist: Reader<"checklist"> = {
     noteBlocker(loop, need, before.open);
     const hasNoStatus = heedsStatus && !claim && !readings.some(({ hasStatus }) => hasStatus);
     loop.feedback = oversized ? { oversized } : hasNoStatus ? { hasNoStatus } : {};
-    return { claim, need, subject };
+    return { claim, need, subject, dispute };
   },
 };

@@ -3,7 +3,9 @@ import { hasProofs, hasStateFile, type Signal } from "../definition.ts";
 import type { Fetched, FinishedTurn, Prompt } from "../events.ts";
 import type { Loop } from "../loop.ts";
 import { hasNewWords, isIdea, toldNow } from "../told.ts";
+import { workOf } from "../work/index.ts";
 import { checklist } from "./checklist.ts";
+import { promptOfErrand, readErrand } from "./errand.ts";
 import { idea } from "./idea.ts";
 import { loopLine } from "./loop-line.ts";
 import { marker } from "./marker.ts";
@@ -27,7 +29,10 @@ export function briefOfTold(loop: Loop, now: number): object[] {
 
 export function promptOf(loop: Loop, now: number, fetched: Fetched = {}): Prompt {
   const { definition, feedback, proof } = loop;
-  const { template, values } = readerOf(loop).prompt(definition.signal, loop, now, fetched);
+  const errand = workOf(loop).errand?.(loop);
+  const { template, values } = errand
+    ? promptOfErrand(loop, errand)
+    : readerOf(loop).prompt(definition.signal, loop, now, fetched);
   return {
     template,
     values: {
@@ -55,7 +60,9 @@ export function readTurn(loop: Loop, turn: FinishedTurn, now: number): Said {
   const said = hasProofs(loop.definition) ? turn.reading.explanations : [];
   const all = new Set([...(loop.proof.explanation?.split("\n") ?? []), ...said]);
   if (said.length > 0) loop.proof.explanation = [...all].join("\n").slice(-LONGEST_EXPLANATION);
-  const read = readerOf(loop).read(loop.definition.signal, loop, turn, now);
+  const read = workOf(loop).errand?.(loop)
+    ? readErrand(loop, turn)
+    : readerOf(loop).read(loop.definition.signal, loop, turn, now);
   if (!hasNewWords(loop) || isIdea(loop)) return read;
   // After a message of the user's, the agent's last reply is to them, and is not among these.
   loop.feedback.hasNoStatus = undefined;

@@ -1,16 +1,19 @@
+import type { AboutTests } from "../../protocol/explanation.ts";
 import type { Steering } from "../../protocol/steering.ts";
 import type { Signal } from "../definition.ts";
 import type { Fetched, FinishedTurn, Prompt } from "../events.ts";
 import type { Claim, Loop } from "../loop.ts";
 
 /** What a turn's replies come to. */
-export interface Said {
+export interface Said extends AboutTests {
   claim?: Claim;
   /** The agent is blocked, and needs this. */
   need?: string;
   steering?: Steering;
   /** For the commit of the work. */
   subject?: string;
+  /** The last reply to an errand, whole. */
+  remarks?: string;
 }
 
 /** Both ends of a signal: the prompt that teaches it, and the reading of the replies. */

@@ -6,6 +6,7 @@ import type { Ending } from "../status.ts";
 import { reopen } from "./steps.ts";
 
 const NOTES_BYTES = 8 * KB;
+export const ADVICE_BYTES = 3 * KB;
 const UNDOABLE_TURNS = 50;
 
 /** Adds the lines that are new. Past the limit, the oldest go. */
@@ -24,6 +25,11 @@ export function withLines(
     return bytes > maxBytes;
   });
   return lines.slice(Math.min(lastTooMany + 1, lines.length - 1)).join("\n");
+}
+
+/** New advice replaces the old. */
+export function noteAdvice({ work }: Loop, advice: string | undefined): void {
+  if (advice !== undefined) work.advice = withLines(undefined, advice, ADVICE_BYTES);
 }
 
 export function noteTicks({ work }: Loop, before: string[], at: number): void {

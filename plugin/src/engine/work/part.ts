@@ -1,7 +1,9 @@
 import { clip } from "../../basics/quantities.ts";
 import type { Done } from "../../basics/settlement.ts";
+import type { Specs } from "../../proofs/index.ts";
+import type { Judgement } from "../../proofs/proof.ts";
 import { describeProblems, type Problem } from "../../proofs/results.ts";
-import type { Fetched, Survey } from "../events.ts";
+import type { Fetched, Prompt, Survey } from "../events.ts";
 import type { Loop, Settling } from "../loop.ts";
 import type { Said } from "../signals/reader.ts";
 import type { Ending } from "../status.ts";
@@ -18,6 +20,16 @@ export interface Rounds {
   settled(next: Transition, settling: Settling, done: Done): void;
 }
 
+/** For work that is neither kept nor taken back by the loop, and yet has to be told from other people's changes. */
+export const TRACKED: Rounds = { surveyed: () => undefined, settled: () => {} };
+
+/** What the next claim is held to, where that is not simply the loop's proofs. */
+export interface Examination {
+  proofs: Specs;
+  /** Takes the place of the usual verdict. */
+  conclude?(next: Transition, judgement: Judgement): Move;
+}
+
 /** The questions that the engine asks of a loop's work. A part answers with a move, and makes none itself. */
 export interface WorkPart {
   rounds?: Rounds;
@@ -25,6 +37,11 @@ export interface WorkPart {
   setsPace?: true;
   /** One verdict decides the work's fate, so the agent is asked nothing and mends nothing. */
   hasOneTry?: true;
+  /** Its children take the turns, and it sends no prompt itself. */
+  delegates?: true;
+  /** A prompt that asks only for files. Any reply to it is a claim, unless it says that the agent is blocked. */
+  errand?(loop: Loop): Prompt | undefined;
+  examination?(loop: Loop): Examination | undefined;
   /** Takes in hand what the next prompt is about. Gives the ending, if nothing is left. */
   take?(loop: Loop, fetched: Fetched): Ending | undefined;
   /** A text to send as it is, ahead of the next iteration. */

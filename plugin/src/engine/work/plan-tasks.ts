@@ -1,20 +1,31 @@
 // What a loop knows of its plan's tasks, and how that follows the file and the branch.
 
 import { pick } from "../../basics/collections.ts";
-import { clip } from "../../basics/quantities.ts";
+import { clip, listOf, plural } from "../../basics/quantities.ts";
 import type { Done } from "../../basics/settlement.ts";
+import { planTask } from "../../options/terms.ts";
 import { inWorkOrder } from "../../plans/order.ts";
 import { reworded } from "../../plans/rewording.ts";
-import type { Task } from "../../plans/task.ts";
+import type { Plan, Task } from "../../plans/task.ts";
 import type { Grade } from "../../proofs/results.ts";
-import type { Loop, TaskState } from "../loop.ts";
-import { redefine } from "../presets.ts";
+import type { PlanWork } from "../definition.ts";
+import type { Survey } from "../events.ts";
+import { initialStates, type Loop, type TaskState } from "../loop.ts";
+import { type Transition, warn } from "../transition.ts";
+
+export const TASK_LIMITS = { tries: 3, turns: 5 };
+
+const LONGEST_INTRODUCTION = 16_000;
+const NAMED_TASKS = 100;
 
 export const withStatus = ({ plan }: Loop, status: TaskState["status"]): TaskState[] =>
   plan.tasks.filter((task) => task.status === status);
 
 export const taskInHand = ({ plan }: Loop): TaskState | undefined =>
   plan.tasks.find(({ key }) => key === plan.current?.key);
+
+/** A child works on it, or its work waits to be merged. */
+export const isOut = (task: TaskState | undefined): boolean => !!task?.child && task.child.state !== "idle";
 
 /** With no work of its own, what passes now may pass through somebody else's change. */
 export function gradeOfTask({ proof, round }: Loop, { files, work }: Done): Grade {
@@ -23,7 +34,7 @@ export function gradeOfTask({ proof, round }: Loop, { files, work }: Done): Grad
 }
 
 /** A task is done for as long as the branch has its commit. Gives those that have just lost theirs. */
-export function followCommits({ plan }: Loop, commits: Record<string, string>): TaskState[] {
+function followCommits({ plan }: Loop, commits: Record<string, string>): TaskState[] {
   const lost = plan.tasks.filter(({ key, status }) => status === "done" && commits[key] === "");
   plan.tasks = plan.tasks.map((task) => {
     const commit = commits[task.key];
@@ -35,7 +46,7 @@ export function followCommits({ plan }: Loop, commits: Record<string, string>): 
 }
 
 /** The file says which tasks there are. What the loop has done to one, it knows better. */
-export function followFile({ plan, user }: Loop, tasks: Task[]): void {
+function followFile({ plan, user }: Loop, tasks: Task[]): void {
   const heirs = reworded(plan.tasks, tasks);
   const keyNow = (key: string): string => heirs.get(key)?.key ?? key;
   const known = new Map(plan.tasks.map((task) => [keyNow(task.key), task]));
@@ -47,15 +58,69 @@ export function followFile({ plan, user }: Loop, tasks: Task[]): void {
     const isSettled = old?.work && (old.status === "done" || (!done && (old.status === "set-aside" || old.isLost)));
     if (isSettled) return { ...old, ...named };
     // Its tick may be the loop's own, from just before a kill.
-    if (done && key !== inHand) return { ...named, id, status: "done" };
+    if (done && key !== inHand && !isOut(old)) return { ...named, id, status: "done" };
     if (old?.isReturning) return { ...old, ...named, id };
-    return { ...named, id, ...pick(old ?? ({} as TaskState), ["usage", "why"]), status: "open" };
+    return { ...named, id, ...pick(old ?? ({} as TaskState), ["usage", "why", "child"]), status: "open" };
   });
-  const gone = [...known.values()].filter(({ key, status, work }) => (status === "done" && work) || key === inHand);
+  const gone = [...known.values()].filter(
+    (task) => (task.status === "done" && task.work) || task.key === inHand || isOut(task),
+  );
   plan.tasks = [...states, ...gone];
   if (user.told.some(({ task }) => task && keyNow(task) !== task))
     user.told = user.told.map((each) => ({ ...each, task: each.task && keyNow(each.task) }));
   if (plan.current && inHand) plan.current = { ...plan.current, key: inHand };
+}
+
+/** Takes in the plan and the branch. Gives the plan with the tasks that are to be worked on, if it can be now. */
+export function followSurvey(next: Transition, { plan: file, commits, obstacle, hasWork }: Survey): Plan | undefined {
+  const { loop } = next;
+  const { plan } = loop;
+  for (const { id, title, commit } of commits ? followCommits(loop, commits) : [])
+    warn(next, `the branch no longer has ${commit}, so task ${id} is open again: ${title}`);
+  if (!file || obstacle) return undefined;
+  const tasks = [...file.tasks.filter(({ optional }) => !optional), ...(plan.review?.added ?? [])];
+  const isSkipped = tasks.some(({ key, done }) => done && key === plan.current?.key);
+  if (isSkipped && !hasWork && !loop.round.settling && !isOut(taskInHand(loop))) plan.current = undefined;
+  followFile(loop, tasks);
+  plan.title = file.title && clip(file.title, 100);
+  return { ...file, tasks, introduction: file.introduction.slice(0, LONGEST_INTRODUCTION) };
+}
+
+/** Begins a round for a task. */
+export function takeUp(loop: Loop, key: string): void {
+  const { work, proof, round, authoring } = initialStates();
+  const { budget, plan } = loop;
+  loop.plan = {
+    ...pick(plan, ["title", "tasks", "subjectRule", "children"]),
+    review: plan.review && { ...plan.review, verdict: undefined },
+    current: { key, text: "", introduction: "" },
+  };
+  loop.round = { ...round, since: budget.iteration, usageBefore: budget.usage, isSurveyed: true };
+  loop.authoring = { ...authoring, since: budget.iteration };
+  loop.work = { ...work, ...pick(loop.work, ["notes", "advice", "stepsRevision"]) };
+  loop.proof = { ...proof, workspace: loop.proof.workspace, baselines: { ...loop.proof.baselines, checks: undefined } };
+  loop.feedback = {};
+  loop.setbacks.idleTurns = 0;
+}
+
+/** What the prompts of a task say of the plan. The other tasks go by their titles, and of many only those nearby. */
+export function briefOfPlan({ definition, plan }: Loop, key: string, introduction: string): Record<string, unknown> {
+  const { path, branch, atOnce } = definition.work as PlanWork;
+  const at = plan.tasks.findIndex((task) => task.key === key);
+  const from = Math.max(0, at - NAMED_TASKS / 2);
+  const others = plan.tasks.toSpliced(at, 1).slice(from, from + NAMED_TASKS);
+  return {
+    ...{ path, introduction, commits: branch !== undefined, isShared: atOnce !== undefined },
+    instructions: definition.text !== planTask(path) && definition.text,
+    others: others.map((other) => pick(other, ["id", "title", "status"])),
+    subjectRule: plan.subjectRule,
+  };
+}
+
+/** The turns of the author of its tests don't count against a task. */
+export function overdueTask({ budget, round, authoring }: Loop): string | undefined {
+  const turns = budget.iteration - round.since - authoring.turns;
+  return turns >= TASK_LIMITS.turns ? `it was not done in ${plural(turns, "turn")}` : undefined;
 }
 
 export function nextTask({ plan }: Loop, tasks: Task[]): Task | undefined {
@@ -67,15 +132,16 @@ export function nextTask({ plan }: Loop, tasks: Task[]): Task | undefined {
 }
 
 /**
- * Gives the loop a task's checks. Only those run that the plan had at the start or the latest resume, where the notice
- * listed them, though they may have moved to another task since. Gives the others.
+ * Only those checks run that the plan had at the start or the latest resume, where the notice listed them, though they
+ * may have moved to another task since. The user hears of the others when the task is new.
  */
-export function takeChecks(loop: Loop, { key, checks }: Task): string[] {
-  const { all = [], byTask = {} } = loop.definition.options.planChecks ?? {};
+export function checksOfTask(next: Transition, { id, key, checks }: Task, isNew: boolean): string[] {
+  const { all = [], byTask = {} } = next.loop.definition.options.planChecks ?? {};
   const listed = new Set([...all, ...Object.values(byTask).flat()]);
-  const taskChecks = [...new Set([...(byTask[key] ?? []), ...checks.filter((command) => listed.has(command))])];
-  loop.definition = redefine(loop.definition, { taskChecks });
-  return checks.filter((command) => !listed.has(command));
+  const unlisted = checks.flatMap((command) => (listed.has(command) ? [] : `\`${command}\``));
+  if (isNew && unlisted.length > 0)
+    warn(next, `task ${id} goes without ${listOf(unlisted)}, as a new check runs only after a pause and a resume`);
+  return [...new Set([...(byTask[key] ?? []), ...checks.filter((command) => listed.has(command))])];
 }
 
 /** The task with this id that is set aside. Without an id, the first. */

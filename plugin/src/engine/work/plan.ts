@@ -1,108 +1,55 @@
 // A plan's tasks, taken one at a time. Each is a round of its own, with its own baseline and steps.
 
 import { pick } from "../../basics/collections.ts";
-import { clip, listOf, plural } from "../../basics/quantities.ts";
-import { planTask } from "../../options/terms.ts";
-import { describeProblems, GRADES, type Problem } from "../../proofs/results.ts";
-import type { PlanWork } from "../definition.ts";
-import { initialStates, type Loop, type TaskState, type Usage } from "../loop.ts";
+import { clip, listOf } from "../../basics/quantities.ts";
+import { describeProblems, type Problem } from "../../proofs/results.ts";
+import { iterationOfRound, type Loop, type TaskState, type Usage } from "../loop.ts";
+import { redefine } from "../presets.ts";
 import type { Ending } from "../status.ts";
 import { bringBackTasks, toldNow } from "../told.ts";
-import { journal, type Transition, tell } from "../transition.ts";
+import { journal, type Transition, tell, warn } from "../transition.ts";
 import { blockedEnding } from "./memory.ts";
 import { type Move, type Rounds, takingBack, type WorkPart } from "./part.ts";
+import { acceptReviewed, finishPlan, hasJustAccepted, reviewOfPlan, whyReviewHolds } from "./plan-ending.ts";
 import {
-  followCommits,
-  followFile,
+  briefOfPlan,
+  checksOfTask,
+  followSurvey,
   gradeOfTask,
   nextTask,
-  takeChecks,
+  overdueTask,
+  TASK_LIMITS,
+  takeUp,
   taskInHand,
   taskToAccept,
-  withStatus,
 } from "./plan-tasks.ts";
 
-export const TASK_LIMITS = { tries: 3, turns: 5 };
-
-const LONGEST_INTRODUCTION = 16_000;
-const LONGEST_REASON = 400;
-const NAMED_TASKS = 100;
-
-function takeUp(loop: Loop, key: string): void {
-  const { work, proof, round } = initialStates();
-  const { budget } = loop;
-  loop.plan = { ...pick(loop.plan, ["title", "tasks", "subjectRule"]), current: { key, text: "", introduction: "" } };
-  loop.round = { ...round, since: budget.iteration, usageBefore: budget.usage, isSurveyed: true };
-  loop.work = { ...work, ...pick(loop.work, ["notes", "advice", "stepsRevision"]) };
-  loop.proof = { ...proof, workspace: loop.proof.workspace, baselines: { ...loop.proof.baselines, checks: undefined } };
-  loop.feedback = {};
-  loop.setbacks.idleTurns = 0;
-}
-
-function endPlan(loop: Loop, hasMore: boolean, [flaw]: string[]): Ending {
-  const [done, aside, open] = [withStatus(loop, "done"), withStatus(loop, "set-aside"), withStatus(loop, "open")];
-  const worked = done.filter(({ work }) => work);
-  const graded = GRADES.flatMap((each) => {
-    const { length } = worked.filter(({ grade }) => grade === each);
-    return length > 0 ? `${length} ${each}` : [];
-  });
-  const counts = [
-    `${plural(worked.length, "task")} done${graded.length > 0 ? ` (${graded.join(", ")})` : ""}`,
-    aside.length > 0 && `${aside.length} set aside`,
-    open.length > 0 && `${open.length} ${hasMore ? "left" : flaw ? "waiting" : "waiting for others"}`,
-  ];
-  const grade = GRADES.findLast((each) => worked.some((task) => task.grade === each)) ?? "unchecked";
-  const { work, proof } = initialStates();
-  loop.work = { ...loop.work, steps: work.steps, blocker: undefined };
-  loop.proof = { ...proof, ...pick(loop.proof, ["workspace", "baselines"]), grade, accepted: true };
-  loop.feedback = {};
-  const isStuck = aside.length > 0 || (!hasMore && (open.length > 0 || flaw !== undefined));
-  const status = isStuck ? "needs-review" : hasMore ? "paused" : "completed";
-  return { status, reason: counts.filter(Boolean).join(", ") + (flaw ? `. ${flaw}` : "") };
-}
-
-function warn(next: Transition, text: string): void {
-  tell(next, { about: "warning", text });
-}
+export const LONGEST_REASON = 400;
 
 function onBroughtBack(next: Transition, conflicts: string[]): void {
   const { plan } = next.loop;
   const task = taskInHand(next.loop);
   plan.tasks = plan.tasks.map((each) => (each === task ? { ...each, isReturning: undefined } : each));
   plan.hasEarlierWork = conflicts.length === 0;
+  if (plan.hasEarlierWork && task?.authoring)
+    next.loop.authoring = { ...task.authoring, since: next.loop.round.since, refusals: 0, turns: 0 };
   if (conflicts.length > 0)
     warn(next, `task ${task?.id} begins anew, as later changes conflict with its work in ${listOf(conflicts)}`);
 }
 
-const rounds: Rounds = {
-  surveyed(next, { plan: file, commits, obstacle, hasWork, broughtBack }) {
+export const planRounds: Rounds = {
+  surveyed(next, survey) {
     const { loop } = next;
-    if (broughtBack) onBroughtBack(next, broughtBack.conflicts);
-    for (const { id, title, commit } of commits ? followCommits(loop, commits) : [])
-      warn(next, `the branch no longer has ${commit}, so task ${id} is open again: ${title}`);
-    if (!file || obstacle) return undefined;
-    const tasks = file.tasks.filter(({ optional }) => !optional);
-    const isSkipped = tasks.some(({ key, done }) => done && key === loop.plan.current?.key);
-    if (isSkipped && !hasWork && !loop.round.settling) loop.plan.current = undefined;
-    followFile(loop, tasks);
-    loop.plan.title = file.title && clip(file.title, 100);
+    if (survey.broughtBack) onBroughtBack(next, survey.broughtBack.conflicts);
+    const file = followSurvey(next, survey);
+    if (!file) return undefined;
     const isNew = !loop.plan.current;
-    const task = isNew ? nextTask(loop, tasks) : tasks.find(({ key }) => key === loop.plan.current?.key);
-    // An accept may come from a shell, where there is no conversation to go on in.
-    if (isNew && (!task || loop.round.settled?.action === "accept"))
-      return endPlan(loop, task !== undefined, file.flaws);
+    const task = isNew ? nextTask(loop, file.tasks) : file.tasks.find(({ key }) => key === loop.plan.current?.key);
+    if (isNew && (!task || hasJustAccepted(loop))) return finishPlan(next, file, task !== undefined);
     if (!task) return undefined;
     if (isNew) takeUp(loop, task.key);
-    loop.plan.current = {
-      ...pick(task, ["key", "text"]),
-      introduction: file.introduction.slice(0, LONGEST_INTRODUCTION),
-    };
-    const unlisted = takeChecks(loop, task).map((command) => `\`${command}\``);
-    if (isNew && unlisted.length > 0)
-      warn(
-        next,
-        `task ${task.id} goes without ${listOf(unlisted)}, as a new check runs only after a pause and a resume`,
-      );
+    loop.plan.current = { ...pick(task, ["key", "text"]), introduction: file.introduction };
+    loop.definition = redefine(loop.definition, { taskChecks: checksOfTask(next, task, isNew) });
     return undefined;
   },
 
@@ -116,6 +63,7 @@ const rounds: Rounds = {
     const spent = (measure: keyof Usage): number =>
       (task.usage?.[measure] ?? 0) + budget.usage[measure] - round.usageBefore[measure];
     const kept = action !== "take-back";
+    const iteration = iterationOfRound(next.loop);
     const left: TaskState = {
       ...pick(task, ["key", "id", "title"]),
       ...{
@@ -126,17 +74,18 @@ const rounds: Rounds = {
         strength: next.loop.proof.strength,
       },
       ...(!kept && { question: next.loop.work.blocker?.need, explanation: next.loop.proof.explanation }),
+      ...(!kept && next.loop.definition.options.testsFirst && { authoring: next.loop.authoring }),
       status: kept ? "done" : "set-aside",
       commit: kept ? commit : undefined,
       isEmpty: (kept && files.length === 0) || undefined,
       usage: { tokens: spent("tokens"), cost: spent("cost") },
-      work: action === "accept" ? task.work : { ...patch, iterations: [round.since + 1, budget.iteration] },
+      work: action === "accept" ? task.work : { ...patch, iterations: [round.iteration ?? round.since + 1, iteration] },
     };
     plan.tasks = plan.tasks.map((each) => (each === task ? left : each));
     // An answer may come just as its task is being set aside.
     for (const words of unheard) bringBackTasks({ plan }, words.task);
     if (!kept && files.length > 0) tell(next, { about: "taken-back", title: task.title, files });
-    journal(next, { type: "settled", iteration: budget.iteration, kept, title: task.title, why, commit, files });
+    journal(next, { type: "settled", iteration, kept, title: task.title, why, commit, files });
   },
 };
 
@@ -158,26 +107,14 @@ function noteSubject({ plan }: Loop, subject: string | undefined): void {
 }
 
 export const plan: WorkPart = {
-  rounds,
+  rounds: planRounds,
+  examination: reviewOfPlan,
   beginsAnew: ({ budget, round }) => budget.iteration === round.since,
 
-  /** The other tasks go by their titles, and of many only those nearby. */
   brief(loop) {
-    const { definition, plan } = loop;
-    const { path, branch } = definition.work as PlanWork;
-    const at = plan.tasks.findIndex(({ key }) => key === plan.current?.key);
-    const from = Math.max(0, at - NAMED_TASKS / 2);
-    const brief = {
-      path,
-      commits: branch !== undefined,
-      instructions: definition.text !== planTask(path) && definition.text,
-      introduction: plan.current?.introduction ?? "",
-      others: plan.tasks.toSpliced(at, 1).slice(from, from + NAMED_TASKS),
-      why: plan.tasks[at]?.why,
-      hasEarlierWork: plan.hasEarlierWork,
-      subjectRule: plan.subjectRule,
-    };
-    return { plan: brief };
+    const { current, hasEarlierWork } = loop.plan;
+    const { key = "", introduction = "" } = current ?? {};
+    return { plan: { ...briefOfPlan(loop, key, introduction), why: taskInHand(loop)?.why, hasEarlierWork } };
   },
 
   afterTurn(next, { need, subject }) {
@@ -193,10 +130,7 @@ export const plan: WorkPart = {
     loop.proof.claim = claim;
   },
 
-  overdue({ budget, round }) {
-    const turns = budget.iteration - round.since;
-    return turns >= TASK_LIMITS.turns ? `it was not done in ${plural(turns, "turn")}` : undefined;
-  },
+  overdue: overdueTask,
 
   passed: (_next, why) => ({ action: "keep", why }),
 
@@ -223,7 +157,7 @@ export const plan: WorkPart = {
   /** The user's word brings a task's work back and commits it, and proves nothing. */
   accepted({ loop, now }, id) {
     const task = taskToAccept(loop, id);
-    if (!task) return undefined;
+    if (!task) return acceptReviewed(loop);
     takeUp(loop, task.key);
     loop.plan.subject = task.subject;
     loop.proof.grade = task.grade === "proved" ? "checked" : (task.grade ?? "unchecked");
@@ -234,5 +168,6 @@ export const plan: WorkPart = {
   resumed({ plan }) {
     plan.tasks = plan.tasks.map((task) => (task.status === "set-aside" ? { ...task, status: "open" } : task));
     Object.assign(plan, { hook: undefined, wasAskedForSubject: undefined });
+    if (plan.review && whyReviewHolds({ plan })) plan.review = { ...plan.review, rounds: 0, verdict: undefined };
   },
 };

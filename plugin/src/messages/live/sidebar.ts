@@ -1,4 +1,5 @@
 import { purposeOf } from "../describe.ts";
+import { tasksAtWork } from "../tasks.ts";
 import {
   figuresOf,
   nameOf,
@@ -30,15 +31,10 @@ function blockOf(view: LoopView): Row[] {
   const timing = timingOf(view);
   const progress = progressOf(view);
   const reason = reasonOf(view);
+  const titles = tasksAtWork(loop).map(({ title }) => title);
   const rows = [
     joined(span(nameOf(loop), "text"), !timing && state),
-    [
-      span(
-        loop.plan.tasks.find(({ key }) => key === loop.plan.current?.key)?.title ?? purposeOf(loop),
-        "muted",
-        SIDEBAR_WIDTH,
-      ),
-    ],
+    ...(titles.length > 0 ? titles : [purposeOf(loop)]).map((title) => [span(title, "muted", SIDEBAR_WIDTH)]),
     view.branch ? [span(`on ${view.branch}`, "muted", SIDEBAR_WIDTH)] : [],
     timing ? joined(timing, state, runsOf(view)) : [],
     reason ? [span(reason, state.tone, SIDEBAR_WIDTH * 4)] : [],

@@ -1,5 +1,5 @@
 import { clip, listOf, plural } from "../../basics/quantities.ts";
-import type { Loop } from "../../engine/loop.ts";
+import { iterationOfRound, type Loop } from "../../engine/loop.ts";
 import { taskInHand } from "../../engine/work/plan-tasks.ts";
 import { formatValue } from "../../proofs/measure/words.ts";
 import { describeBreak, type Grade } from "../../proofs/results.ts";
@@ -18,7 +18,7 @@ const titleWithValue = ({ title, value }: { title: string; value?: number }): st
 /** Tells the commit of the decision in hand from any other. */
 export function trailerOf(loop: Loop): string {
   const accepted = loop.round.settling?.action === "accept" ? "accepted after " : "";
-  return `Auto-Loop: ${loop.id}, task ${taskInHand(loop)?.id}, ${accepted}iteration ${loop.budget.iteration}.`;
+  return `Auto-Loop: ${loop.id}, task ${taskInHand(loop)?.id}, ${accepted}iteration ${iterationOfRound(loop)}.`;
 }
 
 /** Hooks that check a message often limit its lines. */

@@ -65,7 +65,7 @@ export function summarise(journal: DatedEntry[]): Summary {
     if (entry.type === "checkpoint" && !entry.settled) iteration.changes = entry.changes;
     if (entry.type === "settled") iteration.settled ??= entry;
     if (entry.type === "verdict") Object.assign(iteration, pick(entry, ["objections", "findings", "explanation"]));
-    if (entry.type === "review") iteration.review = entry;
+    if (entry.type === "review" && !entry.isOfPlan) iteration.review = entry;
     if (entry.type === "verdict" || entry.type === "final-checks") iteration.checks = entry.checks;
     if (entry.type === "items") iteration.items = { items: entry.items, outcome: entry.outcome };
   }

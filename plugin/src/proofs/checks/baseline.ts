@@ -25,6 +25,14 @@ export function runAtStart(started: Started | undefined, place: Place): Run | un
   return { passed: started.passed, tests: started.tests && JSON.parse(readFileSync(fileOf(started, place), "utf8")) };
 }
 
+/** Stores a run on the files of `snapshot`, for `runAtStart`. */
+export function keepRun(result: CheckResult, run: Run, snapshot: string | undefined, place: Place): Started {
+  const entry = { command: result.command, snapshot, passed: run.passed, outcome: result.outcome, tests: result.tests };
+  mkdirSync(dirname(fileOf(entry, place)), { recursive: true });
+  if (run.tests) writeWhole(fileOf(entry, place), JSON.stringify(run.tests));
+  return entry;
+}
+
 /** A check that comes late is run on the files that the work began on, or it would forgive what has broken since. */
 async function runFirst(job: Job, sides: Comparison | undefined): Promise<{ run: Ran; isOfStart: boolean }> {
   const trail = await trace(job.command, sides?.after ?? NO_FILES);
@@ -76,11 +84,7 @@ export async function takeBaseline(
   const results = resultsOf(runs);
   const started = checks.map(({ command }, index): Started => {
     const { run, isOfStart } = runs[index] ?? {};
-    if (!run || !isOfStart) return { command, snapshot };
-    const entry = { command, snapshot, passed: run.passed, outcome: run.outcome, tests: results[index]?.tests };
-    mkdirSync(dirname(fileOf(entry, place)), { recursive: true });
-    if (run.tests) writeWhole(fileOf(entry, place), JSON.stringify(run.tests));
-    return entry;
+    return run && isOfStart ? keepRun(results[index] as CheckResult, run, snapshot, place) : { command, snapshot };
   });
   const usable = results.filter((result) => !whyUnusable(result, result));
   return {

@@ -15,23 +15,31 @@ function named(tests: TestResult[], { hidden }: CheckResult): string {
     : "";
 }
 
-export function strengthOf({ trial, prebuilt }: Evidence, gain: Gain): Strength {
+/** The tests that were written first count only where they are among those that give the gain. */
+function whoseTests({ authored }: Evidence, { by, tests }: Gain): Strength["tests"] {
+  return authored && (by === "agent" || tests.length === 0) ? "author" : by;
+}
+
+export function strengthOf(evidence: Evidence, gain: Gain): Strength {
+  const { trial, prebuilt } = evidence;
   const { noticed = [], unnoticed = [], isSample = false } = trial ?? {};
   const told = prebuilt ? 0 : noticed.length + unnoticed.length;
   const inOrder = unnoticed.toSorted((one, other) => one.file.localeCompare(other.file, "en") || one.line - other.line);
   return {
-    tests: gain.by,
+    tests: whoseTests(evidence, gain),
     breaks: told > 0 ? { noticed: noticed.length, told, isSample, unnoticed: inOrder } : undefined,
   };
 }
 
 function describeGain(evidence: Evidence, gain: Gain): string {
-  const { by, tests } = gain;
-  const { breaks } = strengthOf(evidence, gain);
-  const existing =
-    tests.length > 0 ? `${plural(tests.length, "existing test")} failed at the start` : "it failed at the start";
-  const whose = by === "agent" ? "the agent's own tests fail on the old code" : existing;
-  return `${whose}${named(tests, evidence.result)}${breaks ? `; ${describeNoticed(breaks)}` : ""}`;
+  const { tests: whose, breaks } = strengthOf(evidence, gain);
+  const tests = whose === "author" ? among(gain.tests, evidence.authored?.failed ?? []) : gain.tests;
+  const facts = {
+    existing: `${tests.length > 0 ? plural(tests.length, "existing test") : "it"} failed at the start`,
+    author: "tests written apart from the work fail on the old code",
+    agent: "the agent's own tests fail on the old code",
+  };
+  return `${facts[whose]}${named(tests, evidence.result)}${breaks ? `; ${describeNoticed(breaks)}` : ""}`;
 }
 
 const describePrebuilt = (folders: string[]): string =>

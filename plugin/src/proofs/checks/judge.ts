@@ -1,6 +1,6 @@
 import { uniqueBy } from "../../basics/collections.ts";
 import type { Judgement } from "../proof.ts";
-import { type Problem, passed, type Strength } from "../results.ts";
+import { type Problem, passed, problemWith, type Strength } from "../results.ts";
 import { type Evidence, findingsOf } from "../tests/evidence.ts";
 import { gainOf } from "../tests/gain.ts";
 import { failsAsBefore, isTelling } from "../tests/runs.ts";
@@ -30,6 +30,8 @@ export function judgeChecks(spec: Checks, base: Started[] | undefined, evidence:
   const failures = evidence.filter((each) => isRefused(spec, each));
   if (failures.length > 0)
     return { checks, problems: failures.map(({ result }) => ({ type: "check-failed", check: result })) };
+  const weakened = evidence.flatMap(({ authored }) => authored?.weakened ?? []);
+  if (weakened.length > 0 || spec.isRerun) return { checks, problems: problemWith("tests-weakened", weakened) };
 
   const tests = evidence.filter(({ result }) => !result.lints);
   const findings = uniqueBy(tests.flatMap(findingsOf), ({ file, summary }) => `${file} ${summary}`);
@@ -40,6 +42,7 @@ export function judgeChecks(spec: Checks, base: Started[] | undefined, evidence:
   const strengths = gain ? [strengthOf(best, gain)] : [];
   const why = findings.find(({ weakens }) => weakens)?.summary ?? tests.map(whyNoProof).find(Boolean);
   const isUnwatched = !spec.allowTestChanges && evidence.some(({ startIsGone }) => startIsGone);
+  const isUnheld = evidence.some(({ authored }) => authored?.isUnknown);
   const facts = evidence.flatMap((each) =>
     factsOf(each, proving.includes(each) ? gainOf(each) : undefined, gain !== undefined),
   );
@@ -51,7 +54,10 @@ export function judgeChecks(spec: Checks, base: Started[] | undefined, evidence:
       ...(spec.requireProof && !best?.result.hidden ? strengths.flatMap(weaknessOf) : []),
     ],
     findings: spec.allowTestChanges ? [] : findings,
-    doubts: isUnwatched ? ["the checkpoint of the start is gone, so the tests can't be compared with it"] : [],
+    doubts: [
+      ...(isUnwatched ? ["the checkpoint of the start is gone, so the tests can't be compared with it"] : []),
+      ...(isUnheld ? ["the tests that were written first can't be run as they were written"] : []),
+    ],
     changedTests: [...new Set(tests.flatMap(({ changes = [] }) => changes.map(({ file }) => file)))],
     facts: [...new Set([...facts, ...describeUnusable(spec, base)])],
     grades: gain ? ["proved"] : tests.some(({ now }) => isTelling(now)) ? ["checked"] : [],

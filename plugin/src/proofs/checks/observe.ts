@@ -1,4 +1,5 @@
 import { pick } from "../../basics/collections.ts";
+import { holdAuthored } from "../authored/held.ts";
 import type { Place } from "../proof.ts";
 import type { Check } from "../results.ts";
 import { type Comparison, compareWithStart, NO_FILES } from "../tests/comparison.ts";
@@ -79,6 +80,10 @@ export async function observeChecks(spec: Checks, base: Started[] | undefined, p
     const now = runs[index]?.run as Ran;
     if (!sides || !split) continue;
     noteRun(job, sides.now, now);
+    if (spec.isRerun) continue;
+    if (spec.authored && isTelling(now) && !check.lints && !check.hidden)
+      each.authored = await holdAuthored({ ...job, spec }, spec.authored, sides.now, now);
+    if (each.authored?.weakened.length) break;
     // One proof is enough, and a chase has its own.
     const needsBreaks = spec.breaks !== 0 && !spec.onlyGuard && !evidence.some((other) => other.trial && gainOf(other));
     if (isTelling(now) && !check.lints)

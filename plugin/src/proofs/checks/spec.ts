@@ -17,6 +17,10 @@ export interface Checks {
   breaks?: number;
   /** The plan whose tasks are worked through. The loop ticks it between two of them. */
   tasks?: string;
+  /** These count among the originals. */
+  authored?: AuthoredTests;
+  /** The work has had its verdict elsewhere, and the checks only have to hold here too. */
+  isRerun?: boolean;
 }
 
 /** A check before the work. Each test's result is in a file of its own, as the record is written at every step. */
@@ -25,6 +29,17 @@ export interface Started extends Pick<CheckResult, "command" | "tests"> {
   passed?: boolean;
   outcome?: CheckResult["outcome"];
   snapshot?: string;
+}
+
+/** Tests that were written before the work, by another context. */
+export interface AuthoredTests {
+  /** The files with those tests as they were written. */
+  snapshot: string;
+  /** The test files that the author wrote to: as git names them, and from the project's folder. */
+  paths: string[];
+  files: string[];
+  /** How each check went then. None is known once the author has mended a test. */
+  runs: Started[];
 }
 
 export function toleratesOldFailures({ allowOldFailures }: Checks, { implied }: Check): boolean {
@@ -52,4 +67,9 @@ export function describeUnusable({ checks }: Checks, base?: Started[]): string[]
 
 export function inUse({ checks }: Checks, base?: Started[]): Check[] {
   return checks.filter((check) => !whyUnusable(check, startOf(check, base)));
+}
+
+/** Those that would run a new test, and that the agent may know of. */
+export function checksOfTests(spec: Checks, base?: Started[]): Check[] {
+  return inUse(spec, base).filter(({ lints, hidden }) => !lints && !hidden);
 }

@@ -1,21 +1,19 @@
-import { load } from "../../basics/loading.ts";
 import type { Review } from "../../protocol/review.ts";
-import type { Proof } from "../proof.ts";
+import type { Proof, Reviewing } from "../proof.ts";
 import { problemWith } from "../results.ts";
 
 const TRIES = 2;
 
 /** A second agent must approve. No verdict is no approval. */
-export const reviewProof: Proof<{ model?: string; timeoutMs: number }, never, Review[]> = {
+export const reviewProof: Proof<Reviewing, never, Review[]> = {
   demand: () => "a reviewer must approve",
   costly: true,
 
   async observe(spec, _, place) {
-    const { readReview } = await load(() => import("../../reading/index.ts"));
     const reviews: Review[] = [];
     while (reviews.length < TRIES && reviews.every(({ verdict }) => verdict === "unusable")) {
       place.signal.throwIfAborted();
-      reviews.push(await readReview(await place.askReviewer(spec)));
+      reviews.push(await place.askReviewer(spec));
     }
     return reviews;
   },

@@ -52,6 +52,8 @@ export interface Evidence {
   isNew?: boolean;
   /** No file has changed. Unknown where there are no checkpoints. */
   untouched?: boolean;
+  /** Of the tests that were written before the work: those that failed then, and those that the work has weakened. */
+  authored?: { failed: TestResult[]; weakened: string[]; isUnknown?: true };
   /** What was found without running anything. */
   findings?: Finding[];
 }

@@ -14,8 +14,8 @@ export interface Split extends Required<Pick<Evidence, "isNew">> {
   changes: (TestChange & { path: string; isShared: boolean })[];
   trailThen: Trail;
   trailNow: Trail;
-  /** The snapshots for the mixed runs. Each is absent where it would be the present one. */
-  originals(): Promise<string | undefined>;
+  /** The snapshots for the mixed runs. Each is absent where it would be the present one. `only` limits it to some paths. */
+  originals(only?: string[]): Promise<string | undefined>;
   onOldCode(): Promise<string | undefined>;
 }
 
@@ -103,11 +103,11 @@ export async function splitChanges(
     ...{ trailThen, trailNow, isNew },
     changes: changed.map(({ mixed, ...change }) => ({ ...change, isShared: mixed !== undefined })),
     // Without what was added for it, a new check would not run at all.
-    originals: () =>
+    originals: (only) =>
       mix(
         now,
         start,
-        changed.filter(({ action }) => !isNew || action !== "added"),
+        changed.filter(({ path, action }) => only?.includes(path) ?? (!isNew || action !== "added")),
         "originals",
       ),
     onOldCode: () => mix(start, now, changed, "onOldCode"),

@@ -1,6 +1,7 @@
 import { Refusal } from "../../basics/refusal.ts";
 import { didYouMean } from "../../basics/spelling.ts";
 import { chooseLoops, heeds } from "../../conversation/choice.ts";
+import type { Assignment } from "../../engine/family.ts";
 import { isActive, isLive, type Loop, latestOf } from "../../engine/loop.ts";
 import { handleOf, labelOf } from "../../messages/describe.ts";
 import { statusNotice } from "../../messages/notices.ts";
@@ -25,6 +26,8 @@ export interface Call extends CommandCall {
   run?: RunWay;
   /** It resumes a loop that the user has just answered. */
   isAnswer?: boolean;
+  /** It comes from the loop's parent. */
+  assignment?: Assignment;
 }
 
 export function answer({ project, sessionId }: Call, text: string, weight?: Notice["weight"]): void {

@@ -5,6 +5,7 @@ import { belongsTo, isActive, type Loop, latestOf } from "../../engine/loop.ts";
 import { zeroLimitNotice } from "../../messages/notices.ts";
 import { isResumable } from "../../messages/worktree.ts";
 import { parseGoalCommand, type StartRequest } from "../../options/commands/goal.ts";
+import { parsePlanCommand } from "../../options/commands/plan.ts";
 import type { Options } from "../../options/table.ts";
 import { goalTerms, wantsWorktree } from "../../options/terms.ts";
 import { takeRequest } from "../../store/requests.ts";
@@ -106,11 +107,15 @@ async function startAnywhere(call: Call, { task, flags, remarks }: StartRequest,
     );
 }
 
+export function draftPlan(call: Call, args: string): Promise<void> {
+  return startAnywhere(call, parsePlanCommand(args), false);
+}
+
 export async function autoLoop(given: Call, args: string): Promise<void> {
   const typed = parseGoalCommand(args);
   const stored = typed.type === "stored" ? takeRequest(typed.id) : undefined;
   const command = stored ?? (typed as Exclude<typeof typed, { type: "stored" }>);
-  const call = { ...given, run: stored?.run, isAnswer: stored?.isAnswer };
+  const call = { ...given, run: stored?.run, isAnswer: stored?.isAnswer, assignment: stored?.assignment };
   if (command.type === "start") await startAnywhere(call, command, typed.type === "stored");
   else if (command.type === "resume")
     await resumeAnywhere(call, command.id ? findLoop(call, command.id) : toResume(call), command.flags);

@@ -2,7 +2,7 @@ import { messageOf, Refusal } from "../../basics/refusal.ts";
 import { greet } from "../recovery.ts";
 import { answer, type Call, helpFor } from "./call.ts";
 import { accept, list, now, pause, resume, stop } from "./control.ts";
-import { autoLoop, cancel, showHelp } from "./goal.ts";
+import { autoLoop, cancel, draftPlan, showHelp } from "./goal.ts";
 import { report, restore } from "./history.ts";
 import { loop } from "./loop.ts";
 import { tell } from "./tell.ts";
@@ -19,6 +19,7 @@ export const HANDLERS: Record<string, (call: Call, args: string) => void | Promi
   "loop-list": list,
   "loop-now": now,
   "loop-pause": pause,
+  "loop-plan": draftPlan,
   "loop-report": report,
   "loop-restore": restore,
   "loop-resume": resume,

@@ -1,3 +1,4 @@
+import { pick } from "../../basics/collections.ts";
 import { listOf } from "../../basics/quantities.ts";
 import { Refusal } from "../../basics/refusal.ts";
 import { type Definition, isIdleTriggered } from "../../engine/definition.ts";
@@ -9,6 +10,7 @@ import { detectLintCommands, detectTestCommand } from "../../inputs/project-chec
 import { handleOf, labelOf } from "../../messages/describe.ts";
 import { type Options, ROWS } from "../../options/table.ts";
 import { type Terms, withImplied } from "../../options/terms.ts";
+import { checksOfTests } from "../../proofs/checks/spec.ts";
 import { withoutBaseline } from "../../proofs/index.ts";
 import { ignoredSettings } from "../../store/settings.ts";
 import { prune } from "../recovery.ts";
@@ -16,7 +18,7 @@ import type { Runner } from "../runner.ts";
 import { holdStateFile } from "../state-file-handover.ts";
 import { planFileOf } from "../ticking.ts";
 import type { Call } from "./call.ts";
-import { checksOfPlan, prepareChase, preparePlan, refuseUnfitCheckout } from "./preparation.ts";
+import { checksOfPlan, prepareChase, preparePlan, refuseToDraft, refuseUnfitCheckout } from "./preparation.ts";
 
 export function refuseSecondLoop({ project, sessionId }: Call, definition: Definition): void {
   const running = project.idleLoopOf(sessionId);
@@ -26,15 +28,23 @@ export function refuseSecondLoop({ project, sessionId }: Call, definition: Defin
   );
 }
 
+function refuseWithoutChecks({ options, proofs }: Definition): void {
+  if (Object.keys(options.planChecks?.byTask ?? {}).length > 0) return;
+  const example = 'For example: --verify "npm test"';
+  if (options.requireProof && !proofs.checks)
+    throw new Refusal(`--require-proof needs a check to prove the work with. ${example}`);
+  if (options.testsFirst && !(proofs.checks && checksOfTests(proofs.checks).length > 0))
+    throw new Refusal(`--tests-first needs a check that runs the tests. ${example}`);
+}
+
 /** What the host has to say before a loop runs. Gives remarks for the notice. */
 async function consultHost(call: Call, definition: Definition): Promise<{ planMode: boolean; remarks: string[] }> {
   const { project, sessionId } = call;
   const { host } = project;
-  const [lacking] = ROWS.find(([key, { needs }]) => needs && definition.options[key] && !host[needs]) ?? [];
-  if (lacking) throw new Refusal(`This host can't do --${lacking}.`);
-  const hasTaskChecks = Object.keys(definition.options.planChecks?.byTask ?? {}).length > 0;
-  if (definition.options.requireProof && !definition.proofs.checks && !hasTaskChecks)
-    throw new Refusal('--require-proof needs a check to prove the work with. For example: --verify "npm test"');
+  // A parent sends no prompt, and each of its children asks its own host.
+  const [, lacking] = ROWS.find(([key, { needs }]) => needs && definition.options[key] && !host[needs]) ?? [];
+  if (lacking && !host.children) throw new Refusal(`This host can't do --${Object.keys(lacking.flags ?? {})[0]}.`);
+  if (!definition.options.parent) refuseWithoutChecks(definition);
   refuseSecondLoop(call, definition);
   call.onLaunch?.();
   const { review } = definition.proofs;
@@ -96,6 +106,7 @@ interface Launch {
 export async function start(call: Call, terms: Terms, { remarks = [], promptId, admit }: Launch): Promise<Runner> {
   const { project, sessionId } = call;
   await refuseUselessPlan(project.host.directory, terms.options.plan);
+  refuseToDraft(project.host.directory, terms.options);
   refuseSecondLoop(call, define(terms));
   await refuseUnfitCheckout(project.host, { definition: define(terms) });
   const {
@@ -129,7 +140,7 @@ export async function start(call: Call, terms: Terms, { remarks = [], promptId, 
   if (call.run) runner.files.note({ run: call.run });
   runner.attachments = call.attachments ?? [];
   const watching = runner.watch();
-  runner.dispatch({ type: "started", promptId, remarks: all });
+  runner.dispatch({ type: "started", promptId, remarks: all, assignment: call.assignment });
   void project.background.run(prune(project));
   await Promise.all([watching, runner.conversation.queue]);
   return runner;
@@ -143,7 +154,8 @@ export async function resume(call: Call, loop: Loop, flags: Options = {}): Promi
     throw new Refusal(`${labelOf(loop)} is already running.`);
   refuseSecondLoop(call, loop.definition);
   await refuseUnfitCheckout(project.host, loop);
-  const { tasks } = loop.definition.options;
+  const { tasks, parallel } = loop.definition.options;
+  if (flags.parallel && !parallel) throw new Refusal("--parallel can only be changed for a loop that began with it.");
   const { resume: _, ...typed } = withImplied(flags);
   const plan = tasks && (await planFileOf(project.host.directory, loop.definition).open());
   const options = { ...typed, ...(plan && { planChecks: checksOfPlan(plan) }) };
@@ -170,6 +182,6 @@ export async function resume(call: Call, loop: Loop, flags: Options = {}): Promi
   if (reading.type === "unreadable") throw new Refusal(`${reading.problem}\nMend the file or delete it, then resume.`);
   runner.files.note({ unconfirmed: undefined, unannounced: undefined, run: call.run });
   const watching = runner.watch();
-  runner.dispatch({ type: "resumed", sessionId, options, remarks, isAnswer: call.isAnswer });
+  runner.dispatch({ type: "resumed", sessionId, options, remarks, ...pick(call, ["isAnswer", "assignment"]) });
   await Promise.all([watching, runner.conversation.queue]);
 }

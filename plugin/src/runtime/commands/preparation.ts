@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { load } from "../../basics/loading.ts";
 import { listOf } from "../../basics/quantities.ts";
 import { Refusal } from "../../basics/refusal.ts";
@@ -6,18 +7,21 @@ import type { Loop } from "../../engine/loop.ts";
 import { branchOfWork } from "../../engine/loop.ts";
 import { describeObstacle } from "../../engine/obstacles.ts";
 import { workOf } from "../../engine/work/index.ts";
-import { TASK_LIMITS } from "../../engine/work/plan.ts";
+import { TASK_LIMITS } from "../../engine/work/plan-tasks.ts";
+import { AUTHOR_TRIES } from "../../engine/work/tests-first.ts";
 import { refuseFlaws } from "../../inputs/lists.ts";
+import type { Options } from "../../options/table.ts";
 import type { Terms } from "../../options/terms.ts";
 import { inWorkOrder } from "../../plans/order.ts";
-import type { Plan } from "../../plans/task.ts";
+import type { Plan, Task } from "../../plans/task.ts";
+import { groupsOf } from "../../plans/together.ts";
 import { PlanFile } from "../../proofs/plan/file.ts";
 import { isOfPlan, planPathFrom } from "../../proofs/plan/place.ts";
 import { describeProblems } from "../../proofs/results.ts";
 import { describeRival } from "../../store/leases.ts";
 import { worktreeAround } from "../../store/worktrees.ts";
 import { repositoryRoot } from "../../system/git.ts";
-import type { Layout } from "../../system/paths.ts";
+import { isWithin, type Layout, resolveTyped } from "../../system/paths.ts";
 import { refuseBrokenSigning, refuseNoIdentity } from "../../workspace/committing.ts";
 import { obstacleIn, uncommitted } from "../../workspace/head.ts";
 import { leaveDefaultBranch } from "../../workspace/plan-branch.ts";
@@ -37,9 +41,28 @@ export function checksOfPlan({ tasks, checks: all }: Plan): Terms["options"]["pl
   return { all, byTask: Object.fromEntries(withChecks.map(({ key, checks }) => [key, checks])) };
 }
 
+const NAMED_GROUPS = 12;
+
+function describeTogether(tasks: Task[], atOnce: number): string {
+  const idsOf = (group: Task[]): string[] => group.map(({ id }) => id);
+  const groups = groupsOf(tasks, NAMED_GROUPS + 1).map((group) => listOf(idsOf(group), 20).replaceAll(";", ","));
+  const shown = groups.length > NAMED_GROUPS ? [...groups.slice(0, NAMED_GROUPS), "the rest"] : groups;
+  return `Tasks that may run together, ${atOnce} at a time: ${shown.join("; then ")}.`;
+}
+
+/** For a loop that is to write a plan. */
+export function refuseToDraft(directory: string, { out, overwrite }: Options): void {
+  if (out === undefined) return;
+  const path = resolveTyped(directory, out);
+  if (!/\.(md|markdown)$/i.test(out)) throw new Refusal(`The plan is written in Markdown, so --out needs a .md file.`);
+  if (!isWithin(directory, path)) throw new Refusal(`--out needs a file in this project, and ${out} is outside it.`);
+  if (existsSync(path) && !overwrite)
+    throw new Refusal(`${out} exists already. Name another file with --out, or replace it with --overwrite.`);
+}
+
 export async function preparePlan(
   directory: string,
-  { tasks = "", noCommit, maxIterations }: Terms["options"],
+  { tasks = "", noCommit, maxIterations, parallel, testsFirst }: Terms["options"],
 ): Promise<Preparation> {
   const read = await new PlanFile(directory, tasks).open();
   const { branchName, tag: planTag, flaws } = read;
@@ -47,7 +70,9 @@ export async function preparePlan(
   refuseFlaws(tasks, flaws);
   if (open === 0)
     throw new Refusal(`The plan ${tasks} has no open task. "auto-loop tasks ${tasks}" shows how it is read.`);
-  const options = { planChecks: checksOfPlan(read), planTag, maxIterations: maxIterations ?? TASK_LIMITS.turns * open };
+  const turnsOfTask = TASK_LIMITS.turns + (testsFirst ? AUTHOR_TRIES : 0);
+  const options = { planChecks: checksOfPlan(read), planTag, maxIterations: maxIterations ?? turnsOfTask * open };
+  if (parallel) remarks.push(describeTogether(read.tasks, parallel));
   if (noCommit) return { options, remarks };
   const root = await repositoryRoot(directory);
   if (!root) throw new Refusal(`${COMMITS}, so it needs a git repository. --no-commit does without.`);

@@ -5,12 +5,12 @@ import { createRequire } from "node:module";
 import { basename } from "node:path";
 import { DIFF_CUT } from "../../../basics/quantities.ts";
 import { isActive, isLive, isUnfinished, type Loop } from "../../../engine/loop.ts";
-import { taskInHand } from "../../../engine/work/plan-tasks.ts";
 import { titleOf } from "../../../protocol/steps.ts";
 import { digest } from "../../../system/text.ts";
 import type { Activity } from "../../activity.ts";
 import { describeProgress, describeProof, purposeOf } from "../../describe.ts";
 import { type Need, needsOf } from "../../needs.ts";
+import { tasksAtWork } from "../../tasks.ts";
 import { describeTold } from "../../told.ts";
 import { formatTime } from "../phrases.ts";
 import { diffStyle, drawDiff } from "./diffs.ts";
@@ -34,7 +34,7 @@ function cardOf(
   token: string,
   now: number,
 ): Record<string, unknown> {
-  const task = taskInHand(loop);
+  const tasks = tasksAtWork(loop).map(({ id, title }) => `Task ${id}, ${title}`);
   const [step] = loop.work.steps.open;
   return {
     ...{ key, id: loop.id, project, name: basename(project), branch, ...headingOf(loop) },
@@ -43,7 +43,7 @@ function cardOf(
     progress: describeProgress(loop, now),
     reason: loop.reason,
     proof: !isActive(loop) && describeProof(loop),
-    inHand: isActive(loop) && (task ? `Task ${task.id}, ${task.title}` : step && titleOf(step)),
+    inHand: isActive(loop) && (tasks.join(" · ") || (step && titleOf(step))),
     activity: activity.map(({ at, type, text }) => ({ time: formatTime(at).slice(-8), type, text })),
     told: loop.user.told.slice(-SHOWN_TOLD).map((told) => describeTold(loop, told)),
     updated: formatTime(loop.updatedAt),

@@ -1,0 +1,148 @@
+// Work whose tests come first. An author writes them in a context of its own, and a worker then has to pass them.
+
+import { clip, listOf } from "../../basics/quantities.ts";
+import { type AuthoredTests, checksOfTests } from "../../proofs/checks/spec.ts";
+import type { Judgement } from "../../proofs/proof.ts";
+import { type CheckResult, describeProblems } from "../../proofs/results.ts";
+import type { Loop, PartStates } from "../loop.ts";
+import type { Said } from "../signals/reader.ts";
+import type { Ending } from "../status.ts";
+import { hasNewWords } from "../told.ts";
+import { journal, type Transition, tell } from "../transition.ts";
+import { blockedEnding } from "./memory.ts";
+import { type Examination, type Move, TRACKED, type WorkPart } from "./part.ts";
+
+type Stage = PartStates["authoring"]["stage"];
+
+/** Of each of the author's stages. */
+export const AUTHOR_TRIES = 3;
+const LONGEST_REMARKS = 3000;
+const LONGEST_REASON = 600;
+
+/** With no check that would run them, there is nothing for an author to do. */
+export function stageOf({ definition: { options, proofs }, proof, authoring }: Loop): Stage {
+  const hasTests = proofs.checks && checksOfTests(proofs.checks, proof.baselines.checks).length > 0;
+  return options.testsFirst && hasTests ? authoring.stage : "working";
+}
+
+function enter(loop: Loop, stage: Stage): void {
+  loop.authoring = { ...loop.authoring, stage, since: loop.budget.iteration, refusals: 0 };
+  loop.setbacks.idleTurns = 0;
+}
+
+function hearAuthor(loop: Loop, { noTests, ruling, remarks = "" }: Said): void {
+  const { authoring } = loop;
+  const { dispute } = authoring;
+  authoring.turns += 1;
+  if (dispute) authoring.dispute = { ...dispute, ruling: clip(ruling ?? dispute.ruling ?? remarks, LONGEST_REASON) };
+  else {
+    authoring.noTests = noTests && clip(noTests, LONGEST_REASON);
+    authoring.remarks = [authoring.remarks, remarks].filter(Boolean).join("\n\n").slice(0, LONGEST_REMARKS);
+  }
+}
+
+function describeAuthored({ authoring }: Loop, tests: AuthoredTests | undefined): string {
+  const { dispute, noTests } = authoring;
+  const areKept = tests?.snapshot === authoring.tests?.snapshot;
+  if (dispute) return `the author has ${areKept ? "kept" : "changed"} the tests: ${dispute.ruling}`;
+  if (!tests) return `the work goes on without tests written first: ${noTests}`;
+  return `the tests are written, and fail as they should: ${listOf(tests.files)}`;
+}
+
+function onAuthored(next: Transition, { authored: [tests], checks }: Judgement): void {
+  const { authoring, proof } = next.loop;
+  const failingIn = (runs: Pick<CheckResult, "tests">[] = []): string[] =>
+    runs.flatMap((run) => run.tests?.failing ?? []);
+  const failedBefore = failingIn(proof.baselines.checks);
+  tell(next, { about: "note", text: describeAuthored(next.loop, tests) });
+  Object.assign(authoring, { tests, noTests: tests ? undefined : authoring.noTests });
+  authoring.failing = failingIn(checks).filter((name) => !failedBefore.includes(name));
+  enter(next.loop, "working");
+}
+
+export function withTestsFirst(work: WorkPart): WorkPart {
+  const giveUp = (next: Transition, ending: Ending): Move => work.givenUp?.(next, ending, []) ?? ending;
+
+  function concludeAuthor(next: Transition, judgement: Judgement): Move {
+    const { authoring, feedback, budget } = next.loop;
+    const { problems, checks } = judgement;
+    if (problems.length === 0) {
+      onAuthored(next, judgement);
+      return "go-on";
+    }
+    journal(next, { type: "verdict", iteration: budget.iteration, objections: problems, checks, findings: [] });
+    authoring.refusals += 1;
+    feedback.problems = problems;
+    const reason = `the tests were refused ${authoring.refusals} times: ${describeProblems(problems)}`;
+    if (authoring.refusals >= AUTHOR_TRIES) return giveUp(next, { status: "stalled", reason });
+    tell(next, { about: "refusal", problems });
+    return "go-on";
+  }
+
+  /** The author decides once. After that only the user can, and their word allows another ruling. */
+  function onDispute(next: Transition, reason: string): Move {
+    const { authoring } = next.loop;
+    const earlier = authoring.dispute;
+    authoring.dispute = earlier ? undefined : { reason };
+    if (earlier) {
+      const both = `a test is disputed. The worker says: ${clip(reason, 160)} Its author says: ${earlier.ruling}`;
+      return giveUp(next, { status: "needs-review", reason: both });
+    }
+    tell(next, { about: "note", text: `the worker disputes a test, and its author is asked: ${reason}` });
+    enter(next.loop, "ruling");
+    return "go-on";
+  }
+
+  return {
+    ...work,
+    rounds: {
+      ...(work.rounds ?? TRACKED),
+      surveyed(next, survey) {
+        const { authoring } = next.loop;
+        if (authoring.dispute) authoring.dispute = { snapshot: survey.snapshot, ...authoring.dispute };
+        return work.rounds?.surveyed(next, survey);
+      },
+    },
+
+    beginsAnew: (loop) => loop.budget.iteration === loop.authoring.since || work.beginsAnew?.(loop) === true,
+    brief: (loop) => ({ ...work.brief?.(loop), authored: stageOf(loop) === "working" && loop.authoring }),
+
+    errand: (loop) =>
+      stageOf(loop) === "working" ? undefined : { template: "tests", values: { authoring: loop.authoring } },
+
+    examination(loop): Examination | undefined {
+      const { checks } = loop.definition.proofs;
+      const { tests, dispute, noTests } = loop.authoring;
+      const own = work.examination?.(loop);
+      if (own || !checks) return own;
+      if (stageOf(loop) === "working")
+        return { proofs: { ...loop.definition.proofs, checks: { ...checks, authored: tests } } };
+      const disputed = tests && dispute?.snapshot ? { tests, snapshot: dispute.snapshot } : undefined;
+      const said = { saysNone: noTests !== undefined, hasExplained: loop.proof.explanation !== undefined };
+      const authored = { checks, started: loop.proof.baselines.checks, disputed, ...said };
+      return { proofs: { authored }, conclude: concludeAuthor };
+    },
+
+    afterTurn(next, said) {
+      const { loop } = next;
+      if (stageOf(loop) !== "working") {
+        hearAuthor(loop, said);
+        return said.need === undefined ? undefined : giveUp(next, blockedEnding(loop));
+      }
+      const isDisputed = said.dispute && loop.authoring.tests && !hasNewWords(loop);
+      return isDisputed ? onDispute(next, clip(`${said.dispute}`, LONGEST_REASON)) : work.afterTurn?.(next, said);
+    },
+
+    afterLateTurn(next, said) {
+      if (stageOf(next.loop) !== "working") hearAuthor(next.loop, said);
+      work.afterLateTurn(next, said);
+    },
+
+    overdue: (loop) => (stageOf(loop) === "working" ? work.overdue?.(loop) : undefined),
+
+    resumed(loop) {
+      loop.authoring.refusals = 0;
+      work.resumed?.(loop);
+    },
+  };
+}

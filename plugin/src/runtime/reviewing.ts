@@ -1,0 +1,67 @@
+import { KB, LONGEST_TIMER_MS } from "../basics/quantities.ts";
+import { messageOf } from "../basics/refusal.ts";
+import type { Patch } from "../basics/settlement.ts";
+import { taskOf } from "../engine/loop.ts";
+import { briefOfTold } from "../engine/signals/index.ts";
+import { optionsForChild, shareLeft } from "../engine/work/children.ts";
+import { render } from "../messages/prompts.ts";
+import type { Reviewing } from "../proofs/proof.ts";
+import type { Review } from "../protocol/review.ts";
+import { readReview } from "../reading/index.ts";
+import { changesOf, spanOrRefuse } from "../workspace/taking-back.ts";
+import type { Children } from "./host.ts";
+import { type Scope, tellUser } from "./scope.ts";
+
+const REVIEWED_DIFF_BYTES = 100 * KB;
+const REVIEWED_FILES = 200;
+
+/** That of the task in hand, or for a `goal` that of all the tasks. */
+async function workToReview({ recorder, checkout }: Scope, { goal }: Reviewing): Promise<Patch> {
+  const timeline = await recorder.timeline();
+  if (goal !== undefined) return changesOf(timeline, spanOrRefuse(timeline));
+  const { start, now } = await recorder.soFar(await checkout.base());
+  return { from: start, to: now };
+}
+
+async function promptFor(scope: Scope, request: Reviewing): Promise<string> {
+  const { services, loop } = scope;
+  const { workspace } = services.store;
+  // Without checkpoints there is no diff. The reviewer can still read the files.
+  const changes = await workToReview(scope, request)
+    .then(async ({ from, to }) => ({
+      diff: await workspace.diff(from, to, REVIEWED_DIFF_BYTES),
+      files: (await workspace.changes(from, to)).files.slice(0, REVIEWED_FILES),
+    }))
+    .catch(() => ({ diff: "", files: [] }));
+  const values = {
+    ...{ task: request.goal ?? taskOf(loop), told: briefOfTold(loop, Date.now()), ...changes },
+    ...{ isIdea: loop.definition.signal.type === "idea", isPlan: request.goal !== undefined },
+    // What the reviewer says goes to the agent.
+    checks: loop.proof.checks.filter(({ hidden }) => !hidden),
+  };
+  return render({ template: "review", values });
+}
+
+/** A parent has no conversation, so a child has the review done. */
+async function askThroughChild({ loop, report }: Scope, children: Children, prompt: string): Promise<Review> {
+  const now = Date.now();
+  const unproved = { verify: [], holdout: [], protect: [], planChecks: undefined, taskChecks: [], noChecks: true };
+  const options = { ...optionsForChild(loop, { ...shareLeft(loop, now), iterations: 1 }, now), ...unproved };
+  const { review, usage } = await children.review({ options, assignment: { attempt: 0, told: [], review: prompt } });
+  report({ type: "usage", usage });
+  return review ?? readReview("");
+}
+
+export async function askReviewer(scope: Scope, request: Reviewing): Promise<Review> {
+  const { services, loop } = scope;
+  const { host } = services;
+  const prompt = loop.parent.assignment?.review ?? (await promptFor(scope, request));
+  const signal = AbortSignal.any([scope.signal, AbortSignal.timeout(Math.min(request.timeoutMs, LONGEST_TIMER_MS))]);
+  try {
+    if (host.children) return await askThroughChild(scope, host.children, prompt);
+    return await readReview((await host.review?.(loop.sessionId, { prompt, model: request.model, signal })) ?? "");
+  } catch (error) {
+    if (!scope.signal.aborted) tellUser(scope, { level: "warning", text: `The review failed: ${messageOf(error)}` });
+    return readReview("");
+  }
+}
