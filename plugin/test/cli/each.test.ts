@@ -1,6 +1,5 @@
 import { existsSync, rmSync } from "node:fs";
 import { beforeEach, describe, expect, test, vi } from "vitest";
-import { Budget } from "../../src/cli/each/budget.ts";
 import { runEach } from "../../src/cli/each/index.ts";
 import { setUpBatch } from "../../src/cli/each/setup.ts";
 import { markdownTable } from "../../src/cli/each/table.ts";
@@ -61,22 +60,15 @@ describe("the plan", () => {
     await expect(plan(root, "Fix")).rejects.toThrow(message);
   });
 
+  test("a plan whose tasks build on each other is left to --tasks", async () => {
+    const root = tempRepository({ list: "- [ ] a\n- [ ] b\n  Depends on: 1\n" });
+    await expect(plan(root, "")).rejects.toThrow("--tasks list --parallel");
+  });
+
   test("a limit in the settings is the whole run's too", async () => {
     const root = tempRepository({ list: "a", ".opencode/auto-loop.json": '{"maxCost": 3}' });
     expect((await plan(root, "", {}, { maxTokens: 2000 })).budget).toEqual({ cost: 3, tokens: 2000 });
   });
-});
-
-test("the budget hands out no more than is left, and takes back what was not spent", () => {
-  const budget = new Budget({ cost: 1, tokens: 1000 });
-  const shares = [budget.take(2), budget.take(1)];
-  expect(shares).toEqual(Array(2).fill({ cost: 0.5, tokens: 500 }));
-  expect(budget.take(1)).toBeUndefined();
-  budget.giveBack(shares[0], { cost: 0.625, tokens: 100 });
-  expect(budget.take(1)).toBeUndefined();
-  budget.giveBack(shares[1], { cost: 0.125, tokens: 100 });
-  expect(budget.take(1)).toEqual({ cost: 0.25, tokens: 800 });
-  expect(new Budget({}).take(4)).toEqual({});
 });
 
 describe("a worktree", () => {

@@ -5,6 +5,7 @@ import { blocked, done, working } from "../support/replies.ts";
 import { autoLoop, descendantsOf, jsonLines, stillAlive } from "./cli-support.ts";
 import { driverOf, type Headless } from "./harness/headless.ts";
 import { Host } from "./harness/host.ts";
+import { SIDE_BY_SIDE, sideBySide } from "./side-by-side.ts";
 
 const WAIT = { timeout: 60_000, interval: 100 };
 const shell = (command) => ({ shell: command });
@@ -160,6 +161,13 @@ export function describeAgent(agent: Headless, own?) {
         "- [x] One\n- [ ] Two\n",
       ]);
       expect([project.exists("a"), project.exists("b")]).toEqual([true, false]);
+    });
+
+    test("--parallel has the tests written first, and joins the tasks on one branch", async () => {
+      const { project, run } = await open(sideBySide, { files: SIDE_BY_SIDE.files });
+      const { code, branch, tasks } = await run(...SIDE_BY_SIDE.flags, "--auto");
+      expect([code, ...tasks.map(({ proof }) => proof.tests)]).toEqual([0, "author", "author"]);
+      expect(project.git("diff", "--name-only", `main...${branch}`)).toBe(SIDE_BY_SIDE.changed);
     });
 
     test("--minimize keeps only the gain", async () => {

@@ -3,6 +3,7 @@ import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
 import { done, working } from "../support/replies.ts";
 import { autoLoop, binaryOf, descendantsOf, jsonLines, relayTo, start, stillAlive } from "./cli-support.ts";
 import { CHECKOUT, type Host, hosts, models } from "./harness/index.ts";
+import { SIDE_BY_SIDE, sideBySide } from "./side-by-side.ts";
 
 const ASKS = { permission: { bash: "ask" } };
 const WAIT = { timeout: 60_000, interval: 100 };
@@ -56,6 +57,20 @@ describe.each(openCodes)("the auto-loop command on $name", ({ name, start: start
     expect(project.read(".git/summary")).toContain("Auto Loop completed");
     expect(project.git("status", "--porcelain")).toBe("?? fixed\n");
     expect(project.read(".git/told")).toBe("completed\n");
+  });
+
+  test("--parallel has the tests written first, joins the tasks on one branch, and has that reviewed", async () => {
+    const project = await open(sideBySide, { files: SIDE_BY_SIDE.files });
+    const { branch, ...result } = jsonLines(
+      (await run(project, [...SIDE_BY_SIDE.flags, "--review", "--json"]).ended).stdout,
+    ).at(-1);
+    expect(result).toMatchObject({
+      exitCode: 0,
+      grade: "proved",
+      summary: expect.arrayContaining([expect.stringContaining("A reviewer approved")]),
+    });
+    expect(project.git("diff", "--name-only", `main...${branch}`)).toBe(SIDE_BY_SIDE.changed);
+    expect(result.usage.tokens).toBe(project.others.requests.length * 110);
   });
 
   test("--detach outlives the command, shows a refusal, and status --follow sees it to its end", async () => {

@@ -1,61 +1,15 @@
-// `auto-loop run --worktree`. The command drives no simulated host, so these run on Pi, which starts fastest.
+// `auto-loop run --worktree`.
 import { existsSync, readFileSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
+import { describe, expect, test, vi } from "vitest";
 import { done, working } from "../support/replies.ts";
-import { autoLoop, descendantsOf, jsonLines, stillAlive } from "./cli-support.ts";
-import { driverOf } from "./harness/headless.ts";
-import { Host } from "./harness/host.ts";
-import { headlessPi } from "./harness/pi.ts";
+import { descendantsOf, stillAlive } from "./cli-support.ts";
+import { host, open, resultOf } from "./run-support.ts";
 
 const WAIT = { timeout: 60_000, interval: 100 };
 const SETTINGS = ".opencode/auto-loop.json";
 const PLAN = "- [ ] Add a\n- [ ] Add b\n";
 const adds = (name) => [{ shell: `echo ${name} > ${name}` }, done()];
-
-let host: Host;
-beforeAll(async () => {
-  host = await Host.start(driverOf(headlessPi));
-});
-afterAll(() => host?.stop());
-
-async function open(script, files = {}) {
-  const project = await host.project({ files: { "notes.txt": "one\n", ...files } });
-  project.others.script(script);
-  const { command, env } = headlessPi.prepare(host, project);
-  const startIn = ({ directory }, ...args) =>
-    autoLoop(host, directory, ["run", "--host", "pi", "--host-command", command, "--json", ...args], { env });
-  const start = (...args) => startIn(project, ...args);
-  const cli = (...args) => autoLoop(host, project.directory, args).ended;
-  const git = (...args) => project.git(...args).trim();
-  return {
-    ...{ project, start, startIn, cli, git },
-    run: (...args) => resultOf(start(...args)),
-    loops: async () => JSON.parse((await cli("status", "--json")).stdout),
-    subjects: (branch) => git("log", "--reverse", "--format=%s", `main..${branch}`).split("\n"),
-    changed: (branch) => git("diff", "--name-only", `main...${branch}`).split("\n"),
-    /** All that the user has: HEAD, the index, and each file with its content. */
-    checkout: () => ({
-      head: project.read(".git/HEAD") + git("rev-parse", "HEAD"),
-      index: git("ls-files", "--stage"),
-      files: git("ls-files", "--cached", "--others")
-        .split("\n")
-        .map((path) => [path, project.read(path)]),
-    }),
-    /** The branches and worktrees besides the user's own. */
-    traces: () => [
-      ...git("branch", "--format=%(refname:short)")
-        .split("\n")
-        .filter((name) => name !== "main"),
-      ...git("worktree", "list").split("\n").slice(1),
-    ],
-  };
-}
-
-async function resultOf({ ended }) {
-  const { code, stdout, stderr } = await ended;
-  return { code, ...jsonLines(stdout).at(-1), stdout, stderr };
-}
 
 function makeDirty(project) {
   project.write("notes.txt", "staged\n");

@@ -7,6 +7,7 @@ import type { GoalRequest } from "../../options/commands/goal.ts";
 import { goalTerms } from "../../options/terms.ts";
 import { resume, start } from "../../runtime/commands/launch.ts";
 import { Project } from "../../runtime/project.ts";
+import { recover } from "../../runtime/recovery.ts";
 import { findRule } from "../../store/rules.ts";
 import { readSettings } from "../../store/settings.ts";
 import { forgetSiblings } from "../../store/siblings.ts";
@@ -22,6 +23,7 @@ import { RunChildren } from "./children.ts";
 
 async function launch(project: Project, { origin }: Run, note: WorktreeNote, request: GoalRequest): Promise<void> {
   const call = { project, sessionId: note.name, ...origin };
+  recover(project);
   const stopped = note.find()?.loop;
   if (request.type === "start") {
     const { task, flags, remarks } = request;

@@ -109,6 +109,8 @@ const rounds: Rounds = {
       if (child.state === "working") changeChild(loop, key, { state: "idle" });
     const file = followSurvey(next, survey);
     if (!file) return undefined;
+    // An accept may come from a process that can run no child.
+    if (loop.round.settling?.action === "accept") return undefined;
     if (hasJustAccepted(loop))
       return finishPlan(next, file, waitingTasks(loop, file).length > 0 || loop.plan.tasks.some(isOut));
 

@@ -1,0 +1,52 @@
+// For the tests of `auto-loop run` in worktrees. Importing it starts a Pi for the file, as that host starts fastest.
+import { afterAll, beforeAll } from "vitest";
+import { autoLoop, jsonLines } from "./cli-support.ts";
+import { driverOf } from "./harness/headless.ts";
+import { Host } from "./harness/host.ts";
+import { headlessPi } from "./harness/pi.ts";
+
+export let host: Host;
+beforeAll(async () => {
+  host = await Host.start(driverOf(headlessPi));
+});
+afterAll(() => host?.stop());
+
+export async function open(script, files = {}) {
+  const project = await host.project({ files: { "notes.txt": "one\n", ...files } });
+  project.others.script(script);
+  const { command, env } = headlessPi.prepare(host, project);
+  const startIn = ({ directory }, ...args) =>
+    autoLoop(host, directory, ["run", "--host", "pi", "--host-command", command, "--json", ...args], { env });
+  const start = (...args) => startIn(project, ...args);
+  const inHost = (name, ...args) =>
+    autoLoop(host, project.directory, [name, "--host", "pi", "--host-command", command, ...args], { env });
+  const cli = (...args) => autoLoop(host, project.directory, args, { env }).ended;
+  const git = (...args) => project.git(...args).trim();
+  return {
+    ...{ project, start, startIn, inHost, cli, git },
+    run: (...args) => resultOf(start(...args)),
+    loops: async () => JSON.parse((await cli("status", "--json")).stdout),
+    subjects: (branch) => git("log", "--reverse", "--format=%s", `main..${branch}`).split("\n"),
+    changed: (branch) => git("diff", "--name-only", `main...${branch}`).split("\n"),
+    /** All that the user has: HEAD, the index, and each file with its content. */
+    checkout: () => ({
+      head: project.read(".git/HEAD") + git("rev-parse", "HEAD"),
+      index: git("ls-files", "--stage"),
+      files: git("ls-files", "--cached", "--others")
+        .split("\n")
+        .map((path) => [path, project.read(path)]),
+    }),
+    /** The branches and worktrees besides the user's own. */
+    traces: () => [
+      ...git("branch", "--format=%(refname:short)")
+        .split("\n")
+        .filter((name) => name !== "main"),
+      ...git("worktree", "list").split("\n").slice(1),
+    ],
+  };
+}
+
+export async function resultOf({ ended }) {
+  const { code, stdout, stderr } = await ended;
+  return { code, ...jsonLines(stdout).at(-1), stdout, stderr };
+}
