@@ -3,6 +3,7 @@ import { cpus, tmpdir } from "node:os";
 import { join } from "node:path";
 import { agents } from "../plugin/test/e2e/harness/agents.ts";
 import { Folder } from "../plugin/test/e2e/harness/folder.ts";
+import type { Headless } from "../plugin/test/e2e/harness/headless.ts";
 import { hosts } from "../plugin/test/e2e/harness/index.ts";
 import { installTarball } from "../plugin/test/e2e/harness/package.ts";
 import { FLOORS, measureAgent } from "./bench/agents.ts";
@@ -11,6 +12,7 @@ import { measureClaim } from "./bench/claim.ts";
 import { measureCommand } from "./bench/command.ts";
 import { measureHost } from "./bench/hosts.ts";
 import type { Figure } from "./bench/measure.ts";
+import { measureParallel } from "./bench/parallel.ts";
 import { measureReading } from "./bench/reading.ts";
 import { measureRuntime } from "./bench/runtime.ts";
 import { measureScale } from "./bench/scale.ts";
@@ -40,6 +42,7 @@ const PARTS: Record<string, () => Promise<Figure[]>> = {
       .filter(({ name }) => name in FLOORS)
       .map((agent) => [agent.name, async () => measureAgent(agent, await plugin())]),
   ),
+  parallel: async () => measureParallel(agents.find(({ name }) => name === "claude") as Headless, await plugin()),
   command: async () => measureCommand(newRepository(), await plugin()),
   runtime: () => measureRuntime(newRepository),
   checkpoints: async () => measureCheckpoints(hosts[0], await plugin(), join(root, "store")),

@@ -7,6 +7,7 @@ import { hosts, type Project } from "../plugin/test/e2e/harness/index.ts";
 import { count, type Tally } from "./soak/agent.ts";
 import { auditFiles, leftoverProcesses } from "./soak/audit.ts";
 import { growthPerTurn } from "./soak/memory.ts";
+import { PARALLEL_FILES } from "./soak/parallel.ts";
 import { PLAN_FILES, Planner } from "./soak/planner.ts";
 import { Random } from "./soak/random.ts";
 import { RunningUser } from "./soak/runs.ts";
@@ -82,7 +83,7 @@ async function inServer(host: Host): Promise<Crowd> {
 
 async function inRuns(host: Host, agent: Headless): Promise<Crowd> {
   const users: RunningUser[] = [];
-  for (const own of [{}, {}, PLAN_FILES]) {
+  for (const own of [{}, {}, PLAN_FILES, PARALLEL_FILES]) {
     const project = await host.project({ files: { ...files, ...own } });
     users.push(new RunningUser({ host, agent, project, random: random.fork(), tally }));
   }

@@ -12,6 +12,7 @@ import { CHECKOUT, type Host, type Project } from "../../plugin/test/e2e/harness
 import { descendantsOf, stillAlive } from "../../plugin/test/e2e/harness/processes.ts";
 import { Agent, count, type Tally } from "./agent.ts";
 import { auditFiles, leftoverProcesses } from "./audit.ts";
+import { ParallelPlanner } from "./parallel.ts";
 import { Planner } from "./planner.ts";
 import type { Random } from "./random.ts";
 import { checkOf } from "./user.ts";
@@ -31,7 +32,7 @@ export interface Setting {
 export class RunningUser {
   readonly #setting: Setting;
   readonly #layout: Layout;
-  readonly #planner?: Planner;
+  readonly #planner?: Planner | ParallelPlanner;
   #agent?: Agent;
   #jobs = 0;
   #run?: ChildProcess;
@@ -41,12 +42,14 @@ export class RunningUser {
     const { project, agent, random, tally } = setting;
     this.#setting = setting;
     this.#layout = LAYOUTS[agent.name](project.directory);
-    this.#planner = project.exists("PLAN.md") ? new Planner(project, random, tally, this.#layout) : undefined;
+    if (project.exists("PLAN.md")) this.#planner = new Planner(project, random, tally, this.#layout);
+    if (project.exists("PARALLEL.md")) this.#planner = new ParallelPlanner(project, random, tally);
     project.others.script((request) => (this.#planner ?? this.#agent)?.answer(request) ?? "Hello.");
   }
 
   #next(latest: Loop | undefined): string[] {
     const { random, tally } = this.#setting;
+    if (this.#planner instanceof ParallelPlanner) return this.#planner.next();
     if (this.#planner) return latest ? ["--resume", latest.id] : ["--tasks", "PLAN.md"];
     if (this.#agent && latest?.definition.text.endsWith(this.#agent.job) && latest.status !== "completed") {
       count(tally, "resumes");

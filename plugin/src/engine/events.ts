@@ -143,9 +143,9 @@ export type LoopEvent =
   /** Another child of its parent has been told by the provider to wait. */
   | { type: "held-back"; until: number }
   /** How a child stands, with all of its journal. */
-  | { type: "child-seen"; number: number; child: Loop; journal: DatedEntry[] }
+  | { type: "child-seen"; name: string; child: Loop; journal: DatedEntry[] }
   /** `commit` has its work. Without a `child`, `failure` says why none could be run. */
-  | { type: "child-ended"; number: number; child?: Loop; commit?: string; failure?: string }
+  | { type: "child-ended"; name: string; child?: Loop; commit?: string; failure?: string }
   | { type: "file-edited"; edit: StateEdit; byAgent: boolean };
 
 export type EventOf<Type> = Extract<LoopEvent, { type: Type }>;
@@ -179,8 +179,8 @@ export type Effect =
   | { type: "take-baseline" }
   /** Start or resume a child, give it the user's words, or clear it away. */
   | { type: "assign"; order: ChildOrder }
-  | { type: "pass-on"; number: number; text: string }
-  | { type: "dismiss"; number: number }
+  | { type: "pass-on"; name: string; text: string }
+  | { type: "dismiss"; name: string }
   | { type: "observe"; proofs: Specs; todos: boolean }
   /** Work in flight is dropped, and the user's `onStop` command runs. */
   | { type: "stopped" };

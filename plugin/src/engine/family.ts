@@ -25,7 +25,7 @@ export interface Assignment {
 }
 
 export interface ChildOrder {
-  number: number;
+  name: string;
   id: string;
   title: string;
   text: string;
@@ -50,7 +50,8 @@ export interface ChildResult {
 }
 
 export interface Child extends Pick<Assignment, "attempt" | "carry" | "problems"> {
-  number: number;
+  /** Of its worktree and its branch. It stays when the plan is renumbered. */
+  name: string;
   /** A `finished` one waits for its merge, and an `idle` one for its turn to go on. */
   state: "working" | "finished" | "idle";
   result?: ChildResult;

@@ -267,8 +267,6 @@ export interface PartStates {
     subject?: string;
     hook?: { problem: Problem; workspace?: string };
     wasAskedForSubject?: boolean;
-    /** How many children it has had. */
-    children?: number;
     review?: PlanReview;
   };
   chase: {

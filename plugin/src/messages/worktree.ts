@@ -24,6 +24,8 @@ export function describeWhereabouts(loop: Loop, { branch, path, isDelivered, obs
     return `Its work is on the branch ${branch}. To take it: git merge ${branch}${stays}`;
   if (!path) return `Its worktree is gone. What was committed there is on the branch ${branch}.`;
   const place = `Its work is in a worktree, on the branch ${branch}: ${path}`;
+  if (loop.plan.tasks.some(({ child }) => child))
+    return `${place}\nThe tasks that are begun have theirs in ${path}.tasks`;
   if (loop.status !== "completed" || isDelivered) return place;
   return `${place}\nIt is not committed yet${obstacle ? `: ${obstacle}` : "."}`;
 }

@@ -42,7 +42,14 @@ export interface Terms {
 }
 
 /** The project's default proof is about finishing a task, which some loops never claim to do. */
-const UNPROVED: Options = { verify: [], holdout: [], protect: [], plan: undefined, review: false, requireProof: false };
+export const UNPROVED: Options = {
+  verify: [],
+  holdout: [],
+  protect: [],
+  plan: undefined,
+  review: false,
+  requireProof: false,
+};
 
 /** A review model in the settings says who reviews. Only the flag also asks for a review. */
 export function withImplied(flags: Options): Options {

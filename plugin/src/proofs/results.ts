@@ -122,6 +122,10 @@ export function describeCheck({ command, outcome, exitCode }: CheckResult): stri
   return `\`${command}\` ${verbs[outcome]}`;
 }
 
+export function describeBarred(command: string): string {
+  return `\`${command}\` is not run, as the agent would need your permission. To have it: --verify "${command}"`;
+}
+
 export function describeFlake({ command, flaky = [] }: CheckResult): string {
   return `\`${command}\` is flaky: ${listOf(flaky) || "it"} failed once and passed on a second run`;
 }

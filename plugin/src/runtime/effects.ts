@@ -31,10 +31,10 @@ export function carryOut(scope: Scope, effect: Exclude<Effect, { type: "send" }>
       host.children?.assign(effect.order, scope.report);
       break;
     case "pass-on":
-      host.children?.tell(effect.number, effect.text);
+      host.children?.tell(effect.name, effect.text);
       break;
     case "dismiss":
-      if (host.children) background.afterwards(host.children.dismiss(effect.number));
+      if (host.children) background.afterwards(host.children.dismiss(effect.name));
       break;
     case "checkpoint": {
       const saved = recorder.save(effect, services.conversation(loop.sessionId).interruption);

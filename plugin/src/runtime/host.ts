@@ -40,10 +40,10 @@ export type Relaunch = Omit<RunWay, "host">;
 export interface Children {
   /** `report` gets each `child-seen`, and one `child-ended`. */
   assign(order: ChildOrder, report: (event: LoopEvent) => void): void;
-  tell(number: number, text: string): void;
-  dismiss(number: number): Promise<void>;
+  tell(name: string, text: string): void;
+  dismiss(name: string): Promise<void>;
   /** The parent's files have just got a child's changes to `paths`, and need what it has installed for them. */
-  install(number: number, paths: string[]): Promise<void>;
+  install(name: string, paths: string[]): Promise<void>;
   review(order: Pick<ChildOrder, "options" | "assignment">): Promise<{ review?: Review; usage: Usage }>;
 }
 

@@ -87,7 +87,7 @@ async function putIn({ loop, checkout, services }: Scope, carrying: Carrying): P
   const child = taskInHand(loop)?.child;
   await checkout.letWrite(true);
   await carrying.putIn();
-  if (child && carrying.conflicts.length === 0) await services.host.children?.install(child.number, carrying.paths);
+  if (child && carrying.conflicts.length === 0) await services.host.children?.install(child.name, carrying.paths);
   await checkout.letWrite(false);
 }
 

@@ -1,3 +1,4 @@
+import { pick } from "../basics/collections.ts";
 import { KB, LONGEST_TIMER_MS } from "../basics/quantities.ts";
 import { messageOf } from "../basics/refusal.ts";
 import type { Patch } from "../basics/settlement.ts";
@@ -5,6 +6,7 @@ import { taskOf } from "../engine/loop.ts";
 import { briefOfTold } from "../engine/signals/index.ts";
 import { optionsForChild, shareLeft } from "../engine/work/children.ts";
 import { render } from "../messages/prompts.ts";
+import { UNPROVED } from "../options/terms.ts";
 import type { Reviewing } from "../proofs/proof.ts";
 import type { Review } from "../protocol/review.ts";
 import { readReview } from "../reading/index.ts";
@@ -45,8 +47,17 @@ async function promptFor(scope: Scope, request: Reviewing): Promise<string> {
 /** A parent has no conversation, so a child has the review done. */
 async function askThroughChild({ loop, report }: Scope, children: Children, prompt: string): Promise<Review> {
   const now = Date.now();
-  const unproved = { verify: [], holdout: [], protect: [], planChecks: undefined, taskChecks: [], noChecks: true };
-  const options = { ...optionsForChild(loop, { ...shareLeft(loop, now), iterations: 1 }, now), ...unproved };
+  const whole = optionsForChild(loop, { ...shareLeft(loop, now), iterations: 1 }, now);
+  const wanted = pick(whole, [
+    "maxIterations",
+    "maxCost",
+    "maxTokens",
+    "for",
+    "review",
+    "reviewModel",
+    "verifyTimeout",
+  ]);
+  const options = { ...UNPROVED, ...wanted, noChecks: true, noWorktree: true };
   const { review, usage } = await children.review({ options, assignment: { attempt: 0, told: [], review: prompt } });
   report({ type: "usage", usage });
   return review ?? readReview("");

@@ -94,7 +94,7 @@ describe("work that does not go with the branch", () => {
     expect([code, it.subjects(branch), tasks[1].status]).toEqual([5, ["Add a"], "set-aside"]);
     expect(stdout).toContain("it goes back to its agent, as on the merged files `test -f a -a ! -f b` failed");
     expect(it.requests.b[2].lastUser).toMatch(/could not be merged.*test -f a -a ! -f b/s);
-    expect(it.git("show", `${branch}-2:b`)).toBe("b");
+    expect(it.git("show", `${branch}-task-2:b`)).toBe("b");
     const [, diff] = (await it.cli("status")).stdout.match(/set aside.*auto-loop (diff .*)/);
     expect((await it.cli(...diff.split(" "))).stdout).toContain("+b");
 

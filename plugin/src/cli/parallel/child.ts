@@ -35,9 +35,9 @@ export class ChildPlace {
   readonly #note: WorktreeNote;
   readonly #say: (text: string) => void;
 
-  constructor(note: WorktreeNote, name: number | string, say: (text: string) => void) {
+  constructor(note: WorktreeNote, name: string, say: (text: string) => void) {
     const { root, subfolder, host } = note.origin;
-    const worktree = new Worktree(root, join(folderOf(note), `${name}`), `${BRANCHES}${note.name}-${name}`);
+    const worktree = new Worktree(root, join(folderOf(note), name), `${BRANCHES}${note.name}-${name}`);
     this.workplace = new Workplace(worktree, subfolder, host, say);
     this.#note = note;
     this.#say = say;
@@ -57,7 +57,7 @@ export class ChildPlace {
   /** Runs the child until it stops. One that had finished this attempt before a kill has nothing left to do. */
   async work(
     run: Run,
-    order: Omit<ChildOrder, "number">,
+    order: Omit<ChildOrder, "name">,
     job: Pick<Job, "onLaunch" | "watcher">,
     setup?: string,
   ): Promise<Loop> {
@@ -108,8 +108,8 @@ export class ChildPlace {
 /** Clears away the children that the parent no longer has, as after a kill or an accept. */
 export async function removeIdleChildren(note: WorktreeNote, loop: Loop, say: (text: string) => void): Promise<void> {
   const folder = folderOf(note);
-  const wanted = tasksWithChild(loop).map(({ child }) => `${child.number}`);
-  const names = namesIn(folder).flatMap((name) => name.match(/^(\w+)\.json$/)?.[1] ?? []);
+  const wanted = tasksWithChild(loop).map(({ child }) => child.name);
+  const names = namesIn(folder).flatMap((name) => name.match(/^([\w-]+)\.json$/)?.[1] ?? []);
   for (const name of names.filter((each) => !wanted.includes(each))) await new ChildPlace(note, name, say).remove();
   if (existsSync(folder) && namesIn(folder).length === 0) rmSync(folder, { recursive: true });
 }

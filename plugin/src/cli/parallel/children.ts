@@ -30,7 +30,7 @@ export class RunChildren implements Children {
   readonly #parent: Workplace;
   /** The private folder of the parent's loop. */
   readonly #folder: () => string;
-  readonly #running = new Map<number | string, Running>();
+  readonly #running = new Map<string, Running>();
   #isPaused = false;
 
   constructor(run: Run, note: WorktreeNote, parent: Workplace, folder: () => string) {
@@ -45,18 +45,18 @@ export class RunChildren implements Children {
     return this.#running.size > 0;
   }
 
-  #placeOf(name: number | string, id?: string): ChildPlace {
+  #placeOf(name: string, id?: string): ChildPlace {
     const item = id && `task ${id}`;
     return new ChildPlace(this.#note, name, (text) => this.#run.output.event({ type: "notice", item, text }));
   }
 
-  #begin(name: number | string, id: string): Running {
+  #begin(name: string, id: string): Running {
     const running = { place: this.#placeOf(name, id), stopping: new AbortController(), words: [] };
     this.#running.set(name, running);
     return running;
   }
 
-  async #drive(running: Running, order: Omit<ChildOrder, "number">, watcher: Watcher, setup?: string): Promise<Loop> {
+  async #drive(running: Running, order: Omit<ChildOrder, "name">, watcher: Watcher, setup?: string): Promise<Loop> {
     const { place, stopping, words } = running;
     const signal = AbortSignal.any([this.#run.signal, stopping.signal]);
     const options = { ...order.options, parent: { folder: this.#folder(), task: order.id } };
@@ -76,14 +76,14 @@ export class RunChildren implements Children {
     order: ChildOrder,
     report: (event: LoopEvent) => void,
   ): Promise<{ child: Loop; commit?: string }> {
-    const { number, title } = order;
+    const { name, title } = order;
     const { place } = running;
     const { setup } = this.#note.origin;
     let last = "";
     const watcher: Watcher = (child, journal) => {
       // Each event has the parent's record written.
       const state = JSON.stringify([journal.length, child.budget.usage, child.setbacks]);
-      if (state !== last) report({ type: "child-seen", number, child, journal });
+      if (state !== last) report({ type: "child-seen", name, child, journal });
       last = state;
     };
     const child = await this.#drive(running, order, watcher, setup);
@@ -96,30 +96,30 @@ export class RunChildren implements Children {
   }
 
   assign(order: ChildOrder, report: (event: LoopEvent) => void): void {
-    const { number, id } = order;
-    const running = this.#begin(number, id);
+    const { name, id } = order;
+    const running = this.#begin(name, id);
     void this.#work(running, order, report)
       .catch((error) => ({ failure: messageOf(error) }))
       .then((ended) => {
-        this.#running.delete(number);
-        report({ type: "child-ended", number, ...ended });
+        this.#running.delete(name);
+        report({ type: "child-ended", name, ...ended });
       });
   }
 
-  tell(number: number, text: string): void {
-    const { place, loopId, words } = this.#running.get(number) ?? {};
+  tell(name: string, text: string): void {
+    const { place, loopId, words } = this.#running.get(name) ?? {};
     if (loopId) place?.workplace.store().owners.tell(loopId, { text });
     else words?.push(text);
   }
 
-  async dismiss(name: number | string): Promise<void> {
+  async dismiss(name: string): Promise<void> {
     const place = this.#placeOf(name);
     await place.workplace.unload(this.#run);
     await place.remove();
   }
 
-  install(number: number, paths: string[]): Promise<void> {
-    const { path } = this.#placeOf(number).workplace.worktree;
+  install(name: string, paths: string[]): Promise<void> {
+    const { path } = this.#placeOf(name).workplace.worktree;
     return this.#parent.followDependencies(path, paths, this.#note.origin.setup, this.#run.signal);
   }
 

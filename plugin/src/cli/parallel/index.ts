@@ -55,13 +55,16 @@ export async function driveParent(
     told += entries.length;
     for (const entry of entries) output.event({ ...entry, loop: loop.id });
   };
+  const pause = (): boolean => project.order(current().id, "pause");
   try {
     await launch(project, run, note, request);
     workplace.worktree.note({ loopId: current().id });
     onLaunch?.(current());
     reportLaunch(current());
+    // At once, or the end of a child that Ctrl+C has cut short would pass for a failure.
+    if (signal.aborted) pause();
+    signal.addEventListener("abort", pause);
     for (let loop = current(); isActive(loop) || children.areAtWork; loop = current()) {
-      if (isActive(loop) && signal.aborted) project.order(loop.id, "pause");
       if (!isActive(loop)) children.stop(loop.status === "cancelled" ? "interrupt" : "pause");
       showNews(loop);
       output.progress(loop.id, `${loop.reason ?? loop.status} · ${describeProgress(loop, Date.now())}`);
@@ -72,6 +75,7 @@ export async function driveParent(
     showNews(current());
     return current();
   } finally {
+    signal.removeEventListener("abort", pause);
     project.close();
   }
 }

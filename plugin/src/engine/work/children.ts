@@ -5,7 +5,7 @@ import { optionsOf } from "../../options/table.ts";
 import type { Terms } from "../../options/terms.ts";
 import type { Plan, Task } from "../../plans/task.ts";
 import { readyTasks } from "../../plans/together.ts";
-import { describeProblems, type Problem } from "../../proofs/results.ts";
+import { describeBarred, describeProblems, type Problem } from "../../proofs/results.ts";
 import type { PlanWork } from "../definition.ts";
 import type { EventOf } from "../events.ts";
 import type { Child, ChildResult, Share } from "../family.ts";
@@ -53,8 +53,7 @@ export function hasMissedWords(loop: Loop, { key, child }: TaskWithChild): boole
 export function passOnWords({ loop, effects }: Transition, before: Loop): void {
   const isNew = ({ at, text }: Told): boolean => !before.user.told.some((old) => old.at === at && old.text === text);
   for (const { key, child } of tasksWithChild(loop).filter((task) => task.child.state === "working"))
-    for (const { text } of toldTo(loop, key).filter(isNew))
-      effects.push({ type: "pass-on", number: child.number, text });
+    for (const { text } of toldTo(loop, key).filter(isNew)) effects.push({ type: "pass-on", name: child.name, text });
 }
 
 /** What counts against a child's share. */
@@ -75,13 +74,23 @@ export function shareLeft(loop: Loop, now: number): Share {
   return less(loop.definition.limits, usedBy(loop, now));
 }
 
+function nameFor(loop: Loop, id: string): string {
+  const name = `task-${id
+    .toLowerCase()
+    .replace(/[^a-z0-9]+/g, "-")
+    .slice(0, 30)}`;
+  const taken = new Set(tasksWithChild(loop).map(({ child }) => child.name));
+  let count = 1;
+  while (taken.has(count > 1 ? `${name}-${count}` : name)) count++;
+  return count > 1 ? `${name}-${count}` : name;
+}
+
 function assign(next: Transition, task: Task, introduction: string, share: Share): void {
   const { loop, now } = next;
   const { plan } = loop;
   const { key, id, title, text } = task;
   const known = plan.tasks.find((each) => each.key === key)?.child;
-  if (!known) plan.children = (plan.children ?? 0) + 1;
-  const fresh = { ...UNSEEN, number: plan.children ?? 0, attempt: 0, lastTurn: 0, othersChecks: [] };
+  const fresh = { ...UNSEEN, name: nameFor(loop, id), attempt: 0, lastTurn: 0, othersChecks: [] };
   const checks = checksOfTask(next, task, !known);
   const started: Child = { ...fresh, ...known, state: "working", checks, ceiling: {} };
   const child = { ...started, ceiling: plus(share, countedOf(started)) };
@@ -92,7 +101,7 @@ function assign(next: Transition, task: Task, introduction: string, share: Share
     told: toldTo(loop, key).map((told) => told.text),
   };
   const options = { ...optionsForChild(loop, share, now), taskChecks: checks };
-  next.effects.push({ type: "assign", order: { number: child.number, id, title, text, options, assignment } });
+  next.effects.push({ type: "assign", order: { name: child.name, id, title, text, options, assignment } });
   tell(next, { about: "note", text: `task ${id} ${known ? "goes on" : "begins"}: ${title}` });
 }
 
@@ -122,10 +131,19 @@ function spend({ budget }: Loop, { tokens, cost, unpricedTokens }: Omit<Child["u
   budget.unpricedTokens = (budget.unpricedTokens ?? 0) + unpricedTokens || undefined;
 }
 
+/** The parent's start notice has listed the project's own checks before any host could be asked about them. */
+function warnOfBarredChecks(next: Transition, child: Loop): void {
+  const [listed = [], allowed = []] = [next.loop, child].map(({ definition: { options } }) =>
+    [options.testCommand ?? [], options.lintCommands ?? []].flat(),
+  );
+  for (const command of listed.filter((each) => !allowed.includes(each)))
+    journal(next, { type: "notice", text: describeBarred(command) });
+}
+
 /** The child's turns become the parent's, numbered in the order in which they end. */
-export function onChildSeen(next: Transition, { number, child: seen, journal: entries }: EventOf<"child-seen">): void {
+export function onChildSeen(next: Transition, { name, child: seen, journal: entries }: EventOf<"child-seen">): void {
   const { loop } = next;
-  const task = tasksWithChild(loop).find(({ child }) => child.number === number);
+  const task = tasksWithChild(loop).find(({ child }) => child.name === name);
   if (!task) return;
   const { key, id, usage = { tokens: 0, cost: 0 } } = task;
   const child = task.child.loopId === seen.id ? task.child : { ...task.child, ...UNSEEN, loopId: seen.id };
@@ -133,6 +151,7 @@ export function onChildSeen(next: Transition, { number, child: seen, journal: en
   const used = { ...seen.budget.usage, unpricedTokens, iterations: child.used.iterations };
   const [tokens, cost] = [used.tokens - child.used.tokens, used.cost - child.used.cost];
   spend(loop, { tokens, cost, unpricedTokens: unpricedTokens - child.used.unpricedTokens });
+  if (child.seen === 0) warnOfBarredChecks(next, seen);
   let { lastTurn } = child;
   for (const { at: _, ...entry } of entries.slice(child.seen).filter(({ type }) => FORWARDED.includes(type))) {
     if (entry.type === "iteration") {
@@ -168,8 +187,8 @@ function resultOf(child: Loop, commit: string): ChildResult {
 
 /** Gives the parent's own ending, where what has stopped this child would stop the others too. */
 export function onChildEnded({ loop }: Transition, event: EventOf<"child-ended">): Ending | undefined {
-  const { number, child: ended, commit, failure } = event;
-  const task = tasksWithChild(loop).find(({ child }) => child.number === number);
+  const { name, child: ended, commit, failure } = event;
+  const task = tasksWithChild(loop).find(({ child }) => child.name === name);
   if (!task) return undefined;
   if (ended && commit && hasFinished(ended)) {
     const result = resultOf(ended, commit);

@@ -140,7 +140,7 @@ const rounds: Rounds = {
       return;
     }
     changeTask(loop, key, { usage });
-    next.effects.push({ type: "dismiss", number: child.number });
+    next.effects.push({ type: "dismiss", name: child.name });
     for (const {
       key: other,
       child: { othersChecks },

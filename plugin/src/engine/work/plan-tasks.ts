@@ -91,7 +91,7 @@ export function takeUp(loop: Loop, key: string): void {
   const { work, proof, round, authoring } = initialStates();
   const { budget, plan } = loop;
   loop.plan = {
-    ...pick(plan, ["title", "tasks", "subjectRule", "children"]),
+    ...pick(plan, ["title", "tasks", "subjectRule"]),
     review: plan.review && { ...plan.review, verdict: undefined },
     current: { key, text: "", introduction: "" },
   };

@@ -12,6 +12,7 @@ import { type Options, ROWS } from "../../options/table.ts";
 import { type Terms, withImplied } from "../../options/terms.ts";
 import { checksOfTests } from "../../proofs/checks/spec.ts";
 import { withoutBaseline } from "../../proofs/index.ts";
+import { describeBarred } from "../../proofs/results.ts";
 import { ignoredSettings } from "../../store/settings.ts";
 import { prune } from "../recovery.ts";
 import type { Runner } from "../runner.ts";
@@ -44,7 +45,7 @@ async function consultHost(call: Call, definition: Definition): Promise<{ planMo
   // A parent sends no prompt, and each of its children asks its own host.
   const [, lacking] = ROWS.find(([key, { needs }]) => needs && definition.options[key] && !host[needs]) ?? [];
   if (lacking && !host.children) throw new Refusal(`This host can't do --${Object.keys(lacking.flags ?? {})[0]}.`);
-  if (!definition.options.parent) refuseWithoutChecks(definition);
+  refuseWithoutChecks(definition);
   refuseSecondLoop(call, definition);
   call.onLaunch?.();
   const { review } = definition.proofs;
@@ -88,10 +89,7 @@ async function withProjectChecks(
   const lintCommands = lints.filter((command) => !barred.includes(command));
   return {
     definition: define({ ...terms, options: { ...options, testCommand, lintCommands } }),
-    remarks: barred.map(
-      (command) =>
-        `\`${command}\` is not run, as the agent would need your permission. To have it: --verify "${command}"`,
-    ),
+    remarks: barred.map(describeBarred),
   };
 }
 
