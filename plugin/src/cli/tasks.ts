@@ -1,5 +1,5 @@
 import { plural } from "../basics/quantities.ts";
-import { linesOfPlan } from "../plans/listing.ts";
+import { linesOfChecks, linesOfTasks } from "../plans/listing.ts";
 import type { Plan } from "../plans/task.ts";
 import { PlanFile } from "../proofs/plan/file.ts";
 import { jsonLine, print } from "./print.ts";
@@ -10,9 +10,10 @@ function describePlan(plan: Plan): string {
   const optional = tasks.filter((task) => !task.done && task.optional).length;
   const counts = `${done} done, ${tasks.length - done - optional} open${optional > 0 ? `, ${optional} optional` : ""}`;
   return [
-    ...linesOfPlan(plan),
+    ...linesOfTasks(plan),
     "",
     `${plural(tasks.length, "task")}: ${counts}`,
+    ...linesOfChecks(plan),
     ...(branchName ? [`Branch: ${branchName}`] : []),
     ...(isReadOnly ? ["This file is read, and never written."] : []),
     ...remarks,

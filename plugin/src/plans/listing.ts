@@ -1,7 +1,7 @@
 import type { Plan, Task } from "./task.ts";
 
-/** A plan as it is read: its tasks, what each waits for, and every command that it would have run. */
-export function linesOfPlan({ tasks, checks }: Plan): string[] {
+/** A plan's tasks as they are read, with what each waits for and its own checks. */
+export function linesOfTasks({ tasks }: Plan): string[] {
   const ids = new Map(tasks.map(({ key, id }) => [key, id]));
   const linesOf = (task: Task): string[] => [
     `[${task.done ? "x" : " "}] ${task.id}  ${task.title}${task.optional ? " (optional)" : ""}`,
@@ -9,5 +9,9 @@ export function linesOfPlan({ tasks, checks }: Plan): string[] {
     ...(task.priority === undefined ? [] : [`      priority: ${task.priority}`]),
     ...task.checks.map((check) => `      check: ${check}`),
   ];
-  return [...tasks.flatMap(linesOf), ...checks.map((check) => `Check for every task: ${check}`)];
+  return tasks.flatMap(linesOf);
+}
+
+export function linesOfChecks({ checks }: Plan): string[] {
+  return checks.map((check) => `Check for every task: ${check}`);
 }

@@ -44,5 +44,5 @@ export function describeRival(layout: Layout, definition: Definition, ownId?: st
   const others = ids.flatMap((id) => (id !== ownId && holderOf(folder, id)) || []);
   const rival = others.find((other) => workOf(other).rounds ?? workOf({ definition }).rounds);
   if (!rival) return undefined;
-  return `loop ${rival.id} is at work in this folder, and a plan or a chase needs the folder to itself. Stop that loop, or give a new one a checkout of its own with --worktree`;
+  return `loop ${rival.id} is at work in this folder, and one of the two needs the folder to itself. Stop that loop, or give a new one a checkout of its own with --worktree`;
 }

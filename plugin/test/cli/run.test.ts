@@ -2,12 +2,12 @@ import { chmodSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { Command } from "commander";
 import { beforeEach, describe, expect, test, vi } from "vitest";
-import { addGoalFlags } from "../../src/cli/run/arguments.ts";
+import { addLoopFlags } from "../../src/cli/run/arguments.ts";
 import { launch } from "../../src/cli/run/launch.ts";
 import { Output } from "../../src/cli/run/output.ts";
 import { checkReadiness } from "../../src/cli/run/readiness.ts";
 import { goalRequest, parseGoalCommand } from "../../src/options/commands/goal.ts";
-import { GOAL_FLAGS } from "../../src/options/flags.ts";
+import { GOAL_FLAGS, GOAL_FLAGS } from "../../src/options/flags.ts";
 import { takeRequest } from "../../src/store/requests.ts";
 import { readText, tempFolder } from "../support/folders.ts";
 import { cli, isolate } from "./support.ts";
@@ -36,7 +36,7 @@ describe("usage", () => {
     [["--task-file", "empty.md"], "empty.md is empty"],
     [["--task-file", "huge.md"], "the limit is 256 KB"],
     [["Fix", "--task-file", "list.txt"], "not both"],
-    [["Fix", "--parallel", "2"], "--parallel goes with --each"],
+    [["Fix", "--parallel", "2"], "--parallel goes with --tasks or --each"],
     [["Fix", "--attach", "localhost"], "--attach needs a URL"],
     [["Fix", "--report", "none/report.md"], "does not exist"],
     [["Fix", "--report", "."], "is a folder"],
@@ -106,7 +106,7 @@ describe("the request", () => {
 
   test("has each flag's value as the shell gave it", () => {
     const command = new Command();
-    const readFlags = addGoalFlags(command);
+    const readFlags = addLoopFlags(command, GOAL_FLAGS);
     command.parse(["--verify", awkward, "--verify", "npm", "--for", "2h", "--no-checks"], { from: "user" });
     expect(readFlags()).toEqual({ verify: [awkward, "npm"], for: 7_200_000, noChecks: true });
   });

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { reviewProof } from "../../src/proofs/review/index.ts";
+import { readReview } from "../../src/protocol/review.ts";
 import { done, working } from "../support/replies.ts";
 import { check, Simulation } from "../support/simulation.ts";
 
@@ -124,7 +125,7 @@ test.each([
   ],
   [["VERDICT: APPROVED", ""], ["approved"]],
 ])("a reviewer that says %j gives the verdicts %j", async (replies, verdicts) => {
-  const place = { signal: new AbortController().signal, askReviewer: async () => replies.shift() };
+  const place = { signal: new AbortController().signal, askReviewer: async () => readReview(replies.shift()) };
   expect((await reviewProof.observe({}, undefined, place)).map(({ verdict }) => verdict)).toEqual(verdicts);
 });
 

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { clip, HOUR, listOf } from "../../basics/quantities.ts";
 import { messageOf, Refusal } from "../../basics/refusal.ts";
 import type { Loop } from "../../engine/loop.ts";
+import { workOf } from "../../engine/work/index.ts";
 import { describeOutcome, describeProof } from "../../messages/describe.ts";
 import type { Options } from "../../options/table.ts";
 import { passed } from "../../proofs/results.ts";
@@ -173,10 +174,9 @@ export class Workplace {
     return undefined;
   }
 
-  /** The worktree stays, for a resume to go on in. A plan or a chase could no longer take back what is committed. */
+  /** The worktree stays, for a resume to go on in. A loop with rounds would take what is committed for the user's. */
   async commitUnfinished(loop: Loop): Promise<void> {
-    const { tasks, minimize, maximize } = loop.definition.options;
-    if (!(tasks ?? minimize ?? maximize)) await this.worktree.commit(messageFor(UNFINISHED, loop), false);
+    if (!workOf(loop).rounds) await this.worktree.commit(messageFor(UNFINISHED, loop), false);
   }
 }
 

@@ -1,6 +1,6 @@
 import { load } from "../../basics/loading.ts";
 import { plural } from "../../basics/quantities.ts";
-import { linesOfPlan } from "../../plans/listing.ts";
+import { linesOfChecks, linesOfTasks } from "../../plans/listing.ts";
 import type { Task } from "../../plans/task.ts";
 import type { Proof } from "../proof.ts";
 import { problemWith } from "../results.ts";
@@ -37,6 +37,6 @@ export const draftProof: Proof<string, never, Draft> = {
     if (typeof plan === "string" || problems.length > 0) return { problems, findings };
     const alone = findings.length === 0 ? ["the agent changed no other file"] : [];
     const facts = [`${path} reads back as ${plural(plan.tasks.length, "task")}`, ...alone];
-    return { findings, facts, grades: ["checked"], outline: linesOfPlan(plan) };
+    return { findings, facts, grades: ["checked"], outline: [...linesOfTasks(plan), ...linesOfChecks(plan)] };
   },
 };
