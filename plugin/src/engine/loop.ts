@@ -246,12 +246,11 @@ export interface PartStates {
     /** The author's turns so far. */
     turns: number;
     tests?: AuthoredTests;
-    failing?: string[];
     /** What the author said of its tests, or why there are none. */
     remarks?: string;
     noTests?: string;
     /** `snapshot` is of the files as the worker left them. */
-    dispute?: { reason: string; snapshot?: string; ruling?: string };
+    dispute?: { reason: string; hasClaim: boolean; snapshot?: string; ruling?: string };
   };
   /** For a child. */
   parent: { assignment?: Assignment };
@@ -268,6 +267,8 @@ export interface PartStates {
     hook?: { problem: Problem; workspace?: string };
     wasAskedForSubject?: boolean;
     review?: PlanReview;
+    /** The checks that were red, with old failures, when the latest task was kept. */
+    red?: string[];
   };
   chase: {
     tried: number;

@@ -21,14 +21,16 @@ export function plus(share: Share, used: Share): Share {
 
 /**
  * One limit for many loops: gives an even share of what is free to as many of those waiting as it has room for. Each
- * loop checks its share before every model call, so together they stay within what is left.
+ * loop checks its share before every model call, so together they stay within what is left. While others are at
+ * work or waiting, nobody gets less than `least`, as a turn that is cut short is mostly wasted.
  */
-export function divide<Taker>(waiting: Taker[], left: Share, promised: Share[]): [Taker, Share][] {
+export function divide<Taker>(waiting: Taker[], left: Share, promised: Share[], least: Share = {}): [Taker, Share][] {
   if (waiting.length === 0) return [];
   const share = eachOf(
     promised.reduce(less, left),
     (free, measure) => Math.floor((free * PARTS[measure]) / waiting.length) / PARTS[measure],
   );
-  const isEnough = Object.values(share).every((amount) => amount > 0);
-  return isEnough ? waiting.map((taker) => [taker, share]) : divide(waiting.slice(0, -1), left, promised);
+  const isAlone = waiting.length + promised.length === 1;
+  const isEnough = Object.values(isAlone ? share : less(share, least)).every((amount) => amount > 0);
+  return isEnough ? waiting.map((taker) => [taker, share]) : divide(waiting.slice(0, -1), left, promised, least);
 }

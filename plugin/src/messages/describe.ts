@@ -161,10 +161,14 @@ export function describeProof(loop: Loop): string | undefined {
   const { checks, facts, grade, accepted } = proof;
   if (definition.work.type === "list" || definition.work.type === "plan") {
     const unusable = definition.proofs.checks ? describeUnusable(definition.proofs.checks, proof.baselines.checks) : [];
-    const leftOut = unusable.length > 0 && `Left out of the checks: ${unusable.join("; ")}.`;
+    const leftOut =
+      unusable.length > 0 &&
+      `Left out of the ${loop.plan.tasks.length > 1 ? "last task's " : ""}checks: ${unusable.join("; ")}.`;
     const approval = loop.plan.review?.verdict === "approved" && "A reviewer approved all the tasks together.";
     const ofTasks = definition.work.type === "plan" && describeTaskProofs(loop);
-    return [ofTasks, approval, leftOut].filter(Boolean).join(" ") || undefined;
+    const red =
+      loop.plan.red?.map((command) => `\`${command}\` still failed after the last task that was checked.`) ?? [];
+    return [ofTasks, approval, ...red, leftOut].filter(Boolean).join(" ") || undefined;
   }
   if (status === "completed" && grade !== "unchecked" && facts.length > 0)
     return `${capitalised(grade)}: ${facts.join("; ")}.`;

@@ -23,8 +23,9 @@ export function diffCommandOf({ id }: Loop, task?: TaskState): string {
 
 /** For a task that the loop has done, that is its grade. */
 export function stateOfTask(loop: Loop, { key, status, grade, work, child }: TaskState): string {
-  if (key === loop.plan.current?.key) return child ? "being merged" : "in hand";
-  if (child?.state === "finished") return "waits to be merged";
+  const isInHand = key === loop.plan.current?.key;
+  if (child?.state === "finished") return isInHand && isActive(loop) ? "being merged" : "waits to be merged";
+  if (isInHand) return "in hand";
   if (child && status === "open") return child.state === "working" && isActive(loop) ? "at work" : "begun";
   if (status === "done") return work ? `${grade}` : "done before";
   return status.replace("-", " ");

@@ -11,6 +11,8 @@ export interface Whereabouts {
   isDelivered: boolean;
   /** What stood in the way of that. */
   obstacle?: string;
+  /** The plan, if the user's folder had edits to it that the branch has too. Git refuses to merge over those. */
+  editedPlan?: string;
 }
 
 /** A resume goes on with the loop, or commits the work of one that has completed. */
@@ -18,10 +20,14 @@ export function isResumable(loop: Loop, { path, isDelivered }: Whereabouts): boo
   return !isActive(loop) && path !== undefined && !isDelivered;
 }
 
-export function describeWhereabouts(loop: Loop, { branch, path, isDelivered, obstacle }: Whereabouts): string {
+export function describeWhereabouts(loop: Loop, whereabouts: Whereabouts): string {
+  const { branch, path, isDelivered, obstacle, editedPlan } = whereabouts;
+  const first = editedPlan
+    ? `\nThe branch has your edits to ${editedPlan}, so stash or undo them in your folder first.`
+    : "";
   const stays = path ? `\nIts worktree stays, with files that no commit holds: ${path}` : "";
   if (isDelivered && !loop.definition.options.noCommit)
-    return `Its work is on the branch ${branch}. To take it: git merge ${branch}${stays}`;
+    return `Its work is on the branch ${branch}. To take it: git merge ${branch}${first}${stays}`;
   if (!path) return `Its worktree is gone. What was committed there is on the branch ${branch}.`;
   const place = `Its work is in a worktree, on the branch ${branch}: ${path}`;
   if (loop.plan.tasks.some(({ child }) => child))

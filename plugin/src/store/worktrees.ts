@@ -19,6 +19,8 @@ export interface Origin {
   branch: string;
   /** The plan that was copied in, from the root. */
   plan?: string;
+  /** The branch begins with the edits to it that the user had not committed. */
+  hasPlanEdits?: boolean;
   /** What each worktree of a parallel plan's tasks is set up with. */
   setup?: string;
   /** The conversation that last started or resumed it, and whether the user has yet to hear how that run ended. */
@@ -63,8 +65,9 @@ export class WorktreeNote {
   }
 
   get whereabouts(): Whereabouts {
-    const { branch, isDelivered = false, obstacle } = this.origin;
-    return { branch, isDelivered, obstacle, path: existsSync(join(this.path, ".git")) ? this.path : undefined };
+    const { branch, isDelivered = false, obstacle, plan, hasPlanEdits } = this.origin;
+    const path = existsSync(join(this.path, ".git")) ? this.path : undefined;
+    return { branch, isDelivered, obstacle, path, editedPlan: hasPlanEdits ? plan : undefined };
   }
 
   /** A process that holds the name prepares the worktree, runs its loop or commits its work. */

@@ -7,7 +7,7 @@ import { launch } from "../../src/cli/run/launch.ts";
 import { Output } from "../../src/cli/run/output.ts";
 import { checkReadiness } from "../../src/cli/run/readiness.ts";
 import { goalRequest, parseGoalCommand } from "../../src/options/commands/goal.ts";
-import { GOAL_FLAGS, GOAL_FLAGS } from "../../src/options/flags.ts";
+import { GOAL_FLAGS } from "../../src/options/flags.ts";
 import { takeRequest } from "../../src/store/requests.ts";
 import { readText, tempFolder } from "../support/folders.ts";
 import { cli, isolate } from "./support.ts";

@@ -189,6 +189,7 @@ test.each(["stop", "kill"])("after a %s, a resume has each task land once", asyn
   await running.ended;
   await vi.waitUntil(() => stillAlive(processes).length === 0, WAIT);
   expect((await cli("status")).stdout).toContain("2. Add b · begun");
+  expect((await cli("diff")).stdout).toMatch(/\+a\n.*Not merged yet: task 2, Add b\n.*\+b\n$/s);
 
   const { code, branch } = await run("--resume");
   expect([code, subjects(branch), git("show", `${branch}:b`), traces()]).toEqual([

@@ -53,7 +53,9 @@ describe("the work", () => {
   test("a plan has a commit for each task, while the user edits and commits", async () => {
     const hold = host.gate();
     const script = [...adds("a"), { hold, shell: "echo b > b" }, done()];
-    const { project, start, git, checkout, subjects, changed } = await open(script, { "PLAN.md": "- [ ] Add a\n" });
+    const { project, start, cli, git, checkout, subjects, changed } = await open(script, {
+      "PLAN.md": "- [ ] Add a\n",
+    });
     project.write("PLAN.md", PLAN);
     const running = start("--worktree", "--tasks", "PLAN.md");
     await hold.reached();
@@ -68,6 +70,7 @@ describe("the work", () => {
     expect(result).toMatchObject({ code: 0, status: "completed", worktree: null });
     expect(subjects(branch)).toEqual(["Update PLAN.md", "Add a", "Add b"]);
     expect(changed(branch)).toEqual(["PLAN.md", "a", "b"]);
+    expect((await cli("status")).stdout).toContain("The branch has your edits to PLAN.md, so stash");
     expect(git("show", `${branch}:PLAN.md`)).toBe("- [x] Add a\n- [x] Add b");
     expect(checkout()).toEqual(before);
   });
@@ -79,6 +82,8 @@ describe("the work", () => {
     const result = await run("--worktree", "--tasks", project.path("PLAN.md"));
     expect(result).toMatchObject({ code: 0, status: "completed", worktree: null });
     expect([subjects(result.branch), checkout()]).toEqual([["Add a", "Add b"], before]);
+    expect(result.stdout).toContain("PLAN.md is not committed, so the branch gets neither it nor its ticks");
+    expect(result.stdout).not.toContain("Removed with");
   });
 
   test("a chase commits its gains and none of its losses", async () => {

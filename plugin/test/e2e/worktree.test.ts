@@ -3,6 +3,7 @@ import { beforeEach, describe, expect, onTestFinished, test } from "vitest";
 import { hosts, models, piHost } from "./harness/index.ts";
 import { needs, TMUX } from "./screens/programs.ts";
 import { Terminal } from "./screens/terminal.ts";
+import { SIDE_BY_SIDE, sideBySide } from "./side-by-side.ts";
 import { cliIn, done, onEach, prompts } from "./support.ts";
 
 const KINDS = [...hosts, piHost];
@@ -35,6 +36,18 @@ onEach(KINDS)("/auto-loop --worktree", ({ open, gate, has, host }) => {
     expect(project.git("diff", "--name-only", "main", branch)).toBe("theirs\n");
     expect(project.git("status", "--porcelain")).toBe("?? mine\n");
     expect(prompts(chat)).toEqual(Array(2).fill(expect.stringContaining("Make mine")));
+  });
+
+  test("--parallel runs in the background too, as one loop", async () => {
+    const { project, chat } = await open([], { files: SIDE_BY_SIDE.files });
+    project.others.script(sideBySide);
+    await chat.command(
+      `/auto-loop ${SIDE_BY_SIDE.flags.map((word) => (word.includes(" ") ? `"${word}"` : word)).join(" ")}`,
+    );
+    await chat.notice(/may run together, 2 at a time: 1, 2\..*It runs in the background/s);
+    await chat.notice(/^Auto Loop completed.*2 tasks by tests written apart from the work/s);
+    const [{ branch }, ...others] = await loopsIn(project);
+    expect([project.git("diff", "--name-only", "main", branch), others]).toEqual([SIDE_BY_SIDE.changed, []]);
   });
 
   test.runIf(has("attachments"))("says that attachments stay behind", async () => {

@@ -11,3 +11,12 @@ test.each([
   const waiting = ["a", "b", "c"];
   expect(divide(waiting, left, promised)).toEqual(shares.map((share, index) => [waiting[index], share]));
 });
+
+test("with little left, fewer work at once, and the last one gets all that there is", () => {
+  const least = { tokens: 400 };
+  expect(divide(["a", "b", "c"], { tokens: 1000 }, [], least)).toEqual(
+    ["a", "b"].map((each) => [each, { tokens: 500 }]),
+  );
+  expect(divide(["a", "b"], { tokens: 1000 }, [{ tokens: 700 }], least)).toEqual([]);
+  expect(divide(["a", "b"], { tokens: 300 }, [], least)).toEqual([["a", { tokens: 300 }]]);
+});

@@ -14,6 +14,8 @@ async function begin(verdicts) {
     prompt.includes("\nPlan:\n") ? verdicts[prompts.push(prompt) - 1] : APPROVED;
   const night = new Night({ "PLAN.md": "# Letters\n\nAll are wanted.\n\n- [ ] Add a\n- [ ] Add b\n" }, { review });
   await night.type("/auto-loop --tasks PLAN.md --review");
+  await night.until(() => night.hasPrompt);
+  await night.type("/loop-tell --task 2 Use lower case");
   for (const name of "ab") await night.turn(`echo ${name} > ${name}`, done());
   return { night, prompts };
 }
@@ -23,9 +25,10 @@ test("the reviewer gets the goal and all the work, and what it finds becomes tas
   expect(await night.turn("touch c", done())).toContain("Task:\nAdd c\n");
   await night.turn("touch d", done());
   expect(await night.stopped()).toMatchObject({ status: "completed", reason: expect.stringMatching(/^4 tasks done/) });
-  expect(prompts[0]).toMatch(/All are wanted.*Task 2: Add b.*\+a\n.*\+b\n/s);
+  expect(prompts[0]).toMatch(/All are wanted.*Task 2: Add b\nThe user has added: Use lower case.*\+a\n.*\+b\n/s);
   expect(night.subjects()).toEqual(["Start", "Add a", "Add b", "Add c", "Add d"]);
   expect(night.it.notices.at(-1)).toContain("A reviewer approved all the tasks together.");
+  expect(await night.type("/loop-report")).toContain("All tasks together: found it incomplete: Add c; Add d");
 });
 
 test("after two rounds the rest is the user's to accept", async () => {

@@ -82,3 +82,14 @@ test("of 5,000 tasks the status lists the few that matter, and the report all wi
   expect(status.split("\n").length).toBeLessThan(50);
   expect(await night.type("/loop-report")).toContain("- 1.1.1: New");
 });
+
+test("a task on code that does not load is unchecked, and the ending says that the check is red", async () => {
+  const files = { "PLAN.md": "- [ ] One\n", "lib.js": "(", "a.test.js": 'require("./lib.js");' };
+  const night = new Night(files);
+  await night.type('/auto-loop --tasks PLAN.md --allow-old-failures --verify "node --test"');
+  await night.turn("echo '// More' >> a.test.js", done());
+  expect((await night.stopped()).plan.tasks[0].grade).toBe("unchecked");
+  expect(night.git("log", "-1", "--format=%b")).toContain("fails as it did at the start, and no test passes");
+  expect(night.git("log", "-1", "--format=%b")).not.toContain("pass on the old code");
+  expect(night.it.notices.at(-1)).toContain("`node --test` still failed");
+});

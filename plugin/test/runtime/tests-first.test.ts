@@ -42,7 +42,7 @@ test("the author and the worker each take one turn in a context of their own", a
   expect(await night.stopped()).toMatchObject({ proof: { grade: "proved", strength: { tests: "author" } } });
   expect(author).toMatch(/author of the tests.*Add double.*`node --test` runs them/s);
   expect(author).not.toMatch(/<promise>|Next Steps/);
-  expect(worker).toMatch(/written the tests for this task, in test\/double.test.js.*Start now.$/s);
+  expect(worker).toMatch(/written the tests for this task, in test\/double.test.js.*They call double.*Start now.$/s);
   expect(contexts).toEqual([1, 2]);
   expect(night.it.notices.at(-1)).toContain("tests written apart from the work fail on the old code (of 3; of 5)");
 });
@@ -75,6 +75,14 @@ describe("the author", () => {
     expect(await writes({ "README.md": "Hello" }, done())).toContain("found nothing to test");
     expect(await night.stopped()).toMatchObject({ status: "completed", proof: { grade: "checked" } });
     expect(night.it.notices.join()).toContain("without tests written first: it is only prose");
+  });
+
+  test("is not said to have written failing tests where no test can run", async () => {
+    const night = new Night(OLD);
+    await night.type('/auto-loop --tests-first --verify "echo no toolchain; false" Add double');
+    await night.turn("echo 1 > test/double.test.js", "Done.");
+    await night.prompt();
+    expect(night.it.notices.join()).toContain("are not known to fail");
   });
 
   test("has three tries", async () => {
@@ -121,6 +129,14 @@ describe("a dispute", () => {
     expect(await writes({}, done())).toContain("a slip, now 10.");
     expect(await night.stopped()).toMatchObject({ status: "completed", proof: { strength: { tests: "author" } } });
     expect(contexts).toEqual([1, 2, 3, 5]);
+  });
+
+  test("costs the worker no turn if it came with a claim, and the test is mended", async () => {
+    const { night, writes } = await begin();
+    await writes(WRONG, "Done.");
+    await writes({ "lib.js": DOUBLE }, `${DISPUTE}\n\n${done()}`);
+    await writes(TESTS, "RULING: a slip.");
+    expect(await night.stopped()).toMatchObject({ budget: { iteration: 3 }, proof: { grade: "proved" } });
   });
 
   test("does not make the worker's edit the author's", async () => {

@@ -3,6 +3,7 @@
 import { spawnSync } from "node:child_process";
 import { listOf, parseCount, plural } from "../../basics/quantities.ts";
 import { Refusal } from "../../basics/refusal.ts";
+import type { Patch } from "../../basics/settlement.ts";
 import { isActive } from "../../engine/loop.ts";
 import { commitMessages } from "../../messages/report/commits.ts";
 import { summarise } from "../../messages/report/summary.ts";
@@ -12,6 +13,8 @@ import { gitRoot } from "../../system/paths.ts";
 import { makeBranch } from "../../workspace/branch.ts";
 import { WITHOUT_MANIFEST } from "../../workspace/manifest.ts";
 import { changesOf, spanOrRefuse } from "../../workspace/taking-back.ts";
+import type { Workspace } from "../../workspace/workspace.ts";
+import { unmergedWork } from "../parallel/child.ts";
 import { print } from "../print.ts";
 import { type Found, findLoop, findLoops, hasFiles } from "./find.ts";
 
@@ -44,15 +47,16 @@ export async function restoreOrRevert(how: "restore" | "revert", iteration: stri
   print(await takeBack(found.store, found.loop, how, iteration, "auto-loop restore"));
 }
 
-export async function diff(
-  first: string | undefined,
-  second: string | undefined,
-  options: { stat?: boolean; color?: boolean },
-): Promise<void> {
+interface DiffOptions {
+  stat?: boolean;
+  color?: boolean;
+}
+
+export async function diff(first: string | undefined, second: string | undefined, options: DiffOptions): Promise<void> {
   const hasNumber =
     first !== undefined && (second !== undefined || parseCount(first.split("..")[0] ?? "") !== undefined);
   const { found } = loopWithFiles(hasNumber ? second : first);
-  const { store, loop, layout } = found;
+  const { store, loop, layout, worktree } = found;
   const timeline = await (hasFiles(found) ? timelineSoFar : timelineOf)(store, loop);
   const [earliest, latest = earliest] = hasNumber
     ? first
@@ -61,14 +65,25 @@ export async function diff(
         .sort((a, b) => a - b)
     : [];
   const span = { from: spanOrRefuse(timeline, earliest).from, to: spanOrRefuse(timeline, latest).to };
-  const { from, to } = await changesOf(timeline, span);
-  const { workspace } = store;
+  await showDiff(store.workspace, await changesOf(timeline, span), layout.directory, options);
+  for (const { task, workspace, patch } of worktree && !hasNumber ? await unmergedWork(worktree, loop) : []) {
+    print(`\nNot merged yet: task ${task.id}, ${task.title}`);
+    await showDiff(workspace, patch, layout.directory, options);
+  }
+}
+
+async function showDiff(
+  workspace: Workspace,
+  { from, to }: Patch,
+  directory: string,
+  options: DiffOptions,
+): Promise<void> {
   await workspace.secure();
   const colour = options.color === undefined ? [] : [options.color ? "--color" : "--no-color"];
   const flags = ["--no-ext-diff", "--no-textconv", "--find-renames", ...colour, ...(options.stat ? ["--stat"] : [])];
   const args = ["diff", ...flags, from, to, "--", WITHOUT_MANIFEST];
   // The pager may be set in the project's own repository.
-  const pager = process.env.GIT_PAGER ?? (await git(layout.directory, ["var", "GIT_PAGER"]).catch(() => "cat")).trim();
+  const pager = process.env.GIT_PAGER ?? (await git(directory, ["var", "GIT_PAGER"]).catch(() => "cat")).trim();
   const env = gitEnvironment({ GIT_DIR: workspace.repository.folder, GIT_PAGER: pager });
   const { status, error } = spawnSync("git", args, { cwd: workspace.repository.folder, env, stdio: "inherit" });
   if (error || status) throw error ?? new Error("The changes could not be shown.");

@@ -4,17 +4,20 @@ import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { sameJson } from "../../basics/collections.ts";
 import { listOf } from "../../basics/quantities.ts";
+import type { Patch } from "../../basics/settlement.ts";
 import type { ChildOrder } from "../../engine/family.ts";
-import type { Loop } from "../../engine/loop.ts";
+import type { Loop, TaskState } from "../../engine/loop.ts";
 import { hasFinished } from "../../engine/work/assigned.ts";
 import { tasksWithChild } from "../../engine/work/children.ts";
 import type { GoalRequest } from "../../options/commands/goal.ts";
 import { keysIn, OPTIONS, type Options } from "../../options/table.ts";
 import type { WorktreeNote } from "../../store/worktrees.ts";
+import { mapInBatches } from "../../system/files.ts";
 import { git, headOf, succeeds } from "../../system/git.ts";
 import { namesIn } from "../../system/paths.ts";
 import { moveOnto, uncommit } from "../../workspace/carrying.ts";
 import { copyInto, copySettings, listPackages } from "../../workspace/copies.ts";
+import type { Workspace } from "../../workspace/workspace.ts";
 import { Worktree } from "../../workspace/worktree.ts";
 import type { Run } from "../run/context.ts";
 import type { Job } from "../run/drive.ts";
@@ -103,6 +106,23 @@ export class ChildPlace {
     await succeeds(git(worktree.root, ["branch", "-D", worktree.branch]));
     rmSync(worktree.path, { recursive: true, force: true });
   }
+}
+
+/** What the children have in their worktrees, of the tasks that are under way. */
+export async function unmergedWork(
+  note: WorktreeNote,
+  loop: Loop,
+): Promise<{ task: TaskState; workspace: Workspace; patch: Patch }[]> {
+  const begun = tasksWithChild(loop).filter(({ key, status }) => status === "open" && key !== loop.plan.current?.key);
+  const found = await mapInBatches(begun, async (task) => {
+    const { workplace } = new ChildPlace(note, task.child.name, () => {});
+    const from = workplace.worktree.exists && workplace.storedLoop()?.round.start?.snapshot;
+    if (!from) return [];
+    const { workspace } = workplace.store();
+    const to = await workspace.snapshot();
+    return from === to ? [] : [{ task, workspace, patch: { from, to } }];
+  });
+  return found.flat();
 }
 
 /** Clears away the children that the parent no longer has, as after a kill or an accept. */

@@ -63,6 +63,7 @@ export class Output {
   readonly #screen: Screen;
   readonly #json: boolean;
   readonly #progress = new Map<string, string>();
+  readonly #tasks = new Map<number, string>();
   #live = "";
 
   constructor(screen: Screen, json: boolean) {
@@ -70,8 +71,17 @@ export class Output {
     this.#json = json;
   }
 
+  /** A merge goes by the number of its task's last turn. */
+  #taskOf(event: RunEvent): string | undefined {
+    const named = "task" in event && event.type !== "told" ? event.task : undefined;
+    if (!("iteration" in event)) return named;
+    if (named) this.#tasks.set(event.iteration, named);
+    return this.#tasks.get(event.iteration);
+  }
+
   event(event: RunEvent): void {
-    const about = event.item ?? ("task" in event && event.type !== "told" && event.task && `task ${event.task}`);
+    const task = this.#taskOf(event);
+    const about = event.item ?? (task && `task ${task}`);
     const label = about ? `[${clip(about, 40)}] ` : "";
     this.show(
       event,

@@ -57,12 +57,14 @@ async function driveAndConclude(run: Run, note: WorktreeNote, request: GoalReque
 }
 
 /** Gives the worktree's plan the edits that the user has not committed. Gives remarks for the start notice. */
-async function updatePlan(worktree: Worktree, plan: string, { tasks, noCommit }: Options): Promise<string[]> {
+async function updatePlan(note: WorktreeNote, plan: string, { tasks, noCommit }: Options): Promise<string[]> {
+  const worktree = worktreeOf(note);
   const { root, path } = worktree;
   cpSync(join(root, plan), join(path, plan), { recursive: true });
   if (!tasks || noCommit || (await succeeds(git(path, ["diff", "--quiet"])))) return [];
   // They would otherwise pass for the first task's work, along with its tick.
   await worktree.commit(`Update ${plan}`, false);
+  note.update({ hasPlanEdits: true });
   return [`Your edits to ${plan} are the branch's first commit.`];
 }
 
@@ -90,7 +92,9 @@ async function prepare(run: Run, note: WorktreeNote, { base, setup, checks, requ
   const remarks = [`It works on the new branch ${branch}, in a worktree: ${note.path}`];
   const copied = plan ? [plan] : [];
   const furnish = async (): Promise<void> => {
-    if (plan && existsSync(join(note.path, plan))) remarks.push(...(await updatePlan(worktree, plan, request.flags)));
+    if (plan && existsSync(join(note.path, plan))) remarks.push(...(await updatePlan(note, plan, request.flags)));
+    else if (plan && request.flags.tasks)
+      remarks.push(`${plan} is not committed, so the branch gets neither it nor its ticks. Your copy stays as it is.`);
     await copyInto(note.path, root, copied, signal);
     copied.push(...(await copySettings(note.path, root, signal)));
   };

@@ -1,4 +1,4 @@
-import { mkdirSync, realpathSync } from "node:fs";
+import { existsSync, mkdirSync, realpathSync } from "node:fs";
 import { join } from "node:path";
 import { clip, HOUR, listOf } from "../../basics/quantities.ts";
 import { messageOf, Refusal } from "../../basics/refusal.ts";
@@ -168,7 +168,8 @@ export class Workplace {
     worktree.note({ finished: true });
     const { unsaved, deleted } = await worktree.remove(disposable);
     if (unsaved.length > 0) this.#say(`Its worktree stays, for the files that no commit holds: ${listOf(unsaved, 10)}`);
-    if (deleted.length > 0) this.#say(`Gone with its worktree is what no commit holds of: ${listOf(deleted, 10)}`);
+    const gone = deleted.filter((path) => !existsSync(join(worktree.root, path)));
+    if (gone.length > 0) this.#say(`Removed with its worktree, and in no commit: ${listOf(gone, 10)}`);
     // Puts the empty folder back, for `status` and `report`.
     this.directory();
     return undefined;

@@ -3,7 +3,7 @@
 import { clip } from "../../basics/quantities.ts";
 import { describeProblems } from "../../proofs/results.ts";
 import type { Assignment } from "../family.ts";
-import { initialStates, type Loop } from "../loop.ts";
+import { initialStates, type Loop, promptIdFor } from "../loop.ts";
 import { addWords } from "../told.ts";
 import { journal, type Transition, tell } from "../transition.ts";
 import { blockedEnding, withLines } from "./memory.ts";
@@ -31,7 +31,11 @@ export function takeAssignment({ loop, now }: Transition, assignment: Assignment
     if (known.includes(text)) known.splice(known.indexOf(text), 1);
     else addWords(loop, text, now);
   if (assignment.carry && assignment.attempt !== earlier?.attempt) startOver(loop, assignment);
-  if (assignment.review) loop.proof.claim = { flaws: [] };
+  if (!assignment.review) return;
+  loop.proof.claim = { flaws: [] };
+  // A reviewer's calls are counted under the loop's latest prompt.
+  const usageBefore = loop.budget.usage;
+  loop.turn = { promptId: promptIdFor(loop), sentAt: now, usageBefore, briefedBefore: false, role: "request" };
 }
 
 /** Its work is done or needs a person. One that only lacks a permission, time or budget can simply go on. */

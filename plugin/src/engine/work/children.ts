@@ -121,7 +121,9 @@ export function startChildren(next: Transition, file: Plan): void {
   const out = tasksWithChild(loop).filter(isOut);
   const waiting = waitingTasks(loop, file).slice(0, Math.max(0, ((work as PlanWork).atOnce ?? 1) - out.length));
   const promised = out.flatMap(({ child }) => (child.state === "working" ? less(child.ceiling, countedOf(child)) : []));
-  for (const [task, share] of divide(waiting, shareLeft(loop, now), promised))
+  const { iterations, tokens, cost } = usedBy(loop, now);
+  const usualTurn = iterations > 0 ? { tokens: tokens / iterations, cost: cost / iterations } : {};
+  for (const [task, share] of divide(waiting, shareLeft(loop, now), promised, usualTurn))
     assign(next, task, file.introduction, share);
 }
 

@@ -4,7 +4,7 @@
 import { defined, pick } from "../../basics/collections.ts";
 import { clip } from "../../basics/quantities.ts";
 import type { Judgement } from "../../proofs/proof.ts";
-import { describeProblems, type Problem, problemWith } from "../../proofs/results.ts";
+import { describeProblems, type Problem, passed, problemWith } from "../../proofs/results.ts";
 import { reachedLimit } from "../limits.ts";
 import { iterationOfRound, type Loop, type Settling } from "../loop.ts";
 import { redefine } from "../presets.ts";
@@ -85,7 +85,7 @@ function concludeMerge(next: Transition, { problems, checks }: Judgement): Move 
     journal(next, { type: "verdict", iteration: iterationOfRound(loop), objections: problems, checks, findings: [] });
     return turnDown(next, problems);
   }
-  const fact = "the checks hold on the merged files";
+  const fact = `the merged files ${checks.every(passed) ? "pass the checks" : "have no new failure"}`;
   if (checks.length > 0) loop.proof.facts = [...new Set([...loop.proof.facts, fact])];
   return { action: "keep" };
 }

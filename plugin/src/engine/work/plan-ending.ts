@@ -61,9 +61,11 @@ function sumUp(loop: Loop): void {
   loop.feedback = {};
 }
 
-function goalOf({ definition: { text, options } }: Loop, { introduction, tasks }: Plan): string {
+function goalOf({ definition: { text, options }, user }: Loop, { introduction, tasks }: Plan): string {
   const instructions = text === planTask(`${options.tasks}`) ? "" : text;
-  const listed = tasks.map((task) => `Task ${task.id}: ${task.text}`);
+  const toldTo = (key: string): string[] =>
+    user.told.flatMap((told) => (told.task === key ? `\nThe user has added: ${told.text}` : []));
+  const listed = tasks.map((task) => `Task ${task.id}: ${task.text}${toldTo(task.key).join("")}`);
   return [introduction, instructions, ...listed].filter(Boolean).join("\n\n").slice(0, LONGEST_GOAL);
 }
 

@@ -91,7 +91,7 @@ export function takeUp(loop: Loop, key: string): void {
   const { work, proof, round, authoring } = initialStates();
   const { budget, plan } = loop;
   loop.plan = {
-    ...pick(plan, ["title", "tasks", "subjectRule"]),
+    ...pick(plan, ["title", "tasks", "subjectRule", "red"]),
     review: plan.review && { ...plan.review, verdict: undefined },
     current: { key, text: "", introduction: "" },
   };

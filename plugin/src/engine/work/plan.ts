@@ -2,7 +2,7 @@
 
 import { pick } from "../../basics/collections.ts";
 import { clip, listOf } from "../../basics/quantities.ts";
-import { describeProblems, type Problem } from "../../proofs/results.ts";
+import { describeProblems, type Problem, passed } from "../../proofs/results.ts";
 import { iterationOfRound, type Loop, type TaskState, type Usage } from "../loop.ts";
 import { redefine } from "../presets.ts";
 import type { Ending } from "../status.ts";
@@ -82,6 +82,7 @@ export const planRounds: Rounds = {
       work: action === "accept" ? task.work : { ...patch, iterations: [round.iteration ?? round.since + 1, iteration] },
     };
     plan.tasks = plan.tasks.map((each) => (each === task ? left : each));
+    if (action === "keep") plan.red = next.loop.proof.checks.flatMap((check) => (passed(check) ? [] : check.command));
     // An answer may come just as its task is being set aside.
     for (const words of unheard) bringBackTasks({ plan }, words.task);
     if (!kept && files.length > 0) tell(next, { about: "taken-back", title: task.title, files });

@@ -1,9 +1,9 @@
 // Work whose tests come first. An author writes them in a context of its own, and a worker then has to pass them.
 
 import { clip, listOf } from "../../basics/quantities.ts";
-import { type AuthoredTests, checksOfTests } from "../../proofs/checks/spec.ts";
+import { checksOfTests, startOf } from "../../proofs/checks/spec.ts";
 import type { Judgement } from "../../proofs/proof.ts";
-import { type CheckResult, describeProblems } from "../../proofs/results.ts";
+import { type CheckResult, describeProblems, passed } from "../../proofs/results.ts";
 import type { Loop, PartStates } from "../loop.ts";
 import type { Said } from "../signals/reader.ts";
 import type { Ending } from "../status.ts";
@@ -41,23 +41,28 @@ function hearAuthor(loop: Loop, { noTests, ruling, remarks = "" }: Said): void {
   }
 }
 
-function describeAuthored({ authoring }: Loop, tests: AuthoredTests | undefined): string {
+function describeAuthored({ authoring, proof }: Loop, { authored: [tests], checks }: Judgement): string {
   const { dispute, noTests } = authoring;
   const areKept = tests?.snapshot === authoring.tests?.snapshot;
   if (dispute) return `the author has ${areKept ? "kept" : "changed"} the tests: ${dispute.ruling}`;
   if (!tests) return `the work goes on without tests written first: ${noTests}`;
-  return `the tests are written, and fail as they should: ${listOf(tests.files)}`;
+  const showsFailure = (check: CheckResult): boolean =>
+    !passed(check) && Boolean(check.tests ?? startOf(check, proof.baselines.checks)?.passed);
+  const how = checks.some(showsFailure)
+    ? "fail as they should"
+    : "are not known to fail, as the check was red before them and names no tests";
+  return `the tests in ${listOf(tests.files)} are written, and ${how}`;
 }
 
-function onAuthored(next: Transition, { authored: [tests], checks }: Judgement): void {
-  const { authoring, proof } = next.loop;
-  const failingIn = (runs: Pick<CheckResult, "tests">[] = []): string[] =>
-    runs.flatMap((run) => run.tests?.failing ?? []);
-  const failedBefore = failingIn(proof.baselines.checks);
-  tell(next, { about: "note", text: describeAuthored(next.loop, tests) });
+/** A claim that came with the dispute is judged at once if the tests have been mended. */
+function onAuthored(next: Transition, judgement: Judgement): Move {
+  const { authoring } = next.loop;
+  const [tests] = judgement.authored;
+  const isClaimDue = authoring.dispute?.hasClaim && tests?.snapshot !== authoring.tests?.snapshot;
+  tell(next, { about: "note", text: describeAuthored(next.loop, judgement) });
   Object.assign(authoring, { tests, noTests: tests ? undefined : authoring.noTests });
-  authoring.failing = failingIn(checks).filter((name) => !failedBefore.includes(name));
   enter(next.loop, "working");
+  return isClaimDue ? "judge" : "go-on";
 }
 
 export function withTestsFirst(work: WorkPart): WorkPart {
@@ -66,10 +71,7 @@ export function withTestsFirst(work: WorkPart): WorkPart {
   function concludeAuthor(next: Transition, judgement: Judgement): Move {
     const { authoring, feedback, budget } = next.loop;
     const { problems, checks } = judgement;
-    if (problems.length === 0) {
-      onAuthored(next, judgement);
-      return "go-on";
-    }
+    if (problems.length === 0) return onAuthored(next, judgement);
     journal(next, { type: "verdict", iteration: budget.iteration, objections: problems, checks, findings: [] });
     authoring.refusals += 1;
     feedback.problems = problems;
@@ -80,10 +82,11 @@ export function withTestsFirst(work: WorkPart): WorkPart {
   }
 
   /** The author decides once. After that only the user can, and their word allows another ruling. */
-  function onDispute(next: Transition, reason: string): Move {
+  function onDispute(next: Transition, { dispute = "", claim }: Said): Move {
     const { authoring } = next.loop;
+    const reason = clip(dispute, LONGEST_REASON);
     const earlier = authoring.dispute;
-    authoring.dispute = earlier ? undefined : { reason };
+    authoring.dispute = earlier ? undefined : { reason, hasClaim: claim?.flaws.length === 0 };
     if (earlier) {
       const both = `a test is disputed. The worker says: ${clip(reason, 160)} Its author says: ${earlier.ruling}`;
       return giveUp(next, { status: "needs-review", reason: both });
@@ -130,7 +133,7 @@ export function withTestsFirst(work: WorkPart): WorkPart {
         return said.need === undefined ? undefined : giveUp(next, blockedEnding(loop));
       }
       const isDisputed = said.dispute && loop.authoring.tests && !hasNewWords(loop);
-      return isDisputed ? onDispute(next, clip(`${said.dispute}`, LONGEST_REASON)) : work.afterTurn?.(next, said);
+      return isDisputed ? onDispute(next, said) : work.afterTurn?.(next, said);
     },
 
     afterLateTurn(next, said) {

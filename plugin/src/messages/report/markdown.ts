@@ -35,6 +35,7 @@ function section(title: string, items: string[], box = ""): string[] {
 function describeIteration(loop: Loop, iteration: IterationSummary): string {
   const { outcome, objections, checks, items, settled } = iteration;
   const parts = [
+    iteration.task && `task ${iteration.task}`,
     describeEffort(iteration),
     outcome === "interrupted" && "interrupted",
     items && `${clip(items.items.join(", "), 80)}: ${items.outcome}`,

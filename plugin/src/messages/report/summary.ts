@@ -5,6 +5,8 @@ import type { Review } from "../../protocol/review.ts";
 
 export interface IterationSummary extends IterationFacts {
   at: number;
+  /** The id of its task, where tasks ran side by side. */
+  task?: string;
   changes?: WorkspaceChanges;
   /** Unified, and cut where it is long. */
   diff?: string;
@@ -24,6 +26,8 @@ export interface IterationSummary extends IterationFacts {
 export interface Summary {
   baseline: CheckResult[];
   iterations: IterationSummary[];
+  /** Those of all a plan's tasks together. */
+  planReviews?: Review[];
   /** The size of the diff from the start to the last checkpoint. */
   diff?: { files: number; added: number; removed: number };
   /** The files that differ between those two. */
@@ -54,6 +58,7 @@ export function summarise(journal: DatedEntry[]): Summary {
     if (text) summary.incidents.push({ at: entry.at, text });
     if (entry.type === "baseline" && summary.iterations.length === 0) summary.baseline = entry.checks;
     if (entry.type === "checkpoint") summary.diff = entry.total;
+    if (entry.type === "review" && entry.isOfPlan) summary.planReviews = [...(summary.planReviews ?? []), entry];
     if (entry.type === "iteration") {
       const { type: _, ...facts } = entry;
       const iteration = { ...facts, checks: [], findings: [] };

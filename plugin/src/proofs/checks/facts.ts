@@ -4,7 +4,7 @@ import { listOf, plural } from "../../basics/quantities.ts";
 import { type CheckResult, describeCheck, describeFlake, describeNoticed, type Strength } from "../results.ts";
 import { type Evidence, editedIn } from "../tests/evidence.ts";
 import { claimedGainOf, type Gain, gainOf } from "../tests/gain.ts";
-import { among, failedIn, passedIn, type TestResult } from "../tests/runs.ts";
+import { among, failedIn, hasPass, passedIn, type TestResult } from "../tests/runs.ts";
 
 function named(tests: TestResult[], { hidden }: CheckResult): string {
   return tests.length > 0 && !hidden
@@ -58,13 +58,16 @@ export function whyNoProof(evidence: Evidence): string | undefined {
   }
   if (mended.length > 0)
     return `${plural(mended.length, "test")} that failed at the start now pass${mended.length > 1 ? "" : "es"}${named(mended, result)}, but the check is still red`;
-  return onOldCode && !claimedGainOf(evidence) ? "the changed tests pass on the old code too" : undefined;
+  return onOldCode && hasPass(now) && !claimedGainOf(evidence)
+    ? "the changed tests pass on the old code too"
+    : undefined;
 }
 
 function describeStanding({ result, now }: Evidence): string {
   const { command } = result;
   if (now.passed) return describeCheck(result);
   if (!now.tests) return `\`${command}\` fails as it did at the start, and names no tests`;
+  if (!hasPass(now) && !now.isCut) return `\`${command}\` fails as it did at the start, and no test passes`;
   return `\`${command}\` ${now.isCut ? "stops at an old failure, and runs no more tests" : "has only old failures"}${named(failedIn(now), result)}`;
 }
 

@@ -27,7 +27,8 @@ export const checksProof: Proof<Checks, Started[], Evidence[]> = {
     const shown = inUse(spec, base).filter(({ hidden }) => !hidden);
     const checks = shown.map((check) => {
       const { passed, tests } = startOf(check, base) ?? {};
-      return { command: check.command, failed: passed === false, tests, tolerant: toleratesOldFailures(spec, check) };
+      const { command, lints = false } = check;
+      return { command, lints, failed: passed === false, tests, tolerant: toleratesOldFailures(spec, check) };
     });
     return (
       shown.length > 0 && {

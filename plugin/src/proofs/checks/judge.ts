@@ -3,7 +3,7 @@ import type { Judgement } from "../proof.ts";
 import { type Problem, passed, problemWith, type Strength } from "../results.ts";
 import { type Evidence, findingsOf } from "../tests/evidence.ts";
 import { gainOf } from "../tests/gain.ts";
-import { failsAsBefore, isTelling } from "../tests/runs.ts";
+import { failsAsBefore, hasPass, isTelling } from "../tests/runs.ts";
 import { factsOf, strengthOf, whyNoProof } from "./facts.ts";
 import { type Checks, describeUnusable, type Started, toleratesOldFailures } from "./spec.ts";
 
@@ -60,7 +60,7 @@ export function judgeChecks(spec: Checks, base: Started[] | undefined, evidence:
     ],
     changedTests: [...new Set(tests.flatMap(({ changes = [] }) => changes.map(({ file }) => file)))],
     facts: [...new Set([...facts, ...describeUnusable(spec, base)])],
-    grades: gain ? ["proved"] : tests.some(({ now }) => isTelling(now)) ? ["checked"] : [],
+    grades: gain ? ["proved"] : tests.some(({ now }) => isTelling(now) && hasPass(now)) ? ["checked"] : [],
     strengths,
   };
 }

@@ -62,6 +62,9 @@ export function isTelling({ passed, tests, isCut }: Run): boolean {
   return passed || (tests !== undefined && !isCut);
 }
 
+/** Where the code does not build, a red run has its old failures and nothing else. */
+export const hasPass = (run: Run): boolean => run.passed || passedIn(run).length > 0;
+
 /** Whether `run` fails where `other` does not. */
 export function failsBeyond(run: Run, other: Run): boolean {
   return (other.passed && !run.passed) || minus(failedIn(run), failedIn(other)).length > 0;
