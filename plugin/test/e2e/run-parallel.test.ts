@@ -141,21 +141,16 @@ test("one budget holds for all, what is finished still lands, and a resume goes 
 });
 
 test("a provider's limit makes every task wait", async () => {
-  let limitedAt = 0;
+  const hold = host.gate();
+  const limit = { error: { status: 429, body: "Rate limit reached. Please try again in 4s." } };
   // Pi itself tries three more times.
-  const limit = () => {
-    limitedAt = performance.now();
-    return { error: { status: 429, body: "Rate limit reached. Please try again in 4s." } };
-  };
-  const isWaiting = () => vi.waitUntil(async () => (await it.loops())[0].reason?.includes("provider error"), WAIT);
-  const files = { ".opencode/auto-loop.json": '{"retryDelayMs": 100}' };
-  const it = await openPlan(
-    TWO,
-    { a: [...Array(4).fill(limit), ...adds("a")], b: [after(isWaiting, "STATUS: IN_PROGRESS"), ...adds("b")] },
-    files,
-  );
-  expect((await it.run(...PARALLEL)).code).toBe(0);
-  expect(it.requests.b[1].at - limitedAt).toBeGreaterThan(4000);
+  const a = [after(() => hold.reached(), limit), limit, limit, limit, ...adds("a")];
+  const b = [{ hold, text: "STATUS: IN_PROGRESS" }, ...adds("b")];
+  const { start, requests } = await openPlan(TWO, { a, b }, { ".opencode/auto-loop.json": '{"retryDelayMs": 100}' });
+  const running = start(...PARALLEL);
+  running.child.stdout.on("data", (text) => text.includes('"type":"outage"') && hold.release());
+  expect((await resultOf(running)).code).toBe(0);
+  expect(requests.b[1].at - requests.a[3].at).toBeGreaterThan(4000);
 });
 
 test("words reach the tasks at work, and an answer brings one back in its conversation", async () => {
