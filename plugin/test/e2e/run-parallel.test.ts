@@ -63,6 +63,23 @@ test("ready tasks run at once, the others on their work, and each is one commit 
   expect((await cli("report")).stdout).toMatch(/4 files changed/);
 });
 
+test("tasks that finish together leave each place a share of the turns", async () => {
+  const [a, b, c, d] = Array.from({ length: 4 }, () => host.gate());
+  const scripts = Object.fromEntries(
+    Object.entries({ a, b, c, d }).map(([name, hold]) => [name, adds(name, { hold })]),
+  );
+  const { start } = await openPlan(`${TWO}- [ ] Add c\n- [ ] Add d\n`, scripts);
+  const running = start(...PARALLEL);
+  for (const pair of [
+    [a, b],
+    [c, d],
+  ]) {
+    await Promise.all(pair.map((hold) => hold.reached()));
+    for (const hold of pair) hold.release();
+  }
+  expect((await resultOf(running)).code).toBe(0);
+});
+
 describe("work that does not go with the branch", () => {
   const edits = (text) => [{ shell: `echo ${text} > notes.txt` }, done()];
 

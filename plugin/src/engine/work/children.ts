@@ -123,8 +123,10 @@ export function startChildren(next: Transition, file: Plan): void {
   const promised = out.flatMap(({ child }) => (child.state === "working" ? less(child.ceiling, countedOf(child)) : []));
   const { iterations, tokens, cost } = usedBy(loop, now);
   const usualTurn = iterations > 0 ? { tokens: tokens / iterations, cost: cost / iterations } : {};
-  for (const [task, share] of divide(waiting, shareLeft(loop, now), promised, usualTurn))
-    assign(next, task, file.introduction, share);
+  // The places of those that wait for their merge are about to be free, and will want a share too.
+  const places = [...waiting, ...Array<undefined>(out.length - promised.length).fill(undefined)];
+  for (const [task, share] of divide(places, shareLeft(loop, now), promised, usualTurn))
+    if (task) assign(next, task, file.introduction, share);
 }
 
 /** Adds to the parent's totals. */
