@@ -3,7 +3,6 @@ import { cpus, tmpdir } from "node:os";
 import { join } from "node:path";
 import { agents } from "../plugin/test/e2e/harness/agents.ts";
 import { Folder } from "../plugin/test/e2e/harness/folder.ts";
-import type { Headless } from "../plugin/test/e2e/harness/headless.ts";
 import { hosts } from "../plugin/test/e2e/harness/index.ts";
 import { installTarball } from "../plugin/test/e2e/harness/package.ts";
 import { FLOORS, measureAgent } from "./bench/agents.ts";
@@ -42,7 +41,7 @@ const PARTS: Record<string, () => Promise<Figure[]>> = {
       .filter(({ name }) => name in FLOORS)
       .map((agent) => [agent.name, async () => measureAgent(agent, await plugin())]),
   ),
-  parallel: async () => measureParallel(agents.find(({ name }) => name === "claude") as Headless, await plugin()),
+  parallel: async () => measureParallel(process.env.BENCH_HOST ?? "opencode2", await plugin()),
   command: async () => measureCommand(newRepository(), await plugin()),
   runtime: () => measureRuntime(newRepository),
   checkpoints: async () => measureCheckpoints(hosts[0], await plugin(), join(root, "store")),

@@ -18,10 +18,19 @@ export async function branchOf(root: string): Promise<string> {
   return (await git(root, ["branch", "--show-current"])).trim();
 }
 
+/** What is checked out, in one run of git where there is a commit. */
+export async function checkedOutIn(root: string): Promise<{ head: string; branch: string; gitFolder: string }> {
+  const ask = (...more: string[]): Promise<string> => git(root, ["rev-parse", "--absolute-git-dir", ...more]);
+  const said = await ask("HEAD", "--symbolic-full-name", "HEAD", "--").catch(() => ask());
+  const [gitFolder = "", head = "", ref] = said.trimEnd().split("\n");
+  const branch = ref === undefined ? await branchOf(root) : (ref.match(/^refs\/heads\/(.*)/)?.[1] ?? "");
+  return { head, branch, gitFolder };
+}
+
 /** `branch` is the one that the loop works on, if it has one yet. */
 export async function obstacleIn(root: string, branch: string | undefined): Promise<Obstacle | undefined> {
-  const [folder, current] = await Promise.all([git(root, ["rev-parse", "--absolute-git-dir"]), branchOf(root)]);
-  const [, operation] = Object.entries(OPERATIONS).find(([name]) => existsSync(join(folder.trimEnd(), name))) ?? [];
+  const { gitFolder, branch: current } = await checkedOutIn(root);
+  const [, operation] = Object.entries(OPERATIONS).find(([name]) => existsSync(join(gitFolder, name))) ?? [];
   if (operation) return { type: "in-progress", operation };
   return branch === undefined || branch === current ? undefined : { type: "other-branch", branch };
 }

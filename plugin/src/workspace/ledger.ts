@@ -4,9 +4,9 @@
 import { existsSync, mkdirSync, readFileSync, statSync, utimesSync } from "node:fs";
 import { dirname, posix } from "node:path";
 import { writeWhole } from "../system/atomic.ts";
-import { fromRecords, git, headOf, repositoryRoot } from "../system/git.ts";
+import { fromRecords, git, repositoryRoot } from "../system/git.ts";
 import { refNameOf, WORK_REFS } from "./checkpoints.ts";
-import { branchOf, isAncestor, stagedIn, treeOf, uncommitted } from "./head.ts";
+import { checkedOutIn, isAncestor, stagedIn, treeOf, uncommitted } from "./head.ts";
 import { lookAt, OTHERS } from "./listing.ts";
 import { mergeSnapshots, sidesOf, takeFiles } from "./merge.ts";
 import { parents } from "./restore.ts";
@@ -72,11 +72,10 @@ async function ignoredIn(workspace: Workspace, repository: string | undefined): 
 export async function look(workspace: Workspace): Promise<Look> {
   const root = await repositoryRoot(workspace.directory);
   workspace.repository.create();
-  const [snapshot, ignored, head = "", branch = "", staged = []] = await Promise.all([
+  const [snapshot, ignored, { head, branch }, staged] = await Promise.all([
     workspace.snapshot(),
     ignoredIn(workspace, root),
-    root && headOf(root),
-    root && branchOf(root),
+    root ? checkedOutIn(root) : { head: "", branch: "" },
     root ? stagedIn(root) : [],
   ]);
   return { snapshot, head, branch, ignored, staged };

@@ -4,19 +4,17 @@ import { connect, createServer } from "node:net";
 import { join } from "node:path";
 import { onTestFinished } from "vitest";
 import { CHECKOUT, type Host } from "./harness/index.ts";
-import { PROGRAMS } from "./harness/installs.ts";
+import { OFFLINE, PROGRAMS } from "./harness/installs.ts";
 
 export { descendantsOf, stillAlive } from "./harness/processes.ts";
 
 const BIN = join(CHECKOUT, "plugin/src/cli/bin.cjs");
-const SWITCHED_OFF = ["AUTOUPDATE", "MODELS_FETCH", "FREE_MODELS", "DEFAULT_PLUGINS", "LSP_DOWNLOAD", "CLAUDE_CODE"];
 
 export const binaryOf = (host: Host) => PROGRAMS[host.name]()[0];
 
 /** Starts a program in the host's throwaway home. Awaiting `ended` gives its exit code and output. */
 export function start(host: Host, cwd: string, [program, ...args]: string[], { input = "", env = {} } = {}) {
-  const offline = Object.fromEntries(SWITCHED_OFF.map((feature) => [`OPENCODE_DISABLE_${feature}`, "1"]));
-  const child = spawn(program, args, { cwd, env: { ...host.env, ...offline, PWD: cwd, ...env } });
+  const child = spawn(program, args, { cwd, env: { ...host.env, ...OFFLINE, PWD: cwd, ...env } });
   onTestFinished(() => void child.kill("SIGKILL"));
   child.stdin.end(input);
   const output = { stdout: "", stderr: "" };

@@ -113,18 +113,23 @@ export function waitingTasks(loop: Loop, { tasks }: Plan): Task[] {
   return readyTasks(asTheyStand, givenUp).filter(({ key }) => !isOut(states.get(key)));
 }
 
-/** A task holds its place until it is merged, so that the next one starts with its work and its notes. */
+/**
+ * The task that is being merged holds its place, so that the next one starts with its work. Those in the queue behind
+ * it don't, as that would leave places idle for as long as all their checks take.
+ */
 export function startChildren(next: Transition, file: Plan): void {
   const { loop, now } = next;
   const { work, limits } = loop.definition;
   if (elapsedMs(loop, now) >= (limits.durationMs ?? Number.POSITIVE_INFINITY)) return;
-  const out = tasksWithChild(loop).filter(isOut);
-  const waiting = waitingTasks(loop, file).slice(0, Math.max(0, ((work as PlanWork).atOnce ?? 1) - out.length));
-  const promised = out.flatMap(({ child }) => (child.state === "working" ? less(child.ceiling, countedOf(child)) : []));
+  const promised = tasksWithChild(loop).flatMap(({ child }) =>
+    child.state === "working" ? less(child.ceiling, countedOf(child)) : [],
+  );
+  // That place is about to be free, and will want a share too.
+  const held = loop.plan.current ? [undefined] : [];
+  const free = ((work as PlanWork).atOnce ?? 1) - promised.length - held.length;
+  const places = [...waitingTasks(loop, file).slice(0, Math.max(0, free)), ...held];
   const { iterations, tokens, cost } = usedBy(loop, now);
   const usualTurn = iterations > 0 ? { tokens: tokens / iterations, cost: cost / iterations } : {};
-  // The places of those that wait for their merge are about to be free, and will want a share too.
-  const places = [...waiting, ...Array<undefined>(out.length - promised.length).fill(undefined)];
   for (const [task, share] of divide(places, shareLeft(loop, now), promised, usualTurn))
     if (task) assign(next, task, file.introduction, share);
 }

@@ -79,3 +79,8 @@ export const PROGRAMS = {
     fileOf("@earendil-works/pi-coding-agent", "dist/bundle/cli.js"),
   ],
 };
+
+const SWITCHED_OFF = ["AUTOUPDATE", "MODELS_FETCH", "FREE_MODELS", "DEFAULT_PLUGINS", "LSP_DOWNLOAD", "CLAUDE_CODE"];
+
+/** For an OpenCode that `auto-loop run` starts. */
+export const OFFLINE = Object.fromEntries(SWITCHED_OFF.map((feature) => [`OPENCODE_DISABLE_${feature}`, "1"]));
