@@ -72,23 +72,20 @@ async function writtenByChecks(
 export function whileChecking<T>(scope: Scope, check: () => Promise<T>): Promise<T> {
   const { loop, checkout, signal } = scope;
   const { proofs, options } = loop.definition;
-  const booked = (): Promise<T> =>
-    loop.round.start
-      ? checkout.whileChecking(check, (paths, snapshot) => writtenByChecks(scope, paths, snapshot))
-      : check();
   // The checks of two tasks could meet on a port.
   const shared =
     proofs.checks && !options.parallelChecks && (options.parent?.folder ?? (options.parallel && scope.folder));
-  return shared ? checkInTurn(shared, signal, booked) : booked();
+  const inTurn = (): Promise<T> => (shared ? checkInTurn(shared, signal, check) : check());
+  if (!loop.round.start) return inTurn();
+  return checkout.whileChecking(inTurn, (paths, snapshot) => writtenByChecks(scope, paths, snapshot));
 }
 
 /** What is carried in is the round's work, as if the agent had written it. */
 async function putIn({ loop, checkout, services }: Scope, carrying: Carrying): Promise<void> {
   const child = taskInHand(loop)?.child;
-  await checkout.letWrite(true);
   await carrying.putIn();
   if (child && carrying.conflicts.length === 0) await services.host.children?.install(child.name, carrying.paths);
-  await checkout.letWrite(false);
+  await checkout.takeAsWork();
 }
 
 export async function takeBaseline(scope: Scope): Promise<LoopEvent> {
@@ -110,7 +107,10 @@ export async function observeWork(scope: Scope, asked: Extract<Effect, { type: "
   const todos = (asked.todos && (await services.host.openTodos?.(loop.sessionId))) || [];
   const look = (): Promise<Observations> => observe(asked.proofs, loop.proof.baselines, placeOf(scope));
   // A reviewer runs nothing, and the checks' verdict still has to hold after it.
-  const seen = await (loop.phase.name === "reviewing" ? look() : whileChecking(scope, look));
+  const isReview = loop.phase.name === "reviewing";
+  const seen = await (isReview ? look() : whileChecking(scope, look));
   // After the checks, which may write files of their own. Having no checkpoints is no reason to fail.
-  return { type: "observed", todos, seen, workspace: await services.store.workspace.snapshot().catch(() => "") };
+  const justSeen = loop.round.start && !isReview ? scope.checkout.lastSeen() : undefined;
+  const workspace = justSeen ?? (await services.store.workspace.snapshot().catch(() => ""));
+  return { type: "observed", todos, seen, workspace };
 }

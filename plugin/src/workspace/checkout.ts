@@ -130,6 +130,11 @@ export class Checkout {
     return done;
   }
 
+  /** All that has changed since the last look is work, though no agent has written it. */
+  async takeAsWork(): Promise<void> {
+    await this.#inTurn(() => this.#catchUp(ALL));
+  }
+
   /** Resolves once the files may pass to the other side. Never rejects. */
   async hasLooked(): Promise<void> {
     await this.#looking;
@@ -155,6 +160,11 @@ export class Checkout {
   /** The files without the work, as of the last look. */
   base(): Promise<string | undefined> {
     return this.#inTurn(async () => this.#ledger.read()?.base);
+  }
+
+  /** The files as of the last look. */
+  lastSeen(): string | undefined {
+    return this.#ledger.read()?.seen.snapshot;
   }
 
   /** What has happened since the last asking. `branch` is the one to be on. */

@@ -128,8 +128,10 @@ export async function startInWorktree(run: Run, blueprint: Blueprint): Promise<O
   const note = WorktreeNote.create(name, origin);
   return runIn(run, note, async () => {
     try {
-      // A host that is missing should not cost a set-up.
-      await run.server();
+      // The host starts while the files are copied. One that is missing should not cost a set-up.
+      const starting = run.server();
+      if (blueprint.setup) await starting;
+      else starting.catch(() => {});
       const remarks = await prepare(run, note, blueprint);
       return await driveAndConclude(run, note, { ...request, remarks: [...request.remarks, ...remarks] });
     } catch (error) {

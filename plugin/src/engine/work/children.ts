@@ -113,10 +113,7 @@ export function waitingTasks(loop: Loop, { tasks }: Plan): Task[] {
   return readyTasks(asTheyStand, givenUp).filter(({ key }) => !isOut(states.get(key)));
 }
 
-/**
- * The task that is being merged holds its place, so that the next one starts with its work. Those in the queue behind
- * it don't, as that would leave places idle for as long as all their checks take.
- */
+/** A place is free as soon as its child has finished. A single one waits for the merge too, and so meets no conflict. */
 export function startChildren(next: Transition, file: Plan): void {
   const { loop, now } = next;
   const { work, limits } = loop.definition;
@@ -124,14 +121,13 @@ export function startChildren(next: Transition, file: Plan): void {
   const promised = tasksWithChild(loop).flatMap(({ child }) =>
     child.state === "working" ? less(child.ceiling, countedOf(child)) : [],
   );
-  // That place is about to be free, and will want a share too.
-  const held = loop.plan.current ? [undefined] : [];
-  const free = ((work as PlanWork).atOnce ?? 1) - promised.length - held.length;
-  const places = [...waitingTasks(loop, file).slice(0, Math.max(0, free)), ...held];
+  const { atOnce = 1 } = work as PlanWork;
+  const taken = atOnce === 1 ? loop.plan.tasks.filter(isOut).length : promised.length;
+  const waiting = waitingTasks(loop, file).slice(0, Math.max(0, atOnce - taken));
   const { iterations, tokens, cost } = usedBy(loop, now);
   const usualTurn = iterations > 0 ? { tokens: tokens / iterations, cost: cost / iterations } : {};
-  for (const [task, share] of divide(places, shareLeft(loop, now), promised, usualTurn))
-    if (task) assign(next, task, file.introduction, share);
+  for (const [task, share] of divide(waiting, shareLeft(loop, now), promised, usualTurn))
+    assign(next, task, file.introduction, share);
 }
 
 /** Adds to the parent's totals. */
