@@ -30,6 +30,7 @@ export function localServer({ host: name, start, command, model, auto }: LocalOp
   const agents = new Set<Agent>();
   const busy = new Set<string>();
   const requests = new Map<string, { sessionId: string; answer(isAllowed: boolean): void }>();
+  let isClosed = false;
   const refuseRequests = (sessionId?: string): void => {
     for (const request of requests.values())
       if (request.sessionId === (sessionId ?? request.sessionId)) request.answer(false);
@@ -84,6 +85,8 @@ export function localServer({ host: name, start, command, model, auto }: LocalOp
   }
 
   function placeOf({ directory }: Pick<Address, "directory">): Promise<Place> {
+    // A request that Ctrl+C has overtaken would start an agent that nothing ends, and that keeps the command from exiting.
+    if (isClosed) return Promise.reject(new Error("The run has ended."));
     const place = places.get(directory) ?? open(directory);
     places.set(directory, place);
     return place;
@@ -107,7 +110,7 @@ export function localServer({ host: name, start, command, model, auto }: LocalOp
         await agent.reopen(at.id);
         return true;
       } catch (error) {
-        if (error instanceof Refusal || agent.loss()) throw error;
+        if (error instanceof Refusal || agent.loss() || isClosed) throw error;
         printError(
           `The conversation can't be reopened (${clip(messageOf(error), 300)}), so the loop goes on in a new one.`,
         );
@@ -123,6 +126,7 @@ export function localServer({ host: name, start, command, model, auto }: LocalOp
     loss: () => [...agents].map((agent) => agent.loss()).find(Boolean),
     subscribe,
     async close() {
+      isClosed = true;
       refuseRequests();
       await Promise.all([...places.keys()].map(unload));
     },
