@@ -45,7 +45,7 @@ const [server, agent] = [
 ];
 const host = await (agent ? Host.start(driverOf(agent)) : server?.start({ timeoutMs: 120_000 }));
 if (!host) throw new Error(`--host is one of: ${[...hosts, ...agents].map(({ name }) => name).join(", ")}`);
-process.env.XDG_STATE_HOME = host.state.directory;
+Object.assign(process.env, { XDG_STATE_HOME: host.state.directory, HOME: host.home.directory });
 
 const random = new Random(Number(values.seed));
 const tally: Tally = { counts: { turns: 0 }, violations: [] };
@@ -128,6 +128,7 @@ try {
   }
   if (tally.counts.turns < turns)
     tally.violations.push(`only ${tally.counts.turns} turns ran in ${values.minutes} minutes`);
+  if (agent && !tally.counts["parallel tasks done"]) tally.violations.push("no task of the parallel plan was done");
 
   // It does not depend on the host, and a run's process is short-lived.
   if (server) await checkMemory(host.home.path("memory"));
