@@ -12,6 +12,7 @@ import type { Child, ChildResult, Share } from "../family.ts";
 import type { DatedEntry } from "../journal.ts";
 import { ASSUMED_PRICE, elapsedMs, usedBy } from "../limits.ts";
 import type { Loop, TaskState, Told } from "../loop.ts";
+import { redefine } from "../presets.ts";
 import { divide, less, plus } from "../shares.ts";
 import type { Ending, StopStatus } from "../status.ts";
 import { journal, type Transition, tell } from "../transition.ts";
@@ -75,10 +76,8 @@ export function shareLeft(loop: Loop, now: number): Share {
 }
 
 function nameFor(loop: Loop, id: string): string {
-  const name = `task-${id
-    .toLowerCase()
-    .replace(/[^a-z0-9]+/g, "-")
-    .slice(0, 30)}`;
+  const slug = id.toLowerCase().replace(/[^a-z0-9]+/g, "-");
+  const name = `task-${slug.slice(0, 30)}`;
   const taken = new Set(tasksWithChild(loop).map(({ child }) => child.name));
   let count = 1;
   while (taken.has(count > 1 ? `${name}-${count}` : name)) count++;
@@ -145,6 +144,13 @@ function warnOfBarredChecks(next: Transition, child: Loop): void {
     journal(next, { type: "notice", text: describeBarred(command) });
 }
 
+/** A limit among the plugin's options is known only to the host, and is meant for the whole run too. */
+function adoptLimits(loop: Loop, child: Loop): void {
+  const limits = { ...child.definition.limits, ...loop.definition.limits };
+  loop.definition = redefine(loop.definition, optionsOf(limits));
+  loop.budget.allowance = { ...limits, ...loop.budget.allowance };
+}
+
 /** The child's turns become the parent's, numbered in the order in which they end. */
 export function onChildSeen(next: Transition, { name, child: seen, journal: entries }: EventOf<"child-seen">): void {
   const { loop } = next;
@@ -156,7 +162,10 @@ export function onChildSeen(next: Transition, { name, child: seen, journal: entr
   const used = { ...seen.budget.usage, unpricedTokens, iterations: child.used.iterations };
   const [tokens, cost] = [used.tokens - child.used.tokens, used.cost - child.used.cost];
   spend(loop, { tokens, cost, unpricedTokens: unpricedTokens - child.used.unpricedTokens });
-  if (child.seen === 0) warnOfBarredChecks(next, seen);
+  if (child.seen === 0) {
+    warnOfBarredChecks(next, seen);
+    adoptLimits(loop, seen);
+  }
   let { lastTurn } = child;
   for (const { at: _, ...entry } of entries.slice(child.seen).filter(({ type }) => FORWARDED.includes(type))) {
     if (entry.type === "iteration") {

@@ -141,11 +141,10 @@ const rounds: Rounds = {
     }
     changeTask(loop, key, { usage });
     next.effects.push({ type: "dismiss", name: child.name });
-    for (const {
-      key: other,
-      child: { othersChecks },
-    } of tasksWithChild(loop))
-      changeChild(loop, other, { isBehind: true, othersChecks: [...new Set([...othersChecks, ...child.checks])] });
+    for (const other of tasksWithChild(loop)) {
+      const othersChecks = [...new Set([...other.child.othersChecks, ...child.checks])];
+      changeChild(loop, other.key, { isBehind: true, othersChecks });
+    }
   },
 };
 
