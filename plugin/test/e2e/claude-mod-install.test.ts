@@ -29,7 +29,7 @@ describe("the mod's installs", { timeout: 180_000 }, () => {
     expect(await claude(["plugin", "install", "auto-loop@auto-loop"])).toMatchObject({ code: 0 });
     const terminal = await open([]);
     terminal.type("/loop");
-    const menu = await terminal.shows(/\/loop-stop/);
+    const menu = await terminal.shows(/\/loop-list/);
     expect(menu).toMatch(/\/loop +Repeat a prompt or command/);
     expect(menu).not.toContain("auto-loop:loop");
     terminal.press("C-u");

@@ -63,8 +63,8 @@ describe("a loop inside Claude Code", () => {
     expect(tools).toContain("mcp__auto-loop__auto-loop");
     expect(raw.match(/- auto-loop:[\w-]+/g)).toEqual(["- auto-loop:auto-loop"]);
     expect(enginesOf(terminal)).toEqual([]);
-    await terminal.submit("/auto-loop-help");
-    expect(await terminal.shows("/loop-run 5m <prompt>")).not.toMatch(/\/loop /);
+    await terminal.submit("/loop-run --help");
+    expect(await terminal.shows("/loop-run 5m")).not.toMatch(/\/loop /);
     expect(enginesOf(terminal)).toHaveLength(1);
     await terminal.submit("Again");
     expect((await model.request(2)).raw).not.toContain("/loop-run 5m");

@@ -35,7 +35,16 @@ onPi(
           "loop-now",
           "loop-pause",
         ],
-        ...["loop-report", "loop-restore", "loop-resume", "loop-stop", "loop-tell", "loop", "skill:auto-loop"],
+        ...[
+          "loop-plan",
+          "loop-report",
+          "loop-restore",
+          "loop-resume",
+          "loop-stop",
+          "loop-tell",
+          "loop",
+          "skill:auto-loop",
+        ],
       ]);
       expect(chat.requests[0].tools).toEqual(expect.arrayContaining(["auto-loop", "cancel-auto-loop"]));
     });
