@@ -250,7 +250,7 @@ export interface PartStates {
     remarks?: string;
     noTests?: string;
     /** `snapshot` is of the files as the worker left them. */
-    dispute?: { reason: string; hasClaim: boolean; snapshot?: string; ruling?: string };
+    dispute?: { reason: string; hasClaim: boolean; snapshot?: string; ruling?: string; isUpheld?: boolean };
   };
   /** For a child. */
   parent: { assignment?: Assignment };

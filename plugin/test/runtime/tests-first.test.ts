@@ -137,6 +137,8 @@ describe("a dispute", () => {
     await writes({ "lib.js": DOUBLE }, `${DISPUTE}\n\n${done()}`);
     await writes(TESTS, "RULING: a slip.");
     expect(await night.stopped()).toMatchObject({ budget: { iteration: 3 }, proof: { grade: "proved" } });
+    expect(night.it.notices.join()).toContain("iteration 2/25 · checks last failed");
+    expect(night.it.notices.at(-1)).toContain("the author changed the tests after a dispute (a slip.)");
   });
 
   test("does not make the worker's edit the author's", async () => {

@@ -58,19 +58,21 @@ function describeAuthored({ authoring, proof }: Loop, { authored: [tests], check
 function onAuthored(next: Transition, judgement: Judgement): Move {
   const { authoring } = next.loop;
   const [tests] = judgement.authored;
-  const isClaimDue = authoring.dispute?.hasClaim && tests?.snapshot !== authoring.tests?.snapshot;
+  const isUpheld = tests?.snapshot !== authoring.tests?.snapshot;
+  authoring.dispute &&= { ...authoring.dispute, isUpheld };
   tell(next, { about: "note", text: describeAuthored(next.loop, judgement) });
   Object.assign(authoring, { tests, noTests: tests ? undefined : authoring.noTests });
   enter(next.loop, "working");
-  return isClaimDue ? "judge" : "go-on";
+  return isUpheld && authoring.dispute?.hasClaim ? "judge" : "go-on";
 }
 
 export function withTestsFirst(work: WorkPart): WorkPart {
   const giveUp = (next: Transition, ending: Ending): Move => work.givenUp?.(next, ending, []) ?? ending;
 
   function concludeAuthor(next: Transition, judgement: Judgement): Move {
-    const { authoring, feedback, budget } = next.loop;
+    const { authoring, feedback, budget, proof } = next.loop;
     const { problems, checks } = judgement;
+    if (checks.length > 0) proof.checks = checks;
     if (problems.length === 0) return onAuthored(next, judgement);
     journal(next, { type: "verdict", iteration: budget.iteration, objections: problems, checks, findings: [] });
     authoring.refusals += 1;
@@ -139,6 +141,13 @@ export function withTestsFirst(work: WorkPart): WorkPart {
     afterLateTurn(next, said) {
       if (stageOf(next.loop) !== "working") hearAuthor(next.loop, said);
       work.afterLateTurn(next, said);
+    },
+
+    passed(next, lead) {
+      const { proof, authoring } = next.loop;
+      const { isUpheld, ruling } = authoring.dispute ?? {};
+      if (isUpheld) proof.facts = [...proof.facts, `the author changed the tests after a dispute (${ruling})`];
+      return work.passed(next, lead);
     },
 
     overdue: (loop) => (stageOf(loop) === "working" ? work.overdue?.(loop) : undefined),
