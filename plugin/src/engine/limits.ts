@@ -25,9 +25,13 @@ export function elapsedMs({ budget }: Loop, now: number): number {
 /** Dollars for a million tokens. It is high on purpose, so that a limit is never passed for want of a price. */
 export const ASSUMED_PRICE = 50;
 
+export function countedCost(cost: number, unpricedTokens = 0): number {
+  return cost + (unpricedTokens * ASSUMED_PRICE) / 1e6;
+}
+
 /** What counts against the limits. */
-export function countedUsage({ budget: { usage, unpricedTokens = 0 } }: Loop): Usage {
-  return { ...usage, cost: usage.cost + (unpricedTokens * ASSUMED_PRICE) / 1e6 };
+export function countedUsage({ budget: { usage, unpricedTokens } }: Loop): Usage {
+  return { ...usage, cost: countedCost(usage.cost, unpricedTokens) };
 }
 
 export function usedBy(loop: Loop, now: number): Required<Limits> {

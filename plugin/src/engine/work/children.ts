@@ -10,7 +10,7 @@ import type { PlanWork } from "../definition.ts";
 import type { EventOf } from "../events.ts";
 import type { Child, ChildResult, Share } from "../family.ts";
 import type { DatedEntry } from "../journal.ts";
-import { ASSUMED_PRICE, elapsedMs, usedBy } from "../limits.ts";
+import { countedCost, elapsedMs, reachedLimit, usedBy } from "../limits.ts";
 import type { Loop, TaskState, Told } from "../loop.ts";
 import { redefine } from "../presets.ts";
 import { divide, less, plus } from "../shares.ts";
@@ -40,7 +40,7 @@ export function changeChild(loop: Loop, key: string, changes: Partial<Child>): v
 
 /** The child's next start is on the branch as it is by then, with its work on top. */
 export function sentBack(child: Child, problems: Problem[] | undefined): Child {
-  const reset = { result: undefined, goesBack: undefined };
+  const reset = { result: undefined, goesBack: undefined, isBehind: false };
   return { ...child, ...reset, state: "idle", attempt: child.attempt + 1, carry: child.result?.commit, problems };
 }
 
@@ -59,7 +59,7 @@ export function passOnWords({ loop, effects }: Transition, before: Loop): void {
 
 /** What counts against a child's share. */
 function countedOf({ used }: Child): Share {
-  return { ...used, cost: used.cost + (used.unpricedTokens * ASSUMED_PRICE) / 1e6 };
+  return { ...used, cost: countedCost(used.cost, used.unpricedTokens) };
 }
 
 /** The parent's options without those that are about the plan as a whole, and with limits of the child's own. */
@@ -115,12 +115,11 @@ export function waitingTasks(loop: Loop, { tasks }: Plan): Task[] {
 /** A place is free as soon as its child has finished. A single one waits for the merge too, and so meets no conflict. */
 export function startChildren(next: Transition, file: Plan): void {
   const { loop, now } = next;
-  const { work, limits } = loop.definition;
-  if (elapsedMs(loop, now) >= (limits.durationMs ?? Number.POSITIVE_INFINITY)) return;
+  if (reachedLimit(loop, now, ["durationMs"])) return;
   const promised = tasksWithChild(loop).flatMap(({ child }) =>
     child.state === "working" ? less(child.ceiling, countedOf(child)) : [],
   );
-  const { atOnce = 1 } = work as PlanWork;
+  const { atOnce = 1 } = loop.definition.work as PlanWork;
   const taken = atOnce === 1 ? loop.plan.tasks.filter(isOut).length : promised.length;
   const waiting = waitingTasks(loop, file).slice(0, Math.max(0, atOnce - taken));
   const { iterations, tokens, cost } = usedBy(loop, now);

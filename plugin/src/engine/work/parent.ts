@@ -1,7 +1,7 @@
 // A plan whose tasks are done side by side by children. The parent merges one at a time, as a round of its own: it
 // carries the child's work into its files, has the checks run on them, and then commits the work or takes it back.
 
-import { defined, pick } from "../../basics/collections.ts";
+import { pick } from "../../basics/collections.ts";
 import { clip } from "../../basics/quantities.ts";
 import type { Judgement } from "../../proofs/proof.ts";
 import { describeProblems, type Problem, passed, problemWith } from "../../proofs/results.ts";
@@ -38,7 +38,7 @@ function takeUpFinished(loop: Loop, { key, title, child }: TaskWithChild): void 
   loop.work.steps = { ...loop.work.steps, dropped: result.dropped };
   loop.definition = redefine(loop.definition, {
     ...{ testCommand: undefined, lintCommands: undefined, ...result.checks },
-    ...defined(pick(loop.definition.options, ["verify", "holdout"])),
+    ...pick(loop.definition.options, ["verify", "holdout"]),
     taskChecks: result.ending ? [] : [...new Set([...checks, ...othersChecks])],
   });
 }
@@ -93,8 +93,7 @@ function concludeMerge(next: Transition, { problems, checks }: Judgement): Move 
 function mergeNext(loop: Loop): void {
   const finished = tasksWithChild(loop).filter(({ child }) => child.state === "finished");
   const late = finished.filter((task) => hasMissedWords(loop, task));
-  for (const { key, child } of late)
-    changeTask(loop, key, { child: { ...sentBack(child, undefined), isBehind: false } });
+  for (const { key, child } of late) changeTask(loop, key, { child: sentBack(child, undefined) });
   const [first] = finished
     .filter((task) => !late.includes(task))
     .sort((one, other) => one.child.lastTurn - other.child.lastTurn);
@@ -135,7 +134,7 @@ const rounds: Rounds = {
     const { key, child, usage } = task;
     if (settling.action === "take-back") {
       const tries = !child.goesBack && { hasRetried: undefined, wasAskedForSubject: undefined };
-      const waiting = { ...sentBack(child, child.problems), ...tries, isBehind: false };
+      const waiting = { ...sentBack(child, child.problems), ...tries };
       changeTask(loop, key, { usage, hasConflicts, child: waiting, ...(child.goesBack && { status: "open" }) });
       return;
     }

@@ -20,7 +20,7 @@ const LONGEST_REMARKS = 3000;
 const LONGEST_REASON = 600;
 
 /** With no check that would run them, there is nothing for an author to do. */
-export function stageOf({ definition: { options, proofs }, proof, authoring }: Loop): Stage {
+function stageOf({ definition: { options, proofs }, proof, authoring }: Loop): Stage {
   const hasTests = proofs.checks && checksOfTests(proofs.checks, proof.baselines.checks).length > 0;
   return options.testsFirst && hasTests ? authoring.stage : "working";
 }
@@ -43,8 +43,7 @@ function hearAuthor(loop: Loop, { noTests, ruling, remarks = "" }: Said): void {
 
 function describeAuthored({ authoring, proof }: Loop, { authored: [tests], checks }: Judgement): string {
   const { dispute, noTests } = authoring;
-  const areKept = tests?.snapshot === authoring.tests?.snapshot;
-  if (dispute) return `the author has ${areKept ? "kept" : "changed"} the tests: ${dispute.ruling}`;
+  if (dispute) return `the author has ${dispute.isUpheld ? "changed" : "kept"} the tests: ${dispute.ruling}`;
   if (!tests) return `the work goes on without tests written first: ${noTests}`;
   const showsFailure = (check: CheckResult): boolean =>
     !passed(check) && Boolean(check.tests ?? startOf(check, proof.baselines.checks)?.passed);
