@@ -33,13 +33,14 @@ export async function deliver(found: Found, words: Words): Promise<Loop | undefi
   return isTaken() ? recorded(found) : undefined;
 }
 
+/** By the journal, since a quick loop may have stopped again by now. */
+const hasResumed = ({ loop, store }: Found, since: number): boolean =>
+  store.records.journal(loop.id).some(({ type, at }) => type === "resumed" && at >= since);
+
 /** The loop's own host takes an answer up by itself, if it is still open. */
 async function goesOnInConversation(found: Found, since: number): Promise<boolean> {
-  const { loop, store } = found;
-  const hasResumed = (): boolean =>
-    store.records.journal(loop.id).some(({ type, at }) => type === "resumed" && at >= since);
-  await waitUntil(() => hasResumed() || !store.owners.isDriven(loop.id));
-  return hasResumed();
+  await waitUntil(() => hasResumed(found, since) || !found.store.owners.isDriven(found.loop.id));
+  return hasResumed(found, since);
 }
 
 /** Gives what to tell the user. */
@@ -50,6 +51,7 @@ async function setGoing(found: Found, since: number): Promise<string> {
     if (!isItem && (await goesOnInConversation(found, since))) return "It goes on in its conversation.";
     return `No conversation has taken it up. To continue: ${howToResume(found)}`;
   }
+  if (hasResumed(found, since)) return "It goes on in the background.";
   const sessionId = worktree?.origin.sessionId;
   const handover: Handover = { text: loop.id, flags: { resume: true }, options, sessionId, isAnswer: true };
   const folder = worktree?.origin.root ?? layout.directory;
@@ -60,7 +62,7 @@ async function setGoing(found: Found, since: number): Promise<string> {
   );
   if (ok) return stdout;
   // Another answer may have come first.
-  if (isActive(asItStands(store, recorded(found)))) return "It goes on in the background.";
+  if (hasResumed(found, since) || isActive(asItStands(store, recorded(found)))) return "It goes on in the background.";
   throw new Error(`${stderr}\nYour words are kept. To continue: ${howToResume(found)}`);
 }
 
@@ -84,6 +86,7 @@ export async function tell(typed: string[], { task }: { task?: string }): Promis
   const loop = await deliver(found, words);
   const standing = asItStands(found.store, loop ?? recorded(found));
   print(loop ? describeTelling(found.loop, loop, words) : `That is saved, and loop ${standing.id} will find it.`);
-  if (loop && (isAnswered(loop) || (isActive(loop) && !isActive(found.loop)))) print(await setGoing(found, since));
+  const wasWoken = !isActive(found.loop) && (isActive(standing) || hasResumed(found, since));
+  if (loop && (isAnswered(loop) || wasWoken)) print(await setGoing(found, since));
   else if (!isActive(standing)) print(`${describeOutcome(standing)}\nTo continue: ${howToResume(found)}`);
 }
