@@ -29,7 +29,8 @@ describe("the mod's installs", { timeout: 180_000 }, () => {
     expect(await claude(["plugin", "install", "auto-loop@auto-loop"])).toMatchObject({ code: 0 });
     const terminal = await open([]);
     terminal.type("/loop");
-    const menu = await terminal.shows(/\/loop-list/);
+    // The menu has room for five commands, and which of ours are among them is the host's choice.
+    const menu = await terminal.shows(/\/loop-[a-z]+ {2}/);
     expect(menu).toMatch(/\/loop +Repeat a prompt or command/);
     expect(menu).not.toContain("auto-loop:loop");
     terminal.press("C-u");
