@@ -1,0 +1,22 @@
+const NAMES = [
+  "GITEA_TOKEN",
+  "FORGEJO_TOKEN",
+  "GH_TOKEN",
+  "GITHUB_TOKEN",
+  "GH_ENTERPRISE_TOKEN",
+  "GITHUB_ENTERPRISE_TOKEN",
+] as const;
+
+export type Tokens = Partial<Record<(typeof NAMES)[number], string>>;
+
+const taken: Tokens = {};
+
+/** Takes the forges' tokens out of our environment, so that no child inherits one. A later call gives them again. */
+export function takeTokens(): Tokens {
+  for (const name of NAMES) {
+    const token = process.env[name]?.trim();
+    if (token) taken[name] = token;
+    delete process.env[name];
+  }
+  return { ...taken };
+}
