@@ -111,8 +111,11 @@ export class Gh {
     for (let page = 1; ; page++) {
       const answer = await this.request("GET", `${path}${path.includes("?") ? "&" : "?"}per_page=100&page=${page}`);
       const data = dataOf<T[] & Record<string, T[]>>(this.#host, answer);
-      all.push(...((key ? data[key] : data) ?? []));
-      if (!answer.headers.get("link")?.includes('rel="next"')) return all;
+      const items = (key ? data[key] : data) ?? [];
+      all.push(...items);
+      // A commit's statuses are not promised a Link header, but have a count.
+      const hasMore = answer.headers.get("link")?.includes('rel="next"') || all.length < Number(data.total_count);
+      if (!hasMore || items.length === 0) return all;
     }
   }
 

@@ -12,6 +12,7 @@ import {
   plainLog,
   pullOf,
   readIssue,
+  readRepository,
   remarksOf,
 } from "./posts.ts";
 import { pageOf, type Remote } from "./remote.ts";
@@ -48,6 +49,7 @@ interface LineComment extends PostData {
 }
 
 interface Status {
+  id: number;
   context: string;
   status: string;
   description: string;
@@ -113,7 +115,7 @@ export function gitea(kind: GiteaKind, remote: Remote, tokens: Tokens, signal?: 
     url,
     gitCredentials: async () => gitCredentials(remote, api.token),
     async access() {
-      const found = await api.get<Repository>(repo);
+      const found = await readRepository<Repository>(api, repo);
       const user = await api.get<{ id: number; login: string }>("user");
       return {
         // A workflow's token has a made-up user.
@@ -138,7 +140,7 @@ export function gitea(kind: GiteaKind, remote: Remote, tokens: Tokens, signal?: 
     editPull: async ({ number }, text) =>
       pullOf(await api.send("PATCH", `${repo}/pulls/${number}`, { title: markedTitle(text), body: text.text })),
     async checks(commit) {
-      const statuses = await api.list<Status & { id: number }>(`${repo}/commits/${commit}/status`, "statuses");
+      const statuses = await api.list<Status>(`${repo}/commits/${commit}/status`, "statuses");
       return statuses.sort((one, other) => one.id - other.id).map(checkOf);
     },
     async remarks({ number }) {

@@ -4,7 +4,16 @@ import type { Forge, Pull, PullText } from "./forge.ts";
 import type { Gh } from "./gh.ts";
 import { gitCredentials } from "./git-credentials.ts";
 import { checksOnGitHub } from "./github-checks.ts";
-import { type FoundRemark, markedTitle, type PostData, type PullData, pullOf, readIssue, remarksOf } from "./posts.ts";
+import {
+  type FoundRemark,
+  markedTitle,
+  type PostData,
+  type PullData,
+  pullOf,
+  readIssue,
+  readRepository,
+  remarksOf,
+} from "./posts.ts";
 import { pageOf, type Remote } from "./remote.ts";
 
 interface Repository {
@@ -110,7 +119,7 @@ export function github(gh: Gh, remote: Remote): Forge {
     url: pageOf(remote),
     gitCredentials: async () => gitCredentials(remote, await gh.token()),
     async access() {
-      const found = await gh.get<Repository>(repo);
+      const found = await readRepository<Repository>(gh, repo);
       const user = await gh.get<{ login: string }>("user").catch(ifDeclined(403));
       return {
         user: user?.login,

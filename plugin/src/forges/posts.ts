@@ -1,4 +1,4 @@
-// Issues, comments and pull requests, which Gitea's API shapes as GitHub's does.
+// Repositories, issues, comments and pull requests, which Gitea's API shapes as GitHub's does.
 import { Refusal } from "../basics/refusal.ts";
 import { plainText } from "../system/terminal.ts";
 import { ifDeclined } from "./answers.ts";
@@ -31,7 +31,7 @@ export interface PullData extends IssueData {
   head: { sha: string };
 }
 
-export interface Reader {
+interface Reader {
   get<T>(path: string): Promise<T>;
 }
 
@@ -45,6 +45,15 @@ function postOf(kind: string, data: PostData): Post {
   return { id: `${kind}-${data.id}`, author: authorOf(data), text: data.body ?? "" };
 }
 
+const nameOf = (repo: string): string => repo.replace("repos/", "");
+
+/** `repo` is its path in the API. */
+export async function readRepository<T>(api: Reader, repo: string): Promise<T> {
+  const data = await api.get<T>(repo).catch(ifDeclined(404));
+  if (!data) throw new Refusal(`There is no repository ${nameOf(repo)}, or the token may not read it.`);
+  return data;
+}
+
 export async function readIssue(
   api: Reader,
   repo: string,
@@ -52,9 +61,8 @@ export async function readIssue(
   comments: () => Promise<PostData[]>,
 ): Promise<Issue> {
   const data = await api.get<IssueData>(`${repo}/issues/${number}`).catch(ifDeclined(404, 410));
-  const fullName = repo.replace("repos/", "");
-  if (!data) throw new Refusal(`${fullName} has no issue ${number}, or the token may not read it.`);
-  if (data.pull_request) throw new Refusal(`Number ${number} of ${fullName} is a pull request, not an issue.`);
+  if (!data) throw new Refusal(`${nameOf(repo)} has no issue ${number}, or the token may not read it.`);
+  if (data.pull_request) throw new Refusal(`Number ${number} of ${nameOf(repo)} is a pull request, not an issue.`);
   return {
     number,
     url: data.html_url,

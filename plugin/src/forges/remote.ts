@@ -12,7 +12,7 @@ export interface Remote {
 /** `git@host:owner/name`. A slash before the colon makes it a path, and so does a drive's letter. */
 const SCP_LIKE = /^(?:[^/\\]*@)?(\[[^\]]+\]|[^/\\:@]{2,}):(?!\/\/|:)\/?(.*)$/;
 const SSH = ["ssh:", "git+ssh:", "ssh+git:"];
-const NAME = /^[\w.-]+$/;
+const NAME = /^(?!\.+$)[\w.-]+$/;
 
 /** Nothing for a remote that no forge can have, such as a folder. */
 export function readRemote(remoteUrl: string): Remote | undefined {

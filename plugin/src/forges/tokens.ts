@@ -20,3 +20,6 @@ export function takeTokens(): Tokens {
   }
   return { ...taken };
 }
+
+/** For our own process, when it starts another to take its place. */
+export const tokensTaken = (): Tokens => ({ ...taken });

@@ -1,12 +1,10 @@
 // The cases that every forge's adapter must pass.
 import { execFile } from "node:child_process";
-import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
 import { promisify } from "node:util";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { Refusal } from "../../../src/basics/refusal.ts";
 import { findForge } from "../../../src/forges/index.ts";
+import { tempFolder } from "../../support/folders.ts";
 import type { Repo, Rig, User } from "./rig.ts";
 
 /** The rigs are started with this, so that a few items make several pages. */
@@ -14,15 +12,15 @@ export const PAGE_SIZE = 2;
 export const READY = { title: "Add a limit", text: "Why & how: `{owner}` @file ünï\n\n- one", isDraft: false };
 
 /** For one test, leaves only these variables, so that no login of the machine's is in reach. */
-export function useOnly(env: Record<string, string | undefined>): void {
+function useOnly(env: Record<string, string | undefined>): void {
   for (const name of Object.keys(process.env)) if (!name.startsWith("VITEST")) vi.stubEnv(name, undefined);
   for (const [name, value] of Object.entries(env)) vi.stubEnv(name, value);
   onTestFinished(() => void vi.unstubAllEnvs());
 }
 
-export async function forgeOf(rig: Rig, repo: Repo, token = rig.tokens.loop, signal?: AbortSignal) {
+export async function forgeOf(rig: Rig, repo: Pick<Repo, "cloneUrl">, token = rig.tokens.loop, signal?: AbortSignal) {
   const { GITEA_TOKEN, GH_TOKEN, ...env } = rig.env;
-  useOnly({ PATH: process.env.PATH, ...env });
+  useOnly({ PATH: process.env.PATH, HOME: tempFolder(), ...env });
   return findForge(repo.cloneUrl, { GITEA_TOKEN: token, GH_TOKEN: token }, signal);
 }
 
@@ -34,9 +32,8 @@ export async function withPull(rig: Rig) {
   return { repo, forge, head, pull: await forge.openPull("loop/limit", "main", READY) };
 }
 
-export function gitIn(env: object) {
-  const cwd = mkdtempSync(join(tmpdir(), "auto-loop-clone-"));
-  onTestFinished(() => rmSync(cwd, { recursive: true, force: true }));
+function gitIn(env: object) {
+  const cwd = tempFolder();
   const bare = { PATH: process.env.PATH, HOME: cwd, GIT_CONFIG_NOSYSTEM: "1", GIT_TERMINAL_PROMPT: "0" };
   return async (...args: string[]) =>
     (await promisify(execFile)("git", args, { cwd, env: { ...bare, ...env } })).stdout.trim();
@@ -71,6 +68,12 @@ export function describeContract(name: string, rig: () => Rig): void {
       }
       expect(wrong.message).toContain("answered 401");
       expect(wrong.message).not.toContain("a-wrong-token");
+    });
+
+    test("refuses a repository that is not there", async () => {
+      const { cloneUrl } = await rig().createRepo();
+      const forge = await forgeOf(rig(), { cloneUrl: cloneUrl.replace(/repo-\d+/, "other") });
+      await expect(forge.access()).rejects.toThrow("There is no repository owner/other, or the token may not read it.");
     });
 
     test("tells who may write, with a token that is no admin's", async () => {

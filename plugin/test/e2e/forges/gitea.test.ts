@@ -79,18 +79,27 @@ test("answers a remark on a line that was removed", async () => {
   expect(await forge.remarks(pull)).toMatchObject([{ place }, { text: "Kept", place }]);
 });
 
-describe("the log of an Actions job", () => {
+describe("an Actions job", () => {
   const workflow = "name: CI\non: push\njobs:\n  test:\n    runs-on: ubuntu-latest\n    steps:\n      - run: exit 1\n";
+
+  test("has a token with no user", async () => {
+    const repo = await gitea.createRepo({ ".gitea/workflows/ci.yml": workflow });
+    const forge = await forgeOf(gitea, repo, (await gitea.startJob(repo)).token);
+    expect
+      .soft(await forge.access().catch(String))
+      .toEqual({ user: undefined, mayWrite: true, takesPulls: true, defaultBranch: "main" });
+    expect([await forge.mayWrite("colleague"), await forge.mayWrite("reader")]).toEqual([true, false]);
+  });
 
   test.for([
     { user: "loop", isPrivate: false, log: /^not ok 1\nExit 1\n$/ },
     { user: "owner", isPrivate: true, log: /^not ok 1\nExit 1\n$/ },
     // Gitea lists a repository's jobs only to its owner.
     { user: "loop", isPrivate: true, log: /^Failing after/ },
-  ])("is $log for $user, where private is $isPrivate", async ({ user, isPrivate, log }) => {
+  ])("has a log or a description for $user, where private is $isPrivate", async ({ user, isPrivate, log }) => {
     const repo = await gitea.createRepo(undefined, { isPrivate });
     const commit = await repo.commit("owner", "main", { ".gitea/workflows/ci.yml": workflow });
-    await gitea.failJob(repo, ["\u001b[31mnot ok 1\u001b[0m", "Exit 1"]);
+    await (await gitea.startJob(repo)).fail(["\u001b[31mnot ok 1\u001b[0m", "Exit 1"]);
     const forge = await forgeOf(gitea, repo, gitea.tokens[user]);
     const checks = await forge.checks(commit);
     expect(checks).toMatchObject([

@@ -19,8 +19,8 @@ export interface GiteaRig extends Rig {
   /** Any request to the REST API, with a path such as `/orgs`. */
   api(by: User, method: string, path: string, body?: object);
   newToken(user: User, scopes: string[]): Promise<string>;
-  /** Plays a runner that takes the next job of the repository's workflows, and fails it with this log. */
-  failJob(repo: Repo, log: string[]): Promise<void>;
+  /** Plays a runner that takes the next job of the repository's workflows. The job's token lasts until it ends. */
+  startJob(repo: Repo): Promise<{ token: string; fail(log: string[]): Promise<void> }>;
   createRepo(files?: Record<string, string>, options?: { organization?: string; isPrivate?: boolean }): Promise<Repo>;
 }
 
@@ -72,15 +72,15 @@ export async function startGitea({ subPath = "", requiresSignIn = false, pageSiz
     return repo;
   }
 
-  async function failJob(repo: Repo, log: string[]) {
+  async function startJob(repo: Repo) {
     const { token } = await api("owner", "POST", `/repos/${repo.fullName}/actions/runners/registration-token`);
-    await playRunner(url, token, log);
+    return playRunner(url, token);
   }
 
-  return { url, tokens, env: { GITEA_TOKEN: tokens.loop }, api, newToken, createRepo, failJob, stop };
+  return { url, tokens, env: { GITEA_TOKEN: tokens.loop }, api, newToken, createRepo, startJob, stop };
 }
 
-async function playRunner(url: string, registration: string, log: string[]) {
+async function playRunner(url: string, registration: string) {
   const headers = { "content-type": "application/json" };
   async function call(method: string, body: object) {
     const init = { method: "POST", headers, body: JSON.stringify(body) };
@@ -90,10 +90,13 @@ async function playRunner(url: string, registration: string, log: string[]) {
   }
   const { runner } = await call("Register", { name: "runner", token: registration, labels: ["ubuntu-latest"] });
   Object.assign(headers, { "x-runner-uuid": runner.uuid, "x-runner-token": runner.token });
-  const { id } = await vi.waitUntil(async () => (await call("FetchTask", {})).task, PATIENCE);
-  const time = new Date().toISOString();
-  await call("UpdateLog", { taskId: id, rows: log.map((content) => ({ time, content })), noMore: true });
-  await call("UpdateTask", { state: { id, result: "RESULT_FAILURE", stoppedAt: time } });
+  const { id, context } = await vi.waitUntil(async () => (await call("FetchTask", {})).task, PATIENCE);
+  async function fail(log: string[]) {
+    const time = new Date().toISOString();
+    await call("UpdateLog", { taskId: id, rows: log.map((content) => ({ time, content })), noMore: true });
+    await call("UpdateTask", { state: { id, result: "RESULT_FAILURE", stoppedAt: time } });
+  }
+  return { token: context.token, fail };
 }
 
 const COLLABORATORS = { loop: "write", colleague: "write", reader: "read" };

@@ -23,6 +23,7 @@ export const PINNED = {
   "@agentclientprotocol/codex-acp": "2.13.0",
   jest: "30.5.2",
   mocha: "11.8.0",
+  "@octokit/openapi": "24.0.0",
 };
 
 const USUAL_CACHE =
