@@ -35,4 +35,5 @@ jobs:
       - uses: actions/checkout@v7
         with:
           persist-credentials: false
+      - uses: mamba-org/setup-micromamba@v2
       - run: .ci/run

@@ -5,7 +5,7 @@ import { plainText } from "../system/terminal.ts";
 import { exitCodeOfFailure } from "./failure.ts";
 import { addLoopCommands } from "./loops/index.ts";
 import { printError } from "./print.ts";
-import { addPlanCommand, addRunCommand } from "./run/index.ts";
+import { addPlanCommand, addRunCommand, addShipCommand } from "./run/index.ts";
 import { addTeamCommands } from "./team/index.ts";
 import { addTickCommand } from "./tick/index.ts";
 import { PACKAGE, VERSION } from "./version.ts";
@@ -13,6 +13,7 @@ import { PACKAGE, VERSION } from "./version.ts";
 const LEAD = `auto-loop run "Fix the tests" --verify "npm test"   work until the check passes
 auto-loop plan "Add rate limiting"                  have a plan written
 auto-loop run --tasks PLAN.md --detach              work through a plan, in the background
+auto-loop ship --issue 123 --detach                 take an issue to a pull request
 auto-loop status                                    see where it stands
 auto-loop diff                                      read what it changed
 auto-loop run --resume                              go on after a stop
@@ -44,7 +45,15 @@ export function createProgram(): Command {
   const program = new Command("auto-loop").description(PACKAGE.description).version(VERSION).exitOverride();
   program.addHelpText("before", LEAD);
   program.enablePositionalOptions().configureOutput({ outputError: (text, write) => write(plainText(text)) });
-  for (const add of [addRunCommand, addPlanCommand, addLoopCommands, addTasksCommand, addTeamCommands, addTickCommand])
+  for (const add of [
+    addRunCommand,
+    addPlanCommand,
+    addShipCommand,
+    addLoopCommands,
+    addTasksCommand,
+    addTeamCommands,
+    addTickCommand,
+  ])
     add(program);
   for (const command of program.commands) refuseFlagsAsValues(command);
   return program;

@@ -10,6 +10,7 @@ import type { Steps } from "../protocol/steps.ts";
 import type { Assignment, ChildOrder } from "./family.ts";
 import type { DatedEntry, JournalEntry } from "./journal.ts";
 import type { Loop, PartStates, Settling, Usage } from "./loop.ts";
+import type { Stage } from "./stages.ts";
 import type { StopStatus } from "./status.ts";
 
 /** What was fetched just before a prompt. */
@@ -100,6 +101,9 @@ export type LoopEvent =
       remarks: string[];
       isAnswer?: boolean;
       assignment?: Assignment;
+      stage?: Stage;
+      /** No user has asked for it, so a limit that is spent stays spent. */
+      isUnasked?: boolean;
     }
   /** `task` is the id of one task of a plan. */
   | { type: "told"; text: string; task?: string }

@@ -7,6 +7,7 @@ import { beginProof, checkpointTurn, needsBaseline, needsSurvey, proceed, stop, 
 import { expiry, grant } from "./limits.ts";
 import { hasTurnOut, isActive, iterationOfRound, type Loop, wakesOnMessage } from "./loop.ts";
 import { redefine } from "./presets.ts";
+import { enterStage } from "./stages.ts";
 import { journal, reportFirst, type Transition, tell } from "./transition.ts";
 import { firstRunAt } from "./triggers/schedule.ts";
 import { openTurn } from "./turn.ts";
@@ -86,9 +87,11 @@ export function moveTo(loop: Loop, sessionId: string): void {
 }
 
 export function onResumed(next: Transition, event: EventOf<"resumed">): void {
-  const { sessionId, options, remarks, isAnswer } = event;
+  const { sessionId, options, remarks, isAnswer, stage, isUnasked } = event;
   const { loop, now } = next;
-  const { limits, allowance, afresh } = grant(loop, limitsOf(options), now);
+  if (stage) enterStage(loop, stage);
+  const asTheyAre = { limits: loop.definition.limits, allowance: loop.budget.allowance, afresh: {} };
+  const { limits, allowance, afresh } = isUnasked ? asTheyAre : grant(loop, limitsOf(options), now);
   const hasNewProofs = keysWhere(({ proof }) => proof).some((key) => options[key] !== undefined);
   if (sessionId !== loop.sessionId || hasNewProofs) loop.context.briefed = false;
   moveTo(loop, sessionId);
@@ -97,6 +100,7 @@ export function onResumed(next: Transition, event: EventOf<"resumed">): void {
   if (!isAnswer) workOf(loop).resumed?.(loop);
   if (hasNewProofs) outdateVerdict(loop);
   loop.definition = redefine(loop.definition, { ...options, ...optionsOf(limits) });
+  if (options.maxIterations) loop.definition = redefine(loop.definition, { hasUsualTurns: undefined });
   takeAssignment(next, event.assignment);
   resume(next, remarks, afresh);
 }
@@ -161,8 +165,9 @@ function onCarried({ loop, effects }: Transition, conflicts: string[]): void {
 export function onBaseline(next: Transition, event: EventOf<"baseline-taken">, inTurn: boolean): void {
   const { loop } = next;
   const { baselines, checks, start } = event;
-  // The user has had them with the first task.
-  const warnings = loop.round.since > 0 ? [] : event.warnings;
+  // Each round's baseline would repeat the warnings of the first.
+  const isLater = loop.plan.current ? loop.plan.tasks.some(({ work }) => work) : loop.round.since > 0;
+  const warnings = isLater ? [] : event.warnings;
   Object.assign(loop.round, { start: loop.round.start ?? start, isSurveyed: false });
   loop.proof = { ...loop.proof, baselines, checks: checks ?? loop.proof.checks };
   const { allowOldFailures } = loop.definition.options;

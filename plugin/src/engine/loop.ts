@@ -256,7 +256,11 @@ export interface PartStates {
   parent: { assignment?: Assignment };
   plan: {
     title?: string;
+    /** The start of what it says before its tasks. */
+    opening?: string;
     tasks: TaskState[];
+    /** The tasks that its pull request has brought. */
+    followUps?: Task[];
     current?: { key: string; text: string; introduction: string };
     /** The task in hand has the work of its earlier try back. */
     hasEarlierWork?: boolean;

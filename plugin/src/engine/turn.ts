@@ -66,7 +66,9 @@ function send(next: Transition, fetched: Fetched): void {
   if (fresh) context.briefed = false;
   const { promptId } = openTurn(next, role);
   const prompt = request ? { template: "verbatim", values: { text: request } } : promptOf(loop, now, fetched);
-  const mentions = hasStateFile(definition) && context.briefed ? "" : request || definition.text;
+  // A child's text is from a plan, a remark or a log, and not from the user's own hand.
+  const hasNoMentions = (hasStateFile(definition) && context.briefed) || definition.options.parent !== undefined;
+  const mentions = hasNoMentions ? "" : request || definition.text;
   loop.phase = { name: "sent", since: now };
   // Between a schedule's runs the files are the user's.
   if (!isIdleTriggered(definition) && !setbacks.outage) next.effects.push({ type: "checkpoint" });

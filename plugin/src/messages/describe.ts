@@ -79,7 +79,8 @@ export function labelOf(loop: Loop): string {
 }
 
 export function purposeOf(loop: Loop): string {
-  return loop.plan.title || clip(loop.definition.text, 100) || (namesOf(loop).blank ?? "");
+  const { text, options } = loop.definition;
+  return loop.plan.title || clip(options.readIssue?.title ?? text, 100) || (namesOf(loop).blank ?? "");
 }
 
 /** Nothing for a loop that speaks after each turn. */

@@ -80,8 +80,9 @@ export function describeOpening(loop: Loop, news: Extract<News, { remarks: strin
 function adviceFor(loop: Loop): string {
   const { howToStop, howToResume } = namesOf(loop);
   if (isActive(loop)) return lines(...howToAnswer(loop), howToStop);
-  const { out } = loop.definition.options;
-  if (loop.status === "completed" && out) return `Read it, and then run it: /auto-loop --tasks ${quotedPath(out)}`;
+  const { out, pr } = loop.definition.options;
+  if (loop.status === "completed" && out && !pr)
+    return `Read it, and then run it: /auto-loop --tasks ${quotedPath(out)}`;
   if (loop.status === "completed")
     return `/loop-report ${loop.id} has the details, and in a shell auto-loop diff ${loop.id} has the changes.`;
   if (loop.status === "blocked" && wakesOnMessage(loop)) return "Your next message here resumes it.";

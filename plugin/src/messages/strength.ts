@@ -6,6 +6,12 @@ import { describeBreak, describeNoticed, type Strength } from "../proofs/results
 
 export const READ_FIRST = "Read first, as no test noticed a break there";
 
+export const WHOSE_TESTS: Record<Strength["tests"], string> = {
+  existing: "existing tests",
+  author: "tests written apart from the work",
+  agent: "the agent's own tests",
+};
+
 /** The breaks that went unnoticed. In a plan, a line is that of its task's commit. */
 export function toReadFirst(loop: Loop): string[] {
   return strengthsOf(loop).flatMap((strength) => {
@@ -17,10 +23,6 @@ export function toReadFirst(loop: Loop): string[] {
 /** Over all the tasks of a plan. */
 export function describeTaskProofs(loop: Loop): string | undefined {
   const strengths = strengthsOf(loop);
-  const by = (whose: Strength["tests"], words: string): string[] => {
-    const { length } = strengths.filter(({ tests }) => tests === whose);
-    return length > 0 ? [`${plural(length, "task")} by ${words}`] : [];
-  };
   const all = strengths.flatMap(({ breaks }) => breaks ?? []);
   const sum = (key: "noticed" | "told"): number => all.reduce((total, breaks) => total + breaks[key], 0);
   const noticed = describeNoticed({
@@ -28,10 +30,9 @@ export function describeTaskProofs(loop: Loop): string | undefined {
     told: sum("told"),
     isSample: all.some(({ isSample }) => isSample),
   });
-  const whose = [
-    ...by("existing", "existing tests"),
-    ...by("author", "tests written apart from the work"),
-    ...by("agent", "the agent's own tests"),
-  ];
+  const whose = Object.entries(WHOSE_TESTS).flatMap(([each, words]) => {
+    const { length } = strengths.filter(({ tests }) => tests === each);
+    return length > 0 ? `${plural(length, "task")} by ${words}` : [];
+  });
   return whose.length > 0 ? `Proof: ${whose.join(", and ")}${all.length > 0 ? `; ${noticed}` : ""}.` : undefined;
 }

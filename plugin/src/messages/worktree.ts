@@ -1,4 +1,5 @@
 import { isActive, type Loop } from "../engine/loop.ts";
+import { describePull, type PullStanding } from "./pull/standing.ts";
 import { offersAccept } from "./tasks.ts";
 import { howToAnswer } from "./told.ts";
 
@@ -13,14 +14,27 @@ export interface Whereabouts {
   obstacle?: string;
   /** The plan, if the user's folder had edits to it that the branch has too. Git refuses to merge over those. */
   editedPlan?: string;
+  /** For a loop with `--pr`, and whether its run is still at work on that. */
+  pull?: PullStanding;
+  isFollowed?: boolean;
 }
 
-/** A resume goes on with the loop, or commits the work of one that has completed. */
-export function isResumable(loop: Loop, { path, isDelivered }: Whereabouts): boolean {
-  return !isActive(loop) && path !== undefined && !isDelivered;
+/** A resume goes on with the loop, commits the work of one that has completed, or looks at its pull request again. */
+export function isResumable(loop: Loop, { path, isDelivered, pull, isFollowed }: Whereabouts): boolean {
+  const hasMoreToPublish = pull !== undefined && !pull.isClosed && !(pull.file && pull.ending?.status === "completed");
+  const isUnfinished = path !== undefined && !isDelivered;
+  return !isActive(loop) && !isFollowed && (isUnfinished || (loop.status === "completed" && hasMoreToPublish));
 }
 
 export function describeWhereabouts(loop: Loop, whereabouts: Whereabouts): string {
+  const { pull, isFollowed = false, branch, path, isDelivered } = whereabouts;
+  if (!pull) return describePlace(loop, whereabouts);
+  const isCommitted = isFollowed || (isDelivered && !path);
+  const place = isCommitted ? `Its work is on the branch ${branch}.` : describePlace(loop, whereabouts);
+  return [place, ...describePull(pull, isFollowed, isActive(loop))].join("\n");
+}
+
+function describePlace(loop: Loop, whereabouts: Whereabouts): string {
   const { branch, path, isDelivered, obstacle, editedPlan } = whereabouts;
   const first = editedPlan
     ? `\nThe branch has your edits to ${editedPlan}, so stash or undo them in your folder first.`
@@ -32,7 +46,7 @@ export function describeWhereabouts(loop: Loop, whereabouts: Whereabouts): strin
   const place = `Its work is in a worktree, on the branch ${branch}: ${path}`;
   if (loop.plan.tasks.some(({ child }) => child))
     return `${place}\nThe tasks that are begun have theirs in ${path}.tasks`;
-  if (loop.status !== "completed" || isDelivered) return place;
+  if (loop.status !== "completed" || isDelivered || loop.definition.options.out) return place;
   return `${place}\nIt is not committed yet${obstacle ? `: ${obstacle}` : "."}`;
 }
 
@@ -45,7 +59,7 @@ export function worktreeAdvice(loop: Loop, whereabouts: Whereabouts): string {
   const { id } = loop;
   const moves = [
     describeWhereabouts(loop, whereabouts),
-    isActive(loop)
+    isActive(loop) || whereabouts.isFollowed
       ? howToStop(id)
       : `/loop-report ${id} has the details, and in a shell auto-loop diff ${id} has the changes.`,
     ...howToAnswer(loop),

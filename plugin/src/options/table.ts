@@ -101,6 +101,10 @@ export const OPTIONS = {
   worktree: { help: "work on a new branch, in a git worktree of its own", in: SETTING, vital: true, flags: { worktree: ["goal"] } },
   noWorktree: { help: "work in this folder, whatever the settings say", flags: { "no-worktree": ["goal"] } },
   setup: { help: "prepares each new worktree", value: command, in: SETTING, flags: { setup: ["goal"] } },
+  issue: { help: "the task is this issue, by its number or its URL", value: VALUES.issue, vital: true, flags: { issue: ["goal", "plan"] } },
+  pr: { help: "work in a worktree, open a pull request, and follow its CI and remarks", flags: { pr: ["goal"] } },
+  ciWait: { help: "how long CI may take to report a pushed commit", value: duration, default: 2 * MINUTE, in: SETTING },
+  ciTimeout: { help: "the longest wait for one commit's checks, or for a forge that is down", value: duration, default: 2 * HOUR, in: SETTING },
   item: { help: "the item of a list that the loop is for", value: VALUES.name, internal: true },
   requestId: { help: "do what auto-loop run has left under this id", value: VALUES.name, internal: true, flags: { request: ["goal"] } },
   rule: { help: "take the task and limits from a rule", value: VALUES.rule, flags: { rule: ["goal", "rule"] } },
@@ -176,6 +180,8 @@ export const DEFAULTS = defined({ ...defaults, maxIterations: undefined }) as Se
 export function usualTurns({ maxIterations }: Settings): number {
   return maxIterations ?? OPTIONS.maxIterations.default;
 }
+
+export const LIMIT_OPTIONS = keysWhere(({ limit }) => limit);
 
 const LIMIT_KEYS = ROWS.flatMap(([key, { limit }]) => (limit ? [[key, limit] as const] : []));
 

@@ -2,6 +2,7 @@ import { defined, pick } from "../basics/collections.ts";
 import { MINUTE } from "../basics/quantities.ts";
 import { Refusal } from "../basics/refusal.ts";
 import type { Calendar } from "./calendar.ts";
+import { namesTask } from "./commands/goal.ts";
 import type { RuleCommand } from "./commands/loop.ts";
 import type { ScheduleCommand } from "./commands/schedule.ts";
 import type { Rule } from "./rule.ts";
@@ -10,6 +11,14 @@ import { keysIn, type Options, type Preset, type Settings, usualTurns } from "./
 export type DoneCondition =
   | { type: "marker"; value: string; where: "assistant-end" | "assistant-any" }
   | { type: "regex"; pattern: string; flags: string };
+
+/** An issue as it stood when the loop began, with the comments that count. */
+export interface ReadIssue {
+  number: number;
+  url: string;
+  title: string;
+  text: string;
+}
 
 /** What a command's words or a rule say, and no option does. */
 interface Worded {
@@ -25,6 +34,11 @@ interface Worded {
   branch?: string;
   /** The loop works for a parent, on the task with this id. They and its other children share `folder`. */
   parent?: { folder: string; task: string };
+  readIssue?: ReadIssue;
+  /** The plan was made for the loop's text, and is no file of the project's. */
+  isOwnPlan?: boolean;
+  /** The user has set no limit on turns, so each further stage brings those that its tasks need. */
+  hasUsualTurns?: boolean;
   request?: string;
   doneWhen?: DoneCondition[];
   /** The time limit is the settings', which is meant for work, and not for the wait between a schedule's runs. */
@@ -75,7 +89,14 @@ function objectiveOf(text: string, rule?: Rule): string {
 }
 
 /** The task of a loop that works through a plan with no further instructions. */
-export const planTask = (path: string): string => `Work through ${path}`;
+const planTask = (path: string): string => `Work through ${path}`;
+
+const issueTask = (number: string): string => `Resolve issue #${number}`;
+
+/** The user's own words, and nothing where the text only stands in for a plan or an issue. */
+export function wordsOfUser({ text, options: { tasks = "", issue = "" } }: Terms): string {
+  return [planTask(tasks), issueTask(issue)].includes(text) ? "" : text;
+}
 
 const IDEAS_WITHOUT_GAIN = 8;
 const WAYS = { tasks: "--tasks", minimize: "--minimize", maximize: "--maximize", forceLoop: "--ralph" } as const;
@@ -114,8 +135,16 @@ function childTerms(task: string, flags: Options, settings: Settings): Terms {
   return { preset: "goal", text: task, options: { ...layered(settings, undefined, flags), ...silent } };
 }
 
-export function goalTerms(task: string, flags: Options, settings: Settings, rule?: Rule): Terms {
-  if ("parent" in flags) return childTerms(task, flags, settings);
+export function goalTerms(text: string, flags: Options, settings: Settings, rule?: Rule): Terms {
+  if ("parent" in flags) return childTerms(text, flags, settings);
+  if (flags.pr && flags.noCommit) throw new Refusal("--pr pushes commits, so it does not go with --no-commit.");
+  const isIssueAlone = !text && flags.issue && !namesTask({ ...flags, issue: undefined });
+  const terms = termsOfWork(isIssueAlone ? issueTask(`${flags.issue}`) : text, flags, settings, rule);
+  const hasUsualTurns = flags.pr && layered(settings, rule, flags).maxIterations === undefined;
+  return hasUsualTurns ? { ...terms, options: { ...terms.options, hasUsualTurns } } : terms;
+}
+
+function termsOfWork(task: string, flags: Options, settings: Settings, rule?: Rule): Terms {
   if (flags.out) return draftTerms(task, flags, settings);
   const rival = (["minimize", "maximize", "forceLoop"] as const).find((key) => key in flags);
   if (flags.testsFirst && rival) throw new Refusal(`--tests-first and ${WAYS[rival]} can't be combined.`);
@@ -129,11 +158,11 @@ export function goalTerms(task: string, flags: Options, settings: Settings, rule
   return { preset: "goal", text: objectiveOf(task, rule), options: { ...options, ...forced } };
 }
 
-export function wantsWorktree({ worktree, noWorktree, setup, parallel }: Options, settings: Settings): boolean {
+export function wantsWorktree({ worktree, noWorktree, setup, parallel, pr }: Options, settings: Settings): boolean {
   if (worktree && noWorktree) throw new Refusal("Give --worktree or --no-worktree, not both.");
   if (parallel && noWorktree)
     throw new Refusal("--parallel gives each task a worktree, so it does not go with --no-worktree.");
-  const isWanted = !noWorktree && (parallel !== undefined || (worktree ?? settings.worktree ?? false));
+  const isWanted = !noWorktree && (parallel !== undefined || pr || (worktree ?? settings.worktree ?? false));
   if (setup && !isWanted) throw new Refusal("--setup prepares a worktree, so it goes with --worktree.");
   return isWanted;
 }

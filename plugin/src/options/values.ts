@@ -49,6 +49,12 @@ export const VALUES = {
   plan: text("file", "a path", "PLAN.md"),
   glob: text("glob", "a glob", '"tests/**"'),
   model: text("provider/model", "a provider and a model", "provider/model", /^[^/\s]+\/\S+$/),
+  issue: text(
+    "n|url",
+    "an issue's number or URL",
+    "123",
+    /^(#?[1-9]\d{0,9}|https?:\/\/\S+\/issues\/[1-9]\d{0,9}([/?#]\S*)?)$/,
+  ),
   rule: text("name", "a rule's name", "review"),
   name: text("name", "a name", "check-deploy"),
   metric: text("name", "a metric's name, with no value", "time_ms", /^[^=\n]*[^=\s][^=\n]*$/),

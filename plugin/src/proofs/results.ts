@@ -112,22 +112,29 @@ export function problemWith(type: Extract<Problem, { steps: string[] }>["type"],
   return steps.length > 0 ? [{ type, steps }] : [];
 }
 
-export function describeCheck({ command, outcome, exitCode }: CheckResult): string {
+/** What is said of a check reaches commits and the state file, which the agent can read. */
+export function nameOfCheck({ command, hidden }: Check): string {
+  return hidden ? "the holdout check" : `\`${command}\``;
+}
+
+export function describeCheck(check: CheckResult): string {
+  const { outcome, exitCode } = check;
   const verbs = {
     passed: "passed",
     failed: `failed (exit code ${exitCode})`,
     "timed-out": "timed out",
     "not-found": "was not found",
   };
-  return `\`${command}\` ${verbs[outcome]}`;
+  return `${nameOfCheck(check)} ${verbs[outcome]}`;
 }
 
 export function describeBarred(command: string): string {
   return `\`${command}\` is not run, as the agent would need your permission. To have it: --verify "${command}"`;
 }
 
-export function describeFlake({ command, flaky = [] }: CheckResult): string {
-  return `\`${command}\` is flaky: ${listOf(flaky) || "it"} failed once and passed on a second run`;
+export function describeFlake(check: CheckResult): string {
+  const { flaky = [], hidden } = check;
+  return `${nameOfCheck(check)} is flaky: ${(!hidden && listOf(flaky)) || "it"} failed once and passed on a second run`;
 }
 
 export function describeFinding({ file, line, summary }: Finding): string {
@@ -175,10 +182,9 @@ function describeProblem(problem: Problem): string {
     case "merge-conflict":
       return `it conflicts with the branch in ${listOf(problem.steps)}`;
     case "check-failed":
-      // This goes into the state file, which the agent may read.
       return problem.check.hidden ? "the holdout check failed" : describeCheck(problem.check);
     case "old-failures":
-      return `\`${problem.check.command}\` still fails as it did at the start`;
+      return `${nameOfCheck(problem.check)} still fails as it did at the start`;
     case "nothing-changed":
       return "no file has changed";
     case "no-value": {

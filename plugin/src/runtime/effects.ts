@@ -1,6 +1,7 @@
 import { messageOf } from "../basics/refusal.ts";
 import type { Effect, LoopEvent, News } from "../engine/events.ts";
 import type { JournalEntry } from "../engine/journal.ts";
+import { isRunsToEnd } from "../engine/stages.ts";
 import type { StopStatus } from "../engine/status.ts";
 import { describeOpening, endingNotice, noticeOf, warningsOf } from "../messages/notices.ts";
 import { observeWork, takeBaseline } from "./proving.ts";
@@ -59,7 +60,7 @@ export function carryOut(scope: Scope, effect: Exclude<Effect, { type: "send" }>
     case "stopped":
       background.afterwards(recorder.hasRead());
       background.afterwards(scope.checkout.hasLooked());
-      background.afterwards(runUserCommand("onStop", loop, host.directory, endingNotice(loop)));
+      if (!isRunsToEnd(loop)) background.afterwards(runUserCommand("onStop", loop, host.directory, endingNotice(loop)));
       break;
   }
 }

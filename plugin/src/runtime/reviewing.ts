@@ -3,10 +3,11 @@ import { KB, LONGEST_TIMER_MS } from "../basics/quantities.ts";
 import { messageOf } from "../basics/refusal.ts";
 import type { Patch } from "../basics/settlement.ts";
 import { taskOf } from "../engine/loop.ts";
-import { briefOfTold } from "../engine/signals/index.ts";
+import { briefOfIssue, briefOfTold } from "../engine/signals/index.ts";
 import { optionsForChild, shareLeft } from "../engine/work/children.ts";
+import { isOneTaskForGoal } from "../engine/work/plan-ending.ts";
 import { render } from "../messages/prompts.ts";
-import { UNPROVED } from "../options/terms.ts";
+import { UNPROVED, wordsOfUser } from "../options/terms.ts";
 import type { Reviewing } from "../proofs/proof.ts";
 import type { Review } from "../protocol/review.ts";
 import { readReview } from "../reading/index.ts";
@@ -37,6 +38,7 @@ async function promptFor(scope: Scope, request: Reviewing): Promise<string> {
     .catch(() => ({ diff: "", files: [] }));
   const values = {
     ...{ task: request.goal ?? taskOf(loop), told: briefOfTold(loop, Date.now()), ...changes },
+    ...{ issue: briefOfIssue(loop), goal: (isOneTaskForGoal(loop) && wordsOfUser(loop.definition)) || undefined },
     ...{ isIdea: loop.definition.signal.type === "idea", isPlan: request.goal !== undefined },
     // What the reviewer says goes to the agent.
     checks: loop.proof.checks.filter(({ hidden }) => !hidden),

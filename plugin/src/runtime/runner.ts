@@ -51,15 +51,14 @@ export class Runner {
   /** The prompts whose replies have come, and are being read. */
   readonly beingRead = new Set<string>();
   readonly checkout: Checkout;
-  readonly planGuard?: PlanGuard;
-  /** Only work that goes in rounds has to be told from other people's changes. */
-  readonly handovers?: Handovers;
   watcher?: Watcher;
   /** What came with the command, for each prompt to a context that has not seen it. */
   attachments: Attachment[] = [];
   /** The latest prompt on its way to the host. */
   sending: Promise<void> = Promise.resolve();
   readonly #owner: Owner;
+  readonly #handovers: Handovers;
+  #planGuard?: PlanGuard;
   #work = new AbortController();
   #timer?: NodeJS.Timeout;
 
@@ -69,11 +68,21 @@ export class Runner {
     this.recorder = owner.recorderOf(record.loop.id);
     this.progress = new Progress(this.recorder);
     this.checkout = owner.checkoutOf(record.loop.id);
-    if (workOf(record.loop).rounds) this.handovers = new Handovers(this.checkout, owner.background);
+    this.#handovers = new Handovers(this.checkout, owner.background);
     if (record.loop.round.start && !this.checkout.hasBegun)
       void owner.background.run(recallWork(owner.store, this.checkout, record.loop));
-    const { work } = record.loop.definition;
-    if (work.type === "plan") this.planGuard = new PlanGuard(owner.host.directory, work.path, this.files.folder);
+  }
+
+  /** Only work that goes in rounds has to be told from other people's changes. A further stage may begin such work. */
+  get handovers(): Handovers | undefined {
+    return workOf(this.loop).rounds && this.#handovers;
+  }
+
+  get planGuard(): PlanGuard | undefined {
+    const { work } = this.loop.definition;
+    if (work.type === "plan")
+      this.#planGuard ??= new PlanGuard(this.#owner.host.directory, work.path, this.files.folder);
+    return this.#planGuard;
   }
 
   get loop(): Loop {

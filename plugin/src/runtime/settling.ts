@@ -5,6 +5,7 @@ import type { Done, Patch, Settlement } from "../basics/settlement.ts";
 import type { LoopEvent } from "../engine/events.ts";
 import { iterationOfRound, type Settling } from "../engine/loop.ts";
 import { gradeOfTask, taskInHand } from "../engine/work/plan-tasks.ts";
+import { publicMessage } from "../messages/pull/public.ts";
 import { taskCommitMessage, trailerOf } from "../messages/report/commits.ts";
 import { excerpt } from "../proofs/checks/excerpt.ts";
 import { isOfPlan, planPathFrom } from "../proofs/plan/place.ts";
@@ -59,7 +60,7 @@ async function keepTask(scope: Scope, path: string, { isOutdated }: Settling): P
     const plan = planPathFrom(root, workspace.directory, path);
     others = await othersChanges(scope, done, plan);
     await box.make();
-    const message = taskCommitMessage(loop, gradeOfTask(loop, done), others.length);
+    const message = publicMessage(loop, root, taskCommitMessage(loop, gradeOfTask(loop, done), others.length));
     return { message, hooks: true, signal, amendments: box.amendments(plan) };
   };
   const tried =
@@ -86,7 +87,8 @@ function takeBack({ loop, checkout, recorder }: Scope): Promise<Settlement> {
     await recorder.note("taken-back", to);
   };
   const commits = loop.definition.options.branch !== undefined;
-  return checkout.takeBack(save, commits ? taskCommitMessage(loop, loop.proof.grade) : undefined);
+  const message = publicMessage(loop, checkout.workspace.directory, taskCommitMessage(loop, loop.proof.grade));
+  return checkout.takeBack(save, commits ? message : undefined);
 }
 
 /** Brings a task's work back and keeps it, or else leaves the files as they were. */

@@ -17,6 +17,7 @@ export async function runUserCommand(
   loop: Loop,
   cwd: string,
   message: string,
+  exitCode = exitCodeOf(loop),
 ): Promise<void> {
   const { preset, text, options } = loop.definition;
   const command = options[name];
@@ -30,7 +31,7 @@ export async function runUserCommand(
     STATUS: loop.status,
     GRADE: gradeOf(loop) ?? "",
     REASON: loop.reason ?? "",
-    EXIT_CODE: isActive(loop) ? "" : exitCodeOf(loop),
+    EXIT_CODE: isActive(loop) ? "" : exitCode,
     ITERATION: loop.budget.iteration,
     TOKENS: loop.budget.usage.tokens,
     COST: loop.budget.usage.cost.toFixed(4),
@@ -43,17 +44,22 @@ export async function runUserCommand(
   if (run.exitCode !== 0) throw new Error(`${name} failed: ${clip(run.output, 500)}`);
 }
 
+/** Gives a sentence for each target that was not reached. */
+export function notifyUser(loop: Loop, directory: string, notice: string): Promise<string[]> {
+  const message = {
+    title: `Auto Loop in ${basename(directory)}`,
+    text: `${notice}\n(id ${loop.id}) ${purposeOf(loop)}`,
+  };
+  return notifyAll(loop.definition.options.notify ?? [], message);
+}
+
 /** With no `waitsFor`, the loop has stopped. */
 export async function raiseAlert(scope: Scope, waitsFor: string | undefined): Promise<void> {
   const { loop, services } = scope;
   const { directory } = services.host;
   const notice = waitsFor ? `${labelOf(loop)} is waiting for ${waitsFor}.` : endingNotice(loop);
-  const message = {
-    title: `Auto Loop in ${basename(directory)}`,
-    text: `${notice}\n(id ${loop.id}) ${purposeOf(loop)}`,
-  };
   const [failures] = await Promise.all([
-    notifyAll(loop.definition.options.notify ?? [], message),
+    notifyUser(loop, directory, notice),
     waitsFor && runUserCommand("onWait", loop, directory, notice),
   ]);
   for (const text of failures) tellUser(scope, { level: "warning", text });

@@ -1,5 +1,5 @@
 import { existsSync, readFileSync, rmSync } from "node:fs";
-import { join, posix } from "node:path";
+import { isAbsolute, join, posix } from "node:path";
 import { pick } from "../basics/collections.ts";
 import type { Definition } from "../engine/definition.ts";
 import { FIRST_TAG, type PlanSource } from "../plans/task.ts";
@@ -43,7 +43,8 @@ export class Tick {
   /** The same tick for the files as the branch has them, without the user's edits. Call after `make`. */
   amendments(path: string): Amendment[] {
     const source = this.#plan.source();
-    if (!source) return [];
+    const isInRepository = !path.startsWith("../") && !isAbsolute(path);
+    if (!source || !isInRepository) return [];
     const files = "" in source.files ? [""] : Object.keys(JSON.parse(readFileSync(this.#note, "utf8")));
     return files.map((file) => ({
       path: posix.join(path, file),

@@ -7,10 +7,30 @@ import { basename, join } from "node:path";
 import { Refusal } from "../basics/refusal.ts";
 import type { Assignment } from "../engine/family.ts";
 import type { GoalRequest } from "../options/commands/goal.ts";
+import type { Options } from "../options/table.ts";
+import type { Task } from "../plans/task.ts";
 import type { RunWay } from "./formats/format-2.ts";
 import { stateHome } from "./private-folder.ts";
 
-export type ShellRequest = GoalRequest & { run?: RunWay; isAnswer?: boolean; assignment?: Assignment };
+/** Goes with the resume of a loop that has completed. */
+export interface StageRequest {
+  /** Where its plan is, unless it has one. A task that is ticked there stands for its work so far, in `commit`. */
+  plan: string;
+  commit?: string;
+  /** For a loop that has written that plan, the flags to work through it with. */
+  flags?: Options;
+  followUps?: Task[];
+  remarks: string[];
+  /** No user has asked for it, so a limit that is spent stays spent. */
+  isUnasked: boolean;
+}
+
+export type ShellRequest = GoalRequest & {
+  run?: RunWay;
+  isAnswer?: boolean;
+  assignment?: Assignment;
+  stage?: StageRequest;
+};
 
 const folder = (): string => join(stateHome(), "requests");
 const pathOf = (id: string): string => join(folder(), `${basename(id)}.json`);

@@ -3,13 +3,25 @@
 
 import { existsSync, mkdirSync, readFileSync, realpathSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join, relative, sep } from "node:path";
-import type { Loop } from "../engine/loop.ts";
+import { isActive, type Loop } from "../engine/loop.ts";
+import type { PullStanding } from "../messages/pull/standing.ts";
 import type { Whereabouts } from "../messages/worktree.ts";
+import type { Options } from "../options/table.ts";
 import { gitRoot, type HostName, hostOf, isWithin, LAYOUTS, type Layout, namesIn } from "../system/paths.ts";
 import { Locks } from "./locks.ts";
 import { Owners } from "./owners.ts";
 import { checkoutsHome, privateFolder } from "./private-folder.ts";
 import { Records } from "./records.ts";
+
+/** Where `--pr` sends the work. */
+export interface Target {
+  remote: string;
+  /** The branch that it is to be merged into, and the commit that it began from. */
+  base: string;
+  baseCommit: string;
+  /** The repository's page, if the remote is a forge. */
+  forge?: string;
+}
 
 export interface Origin {
   /** The top of the user's checkout, and the way from there to the folder that the loop was started in. */
@@ -21,8 +33,13 @@ export interface Origin {
   plan?: string;
   /** The branch begins with the edits to it that the user had not committed. */
   hasPlanEdits?: boolean;
-  /** What each worktree of a parallel plan's tasks is set up with. */
+  /** For the worktrees that are made later: those of a parallel plan's tasks, and this one again for late remarks. */
   setup?: string;
+  target?: Target;
+  /** `pushed` is the commit that the loop last left on the remote, and `wantsDraft` what it last asked for. */
+  pull?: PullStanding & { pushed?: string; wantsDraft?: boolean };
+  /** For `ship`, the flags that go with its plan once that is written. */
+  shipFlags?: Options;
   /** The conversation that last started or resumed it, and whether the user has yet to hear how that run ended. */
   sessionId?: string;
   isAwaited?: boolean;
@@ -65,9 +82,10 @@ export class WorktreeNote {
   }
 
   get whereabouts(): Whereabouts {
-    const { branch, isDelivered = false, obstacle, plan, hasPlanEdits } = this.origin;
+    const { branch, isDelivered = false, obstacle, plan, hasPlanEdits, target, pull = {} } = this.origin;
     const path = existsSync(join(this.path, ".git")) ? this.path : undefined;
-    return { branch, isDelivered, obstacle, path, editedPlan: hasPlanEdits ? plan : undefined };
+    const ofPull = target && { pull, isFollowed: this.isFollowed };
+    return { branch, isDelivered, obstacle, path, editedPlan: hasPlanEdits ? plan : undefined, ...ofPull };
   }
 
   /** A process that holds the name prepares the worktree, runs its loop or commits its work. */
@@ -88,6 +106,12 @@ export class WorktreeNote {
 
   get isPreparing(): boolean {
     return this.isHeld && !this.find();
+  }
+
+  /** Its loop has stopped, and its run goes on with the pull request. */
+  get isFollowed(): boolean {
+    const loop = this.origin.target && this.isHeld && this.find()?.loop;
+    return !!loop && !isActive(loop);
   }
 
   /** Takes in what another process has saved. The root stays, as it may have been found under a new name. */

@@ -11,6 +11,8 @@ export interface GitOptions {
   timeoutMs?: number;
   /** An exit code that is an answer, and no failure. */
   orExit?: number;
+  /** Lets the repository's hooks run. */
+  hooks?: boolean;
 }
 
 /** Long enough to store a huge workspace; it is there for a filter that hangs. */
@@ -19,7 +21,8 @@ const TIMEOUT_MS = 10 * 60_000;
 /** The GIT_ variables that describe the installation. The others can point at another repository or index. */
 const INSTALLATION = /^GIT_(CONFIG_|EXEC_PATH|CEILING_DIRECTORIES|DISCOVERY_ACROSS_FILESYSTEM)/;
 
-const QUIET = ["--no-optional-locks", "-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false"];
+const QUIET = ["--no-optional-locks", "-c", "core.fsmonitor=false"];
+const NO_HOOKS = ["-c", "core.hooksPath=/dev/null"];
 
 /** Git for Windows otherwise fails past 260 characters, which a worktree in the state folder soon reaches. */
 const LONG_PATHS = ["-c", "core.longpaths=true"];
@@ -41,7 +44,7 @@ export function git(cwd: string, args: string[], options: GitOptions = {}): Prom
   return new Promise((resolve, reject) => {
     const child = execFile(
       "git",
-      [...LONG_PATHS, ...QUIET, ...args],
+      [...LONG_PATHS, ...QUIET, ...(options.hooks ? [] : NO_HOOKS), ...args],
       { cwd, env, maxBuffer, encoding: "buffer", timeout, windowsHide: true },
       (error, stdout) => {
         const hasFailed = error && stdout.length < maxBuffer && error.code !== (options.orExit ?? 0);

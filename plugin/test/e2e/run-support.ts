@@ -11,10 +11,11 @@ beforeAll(async () => {
 });
 afterAll(() => host?.stop());
 
-export async function open(script, files = {}) {
+export async function open(script, files = {}, variables = {}) {
   const project = await host.project({ files: { "notes.txt": "one\n", ...files } });
   project.others.script(script);
-  const { command, env } = headlessPi.prepare(host, project);
+  const { command, env: ofHost } = headlessPi.prepare(host, project);
+  const env = { ...ofHost, ...variables };
   const startIn = ({ directory }, ...args) =>
     autoLoop(host, directory, ["run", "--host", "pi", "--host-command", command, "--json", ...args], { env });
   const start = (...args) => startIn(project, ...args);
@@ -23,7 +24,7 @@ export async function open(script, files = {}) {
   const cli = (...args) => autoLoop(host, project.directory, args, { env }).ended;
   const git = (...args) => project.git(...args).trim();
   return {
-    ...{ project, start, startIn, inHost, cli, git },
+    ...{ project, env, start, startIn, inHost, cli, git },
     run: (...args) => resultOf(start(...args)),
     loops: async () => JSON.parse((await cli("status", "--json")).stdout),
     subjects: (branch) => git("log", "--reverse", "--format=%s", `main..${branch}`).split("\n"),

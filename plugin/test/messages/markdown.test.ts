@@ -1,7 +1,8 @@
 import fc from "fast-check";
 import { remark } from "remark";
 import { expect, test } from "vitest";
-import { markdownReport, pullRequestText } from "../../src/messages/report/markdown.ts";
+import { pullRequestOf } from "../../src/messages/pull/text.ts";
+import { markdownReport } from "../../src/messages/report/markdown.ts";
 import { summarise } from "../../src/messages/report/summary.ts";
 import { iterationEntry, PROVED, START, sampleLoop, skipped, stopped } from "./samples.ts";
 
@@ -89,6 +90,8 @@ test("the agent's text is never HTML, a link or an image", () => {
       steps: { open: [hostile] },
       explanation: hostile,
     });
+    const pullRequestText = (...args) =>
+      pullRequestOf(args[0], args[1], { template: "", red: [hostile], clean: String }).text;
     for (const report of [markdownReport, pullRequestText]) {
       const types = typesIn(remark().parse(report(loop, { ...summarise([]), files: [hostile] }, START)));
       expect(types.filter((type) => /html|link|image|definition/i.test(type))).toEqual([]);

@@ -15,7 +15,7 @@ import { print } from "../print.ts";
 import { stopHolder, waitUntil } from "../waiting.ts";
 import { concludeAfter, reopen } from "../worktree/holding.ts";
 import { withBareProject } from "./bare.ts";
-import { exitCodeAt } from "./describe.ts";
+import { exitCodeAt, howToResume } from "./describe.ts";
 import { type Found, findLoop, findLoops } from "./find.ts";
 
 type Order = "cancel" | "pause" | "accept";
@@ -36,12 +36,14 @@ async function stopAndWait(found: Found, order: Order, task?: string): Promise<L
   throw new Error(`The process that runs loop ${loop.id} does not respond. It will obey when it next looks.`);
 }
 
+const whichLoop = (loops: Loop[]): string =>
+  ['Which loop? Give its id, or "all".', ...loops.map((loop) => listLine(loop, Date.now()))].join("\n");
+
 function choose(all: Found[], target: string, order: Order): Found[] {
   const candidates = all.filter((found) => heeds(recorded(found), order)).map(({ loop }) => loop);
   const chosen = chooseLoops(target, candidates, {
     find: (name) => findLoop(all, name).loop,
-    question: (loops) =>
-      ['Which loop? Give its id, or "all".', ...loops.map((loop) => listLine(loop, Date.now()))].join("\n"),
+    question: whichLoop,
   });
   return all.filter(({ loop }) => chosen.includes(loop));
 }
@@ -71,6 +73,8 @@ async function acceptOne(found: Found, task?: string): Promise<void> {
   const key = taskToAccept(found.loop, task)?.key;
   const isLeft = loop.plan.tasks.some((each) => each.key === key && each.status !== "done");
   if (isLeft) process.exitCode ||= EXIT_CODES["needs-review"];
+  else if (loop.status === "completed" && worktree?.origin.target)
+    print(`To bring its pull request up to date: ${howToResume(found)}`);
   else if (loop.status === "completed") process.exitCode ||= exitCodeAt({ ...found, loop });
 }
 
@@ -90,9 +94,25 @@ export async function accept(words: string[]): Promise<void> {
   for (const found of held) await acceptOne(found, task);
 }
 
+/** A loop whose run follows its pull request has stopped already. Tells whether `target` meant any such loop. */
+async function endFollowing(all: Found[], target: string): Promise<boolean> {
+  const followed = all.filter(({ worktree }) => worktree?.isFollowed);
+  const atWork = [...followed, ...all.filter(({ loop }) => isActive(loop))];
+  if (!target && followed.length > 0 && atWork.length > 1) throw new Refusal(whichLoop(atWork.map(({ loop }) => loop)));
+  const meant = followed.filter(({ loop }) => !target || meansAll(target) || loop.id === target);
+  for (const { loop, worktree } of meant) {
+    const hasEnded = await stopHolder(WorktreeNote.locks(), worktree?.name ?? "");
+    const what = hasEnded ? "no longer follows" : "has been told to stop following";
+    print(`Loop ${loop.id} ${what} its pull request. To go on: auto-loop run --resume ${loop.id}`);
+  }
+  return meant.length > 0;
+}
+
 export async function control(order: Order, target = ""): Promise<void> {
   const all = findLoops(process.cwd());
   const isStop = order === "cancel";
+  const wasFollowing = await endFollowing(all, target);
+  if (wasFollowing && !meansAll(target)) return;
   if (isStop && !target && !all.some(({ loop }) => isActive(loop)) && (await endRuns())) return;
 
   const stops = choose(all, target, order).map(async (found) =>
@@ -101,6 +121,6 @@ export async function control(order: Order, target = ""): Promise<void> {
   // The loops go first, since a batch that ends would only pause them.
   await Promise.allSettled(stops);
   const hadRun = isStop && meansAll(target) && (await endRuns());
-  if (stops.length === 0 && !hadRun) print("No loop is running in this project.");
+  if (stops.length === 0 && !hadRun && !wasFollowing) print("No loop is running in this project.");
   await Promise.all(stops);
 }

@@ -38,9 +38,10 @@ function nextMoves(located: Located): (string | false)[] {
       ({ kind, task }) =>
         `To ${kind === "stall" ? "give a hint" : "answer"}${task ? ` task ${task.id}` : ""}: ${tellCommand(loop, task?.id)}`,
     );
-  if (isActive(loop)) return [...answers, `To stop it: auto-loop stop ${id}`];
+  if (isActive(loop) || worktree?.isFollowed) return [...answers, `To stop it: auto-loop stop ${id}`];
   const { out } = loop.definition.options;
-  if (out && status === "completed") return [`Read it, and then run it: auto-loop run --tasks ${quotedPath(out)}`];
+  if (out && status === "completed" && !worktree)
+    return [`Read it, and then run it: auto-loop run --tasks ${quotedPath(out)}`];
   const aside = loop.plan.tasks.filter(({ status }) => status === "set-aside");
   const canGoOn = worktree ? isResumable(loop, worktree.whereabouts) : status !== "completed";
   const isInPlace = !isItem && !worktree && gitRoot(layout.directory) !== undefined;
@@ -49,7 +50,8 @@ function nextMoves(located: Located): (string | false)[] {
     `Details: auto-loop report ${id}`,
     !isItem && `Changes: auto-loop diff ${id}`,
     offersAccept(loop) && !isItem && `To take it as it is: auto-loop accept ${id}${aside.length > 1 ? " <task>" : ""}`,
-    canGoOn && `To continue: ${howToResume(located)}`,
+    canGoOn &&
+      `${worktree?.origin.pull?.ending?.status === status && status === "completed" ? "To take up later remarks" : "To continue"}: ${howToResume(located)}`,
     status === "completed" &&
       isInPlace &&
       loop.definition.options.branch === undefined &&
@@ -65,8 +67,10 @@ export function shellAdvice(located: Located): string {
     .join("\n");
 }
 
-/** Completed work that could not be committed on its branch needs a person. */
-export function exitCodeAt({ loop, worktree }: Located): number {
+/** Completed work goes by its pull request, and needs a person if it could not be committed on its branch. */
+export function exitCodeAt({ loop, worktree }: Pick<Located, "loop" | "worktree">): number {
+  const { target, pull } = worktree?.origin ?? {};
+  if (target && loop.status === "completed") return exitCodeOf(pull?.ending ?? { status: "paused" });
   const isStranded = loop.status === "completed" && worktree && !worktree.origin.isDelivered;
   return isStranded ? EXIT_CODES["needs-review"] : exitCodeOf(loop);
 }
@@ -100,7 +104,10 @@ function taskFactsOf({ id, title, status, grade, strength, commit, usage, why, w
 
 /** For `--json`. `worktree` is null once that is removed. */
 export function worktreeFactsOf(note: WorktreeNote | undefined): object {
-  return note ? { branch: note.origin.branch, worktree: note.whereabouts.path ?? null } : {};
+  if (!note) return {};
+  const { branch, path = null, pull, isFollowed } = note.whereabouts;
+  const { url, isDraft: draft, file, ending } = pull ?? {};
+  return { branch, worktree: path, pullRequest: pull && { url, draft, file, followed: isFollowed, ...ending } };
 }
 
 /** A loop for `--json`. Scripts rely on these names, which the record's own are free to differ from. */

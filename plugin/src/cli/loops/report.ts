@@ -2,12 +2,13 @@ import { resolve } from "node:path";
 import { uniqueBy } from "../../basics/collections.ts";
 import { KB } from "../../basics/quantities.ts";
 import { Refusal } from "../../basics/refusal.ts";
-import { markdownReport, pullRequestText } from "../../messages/report/markdown.ts";
+import { inert, markdownReport } from "../../messages/report/markdown.ts";
 import type { Summary } from "../../messages/report/summary.ts";
 import { describeWhereabouts } from "../../messages/worktree.ts";
 import { summaryOf, timelineOf } from "../../runtime/history.ts";
 import { spanOf } from "../../workspace/checkpoints.ts";
 import { print } from "../print.ts";
+import { pullTextOf } from "../pull/text.ts";
 import { refuseUnwritable, writeReport } from "../report-file.ts";
 import { howToResume } from "./describe.ts";
 import { type Found, findLoop, findLoops, hasFiles } from "./find.ts";
@@ -29,9 +30,13 @@ async function addDiffs({ store, loop }: Found, { iterations }: Summary): Promis
 
 export async function reportOf(found: Found, form: "markdown" | "html" | "pr"): Promise<string> {
   const { loop, store, worktree } = found;
+  if (form === "pr") {
+    const { title, text } = await pullTextOf(store, loop, worktree, hasFiles(found));
+    return `# ${inert(title)}\n\n${text}`;
+  }
   const whereabouts = worktree && describeWhereabouts(loop, worktree.whereabouts);
   const summary = { ...(await summaryOf(store, loop, hasFiles(found))), whereabouts, howToResume: howToResume(found) };
-  if (form !== "html") return (form === "pr" ? pullRequestText : markdownReport)(loop, summary, Date.now());
+  if (form === "markdown") return markdownReport(loop, summary, Date.now());
   await addDiffs(found, summary);
   return (await import("../../messages/report/html/index.ts")).htmlReport(loop, summary, Date.now());
 }

@@ -30,7 +30,7 @@ function showEveryProject(loops: Found[]): void {
 
 async function describeLatest(loops: Found[]): Promise<string[]> {
   const latest = loops.length > 0 && findLoop(loops);
-  const shown = loops.filter((found) => found === latest || isLive(found.loop));
+  const shown = loops.filter((found) => found === latest || isLive(found.loop) || found.worktree?.isFollowed);
   const outdated = await outdatedOf(shown);
   return shown.map((found, position) => describeStatus(found, outdated[position] === true));
 }

@@ -76,7 +76,7 @@ export class ChildPlace {
     const request: GoalRequest = before
       ? { type: "resume", id: before.id, flags: resumeFlags(order, before) }
       : { type: "start", task: text, flags: options, remarks: [] };
-    const origin = { ...run.origin, isAnswer: undefined, assignment };
+    const origin = { ...run.origin, isAnswer: undefined, stage: undefined, assignment };
     return workplace.drive(
       { ...run, origin },
       { ...job, request, title, item: `task ${id}`, sessionId: before?.sessionId },

@@ -1,10 +1,12 @@
-// An answer that is piped into `auto-loop run --resume`.
+// What a run reads from a person: a confirmation, or an answer that is piped into `--resume`.
 
 import { once } from "node:events";
 import { fstatSync } from "node:fs";
+import { createInterface } from "node:readline";
 import { SECOND } from "../../basics/quantities.ts";
 import { awaitsAnswer } from "../../engine/told.ts";
 import { describeTelling } from "../../messages/told.ts";
+import { plainText } from "../../system/terminal.ts";
 import type { Found } from "../loops/find.ts";
 import { deliver } from "../loops/tell.ts";
 import type { Output } from "./output.ts";
@@ -27,4 +29,15 @@ export async function takePipedAnswer(found: Found, output: Output): Promise<voi
     if (loop) say(`Read your answer. ${describeTelling(found.loop, loop, { text })}`);
   } else if (fstatSync(0).isFIFO() || fstatSync(0).size > 0)
     say(`Standard input is not read, as the loop asked nothing. To add to its task: auto-loop tell - ${found.loop.id}`);
+}
+
+/** Ctrl+C and Ctrl+D are a no. */
+export async function confirm(text: string): Promise<boolean> {
+  process.stderr.write(`${plainText(text)}\n`);
+  const terminal = createInterface({ input: process.stdin, output: process.stderr });
+  const answer = await new Promise<string>((resolve) => {
+    terminal.once("close", () => resolve("")).question("Work on it? [y/N] ", resolve);
+  });
+  terminal.close();
+  return /^y(es)?$/i.test(answer.trim());
 }

@@ -1,8 +1,9 @@
 import { json as readJson } from "node:stream/consumers";
 import { messageOf, Refusal } from "../../basics/refusal.ts";
 import { EXIT_CODES } from "../../engine/status.ts";
+import { takeTokens, tokensTaken } from "../../forges/tokens.ts";
 import { inert } from "../../messages/report/markdown.ts";
-import { goalRequest } from "../../options/commands/goal.ts";
+import { goalRequest, namesTask } from "../../options/commands/goal.ts";
 import type { Options } from "../../options/table.ts";
 import { wantsWorktree } from "../../options/terms.ts";
 import { refuseToDraft } from "../../runtime/commands/preparation.ts";
@@ -17,7 +18,7 @@ import type { Server } from "../server/index.ts";
 import { drawUp } from "../worktree/blueprint.ts";
 import { reopen } from "../worktree/holding.ts";
 import { resumeInWorktree, startInWorktree } from "../worktree/run.ts";
-import { takePipedAnswer } from "./answer.ts";
+import { confirm, takePipedAnswer } from "./answer.ts";
 import type { Outcome, Run } from "./context.ts";
 import { detach, isDetached } from "./detach.ts";
 import { chooseHost, HOST_TITLES, type HostOptions, openServer } from "./host.ts";
@@ -30,6 +31,8 @@ import { readTask } from "./task.ts";
 export interface RunOptions extends HostOptions, EachOptions {
   taskFile?: string;
   handover?: boolean;
+  /** It is `auto-loop ship`. */
+  writesPlan?: boolean;
   detach?: boolean;
   json?: boolean;
   report?: string;
@@ -45,25 +48,44 @@ interface Order {
   options: RunOptions;
   sessionId?: string;
   isAnswer?: boolean;
+  /** For the start notice. */
+  remarks?: string[];
 }
 
 async function readOrder(words: string[], flags: Options, options: RunOptions): Promise<Order> {
-  if (options.handover) {
+  if (options.handover || isDetached) {
     const handover = (await readJson(process.stdin)) as Handover;
     return { ...handover, options: { ...options, ...handover.options } };
   }
   const { each, taskFile, attach, opencode, report } = options;
   if (options.shard !== undefined && each === undefined) throw new Refusal("--shard goes with --each.");
   if (each !== undefined && flags.tasks !== undefined) throw new Refusal("Give --each or --tasks, not both.");
+  if (each !== undefined && (flags.pr || flags.issue))
+    throw new Refusal(`--${flags.pr ? "pr" : "issue"} is for one loop, so it does not go with --each.`);
   if (each === "") throw new Refusal("--each needs a file that lists the items.");
   if (attach !== undefined && opencode !== undefined) throw new Refusal("Give --attach or --opencode, not both.");
   if (report !== undefined) refuseUnwritable("--report", report);
-  const optional = Boolean(each ?? flags.rule ?? flags.resume ?? flags.tasks ?? flags.minimize ?? flags.maximize);
-  return { text: await readTask({ words, file: taskFile, optional, isGoal: flags.out !== undefined }), flags, options };
+  const optional = Boolean(each ?? flags.resume) || namesTask(flags);
+  const command = options.writesPlan ? "ship" : flags.out ? "plan" : "run";
+  return { text: await readTask({ words, file: taskFile, optional, command }), flags, options };
+}
+
+/** Reads the order's issue, unless the process that has passed it on did. */
+async function withIssue(order: Order): Promise<Order> {
+  if (!order.flags.issue || "readIssue" in order.flags) return order;
+  const request = goalRequest(order.text, order.flags);
+  if (request.type !== "start") return order;
+  const { takeUpIssue } = await import("../../inputs/issue.ts");
+  const asking = { tokens: takeTokens(), confirm: process.stdin.isTTY && process.stderr.isTTY ? confirm : undefined };
+  const { flags, remarks } = await takeUpIssue(process.cwd(), { ...request, remarks: [] }, asking);
+  return { ...order, flags, remarks };
 }
 
 /** Refuses all that can be refused without a server, and gives the work to do. */
-async function prepare({ text, flags, options }: Order, output: Output): Promise<{ host: HostName; work: Work }> {
+async function prepare(
+  { text, flags, options, remarks = [] }: Order,
+  output: Output,
+): Promise<{ host: HostName; work: Work }> {
   const { each } = options;
   const resumed = flags.resume && each === undefined ? loopToResume(process.cwd(), text, options.host) : undefined;
   const host = chooseHost(options, resumed && hostOf(resumed.layout));
@@ -73,9 +95,12 @@ async function prepare({ text, flags, options }: Order, output: Output): Promise
     return { host, work: (run) => runEach(run, setup) };
   }
   const request = goalRequest(text, flags);
+  // Before any child is started.
+  if (flags.pr || (resumed?.loop.definition.options ?? flags).issue) takeTokens();
+  if (request.type === "start") request.remarks.push(...remarks);
   refuseToDraft(layout.directory, flags);
   if (request.type === "start" && wantsWorktree(flags, readSettings(layout))) {
-    const blueprint = await drawUp(layout, request);
+    const blueprint = await drawUp(layout, request, options.writesPlan);
     return { host, work: (run) => startInWorktree(run, blueprint) };
   }
   const job = jobOf(process.cwd(), request, host, resumed);
@@ -83,7 +108,9 @@ async function prepare({ text, flags, options }: Order, output: Output): Promise
   if (!resumed?.worktree) return { host, work: (run) => runSingle(run, job) };
   const { loop, worktree } = resumed;
   await reopen(worktree, loop);
-  return { host, work: (run) => resumeInWorktree(run, worktree, { type: "resume", id: loop.id, flags }) };
+  const { root, target } = worktree.origin;
+  const destination = target && (await (await import("../pull/destination.ts")).reachAgain(root, target));
+  return { host, work: (run) => resumeInWorktree(run, worktree, { type: "resume", id: loop.id, flags }, destination) };
 }
 
 function perform(work: Work, host: HostName, order: Order, output: Output): Promise<Outcome> {
@@ -132,10 +159,9 @@ export async function runCommand(words: string[], readFlags: () => Options, opti
     if (file !== undefined) writeReport(file, report);
   };
   try {
-    const order = await readOrder(words, readFlags(), options);
+    const order = await withIssue(await readOrder(words, readFlags(), options));
     const { host, work } = await prepare(order, output);
-    if (options.detach && !isDetached)
-      return await detach(options.handover ? JSON.stringify(order) : order.text, output, json);
+    if (options.detach && !isDetached) return await detach(JSON.stringify(order), tokensTaken(), output, json);
     const { exitCode, report } = await perform(work, host, order, output);
     process.exitCode = exitCode;
     publish(report, options.report);

@@ -18,7 +18,7 @@ export interface Run {
   /** The conversation of the user's that has asked for this run, and waits to hear of it. */
   startedIn?: string;
   /** What the loop's record and its engine have to know of this run. */
-  origin: Pick<ShellRequest, "run" | "isAnswer" | "assignment">;
+  origin: Pick<ShellRequest, "run" | "isAnswer" | "assignment" | "stage">;
   output: Output;
 }
 

@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { daysToMs } from "../../basics/quantities.ts";
 import type { Loop } from "../../engine/loop.ts";
 import { EXIT_CODES } from "../../engine/status.ts";
+import type { Tokens } from "../../forges/tokens.ts";
 import { DEFAULTS } from "../../options/table.ts";
 import { openPrivateFolder } from "../../store/private-folder.ts";
 import { worktreesOf } from "../../store/worktrees.ts";
@@ -39,16 +40,16 @@ function showLog(log: string, json: boolean): void {
 }
 
 /** Runs this same command apart from the terminal, and waits until its loop has started. A refusal is shown here. */
-export async function detach(input: string, output: Output, json: boolean): Promise<void> {
+export async function detach(input: string, tokens: Tokens, output: Output, json: boolean): Promise<void> {
   const log = newLog();
   const file = openSync(log, "a");
   const child = spawn(process.execPath, [...process.execArgv, ...process.argv.slice(1)], {
     detached: true,
     windowsHide: true,
-    env: { ...process.env, [MARK]: "1" },
+    env: { ...process.env, ...tokens, [MARK]: "1" },
     stdio: ["pipe", file, file, "ipc"],
   });
-  // The task may have come from standard input, which can be read only once.
+  // Standard input can be read only once, and an issue may change once the user has confirmed it.
   child.stdin?.on("error", () => {}).end(input);
   // A set-up may take minutes, and whoever gives up waiting wants no loop.
   const giveUp = (): boolean => child.kill("SIGINT");

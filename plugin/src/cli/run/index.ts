@@ -1,13 +1,16 @@
 import { type Command, Option } from "commander";
 import { draftFlags } from "../../options/commands/plan.ts";
+import { SHIP_FLAGS, shipFlags } from "../../options/commands/ship.ts";
 import { GOAL_FLAGS, PLAN_FLAGS } from "../../options/flags.ts";
 import { addLoopFlags } from "./arguments.ts";
 import type { RunOptions } from "./command.ts";
 
-const EPILOGUE = `
+const EXIT_CODES = `
 Exit codes:
   0 completed, 1 error, 2 bad usage, 3 a limit came first, 4 blocked or stalled,
-  5 needs review, 130 paused or cancelled
+  5 needs review, 130 paused or cancelled`;
+
+const EPILOGUE = `${EXIT_CODES}
 
 Examples:
   auto-loop run "Fix the failing tests" --verify "npm test" --max 10
@@ -28,6 +31,14 @@ function addHostFlags(command: Command): Command {
     .option("--attach <url>", "use a server that is running on this machine");
 }
 
+function addOutputFlags(command: Command): Command {
+  return command
+    .optionsGroup("Output:")
+    .option("--detach", 'go on in the background; "auto-loop status --follow" watches it')
+    .option("--json", "print JSON Lines")
+    .option("--report <file>", "also write the full report, in Markdown");
+}
+
 export function addRunCommand(program: Command): void {
   const command = program
     .command("run")
@@ -40,11 +51,8 @@ export function addRunCommand(program: Command): void {
   addHostFlags(command)
     .optionsGroup("Many tasks:")
     .option("--each <file>", "run one loop per line, each in its own worktree and branch; {item} stands for the line")
-    .option("--shard <k/n>", "take a stable share of the list, such as 2/8")
-    .optionsGroup("Output:")
-    .option("--detach", 'go on in the background; "auto-loop status --follow" watches it')
-    .option("--json", "print JSON Lines")
-    .option("--report <file>", "also write the full report, in Markdown")
+    .option("--shard <k/n>", "take a stable share of the list, such as 2/8");
+  addOutputFlags(command)
     .addOption(new Option("--handover", "read a conversation's request from standard input").hideHelp())
     .addHelpText("after", EPILOGUE)
     .action(async (words: string[], options: RunOptions) =>
@@ -65,5 +73,21 @@ export function addPlanCommand(program: Command): void {
     .option("--json", "print JSON Lines")
     .action(async (words: string[], options: RunOptions) =>
       (await import("./command.ts")).runCommand(words, () => draftFlags(readFlags()), options),
+    );
+}
+
+export function addShipCommand(program: Command): void {
+  const command = program
+    .command("ship")
+    .description("take an issue or a goal to a pull request: plan, tests first, work, review, and its CI")
+    .usage('[options] --issue <n|url> | "<goal>"')
+    .argument("[goal...]", "the goal, in quotes; read from standard input if there is no --issue either")
+    .option("--task-file <file>", "read the goal from a file")
+    .optionsGroup("The loop, as for run:");
+  const readFlags = addLoopFlags(command, SHIP_FLAGS);
+  addOutputFlags(addHostFlags(command))
+    .addHelpText("after", EXIT_CODES)
+    .action(async (words: string[], options: RunOptions) =>
+      (await import("./command.ts")).runCommand(words, () => shipFlags(readFlags()), { ...options, writesPlan: true }),
     );
 }

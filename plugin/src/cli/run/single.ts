@@ -33,8 +33,10 @@ export function loopToResume(directory: string, id: string, host: string | undef
 }
 
 export function titleOf(request: GoalRequest): string {
-  const { rule, tasks, minimize, maximize } = request.flags;
-  return request.type === "start" ? request.task || `${rule ?? tasks ?? minimize ?? maximize}` : "resumed";
+  const { rule, tasks, minimize, maximize, issue } = request.flags;
+  return request.type === "start"
+    ? request.task || `${rule ?? tasks ?? minimize ?? maximize ?? `issue #${issue}`}`
+    : "resumed";
 }
 
 /** A resumed loop goes on where it left off, with that conversation's context, agent and model. */

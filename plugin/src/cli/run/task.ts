@@ -8,8 +8,8 @@ interface TaskSources {
   file?: string;
   /** Whether the run can do without a task, in which case standard input is left alone. */
   optional: boolean;
-  /** It is what a plan is to be written for. */
-  isGoal?: boolean;
+  /** The one that was typed, for the examples. */
+  command?: "run" | "plan" | "ship";
 }
 
 export async function readInput(what = "task"): Promise<string> {
@@ -37,8 +37,8 @@ async function readSource({ words: [argument], file, optional }: TaskSources): P
 
 /** The task, from the command line, a file or standard input. */
 export async function readTask(sources: TaskSources): Promise<string> {
-  const { words, file, optional, isGoal } = sources;
-  const example = `For example: auto-loop ${isGoal ? 'plan "Add rate limiting"' : 'run "Fix the failing tests" --verify "npm test"'}`;
+  const { words, file, optional, command = "run" } = sources;
+  const example = `For example: auto-loop ${command} ${command === "run" ? '"Fix the failing tests" --verify "npm test"' : '"Add rate limiting"'}`;
   // Joining the words would quietly turn `--verify npm test` into a check of `npm`.
   if (words.length > 1)
     throw new Refusal(`"${words[1]}" is one word too many. Put the task, and each command, in quotes. ${example}`);

@@ -6,6 +6,7 @@ import { text as readBody } from "node:stream/consumers";
 import { KB } from "../../basics/quantities.ts";
 import { MAX_TEXT_BYTES, Refusal } from "../../basics/refusal.ts";
 import { isActive } from "../../engine/loop.ts";
+import { describePull } from "../../messages/pull/standing.ts";
 import { type Listed, renderDiff, renderLoops, renderShell } from "../../messages/report/html/live.ts";
 import { timelineSoFar } from "../../runtime/history.ts";
 import { patchOf } from "../../runtime/released-rounds.ts";
@@ -35,7 +36,9 @@ const projectOf = ({ layout, worktree }: Found): string => worktree?.origin.root
 
 function listed(found: Found): Listed {
   const { loop, store, worktree } = found;
+  const { pull, isFollowed = false } = worktree?.whereabouts ?? {};
   return {
+    pull: pull && { lines: describePull(pull, isFollowed, isActive(loop)), isFollowed },
     ...{ loop, key: keyOf(found), project: projectOf(found), branch: worktree?.origin.branch },
     activity: isActive(loop) ? readActivity(store.records.folderOf(loop.id), SHOWN_ACTIVITY) : [],
     howToResume: howToResume(found),

@@ -1,8 +1,10 @@
 import { randomBytes } from "node:crypto";
 import { realpathSync } from "node:fs";
 import { relative } from "node:path";
+import { pick } from "../../basics/collections.ts";
 import { refuseFlaws } from "../../inputs/lists.ts";
 import type { StartRequest } from "../../options/commands/goal.ts";
+import { LIMIT_OPTIONS, type Options } from "../../options/table.ts";
 import { goalTerms, type Terms } from "../../options/terms.ts";
 import { PlanFile } from "../../proofs/plan/file.ts";
 import { findRule } from "../../store/rules.ts";
@@ -12,7 +14,10 @@ import { git, succeeds } from "../../system/git.ts";
 import { hostOf, isWithin, type Layout, portablePath } from "../../system/paths.ts";
 import { refuseOldGit } from "../../workspace/carrying.ts";
 import { refuseTakenBranch } from "../../workspace/committing.ts";
+import type { Destination } from "../pull/destination.ts";
 import { BRANCHES, findBase, inPlace, slugOf } from "./workplace.ts";
+
+const OWN_PLAN = "auto-loop-plan.md";
 
 /** A worktree that is yet to be made, and the loop that is to run there. */
 export interface Blueprint {
@@ -20,7 +25,8 @@ export interface Blueprint {
   origin: Origin;
   /** The commit that it starts from. */
   base: string;
-  setup?: string;
+  /** For `--pr`. */
+  destination?: Destination;
   /** The commands that have to judge the worktree's files. */
   checks: string[];
   keepDays: number;
@@ -40,24 +46,26 @@ export async function checksOf(directory: string, options: Terms["options"]): Pr
   return [verify, holdout, minimize, maximize, plan?.checks, ofTasks].flatMap((commands) => commands ?? []);
 }
 
-/** Refuses all that can be refused before anything is made. */
-export async function drawUp(layout: Layout, request: StartRequest): Promise<Blueprint> {
+async function drawUpWork(layout: Layout, request: StartRequest): Promise<Blueprint> {
   const { task, flags } = request;
   const rule = flags.rule === undefined ? undefined : findRule(layout, flags.rule);
   const { text, options } = goalTerms(task, flags, readSettings(layout), rule);
   const { root, base } = await findBase(layout.directory, "--worktree");
   const directory = realpathSync.native(layout.directory);
-  const name = `${slugOf(options.tasks ?? text, "loop")}-${randomBytes(3).toString("hex")}`;
+  const name = `${slugOf(options.readIssue ? `${options.issue} ${options.readIssue.title}` : (options.tasks ?? text), "loop")}-${randomBytes(3).toString("hex")}`;
   const blueprint: Blueprint = {
-    ...{ name, base, setup: options.setup, keepDays: options.keepDays },
-    origin: { root, subfolder: relative(root, directory), host: hostOf(layout), branch: BRANCHES + name },
+    ...{ name, base, keepDays: options.keepDays },
+    origin: {
+      root,
+      subfolder: relative(root, directory),
+      host: hostOf(layout),
+      branch: BRANCHES + name,
+      setup: options.setup,
+    },
     checks: await checksOf(directory, options),
     request: { ...request, flags: inPlace(flags), remarks: [...request.remarks] },
   };
-  if (options.parallel) {
-    await refuseOldGit(root);
-    blueprint.origin.setup = options.setup;
-  }
+  if (options.parallel) await refuseOldGit(root);
   const key = options.tasks ? "tasks" : "plan";
   const typed = options[key];
   if (!typed) return blueprint;
@@ -74,4 +82,28 @@ export async function drawUp(layout: Layout, request: StartRequest): Promise<Blu
   if (branchName && (await isFreeBranch(root, branchName))) blueprint.origin.branch = branchName;
   else if (branchName) blueprint.request.remarks.push(`The plan's branchName, "${branchName}", is taken or no name.`);
   return blueprint;
+}
+
+/** `ship` begins as a loop that writes a plan, which has only the limits and the issue of the whole. */
+function beginWithPlan({ request, origin }: Blueprint): void {
+  const { flags } = request;
+  const kept = [...LIMIT_OPTIONS, "issue", "readIssue", "pr", "noWorktree"] as (keyof Options)[];
+  origin.shipFlags = flags;
+  request.flags = { ...pick(flags, kept), out: OWN_PLAN };
+  request.remarks.push("It writes a plan, and then works through it, with tests first and a review.");
+}
+
+/** Refuses all that can be refused before anything is made. */
+export async function drawUp(layout: Layout, request: StartRequest, writesPlan = false): Promise<Blueprint> {
+  const blueprint = await drawUpWork(layout, request);
+  if (writesPlan) beginWithPlan(blueprint);
+  if (!request.flags.pr) return blueprint;
+  const { origin, base } = blueprint;
+  const { target, destination, remark } = await (await import("../pull/destination.ts")).aim(
+    origin.root,
+    base,
+    origin.branch,
+  );
+  blueprint.request.remarks.push(remark);
+  return { ...blueprint, destination, origin: { ...origin, target } };
 }

@@ -3,15 +3,22 @@
 import { SECOND } from "../../basics/quantities.ts";
 import { messageOf, Refusal } from "../../basics/refusal.ts";
 import { isActive, type Loop } from "../../engine/loop.ts";
+import { takeTokens } from "../../forges/tokens.ts";
 import { labelOf } from "../../messages/describe.ts";
 import { describeWhereabouts, isResumable } from "../../messages/worktree.ts";
 import { WorktreeNote } from "../../store/worktrees.ts";
 import { Worktree } from "../../workspace/worktree.ts";
 import { removeIdleChildren } from "../parallel/child.ts";
+import type { Run } from "../run/context.ts";
 import { waitUntil } from "../waiting.ts";
 import { Workplace } from "./workplace.ts";
 
 const PULSE_MS = SECOND / 4;
+
+export const sayIn =
+  ({ output }: Run) =>
+  (text: string): void =>
+    output.event({ type: "notice", text });
 
 export function worktreeOf({ path, origin }: WorktreeNote): Worktree {
   return new Worktree(origin.root, path, origin.branch);
@@ -24,7 +31,9 @@ export function workplaceOf(note: WorktreeNote, say: (text: string) => void): Wo
 /** Call before a stopped loop goes on, or is accepted. */
 export async function reopen(note: WorktreeNote, loop: Loop): Promise<void> {
   const { whereabouts } = note;
-  if (isActive(loop)) throw new Refusal(`${labelOf(loop)} is already running.`);
+  // No hook or check that runs from here on is to see them.
+  if (note.origin.target) takeTokens();
+  if (isActive(loop) || whereabouts.isFollowed) throw new Refusal(`${labelOf(loop)} is already running.`);
   if (!isResumable(loop, whereabouts))
     throw new Refusal(`Loop ${loop.id} can't go on. ${describeWhereabouts(loop, whereabouts)}`);
   await worktreeOf(note).reconnect();
@@ -50,6 +59,8 @@ export async function conclude(note: WorktreeNote, loop: Loop, say: (text: strin
   const workplace = workplaceOf(note, say);
   await removeIdleChildren(note, loop, say).catch((error) => say(messageOf(error)));
   if (loop.status !== "completed") return workplace.commitUnfinished(loop).catch((error) => say(messageOf(error)));
+  // A plan that `ship` has written is yet to be worked through.
+  if (loop.definition.options.out) return;
   if (note.origin.isDelivered || loop.definition.options.noCommit) return note.update({ isDelivered: true });
   const { plan } = note.origin;
   const obstacle = await workplace.deliver(loop, plan ? [plan] : []).catch(messageOf);

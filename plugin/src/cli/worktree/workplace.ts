@@ -4,7 +4,8 @@ import { clip, HOUR, listOf } from "../../basics/quantities.ts";
 import { messageOf, Refusal } from "../../basics/refusal.ts";
 import type { Loop } from "../../engine/loop.ts";
 import { workOf } from "../../engine/work/index.ts";
-import { describeOutcome, describeProof } from "../../messages/describe.ts";
+import { describeOutcome, describeProof, purposeOf } from "../../messages/describe.ts";
+import { publicMessage } from "../../messages/pull/public.ts";
 import type { Options } from "../../options/table.ts";
 import { passed } from "../../proofs/results.ts";
 import { openStore, type Store } from "../../store/index.ts";
@@ -151,20 +152,27 @@ export class Workplace {
     await (await run.server()).unload(this.directory()).catch(() => {});
   }
 
+  /** For a loop that has completed. Gives the reason where no commit can hold its work. */
+  async commitFinished(loop: Loop): Promise<string | undefined> {
+    const { worktree } = this;
+    const submodules = await worktree.editedSubmodules();
+    if (submodules.length > 0)
+      return `it changed files in a submodule (${listOf(submodules)}). Commit and push them there, then run this again`;
+    // A plan has committed its own tasks. Other work may lie in a commit that calls it unfinished.
+    if (loop.definition.options.tasks) return undefined;
+    const latest = await git(worktree.path, ["log", "-1", "--format=%s"]);
+    await worktree.commit(this.#messageFor("", loop), latest.startsWith(UNFINISHED));
+    return undefined;
+  }
+
   /**
    * Commits the work of a loop that has completed, and removes the worktree. Gives the reason if it does neither.
    * `disposable` are files that the loop changed and that need not keep the worktree.
    */
   async deliver(loop: Loop, disposable: string[] = []): Promise<string | undefined> {
     const { worktree } = this;
-    const submodules = await worktree.editedSubmodules();
-    if (submodules.length > 0)
-      return `it changed files in a submodule (${listOf(submodules)}). Commit and push them there, then run this again`;
-    // A plan has committed its own tasks. Other work may lie in a commit that calls it unfinished.
-    if (!loop.definition.options.tasks) {
-      const latest = await git(worktree.path, ["log", "-1", "--format=%s"]);
-      await worktree.commit(messageFor("", loop), latest.startsWith(UNFINISHED));
-    }
+    const obstacle = await this.commitFinished(loop);
+    if (obstacle) return obstacle;
     worktree.note({ finished: true });
     const { unsaved, deleted } = await worktree.remove(disposable);
     if (unsaved.length > 0) this.#say(`Its worktree stays, for the files that no commit holds: ${listOf(unsaved, 10)}`);
@@ -177,10 +185,11 @@ export class Workplace {
 
   /** The worktree stays, for a resume to go on in. A loop with rounds would take what is committed for the user's. */
   async commitUnfinished(loop: Loop): Promise<void> {
-    if (!workOf(loop).rounds) await this.worktree.commit(messageFor(UNFINISHED, loop), false);
+    if (!workOf(loop).rounds) await this.worktree.commit(this.#messageFor(UNFINISHED, loop), false);
   }
-}
 
-function messageFor(prefix: string, loop: Loop): string {
-  return [clip(prefix + loop.definition.text, 72), "", describeOutcome(loop), describeProof(loop)].join("\n");
+  #messageFor(prefix: string, loop: Loop): string {
+    const lines = [clip(prefix + purposeOf(loop), 72), "", describeOutcome(loop), describeProof(loop)];
+    return publicMessage(loop, this.worktree.path, lines.join("\n"));
+  }
 }

@@ -27,6 +27,12 @@ export function briefOfTold(loop: Loop, now: number): object[] {
   return told.map(({ text, question, isHeard }) => ({ text, question, isNew: !isHeard }));
 }
 
+/** Goes with each prompt that states the task. `isWhole` is false where the task in hand is one of several for it. */
+export function briefOfIssue({ definition: { options }, plan, parent }: Loop): object | undefined {
+  const isWhole = !parent.assignment && (plan.tasks.length <= 1 || !plan.current);
+  return options.readIssue && { ...options.readIssue, isWhole };
+}
+
 export function promptOf(loop: Loop, now: number, fetched: Fetched = {}): Prompt {
   const { definition, feedback, proof } = loop;
   const errand = workOf(loop).errand?.(loop);
@@ -39,6 +45,7 @@ export function promptOf(loop: Loop, now: number, fetched: Fetched = {}): Prompt
       proofs: briefsOf(definition.proofs, proof.baselines),
       feedback,
       told: briefOfTold(loop, now),
+      issue: briefOfIssue(loop),
       hasNewWords: hasNewWords(loop),
       promise: definition.options.completionPromise ?? "DONE",
       ...values,

@@ -64,7 +64,7 @@ function countedOf({ used }: Child): Share {
 
 /** The parent's options without those that are about the plan as a whole, and with limits of the child's own. */
 export function optionsForChild(loop: Loop, share: Share, now: number): Partial<Terms["options"]> {
-  const { tasks, parallel, branch, planTag, rule, worktree, setup, testCommand, lintCommands, ...options } =
+  const { tasks, parallel, branch, planTag, pr, rule, worktree, setup, testCommand, lintCommands, ...options } =
     loop.definition.options;
   const { durationMs } = loop.definition.limits;
   const limits = optionsOf({ ...share, durationMs: durationMs && Math.max(1, durationMs - elapsedMs(loop, now)) });

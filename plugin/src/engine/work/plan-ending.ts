@@ -2,7 +2,7 @@
 
 import { pick } from "../../basics/collections.ts";
 import { clip, listOf, plural } from "../../basics/quantities.ts";
-import { planTask } from "../../options/terms.ts";
+import { wordsOfUser } from "../../options/terms.ts";
 import type { Plan, Task } from "../../plans/task.ts";
 import type { Judgement } from "../../proofs/proof.ts";
 import { GRADES } from "../../proofs/results.ts";
@@ -61,21 +61,30 @@ function sumUp(loop: Loop): void {
   loop.feedback = {};
 }
 
-function goalOf({ definition: { text, options }, user }: Loop, { introduction, tasks }: Plan): string {
-  const instructions = text === planTask(`${options.tasks}`) ? "" : text;
+function goalOf({ definition, user }: Loop, { introduction, tasks }: Plan): string {
   const toldTo = (key: string): string[] =>
     user.told.flatMap((told) => (told.task === key ? `\nThe user has added: ${told.text}` : []));
   const listed = tasks.map((task) => `Task ${task.id}: ${task.text}${toldTo(task.key).join("")}`);
-  return [introduction, instructions, ...listed].filter(Boolean).join("\n\n").slice(0, LONGEST_GOAL);
+  return [introduction, wordsOfUser(definition), ...listed].filter(Boolean).join("\n\n").slice(0, LONGEST_GOAL);
+}
+
+/** The review of such a plan's one task is held against the goal, and so is that of the whole. */
+export const isOneTaskForGoal = ({ plan, definition }: Loop): boolean =>
+  definition.options.isOwnPlan === true && plan.tasks.length === 1 && !definition.options.parallel;
+
+/** Once a pull request brings the tasks, its readers are the judges of the whole. */
+function needsReviewOfAll(loop: Loop): boolean {
+  const { plan, definition } = loop;
+  const isReviewed = plan.review?.verdict !== undefined || isOneTaskForGoal(loop) || !!plan.followUps?.length;
+  return definition.proofs.review !== undefined && plan.tasks.some(({ work }) => work) && !isReviewed;
 }
 
 /** For when no task is in hand or about to be. Gives nothing if the review comes first. */
 export function finishPlan({ loop, now }: Transition, file: Plan, hasMore: boolean): Ending | undefined {
-  const { plan, definition } = loop;
+  const { plan } = loop;
   const ending = endingOf(loop, hasMore, file.flaws);
-  const hasWork = plan.tasks.some(({ work }) => work);
   sumUp(loop);
-  if (ending.status !== "completed" || !definition.proofs.review || !hasWork || plan.review?.verdict) return ending;
+  if (ending.status !== "completed" || !needsReviewOfAll(loop)) return ending;
   if (hasJustAccepted(loop)) return { status: "paused", reason: `${ending.reason}. The review of them all is left` };
   const overspent = reachedLimit(loop, now, ["cost", "tokens"]);
   if (overspent) return { ...overspent, reason: `${overspent.reason} before the review of all tasks` };

@@ -3,7 +3,7 @@
 import { pick } from "../../basics/collections.ts";
 import { clip, listOf, plural } from "../../basics/quantities.ts";
 import type { Done } from "../../basics/settlement.ts";
-import { planTask } from "../../options/terms.ts";
+import { wordsOfUser } from "../../options/terms.ts";
 import { inWorkOrder } from "../../plans/order.ts";
 import { reworded } from "../../plans/rewording.ts";
 import type { Plan, Task } from "../../plans/task.ts";
@@ -16,6 +16,7 @@ import { type Transition, warn } from "../transition.ts";
 export const TASK_LIMITS = { tries: 3, turns: 5 };
 
 const LONGEST_INTRODUCTION = 16_000;
+const LONGEST_OPENING = 4000;
 const NAMED_TASKS = 100;
 
 export const withStatus = ({ plan }: Loop, status: TaskState["status"]): TaskState[] =>
@@ -78,11 +79,13 @@ export function followSurvey(next: Transition, { plan: file, commits, obstacle, 
   for (const { id, title, commit } of commits ? followCommits(loop, commits) : [])
     warn(next, `the branch no longer has ${commit}, so task ${id} is open again: ${title}`);
   if (!file || obstacle) return undefined;
-  const tasks = [...file.tasks.filter(({ optional }) => !optional), ...(plan.review?.added ?? [])];
+  const required = file.tasks.filter(({ optional }) => !optional);
+  const tasks = [...required, ...(plan.review?.added ?? []), ...(plan.followUps ?? [])];
   const isSkipped = tasks.some(({ key, done }) => done && key === plan.current?.key);
   if (isSkipped && !hasWork && !loop.round.settling && !isOut(taskInHand(loop))) plan.current = undefined;
   followFile(loop, tasks);
   plan.title = file.title && clip(file.title, 100);
+  plan.opening = file.introduction.slice(0, LONGEST_OPENING);
   return { ...file, tasks, introduction: file.introduction.slice(0, LONGEST_INTRODUCTION) };
 }
 
@@ -91,7 +94,7 @@ export function takeUp(loop: Loop, key: string): void {
   const { work, proof, round, authoring } = initialStates();
   const { budget, plan } = loop;
   loop.plan = {
-    ...pick(plan, ["title", "tasks", "subjectRule", "red"]),
+    ...pick(plan, ["title", "opening", "tasks", "followUps", "subjectRule", "red"]),
     review: plan.review && { ...plan.review, verdict: undefined },
     current: { key, text: "", introduction: "" },
   };
@@ -109,9 +112,11 @@ export function briefOfPlan({ definition, plan }: Loop, key: string, introductio
   const at = plan.tasks.findIndex((task) => task.key === key);
   const from = Math.max(0, at - NAMED_TASKS / 2);
   const others = plan.tasks.toSpliced(at, 1).slice(from, from + NAMED_TASKS);
+  // The loop's own plan lies outside the project, and its text is the goal of that plan.
+  const { isOwnPlan } = definition.options;
   return {
-    ...{ path, introduction, commits: branch !== undefined, isShared: atOnce !== undefined },
-    instructions: definition.text !== planTask(path) && definition.text,
+    ...{ path: !isOwnPlan && path, introduction, commits: branch !== undefined, isShared: atOnce !== undefined },
+    [isOwnPlan ? "goal" : "instructions"]: wordsOfUser(definition) || undefined,
     others: others.map((other) => pick(other, ["id", "title", "status"])),
     subjectRule: plan.subjectRule,
   };

@@ -82,7 +82,8 @@ export const planRounds: Rounds = {
       work: action === "accept" ? task.work : { ...patch, iterations: [round.iteration ?? round.since + 1, iteration] },
     };
     plan.tasks = plan.tasks.map((each) => (each === task ? left : each));
-    if (action === "keep") plan.red = next.loop.proof.checks.flatMap((check) => (passed(check) ? [] : check.command));
+    if (action === "keep")
+      plan.red = next.loop.proof.checks.flatMap((check) => (passed(check) || check.hidden ? [] : check.command));
     // An answer may come just as its task is being set aside.
     for (const words of unheard) bringBackTasks({ plan }, words.task);
     if (!kept && files.length > 0) tell(next, { about: "taken-back", title: task.title, files });

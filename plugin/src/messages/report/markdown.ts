@@ -5,15 +5,7 @@ import { describeOutcome, describeProgress, describeProof, describeSettled, OUTD
 import { commandsFor, needsOf } from "../needs.ts";
 import { READ_FIRST, toReadFirst } from "../strength.ts";
 import { describeTasks } from "../tasks.ts";
-import {
-  adviceOf,
-  describeDiff,
-  describeEffort,
-  describeResult,
-  describeVerdict,
-  formatTime,
-  wordsOf,
-} from "./phrases.ts";
+import { describeDiff, describeEffort, describeResult, describeVerdict, formatTime, wordsOf } from "./phrases.ts";
 import { describeReviews } from "./reviews.ts";
 import type { IterationSummary, Summary } from "./summary.ts";
 import { testChangesOf } from "./test-changes.ts";
@@ -27,9 +19,16 @@ export function inert(text: string, length = LONGEST_LINE): string {
 }
 
 /** One line each, so that nothing the agent wrote can start a section of its own. */
+export function itemsOf(items: string[], box = "", length = LONGEST_LINE): string {
+  return items.map((item) => `- ${box}${inert(item, length).replace(/^[#>]/, "\\$&")}`).join("\n");
+}
+
 function section(title: string, items: string[], box = ""): string[] {
-  const lines = items.map((item) => `- ${box}${inert(item).replace(/^[#>]/, "\\$&")}`);
-  return items.length > 0 ? [`## ${title}\n${lines.join("\n")}`] : [];
+  return items.length > 0 ? [`## ${title}\n${itemsOf(items, box)}`] : [];
+}
+
+export function filesOf({ files = [] }: Summary): string[] {
+  return files.map((file) => `\`${file}\``);
 }
 
 function describeIteration(loop: Loop, iteration: IterationSummary): string {
@@ -70,10 +69,9 @@ function needsYou(loop: Loop): string[] {
 function theWork(loop: Loop, summary: Summary): string[] {
   const { list, proof } = loop;
   const { steps } = loop.work;
-  const { files = [] } = summary;
   const { changedTests } = proof;
   const { standing, explanations } = testChangesOf(loop, summary);
-  const names = files.slice(0, MOST_FILES).map((file) => `\`${file}\``);
+  const files = filesOf(summary);
   return [
     ...section(
       "Tasks",
@@ -86,7 +84,7 @@ function theWork(loop: Loop, summary: Summary): string[] {
     ...section("Failed items", list.items.dropped),
     ...section(
       "Files changed",
-      files.length > MOST_FILES ? [...names, `and ${files.length - MOST_FILES} more`] : names,
+      files.length > MOST_FILES ? [...files.slice(0, MOST_FILES), `and ${files.length - MOST_FILES} more`] : files,
     ),
     ...section(READ_FIRST, toReadFirst(loop)),
     ...section("Test changes", [
@@ -97,8 +95,6 @@ function theWork(loop: Loop, summary: Summary): string[] {
     ...section("The reviewer", describeReviews(loop, summary)),
   ];
 }
-
-const bullets = (lines: string[]): string => lines.map((line) => `- ${inert(line, LONGEST_LINE * 2)}`).join("\n");
 
 export function markdownReport(loop: Loop, summary: Summary, now: number): string {
   const refused = summary.iterations.flatMap(({ iteration, objections = [] }) =>
@@ -111,7 +107,7 @@ export function markdownReport(loop: Loop, summary: Summary, now: number): strin
   );
   return [
     `# Loop ${loop.id}: ${inert(purposeOf(loop))}`,
-    bullets([...outcomeOf(loop, summary), ...describeResult(loop, summary)]),
+    itemsOf([...outcomeOf(loop, summary), ...describeResult(loop, summary)], "", LONGEST_LINE * 2),
     ...needsYou(loop),
     ...wordsOf(loop).flatMap(({ title, items }) => section(title, items)),
     ...theWork(loop, summary),
@@ -123,19 +119,4 @@ export function markdownReport(loop: Loop, summary: Summary, now: number): strin
     ),
     ...section("Time and cost", effortOf(loop, summary, now)),
   ].join("\n\n");
-}
-
-/** A title, and under it a body. */
-export function pullRequestText(loop: Loop, summary: Summary, now: number): string {
-  const { text } = loop.definition;
-  const title = clip(loop.plan.title || text.trim().split("\n")[0] || purposeOf(loop), 72);
-  const task = title === text.trim() ? [] : [`> ${inert(text, LONGEST_LINE * 5)}`];
-  // What the user has told the loop may be private.
-  const advice = adviceOf(loop);
-  const body = [
-    bullets(headline(loop, summary, now)),
-    ...theWork(loop, summary),
-    ...section(advice.title, advice.items),
-  ];
-  return [`# ${inert(title)}`, ...task, ...body].join("\n\n");
 }

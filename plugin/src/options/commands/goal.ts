@@ -39,11 +39,18 @@ export function parseGoalCommand(args: string): GoalCommand {
   return task === "" && Object.keys(flags).length === 0 ? { type: "status" } : goalRequest(task, flags);
 }
 
+/** Whether a loop with these flags needs no words. */
+export function namesTask({ rule, tasks, minimize, maximize, issue }: Options): boolean {
+  return (rule ?? tasks ?? minimize ?? maximize ?? issue) !== undefined;
+}
+
 /** With `--resume`, the text is a loop's id. */
 export function goalRequest(text: string, flags: Options): GoalRequest {
   refuseOversized(text);
   if (flags.resume) return resumeRequest(text, flags);
-  if (text === "" && !(flags.rule ?? flags.tasks ?? flags.minimize ?? flags.maximize))
+  if (flags.pr && flags.noWorktree)
+    throw new Refusal("--pr works in a worktree, so it does not go with --no-worktree.");
+  if (text === "" && !namesTask(flags))
     throw new Refusal("There is no task. For example: /auto-loop --max 10 Build a REST API");
   const usable = flagsWhere(
     GOAL_FLAGS,

@@ -14,7 +14,7 @@ export function parsePlanCommand(args: string): StartRequest {
   refuseOversized(args);
   const leading = takeLeadingFlags(args, PLAN_FLAGS);
   const { flags, rest: task } = leading.ended ? leading : takeTrailingFlags(leading.rest, PLAN_FLAGS, leading.flags);
-  if (!task) throw new Refusal("There is no goal. For example: /loop-plan Add rate limiting");
+  if (!task && !flags.issue) throw new Refusal("There is no goal. For example: /loop-plan Add rate limiting");
   const remarks = remarkOnStrayFlags(task, PLAN_FLAGS, "before or after the goal");
   return { type: "start", task, flags: draftFlags(flags), remarks };
 }

@@ -1,7 +1,14 @@
 // What a check's runs show, in words.
 
 import { listOf, plural } from "../../basics/quantities.ts";
-import { type CheckResult, describeCheck, describeFlake, describeNoticed, type Strength } from "../results.ts";
+import {
+  type CheckResult,
+  describeCheck,
+  describeFlake,
+  describeNoticed,
+  nameOfCheck,
+  type Strength,
+} from "../results.ts";
 import { type Evidence, editedIn } from "../tests/evidence.ts";
 import { claimedGainOf, type Gain, gainOf } from "../tests/gain.ts";
 import { among, failedIn, hasPass, passedIn, type TestResult } from "../tests/runs.ts";
@@ -64,11 +71,11 @@ export function whyNoProof(evidence: Evidence): string | undefined {
 }
 
 function describeStanding({ result, now }: Evidence): string {
-  const { command } = result;
+  const name = nameOfCheck(result);
   if (now.passed) return describeCheck(result);
-  if (!now.tests) return `\`${command}\` fails as it did at the start, and names no tests`;
-  if (!hasPass(now) && !now.isCut) return `\`${command}\` fails as it did at the start, and no test passes`;
-  return `\`${command}\` ${now.isCut ? "stops at an old failure, and runs no more tests" : "has only old failures"}${named(failedIn(now), result)}`;
+  if (!now.tests) return `${name} fails as it did at the start, and names no tests`;
+  if (!hasPass(now) && !now.isCut) return `${name} fails as it did at the start, and no test passes`;
+  return `${name} ${now.isCut ? "stops at an old failure, and runs no more tests" : "has only old failures"}${named(failedIn(now), result)}`;
 }
 
 /** What a check that proves nothing does show. */

@@ -2,7 +2,7 @@
 
 import { uniqueBy } from "../../basics/collections.ts";
 import { listOf, plural } from "../../basics/quantities.ts";
-import type { Break, CheckResult, Finding } from "../results.ts";
+import { type Break, type CheckResult, type Finding, nameOfCheck } from "../results.ts";
 import {
   among,
   failedIn,
@@ -164,7 +164,7 @@ function pointAt(
 
 function findingsOfRuns(evidence: Evidence): Finding[] {
   const { result, start, now, originals, changes = [], blind } = evidence;
-  const check = result.hidden ? "the holdout check" : `\`${result.command}\``;
+  const check = nameOfCheck(result);
   const names = (tests: TestResult[]): string =>
     result.hidden || tests.length === 0
       ? ""

@@ -9,6 +9,7 @@ import { withFlags } from "../../options/flags.ts";
 import type { Preset } from "../../options/table.ts";
 import type { RunWay } from "../../store/formats/format-2.ts";
 import type { Order } from "../../store/owners.ts";
+import type { StageRequest } from "../../store/requests.ts";
 import type { WorktreeNote } from "../../store/worktrees.ts";
 import type { CommandCall } from "../api.ts";
 import { commands } from "../catalog.ts";
@@ -28,6 +29,8 @@ export interface Call extends CommandCall {
   isAnswer?: boolean;
   /** It comes from the loop's parent. */
   assignment?: Assignment;
+  /** It sets a loop that has completed to further work. */
+  stage?: StageRequest;
 }
 
 export function answer({ project, sessionId }: Call, text: string, weight?: Notice["weight"]): void {
@@ -52,7 +55,7 @@ export function allLoops({ project }: Call): Loop[] {
 
 /** The conversation's loops that are active or wait for the user. */
 export function liveLoops(call: Call): Loop[] {
-  return ownLoops(call).filter(isLive);
+  return ownLoops(call).filter((loop) => isLive(loop) || worktreeOf(call.project.host, loop)?.isFollowed);
 }
 
 export function madeBy(loops: Loop[], preset: Preset): Loop[] {
@@ -107,7 +110,8 @@ export function give(call: Call, loops: Loop[], order: Order, task?: string): vo
   if (loops.length === 0) sayNoLoop(call);
   for (const loop of loops) {
     const note = worktreeOf(call.project.host, loop);
-    if (!heeds(loop, order)) answer(call, `${labelOf(loop)} is not running (${loop.status}).`);
+    if (note?.isFollowed && (order === "cancel" || order === "pause")) giveInWorktree(call, loop, note, order);
+    else if (!heeds(loop, order)) answer(call, `${labelOf(loop)} is not running (${loop.status}).`);
     else if (note) giveInWorktree(call, loop, note, order, task);
     else if (!call.project.order(loop.id, order, task))
       answer(call, `${labelOf(loop)} runs in another process, which has been told.`);

@@ -1,3 +1,5 @@
+import { pick } from "../../basics/collections.ts";
+import { load } from "../../basics/loading.ts";
 import { clip } from "../../basics/quantities.ts";
 import { Refusal } from "../../basics/refusal.ts";
 import { isIdleTriggered } from "../../engine/definition.ts";
@@ -94,12 +96,17 @@ export function resumeAnywhere(call: Call, loop: Loop, flags: Options = {}): Pro
   return isInWorktree ? handOver(call, loop.id, { ...flags, resume: true }) : resume(call, loop, flags);
 }
 
-async function startAnywhere(call: Call, { task, flags, remarks }: StartRequest, isFromShell: boolean): Promise<void> {
+async function startAnywhere(call: Call, request: StartRequest, isFromShell: boolean): Promise<void> {
+  const { task, flags, remarks } = request;
   const { host } = call.project;
   const settings = readSettings(host);
   const rule = flags.rule === undefined ? undefined : findRule(host, flags.rule);
   const terms = goalTerms(task, flags, settings, rule);
-  if (!wantsWorktree(flags, settings)) await start(call, terms, { remarks });
+  const isHere = !wantsWorktree(flags, settings);
+  if (isHere && flags.issue && !("readIssue" in flags)) {
+    const { takeUpIssue } = await load(() => import("../../inputs/issue.ts"));
+    await startAnywhere(call, await takeUpIssue(host.directory, request, { tokens: process.env }), isFromShell);
+  } else if (isHere) await start(call, terms, { remarks });
   else if (!isFromShell) await handOver(call, task, { ...flags, worktree: true, setup: terms.options.setup });
   else
     throw new Refusal(
@@ -115,7 +122,7 @@ export async function autoLoop(given: Call, args: string): Promise<void> {
   const typed = parseGoalCommand(args);
   const stored = typed.type === "stored" ? takeRequest(typed.id) : undefined;
   const command = stored ?? (typed as Exclude<typeof typed, { type: "stored" }>);
-  const call = { ...given, run: stored?.run, isAnswer: stored?.isAnswer, assignment: stored?.assignment };
+  const call = { ...given, ...(stored && pick(stored, ["run", "isAnswer", "assignment", "stage"])) };
   if (command.type === "start") await startAnywhere(call, command, typed.type === "stored");
   else if (command.type === "resume")
     await resumeAnywhere(call, command.id ? findLoop(call, command.id) : toResume(call), command.flags);

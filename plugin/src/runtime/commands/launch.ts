@@ -6,13 +6,10 @@ import { ASSUMED_PRICE } from "../../engine/limits.ts";
 import { isActive, type Loop } from "../../engine/loop.ts";
 import { define, redefine } from "../../engine/presets.ts";
 import { refuseUselessPlan } from "../../inputs/lists.ts";
-import { detectLintCommands, detectTestCommand } from "../../inputs/project-checks.ts";
 import { handleOf, labelOf } from "../../messages/describe.ts";
 import { type Options, ROWS } from "../../options/table.ts";
 import { type Terms, withImplied } from "../../options/terms.ts";
-import { checksOfTests } from "../../proofs/checks/spec.ts";
 import { withoutBaseline } from "../../proofs/index.ts";
-import { describeBarred } from "../../proofs/results.ts";
 import { ignoredSettings } from "../../store/settings.ts";
 import { prune } from "../recovery.ts";
 import type { Runner } from "../runner.ts";
@@ -20,6 +17,8 @@ import { holdStateFile } from "../state-file-handover.ts";
 import { planFileOf } from "../ticking.ts";
 import type { Call } from "./call.ts";
 import { checksOfPlan, prepareChase, preparePlan, refuseToDraft, refuseUnfitCheckout } from "./preparation.ts";
+import { hasTestCheck, withProjectChecks } from "./project-checks.ts";
+import { prepareStage } from "./stage.ts";
 
 export function refuseSecondLoop({ project, sessionId }: Call, definition: Definition): void {
   const running = project.idleLoopOf(sessionId);
@@ -29,12 +28,13 @@ export function refuseSecondLoop({ project, sessionId }: Call, definition: Defin
   );
 }
 
-function refuseWithoutChecks({ options, proofs }: Definition): void {
+function refuseWithoutChecks(definition: Definition): void {
+  const { options, proofs } = definition;
   if (Object.keys(options.planChecks?.byTask ?? {}).length > 0) return;
   const example = 'For example: --verify "npm test"';
   if (options.requireProof && !proofs.checks)
     throw new Refusal(`--require-proof needs a check to prove the work with. ${example}`);
-  if (options.testsFirst && !(proofs.checks && checksOfTests(proofs.checks).length > 0))
+  if (options.testsFirst && !hasTestCheck(definition))
     throw new Refusal(`--tests-first needs a check that runs the tests. ${example}`);
 }
 
@@ -69,28 +69,6 @@ async function consultHost(call: Call, definition: Definition): Promise<{ planMo
     planMode && definition.outcomes.inPlanMode === "hold" && "Nothing is sent while this conversation is in plan mode.",
   ];
   return { planMode, remarks: remarks.filter((remark) => remark !== false) };
-}
-
-/** A loop that judges the agent's claims or ideas, and was given no check, has the project's own. */
-async function withProjectChecks(
-  { project: { host }, sessionId }: Call,
-  terms: Terms,
-): Promise<{ definition: Definition; remarks: string[] }> {
-  const definition = define(terms);
-  const { signal, options } = definition;
-  const isJudged = signal.type === "idea" || (signal.type === "checklist" && signal.heedsStatus);
-  const wantsOne = isJudged && !options.verify?.length && !options.planChecks?.all.length && !options.noChecks;
-  if (!wantsOne) return { definition, remarks: [] };
-  const [tests, lints] = [detectTestCommand(host.directory), detectLintCommands(host.directory)];
-  const barred: string[] = [];
-  for (const command of [tests ?? [], lints].flat())
-    if (!(await host.mayRunUnasked?.(sessionId, command).catch(() => false))) barred.push(command);
-  const testCommand = tests && !barred.includes(tests) ? tests : undefined;
-  const lintCommands = lints.filter((command) => !barred.includes(command));
-  return {
-    definition: define({ ...terms, options: { ...options, testCommand, lintCommands } }),
-    remarks: barred.map(describeBarred),
-  };
 }
 
 interface Launch {
@@ -152,13 +130,15 @@ export async function resume(call: Call, loop: Loop, flags: Options = {}): Promi
     throw new Refusal(`${labelOf(loop)} is already running.`);
   refuseSecondLoop(call, loop.definition);
   await refuseUnfitCheckout(project.host, loop);
-  const { tasks, parallel } = loop.definition.options;
+  const { stage, remarks: onStage = [] } = call.stage ? await prepareStage(call, loop, call.stage) : {};
+  const ahead = stage ? define({ ...loop.definition, options: stage.options }) : loop.definition;
+  const { tasks, parallel } = ahead.options;
   if (flags.parallel && !parallel) throw new Refusal("--parallel can only be changed for a loop that began with it.");
   const { resume: _, ...typed } = withImplied(flags);
-  const plan = tasks && (await planFileOf(project.host.directory, loop.definition).open());
+  const plan = tasks && (await planFileOf(project.host.directory, ahead).open());
   const options = { ...typed, ...(plan && { planChecks: checksOfPlan(plan) }) };
   await refuseUselessPlan(project.host.directory, flags.plan);
-  const advice = await consultHost(call, redefine(loop.definition, options));
+  const advice = await consultHost(call, redefine(ahead, options));
   const runner = project.open(loop.id);
   if (!runner || isActive(runner.loop)) throw new Refusal(`${labelOf(loop)} is already running.`);
   refuseSecondLoop(call, loop.definition);
@@ -169,7 +149,7 @@ export async function resume(call: Call, loop: Loop, flags: Options = {}): Promi
       `This state file was not written here, so its checks don't run until you type them:\n/auto-loop --resume ${loop.id} ${typed}`,
     );
   }
-  const remarks = [...advice.remarks, ...holdStateFile(project, runner)];
+  const remarks = [...onStage, ...advice.remarks, ...holdStateFile(project, runner)];
   const { definition, proof, budget } = runner.loop;
   const late = withoutBaseline(redefine(definition, options).proofs, proof.baselines).filter(
     ({ name }) => name === "protect" || name === "plan",
@@ -180,6 +160,7 @@ export async function resume(call: Call, loop: Loop, flags: Options = {}): Promi
   if (reading.type === "unreadable") throw new Refusal(`${reading.problem}\nMend the file or delete it, then resume.`);
   runner.files.note({ unconfirmed: undefined, unannounced: undefined, run: call.run });
   const watching = runner.watch();
-  runner.dispatch({ type: "resumed", sessionId, options, remarks, ...pick(call, ["isAnswer", "assignment"]) });
+  const origin = { ...pick(call, ["isAnswer", "assignment"]), isUnasked: call.stage?.isUnasked };
+  runner.dispatch({ type: "resumed", sessionId, options, remarks, stage, ...origin });
   await Promise.all([watching, runner.conversation.queue]);
 }

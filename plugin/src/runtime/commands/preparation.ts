@@ -60,9 +60,14 @@ export function refuseToDraft(directory: string, { out, overwrite }: Options): v
     throw new Refusal(`${out} exists already. Name another file with --out, or replace it with --overwrite.`);
 }
 
+/** The limit for so many tasks, where the user has set none. */
+export function turnsFor(tasks: number, { testsFirst }: Options): number {
+  return tasks * (TASK_LIMITS.turns + (testsFirst ? AUTHOR_TRIES : 0));
+}
+
 export async function preparePlan(
   directory: string,
-  { tasks = "", noCommit, maxIterations, parallel, testsFirst }: Terms["options"],
+  { tasks = "", noCommit, maxIterations, parallel, testsFirst, pr }: Terms["options"],
 ): Promise<Preparation> {
   const read = await new PlanFile(directory, tasks).open();
   const { branchName, tag: planTag, flaws } = read;
@@ -70,8 +75,11 @@ export async function preparePlan(
   refuseFlaws(tasks, flaws);
   if (open === 0)
     throw new Refusal(`The plan ${tasks} has no open task. "auto-loop tasks ${tasks}" shows how it is read.`);
-  const turnsOfTask = TASK_LIMITS.turns + (testsFirst ? AUTHOR_TRIES : 0);
-  const options = { planChecks: checksOfPlan(read), planTag, maxIterations: maxIterations ?? turnsOfTask * open };
+  const options = {
+    planChecks: checksOfPlan(read),
+    planTag,
+    maxIterations: maxIterations ?? turnsFor(open, { testsFirst }),
+  };
   if (parallel) remarks.push(describeTogether(read.tasks, parallel));
   if (noCommit) return { options, remarks };
   const root = await repositoryRoot(directory);
@@ -89,7 +97,9 @@ export async function preparePlan(
     const { branch, isNew } = await leaveDefaultBranch(root, tasks, branchName);
     return {
       options: { branch },
-      remarks: [`Each task is committed on ${isNew ? "a new branch, " : ""}${branch}. Nothing is pushed.`],
+      remarks: [
+        `Each task is committed on ${isNew ? "a new branch, " : ""}${branch}.${pr ? "" : " Nothing is pushed."}`,
+      ],
     };
   };
   return { options, remarks, finish };

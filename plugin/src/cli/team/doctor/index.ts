@@ -12,6 +12,7 @@ import { configPaths, type TeamHost } from "../place.ts";
 import { type ClaudeOptions, checkClaude } from "./claude.ts";
 import { checkAges, checkCopies, checkPanel, checkSettingsAndRules, openConfigs, ourEntries } from "./files.ts";
 import { type Finding, ok, problem, warning } from "./finding.ts";
+import { checkForge } from "./forge.ts";
 import { checkLoading, checkVersion, listCommands } from "./host.ts";
 import { checkRivals } from "./rivals.ts";
 
@@ -86,6 +87,7 @@ async function checkProject(source: SettingsSource, { notify }: DoctorOptions): 
     // Settings that can't be read are a finding already.
     ...(notify ? await tryNotify(source).catch(() => []) : []),
     ...(await checkWorkspace(source)),
+    ...(await checkForge(source.directory)),
   ];
 }
 

@@ -24,13 +24,15 @@ export interface Listed {
   branch?: string;
   activity: Activity[];
   howToResume: string;
+  /** What there is to say of its pull request, and whether its run is still at work on that. */
+  pull?: { lines: string[]; isFollowed: boolean };
 }
 
 const MOST_FINISHED = 30;
 const SHOWN_TOLD = 3;
 
 function cardOf(
-  { loop, key, project, branch, activity, howToResume }: Listed,
+  { loop, key, project, branch, activity, howToResume, pull }: Listed,
   token: string,
   now: number,
 ): Record<string, unknown> {
@@ -48,7 +50,8 @@ function cardOf(
     told: loop.user.told.slice(-SHOWN_TOLD).map((told) => describeTold(loop, told)),
     updated: formatTime(loop.updatedAt),
     isActive: isActive(loop),
-    isLive: isLive(loop),
+    isLive: isLive(loop) || pull?.isFollowed,
+    pull: pull?.lines ?? [],
     resume: !isActive(loop) && loop.status !== "completed" && howToResume,
   };
 }
@@ -75,13 +78,14 @@ export function renderLoops(all: Listed[], token: string, now: number): string {
     const needs = needsOf(listed.loop);
     const hasBox = needs.some(({ kind, task }) => kind !== "waiting" && !task);
     const card = { ...cardOf(listed, token, now), box: isUnfinished(listed.loop) && !hasBox && listed.key };
-    return { loop: listed.loop, card, needs: needs.map((need) => ({ ...needView(listed, need), card })) };
+    const isRunning = isActive(listed.loop) || listed.pull?.isFollowed;
+    return { loop: listed.loop, isRunning, card, needs: needs.map((need) => ({ ...needView(listed, need), card })) };
   });
-  const finished = views.filter(({ loop, needs }) => !isActive(loop) && needs.length === 0);
+  const finished = views.filter(({ isRunning, needs }) => !isRunning && needs.length === 0);
   finished.sort((one, other) => other.loop.updatedAt - one.loop.updatedAt);
   return renderPart("loops", {
     needs: views.flatMap(({ needs }) => needs).sort((one, other) => Number(one.isHeld) - Number(other.isHeld)),
-    running: views.flatMap(({ loop, card }) => (isActive(loop) ? card : [])),
+    running: views.flatMap(({ isRunning, card }) => (isRunning ? card : [])),
     finished: finished.slice(0, MOST_FINISHED).map(({ card }) => card),
     older: Math.max(0, finished.length - MOST_FINISHED),
   });

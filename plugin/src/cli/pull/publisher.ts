@@ -1,0 +1,143 @@
+// Pushes a loop's branch, and keeps its pull request up to date. Each step looks first, so it is safe to repeat.
+
+import { setTimeout as delay } from "node:timers/promises";
+import { formatClock, SECOND } from "../../basics/quantities.ts";
+import type { Loop } from "../../engine/loop.ts";
+import { type Forge, ForgeOutage, type Pull, type PullText } from "../../forges/forge.ts";
+import { appendJournal } from "../../store/journal.ts";
+import type { Origin, Target, WorktreeNote } from "../../store/worktrees.ts";
+import { writeWhole } from "../../system/atomic.ts";
+import { git } from "../../system/git.ts";
+import { digest } from "../../system/text.ts";
+import { isAncestor } from "../../workspace/head.ts";
+import { mergeTheirs } from "../../workspace/remote.ts";
+import type { Run } from "../run/context.ts";
+import { sayIn, workplaceOf } from "../worktree/holding.ts";
+import { restoreWorktree } from "../worktree/preparing.ts";
+import type { Destination } from "./destination.ts";
+import { pullTextOf } from "./text.ts";
+
+const SEAL = /\s*<!-- auto-loop (\w+) -->\s*$/;
+
+const sealOf = (text: string): string => digest(text.replace(SEAL, "").replace(/\s+/g, " ").trim());
+
+/** The seal tells the loop's own text from one that a person has edited since. */
+const sealed = (text: string): string => `${text}\n\n<!-- auto-loop ${sealOf(text)} -->`;
+const isUnedited = (text: string): boolean => text.match(SEAL)?.[1] === sealOf(text);
+
+export class Publisher {
+  readonly run: Run;
+  readonly note: WorktreeNote;
+  readonly destination: Destination;
+  readonly target: Target;
+
+  constructor(run: Run, note: WorktreeNote, destination: Destination) {
+    this.run = run;
+    this.note = note;
+    this.destination = destination;
+    this.target = note.origin.target as Target;
+  }
+
+  get loop(): Loop {
+    return (this.note.find() as { loop: Loop }).loop;
+  }
+
+  /** Where `status --follow` and the report find it too. */
+  say(text: string): void {
+    const { records, loop } = this.note.find() ?? {};
+    if (records && loop) appendJournal(records.folderOf(loop.id), { type: "notice", text });
+    sayIn(this.run)(text);
+  }
+
+  remember(changes: Origin["pull"]): void {
+    this.note.update({ pull: { ...this.note.origin.pull, ...changes } });
+  }
+
+  async wait(ms: number, waitsFor: string): Promise<void> {
+    if (waitsFor !== this.note.origin.pull?.waitsFor) this.remember({ waitsFor });
+    this.run.output.progress(this.note.name, `waiting for ${waitsFor}`);
+    await delay(ms, undefined, { signal: this.run.signal }).finally(() => this.run.output.progress(this.note.name));
+  }
+
+  /** Tries again for as long as the forge may be down. */
+  async patiently<T>(attempt: () => Promise<T>): Promise<T> {
+    const { ciWait, ciTimeout } = this.loop.definition.options;
+    const giveUpAt = Date.now() + ciTimeout;
+    for (let tries = 0; ; tries++) {
+      this.run.signal.throwIfAborted();
+      try {
+        return await attempt();
+      } catch (error) {
+        if (!(error instanceof ForgeOutage)) throw error;
+        const retryAt = Math.max((error.retryAt ?? 0) + SECOND, Date.now() + ciWait * Math.min(2, 2 ** tries / 40));
+        if (retryAt > giveUpAt) throw error;
+        if (tries === 0) this.say(`${error.message.replace(/\.$/, "")}. Next try at ${formatClock(retryAt)}.`);
+        await this.wait(retryAt - Date.now(), "the forge");
+      }
+    }
+  }
+
+  async tip(): Promise<string> {
+    return (await git(this.note.origin.root, ["rev-parse", `refs/heads/${this.note.origin.branch}`])).trim();
+  }
+
+  /** Brings in what others have pushed to the branch. */
+  async catchUp(): Promise<void> {
+    const { root, branch, pull } = this.note.origin;
+    const theirs = await this.destination.remote.fetch(branch);
+    if (!theirs || (await isAncestor(root, theirs, await this.tip()))) return;
+    await restoreWorktree(this.run, this.note);
+    await mergeTheirs(this.note.path, theirs, pull?.pushed);
+    this.say(`Merged what others have pushed to the branch, up to ${theirs.slice(0, 7)}.`);
+  }
+
+  /** Tells whether the branch has anything that its base lacks. */
+  async push(): Promise<boolean> {
+    const { remote } = this.destination;
+    const { root, branch, pull } = this.note.origin;
+    const own = await this.tip();
+    if (own === this.target.baseCommit) return false;
+    if (own === pull?.pushed) return true;
+    await this.catchUp();
+    const pushed = await this.tip();
+    if (pushed !== (await remote.tipOf(branch))) {
+      this.run.signal.throwIfAborted();
+      await remote.push(branch, this.note.whereabouts.path ?? root);
+      this.say(`Pushed ${pushed.slice(0, 7)} to ${remote.name}/${branch}.`);
+    }
+    this.remember({ pushed });
+    return true;
+  }
+
+  #text(): Promise<PullText> {
+    return pullTextOf(workplaceOf(this.note, () => {}).store(), this.loop, this.note);
+  }
+
+  async writeText(): Promise<void> {
+    const { title, text } = await this.#text();
+    const file = `${this.note.path}.pr.md`;
+    writeWhole(file, `# ${title}\n\n${text}\n`);
+    this.remember({ file });
+  }
+
+  /** A person's edits to the title and the text stay, and so does their own choice of a draft. */
+  async #update(forge: Forge, pull: Pull, wanted: PullText): Promise<Pull> {
+    const text = isUnedited(pull.text) && sealOf(pull.text) !== sealOf(wanted.text) ? sealed(wanted.text) : pull.text;
+    const isDraft = wanted.isDraft === this.note.origin.pull?.wantsDraft ? pull.isDraft : wanted.isDraft;
+    const isSame = text === pull.text && isDraft === pull.isDraft;
+    return isSame ? pull : forge.editPull(pull, { title: pull.title, text, isDraft });
+  }
+
+  async openOrUpdate(forge: Forge): Promise<Pull> {
+    const { branch, pull: before } = this.note.origin;
+    const wanted = await this.#text();
+    const pull = await this.patiently(async () => {
+      const found = await forge.findPull(branch);
+      if (!found) return forge.openPull(branch, this.target.base, { ...wanted, text: sealed(wanted.text) });
+      return found.state === "open" ? this.#update(forge, found, wanted) : found;
+    });
+    this.remember({ url: pull.url, isDraft: pull.isDraft, wantsDraft: wanted.isDraft });
+    if (!before?.url) this.say(`Opened ${pull.isDraft ? "the draft " : ""}${pull.url}`);
+    return pull;
+  }
+}
