@@ -13,6 +13,11 @@ import type { Loop, PartStates, Settling, Usage } from "./loop.ts";
 import type { Stage } from "./stages.ts";
 import type { StopStatus } from "./status.ts";
 
+/** The run has taken a loop to the model that it asked for. With a `failure`, that could not be started. */
+export interface ModelMove {
+  failure?: string;
+}
+
 /** What was fetched just before a prompt. */
 export interface Fetched {
   /** The user's text as it stands now: commands filled in, or the maintenance prompt. */
@@ -104,7 +109,11 @@ export type LoopEvent =
       stage?: Stage;
       /** No user has asked for it, so a limit that is spent stays spent. */
       isUnasked?: boolean;
+      move?: ModelMove;
     }
+  /** The conversation has left `model`, at the loop's asking. */
+  | { type: "model-left"; model: string }
+  | { type: "review-failed"; failure: Failure }
   /** `task` is the id of one task of a plan. */
   | { type: "told"; text: string; task?: string }
   | { type: "stop"; status: StopStatus; reason: string; interrupt: boolean; byUser?: true }
@@ -157,7 +166,7 @@ export type EventOf<Type> = Extract<LoopEvent, { type: Type }>;
 /** What the user may want to hear of, beside the journal's entries. messages/ has the words. */
 export type News =
   | { about: "note"; text: string }
-  | { about: "started" | "resumed"; remarks: string[]; granted: Limits }
+  | { about: "started" | "resumed"; remarks: string[]; granted: Limits; isMove?: true }
   | { about: "stopped" | "progress" | "overflow" }
   | { about: "refusal"; problems: Problem[] }
   | { about: "taken-back"; title: string; files: string[]; why?: string }
@@ -167,6 +176,8 @@ export type News =
   | { about: "repeats"; times: number };
 
 export type Effect =
+  /** For the loop's conversation, from its next prompt on. */
+  | { type: "switch-model"; model?: string }
   /** `mentions` is the text whose `@file` mentions go with the prompt. */
   | { type: "send"; promptId: string; prompt: Prompt; fresh: boolean; mentions: string }
   /** With `onlyPromptId`, the turn may be over long since, and a later one must be left alone. */

@@ -3,8 +3,9 @@
 import { DURATION_PATTERN, parseDuration, SECOND } from "../basics/quantities.ts";
 import type { Failure } from "./events.ts";
 
-/** A spent balance does not come back by waiting. Any other quota does. */
-const BALANCE = /insufficient.?(?:quota|funds|balance|credits)|credit balance|out of credits/i;
+/** A spent balance, or a cap on spending, does not come back within a night. Any other quota does. */
+const BALANCE =
+  /insufficient.?(?:quota|funds|balance|credits)|credit balance|out of credits|specified (?:\w+ )?API usage limits|spend(?:ing)?.(?:cap|limit)|billing.hard.limit/i;
 const WINDOW = /usage.?limit|RESOURCE_EXHAUSTED|throttl/i;
 const OVERFLOW =
   /context.{0,12}(?:length|window|overflow|size)|(?:prompt|input) is too long|maximum context|token count.{0,40}exceeds/i;
@@ -29,14 +30,14 @@ export function waitOf({ retryAfterMs, message, body = "" }: Failure, now: numbe
   return waits.length > 0 ? Math.ceil(Math.max(...waits)) : undefined;
 }
 
-export function classify(failure: Failure, now = 0): "temporary" | "overflow" | "final" {
+export function classify(failure: Failure, now = 0): "temporary" | "overflow" | "spent" | "final" {
   const { cause, message, body = "" } = failure;
   const text = `${message}\n${body}`;
   const status = failure.status ?? Number(STATUS.exec(message)?.[1]);
-  if (BALANCE.test(text)) return "final";
+  if (BALANCE.test(text) || status === 402) return "spent";
   // Hosts take a subscription's spent window for a quota, or for a refusal.
   if (WINDOW.test(text) || (cause === "quota" && waitOf(failure, now))) return "temporary";
-  if (cause === "auth" || cause === "quota") return "final";
+  if (cause === "auth" || cause === "quota") return cause === "quota" ? "spent" : "final";
   if (cause === "overflow" || (status !== 429 && OVERFLOW.test(message))) return "overflow";
   if (cause === "temporary") return "temporary";
   if (status >= 400) return status === 408 || status === 429 || status >= 500 ? "temporary" : "final";

@@ -5,6 +5,7 @@ import { hasChecklist, hasProofs } from "./definition.ts";
 import { elapsedMs, expiry, reachedLimit } from "./limits.ts";
 import { type Claim, hasTurnOut, isActive, type Loop, type Settling } from "./loop.ts";
 import type { Ending } from "./status.ts";
+import { escalate, giveModelBack, switchModel } from "./switching.ts";
 import { hasNewWords } from "./told.ts";
 import { type Transition, tell } from "./transition.ts";
 import { hasStalled, idleUntil } from "./triggers/idle.ts";
@@ -26,8 +27,13 @@ export function checkpointTurn({ loop: { budget }, effects }: Transition): void 
   if (budget.iteration > 0) effects.push({ type: "checkpoint", iteration: budget.iteration });
 }
 
-export function stop(next: Transition, ending: Ending, turn: "interrupt" | "let-finish" | "over" = "over"): void {
+export function stop(
+  next: Transition,
+  ending: Ending,
+  turn: "interrupt" | "let-finish" | "over" | "move" = "over",
+): void {
   const { loop, now } = next;
+  const isForMove = turn === "move";
   if (hasTurnOut(loop) && loop.turn) {
     loop.turn = { ...loop.turn, mayFinish: turn === "let-finish" };
     if (turn === "interrupt") next.effects.push({ type: "interrupt" });
@@ -40,8 +46,19 @@ export function stop(next: Transition, ending: Ending, turn: "interrupt" | "let-
   loop.status = ending.status;
   loop.reason = ending.reason;
   loop.phase = { name: "stopped" };
-  tell(next, { about: "stopped" });
+  if (!isForMove) {
+    loop.models.moveTo = undefined;
+    giveModelBack(next);
+    tell(next, { about: "stopped" });
+  }
   next.effects.push({ type: "stopped" });
+}
+
+/** Changes to the model that is due. False if the loop has stopped for that. */
+export function changeModel(next: Transition): boolean {
+  const reason = switchModel(next);
+  if (reason) stop(next, { status: "paused", reason }, "move");
+  return !reason;
 }
 
 export function survey({ loop, effects }: Transition, until: number): void {
@@ -136,11 +153,11 @@ export function goOn(next: Transition): void {
   const { loop, now } = next;
   const { trigger } = loop.definition;
   const overdue = !hasNewWords(loop) && workOf(loop).overdue?.(loop);
-  if (overdue) giveUp(next, { status: "stalled", reason: overdue });
-  else if (hasStalled(loop) && !hasNewWords(loop) && !limitAhead(loop, now)) {
-    const reason = `${plural(loop.setbacks.idleTurns, "turn")} in a row changed nothing and tried nothing new`;
-    giveUp(next, { status: "stalled", reason });
-  } else proceed(next, trigger.type === "idle" ? idleUntil(loop, trigger, now) : nextRunAt(loop, now));
+  const isIdle = hasStalled(loop) && !hasNewWords(loop) && !limitAhead(loop, now);
+  const idle = `${plural(loop.setbacks.idleTurns, "turn")} in a row changed nothing and tried nothing new`;
+  const stall = overdue || (isIdle && idle);
+  if (stall && !escalate(next, stall)) giveUp(next, { status: "stalled", reason: stall });
+  else proceed(next, trigger.type === "idle" ? idleUntil(loop, trigger, now) : nextRunAt(loop, now));
 }
 
 export function beginProof({ loop, effects }: Transition, claim: Claim): void {

@@ -18,6 +18,8 @@ export interface IterationFacts {
   reply: string;
   stepsDone: number;
   stepsOpen: number;
+  /** Where the loop has several. */
+  model?: string;
   /** The steps that it finished. */
   ticked?: string[];
 }
@@ -29,7 +31,7 @@ export type JournalEntry = Entry & {
 };
 
 type Entry =
-  | { type: "started" | "resumed"; notice: string }
+  | { type: "started" | "resumed"; notice: string; isMove?: true }
   | { type: "baseline"; checks: CheckResult[]; warnings?: string[] }
   | ({ type: "iteration" } & IterationFacts)
   /** The agent claimed completion, or tried an idea. A claim with no objection was accepted. */

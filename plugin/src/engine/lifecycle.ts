@@ -2,13 +2,15 @@ import { keysWhere, type Limits, limitsOf, optionsOf } from "../options/table.ts
 import { passed, problemWith, remindersOf } from "../proofs/results.ts";
 import { HEARTBEAT_MS } from "./clock.ts";
 import { isIdleTriggered } from "./definition.ts";
-import type { EventOf } from "./events.ts";
+import type { EventOf, ModelMove } from "./events.ts";
 import { beginProof, checkpointTurn, needsBaseline, needsSurvey, proceed, stop, survey } from "./flow.ts";
 import { expiry, grant } from "./limits.ts";
 import { hasTurnOut, isActive, iterationOfRound, type Loop, wakesOnMessage } from "./loop.ts";
+import { FIRST_MODEL, nameOfModel, nextModel } from "./models.ts";
 import { redefine } from "./presets.ts";
 import { enterStage } from "./stages.ts";
-import { journal, reportFirst, type Transition, tell } from "./transition.ts";
+import { markOut } from "./switching.ts";
+import { journal, reportFirst, type Transition, tell, warn } from "./transition.ts";
 import { firstRunAt } from "./triggers/schedule.ts";
 import { openTurn } from "./turn.ts";
 import { takeAssignment } from "./work/assigned.ts";
@@ -86,10 +88,38 @@ export function moveTo(loop: Loop, sessionId: string): void {
   loop.sessionId = sessionId;
 }
 
+/** Nothing is granted or forgiven, as it is on the user's resume. If the move has failed, it is back on the first model. */
+export function onMoved(next: Transition, sessionId: string, { failure }: ModelMove): void {
+  const { loop } = next;
+  const { models, setbacks, round } = loop;
+  const { refusal } = loop.proof;
+  Object.assign(models, { inUse: models.moveTo ?? FIRST_MODEL, moveTo: undefined });
+  const wanted = nameOfModel(loop, models.inUse);
+  if (failure) {
+    markOut(next, failure, undefined);
+    models.inUse = FIRST_MODEL;
+  }
+  moveTo(loop, sessionId);
+  loop.context.briefed = false;
+  activate(next);
+  loop.setbacks.idleTurns = setbacks.idleTurns;
+  loop.proof.refusal = refusal;
+  loop.round.isResumed = round.isResumed;
+  tell(next, { about: "resumed", remarks: [], granted: {}, isMove: true });
+  if (failure) warn(next, `${wanted} could not take over: ${failure.replace(/\.$/, "")}`);
+  setOff(next, failure ? nextModel(loop, next.now)?.at : undefined);
+}
+
 export function onResumed(next: Transition, event: EventOf<"resumed">): void {
   const { sessionId, options, remarks, isAnswer, stage, isUnasked } = event;
   const { loop, now } = next;
   if (stage) enterStage(loop, stage);
+  // Each run begins on the first model, and the user may have paid for one that was out.
+  Object.assign(
+    loop.models,
+    { inUse: FIRST_MODEL, moveTo: undefined },
+    !isUnasked && { out: {}, failingSince: undefined },
+  );
   const asTheyAre = { limits: loop.definition.limits, allowance: loop.budget.allowance, afresh: {} };
   const { limits, allowance, afresh } = isUnasked ? asTheyAre : grant(loop, limitsOf(options), now);
   const hasNewProofs = keysWhere(({ proof }) => proof).some((key) => options[key] !== undefined);

@@ -315,12 +315,25 @@ export interface PartStates {
     accepted?: boolean;
     refusal?: { key: string; times: number };
   };
+  models: {
+    inUse: string;
+    /** In a conversation, the host's name for the model that it had before the loop changed that. */
+    first?: string;
+    /** The loop has stopped so that its run resumes it with this one. */
+    moveTo?: string;
+    /** Those that have failed, and not answered since. With no `until`, one is out until the user resumes the loop. */
+    out: Record<string, { why: string; until?: number; tries: number }>;
+    /** Since when no model has answered. */
+    failingSince?: number;
+    /** Of the task in hand: how often it was escalated, and the refusals since and the turns before the last time. */
+    escalation: { level: number; refusals: number; turnsBefore: number; tried: string[] };
+  };
   setbacks: {
     idleTurns: number;
     lostPrompts: number;
     /** `named` is the longest wait that the provider has asked for. */
     outage?: { since: number; tries: number; message: string; named?: number };
-    hostRetry?: { until: number; message: string; isWaiting: boolean };
+    hostRetry?: { until: number; message: string; isWaiting: boolean; since?: number };
     /** When to tell the user of the outage. With no time, they have been told. */
     alert?: { at?: number };
     overflowed?: boolean;
@@ -374,6 +387,7 @@ export function initialStates(allowance: Limits = {}, startedInPlanMode = false)
     parent: {},
     plan: { tasks: [] },
     chase: { tried: 0, kept: 0, ideas: [] },
+    models: { inUse: "", out: {}, escalation: { level: 0, refusals: 0, turnsBefore: 0, tried: [] } },
     setbacks: { idleTurns: 0, lostPrompts: 0 },
     feedback: {},
   };

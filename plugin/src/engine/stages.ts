@@ -33,7 +33,11 @@ export function enterStage(loop: Loop, { options, followUps, first }: Stage): vo
   loop.definition = define({ ...loop.definition, options });
 }
 
-/** The run has more to do for this loop, so it is the run that tells the user when all is over. */
-export function isRunsToEnd({ definition, status }: Loop): boolean {
+export function wantsPublishing({ definition, status }: Loop): boolean {
   return definition.options.pr === true && status !== "paused" && status !== "cancelled";
+}
+
+/** The run has more to do for this loop, so it is the run that tells the user when all is over. */
+export function isRunsToEnd(loop: Loop): boolean {
+  return loop.models.moveTo !== undefined || wantsPublishing(loop);
 }

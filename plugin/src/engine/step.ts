@@ -4,9 +4,19 @@ import { onEdit } from "./edits.ts";
 import type { Effect, LoopEvent } from "./events.ts";
 import { deriveStatus, follow, stop } from "./flow.ts";
 import { onMessage, onTold } from "./hearing.ts";
-import { cancelPaused, moveTo, onBaseline, onRestarted, onResumed, onStarted, onUserSpoke } from "./lifecycle.ts";
+import {
+  cancelPaused,
+  moveTo,
+  onBaseline,
+  onMoved,
+  onRestarted,
+  onResumed,
+  onStarted,
+  onUserSpoke,
+} from "./lifecycle.ts";
 import { hasTurnOut, isActive, isPaused, isUnfinished, type Loop } from "./loop.ts";
-import { onFailure, onHostRetry } from "./outage.ts";
+import { FIRST_MODEL } from "./models.ts";
+import { onFailure, onHostRetry, onReviewFailed } from "./outage.ts";
 import { onParent } from "./parenting.ts";
 import { onSettled, onSurveyed } from "./round.ts";
 import { onModelCall, onUnanswered } from "./runaway.ts";
@@ -70,12 +80,14 @@ function onAnyState(next: Transition, event: LoopEvent): void {
 
 function onStopped(next: Transition, event: LoopEvent): void {
   if (event.type === "started") onStarted(next, event);
+  else if (event.type === "resumed" && event.move) onMoved(next, event.sessionId, event.move);
   else if (event.type === "resumed") onResumed(next, event);
   else if (event.type === "user-spoke") onUserSpoke(next);
   else if (event.type === "accepted" && next.loop.status === "needs-review") {
     const move = workOf(next.loop).accepted(next, event.task);
     if (move) follow(next, move);
-  } else if (event.type === "stop" && event.status === "cancelled" && isPaused(next.loop)) cancelPaused(next, event);
+  } else if (event.type === "stop" && next.loop.models.moveTo !== undefined) stop(next, event);
+  else if (event.type === "stop" && event.status === "cancelled" && isPaused(next.loop)) cancelPaused(next, event);
 }
 
 function onActive(next: Transition, event: LoopEvent): void {
@@ -103,6 +115,12 @@ function onActive(next: Transition, event: LoopEvent): void {
       break;
     case "held-back":
       if (phase.name === "ready") loop.phase = { name: "sleeping", until: event.until };
+      break;
+    case "model-left":
+      if (loop.models.inUse !== FIRST_MODEL) loop.models.first ??= event.model;
+      break;
+    case "review-failed":
+      onReviewFailed(next, event.failure);
       break;
     case "moved":
       moveTo(loop, event.sessionId);

@@ -1,10 +1,12 @@
 import { clip, formatDuration } from "../basics/quantities.ts";
+import { otherModelsOf } from "../options/models.ts";
 import { without } from "../protocol/step-matching.ts";
 import { titleOf } from "../protocol/steps.ts";
 import { hasStateFile, isIdleTriggered } from "./definition.ts";
 import type { EventOf, Fetched, FinishedTurn } from "./events.ts";
 import {
   beginProof,
+  changeModel,
   checkpointTurn,
   close,
   follow,
@@ -17,8 +19,10 @@ import {
 } from "./flow.ts";
 import { reachedLimit } from "./limits.ts";
 import { hasTurnOut, type Loop, promptIdFor, type Turn } from "./loop.ts";
+import { nameOfModel } from "./models.ts";
 import { promptOf, readTurn } from "./signals/index.ts";
 import type { Ending } from "./status.ts";
+import { markWorking } from "./switching.ts";
 import { markHeard } from "./told.ts";
 import { journal, reportFirst, type Transition, tell } from "./transition.ts";
 import { hasStalled } from "./triggers/idle.ts";
@@ -83,6 +87,7 @@ export function onGranted(next: Transition, fetched: Fetched): void {
   const { trigger } = loop.definition;
   const ending = limitAhead(loop, now);
   if (ending) close(next, ending);
+  else if (!changeModel(next)) return;
   else if (trigger.type === "schedule" && !beginRun(next, trigger, fetched)) goOn(next);
   else {
     const over = workOf(loop).take?.(loop, fetched);
@@ -105,7 +110,7 @@ export function onLostPrompt(
 }
 
 export function recordTurn(next: Transition, outcome: "finished" | "interrupted", replies: string[]): void {
-  const { turn, budget, work } = next.loop;
+  const { turn, budget, work, definition, models } = next.loop;
   const { iteration, usage } = budget;
   if (!turn) return;
   journal(next, {
@@ -117,6 +122,7 @@ export function recordTurn(next: Transition, outcome: "finished" | "interrupted"
     reply: replies.join("\n\n").trim().slice(-JOURNALLED_REPLY),
     stepsDone: work.steps.completed.length,
     stepsOpen: work.steps.open.length,
+    model: otherModelsOf(definition.options).length > 0 ? nameOfModel(next.loop, models.inUse) : undefined,
     ticked: work.ticks.at(-1)?.at === next.now ? work.ticks.at(-1)?.steps : [],
   });
   checkpointTurn(next);
@@ -126,6 +132,7 @@ export function afterTurn(next: Transition, finished: FinishedTurn): void {
   const { loop } = next;
   const { trigger } = loop.definition;
   loop.setbacks = { idleTurns: finished.progress ? 0 : loop.setbacks.idleTurns + 1, lostPrompts: 0 };
+  markWorking(loop);
   loop.context.asking = undefined;
   loop.work = { ...loop.work, requested: true, wrappedUp: loop.turn?.role === "wrap-up" };
   loop.phase = { name: "sleeping" };

@@ -8,6 +8,7 @@ import { beginProof, close, follow, giveUp, goOn, limitAhead, ranItsCourse, stop
 import { reachedLimit } from "./limits.ts";
 import { type Claim, iterationOfRound, type Loop } from "./loop.ts";
 import type { Ending } from "./status.ts";
+import { escalatesAfter } from "./switching.ts";
 import { journal, type Transition, tell } from "./transition.ts";
 import { workOf } from "./work/index.ts";
 import { blockedSteps } from "./work/memory.ts";
@@ -76,7 +77,10 @@ function refuse(next: Transition, problems: Problem[]): void {
   const key = `${proof.workspace} ${describeProblems(problems)}`;
   proof.refusal = { key, times: proof.refusal?.key === key ? proof.refusal.times + 1 : 1 };
   feedback.problems = problems;
-  follow(next, workOf(next.loop).refused(next, problems));
+  const work = workOf(next.loop);
+  // A hook's refusal of a commit says nothing of the model.
+  const isOfClaim = !work.hasOneTry && !work.delegates && !problems.some((problem) => "output" in problem);
+  follow(next, isOfClaim && escalatesAfter(next, problems) ? "go-on" : work.refused(next, problems));
 }
 
 function accept(next: Transition): void {

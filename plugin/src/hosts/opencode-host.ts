@@ -1,5 +1,5 @@
 import type { HostEvent } from "../runtime/host.ts";
-import { LAYOUTS, type Layout } from "../system/paths.ts";
+import { type Layout, layoutOfPlugin } from "../system/paths.ts";
 import { askedAmong, type PermissionRule, verdictOn } from "./opencode.ts";
 
 export type Report = (sessionId: string, event: HostEvent) => void;
@@ -17,7 +17,7 @@ export abstract class OpenCodeHost<Session> implements Layout {
   readonly #Session: SessionClass<Session>;
 
   constructor(directory: string, options: unknown, report: Report, Session: SessionClass<Session>) {
-    const { projectFolder, userFolder } = LAYOUTS.opencode(directory);
+    const { projectFolder, userFolder } = layoutOfPlugin("opencode", directory);
     this.directory = directory;
     this.projectFolder = projectFolder;
     this.userFolder = userFolder;

@@ -1,5 +1,5 @@
 import type { Notice, Usage } from "../runtime/host.ts";
-import { fitsRule } from "./common.ts";
+import { fitsRule, splitModel } from "./common.ts";
 
 // What OpenCode 1 and 2 have in common.
 
@@ -90,4 +90,14 @@ export function hostCommandName(name: string): string {
 export function lookUpCommand(name: string, known: string[]): "runnable" | "out-of-reach" | "unknown" {
   if (known.includes(hostCommandName(name))) return "runnable";
   return TERMINAL_COMMANDS.includes(name) ? "out-of-reach" : "unknown";
+}
+
+/** As `provider/model#variant`. */
+export function withVariant(providerID: string, modelID: string, variant: string | undefined): string {
+  return `${providerID}/${modelID}${variant ? `#${variant}` : ""}`;
+}
+
+export function splitVariant(named: string): { providerID: string; modelID: string; variant?: string } {
+  const [model = "", variant] = named.split("#");
+  return { ...splitModel(model), variant };
 }

@@ -1,8 +1,10 @@
 import { clip, formatDuration, listOf } from "../basics/quantities.ts";
+import type { Definition } from "../engine/definition.ts";
 import type { News } from "../engine/events.ts";
 import type { JournalEntry } from "../engine/journal.ts";
 import { describeLimits } from "../engine/limits.ts";
 import { isActive, type Loop, wakesOnMessage } from "../engine/loop.ts";
+import { nameOfModel } from "../engine/models.ts";
 import { whyReviewHolds } from "../engine/work/plan-ending.ts";
 import { splitCommands } from "../options/commands/timebox.ts";
 import type { Options } from "../options/table.ts";
@@ -38,6 +40,13 @@ type Line = string | false | undefined;
 const lines = (...parts: Line[]): string => parts.filter(Boolean).join("\n");
 const listed = (title: string, items: string[]): Line => items.length > 0 && `${title}: ${listOf(items)}`;
 
+function describeOtherModels({ preset, options: { fallback = [], escalate = [] } }: Definition): Line[] {
+  return [
+    fallback.length > 0 && `While the model is out of quota or down: ${fallback.join(", then ")}.`,
+    escalate.length > 0 && preset === "goal" && `After two refused claims or a stall: ${escalate.join(", then ")}.`,
+  ];
+}
+
 function describeTerms({ definition }: Loop): Line[] {
   const { trigger, work, signal, proofs, outcomes, limits, options, text } = definition;
   const ends = [
@@ -54,6 +63,7 @@ function describeTerms({ definition }: Loop): Line[] {
     signal.type === "checklist" && !signal.heedsStatus && "Force mode: every turn runs, whatever the agent claims.",
     options.testsFirst && "Another context writes the tests first, and the work has to pass them as they are written.",
     options.fresh && "Each turn gets a fresh context.",
+    ...describeOtherModels(definition),
     demands.length > 0 && `Proof: ${demands.join("; ")}.`,
     ofTasks.length > 0 && `Checks of single tasks: ${ofTasks.map((command) => `\`${command}\``).join("; ")}.`,
     commands.length > 0 && `Runs before each send: ${commands.join(", ")}.`,
@@ -64,6 +74,7 @@ function describeTerms({ definition }: Loop): Line[] {
 /** Without the advice, which differs between a conversation and a shell. */
 export function describeOpening(loop: Loop, news: Extract<News, { remarks: string[] }>, now: number): string {
   const { definition, phase } = loop;
+  if (news.isMove) return `${labelOf(loop)} is on ${nameOfModel(loop, loop.models.inUse)} now, with a fresh context.`;
   const schedule = describeSchedule(definition);
   const waits = phase.name === "sleeping" && (phase.until ?? Number.POSITIVE_INFINITY) > now;
   return lines(
@@ -151,6 +162,7 @@ export function statusNotice(loop: Loop, now: number, { advice = adviceFor(loop)
     `${namesOf(loop).subject} (id ${loop.id}): ${purposeOf(loop)}`,
     schedule && `Schedule: ${schedule}; ${describeNextRun(loop, now)}.`,
     describeProgress(loop, now),
+    isActive(loop) && loop.models.inUse && `It is on ${loop.models.inUse} now.`,
     ...(isActive(loop) ? describeTerms(loop) : [describeProof(loop), outdated && OUTDATED]),
     listed(
       "You said",

@@ -85,6 +85,9 @@ export const OPTIONS = {
   review: { help: "a second agent must approve", proof: true, in: PROOF, needs: "review", flags: { review: PROVED } },
   reviewModel: { help: "the reviewer's model", value: VALUES.model, proof: true, in: ["settings", "rule", "resume"], flags: { "review-model": PROVED } },
 
+  fallback: { help: "takes over while the model is out of quota or down", value: VALUES.otherModel, repeats: true, in: ["settings", "resume"], flags: { fallback: ALL } },
+  escalate: { help: "takes over a task after two refused claims or a stall", value: VALUES.otherModel, repeats: true, in: ["settings", "resume"], flags: { escalate: ["goal", "plan"] } },
+  fallbackAfter: { help: "the wait or outage from which --fallback takes over", value: duration, default: 2 * MINUTE, in: SETTING },
   fresh: { help: "give each turn a new context", in: ["settings", "rule"], needs: "freshContext", flags: { fresh: ["goal", "timebox", "rule"] } },
   tasks: { help: "work through this plan, with a commit for each task", value: VALUES.plan, needs: "freshContext", flags: { tasks: ["goal"] } },
   noCommit: { help: "with --tasks, leave git alone", beside: ["tasks"], flags: { "no-commit": ["goal"] } },

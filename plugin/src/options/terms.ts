@@ -34,6 +34,8 @@ interface Worded {
   branch?: string;
   /** The loop works for a parent, on the task with this id. They and its other children share `folder`. */
   parent?: { folder: string; task: string };
+  /** What to call the first model, where `auto-loop run` drives a loop that has others. */
+  firstModel?: string;
   readIssue?: ReadIssue;
   /** The plan was made for the loop's text, and is no file of the project's. */
   isOwnPlan?: boolean;

@@ -55,6 +55,7 @@ export const VALUES = {
     "123",
     /^(#?[1-9]\d{0,9}|https?:\/\/\S+\/issues\/[1-9]\d{0,9}([/?#]\S*)?)$/,
   ),
+  otherModel: text("model", "a model, a host, or host:model", "claude:opus"),
   rule: text("name", "a rule's name", "review"),
   name: text("name", "a name", "check-deploy"),
   metric: text("name", "a metric's name, with no value", "time_ms", /^[^=\n]*[^=\s][^=\n]*$/),

@@ -4,6 +4,7 @@ import type { JournalEntry } from "../engine/journal.ts";
 import { isRunsToEnd } from "../engine/stages.ts";
 import type { StopStatus } from "../engine/status.ts";
 import { describeOpening, endingNotice, noticeOf, warningsOf } from "../messages/notices.ts";
+import { readModel } from "../options/models.ts";
 import { observeWork, takeBaseline } from "./proving.ts";
 import { hasHadNotice, record, type Scope, tellUser, warnOnce } from "./scope.ts";
 import { settleRound } from "./settling.ts";
@@ -22,6 +23,9 @@ export function carryOut(scope: Scope, effect: Exclude<Effect, { type: "send" }>
       conversation.interruption = background.run(host.interrupt(conversation.state.id));
       break;
     }
+    case "switch-model":
+      services.conversation(loop.sessionId).switching = background.run(switchModel(scope, effect.model));
+      break;
     case "tell":
       announce(scope, effect.news);
       break;
@@ -65,6 +69,17 @@ export function carryOut(scope: Scope, effect: Exclude<Effect, { type: "send" }>
   }
 }
 
+async function switchModel({ services, loop, dispatch }: Scope, named: string | undefined): Promise<void> {
+  const { model } = named === undefined ? {} : readModel(named);
+  try {
+    const left = model && (await services.host.models?.use(loop.sessionId, model));
+    if (left) dispatch({ type: "model-left", model: left });
+  } catch (error) {
+    const reason = `the host could not change to ${model}: ${messageOf(error)}`;
+    dispatch({ type: "stop", status: "error", reason, interrupt: true });
+  }
+}
+
 /** A child has turned its own entries into warnings, and many children give the same ones. */
 function keepInJournal(scope: Scope, entry: JournalEntry): void {
   if (entry.type === "notice" && hasHadNotice(scope, entry.text)) return;
@@ -77,8 +92,9 @@ function announce(scope: Scope, news: News): void {
   const { loop, now } = scope;
   const notice = noticeOf(loop, news, now);
   tellUser(scope, notice);
-  if (news.about === "note") record(scope, { type: "notice", text: notice.text });
-  if ("remarks" in news) record(scope, { type: news.about, notice: describeOpening(loop, news, now) });
+  if (news.about === "note" || news.about === "warning") record(scope, { type: "notice", text: notice.text });
+  if ("remarks" in news)
+    record(scope, { type: news.about, notice: describeOpening(loop, news, now), isMove: news.isMove });
   if (news.about !== "stopped") return;
   const ending = { status: loop.status as StopStatus, reason: loop.reason ?? "" };
   record(scope, { type: "stopped", iteration: loop.budget.iteration, ...ending, notice: notice.text });

@@ -71,6 +71,12 @@ export interface Capabilities {
    * Resolves to the conversation to send it in, which may be the same one.
    */
   freshContext?(sessionId: string, title: string): Promise<string>;
+  /** For `--fallback` and `--escalate` in a conversation. */
+  models?: {
+    has(sessionId: string, model: string): Promise<boolean>;
+    /** Gives the model that the conversation had, in a form that this takes again. */
+    use(sessionId: string, model: string): Promise<string | undefined>;
+  };
   children?: Children;
   /** For a loop in a worktree. Absent where there is no terminal to tell of its ending. */
   relaunch?(sessionId: string): Promise<Relaunch>;

@@ -33,7 +33,9 @@ async function grantTurn(queue: Queue, conversation: OpenConversation): Promise<
   try {
     const fetched = await fetchInput(runner.loop, queue.host, signal);
     await conversation.interruption;
-    if (hasChecklist(runner.loop.definition) && wantsFreshContext(runner.loop) && runner.loop.budget.iteration > 0)
+    const { definition, context, budget } = runner.loop;
+    const isNewContext = wantsFreshContext(runner.loop) || (definition.options.firstModel && !context.briefed);
+    if (hasChecklist(definition) && isNewContext && budget.iteration > 0)
       fetched.changed = (await runner.recorder.soFar(await runner.checkout.base()).catch(() => undefined))?.files;
     queue.obeyOrders();
     // The user goes first, also when they spoke while the input was being fetched.

@@ -7,6 +7,7 @@ import { briefOfIssue, briefOfTold } from "../engine/signals/index.ts";
 import { optionsForChild, shareLeft } from "../engine/work/children.ts";
 import { isOneTaskForGoal } from "../engine/work/plan-ending.ts";
 import { render } from "../messages/prompts.ts";
+import { readModel } from "../options/models.ts";
 import { UNPROVED, wordsOfUser } from "../options/terms.ts";
 import type { Reviewing } from "../proofs/proof.ts";
 import type { Review } from "../protocol/review.ts";
@@ -58,6 +59,7 @@ async function askThroughChild({ loop, report }: Scope, children: Children, prom
     "review",
     "reviewModel",
     "verifyTimeout",
+    "fallback",
   ]);
   const options = { ...UNPROVED, ...wanted, noChecks: true, noWorktree: true };
   const { review, usage } = await children.review({ options, assignment: { attempt: 0, told: [], review: prompt } });
@@ -70,11 +72,15 @@ export async function askReviewer(scope: Scope, request: Reviewing): Promise<Rev
   const { host } = services;
   const prompt = loop.parent.assignment?.review ?? (await promptFor(scope, request));
   const signal = AbortSignal.any([scope.signal, AbortSignal.timeout(Math.min(request.timeoutMs, LONGEST_TIMER_MS))]);
+  // The reviewer's model is named for the first host.
+  const model = loop.models.inUse && readModel(loop.models.inUse).host ? undefined : request.model;
   try {
+    await services.conversation(loop.sessionId).switching;
     if (host.children) return await askThroughChild(scope, host.children, prompt);
-    return await readReview((await host.review?.(loop.sessionId, { prompt, model: request.model, signal })) ?? "");
+    return await readReview((await host.review?.(loop.sessionId, { prompt, model, signal })) ?? "");
   } catch (error) {
     if (!scope.signal.aborted) tellUser(scope, { level: "warning", text: `The review failed: ${messageOf(error)}` });
+    scope.dispatch({ type: "review-failed", failure: { message: messageOf(error) } });
     return readReview("");
   }
 }

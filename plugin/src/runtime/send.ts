@@ -18,6 +18,7 @@ async function handOver(scope: Scope, { promptId, prompt, fresh, mentions }: Sen
   );
   const named = work.type === "task" ? work.command : undefined;
   const command = named && (await services.host.findCommand?.(named.name)) === "runnable" ? named : undefined;
+  await services.conversation(loop.sessionId).switching;
   const title = `${clip(text, 50)} (iteration ${loop.budget.iteration})`;
   const sessionId = (fresh && (await services.host.freshContext?.(loop.sessionId, title))) || loop.sessionId;
   if (fresh) scope.dispatch({ type: "moved", sessionId });

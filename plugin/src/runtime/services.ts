@@ -19,6 +19,8 @@ export interface OpenConversation {
   /** Grants are made one at a time. */
   queue: Promise<void>;
   interruption: Promise<void>;
+  /** The change of its model. */
+  switching?: Promise<void>;
   /** The paths that the edit tools among the running calls have written. */
   edited: string[];
 }

@@ -5,6 +5,7 @@ import { randomUUID } from "node:crypto";
 import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { Refusal } from "../basics/refusal.ts";
+import type { ModelMove } from "../engine/events.ts";
 import type { Assignment } from "../engine/family.ts";
 import type { GoalRequest } from "../options/commands/goal.ts";
 import type { Options } from "../options/table.ts";
@@ -30,6 +31,7 @@ export type ShellRequest = GoalRequest & {
   isAnswer?: boolean;
   assignment?: Assignment;
   stage?: StageRequest;
+  move?: ModelMove;
 };
 
 const folder = (): string => join(stateHome(), "requests");

@@ -28,6 +28,14 @@ export const LAYOUTS = {
 };
 export type HostName = keyof typeof LAYOUTS;
 
+/** Names the host that a loop began on, to a plugin that `auto-loop run` has started to take that loop over. */
+export const FIRST_HOST = "AUTO_LOOP_FIRST_HOST";
+
+/** Where a host's plugin keeps its loops. */
+export function layoutOfPlugin(host: HostName, directory: string): Layout {
+  return (LAYOUTS[process.env[FIRST_HOST] as HostName] ?? LAYOUTS[host])(directory);
+}
+
 /** A pattern for the name of any host's folder in a project. */
 export const HOST_FOLDER = `\\.(${Object.keys(LAYOUTS).join("|")})`;
 

@@ -28,7 +28,7 @@ async function launch(project: Project, { origin }: Run, note: WorktreeNote, req
   if (request.type === "start") {
     const { task, flags, remarks } = request;
     const rule = flags.rule === undefined ? undefined : findRule(note.layout, flags.rule);
-    await start(call, goalTerms(task, flags, readSettings(note.layout), rule), { remarks });
+    await start(call, goalTerms(task, flags, readSettings(note.layout), rule), { remarks, typed: flags });
   } else if (stopped) {
     forgetSiblings(project.store.records.folderOf(stopped.id));
     await resume(call, stopped, request.flags);

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { clip } from "../../basics/quantities.ts";
 import { messageOf } from "../../basics/refusal.ts";
 import type { PullEnding } from "../../engine/pull-request.ts";
-import { isRunsToEnd } from "../../engine/stages.ts";
+import { wantsPublishing } from "../../engine/stages.ts";
 import { describeOutcome } from "../../messages/describe.ts";
 import { describePull } from "../../messages/pull/standing.ts";
 import { notifyUser, runUserCommand } from "../../runtime/telling.ts";
@@ -69,7 +69,7 @@ async function seeThrough(publisher: Publisher, advance: Advance): Promise<PullE
   const follower = forge && new PullFollower(publisher, forge);
   const { out } = publisher.loop.definition.options;
   if (out && publisher.loop.status === "completed") await workThroughDraft(publisher, out, advance);
-  while (isRunsToEnd(publisher.loop)) {
+  while (wantsPublishing(publisher.loop)) {
     const { loop } = publisher;
     const ending = (reason: string): PullEnding => ({ status: "completed", reason });
     await commitWork(publisher);

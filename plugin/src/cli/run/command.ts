@@ -1,11 +1,14 @@
 import { json as readJson } from "node:stream/consumers";
 import { messageOf, Refusal } from "../../basics/refusal.ts";
+import { FIRST_MODEL } from "../../engine/models.ts";
 import { EXIT_CODES } from "../../engine/status.ts";
 import { takeTokens, tokensTaken } from "../../forges/tokens.ts";
 import { inert } from "../../messages/report/markdown.ts";
 import { goalRequest, namesTask } from "../../options/commands/goal.ts";
+import { otherModelsOf } from "../../options/models.ts";
 import type { Options } from "../../options/table.ts";
-import { wantsWorktree } from "../../options/terms.ts";
+import { wantsWorktree, withImplied } from "../../options/terms.ts";
+import { whyNotInRun } from "../../runtime/commands/models.ts";
 import { refuseToDraft } from "../../runtime/commands/preparation.ts";
 import type { Handover } from "../../runtime/worktrees/command-line.ts";
 import { readSettings } from "../../store/settings.ts";
@@ -14,14 +17,14 @@ import { runEach } from "../each/index.ts";
 import { type EachOptions, setUpBatch } from "../each/setup.ts";
 import { exitCodeOfFailure } from "../failure.ts";
 import { refuseUnwritable, writeReport } from "../report-file.ts";
-import type { Server } from "../server/index.ts";
 import { drawUp } from "../worktree/blueprint.ts";
 import { reopen } from "../worktree/holding.ts";
 import { resumeInWorktree, startInWorktree } from "../worktree/run.ts";
 import { confirm, takePipedAnswer } from "./answer.ts";
 import type { Outcome, Run } from "./context.ts";
 import { detach, isDetached } from "./detach.ts";
-import { chooseHost, HOST_TITLES, type HostOptions, openServer } from "./host.ts";
+import { chooseHost, type HostOptions } from "./host.ts";
+import { Hosts } from "./hosts.ts";
 import { Output } from "./output.ts";
 import { interruptibly } from "./signals.ts";
 import { jobOf, loopToResume, runSingle } from "./single.ts";
@@ -90,9 +93,13 @@ async function prepare(
   const resumed = flags.resume && each === undefined ? loopToResume(process.cwd(), text, options.host) : undefined;
   const host = chooseHost(options, resumed && hostOf(resumed.layout));
   const layout = LAYOUTS[host](process.cwd());
+  const ready = (work: Work): { host: HostName; work: Work } => {
+    const others = resumed?.loop.definition.options ?? readSettings(layout);
+    return { host, work: withModelsChecked(work, { ...others, ...flags }) };
+  };
   if (each !== undefined) {
     const setup = await setUpBatch(layout, text, flags, { ...options, each });
-    return { host, work: (run) => runEach(run, setup) };
+    return ready((run) => runEach(run, setup));
   }
   const request = goalRequest(text, flags);
   // Before any child is started.
@@ -101,16 +108,26 @@ async function prepare(
   refuseToDraft(layout.directory, flags);
   if (request.type === "start" && wantsWorktree(flags, readSettings(layout))) {
     const blueprint = await drawUp(layout, request, options.writesPlan);
-    return { host, work: (run) => startInWorktree(run, blueprint) };
+    return ready((run) => startInWorktree(run, blueprint));
   }
   const job = jobOf(process.cwd(), request, host, resumed);
   if (resumed && !isDetached && !options.handover) await takePipedAnswer(resumed, output);
-  if (!resumed?.worktree) return { host, work: (run) => runSingle(run, job) };
+  if (!resumed?.worktree) return ready((run) => runSingle(run, job));
   const { loop, worktree } = resumed;
   await reopen(worktree, loop);
   const { root, target } = worktree.origin;
   const destination = target && (await (await import("../pull/destination.ts")).reachAgain(root, target));
-  return { host, work: (run) => resumeInWorktree(run, worktree, { type: "resume", id: loop.id, flags }, destination) };
+  return ready((run) => resumeInWorktree(run, worktree, { type: "resume", id: loop.id, flags }, destination));
+}
+
+/** Tries each model that may have to take over, before the work. The loop itself refuses one that is not allowed. */
+function withModelsChecked(work: Work, options: Options): Work {
+  return async (run) => {
+    const needsReview = withImplied(options).review === true;
+    const named = otherModelsOf(options).filter((model) => !whyNotInRun(run.origin.run, model));
+    await Promise.all(named.map((model) => run.hosts.check(model, process.cwd(), needsReview)));
+    return work(run);
+  };
 }
 
 function perform(work: Work, host: HostName, order: Order, output: Output): Promise<Outcome> {
@@ -121,15 +138,11 @@ function perform(work: Work, host: HostName, order: Order, output: Output): Prom
   return interruptibly(async (stopping) => {
     const { signal } = stopping;
     const interrupt = (): void => stopping.abort();
-    let opening: Promise<Server> | undefined;
-    const server = (): Promise<Server> => {
-      output.progress("server", opening ? undefined : `starting ${HOST_TITLES[host]}`);
-      opening ??= openServer(host, options, signal).finally(() => output.progress("server"));
-      return opening;
-    };
+    const hosts = new Hosts({ ...options, host }, signal, output);
     try {
       return await work({
-        server,
+        server: () => hosts.serverOf(FIRST_MODEL),
+        hosts,
         host,
         speaker: { agent, model, variant },
         auto,
@@ -146,7 +159,7 @@ function perform(work: Work, host: HostName, order: Order, output: Output): Prom
       output.show({ type: "error", message, exitCode }, message);
       return { exitCode, report: inert(message) };
     } finally {
-      await (await opening?.catch(() => undefined))?.close();
+      await hosts.close();
     }
   });
 }

@@ -1,9 +1,12 @@
 import { clip } from "../../basics/quantities.ts";
 import { messageOf, Refusal } from "../../basics/refusal.ts";
+import type { ModelMove } from "../../engine/events.ts";
 import type { Loop } from "../../engine/loop.ts";
+import { FIRST_MODEL } from "../../engine/models.ts";
 import type { GoalRequest } from "../../options/commands/goal.ts";
 import { openStore } from "../../store/index.ts";
 import { LAYOUTS } from "../../system/paths.ts";
+import { withBareProject } from "../loops/bare.ts";
 import type { Address, Server } from "../server/index.ts";
 import { unlessAborted } from "../waiting.ts";
 import type { Run } from "./context.ts";
@@ -31,8 +34,7 @@ async function openConversation(run: Run, server: Server, { directory, title, se
   return server.create(directory, `Auto Loop: ${clip(title, 60)}`);
 }
 
-/** Has the server run one loop, and resolves to the loop as it stopped. */
-export async function drive(run: Run, job: Job): Promise<Loop> {
+async function driveOnOneModel(run: Run, job: Job): Promise<Loop> {
   const since = Date.now();
   const server = await run.server();
   const store = openStore(LAYOUTS[run.host](job.directory));
@@ -51,4 +53,50 @@ export async function drive(run: Run, job: Job): Promise<Loop> {
   } finally {
     inbox?.close();
   }
+}
+
+/** Has the run's hosts work on one loop, and resolves to the loop as it stopped. */
+export async function drive(run: Run, job: Job): Promise<Loop> {
+  const { hosts, signal } = run;
+  const { directory } = job;
+  const layout = LAYOUTS[run.host](directory);
+  const { records } = openStore(layout);
+  // A conversation can go on only with the model that had it.
+  const isOnFirst = records.list().every(({ loop }) => loop.sessionId !== job.sessionId || !loop.models.inUse);
+  const first = await driveOnOneModel(run, isOnFirst ? job : { ...job, sessionId: undefined });
+  const current = (): Loop => records.load(first.id)?.loop ?? first;
+  const wanted = (): string | undefined => current().models.moveTo;
+  let model = FIRST_MODEL;
+
+  async function leave(): Promise<void> {
+    const server = await hosts.serverOf(model).catch(() => undefined);
+    // OpenCode 1 lets go of a folder after it has answered, which could cut the next resume short.
+    if (!server?.commands) await server?.unload(directory).catch(() => {});
+  }
+
+  async function moveTo(next: string, move: ModelMove): Promise<void> {
+    await leave();
+    model = next;
+    const there = { ...run, server: () => hosts.serverOf(next), speaker: hosts.speakerOf(next) };
+    const request = { type: "resume", id: first.id, flags: {} } as const;
+    await driveOnOneModel(
+      { ...there, origin: { run: run.origin.run, move } },
+      { ...job, request, sessionId: undefined },
+    );
+  }
+
+  try {
+    for (let next = wanted(); next !== undefined && !signal.aborted; next = wanted())
+      await moveTo(next, {}).catch((error) => {
+        const hasArrived = wanted() === undefined;
+        // The user has stopped the loop meanwhile.
+        if (signal.aborted || (hasArrived && error instanceof Refusal)) return undefined;
+        if (hasArrived || model === FIRST_MODEL) throw error;
+        return moveTo(FIRST_MODEL, { failure: clip(messageOf(error), 300) });
+      });
+  } finally {
+    if (model !== FIRST_MODEL) await leave();
+    if (wanted() !== undefined) await withBareProject(layout, (project) => project.order(first.id, "pause"));
+  }
+  return current();
 }

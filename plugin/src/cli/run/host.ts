@@ -2,7 +2,7 @@ import { Refusal } from "../../basics/refusal.ts";
 import { didYouMean } from "../../basics/spelling.ts";
 import type { RunWay } from "../../store/formats/format-2.ts";
 import { readSettings } from "../../store/settings.ts";
-import { type HostName, LAYOUTS } from "../../system/paths.ts";
+import { FIRST_HOST, type HostName, LAYOUTS } from "../../system/paths.ts";
 import { quoteForShell } from "../../system/shell.ts";
 import type { Server } from "../server/api.ts";
 import { attachServer } from "../server/attach.ts";
@@ -69,12 +69,19 @@ function commandOf(host: HostName, { hostCommand }: HostOptions): string {
   return quoteForShell(program);
 }
 
-export async function openServer(host: HostName, options: HostOptions, signal: AbortSignal): Promise<Server> {
+/** The loops are kept in the folders of the `first` host. */
+export async function openServer(
+  host: HostName,
+  options: HostOptions,
+  signal: AbortSignal,
+  first: HostName,
+): Promise<Server> {
   const { attach, opencode, model, auto = false } = options;
-  if (host === "pi") return piServer(commandOf(host, options), model);
+  const env = host === first ? {} : { [FIRST_HOST]: first };
+  if (host === "pi") return piServer(commandOf(host, options), model, env);
   if (host !== "opencode")
-    return localServer({ host, start: await ADAPTERS[host](), command: commandOf(host, options), model, auto });
+    return localServer({ host: first, start: await ADAPTERS[host](), command: commandOf(host, options), model, auto });
   if (attach !== undefined) return attachServer(attach, signal);
   const openCode = await findOpenCode(opencode, signal);
-  return startServer({ openCode, directory: process.cwd(), loadPlugin: true, signal });
+  return startServer({ openCode, directory: process.cwd(), loadPlugin: true, signal, env });
 }

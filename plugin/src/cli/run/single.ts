@@ -4,6 +4,7 @@ import { messageOf, Refusal } from "../../basics/refusal.ts";
 import { hasStateFile } from "../../engine/definition.ts";
 import { isActive, type Loop } from "../../engine/loop.ts";
 import { headline, markdownReport } from "../../messages/report/markdown.ts";
+import { sharesOfModels } from "../../messages/report/summary.ts";
 import { listDraft, listTasks } from "../../messages/tasks.ts";
 import { isResumable } from "../../messages/worktree.ts";
 import type { GoalRequest } from "../../options/commands/goal.ts";
@@ -60,9 +61,16 @@ export async function showResult({ output }: Run, located: Located): Promise<Out
   const { loop, layout, worktree } = located;
   const summary = await summaryOf(openStore(layout), loop, false);
   const lines = headline(loop, summary, Date.now());
-  const exitCode = exitCodeAt(located);
+  const [exitCode, models] = [exitCodeAt(located), sharesOfModels(summary.iterations)];
   output.show(
-    { type: "result", ...factsOf(loop), ...worktreeFactsOf(worktree), exitCode, summary: lines },
+    {
+      type: "result",
+      ...factsOf(loop),
+      ...worktreeFactsOf(worktree),
+      ...(models.length > 0 && { models }),
+      exitCode,
+      summary: lines,
+    },
     [
       "",
       ...lines,

@@ -62,6 +62,8 @@ export type Catalog = Pick<Api, "commands" | "choices">;
 export interface Server extends Omit<Api, keyof Catalog>, Partial<Catalog> {
   /** It was started by this process, and ends with it. */
   isPrivate: boolean;
+  /** For a host that can't be asked what it has: starts it, and rejects if it could not do a loop's turns. */
+  tryOut?(directory: string, needsReview: boolean): Promise<void>;
   /** Why the server can't be reached any more, if it can't. */
   loss(): string | undefined;
   /** Gives the function that unsubscribes. */

@@ -11,6 +11,7 @@ import type { Address, Server } from "./api.ts";
 import { serverEvents } from "./events.ts";
 
 interface LocalOptions {
+  /** Whose folders have the loops. */
   host: HostName;
   start: StartAgent;
   command: string;
@@ -103,6 +104,15 @@ export function localServer({ host: name, start, command, model, auto }: LocalOp
 
   return {
     isPrivate: true,
+    async tryOut(directory, needsReview) {
+      try {
+        const { agent } = await placeOf({ directory });
+        await agent.create();
+        if (needsReview && !agent.review) throw new Refusal("It can't do --review.");
+      } finally {
+        await unload(directory);
+      }
+    },
     create: async (directory) => ({ directory, id: await (await placeOf({ directory })).agent.create() }),
     async exists(at) {
       const { agent } = await placeOf(at);

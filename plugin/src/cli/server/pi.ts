@@ -6,23 +6,32 @@ import type { Server } from "./api.ts";
 import { serverEvents } from "./events.ts";
 
 /** Stands in for a server with `pi -p`, which loads the plugin and stays until its loop has ended. */
-export function piServer(command: string, model: string | undefined): Server {
+export function piServer(command: string, model: string | undefined, env: NodeJS.ProcessEnv): Server {
   const { emit, subscribe } = serverEvents();
   const running = new Map<string, AgentProcess>();
   let loss: string | undefined;
 
+  function start(directory: string, session: string[], args: string): AgentProcess {
+    const flags = ["-p", ...session, "-e", PACKAGE_ROOT, ...(model ? ["--model", model] : [])];
+    const pi = startAgentProcess("Pi", command, flags, directory, env);
+    pi.stdout.resume();
+    pi.stdin.end(`/auto-loop ${args}`);
+    return pi;
+  }
+
   return {
     isPrivate: true,
+    async tryOut(directory) {
+      const pi = start(directory, ["--no-session"], "help");
+      if ((await pi.exited) !== 0) throw new Error(pi.loss());
+    },
     create: async (directory) => ({ directory, id: randomUUID() }),
     // Pi begins a conversation anew under an id that it does not know.
     exists: async () => true,
     async command({ directory, id }, name, args) {
       if (name !== "auto-loop") return void (await running.get(id)?.exited);
-      const flags = ["-p", "--session-id", id, "-e", PACKAGE_ROOT, ...(model ? ["--model", model] : [])];
-      const pi = startAgentProcess("Pi", command, flags, directory);
+      const pi = start(directory, ["--session-id", id], args);
       running.set(id, pi);
-      pi.stdout.resume();
-      pi.stdin.end(`/${name} ${args}`);
       const code = await pi.exited;
       running.delete(id);
       if (code === USAGE_EXIT_CODE) emit({ type: "notice", level: "error", text: pi.said(), sessionId: id });

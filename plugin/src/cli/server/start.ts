@@ -20,6 +20,7 @@ interface ServerOptions {
   loadPlugin: boolean;
   /** Gives up the start. */
   signal?: AbortSignal;
+  env?: NodeJS.ProcessEnv;
 }
 
 const START_TIMEOUT_MS = 2 * MINUTE;
@@ -44,6 +45,7 @@ export async function startServer(options: ServerOptions): Promise<Server & Cata
   const command = `exec ${quoteForShell(openCode.binary)} serve --hostname 127.0.0.1 --port 0`;
   const tree = startProcessTree(command, directory, {
     ...process.env,
+    ...options.env,
     ...(loadPlugin && { OPENCODE_CONFIG_CONTENT: configWithPlugin() }),
     OPENCODE_SERVER_USERNAME: USER,
     OPENCODE_SERVER_PASSWORD: password,

@@ -84,10 +84,18 @@ async function drawUpWork(layout: Layout, request: StartRequest): Promise<Bluepr
   return blueprint;
 }
 
-/** `ship` begins as a loop that writes a plan, which has only the limits and the issue of the whole. */
+/** `ship` begins as a loop that writes a plan, which has only the limits, the models and the issue of the whole. */
 function beginWithPlan({ request, origin }: Blueprint): void {
   const { flags } = request;
-  const kept = [...LIMIT_OPTIONS, "issue", "readIssue", "pr", "noWorktree"] as (keyof Options)[];
+  const kept = [
+    ...LIMIT_OPTIONS,
+    "fallback",
+    "escalate",
+    "issue",
+    "readIssue",
+    "pr",
+    "noWorktree",
+  ] as (keyof Options)[];
   origin.shipFlags = flags;
   request.flags = { ...pick(flags, kept), out: OWN_PLAN };
   request.remarks.push("It writes a plan, and then works through it, with tests first and a review.");

@@ -10,7 +10,10 @@ import type { Reader } from "./reader.ts";
 const RECENT_STEPS = 5;
 const NAMED_FILES = 50;
 
-const keepsNotes = (loop: Loop): boolean => Boolean(loop.definition.options.fresh || workOf(loop).beginsAnew);
+function keepsNotes(loop: Loop): boolean {
+  const { fresh, firstModel } = loop.definition.options;
+  return Boolean(fresh || firstModel || workOf(loop).beginsAnew);
+}
 
 /** The open steps, each under the number that it keeps for good. */
 function numberedSteps({ work }: Loop): string[] {

@@ -35,6 +35,7 @@ export function briefOfIssue({ definition: { options }, plan, parent }: Loop): o
 
 export function promptOf(loop: Loop, now: number, fetched: Fetched = {}): Prompt {
   const { definition, feedback, proof } = loop;
+  const { level, tried } = loop.models.escalation;
   const errand = workOf(loop).errand?.(loop);
   const { template, values } = errand
     ? promptOfErrand(loop, errand)
@@ -46,6 +47,7 @@ export function promptOf(loop: Loop, now: number, fetched: Fetched = {}): Prompt
       feedback,
       told: briefOfTold(loop, now),
       issue: briefOfIssue(loop),
+      tried: level > 0 && !loop.context.briefed ? tried : [],
       hasNewWords: hasNewWords(loop),
       promise: definition.options.completionPromise ?? "DONE",
       ...values,

@@ -4,6 +4,7 @@ import { clip } from "../../basics/quantities.ts";
 import { describeProblems } from "../../proofs/results.ts";
 import type { Assignment } from "../family.ts";
 import { initialStates, type Loop, promptIdFor } from "../loop.ts";
+import { resetEscalation } from "../switching.ts";
 import { addWords } from "../told.ts";
 import { journal, type Transition, tell } from "../transition.ts";
 import { blockedEnding, withLines } from "./memory.ts";
@@ -18,6 +19,7 @@ function startOver(loop: Loop, { carry, problems }: Assignment): void {
   loop.authoring = { ...authoring, refusals: 0, turns: 0 };
   loop.proof = { ...loop.proof, baselines: {}, claim: undefined };
   loop.feedback = { problems, isRebased: true };
+  resetEscalation(loop);
 }
 
 export function takeAssignment({ loop, now }: Transition, assignment: Assignment | undefined): void {

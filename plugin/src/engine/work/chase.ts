@@ -7,6 +7,7 @@ import { describeGain, describeValue, formatValue } from "../../proofs/measure/w
 import type { Chase } from "../definition.ts";
 import type { Loop } from "../loop.ts";
 import type { Ending } from "../status.ts";
+import { escalate } from "../switching.ts";
 import { hasNewWords } from "../told.ts";
 import { journal, type Transition, tell } from "../transition.ts";
 import { type Rounds, takingBack, type WorkPart } from "./part.ts";
@@ -76,6 +77,7 @@ const rounds: Rounds = {
       loop.chase.othersChanged = false;
     }
     const ending = endingOf(loop);
+    if (ending?.status === "stalled" && escalate(next, ending.reason)) return undefined;
     return ending && withResult(loop, ending);
   },
 

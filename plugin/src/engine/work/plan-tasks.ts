@@ -11,6 +11,7 @@ import type { Grade } from "../../proofs/results.ts";
 import type { PlanWork } from "../definition.ts";
 import type { Survey } from "../events.ts";
 import { initialStates, type Loop, type TaskState } from "../loop.ts";
+import { resetEscalation } from "../switching.ts";
 import { type Transition, warn } from "../transition.ts";
 
 export const TASK_LIMITS = { tries: 3, turns: 5 };
@@ -104,6 +105,7 @@ export function takeUp(loop: Loop, key: string): void {
   loop.proof = { ...proof, workspace: loop.proof.workspace, baselines: { ...loop.proof.baselines, checks: undefined } };
   loop.feedback = {};
   loop.setbacks.idleTurns = 0;
+  resetEscalation(loop);
 }
 
 /** What the prompts of a task say of the plan. The other tasks go by their titles, and of many only those nearby. */
@@ -122,9 +124,9 @@ export function briefOfPlan({ definition, plan }: Loop, key: string, introductio
   };
 }
 
-/** The turns of the author of its tests don't count against a task. */
-export function overdueTask({ budget, round, authoring }: Loop): string | undefined {
-  const turns = budget.iteration - round.since - authoring.turns;
+/** The turns of the author of its tests, and of a model that has given way, don't count against a task. */
+export function overdueTask({ budget, round, authoring, models }: Loop): string | undefined {
+  const turns = budget.iteration - round.since - authoring.turns - models.escalation.turnsBefore;
   return turns >= TASK_LIMITS.turns ? `it was not done in ${plural(turns, "turn")}` : undefined;
 }
 

@@ -7,6 +7,7 @@ import { type CheckResult, describeProblems, passed } from "../../proofs/results
 import type { Loop, PartStates } from "../loop.ts";
 import type { Said } from "../signals/reader.ts";
 import type { Ending } from "../status.ts";
+import { escalatesAfter } from "../switching.ts";
 import { hasNewWords } from "../told.ts";
 import { journal, type Transition, tell } from "../transition.ts";
 import { blockedEnding } from "./memory.ts";
@@ -76,6 +77,7 @@ export function withTestsFirst(work: WorkPart): WorkPart {
     journal(next, { type: "verdict", iteration: budget.iteration, objections: problems, checks, findings: [] });
     authoring.refusals += 1;
     feedback.problems = problems;
+    if (escalatesAfter(next, problems)) return "go-on";
     const reason = `the tests were refused ${authoring.refusals} times: ${describeProblems(problems)}`;
     if (authoring.refusals >= AUTHOR_TRIES) return giveUp(next, { status: "stalled", reason });
     tell(next, { about: "refusal", problems });

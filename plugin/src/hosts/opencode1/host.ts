@@ -8,7 +8,9 @@ import {
   type PermissionRule,
   REVIEW_TITLE,
   REVIEWER_RULES,
+  splitVariant,
   toastDuration,
+  withVariant,
 } from "../opencode.ts";
 import { OpenCodeHost, type Report } from "../opencode-host.ts";
 import { failureOf, type HostError, Session, type Speaker } from "./session.ts";
@@ -138,6 +140,19 @@ export class OpenCode1Host extends OpenCodeHost<Session> implements Host {
       ?.cost;
     return Boolean(cost?.input || cost?.output);
   }
+
+  readonly models: Host["models"] = {
+    has: async (_, named) => {
+      const { providerID, modelID } = splitVariant(named);
+      const { data } = await this.#client.config.providers(STRICT);
+      return data.providers.some(({ id, models }) => id === providerID && modelID in models);
+    },
+    use: async (id, named) => {
+      const [before, { variant, ...model }] = [await this.#speaker(id), splitVariant(named)];
+      this.session(id).speaker = { agent: before.agent, model, variant };
+      return before.model && withVariant(before.model.providerID, before.model.modelID, before.variant);
+    },
+  };
 
   protected readonly shell = "bash";
 

@@ -5,7 +5,15 @@ import type { Plugin } from "@opencode/plugin";
 import type { Host, Notice, OutgoingPrompt, Relaunch, ReviewRequest } from "../../runtime/host.ts";
 import { perProject } from "../../system/per-project.ts";
 import { PLUGIN_ID, splitModel } from "../common.ts";
-import { hostCommandName, lookUpCommand, type PermissionRule, REVIEW_TITLE, REVIEWER_RULES } from "../opencode.ts";
+import {
+  hostCommandName,
+  lookUpCommand,
+  type PermissionRule,
+  REVIEW_TITLE,
+  REVIEWER_RULES,
+  splitVariant,
+  withVariant,
+} from "../opencode.ts";
 import { OpenCodeHost, type Report } from "../opencode-host.ts";
 import { GOAL } from "./rpc.ts";
 import { Session } from "./session.ts";
@@ -94,6 +102,22 @@ export class OpenCode2Host extends OpenCodeHost<Session> implements Host {
     );
     return info?.cost.some(({ input, output }) => input > 0 || output > 0) ?? false;
   }
+
+  readonly models: Host["models"] = {
+    has: async (_, named) => {
+      const wanted = splitVariant(named);
+      const { data } = await this.#context.model.list();
+      return data.some(({ id, providerID }) => providerID === wanted.providerID && id === wanted.modelID);
+    },
+    use: async (sessionID, named) => {
+      const { session, model } = this.#context;
+      const { providerID, modelID: id, variant } = splitVariant(named);
+      const chosen = (await session.get({ sessionID })).model;
+      const before = chosen ?? (await model.default()).data;
+      await session.switchModel({ sessionID, model: { providerID, id, variant } });
+      return before ? withVariant(before.providerID, before.id, chosen?.variant) : undefined;
+    },
+  };
 
   protected readonly shell = "shell";
 

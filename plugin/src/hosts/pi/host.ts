@@ -4,7 +4,7 @@ import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { Runtime } from "../../runtime/api.ts";
 import type { Host, Notice, OutgoingPrompt, ReviewRequest } from "../../runtime/host.ts";
 import { openRuntime } from "../../runtime/index.ts";
-import { LAYOUTS } from "../../system/paths.ts";
+import { layoutOfPlugin } from "../../system/paths.ts";
 import { splitModel } from "../common.ts";
 import { LocalView } from "../live-view.ts";
 import { type FlagValues, givenFlags, optionsFrom } from "./flags.ts";
@@ -25,7 +25,10 @@ const BUILT_IN_COMMANDS = [
 ];
 
 /** Without a model or its key Pi drops a prompt, and tells the sender nothing. */
-async function lackOfModel({ model, modelRegistry }: ExtensionContext): Promise<string | undefined> {
+async function lackOfModel({
+  model,
+  modelRegistry,
+}: Pick<ExtensionContext, "model" | "modelRegistry">): Promise<string | undefined> {
   if (!model) return "Pi has no model selected";
   if (modelRegistry.hasConfiguredAuth(model)) return undefined;
   // That answer comes from a cache, which a key added since is not in.
@@ -52,7 +55,11 @@ export class PiHost implements Host {
   constructor(link: Link) {
     const { cwd, hasUI, sessionManager } = link.context;
     const id = sessionManager.getSessionId();
-    ({ directory: this.directory, projectFolder: this.projectFolder, userFolder: this.userFolder } = LAYOUTS.pi(cwd));
+    ({
+      directory: this.directory,
+      projectFolder: this.projectFolder,
+      userFolder: this.userFolder,
+    } = layoutOfPlugin("pi", cwd));
     this.#link = link;
     this.#flags = givenFlags(link.pi);
     this.session = new Session(id, (event) => this.runtime.report(id, event));
@@ -129,11 +136,28 @@ export class PiHost implements Host {
   }
 
   async modelHasPrice(_: string, named?: string): Promise<boolean> {
-    const { model, modelRegistry } = (await this.#linked()).context;
-    const { providerID, modelID } = splitModel(named ?? "");
-    const cost = (named ? modelRegistry.find(providerID, modelID) : model)?.cost;
+    const cost = (named ? await this.#findModel(named) : (await this.#linked()).context.model)?.cost;
     return Boolean(cost?.input || cost?.output);
   }
+
+  async #findModel(named: string): Promise<ExtensionContext["model"]> {
+    const { providerID, modelID } = splitModel(named);
+    return (await this.#linked()).context.modelRegistry.find(providerID, modelID);
+  }
+
+  readonly models: Host["models"] = {
+    has: async (_, named) =>
+      !(await lackOfModel({
+        modelRegistry: (await this.#linked()).context.modelRegistry,
+        model: await this.#findModel(named),
+      })),
+    use: async (_, named) => {
+      const [{ pi, context }, wanted] = await Promise.all([this.#linked(), this.#findModel(named)]);
+      const { model } = context;
+      if (!wanted || !(await pi.setModel(wanted))) throw new Error("Pi has no such model, or no key for it");
+      return model && `${model.provider}/${model.id}`;
+    },
+  };
 
   /** Pi asks for nothing. */
   async mayRunUnasked(): Promise<boolean> {

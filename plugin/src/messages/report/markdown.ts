@@ -5,7 +5,15 @@ import { describeOutcome, describeProgress, describeProof, describeSettled, OUTD
 import { commandsFor, needsOf } from "../needs.ts";
 import { READ_FIRST, toReadFirst } from "../strength.ts";
 import { describeTasks } from "../tasks.ts";
-import { describeDiff, describeEffort, describeResult, describeVerdict, formatTime, wordsOf } from "./phrases.ts";
+import {
+  describeDiff,
+  describeEffort,
+  describeModels,
+  describeResult,
+  describeVerdict,
+  formatTime,
+  wordsOf,
+} from "./phrases.ts";
 import { describeReviews } from "./reviews.ts";
 import type { IterationSummary, Summary } from "./summary.ts";
 import { testChangesOf } from "./test-changes.ts";
@@ -35,6 +43,7 @@ function describeIteration(loop: Loop, iteration: IterationSummary): string {
   const { outcome, objections, checks, items, settled } = iteration;
   const parts = [
     iteration.task && `task ${iteration.task}`,
+    iteration.model,
     describeEffort(iteration),
     outcome === "interrupted" && "interrupted",
     items && `${clip(items.items.join(", "), 80)}: ${items.outcome}`,
@@ -48,8 +57,9 @@ function outcomeOf(loop: Loop, { outdated }: Summary): string[] {
   return [describeOutcome(loop), describeProof(loop) ?? [], outdated ? OUTDATED : []].flat();
 }
 
-function effortOf(loop: Loop, { diff }: Summary, now: number): string[] {
-  return [describeProgress(loop, now), ...(diff ? [describeDiff(diff)] : [])];
+function effortOf(loop: Loop, summary: Summary, now: number): string[] {
+  const { diff } = summary;
+  return [describeProgress(loop, now), ...describeModels(loop, summary), ...(diff ? [describeDiff(diff)] : [])];
 }
 
 /** The outcome, what it rests on and what it cost. */

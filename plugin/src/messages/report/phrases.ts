@@ -1,10 +1,10 @@
 import { formatDollars, formatDuration, formatTokens, plural } from "../../basics/quantities.ts";
 import type { WorkspaceChanges } from "../../engine/journal.ts";
-import type { Loop } from "../../engine/loop.ts";
+import type { Loop, Usage } from "../../engine/loop.ts";
 import { describeStanding } from "../../proofs/measure/words.ts";
 import type { Problem } from "../../proofs/results.ts";
 import { describeTold } from "../told.ts";
-import type { IterationSummary, Summary } from "./summary.ts";
+import { type IterationSummary, type Summary, sharesOfModels } from "./summary.ts";
 
 /** In local time, as `2025-03-01 14:05:09`. */
 export function formatTime(at: number): string {
@@ -58,5 +58,25 @@ export function describeResult({ definition, proof, status }: Loop, { whereabout
       ? [`Measured with \`${spec.command}\`: ${describeStanding(standing)}.`]
       : []),
     ...(whereabouts?.split("\n") ?? (branch ? [`Its commits are on the branch ${branch}.`] : [])),
+  ];
+}
+
+function describeUsage({ tokens, cost }: Usage): string {
+  return `${formatTokens(tokens)} tokens${cost > 0 ? `, ${formatDollars(cost)}` : ""}`;
+}
+
+export function describeShare({ turns, usage }: { turns: number; usage: Usage }): string {
+  return `${plural(turns, "turn")}, ${describeUsage(usage)}`;
+}
+
+/** A line for each model that had a turn, in the order in which they came. */
+export function describeModels({ budget }: Loop, { iterations }: Summary): string[] {
+  const shares = sharesOfModels(iterations);
+  const rest = (measure: keyof Usage): number =>
+    Number(shares.reduce((left, { usage }) => left - usage[measure], budget.usage[measure]).toFixed(6));
+  const outside = { tokens: rest("tokens"), cost: rest("cost") };
+  return [
+    ...shares.map((share) => `${share.model}: ${describeShare(share)}`),
+    ...(shares.length > 0 && outside.tokens > 0 ? [`Reviews and failed turns: ${describeUsage(outside)}`] : []),
   ];
 }

@@ -1,5 +1,6 @@
 import { pick } from "../../basics/collections.ts";
 import type { DatedEntry, IterationFacts, JournalEntry, WorkspaceChanges } from "../../engine/journal.ts";
+import type { Usage } from "../../engine/loop.ts";
 import type { CheckResult, Finding, Problem } from "../../proofs/results.ts";
 import type { Review } from "../../protocol/review.ts";
 
@@ -43,7 +44,7 @@ export interface Summary {
 
 function describeIncident(entry: DatedEntry): string | undefined {
   if (entry.type === "stopped") return `${entry.status}${entry.reason ? `: ${entry.reason}` : ""}`;
-  if (entry.type === "resumed") return "resumed";
+  if (entry.type === "resumed") return entry.isMove ? entry.notice : "resumed";
   if (entry.type === "outage") return `provider error: ${entry.message}`;
   if (entry.type === "asking") return `waited for ${entry.what}`;
   if (entry.type === "undone") return `the agent ${entry.what.join(" and ")} the state file; undone`;
@@ -80,4 +81,12 @@ export function summarise(journal: DatedEntry[]): Summary {
 /** The checks that ran on an iteration's checkpoint, if any did. 0 is the start. */
 export function checksAt({ baseline, iterations }: Summary, iteration: number): CheckResult[] {
   return iteration === 0 ? baseline : (iterations.findLast((summary) => summary.iteration === iteration)?.checks ?? []);
+}
+
+export function sharesOfModels(iterations: IterationFacts[]): { model: string; turns: number; usage: Usage }[] {
+  return [...new Set(iterations.flatMap(({ model }) => model ?? []))].map((model) => {
+    const own = iterations.filter((each) => each.model === model);
+    const sum = (measure: keyof Usage): number => own.reduce((total, { usage }) => total + usage[measure], 0);
+    return { model, turns: own.length, usage: { tokens: sum("tokens"), cost: sum("cost") } };
+  });
 }

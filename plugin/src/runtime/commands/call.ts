@@ -1,6 +1,7 @@
 import { Refusal } from "../../basics/refusal.ts";
 import { didYouMean } from "../../basics/spelling.ts";
 import { chooseLoops, heeds } from "../../conversation/choice.ts";
+import type { ModelMove } from "../../engine/events.ts";
 import type { Assignment } from "../../engine/family.ts";
 import { isActive, isLive, type Loop, latestOf } from "../../engine/loop.ts";
 import { handleOf, labelOf } from "../../messages/describe.ts";
@@ -31,6 +32,7 @@ export interface Call extends CommandCall {
   assignment?: Assignment;
   /** It sets a loop that has completed to further work. */
   stage?: StageRequest;
+  move?: ModelMove;
 }
 
 export function answer({ project, sessionId }: Call, text: string, weight?: Notice["weight"]): void {

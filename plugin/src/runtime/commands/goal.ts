@@ -106,7 +106,7 @@ async function startAnywhere(call: Call, request: StartRequest, isFromShell: boo
   if (isHere && flags.issue && !("readIssue" in flags)) {
     const { takeUpIssue } = await load(() => import("../../inputs/issue.ts"));
     await startAnywhere(call, await takeUpIssue(host.directory, request, { tokens: process.env }), isFromShell);
-  } else if (isHere) await start(call, terms, { remarks });
+  } else if (isHere) await start(call, terms, { remarks, typed: flags });
   else if (!isFromShell) await handOver(call, task, { ...flags, worktree: true, setup: terms.options.setup });
   else
     throw new Refusal(
@@ -122,7 +122,7 @@ export async function autoLoop(given: Call, args: string): Promise<void> {
   const typed = parseGoalCommand(args);
   const stored = typed.type === "stored" ? takeRequest(typed.id) : undefined;
   const command = stored ?? (typed as Exclude<typeof typed, { type: "stored" }>);
-  const call = { ...given, ...(stored && pick(stored, ["run", "isAnswer", "assignment", "stage"])) };
+  const call = { ...given, ...(stored && pick(stored, ["run", "isAnswer", "assignment", "stage", "move"])) };
   if (command.type === "start") await startAnywhere(call, command, typed.type === "stored");
   else if (command.type === "resume")
     await resumeAnywhere(call, command.id ? findLoop(call, command.id) : toResume(call), command.flags);

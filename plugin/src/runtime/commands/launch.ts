@@ -16,6 +16,7 @@ import type { Runner } from "../runner.ts";
 import { holdStateFile } from "../state-file-handover.ts";
 import { planFileOf } from "../ticking.ts";
 import type { Call } from "./call.ts";
+import { admitModels } from "./models.ts";
 import { checksOfPlan, prepareChase, preparePlan, refuseToDraft, refuseUnfitCheckout } from "./preparation.ts";
 import { hasTestCheck, withProjectChecks } from "./project-checks.ts";
 import { prepareStage } from "./stage.ts";
@@ -73,13 +74,19 @@ async function consultHost(call: Call, definition: Definition): Promise<{ planMo
 
 interface Launch {
   remarks?: string[];
+  /** The flags, as against the settings. */
+  typed?: Options;
   /** The user's prompt whose turn is to be the first iteration. */
   promptId?: string;
   /** Runs last before the loop is made, and nothing can come between the two. It may refuse, or amend the options. */
   admit?(): Options;
 }
 
-export async function start(call: Call, terms: Terms, { remarks = [], promptId, admit }: Launch): Promise<Runner> {
+export async function start(
+  call: Call,
+  terms: Terms,
+  { remarks = [], typed = {}, promptId, admit }: Launch,
+): Promise<Runner> {
   const { project, sessionId } = call;
   await refuseUselessPlan(project.host.directory, terms.options.plan);
   refuseToDraft(project.host.directory, terms.options);
@@ -95,11 +102,12 @@ export async function start(call: Call, terms: Terms, { remarks = [], promptId, 
     options: { ...terms.options, ...options },
   });
   const chase = await prepareChase(project.host.directory, definition);
+  const models = await admitModels(call, definition.options, typed);
   const advice = await consultHost(call, definition);
   const prepared = await finish?.();
   refuseSecondLoop(call, definition);
   const runner = project.create(
-    redefine(definition, { ...chase.options, ...prepared?.options, ...admit?.() }),
+    redefine(definition, { ...chase.options, ...models.options, ...prepared?.options, ...admit?.() }),
     sessionId,
     advice.planMode,
   );
@@ -108,6 +116,7 @@ export async function start(call: Call, terms: Terms, { remarks = [], promptId, 
     ...onPlan,
     ...chase.remarks,
     ...onChecks,
+    ...models.remarks,
     ...ignoredSettings(project.host),
     ...(prepared?.remarks ?? []),
     ...advice.remarks,
@@ -136,11 +145,14 @@ export async function resume(call: Call, loop: Loop, flags: Options = {}): Promi
   if (flags.parallel && !parallel) throw new Refusal("--parallel can only be changed for a loop that began with it.");
   const { resume: _, ...typed } = withImplied(flags);
   const plan = tasks && (await planFileOf(project.host.directory, ahead).open());
-  const options = { ...typed, ...(plan && { planChecks: checksOfPlan(plan) }) };
+  const models = await admitModels(call, { ...ahead.options, ...typed }, typed);
+  const options = { ...typed, ...models.options, ...(plan && { planChecks: checksOfPlan(plan) }) };
   await refuseUselessPlan(project.host.directory, flags.plan);
   const advice = await consultHost(call, redefine(ahead, options));
   const runner = project.open(loop.id);
   if (!runner || isActive(runner.loop)) throw new Refusal(`${labelOf(loop)} is already running.`);
+  if (call.move && runner.loop.models.moveTo === undefined)
+    throw new Refusal(`${labelOf(loop)} was stopped meanwhile.`);
   refuseSecondLoop(call, loop.definition);
   const { unconfirmed = [] } = runner.files.record;
   if (unconfirmed.length > 0 && !flags.verify) {
@@ -149,7 +161,7 @@ export async function resume(call: Call, loop: Loop, flags: Options = {}): Promi
       `This state file was not written here, so its checks don't run until you type them:\n/auto-loop --resume ${loop.id} ${typed}`,
     );
   }
-  const remarks = [...onStage, ...advice.remarks, ...holdStateFile(project, runner)];
+  const remarks = [...onStage, ...models.remarks, ...advice.remarks, ...holdStateFile(project, runner)];
   const { definition, proof, budget } = runner.loop;
   const late = withoutBaseline(redefine(definition, options).proofs, proof.baselines).filter(
     ({ name }) => name === "protect" || name === "plan",
@@ -160,7 +172,7 @@ export async function resume(call: Call, loop: Loop, flags: Options = {}): Promi
   if (reading.type === "unreadable") throw new Refusal(`${reading.problem}\nMend the file or delete it, then resume.`);
   runner.files.note({ unconfirmed: undefined, unannounced: undefined, run: call.run });
   const watching = runner.watch();
-  const origin = { ...pick(call, ["isAnswer", "assignment"]), isUnasked: call.stage?.isUnasked };
+  const origin = { ...pick(call, ["isAnswer", "assignment", "move"]), isUnasked: call.stage?.isUnasked };
   runner.dispatch({ type: "resumed", sessionId, options, remarks, stage, ...origin });
   await Promise.all([watching, runner.conversation.queue]);
 }

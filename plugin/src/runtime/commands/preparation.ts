@@ -61,13 +61,13 @@ export function refuseToDraft(directory: string, { out, overwrite }: Options): v
 }
 
 /** The limit for so many tasks, where the user has set none. */
-export function turnsFor(tasks: number, { testsFirst }: Options): number {
-  return tasks * (TASK_LIMITS.turns + (testsFirst ? AUTHOR_TRIES : 0));
+export function turnsFor(tasks: number, { testsFirst, escalate = [] }: Options): number {
+  return tasks * (TASK_LIMITS.turns * (1 + escalate.length) + (testsFirst ? AUTHOR_TRIES : 0));
 }
 
 export async function preparePlan(
   directory: string,
-  { tasks = "", noCommit, maxIterations, parallel, testsFirst, pr }: Terms["options"],
+  { tasks = "", noCommit, maxIterations, parallel, testsFirst, escalate, pr }: Terms["options"],
 ): Promise<Preparation> {
   const read = await new PlanFile(directory, tasks).open();
   const { branchName, tag: planTag, flaws } = read;
@@ -78,7 +78,7 @@ export async function preparePlan(
   const options = {
     planChecks: checksOfPlan(read),
     planTag,
-    maxIterations: maxIterations ?? turnsFor(open, { testsFirst }),
+    maxIterations: maxIterations ?? turnsFor(open, { testsFirst, escalate }),
   };
   if (parallel) remarks.push(describeTogether(read.tasks, parallel));
   if (noCommit) return { options, remarks };

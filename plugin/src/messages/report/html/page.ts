@@ -7,9 +7,9 @@ import { describeSchedule, describeSettled, labelOf, purposeOf } from "../../des
 import { commandsFor, needsOf } from "../../needs.ts";
 import { toReadFirst } from "../../strength.ts";
 import { detailsOfTask, stateOfTask, tallyOf } from "../../tasks.ts";
-import { describeDiff, describeEffort, describeVerdict, formatTime, wordsOf } from "../phrases.ts";
+import { describeDiff, describeEffort, describeShare, describeVerdict, formatTime, wordsOf } from "../phrases.ts";
 import { describeReviews, verdictsOn } from "../reviews.ts";
-import type { IterationSummary, Summary } from "../summary.ts";
+import { type IterationSummary, type Summary, sharesOfModels } from "../summary.ts";
 import { testChangesOf } from "../test-changes.ts";
 import { chartOf } from "./chart.ts";
 import { diffStyle, drawDiff } from "./diffs.ts";
@@ -86,7 +86,7 @@ function iterationView(loop: Loop, summary: IterationSummary): object {
   };
 }
 
-function figuresOf(loop: Loop, { diff }: Summary, now: number): object[] {
+function figuresOf(loop: Loop, { diff, iterations: turns }: Summary, now: number): object[] {
   const { iteration, usage } = loop.budget;
   const { iterations } = loop.definition.limits;
   const { measure } = loop.proof.baselines;
@@ -98,6 +98,7 @@ function figuresOf(loop: Loop, { diff }: Summary, now: number): object[] {
     Time: formatDuration(elapsedMs(loop, now)),
     Cost: usage.cost > 0 && formatDollars(usage.cost),
     Tokens: formatTokens(usage.tokens),
+    ...Object.fromEntries(sharesOfModels(turns).map((share) => [share.model, describeShare(share)])),
     Changes: diff && describeDiff(diff).replace(" changed", ""),
   };
   return Object.entries(figures).flatMap(([name, value]) => (value ? { name, value } : []));

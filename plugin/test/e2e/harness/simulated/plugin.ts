@@ -8,6 +8,7 @@ import { commands, jsonSchemaOf, skill, TOOLS } from "../../../../src/runtime/ca
 import type { Host, HostEvent, TurnOutcome } from "../../../../src/runtime/host.ts";
 import { openRuntime } from "../../../../src/runtime/index.ts";
 import { LAYOUTS } from "../../../../src/system/paths.ts";
+import { models } from "../model.ts";
 import type { Ending, Hooks, Plugin } from "./hooks.ts";
 import type { Session } from "./session.ts";
 import type { Workspace } from "./workspace.ts";
@@ -32,6 +33,14 @@ function hostFor(workspace: Workspace): Host {
     inPlanMode: async (id) => session(id).selection.agent === "plan",
     rivalLoop: async (id) => (session(id).pursuesGoal ? "/goal" : undefined),
     modelHasPrice: async (id, model) => workspace.priceOf(model ?? session(id).selection.model) !== undefined,
+    models: {
+      has: async (_, model) => Object.values<string>(models).includes(model),
+      async use(id, model) {
+        const { selection } = session(id);
+        session(id).selection = { agent: selection.agent, model };
+        return selection.model ?? models.main;
+      },
+    },
     askedPermissions: async () => (workspace.asksForShell ? ["shell"] : []),
     mayRunUnasked: async () => !workspace.asksForShell,
     openTodos: async (id) =>
