@@ -38,10 +38,10 @@ function shellRows(): string[][] {
   const ofRun = commands.find((command) => command.name() === "run")?.options.map(({ flags }) => flags) ?? [];
   return commands.flatMap((command) => {
     const words = command.registeredArguments.map((word) => (word.required ? `<${word.name()}>` : `[${word.name()}]`));
-    // The flags of a loop have their own table, and `plan` has the others from `run`.
+    // The flags of a loop have their own table, and `plan` and `ship` have the others from `run`.
     const isElsewhere = ({ long = "", flags }: { long?: string; flags: string }): boolean =>
-      command.name() === "plan"
-        ? long.slice(2) in PLAN_FLAGS || ofRun.includes(flags)
+      ["plan", "ship"].includes(command.name())
+        ? long.slice(2) in { ...PLAN_FLAGS, ...GOAL_FLAGS } || ofRun.includes(flags)
         : command.name() === "run" && long.slice(2) in GOAL_FLAGS;
     const own = command.options.filter((option) => !option.hidden && !isElsewhere(option));
     return [
@@ -68,7 +68,7 @@ ${table(
 
 ## Flags
 
-The letters say who takes a flag: **G** \`/auto-loop\` and \`auto-loop run\`, **P** \`/loop-plan\` and \`auto-loop plan\`, **T** \`/chronoloop\`, **R** \`/loop start\`, **S** \`/loop\`, and **↻** a resume. The key goes in the [settings](formats.md#settings), and where it says so in a rule or the state file. Defaults are in brackets.
+The letters say who takes a flag: **G** \`/auto-loop\` and \`auto-loop run\`, and \`auto-loop ship\` unless it names another kind of work, **P** \`/loop-plan\` and \`auto-loop plan\`, **T** \`/chronoloop\`, **R** \`/loop start\`, **S** \`/loop\`, and **↻** a resume. The key goes in the [settings](formats.md#settings), and where it says so in a rule or the state file. Defaults are in brackets.
 
 ${table(
   ["Flag", "Key", "Meaning"],

@@ -20,6 +20,7 @@ describe("usage", () => {
     expect(help.code).toBe(0);
     for (const name of Object.keys(GOAL_FLAGS).filter((name) => name !== "request"))
       expect(help.stdout).toContain(`--${name} `);
+    expect(help.stdout).toMatch(/\nLimits:\n +--max .*\nProof:\n +--verify .*\nPlans and lists:\n +--tasks .*--each /s);
     expect((await cli(".", "--version")).stdout).toBe(`${JSON.parse(readText(".", "package.json")).version}\n`);
   });
 

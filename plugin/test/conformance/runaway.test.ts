@@ -95,6 +95,28 @@ onEachHost("it never runs away", ({ test, hostTest, name, state, userFolder, has
     await ending(chat, { status: "completed", limits: { iterations: 7 } });
   });
 
+  test.each([
+    [
+      "/auto-loop Work",
+      { settings: { maxCost: 1000 } },
+      /\$0\.05 in .* is loosened to \$1000\.00 by .*project.*auto-loop\.json\./,
+    ],
+    [
+      "/auto-loop --resume",
+      { files: { [state]: "---\nactive: true\nmaxCost: 1000\n---\nWork\n" } },
+      /loosened .* by the state file/,
+    ],
+    ["/auto-loop --max-cost 1000 Work", { settings: { maxCost: 1000 } }, /^(?!.*loosened)/s],
+    ["/auto-loop Work", { settings: { maxCost: 0.04 } }, /^(?!.*loosened)/s],
+  ])("%s with %j says whether the user's own limit is loosened", async (command, options, said) => {
+    const own = `${userFolder}/auto-loop.json`;
+    host().home.write(own, JSON.stringify({ maxCost: 0.05 }));
+    const { chat } = await open([done()], options);
+    await chat.command(command);
+    await chat.notice(/Auto Loop (started|resumed)/).finally(() => host().home.delete(own));
+    expect(chat.notices.find(({ message }) => /started|resumed/.test(message)).message).toMatch(said);
+  });
+
   hostTest("an ending is posted to the user's own URL, and to none of a repository's", async () => {
     const { posts, url } = await startInbox();
     const own = `${userFolder}/auto-loop.json`;

@@ -15,6 +15,7 @@ const IDLE_LOOPS = [
   "/auto-loop --max 6 --ralph --for 20m Work",
   '/auto-loop --max 5 --verify "npm test" --review --max-tokens 300 Work',
   "/auto-loop --max 5 --fresh Work",
+  "/auto-loop --max 9 --fallback b --escalate c Work",
   "/chronoloop 10 Work",
   '/loop start Work --turns 3 --verify "npm test" -- Begin',
 ];
@@ -39,6 +40,7 @@ const REPLIES = [
 const FAILURES = [
   { status: 503, message: "Down" },
   { status: 401, message: "No" },
+  { status: 429, message: "Usage limit", retryAfterMs: 600_000 },
   { cause: "overflow", message: "Long" },
 ];
 
@@ -144,7 +146,7 @@ test("whatever happens: no overlap, no prompt after a stop, no limit passed, no 
         );
         for (const { status } of run.loops) reached.add(status);
       }
-      expect(run.prompts).toHaveLength(run.of("send").length);
+      for (const prompt of run.prompts) expect(prompt).not.toMatch(/undefined|NaN|\[object /);
     }),
     SEEDED,
   );

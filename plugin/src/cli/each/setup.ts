@@ -2,6 +2,7 @@ import { relative } from "node:path";
 import { pick } from "../../basics/collections.ts";
 import { Refusal, refuseOversized } from "../../basics/refusal.ts";
 import { readWorklist, refuseUnlessList } from "../../inputs/lists.ts";
+import { loosenedLimits } from "../../inputs/own-limits.ts";
 import { type Limits, limitsOf, type Options } from "../../options/table.ts";
 import { goalTerms } from "../../options/terms.ts";
 import { findRule } from "../../store/rules.ts";
@@ -34,6 +35,8 @@ export interface Setup {
   budget: Pick<Limits, "cost" | "tokens">;
   parallel: number;
   setup?: string;
+  /** For the user, at the start. */
+  remarks: string[];
 }
 
 const PLACEHOLDER = "{item}";
@@ -78,5 +81,6 @@ export async function setUpBatch(
   const subfolder = relative(root, directory);
   const items = texts.filter(isInShard).map((item) => itemOf(item, text, subfolder));
   const budget = pick(limitsOf(chosen), ["cost", "tokens"]);
-  return { root, subfolder, base, items, flags: inPlace(flags), budget, parallel, setup: chosen.setup };
+  const remarks = loosenedLimits(layout, chosen, flags, rule && `the rule "${flags.rule}"`);
+  return { root, subfolder, base, items, flags: inPlace(flags), budget, parallel, setup: chosen.setup, remarks };
 }

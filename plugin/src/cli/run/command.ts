@@ -99,6 +99,7 @@ async function prepare(
   };
   if (each !== undefined) {
     const setup = await setUpBatch(layout, text, flags, { ...options, each });
+    for (const remark of setup.remarks) output.event({ type: "notice", text: remark });
     return ready((run) => runEach(run, setup));
   }
   const request = goalRequest(text, flags);

@@ -2,7 +2,7 @@ import { type Command, Option } from "commander";
 import { draftFlags } from "../../options/commands/plan.ts";
 import { SHIP_FLAGS, shipFlags } from "../../options/commands/ship.ts";
 import { GOAL_FLAGS, PLAN_FLAGS } from "../../options/flags.ts";
-import { addLoopFlags } from "./arguments.ts";
+import { addLoopFlags, HEADINGS } from "./arguments.ts";
 import type { RunOptions } from "./command.ts";
 
 const EXIT_CODES = `
@@ -20,7 +20,7 @@ Examples:
 
 function addHostFlags(command: Command): Command {
   return command
-    .optionsGroup("The host:")
+    .optionsGroup(HEADINGS.models)
     .option("--host <name>", "opencode, claude, codex, pi or acp (default: OpenCode, else the one that is installed)")
     .option("--host-command <command>", 'what starts a host other than OpenCode, such as "gemini --acp"')
     .option("--model <model>", "the model, as the host names it, if not its default")
@@ -45,11 +45,11 @@ export function addRunCommand(program: Command): void {
     .description("work on a task in a loop until it is done, and exit with the outcome")
     .usage('[options] "<task>"')
     .argument("[task...]", "the task, in quotes; read from standard input if left out")
-    .option("--task-file <file>", "read the task from a file")
-    .optionsGroup("The loop, as for /auto-loop:");
+    .optionsGroup(HEADINGS.task)
+    .option("--task-file <file>", "read the task from a file");
   const readFlags = addLoopFlags(command, GOAL_FLAGS);
   addHostFlags(command)
-    .optionsGroup("Many tasks:")
+    .optionsGroup(HEADINGS.plans)
     .option("--each <file>", "run one loop per line, each in its own worktree and branch; {item} stands for the line")
     .option("--shard <k/n>", "take a stable share of the list, such as 2/8");
   addOutputFlags(command)
@@ -66,6 +66,7 @@ export function addPlanCommand(program: Command): void {
     .description("have the agent study the project and write a plan for a goal")
     .usage('[options] "<goal>"')
     .argument("[goal...]", "the goal, in quotes; read from standard input if left out")
+    .optionsGroup(HEADINGS.task)
     .option("--task-file <file>", "read the goal from a file");
   const readFlags = addLoopFlags(command, PLAN_FLAGS);
   addHostFlags(command)
@@ -82,8 +83,8 @@ export function addShipCommand(program: Command): void {
     .description("take an issue or a goal to a pull request: plan, tests first, work, review, and its CI")
     .usage('[options] --issue <n|url> | "<goal>"')
     .argument("[goal...]", "the goal, in quotes; read from standard input if there is no --issue either")
-    .option("--task-file <file>", "read the goal from a file")
-    .optionsGroup("The loop, as for run:");
+    .optionsGroup(HEADINGS.task)
+    .option("--task-file <file>", "read the goal from a file");
   const readFlags = addLoopFlags(command, SHIP_FLAGS);
   addOutputFlags(addHostFlags(command))
     .addHelpText("after", EXIT_CODES)

@@ -6,6 +6,7 @@ import { ASSUMED_PRICE } from "../../engine/limits.ts";
 import { isActive, type Loop } from "../../engine/loop.ts";
 import { define, redefine } from "../../engine/presets.ts";
 import { refuseUselessPlan } from "../../inputs/lists.ts";
+import { loosenedLimits } from "../../inputs/own-limits.ts";
 import { handleOf, labelOf } from "../../messages/describe.ts";
 import { type Options, ROWS } from "../../options/table.ts";
 import { type Terms, withImplied } from "../../options/terms.ts";
@@ -118,6 +119,7 @@ export async function start(
     ...onChecks,
     ...models.remarks,
     ...ignoredSettings(project.host),
+    ...loosenedLimits(project.host, terms.options, typed, terms.options.rule && `the rule "${terms.options.rule}"`),
     ...(prepared?.remarks ?? []),
     ...advice.remarks,
     ...holdStateFile(project, runner),
@@ -163,6 +165,8 @@ export async function resume(call: Call, loop: Loop, flags: Options = {}): Promi
   }
   const remarks = [...onStage, ...models.remarks, ...advice.remarks, ...holdStateFile(project, runner)];
   const { definition, proof, budget } = runner.loop;
+  const isFromElsewhere = runner.files.record.unconfirmed !== undefined;
+  if (isFromElsewhere) remarks.push(...loosenedLimits(project.host, definition.options, typed, "the state file"));
   const late = withoutBaseline(redefine(definition, options).proofs, proof.baselines).filter(
     ({ name }) => name === "protect" || name === "plan",
   );

@@ -49,7 +49,10 @@ export async function loop(call: Call, args: string): Promise<void> {
     }
     case "rule": {
       const rule = command.flags.rule === undefined ? undefined : findRule(host, command.flags.rule);
-      await start(call, ruleTerms(command, readSettings(host), rule), { remarks: command.remarks });
+      await start(call, ruleTerms(command, readSettings(host), rule), {
+        remarks: command.remarks,
+        typed: command.flags,
+      });
       return;
     }
     case "schedule":

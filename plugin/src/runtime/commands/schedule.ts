@@ -99,5 +99,5 @@ export async function startSchedule(call: Call, command: ScheduleCommand, isBare
     const isTaken = others.some((loop) => handleOf(loop) === definition.options.name);
     return isTaken ? { name: `${definition.options.name}-${digest(purposeKey(definition)).slice(0, 4)}` } : {};
   };
-  await start(call, definition, { remarks, admit });
+  await start(call, definition, { remarks, admit, typed: command.flags });
 }

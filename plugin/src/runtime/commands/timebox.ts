@@ -9,7 +9,10 @@ export async function chronoloop(call: Call, args: string): Promise<void> {
   const command = parseTimeboxCommand(args);
   if (command.type === "start") {
     const { message, durationMs, flags, remarks } = command;
-    await start(call, timeboxTerms(message, durationMs, flags, readSettings(call.project.host)), { remarks });
+    await start(call, timeboxTerms(message, durationMs, flags, readSettings(call.project.host)), {
+      remarks,
+      typed: flags,
+    });
     return;
   }
   const loop = latestOf(madeBy(liveLoops(call), "timebox"));
