@@ -166,7 +166,7 @@ export type EventOf<Type> = Extract<LoopEvent, { type: Type }>;
 /** What the user may want to hear of, beside the journal's entries. messages/ has the words. */
 export type News =
   | { about: "note"; text: string }
-  | { about: "started" | "resumed"; remarks: string[]; granted: Limits; isMove?: true }
+  | { about: "started" | "resumed"; remarks: string[]; granted: Limits; cause?: "stage" | "move" }
   | { about: "stopped" | "progress" | "overflow" }
   | { about: "refusal"; problems: Problem[] }
   | { about: "taken-back"; title: string; files: string[]; why?: string }

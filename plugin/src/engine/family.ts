@@ -17,7 +17,7 @@ export interface Assignment {
   carry?: string;
   problems?: Problem[];
   /** What its prompts say of the plan. */
-  plan?: { subjectRule?: string } & Record<string, unknown>;
+  plan?: { subjectRule?: string; isFollowUp?: boolean } & Record<string, unknown>;
   notes?: string;
   told: string[];
   /** It does no work, and only has a reviewer answer this prompt. */
@@ -41,6 +41,7 @@ export interface ChildResult {
   ending?: Ending;
   question?: string;
   subject?: string;
+  answer?: string;
   dropped: string[];
   proof: { grade: Grade; strength?: Strength; facts: string[]; changedTests: string[]; explanation?: string };
   /** Only its host knows the plugin's options, and which of the project's own checks may run. */

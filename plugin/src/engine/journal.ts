@@ -31,7 +31,8 @@ export type JournalEntry = Entry & {
 };
 
 type Entry =
-  | { type: "started" | "resumed"; notice: string; isMove?: true }
+  /** With a `cause`, the run has resumed it, and not the user. */
+  | { type: "started" | "resumed"; notice: string; cause?: "stage" | "move" }
   | { type: "baseline"; checks: CheckResult[]; warnings?: string[] }
   | ({ type: "iteration" } & IterationFacts)
   /** The agent claimed completion, or tried an idea. A claim with no objection was accepted. */

@@ -60,9 +60,9 @@ export function setOff(next: Transition, until = next.now): void {
   else proceed(next, trigger.type === "idle" ? until : firstRunAt(next, trigger));
 }
 
-function resume(next: Transition, remarks: string[] = [], granted: Limits = {}): void {
+function resume(next: Transition, remarks: string[] = [], granted: Limits = {}, cause?: "stage"): void {
   activate(next);
-  tell(next, { about: "resumed", remarks, granted });
+  tell(next, { about: "resumed", remarks, granted, cause });
   setOff(next);
 }
 
@@ -105,7 +105,7 @@ export function onMoved(next: Transition, sessionId: string, { failure }: ModelM
   loop.setbacks.idleTurns = setbacks.idleTurns;
   loop.proof.refusal = refusal;
   loop.round.isResumed = round.isResumed;
-  tell(next, { about: "resumed", remarks: [], granted: {}, isMove: true });
+  tell(next, { about: "resumed", remarks: [], granted: {}, cause: "move" });
   if (failure) warn(next, `${wanted} could not take over: ${failure.replace(/\.$/, "")}`);
   setOff(next, failure ? nextModel(loop, next.now)?.at : undefined);
 }
@@ -132,7 +132,7 @@ export function onResumed(next: Transition, event: EventOf<"resumed">): void {
   loop.definition = redefine(loop.definition, { ...options, ...optionsOf(limits) });
   if (options.maxIterations) loop.definition = redefine(loop.definition, { hasUsualTurns: undefined });
   takeAssignment(next, event.assignment);
-  resume(next, remarks, afresh);
+  resume(next, remarks, afresh, isUnasked ? "stage" : undefined);
 }
 
 /** A loop that waited for a person goes on when one speaks, within the limits that it had. */

@@ -76,8 +76,9 @@ export interface TaskState {
   isEmpty?: boolean;
   /** It was done, and the branch no longer has its commit. */
   isLost?: boolean;
-  /** The agent's own subject for its commit. */
+  /** The agent's own subject for its commit, and for a task of a pull request what it says to that. */
   subject?: string;
+  answer?: string;
   /** Where its tests stood when it was set aside. */
   authoring?: PartStates["authoring"];
   /** The loop that works on it, where tasks run side by side. */
@@ -268,6 +269,7 @@ export interface PartStates {
     subjectRule?: string;
     /** Of the task in hand: that subject, and what a hook last refused, with the snapshot that it was about. */
     subject?: string;
+    answer?: string;
     hook?: { problem: Problem; workspace?: string };
     wasAskedForSubject?: boolean;
     review?: PlanReview;
@@ -440,6 +442,11 @@ export function strengthsOf(loop: Loop): Strength[] {
     { ...loop.proof, grade: gradeOf(loop) },
   ];
   return proofs.flatMap(({ grade, strength }) => (grade === "proved" && strength ? strength : []));
+}
+
+/** Whether the task in hand is a remark or a red check of the loop's pull request. */
+export function isFollowUp({ plan, parent }: Loop): boolean {
+  return parent.assignment?.plan?.isFollowUp === true || !!plan.followUps?.some(({ key }) => key === plan.current?.key);
 }
 
 /** What the agent is to do now. */

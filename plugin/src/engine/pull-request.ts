@@ -75,7 +75,8 @@ function moveOf(watch: Watch, sight: Sight, waits: Waits, now: number): PullMove
   const quietMs = waits.ciWait * (checks.length > 0 ? SHARE_FOR_LATE_CHECKS : 1);
   const hasFinished = pending.length === 0 && now - watch.changedAt >= quietMs;
   const isOver = hasFinished || now - watch.since >= waits.ciTimeout;
-  const toMend = isOver && watch.redRounds < RED_ROUNDS ? namesOf(red.filter(({ wasGiven }) => !wasGiven)) : [];
+  const isRedKnown = isOver || (newRemarks > 0 && pending.length === 0);
+  const toMend = isRedKnown && watch.redRounds < RED_ROUNDS ? namesOf(red.filter(({ wasGiven }) => !wasGiven)) : [];
   if (newRemarks + toMend.length > 0) {
     if (watch.rounds < MOST_ROUNDS) return { type: "mend", checks: toMend };
     const reason = `After ${MOST_ROUNDS} rounds of mending there is still more to do`;
@@ -96,5 +97,6 @@ export function watchPull(before: Watch, sight: Sight, waits: Waits, now: number
 
 /** Each look costs requests, so they grow rarer for as long as nothing changes. */
 export function pauseBeforeLook({ changedAt }: Watch, { ciWait }: Waits, now: number): number {
-  return Math.min(ciWait / 2, Math.max(ciWait / 40, (now - changedAt) / 2));
+  const [quietMs, leftOfWait] = [now - changedAt, changedAt + ciWait - now];
+  return Math.min(ciWait / 2, Math.max(ciWait / 40, quietMs / 2), leftOfWait > 0 ? leftOfWait : ciWait);
 }

@@ -35,7 +35,9 @@ function verdictOn({ loop, now }: Transition, { problems, questions, findings, d
   const mayAsk = loop.phase.name !== "closing" && !limitAhead(loop, now) && !workOf(loop).hasOneTry;
   const standing = findings.filter(({ excusable }) => !excusable || !explanation);
   const changes: Problem[] = standing.length > 0 ? [{ type: "tests-changed", findings: standing }] : [];
-  const asked = challenge(loop, mayAsk ? questions : [], ({ type }) => `question ${type}`);
+  // A remark may call for no change, and its answer then says why.
+  const open = questions.filter(({ type }) => type !== "nothing-changed" || !loop.plan.answer);
+  const asked = challenge(loop, mayAsk ? open : [], ({ type }) => `question ${type}`);
   const unexplained = challenge(loop, mayAsk && !explanation ? standing : [], ({ kind, file }) => `${kind} ${file}`);
   if (problems.length + asked.length + unexplained.length > 0)
     return { type: "refused", problems: [...problems, ...asked, ...changes] };

@@ -156,20 +156,25 @@ export const OUTDATED = "Files have changed since this verdict.";
 
 const capitalised = (word: string): string => word.charAt(0).toUpperCase() + word.slice(1);
 
+/** What holds for all the tasks of a plan, or the items of a list. */
+export function describePlanChecks({ definition, proof, plan }: Loop): string[] {
+  const { checks } = definition.proofs;
+  const unusable = checks ? describeUnusable(checks, proof.baselines.checks) : [];
+  const whose = plan.tasks.length > 1 ? "last task's " : "";
+  return [
+    ...(plan.review?.verdict === "approved" ? ["A reviewer approved all the tasks together."] : []),
+    ...(plan.red ?? []).map((command) => `\`${command}\` still failed after the last task that was checked.`),
+    ...(unusable.length > 0 ? [`Left out of the ${whose}checks: ${unusable.join("; ")}.`] : []),
+  ];
+}
+
 /** What a loop's ending rests on. */
 export function describeProof(loop: Loop): string | undefined {
   const { definition, status, proof } = loop;
   const { checks, facts, grade, accepted } = proof;
   if (definition.work.type === "list" || definition.work.type === "plan") {
-    const unusable = definition.proofs.checks ? describeUnusable(definition.proofs.checks, proof.baselines.checks) : [];
-    const leftOut =
-      unusable.length > 0 &&
-      `Left out of the ${loop.plan.tasks.length > 1 ? "last task's " : ""}checks: ${unusable.join("; ")}.`;
-    const approval = loop.plan.review?.verdict === "approved" && "A reviewer approved all the tasks together.";
     const ofTasks = definition.work.type === "plan" && describeTaskProofs(loop);
-    const red =
-      loop.plan.red?.map((command) => `\`${command}\` still failed after the last task that was checked.`) ?? [];
-    return [ofTasks, approval, ...red, leftOut].filter(Boolean).join(" ") || undefined;
+    return [ofTasks, ...describePlanChecks(loop)].filter(Boolean).join(" ") || undefined;
   }
   if (status === "completed" && grade !== "unchecked" && facts.length > 0)
     return `${capitalised(grade)}: ${facts.join("; ")}.`;

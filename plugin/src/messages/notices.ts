@@ -64,7 +64,7 @@ function describeTerms({ definition }: Loop): Line[] {
     options.testsFirst && "Another context writes the tests first, and the work has to pass them as they are written.",
     options.fresh && "Each turn gets a fresh context.",
     ...describeOtherModels(definition),
-    demands.length > 0 && `Proof: ${demands.join("; ")}.`,
+    demands.length > 0 && `${options.out && options.pr ? "First the plan" : "Proof"}: ${demands.join("; ")}.`,
     ofTasks.length > 0 && `Checks of single tasks: ${ofTasks.map((command) => `\`${command}\``).join("; ")}.`,
     commands.length > 0 && `Runs before each send: ${commands.join(", ")}.`,
     ...describeHooks(options),
@@ -74,11 +74,12 @@ function describeTerms({ definition }: Loop): Line[] {
 /** Without the advice, which differs between a conversation and a shell. */
 export function describeOpening(loop: Loop, news: Extract<News, { remarks: string[] }>, now: number): string {
   const { definition, phase } = loop;
-  if (news.isMove) return `${labelOf(loop)} is on ${nameOfModel(loop, loop.models.inUse)} now, with a fresh context.`;
+  if (news.cause === "move")
+    return `${labelOf(loop)} is on ${nameOfModel(loop, loop.models.inUse)} now, with a fresh context.`;
   const schedule = describeSchedule(definition);
   const waits = phase.name === "sleeping" && (phase.until ?? Number.POSITIVE_INFINITY) > now;
   return lines(
-    `${labelOf(loop)} ${news.about} (id ${loop.id}): ${purposeOf(loop)}`,
+    `${labelOf(loop)} ${news.cause ? "goes on" : news.about} (id ${loop.id}): ${purposeOf(loop)}`,
     schedule && `Schedule: ${schedule}; ${waits ? describeNextRun(loop, now) : "runs now"}.`,
     news.about === "resumed" && `So far: ${describeProgress(loop, now)}`,
     ...describeTerms(loop),

@@ -20,19 +20,23 @@ export function toReadFirst(loop: Loop): string[] {
   });
 }
 
+/** Those of all the loop's proofs together. */
+export function breaksOf(loop: Loop): { noticed: number; told: number; isSample: boolean } | undefined {
+  const all = strengthsOf(loop).flatMap(({ breaks }) => breaks ?? []);
+  const sum = (key: "noticed" | "told"): number => all.reduce((total, breaks) => total + breaks[key], 0);
+  const isSample = all.some((breaks) => breaks.isSample);
+  return all.length > 0 ? { noticed: sum("noticed"), told: sum("told"), isSample } : undefined;
+}
+
 /** Over all the tasks of a plan. */
 export function describeTaskProofs(loop: Loop): string | undefined {
   const strengths = strengthsOf(loop);
-  const all = strengths.flatMap(({ breaks }) => breaks ?? []);
-  const sum = (key: "noticed" | "told"): number => all.reduce((total, breaks) => total + breaks[key], 0);
-  const noticed = describeNoticed({
-    noticed: sum("noticed"),
-    told: sum("told"),
-    isSample: all.some(({ isSample }) => isSample),
-  });
+  const breaks = breaksOf(loop);
   const whose = Object.entries(WHOSE_TESTS).flatMap(([each, words]) => {
     const { length } = strengths.filter(({ tests }) => tests === each);
     return length > 0 ? `${plural(length, "task")} by ${words}` : [];
   });
-  return whose.length > 0 ? `Proof: ${whose.join(", and ")}${all.length > 0 ? `; ${noticed}` : ""}.` : undefined;
+  return whose.length > 0
+    ? `Proof: ${whose.join(", and ")}${breaks ? `; ${describeNoticed(breaks)}` : ""}.`
+    : undefined;
 }

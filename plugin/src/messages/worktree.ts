@@ -21,17 +21,20 @@ export interface Whereabouts {
 
 /** A resume goes on with the loop, commits the work of one that has completed, or looks at its pull request again. */
 export function isResumable(loop: Loop, { path, isDelivered, pull, isFollowed }: Whereabouts): boolean {
-  const hasMoreToPublish = pull !== undefined && !pull.isClosed && !(pull.file && pull.ending?.status === "completed");
+  const hasMoreToPublish = pull !== undefined && (pull.url ? !pull.isClosed : pull.ending?.status !== "completed");
   const isUnfinished = path !== undefined && !isDelivered;
   return !isActive(loop) && !isFollowed && (isUnfinished || (loop.status === "completed" && hasMoreToPublish));
 }
 
+/** How the pull request stands. It leads whatever is said of the loop, whose own outcome may be better. */
+export function describeItsPull(loop: Loop, { pull, isFollowed = false }: Whereabouts): string[] {
+  return pull ? describePull(pull, isFollowed, isActive(loop)) : [];
+}
+
 export function describeWhereabouts(loop: Loop, whereabouts: Whereabouts): string {
-  const { pull, isFollowed = false, branch, path, isDelivered } = whereabouts;
-  if (!pull) return describePlace(loop, whereabouts);
-  const isCommitted = isFollowed || (isDelivered && !path);
-  const place = isCommitted ? `Its work is on the branch ${branch}.` : describePlace(loop, whereabouts);
-  return [place, ...describePull(pull, isFollowed, isActive(loop))].join("\n");
+  const { pull, branch, path } = whereabouts;
+  if (!pull || loop.status !== "completed") return describePlace(loop, whereabouts);
+  return `Its work is on the branch ${branch}${path ? `, and its worktree is ${path}` : "."}`;
 }
 
 function describePlace(loop: Loop, whereabouts: Whereabouts): string {

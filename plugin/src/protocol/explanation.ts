@@ -24,6 +24,11 @@ export function readSubject(lines: Line[]): string | undefined {
     ?.replace(/^(["`])(.*)\1$/, "$2");
 }
 
+/** What the agent has to say to a remark on its pull request. */
+export function readAnswer(lines: Line[]): string | undefined {
+  return readLabelled(lines, "answer").at(-1);
+}
+
 /** The lines by which the author of tests and the worker speak of them. */
 export interface AboutTests {
   /** The author's reason why nothing can be tested. */

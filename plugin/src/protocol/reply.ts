@@ -33,6 +33,7 @@ export interface TurnReading extends AboutTests {
   oversized?: boolean;
   explanations: string[];
   subject?: string;
+  answer?: string;
   steering: Steering;
 }
 

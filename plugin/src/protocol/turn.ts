@@ -1,4 +1,4 @@
-import { readAboutTests, readExplanations, readSubject } from "./explanation.ts";
+import { readAboutTests, readAnswer, readExplanations, readSubject } from "./explanation.ts";
 import { withoutReasoning } from "./lines.ts";
 import { readLines } from "./markdown.ts";
 import { parsable, readReply, readWithPromise, type TurnReading } from "./reply.ts";
@@ -13,6 +13,7 @@ export function readReplies(all: string[], promise?: string): TurnReading {
     oversized,
     explanations: parsed.flatMap(readExplanations),
     subject: parsed.map(readSubject).findLast(Boolean),
+    answer: readAnswer(parsed.flat()),
     ...readAboutTests(parsed.flat()),
     steering: readSteering(parsed.flat()),
   };

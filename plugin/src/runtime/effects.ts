@@ -94,7 +94,7 @@ function announce(scope: Scope, news: News): void {
   tellUser(scope, notice);
   if (news.about === "note" || news.about === "warning") record(scope, { type: "notice", text: notice.text });
   if ("remarks" in news)
-    record(scope, { type: news.about, notice: describeOpening(loop, news, now), isMove: news.isMove });
+    record(scope, { type: news.about, notice: describeOpening(loop, news, now), cause: news.cause });
   if (news.about !== "stopped") return;
   const ending = { status: loop.status as StopStatus, reason: loop.reason ?? "" };
   record(scope, { type: "stopped", iteration: loop.budget.iteration, ...ending, notice: notice.text });

@@ -57,7 +57,7 @@ export async function describeAcceptance(store: Store, loop: Loop, id?: string):
   const { files } = await store.workspace.changes(from, to);
   const what = loop.definition.options.branch === undefined ? "brings back" : "brings back and commits";
   const changes = files.length > 0 ? `the agent's changes to ${listOf(files, 30, 200)}` : "its tick alone";
-  return `Accepting task ${task.id} ${what} ${changes}.`;
+  return `Accepting task ${task.id} ${what} ${changes}. No check is run.`;
 }
 
 function refuseWhileRunning({ records, owners }: Store): void {

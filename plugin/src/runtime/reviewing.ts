@@ -39,7 +39,11 @@ async function promptFor(scope: Scope, request: Reviewing): Promise<string> {
     .catch(() => ({ diff: "", files: [] }));
   const values = {
     ...{ task: request.goal ?? taskOf(loop), told: briefOfTold(loop, Date.now()), ...changes },
-    ...{ issue: briefOfIssue(loop), goal: (isOneTaskForGoal(loop) && wordsOfUser(loop.definition)) || undefined },
+    ...{
+      issue: briefOfIssue(loop),
+      answer: loop.plan.answer,
+      goal: (isOneTaskForGoal(loop) && wordsOfUser(loop.definition)) || undefined,
+    },
     ...{ isIdea: loop.definition.signal.type === "idea", isPlan: request.goal !== undefined },
     // What the reviewer says goes to the agent.
     checks: loop.proof.checks.filter(({ hidden }) => !hidden),

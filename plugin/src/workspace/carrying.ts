@@ -23,6 +23,11 @@ export async function refuseOldGit(root: string): Promise<void> {
     throw new Refusal("--parallel needs git 2.38 or later.");
 }
 
+/** The files in which a merge of two commits would clash. None where git is too old to tell. */
+export async function conflictsBetween(root: string, one: string, other: string): Promise<string[]> {
+  return fromRecords(await git(root, [...MERGE, one, other], { orExit: 1 }).catch(() => "")).slice(1);
+}
+
 /** Makes the files that differ between two trees as `to` has them, and gives their paths. */
 async function writeSide(root: string, from: string, to: string): Promise<string[]> {
   const { after } = await sidesOf({ git: (args) => git(root, args) }, { from, to });

@@ -97,7 +97,6 @@ export const SUM = {
       /author of the tests.*Task:\n[^\n]*Make sum add/s,
       [{ write: { path: "sum.test.js", content: TEST } }, "Written."],
     ],
-    [/author of the tests/, "NO TESTS: nothing here can be tested."],
     [/Task:\n[^\n]*Make sum add/, does("echo 'exports.sum = (a, b) => a + b;' > sum.js; env > $HOME/agent.env")],
   ],
 };

@@ -1,11 +1,13 @@
 // The whole night, as it has to go on every forge.
 import { expect, test } from "vitest";
+import { withoutMarks } from "../../src/messages/pull/template.ts";
 import { done } from "../support/replies.ts";
 import type { Rig } from "./forges/rig.ts";
 import { does, openClone, SUM } from "./pull-support.ts";
 import { host } from "./run-support.ts";
 
-const TEMPLATE = "## Summary\n<!-- Say why. -->\n\n## Testing\n\n## Checklist\n- [ ] I read the guide\n";
+const TEMPLATE =
+  "## Summary\n<!-- Say why. -->\nFixes # (issue)\n\n## Testing\n\n## Checklist\n- [ ] I read the guide\n";
 
 export function testWholeNight(rig: () => Rig) {
   test("an issue becomes a pull request, whose red check and remark are mended, and no stranger is heard", async () => {
@@ -14,7 +16,10 @@ export function testWholeNight(rig: () => Rig) {
       [/<ci-log.*notes.txt lacks a header/s, does("echo '# Notes' > notes.txt")],
       [
         /at sum.js, line 1.*<remark from="colleague">\nSay what it does/s,
-        does("echo '// Adds.' >> sum.js", `ANSWER: It has a comment now, @owner.\n${done()}`),
+        does(
+          "echo '// Adds.' >> sum.js",
+          `SUBJECT: Say what sum does\nANSWER: It has a comment now, @owner.\n${done()}`,
+        ),
       ],
     ];
     const files = { ...SUM.files, ".github/PULL_REQUEST_TEMPLATE.md": TEMPLATE };
@@ -52,13 +57,14 @@ export function testWholeNight(rig: () => Rig) {
     expect((await cli("diff", "--stat", id)).stdout).toContain("3 files changed");
     expect([checkout(), traces()]).toEqual([before, [branch]]);
 
-    expect(pull.text).toMatch(
-      /^## Summary\n\nThe sum is a difference today.*## Testing\n\n- Proved: 1 task by tests written apart/s,
+    const text = withoutMarks(pull.text);
+    expect(text).toMatch(
+      /^## Summary\n\nThe sum is a difference today.*Closes #1\n\n## What was done\n- \[x\] Make sum add \(\w+\): tests written apart/s,
     );
-    expect(pull.text).toMatch(
-      /- \[ \] I read the guide.*Make sum add \(\w+\): proved.*Mend the check ci.*Closes #1\n/s,
+    expect(text).toMatch(
+      /Mend the check ci.*Say what sum does.*## Testing\n\n- These ran for each task: `npm test`.*- \[ \] I read the guide$/s,
     );
-    expect(`# ${pull.title}\n\n${pull.text}`).toContain((await cli("report", "--pr")).stdout.trim());
+    expect((await cli("report", "--pr")).stdout).toBe(`# ${pull.title}\n\n${text}\n`);
     const answers = (await repo.comments(pull.number)).filter(({ author }) => author === "loop");
     expect(answers).toMatchObject([
       {
@@ -69,6 +75,7 @@ export function testWholeNight(rig: () => Rig) {
 
     expect(prompts[0]).toMatch(/<issue title="Sum subtracts">\n2 \+ 3 gives -1.*Keep the name/s);
     expect(prompts.filter((prompt) => prompt.startsWith("You are reviewing"))).toHaveLength(3);
+    expect(prompts.at(-1)).toMatch(/<answer.*It has a comment now/s);
     expect(prompts.join()).not.toMatch(/STRANGE|UNSEEN|HELD/);
     const published = pull.text + git("log", `main..${branch}`);
     expect(published).not.toMatch(/HELD|auto-loop-e2e/);

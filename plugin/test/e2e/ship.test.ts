@@ -70,9 +70,10 @@ describe("--pr", () => {
       isDraft: true,
       text: expect.stringMatching(/Not done: Add b, which fixes issue #7.*Part of #1/s),
     });
+    await gitea.api("owner", "PATCH", `/repos/${repo.fullName}/pulls/2`, { body: `My words\r\n${draft.text}` });
     expect((await run("--resume")).code).toBe(0);
     expect(await repo.pulls()).toMatchObject([
-      { isDraft: false, title: "Add a and b", text: expect.stringContaining("Closes #1") },
+      { isDraft: false, title: "Add a and b", text: expect.stringMatching(/^My words\n(?!.*Not done).*Closes #1/s) },
     ]);
   });
 
@@ -99,7 +100,7 @@ describe("--pr", () => {
     expect(await repo.pulls()).toMatchObject([
       { isDraft: true, text: expect.stringContaining("Still failing in CI: ci") },
     ]);
-    expect(project.read("stops")).toMatch(/^5 Draft pull request: http.*\nCI is red.*\nAuto Loop completed.*\n$/);
+    expect(project.read("stops")).toMatch(/^5 CI is red.*\nDraft pull request: http.*\nAuto Loop completed.*\n$/);
   });
 
   test("a resume takes up later remarks, and keeps what others have pushed and written", async () => {
@@ -124,7 +125,7 @@ describe("--pr", () => {
     ]);
     expect((await cli("diff", "--stat", id)).stdout).toMatch(/^ a .*\n b .*\n 2 files changed/);
     const texts = async () => (await repo.comments(1)).slice(2).map(({ text }) => text.split("): ")[1]);
-    const answers = ["Nothing was changed. It was asked for.", `Done in ${tasks[2].commit}.`];
+    const answers = ["It was asked for.", `Done in ${tasks[2].commit}.`];
     expect([await texts(), (await repo.pulls())[0].text]).toEqual([answers, "My own words"]);
     expect([(await run("--resume", id)).iteration, await texts()]).toEqual([3, answers]);
 
@@ -136,7 +137,7 @@ describe("--pr", () => {
   test("commits that conflict with the loop's stay where they are, and nothing is forced", async () => {
     const hold = host.gate();
     const turns = [[/<remark/, [{ hold, shell: "echo ours > a" }, done()]], ADD_A];
-    const { repo, run, start, pushed } = await openClone(gitea, turns, NO_CI);
+    const { repo, run, start, pushed, git } = await openClone(gitea, turns, NO_CI);
     const { id, branch } = await run("--pr", "Add a");
     await repo.comment("colleague", 1, "Fill a");
     const running = start("--resume", id);
@@ -150,6 +151,32 @@ describe("--pr", () => {
       "theirs",
     ]);
     expect(await repo.comments(1)).toHaveLength(1);
+
+    const [, theirs, worktree] = pullRequest.reason.match(/Merge (\w+) by hand in (.*)\.$/);
+    expect(() => git("-C", worktree, "merge", theirs)).toThrow();
+    expect((await run("--resume", id)).pullRequest.reason).toMatch(/^Nothing was pushed.*merge/);
+    git("-C", worktree, "checkout", "--ours", "a");
+    git("-C", worktree, "commit", "--all", "--no-edit");
+    expect([(await run("--resume", id)).code, await pushed(branch, "a"), (await repo.comments(1)).length]).toEqual([
+      0,
+      "ours",
+      2,
+    ]);
+  });
+
+  test("says what is in its way: a base that conflicts, and a branch that the user has checked out", async () => {
+    const { repo, run, git, cli } = await openClone(gitea, [[/Task:\nAdd a/, does("echo ours > a")]], NO_CI);
+    const { branch } = await run("--pr", "Add a");
+    await repo.commit("colleague", "main", { a: "theirs\n" });
+    expect((await run("--resume")).code).toBe(5);
+    expect((await cli("status")).stdout).toMatch(/^No CI reported.*It conflicts with main in a,/);
+    expect((await cli("tell", "More", (await run("--resume")).id)).stderr).toContain("comment on its pull request");
+    await repo.comment("colleague", 1, "More");
+    git("checkout", "--quiet", branch);
+    expect(await run("--resume")).toMatchObject({
+      code: 1,
+      pullRequest: { reason: expect.stringContaining("Switch to another branch") },
+    });
   });
 
   test("a wait makes no model call, and neither a stop nor a kill makes a second pull request", async () => {
@@ -165,7 +192,7 @@ describe("--pr", () => {
     const { pid } = jsonLines((await start("--resume", "--detach").ended).stdout).at(-1);
     await waitsFor("ci.");
     process.kill(pid, "SIGKILL");
-    await vi.waitUntil(async () => (await cli("status")).stdout.includes("No run follows it now"), WAIT);
+    await vi.waitUntil(async () => (await cli("status")).stdout.includes("No run follows the pull request"), WAIT);
     await repo.setStatus((await firstPull()).head, { name: "ci", state: "success" });
     expect([(await run("--resume", id)).code, prompts.length, (await repo.pulls()).length]).toEqual([0, 1, 1]);
   });

@@ -15,7 +15,7 @@ const IDLE_LOOPS = [
   "/auto-loop --max 6 --ralph --for 20m Work",
   '/auto-loop --max 5 --verify "npm test" --review --max-tokens 300 Work',
   "/auto-loop --max 5 --fresh Work",
-  "/auto-loop --max 9 --fallback b --escalate c Work",
+  "/auto-loop --max 9 --max-tokens 300 --fallback b --escalate c Work",
   "/chronoloop 10 Work",
   '/loop start Work --turns 3 --verify "npm test" -- Begin',
 ];

@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { remark } from "remark";
 import { expect, test } from "vitest";
+import { withoutMarks } from "../../src/messages/pull/template.ts";
 import { pullRequestOf } from "../../src/messages/pull/text.ts";
 import { markdownReport } from "../../src/messages/report/markdown.ts";
 import { summarise } from "../../src/messages/report/summary.ts";
@@ -91,7 +92,7 @@ test("the agent's text is never HTML, a link or an image", () => {
       explanation: hostile,
     });
     const pullRequestText = (...args) =>
-      pullRequestOf(args[0], args[1], { template: "", red: [hostile], clean: String }).text;
+      withoutMarks(pullRequestOf(args[0], args[1], { template: "", red: [hostile], clean: String }).text);
     for (const report of [markdownReport, pullRequestText]) {
       const types = typesIn(remark().parse(report(loop, { ...summarise([]), files: [hostile] }, START)));
       expect(types.filter((type) => /html|link|image|definition/i.test(type))).toEqual([]);

@@ -1,7 +1,7 @@
 import { homedir, tmpdir } from "node:os";
 import { expect, test, vi } from "vitest";
 import { cleanerFor, shownOnPage } from "../../src/messages/pull/public.ts";
-import { fillTemplate } from "../../src/messages/pull/template.ts";
+import { fillTemplate, withoutMarks, withPartsOf } from "../../src/messages/pull/template.ts";
 import { pullRequestOf } from "../../src/messages/pull/text.ts";
 import { summarise } from "../../src/messages/report/summary.ts";
 import { PROVED, sampleLoop, stopped } from "./samples.ts";
@@ -38,28 +38,41 @@ test("what a page hides is left out, and what it shows as code stays", () => {
   expect(shownOnPage("a<!-- b\r\nc -->\u{e0041}\r\n`<!-- d -->` <!-- e")).toBe("a\n`<!-- d -->`");
 });
 
-test("parts go under the template's headings, and the rest after it", () => {
+test("parts go under the template's headings, and are brought up to date around people's edits", () => {
   const template =
     "Thanks!\r\n\r\n### Type of change\r\n- [ ] Fix\r\n\r\n### How has this been tested?\r\n<!-- Say. -->\r\n- [ ] Unit\r\n";
   const parts = [
-    { topic: "why", text: "Why." },
-    { topic: "work", title: "Done", text: "- a" },
-    { topic: "proof", title: "Proof", text: "- b" },
-    { topic: "left", title: "Left", text: "" },
+    { name: "why", topic: "why", text: "Why." },
+    { name: "done", topic: "work", title: "Done", text: "- a" },
+    { name: "proof", topic: "proof", title: "Proof", text: "- b" },
+    { name: "left", topic: "left", title: "Left", text: "" },
   ];
-  expect(fillTemplate(template, parts).split("\n\n")).toEqual([
-    ...["Why.", "Thanks!", "### Type of change\n- [ ] Fix"],
-    ...["### How has this been tested?", "- b", "- [ ] Unit", "## Done\n- a"],
+  const text = fillTemplate(template, parts);
+  expect(withoutMarks(text).split("\n\n")).toEqual([
+    ...["Why.", "## Done\n- a", "Thanks!", "### Type of change\n- [ ] Fix"],
+    ...["### How has this been tested?", "- b", "- [ ] Unit"],
   ]);
+  const later = fillTemplate(
+    template,
+    parts.map((part) => ({ ...part, text: "$& new" })),
+  );
+  const ticked = (each) => each.replace("[ ] Fix", "[x] Fix");
+  expect(withPartsOf(later, ticked(text).replaceAll("\n", "\r\n"))).toBe(ticked(later));
 });
 
-const textOf = (loop, journal = []) => pullRequestOf(loop, summarise(journal), { template: "", red: [], clean });
+function textOf(loop, journal = []) {
+  const pull = pullRequestOf(loop, summarise(journal), { template: "", red: [], clean });
+  return { ...pull, text: withoutMarks(pull.text) };
+}
+
 const ISSUE = { readIssue: { number: 7, title: "No API", text: "", url: "" } };
 
 test("the text is about the work, and not about what it cost", () => {
   const { title, text, isDraft } = textOf(PROVED.loop, PROVED.journal);
   expect([title, isDraft]).toEqual(["Build a REST API", false]);
-  expect(text).toMatch(/^## What was done\n- \[x\] Add routes.*## How it was checked\n- Proved: `npm test` passed/s);
+  expect(text).toMatch(
+    /^Build a REST API\n\n## What was done\n- \[x\] Add routes.*## How it was checked\n- Proved: `npm test` passed/s,
+  );
   expect(text).not.toMatch(/tokens|\$|iteration/);
 });
 

@@ -9,7 +9,7 @@ import { namesOf } from "../../messages/describe.ts";
 import { needsOf, tellCommand } from "../../messages/needs.ts";
 import { statusNotice } from "../../messages/notices.ts";
 import { offersAccept, quotedPath } from "../../messages/tasks.ts";
-import { describeWhereabouts, isResumable } from "../../messages/worktree.ts";
+import { describeItsPull, describeWhereabouts, isResumable } from "../../messages/worktree.ts";
 import { meanOf } from "../../proofs/measure/values.ts";
 import type { Grade, Strength } from "../../proofs/results.ts";
 import { titleOf } from "../../protocol/steps.ts";
@@ -75,12 +75,17 @@ export function exitCodeAt({ loop, worktree }: Pick<Located, "loop" | "worktree"
   return isStranded ? EXIT_CODES["needs-review"] : exitCodeOf(loop);
 }
 
+export function pullLinesOf({ loop, worktree }: Located): string[] {
+  return worktree ? describeItsPull(loop, worktree.whereabouts) : [];
+}
+
 export function describeStatus(located: Found, outdated: boolean): string {
   const { loop, layout, store } = located;
   const latest = isActive(loop) ? readActivity(store.records.folderOf(loop.id), 1) : [];
   const doing = latest.map(({ at, text }) => `Latest, ${formatSeconds(Date.now() - at)} ago: ${text}`);
   const folder = located.worktree || layout.directory === process.cwd() ? [] : [`Folder: ${layout.directory}`];
-  return statusNotice(loop, Date.now(), { advice: [...doing, ...folder, shellAdvice(located)].join("\n"), outdated });
+  const advice = [...doing, ...folder, shellAdvice(located)].join("\n");
+  return [...pullLinesOf(located), statusNotice(loop, Date.now(), { advice, outdated })].join("\n");
 }
 
 function proofFactsOf(grade: Grade | undefined, strength: Strength | undefined): object | undefined {

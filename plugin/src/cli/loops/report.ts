@@ -2,6 +2,7 @@ import { resolve } from "node:path";
 import { uniqueBy } from "../../basics/collections.ts";
 import { KB } from "../../basics/quantities.ts";
 import { Refusal } from "../../basics/refusal.ts";
+import { withoutMarks } from "../../messages/pull/template.ts";
 import { inert, markdownReport } from "../../messages/report/markdown.ts";
 import type { Summary } from "../../messages/report/summary.ts";
 import { describeWhereabouts } from "../../messages/worktree.ts";
@@ -10,7 +11,7 @@ import { spanOf } from "../../workspace/checkpoints.ts";
 import { print } from "../print.ts";
 import { pullTextOf } from "../pull/text.ts";
 import { refuseUnwritable, writeReport } from "../report-file.ts";
-import { howToResume } from "./describe.ts";
+import { howToResume, pullLinesOf } from "./describe.ts";
 import { type Found, findLoop, findLoops, hasFiles } from "./find.ts";
 
 /** The most of one iteration's diff that the page shows, and the most of all of them. */
@@ -32,10 +33,15 @@ export async function reportOf(found: Found, form: "markdown" | "html" | "pr"): 
   const { loop, store, worktree } = found;
   if (form === "pr") {
     const { title, text } = await pullTextOf(store, loop, worktree, hasFiles(found));
-    return `# ${inert(title)}\n\n${text}`;
+    return `# ${inert(title)}\n\n${withoutMarks(text)}`;
   }
   const whereabouts = worktree && describeWhereabouts(loop, worktree.whereabouts);
-  const summary = { ...(await summaryOf(store, loop, hasFiles(found))), whereabouts, howToResume: howToResume(found) };
+  const summary = {
+    ...(await summaryOf(store, loop, hasFiles(found))),
+    whereabouts,
+    howToResume: howToResume(found),
+    pull: pullLinesOf(found),
+  };
   if (form === "markdown") return markdownReport(loop, summary, Date.now());
   await addDiffs(found, summary);
   return (await import("../../messages/report/html/index.ts")).htmlReport(loop, summary, Date.now());

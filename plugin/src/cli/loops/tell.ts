@@ -68,9 +68,14 @@ async function setGoing(found: Found, since: number): Promise<string> {
 
 function choose(all: Found[], target: string | undefined): Found {
   const loops = all.map(({ loop }) => loop);
-  const id = target ?? chooseToTell(loops, (each) => `auto-loop tell "<text>" ${each}`)?.id;
+  const followed = all.find(({ worktree }) => worktree?.isFollowed)?.loop;
+  const id = target ?? (chooseToTell(loops, (each) => `auto-loop tell "<text>" ${each}`) ?? followed)?.id;
   if (id === undefined) throw new Refusal("No loop is running or paused in this project.");
-  return findLoop(all, id);
+  const found = findLoop(all, id);
+  const { url, isClosed } = found.worktree?.origin.pull ?? {};
+  if (url && !isClosed && found.loop.status === "completed")
+    throw new Refusal(`Loop ${id} has done its work. To ask it for more, comment on its pull request: ${url}`);
+  return found;
 }
 
 export async function tell(typed: string[], { task }: { task?: string }): Promise<void> {

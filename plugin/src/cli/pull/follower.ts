@@ -1,6 +1,7 @@
 // Looks at a pull request until there is work for the loop, or nothing more to wait for. It makes no model call.
 
 import { clip, KB, listOf, plural } from "../../basics/quantities.ts";
+import type { Loop } from "../../engine/loop.ts";
 import { NEW_WATCH, type PullEnding, pauseBeforeLook, type Sight, watchPull } from "../../engine/pull-request.ts";
 import type { Check, Forge, Pull, Remark } from "../../forges/forge.ts";
 import { takeTokens } from "../../forges/tokens.ts";
@@ -8,6 +9,7 @@ import { render } from "../../messages/prompts.ts";
 import { cleanerFor, withoutSecrets } from "../../messages/pull/public.ts";
 import type { Task } from "../../plans/task.ts";
 import { excerpt } from "../../proofs/checks/excerpt.ts";
+import { conflictsBetween } from "../../workspace/carrying.ts";
 import { isAncestor } from "../../workspace/head.ts";
 import type { Publisher } from "./publisher.ts";
 import { newRemarks, owedAnswers, taskOfRemark, trustedRemarks } from "./remarks.ts";
@@ -26,10 +28,11 @@ const keyOfCheck = (head: string, name: string): string => `check ${head} ${name
 /** Gitea names a job after its event too, which differs between a branch and a pull request. */
 const jobOf = (name: string): string => name.replace(/ \((push|pull_request)\)$/, "");
 
-async function taskOfCheck(head: string, check: Check): Promise<Pick<Task, "key" | "title" | "text">> {
+async function taskOfCheck({ plan }: Loop, head: string, check: Check): Promise<Pick<Task, "key" | "title" | "text">> {
   const { name } = check;
   const log = excerpt(await check.log(), LOG_BYTES) || "The forge has no log of it.";
-  const text = render({ template: "follow-up", values: { check: { name, log } } });
+  const tries = plan.followUps?.filter(({ key }) => key.replace(/^check \w+ /, "") === name).length ?? 0;
+  const text = render({ template: "follow-up", values: { check: { name, log, tries } } });
   return { key: keyOfCheck(head, name), title: clip(`Mend the check ${jobOf(name)}`, 72), text };
 }
 
@@ -88,7 +91,7 @@ export class PullFollower {
     const fresh = newRemarks(remarks, loop);
     const failed = checks.filter(({ name }) => red.includes(name));
     const ofChecks = await this.#publisher.patiently(() =>
-      Promise.all(failed.map((check) => taskOfCheck(sight.head, check))),
+      Promise.all(failed.map((check) => taskOfCheck(loop, sight.head, check))),
     );
     const found = [
       red.length > 0 && `a failure of ${listOf(red)}`,
@@ -103,14 +106,23 @@ export class PullFollower {
     }));
   }
 
+  /** GitHub runs no CI for a pull request that can't be merged, so no check would tell of that. */
+  async #withConflicts(ending: PullEnding): Promise<PullEnding> {
+    const { destination, target, note } = this.#publisher;
+    const base = await destination.remote.fetch(target.base);
+    const files = await conflictsBetween(note.origin.root, base, await this.#publisher.tip());
+    if (files.length === 0) return ending;
+    const reason = `${ending.reason}. It conflicts with ${target.base} in ${listOf(files)}, which is for you to resolve`;
+    return { ...ending, status: "needs-review", reason };
+  }
+
   async answer(pull: Pull): Promise<void> {
     const publisher = this.#publisher;
     const { loop, note } = publisher;
     if (!loop.plan.followUps?.length) return;
     const clean = cleanerFor(loop, [note.path, note.origin.root], "markdown");
-    const journal = note.find()?.records.journal(loop.id) ?? [];
     await publisher.patiently(async () => {
-      for (const { remark, text } of owedAnswers(await trustedRemarks(this.#forge, pull), loop, journal, clean)) {
+      for (const { remark, text } of owedAnswers(await trustedRemarks(this.#forge, pull), loop, clean)) {
         publisher.run.signal.throwIfAborted();
         await this.#forge.comment(pull, text, remark);
         publisher.say(`Answered ${remark.url}`);
@@ -129,7 +141,7 @@ export class PullFollower {
       const { watch, move } = watchPull(this.#watch, look.sight, options, Date.now());
       if (watch.head !== this.#watch.head) publisher.say(`Following the checks of ${watch.head.slice(0, 7)}.`);
       this.#watch = watch;
-      if (move.type === "end") return move.ending;
+      if (move.type === "end") return this.#withConflicts(move.ending);
       if (move.type === "mend") return this.#tasksFor(look, move.checks);
       await publisher.wait(pauseBeforeLook(watch, options, Date.now()), move.for);
     }

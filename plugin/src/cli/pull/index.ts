@@ -4,6 +4,7 @@ import { existsSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import { clip } from "../../basics/quantities.ts";
 import { messageOf } from "../../basics/refusal.ts";
+import { describeObstacle } from "../../engine/obstacles.ts";
 import type { PullEnding } from "../../engine/pull-request.ts";
 import { wantsPublishing } from "../../engine/stages.ts";
 import { describeOutcome } from "../../messages/describe.ts";
@@ -12,6 +13,7 @@ import { notifyUser, runUserCommand } from "../../runtime/telling.ts";
 import type { StageRequest } from "../../store/requests.ts";
 import type { WorktreeNote } from "../../store/worktrees.ts";
 import { writeWhole } from "../../system/atomic.ts";
+import { obstacleIn } from "../../workspace/head.ts";
 import type { Run } from "../run/context.ts";
 import { sayIn, workplaceOf } from "../worktree/holding.ts";
 import { restoreWorktree } from "../worktree/preparing.ts";
@@ -55,6 +57,8 @@ async function takeUp(publisher: Publisher, followUps: StageRequest["followUps"]
 
 async function commitWork({ loop, note, run }: Publisher): Promise<void> {
   if (!note.whereabouts.path) return;
+  const inTheWay = await obstacleIn(note.path, note.origin.branch);
+  if (inTheWay) throw new Error(`Nothing was pushed. In ${note.path}, ${describeObstacle(inTheWay)}`);
   const workplace = workplaceOf(note, sayIn(run));
   const obstacle = await (loop.status === "completed"
     ? workplace.commitFinished(loop)

@@ -4,11 +4,11 @@ import { setTimeout as delay } from "node:timers/promises";
 import { formatClock, SECOND } from "../../basics/quantities.ts";
 import type { Loop } from "../../engine/loop.ts";
 import { type Forge, ForgeOutage, type Pull, type PullText } from "../../forges/forge.ts";
+import { hasParts, withoutMarks, withPartsOf } from "../../messages/pull/template.ts";
 import { appendJournal } from "../../store/journal.ts";
 import type { Origin, Target, WorktreeNote } from "../../store/worktrees.ts";
 import { writeWhole } from "../../system/atomic.ts";
 import { git } from "../../system/git.ts";
-import { digest } from "../../system/text.ts";
 import { isAncestor } from "../../workspace/head.ts";
 import { mergeTheirs } from "../../workspace/remote.ts";
 import type { Run } from "../run/context.ts";
@@ -16,14 +16,6 @@ import { sayIn, workplaceOf } from "../worktree/holding.ts";
 import { restoreWorktree } from "../worktree/preparing.ts";
 import type { Destination } from "./destination.ts";
 import { pullTextOf } from "./text.ts";
-
-const SEAL = /\s*<!-- auto-loop (\w+) -->\s*$/;
-
-const sealOf = (text: string): string => digest(text.replace(SEAL, "").replace(/\s+/g, " ").trim());
-
-/** The seal tells the loop's own text from one that a person has edited since. */
-const sealed = (text: string): string => `${text}\n\n<!-- auto-loop ${sealOf(text)} -->`;
-const isUnedited = (text: string): boolean => text.match(SEAL)?.[1] === sealOf(text);
 
 export class Publisher {
   readonly run: Run;
@@ -102,7 +94,10 @@ export class Publisher {
     const pushed = await this.tip();
     if (pushed !== (await remote.tipOf(branch))) {
       this.run.signal.throwIfAborted();
-      await remote.push(branch, this.note.whereabouts.path ?? root);
+      await remote.push(branch, this.note.whereabouts.path ?? root).catch(async (error) => {
+        // The push of a run that was killed may have got there first.
+        if ((await remote.tipOf(branch)) !== pushed) throw error;
+      });
       this.say(`Pushed ${pushed.slice(0, 7)} to ${remote.name}/${branch}.`);
     }
     this.remember({ pushed });
@@ -116,13 +111,17 @@ export class Publisher {
   async writeText(): Promise<void> {
     const { title, text } = await this.#text();
     const file = `${this.note.path}.pr.md`;
-    writeWhole(file, `# ${title}\n\n${text}\n`);
+    writeWhole(file, `# ${title}\n\n${withoutMarks(text)}\n`);
     this.remember({ file });
   }
 
-  /** A person's edits to the title and the text stay, and so does their own choice of a draft. */
+  /** A person's title stays, and so do their own choice of a draft and what they have added to the text. */
   async #update(forge: Forge, pull: Pull, wanted: PullText): Promise<Pull> {
-    const text = isUnedited(pull.text) && sealOf(pull.text) !== sealOf(wanted.text) ? sealed(wanted.text) : pull.text;
+    const text = withPartsOf(wanted.text, pull.text);
+    if (!hasParts(text))
+      this.say(
+        `The pull request's text has been replaced, so it is not kept up to date. For the loop's own: auto-loop report --pr ${this.loop.id}`,
+      );
     const isDraft = wanted.isDraft === this.note.origin.pull?.wantsDraft ? pull.isDraft : wanted.isDraft;
     const isSame = text === pull.text && isDraft === pull.isDraft;
     return isSame ? pull : forge.editPull(pull, { title: pull.title, text, isDraft });
@@ -133,7 +132,7 @@ export class Publisher {
     const wanted = await this.#text();
     const pull = await this.patiently(async () => {
       const found = await forge.findPull(branch);
-      if (!found) return forge.openPull(branch, this.target.base, { ...wanted, text: sealed(wanted.text) });
+      if (!found) return forge.openPull(branch, this.target.base, wanted);
       return found.state === "open" ? this.#update(forge, found, wanted) : found;
     });
     this.remember({ url: pull.url, isDraft: pull.isDraft, wantsDraft: wanted.isDraft });

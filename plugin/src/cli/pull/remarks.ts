@@ -1,7 +1,6 @@
 // The remarks on a pull request: which of them count, the task that each becomes, and its answer.
 
 import { clip, KB } from "../../basics/quantities.ts";
-import type { DatedEntry } from "../../engine/journal.ts";
 import type { Loop, TaskState } from "../../engine/loop.ts";
 import type { Forge, Pull, Remark } from "../../forges/forge.ts";
 import { fromWriters } from "../../inputs/issue.ts";
@@ -37,7 +36,9 @@ export function newRemarks(remarks: Remark[], { plan }: Loop): Remark[] {
 export function taskOfRemark(remark: Remark, all: Remark[]): { key: string; title: string; text: string } {
   const { place } = remark;
   const shown = ({ author, text }: Remark): object => ({ author, text: shownOnPage(text).slice(0, LONGEST_REMARK) });
-  const earlier = all.slice(0, all.indexOf(remark)).filter((each) => each.place?.thread === place?.thread);
+  const earlier = all
+    .slice(0, all.indexOf(remark))
+    .filter((each) => !each.isSettled && each.place?.thread === place?.thread);
   const hunk = place?.hunk.split("\n").slice(-SHOWN_LINES).join("\n");
   const values = {
     remark: shown(remark),
@@ -48,35 +49,18 @@ export function taskOfRemark(remark: Remark, all: Remark[]): { key: string; titl
   return { key: keyOfRemark(remark), title: clip(title, 72), text: render({ template: "follow-up", values }) };
 }
 
-/** What the agent wrote for the remark's author, in the last turn of the task that has such a line. */
-function agentsAnswer({ id, work }: TaskState, journal: DatedEntry[]): string | undefined {
-  const [first = 1, last = 0] = work?.iterations ?? [];
-  const replies = journal.flatMap((entry) => {
-    if (entry.type !== "iteration") return [];
-    const isOfTask = entry.task === undefined ? entry.iteration >= first && entry.iteration <= last : entry.task === id;
-    return isOfTask ? entry.reply : [];
-  });
-  return [...replies.join("\n").matchAll(/^[\s*`>-]*ANSWER[*`]*:(?:\*\*|`(?= ))?[ \t]*(\S.*)/gm)].at(-1)?.[1];
-}
-
-function answerOf(task: TaskState, journal: DatedEntry[]): string {
-  const { status, commit, isEmpty, question, why } = task;
-  if (status !== "done") return question ? `Not done, as this needs an answer first: ${question}` : `Not done: ${why}`;
-  const lead = commit && !isEmpty ? `Done in ${commit}.` : "Nothing was changed.";
-  return `${lead} ${agentsAnswer(task, journal) ?? (isEmpty ? "The agent gave no reason." : "")}`.trim();
+function answerOf({ status, commit, isEmpty, answer, question, why }: TaskState): string {
+  if (question) return `Not done, as this needs an answer first: ${question}`;
+  if (status !== "done") return `Not done, and left to a person. The attempt was given up because ${why}.`;
+  return commit && !isEmpty ? `Done in ${commit}. ${answer ?? ""}` : (answer ?? "Nothing was changed.");
 }
 
 /** The answers that are owed: one when a remark's task is set aside, and one when it is done. */
-export function owedAnswers(
-  remarks: Remark[],
-  { plan }: Loop,
-  journal: DatedEntry[],
-  clean: Cleaner,
-): { remark: Remark; text: string }[] {
+export function owedAnswers(remarks: Remark[], { plan }: Loop, clean: Cleaner): { remark: Remark; text: string }[] {
   return remarks.flatMap((remark) => {
     const task = plan.tasks.find(({ key, status }) => key === keyOfRemark(remark) && status !== "open");
     if (!task || remarks.some(({ text }) => text.startsWith(markOf(remark, task)))) return [];
     const about = `Auto Loop, on [this remark](${remark.url}):`;
-    return { remark, text: `${markOf(remark, task)}\n${about} ${prose(answerOf(task, journal), clean)}` };
+    return { remark, text: `${markOf(remark, task)}\n${about} ${prose(answerOf(task), clean)}` };
   });
 }

@@ -11,7 +11,7 @@ import type { GoalRequest } from "../../options/commands/goal.ts";
 import { summaryOf } from "../../runtime/history.ts";
 import { openStore } from "../../store/index.ts";
 import { type HostName, hostOf, LAYOUTS } from "../../system/paths.ts";
-import { exitCodeAt, factsOf, howToResume, shellAdvice, worktreeFactsOf } from "../loops/describe.ts";
+import { exitCodeAt, factsOf, howToResume, pullLinesOf, shellAdvice, worktreeFactsOf } from "../loops/describe.ts";
 import { type Found, findLoop, findLoops, type Located } from "../loops/find.ts";
 import type { Outcome, Run } from "./context.ts";
 import { drive, type Job } from "./drive.ts";
@@ -22,7 +22,9 @@ export function loopToResume(directory: string, id: string, host: string | undef
   if (id && !/\s/.test(id)) return findLoop(all, id);
   const resumable = all.filter(({ loop, layout, worktree }) => {
     const folders = [layout.directory, worktree && join(worktree.origin.root, worktree.origin.subfolder)];
-    const isOpen = worktree ? isResumable(loop, worktree.whereabouts) : !isActive(loop) && loop.status !== "completed";
+    const isOpen = worktree
+      ? worktree.isFollowed || isResumable(loop, worktree.whereabouts)
+      : !isActive(loop) && loop.status !== "completed";
     return (
       folders.includes(realpathSync.native(directory)) &&
       hostOf(layout) === (host ?? hostOf(layout)) &&
@@ -60,7 +62,7 @@ export function adviseResume(error: unknown, launched: Loop | undefined): unknow
 export async function showResult({ output }: Run, located: Located): Promise<Outcome> {
   const { loop, layout, worktree } = located;
   const summary = await summaryOf(openStore(layout), loop, false);
-  const lines = headline(loop, summary, Date.now());
+  const lines = [...pullLinesOf(located), ...headline(loop, summary, Date.now())];
   const [exitCode, models] = [exitCodeAt(located), sharesOfModels(summary.iterations)];
   output.show(
     {
@@ -80,7 +82,7 @@ export async function showResult({ output }: Run, located: Located): Promise<Out
       shellAdvice(located),
     ].join("\n"),
   );
-  return { exitCode, report: markdownReport(loop, summary, Date.now()) };
+  return { exitCode, report: markdownReport(loop, { ...summary, pull: pullLinesOf(located) }, Date.now()) };
 }
 
 export async function runSingle(run: Run, job: Job): Promise<Outcome> {

@@ -38,7 +38,11 @@ function listed(found: Found): Listed {
   const { loop, store, worktree } = found;
   const { pull, isFollowed = false } = worktree?.whereabouts ?? {};
   return {
-    pull: pull && { lines: describePull(pull, isFollowed, isActive(loop)), isFollowed },
+    pull: pull && {
+      lines: describePull(pull, isFollowed, isActive(loop)),
+      isFollowed,
+      isFine: pull.ending?.status === "completed",
+    },
     ...{ loop, key: keyOf(found), project: projectOf(found), branch: worktree?.origin.branch },
     activity: isActive(loop) ? readActivity(store.records.folderOf(loop.id), SHOWN_ACTIVITY) : [],
     howToResume: howToResume(found),

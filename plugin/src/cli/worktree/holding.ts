@@ -7,6 +7,7 @@ import { takeTokens } from "../../forges/tokens.ts";
 import { labelOf } from "../../messages/describe.ts";
 import { describeWhereabouts, isResumable } from "../../messages/worktree.ts";
 import { WorktreeNote } from "../../store/worktrees.ts";
+import { obstacleIn } from "../../workspace/head.ts";
 import { Worktree } from "../../workspace/worktree.ts";
 import { removeIdleChildren } from "../parallel/child.ts";
 import type { Run } from "../run/context.ts";
@@ -58,9 +59,11 @@ export async function holding<T>(note: WorktreeNote, onStop: () => void, work: (
 export async function conclude(note: WorktreeNote, loop: Loop, say: (text: string) => void): Promise<void> {
   const workplace = workplaceOf(note, say);
   await removeIdleChildren(note, loop, say).catch((error) => say(messageOf(error)));
+  // A merge that the user has begun there is theirs to finish.
+  if (note.whereabouts.path && note.origin.target && (await obstacleIn(note.path, undefined))) return;
   if (loop.status !== "completed") return workplace.commitUnfinished(loop).catch((error) => say(messageOf(error)));
-  // A plan that `ship` has written is yet to be worked through.
-  if (loop.definition.options.out) return;
+  // A plan that `ship` has written is yet to be worked through, and the user may need the worktree to mend a push.
+  if (loop.definition.options.out || note.origin.pull?.ending?.status === "error") return;
   if (note.origin.isDelivered || loop.definition.options.noCommit) return note.update({ isDelivered: true });
   const { plan } = note.origin;
   const obstacle = await workplace.deliver(loop, plan ? [plan] : []).catch(messageOf);

@@ -77,11 +77,16 @@ export async function restoreWorktree(run: Run, note: WorktreeNote): Promise<voi
     await copyInto(note.path, root, plan ? [plan] : [], signal);
     await copySettings(note.path, root, signal);
   };
+  const other = !worktree.exists && (await git(root, ["branch", "--list", "--format=%(worktreepath)", branch])).trim();
+  if (other && existsSync(join(other, ".git")))
+    throw new Error(
+      `There is more to do on ${branch}, which you have checked out. Switch to another branch in ${other}, and resume`,
+    );
   note.update({ isDelivered: undefined });
   // The empty folders that `status` needs would stand in git's way.
   if (!worktree.exists && (await listFiles(note.path, new Set())).length === 0)
     rmSync(note.path, { recursive: true, force: true });
-  await workplace.prepare({ base: branch, setup, furnish, signal });
+  await workplace.prepare({ base: branch, setup, furnish, signal }).finally(() => workplace.directory());
   worktree.note({ loopId: note.find()?.loop.id });
 }
 

@@ -68,7 +68,7 @@ export const checklist: Reader<"checklist"> = {
   },
 
   /** Merges the lists of each reply in turn. The last reply that takes a stance decides. */
-  read({ heedsStatus }, loop, { reading: { readings, oversized, subject, dispute } }, now) {
+  read({ heedsStatus }, loop, { reading: { readings, oversized, subject, answer, dispute } }, now) {
     const { work } = loop;
     const before = work.steps;
     const deciding = heedsStatus ? readings.findLast(({ stance }) => stance.type !== "silent") : undefined;
@@ -94,6 +94,6 @@ export const checklist: Reader<"checklist"> = {
     noteBlocker(loop, need, before.open);
     const hasNoStatus = heedsStatus && !claim && !readings.some(({ hasStatus }) => hasStatus);
     loop.feedback = oversized ? { oversized } : hasNoStatus ? { hasNoStatus } : {};
-    return { claim, need, subject, dispute };
+    return { claim, need, subject, answer, dispute };
   },
 };

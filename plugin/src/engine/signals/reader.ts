@@ -12,6 +12,8 @@ export interface Said extends AboutTests {
   steering?: Steering;
   /** For the commit of the work. */
   subject?: string;
+  /** For the remark or the check that the task is about. */
+  answer?: string;
   /** The last reply to an errand, whole. */
   remarks?: string;
 }

@@ -1,6 +1,5 @@
 // A child's work: one task of its parent's plan. It stays in the files whatever comes of it, for the parent to fetch.
 
-import { clip } from "../../basics/quantities.ts";
 import { describeProblems } from "../../proofs/results.ts";
 import type { Assignment } from "../family.ts";
 import { initialStates, type Loop, promptIdFor } from "../loop.ts";
@@ -9,7 +8,7 @@ import { addWords } from "../told.ts";
 import { journal, type Transition, tell } from "../transition.ts";
 import { blockedEnding, withLines } from "./memory.ts";
 import { TRACKED, type WorkPart } from "./part.ts";
-import { overdueTask, TASK_LIMITS } from "./plan-tasks.ts";
+import { noteLines, overdueTask, TASK_LIMITS } from "./plan-tasks.ts";
 import { task } from "./task.ts";
 
 /** The checks start from the new base, and the task has its turns and tries anew. */
@@ -45,10 +44,6 @@ export function hasFinished({ status, work }: Loop): boolean {
   return ["completed", "needs-review", "stalled"].includes(status) || (status === "blocked" && !!work.blocker);
 }
 
-function noteSubject({ plan }: Loop, subject: string | undefined): void {
-  if (subject) plan.subject = clip(subject, 200);
-}
-
 export const assigned: WorkPart = {
   ...task,
   rounds: TRACKED,
@@ -69,13 +64,13 @@ export const assigned: WorkPart = {
     };
   },
 
-  afterTurn({ loop }, { need, subject }) {
-    noteSubject(loop, subject);
-    return need === undefined || loop.work.steps.open.length > 0 ? undefined : blockedEnding(loop);
+  afterTurn({ loop }, said) {
+    noteLines(loop, said);
+    return said.need === undefined || loop.work.steps.open.length > 0 ? undefined : blockedEnding(loop);
   },
 
   afterLateTurn(next, said) {
-    noteSubject(next.loop, said.subject);
+    noteLines(next.loop, said);
     task.afterLateTurn(next, said);
   },
 

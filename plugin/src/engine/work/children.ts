@@ -190,7 +190,7 @@ function whyGivenUp({ status, reason = "", proof: { findings } }: Loop): Ending 
 function resultOf(child: Loop, commit: string): ChildResult {
   const { definition, proof, work, user, plan } = child;
   return {
-    ...{ commit, question: work.blocker?.need, subject: plan.subject, dropped: work.steps.dropped },
+    ...{ commit, question: work.blocker?.need, ...pick(plan, ["subject", "answer"]), dropped: work.steps.dropped },
     ending: child.status === "completed" ? undefined : whyGivenUp(child),
     proof: pick(proof, ["grade", "strength", "facts", "changedTests", "explanation"]),
     checks: pick(definition.options, ["verify", "holdout", "testCommand", "lintCommands"]),

@@ -9,7 +9,7 @@ export const draft: WorkPart = {
   rounds: TRACKED,
   errand: ({ definition: { options } }) => ({
     template: "draft",
-    values: { path: options.out, overwrites: options.overwrite },
+    values: { path: options.out, overwrites: options.overwrite, isPublished: options.pr },
   }),
   afterTurn: ({ loop }, { need }) => (need === undefined ? undefined : blockedEnding(loop)),
 };

@@ -32,7 +32,7 @@ function takeUpFinished(loop: Loop, { key, title, child }: TaskWithChild): void 
   const { result, checks, othersChecks, lastTurn } = child;
   if (!result) return;
   takeUp(loop, key);
-  loop.plan = { ...loop.plan, current: { key, text: title, introduction: "" }, subject: result.subject };
+  loop.plan = { ...loop.plan, current: { key, text: title, introduction: "" }, ...pick(result, ["subject", "answer"]) };
   loop.round = { ...loop.round, carry: result.commit, iteration: lastTurn };
   loop.proof = { ...loop.proof, ...result.proof };
   loop.work.steps = { ...loop.work.steps, dropped: result.dropped };

@@ -10,7 +10,8 @@ import type { Plan, Task } from "../../plans/task.ts";
 import type { Grade } from "../../proofs/results.ts";
 import type { PlanWork } from "../definition.ts";
 import type { Survey } from "../events.ts";
-import { initialStates, type Loop, type TaskState } from "../loop.ts";
+import { initialStates, isFollowUp, type Loop, type TaskState } from "../loop.ts";
+import type { Said } from "../signals/reader.ts";
 import { resetEscalation } from "../switching.ts";
 import { type Transition, warn } from "../transition.ts";
 
@@ -121,7 +122,16 @@ export function briefOfPlan({ definition, plan }: Loop, key: string, introductio
     [isOwnPlan ? "goal" : "instructions"]: wordsOfUser(definition) || undefined,
     others: others.map((other) => pick(other, ["id", "title", "status"])),
     subjectRule: plan.subjectRule,
+    isFollowUp: plan.followUps?.some((task) => task.key === key),
   };
+}
+
+/** Keeps the lines for a task's commit and for its pull request, where a prompt has asked for them. */
+export function noteLines(loop: Loop, { subject, answer }: Said): void {
+  const { plan, parent } = loop;
+  const hasRule = (parent.assignment?.plan ?? plan).subjectRule !== undefined;
+  if (subject && (hasRule || isFollowUp(loop))) plan.subject = clip(subject, 200);
+  if (answer && isFollowUp(loop)) plan.answer = answer;
 }
 
 /** The turns of the author of its tests, and of a model that has given way, don't count against a task. */

@@ -1,7 +1,7 @@
 // A plan's tasks, taken one at a time. Each is a round of its own, with its own baseline and steps.
 
 import { pick } from "../../basics/collections.ts";
-import { clip, listOf } from "../../basics/quantities.ts";
+import { listOf } from "../../basics/quantities.ts";
 import { describeProblems, type Problem, passed } from "../../proofs/results.ts";
 import { iterationOfRound, type Loop, type TaskState, type Usage } from "../loop.ts";
 import { redefine } from "../presets.ts";
@@ -17,6 +17,7 @@ import {
   followSurvey,
   gradeOfTask,
   nextTask,
+  noteLines,
   overdueTask,
   TASK_LIMITS,
   takeUp,
@@ -70,6 +71,7 @@ export const planRounds: Rounds = {
         why,
         wasBlocked,
         subject: plan.subject,
+        answer: plan.answer,
         grade: gradeOfTask(next.loop, done),
         strength: next.loop.proof.strength,
       },
@@ -104,10 +106,6 @@ function givenUp({ loop }: Transition, ending: Ending, problems: Problem[] = [])
   return hook ? pauseForHook(loop, hook.problem) : takingBack(ending, problems, LONGEST_REASON);
 }
 
-function noteSubject({ plan }: Loop, subject: string | undefined): void {
-  if (subject && plan.subjectRule !== undefined) plan.subject = clip(subject, 200);
-}
-
 export const plan: WorkPart = {
   rounds: planRounds,
   examination: reviewOfPlan,
@@ -119,17 +117,17 @@ export const plan: WorkPart = {
     return { plan: { ...briefOfPlan(loop, key, introduction), why: taskInHand(loop)?.why, hasEarlierWork } };
   },
 
-  afterTurn(next, { need, subject }) {
+  afterTurn(next, said) {
     const { work } = next.loop;
-    noteSubject(next.loop, subject);
+    noteLines(next.loop, said);
     // With no step open, there is nothing else to ask for: the other tasks get their own turns.
-    if (need === undefined || work.steps.open.length > 0) return undefined;
+    if (said.need === undefined || work.steps.open.length > 0) return undefined;
     return givenUp(next, blockedEnding(next.loop));
   },
 
-  afterLateTurn({ loop }, { claim, subject }) {
-    noteSubject(loop, subject);
-    loop.proof.claim = claim;
+  afterLateTurn({ loop }, said) {
+    noteLines(loop, said);
+    loop.proof.claim = said.claim;
   },
 
   overdue: overdueTask,

@@ -4,7 +4,7 @@ import { clip, listOf } from "../../basics/quantities.ts";
 import { checksOfTests, startOf } from "../../proofs/checks/spec.ts";
 import type { Judgement } from "../../proofs/proof.ts";
 import { type CheckResult, describeProblems, passed } from "../../proofs/results.ts";
-import type { Loop, PartStates } from "../loop.ts";
+import { isFollowUp, type Loop, type PartStates } from "../loop.ts";
 import type { Said } from "../signals/reader.ts";
 import type { Ending } from "../status.ts";
 import { escalatesAfter } from "../switching.ts";
@@ -20,10 +20,12 @@ export const AUTHOR_TRIES = 3;
 const LONGEST_REMARKS = 3000;
 const LONGEST_REASON = 600;
 
-/** With no check that would run them, there is nothing for an author to do. */
-function stageOf({ definition: { options, proofs }, proof, authoring }: Loop): Stage {
+/** An author needs a check that would run the tests. A remark or a red check is mostly too small for one. */
+function stageOf(loop: Loop): Stage {
+  const { definition, proof, authoring } = loop;
+  const { options, proofs } = definition;
   const hasTests = proofs.checks && checksOfTests(proofs.checks, proof.baselines.checks).length > 0;
-  return options.testsFirst && hasTests ? authoring.stage : "working";
+  return options.testsFirst && hasTests && !isFollowUp(loop) ? authoring.stage : "working";
 }
 
 function enter(loop: Loop, stage: Stage): void {

@@ -18,12 +18,12 @@ const sentence = (text: string): string => text.replace(/[^.!?]$/, "$&.");
 /** `isFollowed`: a run is at work on it now. While the loop itself `isAtWork`, only the address is news. */
 export function describePull(pull: PullStanding, isFollowed: boolean, isAtWork = false): string[] {
   const { url, isDraft, file, waitsFor, ending } = pull;
-  const waiting = waitsFor ? `It waits for ${waitsFor}` : "It is being published";
-  const unattended = url ? "No run follows it now" : "It has no pull request yet";
+  const waiting = waitsFor ? `The pull request waits for ${waitsFor}` : "The work is being published";
+  const unattended = url ? "No run follows the pull request now" : "There is no pull request yet";
   const lines = [
+    !isAtWork && sentence(ending?.reason ?? (isFollowed ? waiting : unattended)),
     url && `${isDraft ? "Draft pull" : "Pull"} request: ${url}`,
     file && `The text for a pull request: ${file}`,
-    !isAtWork && sentence(ending?.reason ?? (isFollowed ? waiting : unattended)),
   ];
   return lines.flatMap((line) => line || []);
 }

@@ -14,28 +14,61 @@ const TOPICS = {
 };
 
 export interface Part {
-  topic?: keyof typeof TOPICS;
+  /** Unique, and the same in every release, as it marks the part on the forge. */
+  name: string;
+  topic: keyof typeof TOPICS;
   /** It has this heading where the template has none for it. */
   title?: string;
   text: string;
 }
 
-const withTitle = ({ title, text }: Part): string => (title ? `## ${title}\n${text}` : text);
+const PART = /<!-- auto-loop: (\w+) -->[\s\S]*?<!-- end -->/g;
+const MARK = /<!-- (auto-loop: \w+|end) -->/g;
+/** As in "Fixes # (issue)". */
+const ISSUE_BLANK = /^(?:- )?(?:fix|clos|resolv)\w*:? +#\s*(?:[(<[].*)?$/im;
+
+/** One that is empty has its marks too, so that it can be filled later. */
+function marked({ name, text }: Part, heading?: string): string {
+  return `<!-- auto-loop: ${name} -->\n${text && `${heading ? `${heading}\n` : ""}${text}\n\n`}<!-- end -->`;
+}
+
+function topicOf(heading: string): string | undefined {
+  const asksForText = /^(#+ |\*\*)/.test(heading) && !/checklist|\btype\b|\bkind\b/i.test(heading);
+  return asksForText ? Object.entries(TOPICS).find(([, words]) => words.test(heading))?.[0] : undefined;
+}
 
 /** The template's own words and boxes stay, since ticking one is for a person. */
 export function fillTemplate(template: string, parts: Part[]): string {
-  const left = new Set(parts.filter(({ text }) => text));
-  const take = (isMeant: (part: Part) => boolean): Part[] =>
-    [...left].filter((part) => isMeant(part) && left.delete(part));
-  const sections = shownOnPage(template).split(/^(?=#{1,6} |\*\*[^*\n]+\*\*:?$)/m);
-  const filled = sections.map((section) => {
+  const left = new Set(parts);
+  const take = (topic: string | undefined): Part[] =>
+    [...left].filter((part) => part.topic === topic && left.delete(part));
+  const shown = shownOnPage(template);
+  const [issue] = ISSUE_BLANK.test(shown) ? take("issue") : [];
+  const sections = shown.split(/^(?=#{1,6} |\*\*[^*\n]+\*\*:?$)/m).map((section) => {
     const [heading = "", ...lines] = section.trim().split("\n");
-    const asksForText = /^(#+ |\*\*)/.test(heading) && !/checklist|\btype\b|\bkind\b/i.test(heading);
-    const [topic] = (asksForText && Object.entries(TOPICS).find(([, words]) => words.test(heading))) || [];
-    const [first, ...more] = take((part) => topic !== undefined && part.topic === topic);
-    const answers = [first?.text, ...more.map(({ title, text }) => (title ? `**${title}**\n${text}` : text))];
-    return first ? [heading, ...answers, lines.join("\n").trim()].filter(Boolean).join("\n\n") : section.trim();
+    const own = take(topicOf(heading));
+    const answers = own.map((part, index) => marked(part, index > 0 ? `**${part.title}**` : undefined));
+    const text = own.length > 0 ? [heading, ...answers, lines.join("\n").trim()].join("\n\n") : section;
+    return { text: text.trim(), hasWhy: own.some(({ topic }) => topic === "why") };
   });
-  const opening = take(({ topic }) => topic === "why").map(withTitle);
-  return [...opening, ...filled, ...[...left].map(withTitle)].filter(Boolean).join("\n\n");
+  const others = [...left].map((part) => marked(part, part.title && `## ${part.title}`));
+  // What the template does not ask for follows the description, and so comes before any checklist.
+  const all = sections.map(({ text }) => text).toSpliced(sections.findIndex(({ hasWhy }) => hasWhy) + 1, 0, ...others);
+  const text = all.filter(Boolean).join("\n\n");
+  return issue ? text.replace(ISSUE_BLANK, () => marked(issue)) : text;
+}
+
+/** The text on the forge, with the loop's parts as `wanted` has them. All that people have written around those stays. */
+export function withPartsOf(wanted: string, current: string): string {
+  const parts = new Map([...wanted.matchAll(PART)].map(([part, name]) => [name, part]));
+  return current.replaceAll("\r\n", "\n").replace(PART, (part, name) => parts.get(name) ?? part);
+}
+
+export const hasParts = (text: string): boolean => text.search(PART) >= 0;
+
+export function withoutMarks(text: string): string {
+  return text
+    .replace(MARK, "")
+    .replace(/\n{3,}/g, "\n\n")
+    .trim();
 }

@@ -3,13 +3,12 @@
 import { clip, listOf, plural } from "../../basics/quantities.ts";
 import { gradeOf, type Loop, type TaskState } from "../../engine/loop.ts";
 import { wordsOfUser } from "../../options/terms.ts";
-import { describeFinding, describeNoticed } from "../../proofs/results.ts";
-import { describeOutcome, describeProof, OUTDATED } from "../describe.ts";
+import { describeFinding, nameOfCheck } from "../../proofs/results.ts";
+import { describeOutcome, describePlanChecks, describeProof, OUTDATED } from "../describe.ts";
 import { filesOf, inert, itemsOf } from "../report/markdown.ts";
-import { adviceOf } from "../report/phrases.ts";
 import type { Summary } from "../report/summary.ts";
 import { testChangesOf } from "../report/test-changes.ts";
-import { READ_FIRST, toReadFirst, WHOSE_TESTS } from "../strength.ts";
+import { breaksOf, READ_FIRST, toReadFirst, WHOSE_TESTS } from "../strength.ts";
 import type { Cleaner } from "./public.ts";
 import { fillTemplate, type Part } from "./template.ts";
 
@@ -49,18 +48,41 @@ export function prose(text: string, clean: Cleaner): string {
   return shown.join("\n").trim();
 }
 
-function whyOf(loop: Loop, title: string): string {
-  const opening = loop.plan.opening?.replace(/^\s*# .*/, "").trim();
-  const words = wordsOfUser(loop.definition);
-  return opening || (words === title ? "" : words);
+/** Of a plan's opening, the words that lead it and its assumptions. Its other sections are for its tasks. */
+function whyOf({ plan, definition }: Loop): string {
+  const sections = plan.opening?.replace(/^\s*# .*/, "").split(/^(?=#+ )/m) ?? [];
+  const opening = sections.filter((section) => !/^#+ (?!.*(assumption|goal|overview|summary))/i.test(section));
+  return opening.join("").trim() || wordsOfUser(definition) || (definition.options.readIssue?.title ?? "");
 }
 
-function describeDone({ title, commit, grade, strength, why, isEmpty }: TaskState): string {
-  const by = grade === "proved" && strength ? `proved by ${WHOSE_TESTS[strength.tests]}` : undefined;
-  const breaks = grade === "proved" && strength?.breaks && describeNoticed(strength.breaks);
-  const worth = by ?? (grade === "checked" ? "checked: nothing broke, and no test shows the change" : "not checked");
-  const facts = isEmpty ? ["no file had to change"] : [worth, breaks, why];
-  return `${title}${commit && !isEmpty ? ` (${commit})` : ""}: ${facts.filter(Boolean).join("; ")}`;
+function describeDone(task: TaskState): string {
+  const { title, subject = title, commit, grade, strength, why, isEmpty, answer } = task;
+  if (isEmpty) return `No change for "${title}"${answer ? `: ${answer}` : ""}`;
+  const proof = grade === "proved" && strength && `${WHOSE_TESTS[strength.tests]} failed without it, and pass with it`;
+  const worth = proof || (grade === "checked" ? "no check broke, and no test shows the change" : "not checked");
+  return `${subject}${commit ? ` (${commit})` : ""}: ${[worth, why].filter(Boolean).join("; ")}`;
+}
+
+function howChecked(loop: Loop, { outdated }: Summary): string[] {
+  const { definition, plan, proof } = loop;
+  const commands = (definition.proofs.checks?.checks ?? []).flatMap((check) =>
+    check.hidden ? [] : nameOfCheck(check),
+  );
+  const unchecked = ownTasks(loop).filter(({ grade, isEmpty }) => grade === "unchecked" && !isEmpty).length;
+  const breaks = breaksOf(loop);
+  const ofPlan = [
+    commands.length > 0 ? `These ran for each task: ${commands.join(", ")}.` : "No check ran.",
+    commands.length > 0 && unchecked > 0 && `They did not vouch for ${plural(unchecked, "task")}.`,
+    breaks &&
+      `Small faults were put into the change on purpose, and the tests caught ${breaks.noticed} of ${breaks.told}.`,
+    ...describePlanChecks(loop),
+  ];
+  const lines = [
+    ...(plan.tasks.length > 0 ? ofPlan : [describeProof(loop)?.replace(/; add --verify[^;.]*/, "")]),
+    outdated && OUTDATED,
+    proof.changedTests.length > 0 && `Test files changed: ${listOf(proof.changedTests, 20)}`,
+  ];
+  return lines.flatMap((line) => line || []);
 }
 
 function whatIsLeft(loop: Loop, red: string[]): string[] {
@@ -84,29 +106,24 @@ export function pullRequestOf(
     const more = items.length > MOST_ITEMS ? [`and ${items.length - MOST_ITEMS} more`] : [];
     return itemsOf([...items.slice(0, MOST_ITEMS), ...more].map(clean), box, LONGEST_ITEM);
   };
-  const { proof, work, plan, definition } = loop;
+  const { work, plan, definition } = loop;
   const { standing, explanations } = testChangesOf(loop, summary);
   const title = titleOf(loop);
   const isDraft = !gradeOf(loop) || red.length > 0;
   const closes = isDraft || work.steps.dropped.length > 0 ? "Part of" : "Closes";
   const { number } = definition.options.readIssue ?? {};
   const changed = [...standing.map(describeFinding), ...explanations.map((text) => `The agent says: ${text}`)];
-  const evidence = [
-    describeProof(loop)?.replace(/^Proof: /, "Proved: ") ?? [],
-    summary.outdated ? OUTDATED : [],
-    proof.changedTests.length > 0 ? `Test files changed: ${listOf(proof.changedTests, 20)}` : [],
-  ];
   const done = [...ownTasks(loop).map(describeDone), ...work.steps.completed, ...loop.list.items.completed];
+  // biome-ignore format: a table reads best with a row for each entry
   const parts: Part[] = [
-    { topic: "why", text: prose(whyOf(loop, title), clean) },
-    { topic: "behaviour", title: "Changes of behaviour, and of existing tests", text: list(changed) },
-    { topic: "work", title: "What was done", text: list(done, "[x] ") },
-    { topic: "work", title: "Files changed", text: plan.tasks.length > 0 ? "" : list(filesOf(summary)) },
-    { topic: "proof", title: "How it was checked", text: list(evidence.flat()) },
-    { topic: "reading", title: READ_FIRST, text: list(toReadFirst(loop)) },
-    { topic: "reading", title: "From the agent", text: list(adviceOf(loop).items) },
-    { topic: "left", title: "What is left", text: list(whatIsLeft(loop, red)) },
-    { topic: "issue", text: number ? `${closes} #${number}` : "" },
+    { name: "why", topic: "why", text: prose(whyOf(loop), clean) },
+    { name: "behaviour", topic: "behaviour", title: "Changes of behaviour, and of existing tests", text: list(changed) },
+    { name: "done", topic: "work", title: "What was done", text: list(done, "[x] ") },
+    { name: "files", topic: "work", title: "Files changed", text: plan.tasks.length > 0 ? "" : list(filesOf(summary)) },
+    { name: "proof", topic: "proof", title: "How it was checked", text: list(howChecked(loop, summary)) },
+    { name: "reading", topic: "reading", title: READ_FIRST, text: list(toReadFirst(loop)) },
+    { name: "left", topic: "left", title: "What is left", text: list(whatIsLeft(loop, red)) },
+    { name: "issue", topic: "issue", text: number ? `${closes} #${number}` : "" },
   ];
   return { title: clip(clean(title), 200), text: fillTemplate(template, parts), isDraft };
 }

@@ -117,7 +117,11 @@ export function markdownReport(loop: Loop, summary: Summary, now: number): strin
   );
   return [
     `# Loop ${loop.id}: ${inert(purposeOf(loop))}`,
-    itemsOf([...outcomeOf(loop, summary), ...describeResult(loop, summary)], "", LONGEST_LINE * 2),
+    itemsOf(
+      [...(summary.pull ?? []), ...outcomeOf(loop, summary), ...describeResult(loop, summary)],
+      "",
+      LONGEST_LINE * 2,
+    ),
     ...needsYou(loop),
     ...wordsOf(loop).flatMap(({ title, items }) => section(title, items)),
     ...theWork(loop, summary),

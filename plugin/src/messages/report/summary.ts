@@ -38,13 +38,15 @@ export interface Summary {
   /** In a shell: where a worktree's work is, and what resumes the loop from there. */
   whereabouts?: string;
   howToResume?: string;
+  /** How its pull request stands. */
+  pull?: string[];
   /** Pauses, endings, resumes, outages and undone edits. */
   incidents: { at: number; text: string }[];
 }
 
 function describeIncident(entry: DatedEntry): string | undefined {
   if (entry.type === "stopped") return `${entry.status}${entry.reason ? `: ${entry.reason}` : ""}`;
-  if (entry.type === "resumed") return entry.isMove ? entry.notice : "resumed";
+  if (entry.type === "resumed") return entry.cause === "move" ? entry.notice : entry.cause ? undefined : "resumed";
   if (entry.type === "outage") return `provider error: ${entry.message}`;
   if (entry.type === "asking") return `waited for ${entry.what}`;
   if (entry.type === "undone") return `the agent ${entry.what.join(" and ")} the state file; undone`;
@@ -56,6 +58,8 @@ export function summarise(journal: DatedEntry[]): Summary {
   const byNumber = new Map<number, IterationSummary>();
   for (const entry of journal) {
     const text = describeIncident(entry);
+    // The end of a stage is none of the loop.
+    if (entry.type === "resumed" && entry.cause === "stage") summary.incidents.pop();
     if (text) summary.incidents.push({ at: entry.at, text });
     if (entry.type === "baseline" && summary.iterations.length === 0) summary.baseline = entry.checks;
     if (entry.type === "checkpoint") summary.diff = entry.total;

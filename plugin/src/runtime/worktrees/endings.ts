@@ -50,7 +50,13 @@ class Endings {
     const loop = asItStands(found, found.loop);
     if (isActive(loop)) return false;
     note.update({ isAwaited: undefined });
-    const level = note.origin.isDelivered ? "success" : loop.status === "error" ? "error" : "warning";
+    const { isDelivered, pull } = note.origin;
+    const level =
+      isDelivered && (!pull || pull.ending?.status === "completed")
+        ? "success"
+        : loop.status === "error"
+          ? "error"
+          : "warning";
     this.#services.notify(sessionId, { level, text: worktreeStatus({ loop, note }), weight: "lasting" });
     return true;
   }

@@ -1,6 +1,6 @@
 import type { Loop } from "../../engine/loop.ts";
 import { statusNotice } from "../../messages/notices.ts";
-import { worktreeAdvice } from "../../messages/worktree.ts";
+import { describeItsPull, worktreeAdvice } from "../../messages/worktree.ts";
 import { asItStands } from "../../store/standing.ts";
 import { type WorktreeNote, worktreesOn } from "../../store/worktrees.ts";
 import type { Layout } from "../../system/paths.ts";
@@ -23,5 +23,7 @@ export function worktreeOf(host: Layout, { id }: Loop): WorktreeNote | undefined
 }
 
 export function worktreeStatus({ loop, note }: WorktreeLoop): string {
-  return statusNotice(loop, Date.now(), { advice: worktreeAdvice(loop, note.whereabouts) });
+  const { whereabouts } = note;
+  const status = statusNotice(loop, Date.now(), { advice: worktreeAdvice(loop, whereabouts) });
+  return [...describeItsPull(loop, whereabouts), status].join("\n");
 }

@@ -25,7 +25,7 @@ export interface Listed {
   activity: Activity[];
   howToResume: string;
   /** What there is to say of its pull request, and whether its run is still at work on that. */
-  pull?: { lines: string[]; isFollowed: boolean };
+  pull?: { lines: string[]; isFollowed: boolean; isFine: boolean };
 }
 
 const MOST_FINISHED = 30;
@@ -40,6 +40,11 @@ function cardOf(
   const [step] = loop.work.steps.open;
   return {
     ...{ key, id: loop.id, project, name: basename(project), branch, ...headingOf(loop) },
+    ...(pull?.isFollowed && { title: "Following its pull request", tone: "plain" }),
+    ...(pull &&
+      !pull.isFollowed &&
+      !pull.isFine &&
+      loop.status === "completed" && { title: "Its pull request needs you", tone: "doubt" }),
     query: `${new URLSearchParams({ token, loop: key })}`,
     purpose: purposeOf(loop),
     progress: describeProgress(loop, now),

@@ -46,6 +46,7 @@ export function bannerOf(loop: Loop, summary: Summary): Banner {
   const { status, reason, feedback, proof } = loop;
   const refused = status !== "completed" && !loop.definition.proofs.measure && feedback.problems;
   const grounds = [
+    ...(summary.pull ?? []),
     (reason || loop.work.steps.dropped.length > 0) && describeOutcome(loop),
     describeProof(loop),
     ...describeResult(loop, summary),
