@@ -68,9 +68,9 @@ jobs:
           # The versions that Auto Loop is tested with.
           case "$AGENT" in
             opencode) host=opencode-ai@1.19.5 ;;
-            claude) host=@anthropic-ai/claude-code@2.1.328 ;;
-            codex) host=@openai/codex@0.169.0 ;;
-            pi) host=@earendil-works/pi-coding-agent@1.10.0 ;;
+            claude) host=@anthropic-ai/claude-code@2.1.358 ;;
+            codex) host=@openai/codex@0.177.4 ;;
+            pi) host=@earendil-works/pi-coding-agent@1.11.0 ;;
           esac
           npm install --global "$host" "${PACKAGE:?Set the repository variable AUTO_LOOP_PACKAGE}"
           git config --global user.name "Auto Loop"

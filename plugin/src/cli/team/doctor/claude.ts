@@ -22,7 +22,7 @@ export interface ClaudeOptions {
 
 type Run = (args: string[], input?: string) => Promise<ShellResult>;
 
-const TESTED = "2.1.328";
+const TESTED = "2.1.358";
 const FIRST_WITH_MODS = "2.1.287";
 const UPDATE = 'Run "claude update".';
 const WITHOUT_MOD = '"auto-loop run --host claude" needs no mod.';
