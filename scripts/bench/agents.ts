@@ -2,7 +2,7 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { join } from "node:path";
-import { createInterface } from "node:readline";
+import { onLines } from "../../plugin/src/system/json-lines.ts";
 import { driverOf, type Headless } from "../../plugin/test/e2e/harness/headless.ts";
 import { Host } from "../../plugin/test/e2e/harness/host.ts";
 import type { ModelRequest } from "../../plugin/test/e2e/harness/index.ts";
@@ -58,7 +58,7 @@ async function runTurns(host: Host, agent: Headless, plugin?: string): Promise<M
     let left = TURNS;
     const write = (message: object): void => void child.stdin.write(`${JSON.stringify(message)}\n`);
     const prompt = (message: object): void => void (left-- > 0 ? write(message) : child.stdin.end());
-    createInterface({ input: child.stdout }).on("line", (line) => answer(JSON.parse(line), prompt, write));
+    onLines(child.stdout, (line) => answer(JSON.parse(line), prompt, write));
     answer(undefined, prompt, write);
     await once(child, "exit");
   }

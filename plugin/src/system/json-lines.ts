@@ -1,4 +1,3 @@
-import { createInterface } from "node:readline";
 import type { Readable } from "node:stream";
 
 function parse(text: string): unknown {
@@ -14,12 +13,25 @@ export function objectsIn<T>(lines: string[]): T[] {
   return lines.map(parse).filter((value): value is T => typeof value === "object" && value !== null);
 }
 
+/** Only a line feed ends a line. `readline` also splits at U+2028 and U+2029, which JSON leaves unescaped. */
+export function onLines(input: Readable, hear: (line: string) => void): void {
+  let rest = "";
+  input
+    .setEncoding("utf8")
+    .on("data", (text: string) => {
+      const lines = text.split("\n");
+      lines[0] = rest + lines[0];
+      rest = lines.pop() ?? "";
+      for (const line of lines) hear(line);
+    })
+    .on("end", () => rest && hear(rest));
+}
+
 /** Hears each object that stands on a line of its own, after `prefix`. */
 export function onObjects<T>(input: Readable, hear: (object: T) => void, prefix = ""): void {
-  createInterface({ input })
-    .on("error", () => {})
-    .on("line", (line) => {
-      const [object] = line.startsWith(prefix) ? objectsIn<T>([line.slice(prefix.length)]) : [];
-      if (object) hear(object);
-    });
+  input.on("error", () => {});
+  onLines(input, (line) => {
+    const [object] = line.startsWith(prefix) ? objectsIn<T>([line.slice(prefix.length)]) : [];
+    if (object) hear(object);
+  });
 }

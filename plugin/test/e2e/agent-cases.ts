@@ -61,7 +61,9 @@ export function describeAgent(agent: Headless, own?) {
 
     test("refuses a false claim, and ends proved on the model that was asked for", async () => {
       const task = 'Fix it\'s "$1" and !`touch ran` in @secret.txt';
-      const script = [working([], ["Fix"]), done("Fix"), shell("touch fixed"), done()];
+      // JSON leaves these two unescaped, and some readers of lines split at them.
+      const first = `One\u2028two\u2029three\n\n${working([], ["Fix"])}`;
+      const script = [first, done("Fix"), shell("touch fixed"), done()];
       const { project, requests, run, cli } = await open(script, { files: { "other.txt": "" } });
       const result = await run(task, "--auto", "--verify", "test -f fixed", "--model", agent.otherModel.typed);
       expect(result).toMatchObject({

@@ -8,8 +8,12 @@ const ADAPTER = "@agentclientprotocol/codex-acp";
 
 const adapter = (): string => quoted(process.execPath, join(installed(ADAPTER), ADAPTER, "dist/index.js"));
 
-const HIDE = `require("readline").createInterface({ input: process.stdin }).on("line", (line) =>
-  console.log(JSON.stringify(JSON.parse(line), (key, value) => (process.argv.includes(key) ? undefined : value))))`;
+const HIDE = `let rest = ""; process.stdin.setEncoding("utf8").on("data", (text) => {
+  const lines = (rest + text).split("\\n");
+  rest = lines.pop();
+  for (const line of lines)
+    console.log(JSON.stringify(JSON.parse(line), (key, value) => (process.argv.includes(key) ? undefined : value)));
+})`;
 
 /** Starts the real agent with these fields left out of all that it says, as by an agent that has no such feature. */
 export function lacking(...fields: string[]): string {

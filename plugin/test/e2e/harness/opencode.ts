@@ -1,6 +1,7 @@
 import { spawn } from "node:child_process";
 import { createInterface } from "node:readline";
 import { Readable } from "node:stream";
+import { onLines } from "../../../src/system/json-lines.ts";
 import type { Capability, Connection, Launch, Selection } from "./driver.ts";
 import { CONTEXT_LIMIT, models } from "./model.ts";
 import { PROVIDER } from "./request.ts";
@@ -123,14 +124,13 @@ export async function serve<Event>(
     const events = await fetch(url + eventPath, { headers: HEADERS });
     if (!events.ok || !events.body) throw new HttpError(eventPath, events.status, await events.text());
     let connected = false;
-    createInterface({ input: Readable.fromWeb(events.body) })
-      .on("line", (line) => {
-        if (!line.startsWith("data:")) return;
-        connected = true;
-        onEvent(JSON.parse(line.slice("data:".length)));
-        waiter.changed();
-      })
-      .on("error", (cause) => ending || waiter.fail(cause));
+    const stream = Readable.fromWeb(events.body).on("error", (cause) => ending || waiter.fail(cause));
+    onLines(stream, (line) => {
+      if (!line.startsWith("data:")) return;
+      connected = true;
+      onEvent(JSON.parse(line.slice("data:".length)));
+      waiter.changed();
+    });
     await waiter.until("the host's event stream", () => connected);
     return {
       pid: Number(child.pid),

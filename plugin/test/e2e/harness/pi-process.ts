@@ -1,5 +1,6 @@
 import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { randomUUID } from "node:crypto";
+import { onLines } from "../../../src/system/json-lines.ts";
 import type { Launch } from "./driver.ts";
 import { PROGRAMS } from "./installs.ts";
 
@@ -45,16 +46,11 @@ export class PiProcess {
     void this.#exited.then((cause) => this.#ending || waiter.fail(new Error(`The host exited (${cause})`)));
     child.stdin.on("error", () => {});
     child.stderr.setEncoding("utf8").on("data", onLog);
-    // readline would also split at the Unicode line separators that JSON leaves unescaped.
-    let rest = "";
-    child.stdout.setEncoding("utf8").on("data", (chunk) => {
-      const lines = (rest + chunk).split("\n");
-      rest = lines.pop() ?? "";
-      for (const record of lines.map((line): PiRecord => JSON.parse(line))) {
-        if (record.type === "response") this.#answers.set(record.id, record);
-        else if (record.type === "extension_error") waiter.fail(new Error(JSON.stringify(record)));
-        else onRecord(record);
-      }
+    onLines(child.stdout, (line) => {
+      const record: PiRecord = JSON.parse(line);
+      if (record.type === "response") this.#answers.set(record.id, record);
+      else if (record.type === "extension_error") waiter.fail(new Error(JSON.stringify(record)));
+      else onRecord(record);
       waiter.changed();
     });
   }
