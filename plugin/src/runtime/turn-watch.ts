@@ -1,13 +1,7 @@
 import { addIfNew } from "../basics/collections.ts";
 import type { ToolCall } from "../conversation/events.ts";
 import type { CallCounts } from "../engine/events.ts";
-import { digest } from "../system/text.ts";
-import { keyOfCall } from "./progress.ts";
-
-/** Clock times, dates, lengths of time and timestamps. */
-const TIMES =
-  /\d{4}-\d\d-\d\d|\d\d?:\d\d(?::\d\d)?(?:[.,]\d+)?|\b\d{10,19}(?:\.\d+)?\b|(?:[\d.]{1,20} ?(?:[nµum]?s|secs?|seconds?|m|mins?|minutes?|h|hours?)(?![a-z]))+|(?:duration|elapsed|time)\w{0,8}\W{1,3}[\d.]+/gi;
-const COMPARED_CHARACTERS = 100_000;
+import { SeenCalls } from "./seen-calls.ts";
 
 interface Streak extends Omit<CallCounts, "calls"> {
   /** What the tool calls since the last model call came to. */
@@ -18,7 +12,7 @@ interface Streak extends Omit<CallCounts, "calls"> {
 export class TurnWatch {
   #promptId?: string;
   #calls = 0;
-  readonly #seen = new Set<string>();
+  #seen = new SeenCalls();
   readonly #shown = new Set<string>();
   /** By conversation, since subagents work side by side. */
   readonly #streaks = new Map<string, Streak>();
@@ -29,15 +23,10 @@ export class TurnWatch {
     return streak;
   }
 
-  /** A new call that works is progress. So is an old one with a new result, whether it works or not. */
   noteCall(sessionId: string, call: ToolCall): void {
     const streak = this.#streakOf(sessionId);
-    const key = keyOfCall(call);
-    const isNewCall = addIfNew(this.#seen, key);
-    const result = (call.output ?? "").slice(-COMPARED_CHARACTERS).replace(TIMES, "");
-    const isNewResult = addIfNew(this.#seen, digest(key + result));
     streak.cutOff = 0;
-    if (isNewCall ? call.ok : isNewResult) streak.since = "progress";
+    if (this.#seen.add(call)) streak.since = "progress";
     else streak.since ??= "none";
   }
 
@@ -54,8 +43,8 @@ export class TurnWatch {
   /** Before each model call. */
   count(promptId: string, sessionId: string): CallCounts {
     if (promptId !== this.#promptId) {
-      [this.#promptId, this.#calls] = [promptId, 0];
-      for (const collection of [this.#seen, this.#shown, this.#streaks]) collection.clear();
+      [this.#promptId, this.#calls, this.#seen] = [promptId, 0, new SeenCalls()];
+      for (const collection of [this.#shown, this.#streaks]) collection.clear();
     }
     const streak = this.#streakOf(sessionId);
     if (streak.since) streak.fruitless = streak.since === "progress" ? 0 : streak.fruitless + 1;

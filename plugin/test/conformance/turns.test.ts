@@ -140,6 +140,20 @@ onEachHost(
       expect(await callsAtRest(chat)).toBe(4);
     });
 
+    hostTest(
+      "the same command is no stall while its output is new, and is one once only the times differ",
+      async () => {
+        const { project, chat } = await open((_, index) => {
+          if (index % 2 === 1) return GO_ON;
+          // Under .git, so that the project's files stay as they are.
+          project.write(".git/queue", `${Math.max(0, 3 - index / 2)} left after ${index}s`);
+          return { shell: "node -p \"fs.readFileSync('.git/queue', 'utf8')\"" };
+        });
+        await chat.command("/auto-loop --stall 2 Work");
+        await ending(chat, { status: "stalled", iteration: 6 });
+      },
+    );
+
     const job = { description: "Look", prompt: "Look", background: true };
     const subagent =
       name === "opencode1"
