@@ -112,6 +112,7 @@ export const OPTIONS = {
   help: { help: "explain the command", flags: { help: ALL } },
   retryDelayMs: { help: "the first wait in an outage", value: count, default: 15 * SECOND, in: SETTING },
   promptTimeoutMs: { help: "how long a prompt may take to become a turn", value: count, default: 30 * SECOND, in: SETTING },
+  jobWaitMs: { help: "how long a turn waits for the agent's background jobs", value: countOrZero, default: 600 * SECOND, in: SETTING },
   resumeOnStart: { help: "loops go on by themselves after a restart", in: SETTING },
   onStop: { help: "a command to run at each pause or ending", value: command, in: SETTING },
   onWait: { help: "a command to run when a loop waits for you, or long for its provider", value: command, in: SETTING },
