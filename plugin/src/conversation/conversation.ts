@@ -2,6 +2,7 @@ import type { LoopEvent } from "../engine/events.ts";
 import { hasTurnOut, isLive, type Loop } from "../engine/loop.ts";
 import { REJECTED } from "../engine/turn.ts";
 import type { Delivery, HostEvent } from "./events.ts";
+import { leftBy } from "./jobs.ts";
 import { atRest, type Conversation } from "./state.ts";
 import { deliverTo, endTurn, ownerOf, payerOf } from "./turns.ts";
 
@@ -25,9 +26,12 @@ export function advance(before: Conversation, event: HostEvent, inSubagent: bool
         promptId: event.promptId,
         interrupting: interrupting && promptId === event.promptId,
       };
+    case "notified":
+      return { ...before, busy: true, notified: true };
     case "replied":
       return { ...before, replied: [...replied, event.promptId] };
     case "turn-ended":
+      return { ...atRest(before.id, promptId ?? lastPromptId), left: leftBy(event, before) };
     case "deleted":
       return atRest(before.id, promptId ?? lastPromptId);
     default:

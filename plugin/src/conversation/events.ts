@@ -8,6 +8,9 @@ export interface Exchange {
   replies: string[];
 }
 
+/** Stands for the prompt in an exchange that began with a background job's notice. */
+export const NOTICE = "notice";
+
 export type TurnOutcome =
   | { outcome: "finished" }
   | { outcome: "aborted"; by: "interrupt" | "rejection" }
@@ -43,10 +46,15 @@ export type HostEvent =
   | { type: "busy" }
   /** The model is about to answer a prompt: a loop's under its own id, or the user's under any other. */
   | { type: "answering"; promptId: string }
+  /** With no prompt, the model is about to answer a background job's notice. Its replies come under `NOTICE`. */
+  | { type: "notified" }
   /** The model gave a prompt its final reply, as opposed to one that calls a tool. */
   | { type: "replied"; promptId: string }
-  /** Exactly once when the conversation comes to rest with no subagent pending, after all the turn's usage. */
-  | ({ type: "turn-ended"; exchanges: Exchange[] } & TurnOutcome)
+  /**
+   * Exactly once when the conversation comes to rest with no subagent pending, after all the turn's usage.
+   * `jobs` are the ids of the background jobs that still run, and whose end will set the model to work.
+   */
+  | ({ type: "turn-ended"; exchanges: Exchange[]; jobs?: string[] } & TurnOutcome)
   /** Once for each model call, before `mayCallModel` is asked about the next. */
   | { type: "usage"; usage: Usage }
   /** A reply's stream ended with no finish reason, and the host calls the model again at once. */

@@ -1,5 +1,13 @@
 import type { Asked } from "./events.ts";
 
+export interface Left {
+  /** The background jobs that still run. */
+  jobs: string[];
+  hasNewJob: boolean;
+  /** What the model has said to jobs' notices since the last prompt. */
+  replies: string[];
+}
+
 /** What the host is doing in one conversation, its subagents included. */
 export interface Conversation {
   id: string;
@@ -9,6 +17,12 @@ export interface Conversation {
   promptId?: string;
   /** The prompt before, for a turn that the host starts by itself, as when a background command ends. */
   lastPromptId?: string;
+  /** The model is answering a background job's notice. */
+  notified?: boolean;
+  /** What the latest turn left behind, if it left jobs or answered a notice. Each turn's end makes a new one. */
+  left?: Left;
+  /** A loop's turn is kept open for those jobs, so the host must be free to pass their notices on. */
+  awaitsJobs?: boolean;
   /** This turn's prompts that have had their final reply. */
   replied: string[];
   /** A loop asked for the interruption under way, so it is not the user's Esc. */

@@ -14,7 +14,7 @@ export function ownerOf(loops: Loop[], promptId: string | undefined): string | u
 
 /** The loop that caused what the model is doing, and under which prompt. */
 export function payerOf(
-  { promptId: current, lastPromptId, replied }: Conversation,
+  { promptId: current, lastPromptId, replied, notified }: Conversation,
   loops: Loop[],
   inSubagent: boolean,
 ): { loopId: string; promptId: string; replied: boolean } | undefined {
@@ -23,7 +23,8 @@ export function payerOf(
     if (loop.phase.name === "reviewing" && inSubagent) return true;
     // A message from the user in mid-turn does not end the work that the loop asked for.
     if (loop.phase.name === "working" && !replied.includes(own)) return true;
-    return current === undefined && own === lastPromptId && isActive(loop);
+    // A job's notice must not set the agent of a stopped loop back to work.
+    return current === undefined && own === lastPromptId && (isActive(loop) || notified);
   });
   const loopId = cause?.id ?? ownerOf(loops, current);
   const promptId = cause?.turn?.promptId ?? current;

@@ -1,3 +1,4 @@
+import { NOTICE } from "../conversation/events.ts";
 import { senderOf } from "../engine/loop.ts";
 import type { HostEvent, TurnOutcome } from "../runtime/host.ts";
 
@@ -16,6 +17,8 @@ export class TurnLog {
   /** The host is at work, and owes an ending. */
   working = false;
   promptId?: string;
+  /** The background jobs that are running, as the host last told. */
+  jobs?: string[];
 
   constructor(report: (event: HostEvent) => void) {
     this.#report = report;
@@ -65,6 +68,15 @@ export class TurnLog {
     }
   }
 
+  /** The model goes to work. If no prompt has asked for that, a background job's notice has. */
+  noteNotice(): void {
+    if (this.promptId !== undefined || this.#pending.size > 0) return;
+    this.beginWork();
+    this.promptId = NOTICE;
+    this.#replies.set(NOTICE, new Map());
+    this.#report({ type: "notified" });
+  }
+
   /** Adds to the text of an assistant message. */
   addReply(promptId: string | undefined, messageId: string, text: string): void {
     const replies = this.#replies.get(promptId ?? "");
@@ -83,7 +95,7 @@ export class TurnLog {
     this.working = false;
     this.promptId = undefined;
     if (outcome.outcome !== "finished") this.#dropUserPrompts();
-    this.#report({ type: "turn-ended", exchanges, ...outcome });
+    this.#report({ type: "turn-ended", exchanges, jobs: this.jobs, ...outcome });
     // A message that came in as the turn ended starts the next one.
     const [late] = [...this.#pending].find(([, promptId]) => !senderOf(promptId)) ?? [];
     if (late) this.admit(late);

@@ -42,7 +42,7 @@ export interface Runtime {
   isLoopTurn(sessionId: string): boolean;
   /** The task, steps and protocol of the loop turn in progress, for a request whose prompt a compaction removed. */
   briefing(sessionId: string): string | undefined;
-  /** Resolves once the conversation has a new prompt, a loop's or the user's, or no idle-triggered loop is going to send one. */
+  /** Resolves once the conversation has a new prompt, a loop's or the user's, or no idle-triggered loop is about to send one. */
   nextPrompt(sessionId: string): Promise<void>;
   /** Resolves to the conversation's loops once none is active and each `onStop` has run. */
   finished(sessionId: string): Promise<Loop[]>;

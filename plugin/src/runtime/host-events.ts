@@ -1,21 +1,17 @@
 import { resolve } from "node:path";
 import { addIfNew } from "../basics/collections.ts";
 import { advance, deliveriesOf } from "../conversation/conversation.ts";
-import type { Delivery, Exchange, HostEvent, ToolCall } from "../conversation/events.ts";
+import type { Delivery, HostEvent, ToolCall } from "../conversation/events.ts";
 import { payerOf } from "../conversation/turns.ts";
-import { hasProofs } from "../engine/definition.ts";
-import type { EventOf, LoopEvent } from "../engine/events.ts";
-import { isUnfinished, wakesOnMessage } from "../engine/loop.ts";
+import type { EventOf } from "../engine/events.ts";
+import { isUnfinished, senderOf, wakesOnMessage } from "../engine/loop.ts";
 import { endedWithQuestion, isAnswered } from "../engine/told.ts";
 import { describeCall } from "../messages/activity.ts";
-import { withoutReasoning } from "../protocol/lines.ts";
-import { SILENCE } from "../protocol/reply.ts";
-import { readTurn } from "../reading/index.ts";
-import { search } from "../system/pattern.ts";
 import type { Project } from "./project.ts";
 import { greet } from "./recovery.ts";
+import { wholeTurn } from "./replies.ts";
 import type { Runner } from "./runner.ts";
-import { showActivity, tellUser } from "./scope.ts";
+import { showActivity } from "./scope.ts";
 import type { OpenConversation } from "./services.ts";
 import { holdStateFile } from "./state-file-handover.ts";
 import { endingsOf } from "./worktrees/endings.ts";
@@ -45,6 +41,7 @@ export function onHostEvent(project: Project, sessionId: string, event: HostEven
   else if (event.type === "cut-off") payingRunner(project, conversation)?.turnWatch.noteCutOff(sessionId);
   else if (event.type === "deleted") project.forget(sessionId);
   else if (inSubagent) return;
+  else if (event.type === "notified") takeLastSpeaker(project, conversation);
   else if (event.type === "opened") greet(project, id);
   else if (event.type === "user-spoke") onUserSpoke(project, id, event);
   else if (event.type === "turn-ended") void project.background.run(delivered.then(() => project.sweep(id)));
@@ -58,25 +55,13 @@ async function deliver(project: Project, { loopId, event }: Delivery): Promise<v
   if (event.type !== "replies") runner?.dispatch(event);
   // If a turn of the user's ends meanwhile, the loop's prompt looks unanswered, and must not be taken for that.
   else if (runner && addIfNew(runner.beingRead, event.promptId))
-    runner.dispatch(await withWhatWasSeen(runner, event).finally(() => runner.beingRead.delete(event.promptId)));
+    runner.dispatch(await wholeTurn(project, runner, event).finally(() => runner.beingRead.delete(event.promptId)));
 }
 
-async function withWhatWasSeen(runner: Runner, { promptId, replies }: Exchange): Promise<LoopEvent> {
-  const { definition } = runner.loop;
-  const { outcomes, signal, options } = definition;
-  const isRead = signal.type === "checklist" || signal.type === "loop-line" || hasProofs(definition);
-  const [progress, reading] = await Promise.all([
-    // What can't be seen is not held against the agent.
-    outcomes.onStall.type === "ignore" || runner.progress.madeSinceLastAsked().catch(() => true),
-    isRead ? readTurn(replies, options.completionPromise) : SILENCE,
-  ]);
-  const patterns = signal.type === "marker" ? signal.doneWhen.filter((when) => when.type === "regex") : [];
-  const found = patterns.length > 0 && (await search(patterns, replies.map(withoutReasoning)).catch(() => false));
-  if (found === "too-slow") {
-    const text = "A pattern in the rule took over a second, and counts as no match.";
-    tellUser(runner.scope(), { level: "warning", text });
-  }
-  return { type: "turn-finished", promptId, replies, reading, progress, matched: found === true };
+/** A loop that has stopped is no longer in hand, and has to be, to refuse the model calls that its job's notice causes. */
+function takeLastSpeaker(project: Project, { state }: OpenConversation): void {
+  const loopId = senderOf(state.lastPromptId ?? "");
+  if (loopId) project.open(loopId);
 }
 
 function payingRunner(project: Project, { state }: OpenConversation): Runner | undefined {

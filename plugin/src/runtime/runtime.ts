@@ -84,7 +84,8 @@ export class ProjectRuntime implements Runtime {
   }
 
   #speaker(sessionId: string): Loop | undefined {
-    const { promptId } = this.#project.conversation(sessionId).state;
+    const { state } = this.#project.conversation(sessionId);
+    const promptId = state.promptId ?? (state.notified ? state.lastPromptId : undefined);
     return this.#project.loopsInHand(sessionId).find((loop) => hasTurnOut(loop) && loop.turn?.promptId === promptId);
   }
 
@@ -103,9 +104,9 @@ export class ProjectRuntime implements Runtime {
     const conversation = project.conversation(sessionId);
     await project.background.until(() => {
       const loops = project.loopsInHand(sessionId);
-      const { busy, heldInPlanMode } = conversation.state;
+      const { busy, heldInPlanMode, awaitsJobs } = conversation.state;
       const atWork = loops.some((loop) => isActive(loop) && isIdleTriggered(loop.definition));
-      return busy || heldInPlanMode || !atWork || loops.some(({ phase }) => phase.name === "sent");
+      return busy || heldInPlanMode || awaitsJobs || !atWork || loops.some(({ phase }) => phase.name === "sent");
     });
     await Promise.all(project.runnersIn(sessionId).map(({ sending }) => sending));
   }

@@ -160,11 +160,9 @@ onEachHost(
         ? { name: "task", args: { ...job, subagent_type: "general" } }
         : { name: "subagent", args: { ...job, agent: "general" } };
 
-    hostTest.runIf(has("subagents"))("waits for a background subagent, and not for a background shell", async () => {
+    hostTest.runIf(has("subagents"))("waits for a background subagent", async () => {
       const hold = gate();
-      const shell = { name: "shell", args: { command: "sleep 600", background: true } };
-      const tools = has("background jobs") ? [subagent, shell] : [subagent];
-      const { project, chat } = await open([{ tools }, "Waiting for it.", GO_ON, done("Go on")]);
+      const { project, chat } = await open([{ tools: [subagent] }, "Waiting for it.", GO_ON, done("Go on")]);
       project.others.script([{ hold, text: "Found it" }]);
       await chat.command("/auto-loop Work");
       await Promise.all([hold.reached(), chat.request(2)]);

@@ -1,8 +1,9 @@
 import { delimiter, dirname } from "node:path";
 import { beforeEach, describe, expect, test, vi } from "vitest";
+import { UNTIL_GO, WAITING } from "../support/jobs.ts";
 import { enginesOf, FROM_CHECKOUT, setUp } from "./claude-mod-support.ts";
 import { stillAlive } from "./cli-support.ts";
-import { CLAUDE_MODELS, claudeProgram } from "./harness/claude.ts";
+import { CLAUDE_MODELS, claudeProgram, inBackground } from "./harness/claude.ts";
 import { needs, TMUX } from "./screens/programs.ts";
 import { blocked, cliIn, done, frontMatter, lengthy, working } from "./support.ts";
 
@@ -201,6 +202,30 @@ describe("a loop inside Claude Code", () => {
     expect(model.requests.map(({ lastUser }) => lastUser).slice(3)).toEqual([
       expect.stringContaining("Are you there?"),
     ]);
+  });
+
+  test("waits for a background job's notice, and not for a server once the claim is made", async () => {
+    const { project, open, loops } = await setUp([inBackground("sleep 600"), inBackground(UNTIL_GO), GO_ON, DONE]);
+    const terminal = await open();
+    await terminal.submit("/auto-loop --max 1 Work");
+    await terminal.shows(WAITING);
+    project.write(".git/go", "");
+    await terminal.shows(COMPLETED);
+    expect(loops()).toMatchObject([{ status: "completed", iteration: 1 }]);
+  });
+
+  test("a background job's notice sets nobody to work after a cancel", async () => {
+    const { project, model, open } = await setUp([inBackground(UNTIL_GO), GO_ON, "Here I am."]);
+    const terminal = await open();
+    await terminal.submit("/auto-loop Work");
+    await terminal.shows(WAITING);
+    await terminal.submit("/cancel-auto-loop");
+    await terminal.shows("Auto Loop cancelled");
+    project.write(".git/go", "");
+    await terminal.shows(/Background command.*completed/s);
+    await terminal.submit("Are you there?");
+    await terminal.shows("Here I am.");
+    expect(model.requests.slice(2)).toMatchObject([{ lastUser: expect.stringContaining("Are you there?") }]);
   });
 
   test("stops at its budget in mid-turn", async () => {

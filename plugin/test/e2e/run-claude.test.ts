@@ -1,8 +1,9 @@
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
+import { UNTIL_GO, WAITING } from "../support/jobs.ts";
 import { blocked, done, working } from "../support/replies.ts";
 import { describeAgent } from "./agent-cases.ts";
-import { descendantsOf } from "./cli-support.ts";
-import { CLAUDE_MODELS, claudeProgram, headlessClaude } from "./harness/claude.ts";
+import { descendantsOf, stillAlive } from "./cli-support.ts";
+import { CLAUDE_MODELS, claudeProgram, headlessClaude, inBackground } from "./harness/claude.ts";
 import { quoted } from "./harness/headless.ts";
 
 const TOO_LONG = { error: { status: 400, body: "prompt is too long: 250000 tokens > 200000 maximum" } };
@@ -30,6 +31,25 @@ describeAgent(headlessClaude, ({ open, host }) => {
       usage: { tokens: 550, cost: expect.closeTo(5 * 0.00045, 6) },
     });
     expect(requests.filter(({ parentId }) => parentId)).toHaveLength(2);
+  });
+
+  test("a turn waits for its background job's notice, and a server that is left running delays no claim", async () => {
+    const script = [inBackground("sleep 600"), inBackground(UNTIL_GO), "I wait.", done()];
+    const { project, requests, start, resultOf } = await open(script);
+    const running = start("Work", "--auto", "--max", "1");
+    running.child.stdout.on("data", (text) => WAITING.test(text) && project.write(".git/go", ""));
+    expect(await resultOf(running)).toMatchObject({ code: 0, iteration: 1, usage: { tokens: 440 } });
+    expect(requests[3].lastUser).toContain("task-notification");
+  });
+
+  test("Ctrl+C ends the wait for a background job, and the job", async () => {
+    const { start } = await open([inBackground("sleep 600"), "I wait."]);
+    const { child, ended } = start("Work", "--auto");
+    await new Promise((resolve) => child.stdout.on("data", (text) => WAITING.test(text) && resolve(text)));
+    const processes = descendantsOf(child.pid);
+    child.kill("SIGINT");
+    expect((await ended).code).toBe(130);
+    await vi.waitFor(() => expect(stillAlive(processes)).toEqual([]), 30_000);
   });
 
   test.each([

@@ -40,6 +40,7 @@ export type Message =
   | { type: "rate_limit_event"; rate_limit_info: { status: string; resetsAt?: number } }
   | { type: "system"; subtype: "session_state_changed"; state: "idle" | "running" | "requires_action" }
   | { type: "system"; subtype: "api_retry"; retry_delay_ms: number; error: string; error_status: number | null }
+  | { type: "system"; subtype: "background_tasks_changed"; tasks: { task_id: string }[] }
   | { type: "system"; subtype: "compact_boundary" };
 
 export type Hook = { agent_id?: string } & (

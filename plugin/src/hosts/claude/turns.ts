@@ -55,11 +55,13 @@ export class Turns {
 
   #onSystem(message: Extract<Message, { type: "system" }>): void {
     if (message.subtype === "compact_boundary") this.#report(this.#id, { type: "compacted" });
+    else if (message.subtype === "background_tasks_changed")
+      this.log.jobs = message.tasks.map(({ task_id }) => task_id);
     else if (message.subtype === "api_retry") {
       const why = `${message.error_status ?? ""} ${message.error.replaceAll("_", " ")}`.trim();
       this.#report(this.#id, { type: "retrying", until: Date.now() + message.retry_delay_ms, message: why });
     } else if (message.subtype === "session_state_changed") {
-      // It also goes to work by itself, as when a command in the background ends.
+      if (message.state === "running") this.log.noteNotice();
       if (message.state !== "idle") this.log.beginWork();
       else if (this.log.working) this.end(this.#outcome ?? (this.isStopping ? INTERRUPTED : { outcome: "finished" }));
     }

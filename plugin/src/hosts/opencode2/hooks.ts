@@ -26,6 +26,7 @@ export async function installHooks(context: Context, host: OpenCode2Host, runtim
       log.promptId === undefined && log.pendingIds.length === 0 && (await resumedPrompt(context, sessionID));
     if (promptId) log.admit(promptId, promptId);
     log.answer(promptId ? [promptId] : log.pendingIds.filter(delivered));
+    if (kind === "step") log.noteNotice();
     if (runtime.mayCallModel(sessionID)) return session.beginCall(kind);
     await session.interruption;
     throw new Error("The loop has stopped.");
@@ -61,8 +62,10 @@ export async function installHooks(context: Context, host: OpenCode2Host, runtim
     const session = host.session(sessionID);
     await session.caughtUp();
     session.idleHookRan = true;
-    // Its end wakes this conversation, and the hook runs again.
-    if (background.some((job) => job.kind === "subagent" && job.sessionID === sessionID)) return;
+    const own = background.filter((job) => job.sessionID === sessionID);
+    // A subagent's end wakes this conversation, and the hook runs again.
+    if (own.some(({ kind }) => kind === "subagent")) return;
+    session.log.jobs = own.flatMap((job) => (job.kind === "shell" ? [job.shellID] : []));
     session.compacted = false;
     session.log.end({ outcome: "finished" });
     // While the hook runs the host shows the conversation as busy, so Esc reaches a loop between its turns.

@@ -3,6 +3,7 @@ import { type Headless, quoted } from "./headless.ts";
 import type { Host } from "./host.ts";
 import { installed } from "./installs.ts";
 import type { Project } from "./project.ts";
+import type { Reply } from "./script.ts";
 
 const { platform, arch } = process;
 
@@ -39,6 +40,10 @@ export function claudeEnv(host: Host, project: Project): Record<string, string> 
 const question = (question: string): object => ({
   ...{ question, header: "Question", multiSelect: false },
   options: ["Yes", "No"].map((label) => ({ label, description: label })),
+});
+
+export const inBackground = (command: string): Reply => ({
+  tools: [{ name: "Bash", args: { command, run_in_background: true } }],
 });
 
 export const headlessClaude: Headless = {

@@ -66,6 +66,12 @@ export class Conversation extends Playback implements Address {
     return this.#startTurn(() => this.#host.connection.compact(this));
   }
 
+  /** Resolves once the host has begun and ended a turn of its own, which `cause` sets off. */
+  async turnAfter(cause: () => void): Promise<void> {
+    await this.#startTurn(async () => cause());
+    await this.idle();
+  }
+
   /** Presses Esc. */
   abort(): Promise<void> {
     return this.#host.connection.abort(this);

@@ -30,7 +30,10 @@ export interface Hooks {
   answered(requestId: string): void;
   compacted(): void;
   undone(since: number): void;
-  ended(ending: Ending): void;
+  /** The model is about to be called, maybe for a background job's notice alone. */
+  woken(): void;
+  /** `jobs` are the shell commands that still run in the background. */
+  ended(ending: Ending, jobs: string[]): void;
   deleted(): void;
 }
 

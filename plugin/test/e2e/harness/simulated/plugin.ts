@@ -94,7 +94,11 @@ export function loadPlugin(workspace: Workspace): Plugin {
       answered: (requestId) => report({ type: "answered", requestId }),
       compacted: () => report({ type: "compacted" }),
       undone: (since) => report({ type: "undone", since }),
-      ended: (ending) => log.end(outcomeOf(ending)),
+      woken: () => log.noteNotice(),
+      ended(ending, jobs) {
+        log.jobs = jobs;
+        log.end(outcomeOf(ending));
+      },
       deleted() {
         log.close();
         report({ type: "deleted" });

@@ -32,6 +32,7 @@ export class Session {
   #ended: Promise<Ending> = Promise.resolve("finished");
   /** Subagents in the background. The turn stays open for them. */
   readonly #jobs = new Set<Session>();
+  readonly #commands = new Set<string>();
   #compacted = false;
   #promptedAt = 0;
 
@@ -77,6 +78,16 @@ export class Session {
     this.#jobs.add(child);
     const content = await child.answer(text).catch(String);
     if (!this.#jobs.delete(child)) return;
+    this.#inbox.push({ content });
+    this.#start();
+  }
+
+  /** An interruption does not end it, and its output comes back as a message of the host's own. */
+  async runInBackground(output: Promise<string>): Promise<void> {
+    const id = randomUUID();
+    this.#commands.add(id);
+    const content = await output.catch(String);
+    this.#commands.delete(id);
     this.#inbox.push({ content });
     this.#start();
   }
@@ -157,7 +168,7 @@ export class Session {
     for (const { id } of this.#inbox.splice(0)) if (id) this.hooks.withdrawn(id);
     this.#compacted = false;
     this.pursuesGoal = false;
-    this.hooks.ended(ending);
+    this.hooks.ended(ending, [...this.#commands]);
   }
 
   /** One reply and its tool calls. Resolves to whether the model has results to read. */
@@ -165,6 +176,7 @@ export class Session {
     signal.throwIfAborted();
     const taken = this.#inbox.splice(0);
     this.#messages.push(...taken.map(({ content }): Message => ({ role: "user", content })));
+    if (taken.length > 0) this.hooks.woken();
     if (taken.length > 0) this.#promptedAt = Date.now();
     this.hooks.answering(taken.flatMap(({ id }) => id ?? []));
     const { text, calls, input, output } = await this.#call(this.#context(), signal).catch(async (error) => {

@@ -44,7 +44,7 @@ const BUILT_IN = {
   async shell(session, { command, background }, signal) {
     await approve(session, [command], signal);
     if (!background) return runShell(command, session.workspace.directory, signal);
-    runShell(command, session.workspace.directory).catch(() => {});
+    void session.runInBackground(runShell(command, session.workspace.directory));
   },
   subagent: (session, { prompt, background }) =>
     background ? void session.delegateInBackground(prompt) : session.spawn(session.selection).answer(prompt),

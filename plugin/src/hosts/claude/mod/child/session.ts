@@ -24,7 +24,7 @@ export class Session {
   readonly #helpers = new Set<string>();
   #ours?: { promptId: string; text: string };
   /** A prompt has come that is neither the user's nor a loop's, such as a subagent's report. */
-  #isNotified = false;
+  #foreign?: Of<"prompted">;
   #isInTurn = false;
   #compactsAlone = false;
   #failure?: Of<"model-failed">;
@@ -73,7 +73,7 @@ export class Session {
     switch (happening.type) {
       case "prompted":
         if (happening.byUser) this.log.admit(randomUUID(), undefined, happening.text);
-        else this.#isNotified = true;
+        else this.#foreign = happening;
         break;
       case "turn-began":
         if (happening.agentId === undefined) this.#begin(happening);
@@ -94,6 +94,9 @@ export class Session {
       case "tool-ended":
         this.tools.end(happening);
         break;
+      case "jobs":
+        this.log.jobs = happening.ids;
+        break;
       case "compacting":
         this.#compactsAlone = !this.log.working;
         if (this.#compactsAlone) this.log.beginWork();
@@ -113,12 +116,13 @@ export class Session {
     if (!this.log.working || spent < this.#spent) this.#spent = spent;
     const [ours, users] = [this.#ours, this.#usersPrompts];
     // Another mod may rewrite a prompt on its way.
-    const isOurs = ours && (ours.text.trim() === text.trim() || (users.length === 0 && !this.#isNotified));
+    const isOurs = ours && (ours.text.trim() === text.trim() || (users.length === 0 && !this.#foreign));
     if (isOurs) this.#ours = undefined;
     this.#isInTurn = true;
-    this.#isNotified = false;
     this.#failure = undefined;
     this.log.answer(isOurs ? [ours.promptId] : users);
+    if (this.#foreign?.isNotice) this.log.noteNotice();
+    this.#foreign = undefined;
   }
 
   #pay({ agentId, tokens, spent }: { agentId?: string; tokens?: TokenCounts; spent: number }): void {

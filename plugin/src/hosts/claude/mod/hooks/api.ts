@@ -68,6 +68,7 @@ interface Events {
   "agent.offer": [{ agent: string }, { isOffered: boolean }];
   "classic.SessionStart": [{ source: string }, unknown];
   "classic.PermissionRequest": [{ agent_id?: string; tool_name: string; tool_input: object }, unknown];
+  "classic.Stop": [{ background_tasks?: { id: string }[] }, unknown];
   "classic.StopFailure": [
     { agent_id?: string; error: string; error_details?: string; last_assistant_message?: string },
     unknown,

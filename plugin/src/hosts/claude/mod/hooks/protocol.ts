@@ -15,13 +15,15 @@ export interface Opening {
 
 /** `spent` is the dollars of the whole conversation so far, which is all that Claude Code tells. */
 export type Happening = { agentId?: string } & (
-  | { type: "prompted"; byUser: boolean; text: string }
+  | { type: "prompted"; byUser: boolean; isNotice?: boolean; text: string }
   | { type: "turn-began"; text: string; spent: number }
   | { type: "model-answered"; text: string; isFinal: boolean; tokens?: TokenCounts; spent: number }
   | { type: "model-failed"; error: string; message: string }
   | { type: "asking"; tool: string; input: object }
   | { type: "tool-allowed"; callId: string }
   | { type: "tool-ended"; callId: string; ok: boolean; output?: string }
+  /** The background jobs that run as the model stops. */
+  | { type: "jobs"; ids: string[] }
   | { type: "compacting" }
   | { type: "compacted"; isDone: boolean; tokens?: TokenCounts; spent: number }
   /** `resetsAt` is when a subscription's spent limit ends. */

@@ -14,7 +14,8 @@ export function followTurns(on: On, relayOf: RelayOf): void {
     const { text, origin } = event;
     if (origin.kind === "task-notification" && [...(relay?.services.silenced ?? [])].some((id) => text.includes(id)))
       return { drop: "Auto Loop has stopped this agent." };
-    if (origin.name !== "auto-loop") relay?.note({ type: "prompted", byUser: USERS.includes(origin.kind), text });
+    const [byUser, isNotice] = [USERS.includes(origin.kind), origin.kind === "task-notification"];
+    if (origin.name !== "auto-loop") relay?.note({ type: "prompted", byUser, isNotice, text });
     return next(event);
   });
 
@@ -39,6 +40,11 @@ export function followTurns(on: On, relayOf: RelayOf): void {
     const [isFinal, tokens] = [step.stopReason === "end_turn", step.usage ?? undefined];
     relay.note({ type: "model-answered", agentId, text: step.answer, isFinal, tokens, spent: await spentSoFar($) });
     return step;
+  });
+
+  on("classic.Stop", (_, event, next) => {
+    relayOf()?.note({ type: "jobs", ids: event.background_tasks?.map(({ id }) => id) ?? [] });
+    return next(event);
   });
 
   // The turn's end does not wait for this hook, so this must not wait for anything.
