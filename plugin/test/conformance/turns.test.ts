@@ -146,11 +146,11 @@ onEachHost(
         const { project, chat } = await open((_, index) => {
           if (index % 2 === 1) return GO_ON;
           // Under .git, so that the project's files stay as they are.
-          project.write(".git/queue", `${Math.max(0, 3 - index / 2)} left after ${index}s`);
-          return { shell: "node -p \"fs.readFileSync('.git/queue', 'utf8')\"" };
+          project.write(".git/queue", `${Math.max(0, 1 - index / 2)} left after ${index}s`);
+          return { shell: "cat .git/queue" };
         });
-        await chat.command("/auto-loop --stall 2 Work");
-        await ending(chat, { status: "stalled", iteration: 6 });
+        await chat.command("/auto-loop --stall 1 Work");
+        await ending(chat, { status: "stalled", iteration: 3 });
       },
     );
 

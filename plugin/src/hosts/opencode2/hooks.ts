@@ -4,13 +4,14 @@ import { editedBy, HEADLESS_REFUSAL, isLoopCommandText, mayWrite } from "../open
 import type { Context, OpenCode2Host } from "./host.ts";
 import type { CallKind } from "./session.ts";
 
-/** The promptId of a killed turn that the host has taken up again by itself. */
-async function resumedPrompt(context: Context, sessionID: string): Promise<string | undefined> {
+/** Why the host calls the model with no prompt: to take up the killed turn of this promptId, or for a shell's notice. */
+async function causeOfCall(context: Context, sessionID: string): Promise<{ promptId?: string; isNotice?: boolean }> {
   const messages = await context.session.context({ sessionID });
   const last = messages.findLast(({ type }) => type === "user" || type === "synthetic" || type === "assistant");
-  if (last?.type !== "synthetic" || last.metadata?.notice !== "restart") return undefined;
+  if (last?.type !== "synthetic") return {};
+  if (last.metadata?.notice !== "restart") return { isNotice: last.metadata?.source === "shell" };
   const promptId = messages.findLast((message) => message.type === "user")?.metadata?.[PLUGIN_ID];
-  return typeof promptId === "string" ? promptId : undefined;
+  return typeof promptId === "string" ? { promptId } : {};
 }
 
 export async function installHooks(context: Context, host: OpenCode2Host, runtime: Runtime): Promise<void> {
@@ -22,11 +23,11 @@ export async function installHooks(context: Context, host: OpenCode2Host, runtim
     const session = host.session(sessionID);
     const { log } = session;
     await session.caughtUp(kind);
-    const promptId =
-      log.promptId === undefined && log.pendingIds.length === 0 && (await resumedPrompt(context, sessionID));
+    const isUnprompted = log.promptId === undefined && log.pendingIds.length === 0;
+    const { promptId, isNotice } = isUnprompted ? await causeOfCall(context, sessionID) : {};
     if (promptId) log.admit(promptId, promptId);
     log.answer(promptId ? [promptId] : log.pendingIds.filter(delivered));
-    if (kind === "step") log.noteNotice();
+    if (isNotice && kind === "step") log.noteNotice();
     if (runtime.mayCallModel(sessionID)) return session.beginCall(kind);
     await session.interruption;
     throw new Error("The loop has stopped.");
