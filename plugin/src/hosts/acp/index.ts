@@ -16,7 +16,7 @@ import type { ReviewRequest } from "../../runtime/host.ts";
 import { PLUGIN_ID, splitModel } from "../common.ts";
 import { type Agent, type AgentLaunch, openAmong } from "../driven/agent.ts";
 import { type AgentProcess, startAgentProcess, whenLost } from "../driven/process.ts";
-import { AUTH_REQUIRED, failureOf, readOnlyMode } from "./dialects.ts";
+import { AUTH_REQUIRED, failureOf, NO_BROWSER, readOnlyMode, STORED_LOGINS } from "./dialects.ts";
 import { type Link, Session } from "./session.ts";
 import { type Offer, settingOf } from "./settings.ts";
 
@@ -25,11 +25,14 @@ const VERSION = 1;
 const GREETING_MS = 120 * SECOND;
 /** An agent lists its commands a moment after it has opened a session, if at all. */
 const COMMANDS_MS = 2 * SECOND;
+/** With no stored login, Cursor waits for a person to sign in, and never answers. */
+const LOGIN_MS = 15 * SECOND;
+const SIGN_IN = "Start it once by itself, and sign in there.";
 const NO_USAGE =
   "The agent reports no usage, so --max-tokens and --max-cost can't stop this loop. Its limits on turns and time hold.";
 
 export async function startAcp(launch: AgentLaunch): Promise<Agent> {
-  const program = startAgentProcess("The agent", launch.command, [], launch.directory);
+  const program = startAgentProcess("The agent", launch.command, [], launch.directory, NO_BROWSER);
   return drive(program, launch).catch(async (error) => {
     await program.close();
     throw error;
@@ -62,8 +65,10 @@ async function drive(program: AgentProcess, launch: AgentLaunch): Promise<Agent>
     throw error;
   }
 
+  const { agentCapabilities: can, agentInfo, authMethods = [] } = await greet();
+  const name = agentInfo?.name ?? "";
   const link: Link = {
-    ...{ agent, launch, explain },
+    ...{ agent, name, launch, explain },
     async skills() {
       listed ??= Promise.race([listing, delay(COMMANDS_MS, undefined, { ref: false })]);
       await listed;
@@ -92,6 +97,16 @@ async function drive(program: AgentProcess, launch: AgentLaunch): Promise<Agent>
     throw new Refusal(`"${launch.command}" does not speak version ${VERSION} of the Agent Client Protocol.`);
   }
 
+  /** If it fails, the agent may have a key all the same. Opening a session shows that. */
+  async function authenticate(): Promise<void> {
+    const method = authMethods.find(
+      (method) => !("type" in method && method.type === "terminal") && STORED_LOGINS.includes(method.id),
+    );
+    if (!method) return;
+    const answered = agent.request("authenticate", { methodId: method.id, _meta: { headless: true } }).catch(() => {});
+    await Promise.race([answered, delay(LOGIN_MS, undefined, { ref: false })]);
+  }
+
   /** `names` are the ways in which the agent may know the wanted model. */
   async function chooseModel(session: Session, offer: Offer, names: (string | undefined)[]): Promise<void> {
     const setting = settingOf("model", offer, agent, session.id);
@@ -110,14 +125,16 @@ async function drive(program: AgentProcess, launch: AgentLaunch): Promise<Agent>
   }
 
   async function open(...model: (string | undefined)[]): Promise<{ session: Session; offer: Offer }> {
-    const offer = await agent
+    const opening = agent
       .request("session/new", place)
       .catch(explain)
       .catch((error) => {
         const { message } = failureOf(error);
         if (error.code !== AUTH_REQUIRED) throw new Error(message);
-        throw new Refusal(`The agent is not signed in (${message}). Start it once by itself, and sign in there.`);
+        throw new Refusal(`The agent is not signed in (${message}). ${SIGN_IN}`);
       });
+    const offer = await Promise.race([opening, delay(GREETING_MS, undefined, { ref: false })]);
+    if (!offer) throw new Refusal(`The agent opens no session, and may be waiting for a login. ${SIGN_IN}`);
     const session = new Session(link, offer.sessionId);
     sessions.set(session.id, session);
     await chooseModel(session, offer, model);
@@ -153,11 +170,11 @@ async function drive(program: AgentProcess, launch: AgentLaunch): Promise<Agent>
     }
   }
 
-  const { agentCapabilities: can, agentInfo } = await greet();
+  await authenticate();
   // Only a session shows the agent's modes, and a flag that needs one has to be refused at the start.
   const first = await open(launch.model);
   const modes = settingOf("mode", first.offer, agent, first.session.id)?.values ?? [];
-  const readOnly = readOnlyMode(agentInfo?.name ?? "", modes);
+  const readOnly = readOnlyMode(name, modes);
   const unused = [first];
 
   return {

@@ -17,11 +17,13 @@ import { describePermission } from "../common.ts";
 import type { AgentLaunch } from "../driven/agent.ts";
 import { Conversation } from "../driven/conversation.ts";
 import { INTERRUPTED } from "../turn-log.ts";
-import { codexNotesOf, failureOf, terminalOutputOf, tokensOf } from "./dialects.ts";
+import { codexNotesOf, failureInChunk, failureOf, terminalOutputOf, tokensOf } from "./dialects.ts";
 import { Meter } from "./meter.ts";
 
 export interface Link {
   agent: ClientContext;
+  /** As the agent gives it in its greeting. */
+  name: string;
   launch: AgentLaunch;
   /** Gives the agent's loss in place of the error, where that is its cause. */
   explain(error: unknown): Promise<never>;
@@ -40,7 +42,7 @@ export class Session extends Conversation {
   /** Between turns an agent may replay the conversation, or greet the user. */
   #isPrompted = false;
   /** The message that a chunk would continue. */
-  #message?: Pick<ContentChunk, "messageId">;
+  #message?: Pick<ContentChunk, "messageId"> & { lastChunk: string };
   #codex: { hasFailed?: boolean; retried?: TurnError } = {};
 
   constructor(link: Link, id: string, isResumed = false) {
@@ -50,7 +52,7 @@ export class Session extends Conversation {
   }
 
   protected async prompt(text: string): Promise<TurnOutcome> {
-    const { agent, explain, skills, onNoUsage } = this.#link;
+    const { agent, name, explain, skills, onNoUsage } = this.#link;
     const prompt: ContentBlock[] = [{ type: "text", text: withoutMentions(text, await skills()) }];
     if (this.stopping.signal.aborted) return INTERRUPTED;
     this.#calls.clear();
@@ -67,7 +69,7 @@ export class Session extends Conversation {
     this.#isPrompted = false;
     const ending = this.#outcomeOf(answer.response, answer.failure);
     const isFinished = ending.outcome === "finished";
-    if (!this.meter.endTurn(answer.response && tokensOf(answer.response), isFinished) && isFinished) onNoUsage();
+    if (!this.meter.endTurn(answer.response && tokensOf(answer.response, name), isFinished) && isFinished) onNoUsage();
     return ending;
   }
 
@@ -80,8 +82,11 @@ export class Session extends Conversation {
 
   #hiddenFailure(response?: PromptResponse): Failure | undefined {
     if (response?.stopReason === "refusal") return { message: "The model refused to go on" };
+    // With no word of a reply, it was not the output that ran out. Gemini CLI says so of a request that won't fit.
+    if (response?.stopReason === "max_tokens" && !this.#message)
+      return { message: "The conversation no longer fits the model", cause: "overflow" };
     const { hasFailed, retried } = this.#codex;
-    if (!hasFailed) return undefined;
+    if (!hasFailed) return failureInChunk(this.#message?.lastChunk ?? "");
     const message = this.replies.at(-1)?.trim() || "The turn failed";
     return failureOfCodex({
       message,
@@ -104,11 +109,12 @@ export class Session extends Conversation {
     else if (update.sessionUpdate === "session_info_update") this.#onInfo(update);
   }
 
-  #onChunk({ content, messageId }: ContentChunk): void {
+  #onChunk({ content, messageId, _meta }: ContentChunk): void {
     if (content.type !== "text") return;
     const begun = this.#message && this.#message.messageId === messageId ? this.replies.pop() : "";
-    this.replies.push(`${begun}${content.text}`);
-    this.#message = { messageId };
+    // After a broken stream, Gemini CLI begins the message anew.
+    this.replies.push(`${_meta?.reset ? "" : begun}${content.text}`);
+    this.#message = { messageId, lastChunk: content.text };
   }
 
   #onInfo(update: SessionUpdate): void {
@@ -133,7 +139,9 @@ export class Session extends Conversation {
     const ok = status === "completed";
     const texts = content?.filter(({ type }) => type !== "terminal") ?? [];
     const edited = ok && EDITS.includes(kind ?? "") ? (locations ?? []).map(({ path }) => path) : [];
-    const [input, output] = [rawInput ?? [title, texts], JSON.stringify([texts, call.printed])];
+    // Gemini CLI gives no input. The title has the command, and only a diff tells two edits of a file apart.
+    const diffs = texts.filter(({ type }) => type === "diff");
+    const [input, output] = [rawInput ?? [title, diffs], JSON.stringify([texts, call.printed])];
     this.report({ type: "tool-ended", callId, name: kind ?? "other", input, output, ok, edited });
     if ([...this.#calls.values()].some(({ status }) => status !== "completed" && status !== "failed")) return;
     // The protocol does not show model calls. One follows when the last tool has ended.
