@@ -10,8 +10,9 @@ import { SIDE_BY_SIDE, sideBySide } from "./side-by-side.ts";
 const WAIT = { timeout: 60_000, interval: 100 };
 const shell = (command) => ({ shell: command });
 
-/** `own` declares the cases that only this agent has. */
-export function describeAgent(agent: Headless, own?) {
+/** `own` declares the cases that only this agent has. `adapterOnly` leaves out those that mostly try the engine. */
+export function describeAgent(agent: Headless, own?, { adapterOnly = false } = {}) {
+  const engineTest = test.skipIf(adapterOnly);
   describe(`auto-loop run --host ${agent.name}`, () => {
     let host: Host;
     beforeAll(async () => {
@@ -44,7 +45,7 @@ export function describeAgent(agent: Headless, own?) {
       };
     }
 
-    test("an answer runs a blocked loop on as it ran before, and its tool calls can be followed", async () => {
+    engineTest("an answer runs a blocked loop on as it ran before, and its tool calls can be followed", async () => {
       const ask = `${working([], ["Store it"])}\n${blocked("Which database?")}`;
       const { requests, run, cli } = await open([ask, shell("touch stored"), done("Store it")]);
       expect(await run("Work", "--auto", "--model", agent.otherModel.typed)).toMatchObject({ code: 4 });
@@ -116,7 +117,7 @@ export function describeAgent(agent: Headless, own?) {
       expect(requests[1].raw).toContain("The key is blue");
     });
 
-    test("a loop resumes in its project's folder after that was renamed", async () => {
+    engineTest("a loop resumes in its project's folder after that was renamed", async () => {
       const script = [working([], ["Go on"]), shell("touch made"), done("Go on")];
       const { project, requests, run, startIn, resultOf } = await open(script);
       const { id } = await run("Count to ten", "--max", "1");
@@ -146,7 +147,7 @@ export function describeAgent(agent: Headless, own?) {
       expect(project.exists("reviewed")).toBe(false);
     });
 
-    test("--tasks commits each task, and undoes the agent's own tick", async () => {
+    engineTest("--tasks commits each task, and undoes the agent's own tick", async () => {
       const script = [
         shell("touch a; printf -- '- [x] One\\n- [x] Two\\n' > PLAN.md"),
         done(),
@@ -165,14 +166,14 @@ export function describeAgent(agent: Headless, own?) {
       expect([project.exists("a"), project.exists("b")]).toEqual([true, false]);
     });
 
-    test("--parallel has the tests written first, and joins the tasks on one branch", async () => {
+    engineTest("--parallel has the tests written first, and joins the tasks on one branch", async () => {
       const { project, run } = await open(sideBySide, { files: SIDE_BY_SIDE.files });
       const { code, branch, tasks } = await run(...SIDE_BY_SIDE.flags, "--auto");
       expect([code, ...tasks.map(({ proof }) => proof.tests)]).toEqual([0, "author", "author"]);
       expect(project.git("diff", "--name-only", `main...${branch}`)).toBe(SIDE_BY_SIDE.changed);
     });
 
-    test("--minimize keeps only the gain", async () => {
+    engineTest("--minimize keeps only the gain", async () => {
       const { project, run } = await open([shell("echo 3 > n"), "IDEA: less", shell("echo 9 > n"), "IDEA: more"], {
         files: { n: "5\n" },
       });
@@ -183,7 +184,7 @@ export function describeAgent(agent: Headless, own?) {
       expect(project.read("n")).toBe("3\n");
     });
 
-    test("--each gives each item a branch", async () => {
+    engineTest("--each gives each item a branch", async () => {
       const script = ({ messages }) => (messages.at(-1).role === "tool" ? done() : shell("touch made"));
       const { project, run } = await open(script, { files: { "list.txt": "a\nb\n" } });
       const { code, items } = await run(
@@ -202,7 +203,7 @@ export function describeAgent(agent: Headless, own?) {
       ]);
     });
 
-    test.each([
+    engineTest.each([
       ["--max-tokens", "25k"],
       ["--max-cost", "0.01"],
     ])("%s %s ends a loop that would go on", async (...limit) => {
@@ -248,7 +249,7 @@ export function describeAgent(agent: Headless, own?) {
       expect(await run("--resume")).toMatchObject({ code: 0, iteration: 2 });
     });
 
-    test("--detach outlives the command", async () => {
+    engineTest("--detach outlives the command", async () => {
       const hold = host.gate();
       const { run, cli } = await open([{ hold, text: done() }]);
       const { code, loop, pid } = await run("Work", "--detach");

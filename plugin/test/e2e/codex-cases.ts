@@ -75,7 +75,7 @@ export function codexCases({ open, host }, { slackMs, reviewModel }) {
     const files = { ".agents/skills/deploy/SKILL.md": skill };
     const { requests, run } = await open(() => done(), { files });
     await run("Work", "--max", "2", "--verify", "echo 'try $deploy'; false");
-    expect(requests[1].raw).toContain("Ships it");
+    expect(requests[1].raw).toContain("deploy/SKILL.md");
     expect(requests[1].raw).not.toContain("hush hush");
   });
 

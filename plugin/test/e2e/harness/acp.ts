@@ -1,12 +1,12 @@
 import { join } from "node:path";
 import { codexEnv, codexProgram, headlessCodex } from "./codex.ts";
 import { type Headless, quoted } from "./headless.ts";
-import { installed, PROGRAMS } from "./installs.ts";
+import { installed, laterNode, PROGRAMS } from "./installs.ts";
 import { HOME_CONFIG, projectFiles } from "./opencode.ts";
 
 const ADAPTER = "@agentclientprotocol/codex-acp";
 
-const adapter = (): string => quoted(process.execPath, join(installed(ADAPTER), ADAPTER, "dist/index.js"));
+const adapter = (): string => quoted(laterNode(), join(installed(ADAPTER), ADAPTER, "dist/index.js"));
 
 const HIDE = `let rest = ""; process.stdin.setEncoding("utf8").on("data", (text) => {
   const lines = (rest + text).split("\\n");

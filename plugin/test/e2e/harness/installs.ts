@@ -72,14 +72,14 @@ function removeAbandoned(): void {
 
 const fileOf = (name: keyof typeof PINNED, path: string): string => join(installed(name), name, path);
 
+/** For the programs that don't run on Node 20. */
+export const laterNode = (): string => fileOf(NODE, platform === "win32" ? "bin/node.exe" : "bin/node");
+
 /** By host, the command line that starts it. */
 export const PROGRAMS = {
   opencode1: (): [string] => [fileOf("opencode-ai", "bin/opencode.exe")],
   opencode2: (): [string] => [fileOf("@opencode/cli", "bin/opencode.exe")],
-  pi: (): [string, string] => [
-    fileOf(NODE, platform === "win32" ? "bin/node.exe" : "bin/node"),
-    fileOf("@earendil-works/pi-coding-agent", "dist/bundle/cli.js"),
-  ],
+  pi: (): [string, string] => [laterNode(), fileOf("@earendil-works/pi-coding-agent", "dist/bundle/cli.js")],
 };
 
 const SWITCHED_OFF = ["AUTOUPDATE", "MODELS_FETCH", "FREE_MODELS", "DEFAULT_PLUGINS", "LSP_DOWNLOAD", "CLAUDE_CODE"];

@@ -6,6 +6,7 @@ import { type ModelRequest, PROVIDER } from "./request.ts";
 import type { Dialect, Reply, Step, ToolCall } from "./script.ts";
 import { anthropic } from "./wires/anthropic.ts";
 import { chat } from "./wires/chat.ts";
+import { gemini } from "./wires/gemini.ts";
 import { responses } from "./wires/responses.ts";
 import type { Wire } from "./wires/wire.ts";
 
@@ -32,7 +33,12 @@ export interface Model {
 }
 
 /** By the last part of the path. */
-const WIRES: Record<string, Wire> = { completions: chat, messages: anthropic, responses };
+const WIRES: Record<string, Wire> = {
+  completions: chat,
+  messages: anthropic,
+  responses,
+  streamGenerateContent: gemini,
+};
 
 /** Serves a scripted model on loopback. */
 export async function startModel(dialect: Dialect, onFault: (cause: unknown) => void): Promise<Model> {
@@ -43,9 +49,9 @@ export async function startModel(dialect: Dialect, onFault: (cause: unknown) => 
     const raw = await text(incoming).catch(() => "");
     if (!raw) return void response.writeHead(404).end();
     const { pathname } = new URL(incoming.url ?? "", origin);
-    const wire = WIRES[pathname.split("/").at(-1) ?? ""];
+    const wire = WIRES[pathname.split(/[/:]/).at(-1) ?? ""];
     if (!wire) return void response.writeHead(404).end();
-    const request = wire.read(raw, incoming.headers, at);
+    const request = wire.read(raw, incoming.headers, at, pathname);
     const answerer = answerers[Number(pathname.split("/")[1])];
     if (!answerer) throw new Error(`No project owns ${incoming.url}`);
     const step = "aside" in request ? request.aside : await answerer(request);

@@ -23,8 +23,8 @@ export interface Reply extends Partial<Shorthands> {
   text?: string;
   reasoning?: string;
   tools?: ToolCall[];
-  /** 100 in and 10 out unless given. `cached` is a part of `input`. */
-  usage?: { input?: number; output?: number; cached?: number };
+  /** 100 in and 10 out unless given. `cached` is a part of `input`. Gemini's `thoughts` come on top of `output`. */
+  usage?: { input?: number; output?: number; cached?: number; thoughts?: number };
   /** `tool_calls` or `stop` unless given. With `none` the stream ends in good order, and gives no reason. */
   finish?: "none" | "stop" | "length" | "tool_calls" | "content_filter";
   /** A string body becomes the message of an OpenAI error. */
