@@ -77,6 +77,11 @@ jobs:
           git config --global user.email "auto-loop@example.invalid"
           mkdir "$RUNNER_TEMP/results"
 
+      - name: Let Codex's sandbox start
+        if: inputs.host == 'codex' && runner.environment == 'github-hosted'
+        # It needs a user namespace, which Ubuntu's AppArmor denies.
+        run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
+
       - name: Log Codex in
         if: inputs.host == 'codex'
         env:

@@ -63,6 +63,11 @@ jobs:
           git config --global user.name "Auto Loop"
           git config --global user.email "auto-loop@example.invalid"
 
+      - name: Let Codex's sandbox start
+        if: env.AGENT == 'codex' && runner.environment == 'github-hosted'
+        # It needs a user namespace, which Ubuntu's AppArmor denies.
+        run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
+
       - name: Log Codex in
         if: env.AGENT == 'codex'
         env:
