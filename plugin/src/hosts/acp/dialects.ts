@@ -45,9 +45,11 @@ export function failureOf(error: unknown): Failure {
   const message = `${messageOf(error)}${details && details !== "{}" ? ` ${details}` : ""}`;
   if (code === AUTH_REQUIRED) return { message, cause: "auth" };
   if (code === QUOTA_EXCEEDED) {
+    const wait = Date.parse(data?.resetsAt ?? "") - Date.now();
+    // Codex gives its reset only in words.
+    if (Number.isNaN(wait)) return failureOfCodex({ message, codexErrorInfo: "usageLimitExceeded" });
     // A reset that has just passed still shows that the quota comes back.
-    const retryAfterMs = Math.max(1, Date.parse(data?.resetsAt ?? "") - Date.now()) || undefined;
-    return { message, cause: "quota", retryAfterMs };
+    return { message, cause: "quota", retryAfterMs: Math.max(1, wait) };
   }
   if (code === OVERLOADED || PASSING_KINDS.includes(data?.errorKind ?? "")) return { message, cause: "temporary" };
   return { message, status: code >= 400 && code < 600 ? code : undefined };
