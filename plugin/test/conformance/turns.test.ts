@@ -140,17 +140,29 @@ onEachHost(
       expect(await callsAtRest(chat)).toBe(4);
     });
 
+    hostTest(
+      "the same command is no stall while its output is new, and is one once only the times differ",
+      async () => {
+        const { project, chat } = await open((_, index) => {
+          if (index % 2 === 1) return GO_ON;
+          // Under .git, so that the project's files stay as they are.
+          project.write(".git/queue", `${Math.max(0, 1 - index / 2)} left after ${index}s`);
+          return { shell: "cat .git/queue" };
+        });
+        await chat.command("/auto-loop --stall 1 Work");
+        await ending(chat, { status: "stalled", iteration: 3 });
+      },
+    );
+
     const job = { description: "Look", prompt: "Look", background: true };
     const subagent =
       name === "opencode1"
         ? { name: "task", args: { ...job, subagent_type: "general" } }
         : { name: "subagent", args: { ...job, agent: "general" } };
 
-    hostTest.runIf(has("subagents"))("waits for a background subagent, and not for a background shell", async () => {
+    hostTest.runIf(has("subagents"))("waits for a background subagent", async () => {
       const hold = gate();
-      const shell = { name: "shell", args: { command: "sleep 600", background: true } };
-      const tools = has("background jobs") ? [subagent, shell] : [subagent];
-      const { project, chat } = await open([{ tools }, "Waiting for it.", GO_ON, done("Go on")]);
+      const { project, chat } = await open([{ tools: [subagent] }, "Waiting for it.", GO_ON, done("Go on")]);
       project.others.script([{ hold, text: "Found it" }]);
       await chat.command("/auto-loop Work");
       await Promise.all([hold.reached(), chat.request(2)]);

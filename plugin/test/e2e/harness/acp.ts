@@ -1,15 +1,19 @@
 import { join } from "node:path";
 import { codexEnv, codexProgram, headlessCodex } from "./codex.ts";
 import { type Headless, quoted } from "./headless.ts";
-import { installed, PROGRAMS } from "./installs.ts";
+import { installed, laterNode, PROGRAMS } from "./installs.ts";
 import { HOME_CONFIG, projectFiles } from "./opencode.ts";
 
 const ADAPTER = "@agentclientprotocol/codex-acp";
 
-const adapter = (): string => quoted(process.execPath, join(installed(ADAPTER), ADAPTER, "dist/index.js"));
+const adapter = (): string => quoted(laterNode(), join(installed(ADAPTER), ADAPTER, "dist/index.js"));
 
-const HIDE = `require("readline").createInterface({ input: process.stdin }).on("line", (line) =>
-  console.log(JSON.stringify(JSON.parse(line), (key, value) => (process.argv.includes(key) ? undefined : value))))`;
+const HIDE = `let rest = ""; process.stdin.setEncoding("utf8").on("data", (text) => {
+  const lines = (rest + text).split("\\n");
+  rest = lines.pop();
+  for (const line of lines)
+    console.log(JSON.stringify(JSON.parse(line), (key, value) => (process.argv.includes(key) ? undefined : value)));
+})`;
 
 /** Starts the real agent with these fields left out of all that it says, as by an agent that has no such feature. */
 export function lacking(...fields: string[]): string {

@@ -16,11 +16,12 @@ export const PINNED = {
   "opencode-ai": "1.19.5",
   "@opencode/cli": "2.2.5",
   "@opencode/plugin": "2.3.0",
-  "@earendil-works/pi-coding-agent": "1.10.0",
+  "@earendil-works/pi-coding-agent": "1.11.0",
   [NODE]: "22.23.3",
-  "@anthropic-ai/claude-code": "2.1.328",
-  "@openai/codex": "0.169.0",
-  "@agentclientprotocol/codex-acp": "2.13.0",
+  "@anthropic-ai/claude-code": "2.1.358",
+  "@openai/codex": "0.177.4",
+  "@agentclientprotocol/codex-acp": "2.14.1",
+  "@google/gemini-cli": "0.72.0",
   jest: "30.5.2",
   mocha: "11.8.0",
   "@octokit/openapi": "24.0.0",
@@ -71,14 +72,14 @@ function removeAbandoned(): void {
 
 const fileOf = (name: keyof typeof PINNED, path: string): string => join(installed(name), name, path);
 
+/** For the programs that don't run on Node 20. */
+export const laterNode = (): string => fileOf(NODE, platform === "win32" ? "bin/node.exe" : "bin/node");
+
 /** By host, the command line that starts it. */
 export const PROGRAMS = {
   opencode1: (): [string] => [fileOf("opencode-ai", "bin/opencode.exe")],
   opencode2: (): [string] => [fileOf("@opencode/cli", "bin/opencode.exe")],
-  pi: (): [string, string] => [
-    fileOf(NODE, platform === "win32" ? "bin/node.exe" : "bin/node"),
-    fileOf("@earendil-works/pi-coding-agent", "dist/bundle/cli.js"),
-  ],
+  pi: (): [string, string] => [laterNode(), fileOf("@earendil-works/pi-coding-agent", "dist/bundle/cli.js")],
 };
 
 const SWITCHED_OFF = ["AUTOUPDATE", "MODELS_FETCH", "FREE_MODELS", "DEFAULT_PLUGINS", "LSP_DOWNLOAD", "CLAUDE_CODE"];
