@@ -1,9 +1,10 @@
 import { delimiter, dirname } from "node:path";
 import { beforeEach, describe, expect, test, vi } from "vitest";
+import { formatClock } from "../../src/basics/quantities.ts";
 import { UNTIL_GO, WAITING } from "../support/jobs.ts";
 import { enginesOf, FROM_CHECKOUT, setUp } from "./claude-mod-support.ts";
 import { stillAlive } from "./cli-support.ts";
-import { CLAUDE_MODELS, claudeProgram, inBackground } from "./harness/claude.ts";
+import { CLAUDE_MODELS, claudeProgram, inBackground, spentUntil } from "./harness/claude.ts";
 import { needs, TMUX } from "./screens/programs.ts";
 import { blocked, cliIn, done, frontMatter, lengthy, working } from "./support.ts";
 
@@ -226,6 +227,17 @@ describe("a loop inside Claude Code", () => {
     await terminal.submit("Are you there?");
     await terminal.shows("Here I am.");
     expect(model.requests.slice(2)).toMatchObject([{ lastUser: expect.stringContaining("Are you there?") }]);
+  });
+
+  test("waits for the reset of a subscription's spent limit", async () => {
+    const reset = Math.floor(Date.now() / 60_000) * 60 + 3 * 3600 + 30;
+    const { open, loops } = await setUp(() => spentUntil(reset));
+    const terminal = await open(FROM_CHECKOUT, {
+      variables: { ANTHROPIC_API_KEY: "", CLAUDE_CODE_OAUTH_TOKEN: "dummy" },
+    });
+    await terminal.submit("/auto-loop Work");
+    const minute = formatClock(reset * 1000).slice(0, 5);
+    await vi.waitFor(() => expect(loops()[0]?.reason).toContain(`retry at ${minute}`), WAIT);
   });
 
   test("stops at its budget in mid-turn", async () => {

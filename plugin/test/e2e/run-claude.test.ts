@@ -3,7 +3,7 @@ import { UNTIL_GO, WAITING } from "../support/jobs.ts";
 import { blocked, done, working } from "../support/replies.ts";
 import { describeAgent } from "./agent-cases.ts";
 import { descendantsOf, stillAlive } from "./cli-support.ts";
-import { CLAUDE_MODELS, claudeProgram, headlessClaude, inBackground } from "./harness/claude.ts";
+import { CLAUDE_MODELS, claudeProgram, headlessClaude, inBackground, spentUntil } from "./harness/claude.ts";
 import { quoted } from "./harness/headless.ts";
 
 const TOO_LONG = { error: { status: 400, body: "prompt is too long: 250000 tokens > 200000 maximum" } };
@@ -98,9 +98,7 @@ describeAgent(headlessClaude, ({ open, host }) => {
       (_, index) => {
         if (index > 0) return done();
         resetsAt = Math.ceil(Date.now() / 1000) + 4;
-        const limit = { status: "rejected", "representative-claim": "five_hour", reset: `${resetsAt}` };
-        const headers = Object.entries(limit).map(([name, value]) => [`anthropic-ratelimit-unified-${name}`, value]);
-        return { error: { status: 429, headers: Object.fromEntries(headers) } };
+        return spentUntil(resetsAt);
       },
       { settings: { retryDelayMs: 1 } },
     );

@@ -46,6 +46,19 @@ export const inBackground = (command: string): Reply => ({
   tools: [{ name: "Bash", args: { command, run_in_background: true } }],
 });
 
+/** A subscription's five-hour window is used up until this second. */
+export function spentUntil(reset: number): Reply {
+  const limit = {
+    status: "rejected",
+    "representative-claim": "five_hour",
+    reset,
+    "5h-utilization": 1,
+    "5h-reset": reset,
+  };
+  const headers = Object.entries(limit).map(([name, value]) => [`anthropic-ratelimit-unified-${name}`, `${value}`]);
+  return { error: { status: 429, headers: Object.fromEntries(headers) } };
+}
+
 export const headlessClaude: Headless = {
   name: "claude",
   projectFolder: ".claude",
