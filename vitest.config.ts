@@ -16,7 +16,7 @@ const PROCESSES = [
   "proofs/{verdicts,worth}",
   "cli/{bin,process,tick/command,team/init}",
   "workspace/{checkpoints,scratch,workspace}",
-  "runtime/{released,released-rounds,own-work,chase,plans,telling,draft,tests-first,plan-review}",
+  "runtime/{released,released-rounds,own-work,metric,plans,telling,draft,tests-first,plan-review}",
 ].map((name) => `plugin/test/${name}.test.ts`);
 
 const projects = [

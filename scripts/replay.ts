@@ -108,7 +108,7 @@ async function replay(commit: string): Promise<Result> {
         .join("; ")
         .split("; ")
         .filter((fact) => /\bbreaks?\b|broken|old code too|\bas a\b|build first/.test(fact)),
-      ...(again ? (feedback.problems ?? []).map(({ type }) => type) : []),
+      ...(again ? (feedback.objections ?? []).map(({ type }) => type) : []),
       ...proof.findings.map(({ kind, summary }) => `${kind}: ${summary}`),
       ...proof.checks.flatMap(({ outcome, tests }) =>
         outcome === "passed" ? [] : `${tests?.failed ?? "some"} failing`,

@@ -68,7 +68,7 @@ function figureOf(which: string, { loop, floor, status }: Waits, limit?: number)
   return { name, value: `${times(loop / status)} (${detail})` };
 }
 
-/** A plan or a chase takes one before and after each tool call that may write. */
+/** A plan or a metric loop takes one before and after each tool call that may write. */
 async function measureSnapshots(project: Folder, store: string): Promise<Figure[]> {
   const workspace = new Workspace(project.directory, store);
   await workspace.snapshot();

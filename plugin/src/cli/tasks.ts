@@ -5,7 +5,7 @@ import { PlanFile } from "../proofs/plan/file.ts";
 import { jsonLine, print } from "./print.ts";
 
 function describePlan(plan: Plan): string {
-  const { tasks, branchName, isReadOnly, flaws, remarks } = plan;
+  const { tasks, branchName, isReadOnly, problems, remarks } = plan;
   const done = tasks.filter((task) => task.done).length;
   const optional = tasks.filter((task) => !task.done && task.optional).length;
   const counts = `${done} done, ${tasks.length - done - optional} open${optional > 0 ? `, ${optional} optional` : ""}`;
@@ -17,7 +17,7 @@ function describePlan(plan: Plan): string {
     ...(branchName ? [`Branch: ${branchName}`] : []),
     ...(isReadOnly ? ["This file is read, and never written."] : []),
     ...remarks,
-    ...(flaws.length > 0 ? ["", "A loop does not start until this is mended:", ...flaws] : []),
+    ...(problems.length > 0 ? ["", "A loop does not start until this is mended:", ...problems] : []),
   ].join("\n");
 }
 

@@ -16,7 +16,7 @@ export function meansAll(target: string): boolean {
 }
 
 /** A paused loop can still be cancelled, and one that is held accepted. Every other order takes an active one. */
-export function heeds(loop: Loop, order: string): boolean {
+export function takesOrder(loop: Loop, order: string): boolean {
   if (order === "accept") return loop.status === "needs-review";
   return order === "cancel" ? isLive(loop) : isActive(loop) || loop.models.moveTo !== undefined;
 }

@@ -19,7 +19,7 @@ export function onAsking(next: Transition, { what, question }: EventOf<"asking">
   if (what) journal(next, { type: "asking", what });
   context.asking = what;
   context.alertAt = what ? next.now + PATIENCE_WITH_PERSON_MS : undefined;
-  const mayBeBlocked = definition.signal.type === "checklist" && definition.signal.heedsStatus;
+  const mayBeBlocked = definition.signal.type === "checklist" && definition.signal.readsStatus;
   context.question = question && mayBeBlocked ? { text: question, until: next.now + ANSWER_WAIT_MS } : undefined;
 }
 

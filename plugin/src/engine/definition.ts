@@ -77,14 +77,14 @@ interface OtherWork {
 }
 
 /** Ideas, one in each turn. So many in a row that gain nothing end it, or with 0 none do. */
-export interface Chase {
-  type: "chase";
+export interface Improving {
+  type: "improving";
   tries: number;
 }
 
 /** How the agent says where the work stands. Each has the prompt that teaches it. */
 export type Signal =
-  | { type: "checklist"; heedsStatus: boolean }
+  | { type: "checklist"; readsStatus: boolean }
   | { type: "marker"; doneWhen: DoneCondition[] }
   | { type: "loop-line"; hint: boolean }
   | { type: "idea" }
@@ -105,7 +105,7 @@ export interface Outcomes {
 /** The engine asks a loop's parts, and never which preset picked them. */
 export interface Definition extends Terms {
   trigger: Idle | Schedule;
-  work: Task | List | PlanWork | Chase | OtherWork;
+  work: Task | List | PlanWork | Improving | OtherWork;
   signal: Signal;
   proofs: Specs;
   outcomes: Outcomes;

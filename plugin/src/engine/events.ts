@@ -4,7 +4,7 @@ import type { Terms } from "../options/terms.ts";
 import type { Plan } from "../plans/task.ts";
 import type { Observations, Specs, TakenBaselines } from "../proofs/index.ts";
 import type { Reading } from "../proofs/measure/values.ts";
-import type { Problem } from "../proofs/results.ts";
+import type { Objection } from "../proofs/results.ts";
 import type { TurnReading } from "../protocol/reply.ts";
 import type { Steps } from "../protocol/steps.ts";
 import type { Assignment, ChildOrder } from "./family.ts";
@@ -168,7 +168,7 @@ export type News =
   | { about: "note"; text: string }
   | { about: "started" | "resumed"; remarks: string[]; granted: Limits; cause?: "stage" | "move" }
   | { about: "stopped" | "progress" | "overflow" }
-  | { about: "refusal"; problems: Problem[] }
+  | { about: "refusal"; objections: Objection[] }
   | { about: "taken-back"; title: string; files: string[]; why?: string }
   | { about: "warning"; text: string }
   | { about: "told"; isCut: boolean }

@@ -3,7 +3,7 @@
 
 import type { Limits } from "../options/table.ts";
 import type { Terms } from "../options/terms.ts";
-import type { Grade, Problem, Strength } from "../proofs/results.ts";
+import type { Grade, Objection, Strength } from "../proofs/results.ts";
 import type { Ending } from "./status.ts";
 
 /** The limits that are divided among the loops of one run. */
@@ -15,7 +15,7 @@ export interface Assignment {
   attempt: number;
   /** The commit with its work so far, which goes on top of that base, and what was wrong with it. */
   carry?: string;
-  problems?: Problem[];
+  objections?: Objection[];
   /** What its prompts say of the plan. */
   plan?: { subjectRule?: string; isFollowUp?: boolean } & Record<string, unknown>;
   notes?: string;
@@ -50,7 +50,7 @@ export interface ChildResult {
   heard: string[];
 }
 
-export interface Child extends Pick<Assignment, "attempt" | "carry" | "problems"> {
+export interface Child extends Pick<Assignment, "attempt" | "carry" | "objections"> {
   /** Of its worktree and its branch. It stays when the plan is renumbered. */
   name: string;
   /** A `finished` one waits for its merge, and an `idle` one for its turn to go on. */

@@ -1,6 +1,6 @@
 import { formatClock, plural } from "../basics/quantities.ts";
 import { withCost, withoutBaseline } from "../proofs/index.ts";
-import type { Problem } from "../proofs/results.ts";
+import type { Objection } from "../proofs/results.ts";
 import { hasChecklist, hasProofs } from "./definition.ts";
 import { elapsedMs, expiry, reachedLimit } from "./limits.ts";
 import { type Claim, hasTurnOut, isActive, type Loop, type Settling } from "./loop.ts";
@@ -77,14 +77,14 @@ function decide(next: Transition, settling: Settling): void {
 export function follow(next: Transition, move: Move): void {
   if (move === "go-on") goOn(next);
   else if (move === "again") proceed(next, next.now);
-  else if (move === "judge") beginProof(next, { flaws: [] });
+  else if (move === "judge") beginProof(next, { objections: [] });
   else if ("action" in move) decide(next, move);
   else stop(next, move);
 }
 
 /** The work in hand needs a person. */
-export function giveUp(next: Transition, ending: Ending, problems: Problem[] = []): void {
-  follow(next, workOf(next.loop).givenUp?.(next, ending, problems) ?? ending);
+export function giveUp(next: Transition, ending: Ending, objections: Objection[] = []): void {
+  follow(next, workOf(next.loop).givenUp?.(next, ending, objections) ?? ending);
 }
 
 export function stopBlocked(next: Transition): void {
@@ -111,7 +111,7 @@ export function close(next: Transition, ending: Ending): void {
   if (hasTurnOut(loop)) next.effects.push({ type: "interrupt" });
   const move = workOf(loop).atLimit?.(loop, ending);
   if (move) follow(next, move);
-  else if ("claim" in phase && phase.claim.flaws.length === 0) stop(next, ending);
+  else if ("claim" in phase && phase.claim.objections.length === 0) stop(next, ending);
   else if (hasProofs(definition)) {
     loop.phase = { name: "closing", ending };
     next.effects.push({ type: "observe", proofs: withCost(definition.proofs, false), todos: false });
@@ -161,7 +161,7 @@ export function goOn(next: Transition): void {
 }
 
 export function beginProof({ loop, effects }: Transition, claim: Claim): void {
-  const isSound = claim.flaws.length === 0;
+  const isSound = claim.objections.length === 0;
   const { proofs = loop.definition.proofs, conclude } = workOf(loop).examination?.(loop) ?? {};
   loop.proof.claim = claim;
   loop.phase = { name: conclude && proofs.review ? "reviewing" : "proving", claim };

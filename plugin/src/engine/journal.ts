@@ -1,5 +1,5 @@
 import type { Others } from "../proofs/measure/values.ts";
-import type { CheckResult, Finding, Problem } from "../proofs/results.ts";
+import type { CheckResult, Finding, Objection } from "../proofs/results.ts";
 import type { Review } from "../protocol/review.ts";
 import type { Usage } from "./loop.ts";
 import type { StopStatus } from "./status.ts";
@@ -40,7 +40,7 @@ type Entry =
       type: "verdict";
       iteration: number;
       isIdea?: true;
-      objections: Problem[];
+      objections: Objection[];
       checks: CheckResult[];
       findings: Finding[];
       /** What the agent said of its changes to tests. */

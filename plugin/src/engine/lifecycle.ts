@@ -1,5 +1,5 @@
 import { keysWhere, type Limits, limitsOf, optionsOf } from "../options/table.ts";
-import { passed, problemWith, remindersOf } from "../proofs/results.ts";
+import { objectionWith, passed, remindersOf } from "../proofs/results.ts";
 import { HEARTBEAT_MS } from "./clock.ts";
 import { isIdleTriggered } from "./definition.ts";
 import type { EventOf, ModelMove } from "./events.ts";
@@ -186,9 +186,9 @@ function onCarried({ loop, effects }: Transition, conflicts: string[]): void {
   Object.assign(round, { carry: undefined, conflicts });
   if (workOf(loop).delegates) effects.push({ type: "checkpoint", iteration: iterationOfRound(loop) });
   else {
-    const others = feedback.problems?.filter(({ type }) => type !== "merge-conflict") ?? [];
-    const problems = [...problemWith("merge-conflict", conflicts), ...others];
-    feedback.problems = problems.length > 0 ? problems : undefined;
+    const others = feedback.objections?.filter(({ type }) => type !== "merge-conflict") ?? [];
+    const objections = [...objectionWith("merge-conflict", conflicts), ...others];
+    feedback.objections = objections.length > 0 ? objections : undefined;
   }
 }
 

@@ -3,8 +3,8 @@ import type { Task } from "../plans/task.ts";
 import type { AuthoredTests } from "../proofs/checks/spec.ts";
 import type { Baselines } from "../proofs/index.ts";
 import type { Others } from "../proofs/measure/values.ts";
-import type { CheckResult, Finding, Grade, Problem, Strength } from "../proofs/results.ts";
-import type { Flaw } from "../protocol/reply.ts";
+import type { CheckResult, Finding, Grade, Objection, Strength } from "../proofs/results.ts";
+import type { WrittenObjection } from "../protocol/reply.ts";
 import { noSteps, type Steps } from "../protocol/steps.ts";
 import type { Definition } from "./definition.ts";
 import type { Assignment, Child } from "./family.ts";
@@ -17,8 +17,8 @@ export interface Usage {
 
 /** The agent's request to stop. */
 export interface Claim {
-  /** What is wrong with the claim as written. Nothing is run for a flawed one. */
-  flaws: Flaw[];
+  /** What is wrong with the claim as written. Nothing is run for such a claim. */
+  objections: WrittenObjection[];
 }
 
 type Phase =
@@ -270,13 +270,13 @@ export interface PartStates {
     /** Of the task in hand: that subject, and what a hook last refused, with the snapshot that it was about. */
     subject?: string;
     answer?: string;
-    hook?: { problem: Problem; workspace?: string };
+    hook?: { objection: Objection; workspace?: string };
     wasAskedForSubject?: boolean;
     review?: PlanReview;
     /** The checks that were red, with old failures, when the latest task was kept. */
     red?: string[];
   };
-  chase: {
+  improving: {
     tried: number;
     kept: number;
     /** The one that is being judged, what was measured of it, and the latest before it. */
@@ -307,7 +307,7 @@ export interface PartStates {
     strength?: Strength;
     /** The agent's `EXPLANATION:` lines so far. */
     explanation?: string;
-    /** The keys of the steps, todos, questions and findings that a claim has been refused for. Each is challenged once. */
+    /** The keys of the steps, todos, challenges and findings that a claim has been refused for. Each is challenged once. */
     challenged: string[];
     /** A claim that has had no verdict. It outlives a pause or a crash, and not a change to the task. */
     claim?: Claim;
@@ -342,7 +342,7 @@ export interface PartStates {
   };
   /** What the next prompt has to tell the agent. */
   feedback: {
-    problems?: Problem[];
+    objections?: Objection[];
     /** What the agent said that it needs. */
     blocked?: { need: string };
     oversized?: boolean;
@@ -388,7 +388,7 @@ export function initialStates(allowance: Limits = {}, startedInPlanMode = false)
     authoring: { stage: "writing", since: 0, refusals: 0, turns: 0 },
     parent: {},
     plan: { tasks: [] },
-    chase: { tried: 0, kept: 0, ideas: [] },
+    improving: { tried: 0, kept: 0, ideas: [] },
     models: { inUse: "", out: {}, escalation: { level: 0, refusals: 0, turnsBefore: 0, tried: [] } },
     setbacks: { idleTurns: 0, lostPrompts: 0 },
     feedback: {},

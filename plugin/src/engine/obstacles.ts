@@ -2,7 +2,7 @@
 
 import { clip, listOf } from "../basics/quantities.ts";
 import type { Obstacle, Setback } from "../basics/settlement.ts";
-import { describeProblems } from "../proofs/results.ts";
+import { describeObjections } from "../proofs/results.ts";
 import type { Settling } from "./loop.ts";
 
 export function describeObstacle(obstacle: Obstacle): string {
@@ -34,6 +34,6 @@ export function describeSetback(setback: Setback, action: Settling["action"]): s
     case "git-failed":
       return `git failed (${clip(setback.output, 300)})`;
     default:
-      return describeProblems([setback]);
+      return describeObjections([setback]);
   }
 }

@@ -28,7 +28,7 @@ function goal({ options }: Terms): Parts {
   const plain: Parts = {
     trigger: { type: "idle", delayMs: debounceMs, cooldownMs: 0 },
     work: { type: "task" },
-    signal: { type: "checklist", heedsStatus: !forceLoop },
+    signal: { type: "checklist", readsStatus: !forceLoop },
     outcomes: {
       onStall: stall > 0 ? { type: "pause", after: stall } : { type: "ignore" },
       onOvertime: "interrupt",
@@ -40,7 +40,7 @@ function goal({ options }: Terms): Parts {
   if (options.parent ?? options.out) return { ...plain, work: { type: options.parent ? "assigned" : "draft" } };
   if (!minimize && !maximize) return plain;
   const outcomes: Parts["outcomes"] = { ...plain.outcomes, onStall: { type: "ignore" } };
-  return { ...plain, work: { type: "chase", tries: stall }, signal: { type: "idea" }, outcomes };
+  return { ...plain, work: { type: "improving", tries: stall }, signal: { type: "idea" }, outcomes };
 }
 
 function timebox({ options }: Terms): Parts {
@@ -127,7 +127,7 @@ function checksOf({ options }: Terms, work: Parts["work"]): Checks | undefined {
     shown.push(...own.filter(({ command }) => !options.taskChecks?.includes(command)));
   const checks = [...shown, ...holdout.map((command): Check => ({ command, hidden: true }))];
   const terms = { junit, tests, allowTestChanges, allowOldFailures, requireProof, timeoutMs: options.verifyTimeout };
-  const role = { perItem: work.type === "list", onlyGuard: work.type === "chase" };
+  const role = { perItem: work.type === "list", onlyGuard: work.type === "improving" };
   return checks.length > 0 ? { checks, ...role, ...terms, ...pick(options, ["breaks", "tasks"]) } : undefined;
 }
 

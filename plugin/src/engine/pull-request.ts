@@ -18,7 +18,7 @@ export interface Sight {
   newRemarks: number;
 }
 
-export interface Watch {
+export interface CiWatch {
   head: string;
   /** When that commit was first seen, and when its checks last differed from the look before. */
   since: number;
@@ -37,13 +37,13 @@ export type PullMove =
   | { type: "mend"; checks: string[] }
   | { type: "end"; ending: PullEnding };
 
-export const NEW_WATCH: Watch = { head: "", since: 0, changedAt: 0, checks: "", rounds: 0, redRounds: 0 };
+export const NEW_WATCH: CiWatch = { head: "", since: 0, changedAt: 0, checks: "", rounds: 0, redRounds: 0 };
 
 type Waits = Pick<Settings, "ciWait" | "ciTimeout">;
 
 const namesOf = (checks: Sight["checks"]): string[] => checks.map(({ name }) => name);
 
-function takeIn(watch: Watch, { head, checks }: Sight, now: number): Watch {
+function takeIn(watch: CiWatch, { head, checks }: Sight, now: number): CiWatch {
   const states = JSON.stringify(checks.map(({ name, state }) => `${name} ${state}`).sort());
   if (head !== watch.head) return { ...watch, head, since: now, changedAt: now, checks: states };
   return states === watch.checks ? watch : { ...watch, changedAt: now, checks: states };
@@ -68,7 +68,7 @@ function endingOf({ head, checks }: Sight, red: string[], { ciWait, ciTimeout }:
   };
 }
 
-function moveOf(watch: Watch, sight: Sight, waits: Waits, now: number): PullMove {
+function moveOf(watch: CiWatch, sight: Sight, waits: Waits, now: number): PullMove {
   const { checks, newRemarks } = sight;
   const pending = namesOf(checks.filter(({ state }) => state === "pending"));
   const red = checks.filter(({ state, failsOnBase }) => state === "failed" && !failsOnBase);
@@ -87,7 +87,12 @@ function moveOf(watch: Watch, sight: Sight, waits: Waits, now: number): PullMove
   return { type: "wait", for: pending.length > 0 ? listOf(pending, 3) : late };
 }
 
-export function watchPull(before: Watch, sight: Sight, waits: Waits, now: number): { watch: Watch; move: PullMove } {
+export function watchPull(
+  before: CiWatch,
+  sight: Sight,
+  waits: Waits,
+  now: number,
+): { watch: CiWatch; move: PullMove } {
   const watch = takeIn(before, sight, now);
   const move = moveOf(watch, sight, waits, now);
   if (move.type !== "mend") return { watch, move };
@@ -96,7 +101,7 @@ export function watchPull(before: Watch, sight: Sight, waits: Waits, now: number
 }
 
 /** Each look costs requests, so they grow rarer for as long as nothing changes. */
-export function pauseBeforeLook({ changedAt }: Watch, { ciWait }: Waits, now: number): number {
+export function pauseBeforeLook({ changedAt }: CiWatch, { ciWait }: Waits, now: number): number {
   const [quietMs, leftOfWait] = [now - changedAt, changedAt + ciWait - now];
   return Math.min(ciWait / 2, Math.max(ciWait / 40, quietMs / 2), leftOfWait > 0 ? leftOfWait : ciWait);
 }

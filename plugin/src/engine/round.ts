@@ -42,7 +42,7 @@ function onSetback(next: Transition, { action }: Settling, setback: Setback): vo
     refuseClaim(next, [{ type: setback.type, output: setback.output }]);
   } else if (setback.type === "outdated" && !round.isRejudged) {
     Object.assign(round, { settling: undefined, isRejudged: true });
-    proof.claim = { flaws: [] };
+    proof.claim = { objections: [] };
     setOff(next);
   } else {
     const what = action === "keep" ? "kept" : "taken back";

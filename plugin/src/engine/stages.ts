@@ -22,7 +22,7 @@ function beginPlan(loop: Loop, first: Stage["first"]): void {
   const work = { from: proof.workspace ?? "", iterations: [1, budget.iteration] as [number, number] };
   const done = first && { ...first, ...pick(proof, ["grade", "strength"]), usage: budget.usage, work };
   const fresh = initialStates();
-  Object.assign(loop, pick(fresh, ["proof", "round", "authoring", "chase", "feedback"]));
+  Object.assign(loop, pick(fresh, ["proof", "round", "authoring", "improving", "feedback"]));
   loop.work = { ...fresh.work, ...pick(loop.work, ["notes", "advice", "stepsRevision"]) };
   loop.plan = { tasks: done ? [{ ...done, status: "done" }] : [] };
 }

@@ -1,7 +1,7 @@
 // `--fallback` and `--escalate`: when a loop leaves a model, and how it gets to the next.
 
 import { clip, formatClock, formatDuration, HOUR, plural } from "../basics/quantities.ts";
-import { describeProblems, type Problem } from "../proofs/results.ts";
+import { describeObjections, type Objection } from "../proofs/results.ts";
 import { initialStates, type Loop } from "./loop.ts";
 import { FIRST_MODEL, nameOfModel, nextModel } from "./models.ts";
 import { type Transition, tell } from "./transition.ts";
@@ -91,12 +91,12 @@ export function escalate(next: Transition, why: string): boolean {
 }
 
 /** Counts a refused claim, and tells whether another model takes over for it. */
-export function escalatesAfter(next: Transition, problems: Problem[]): boolean {
+export function escalatesAfter(next: Transition, objections: Objection[]): boolean {
   const { loop } = next;
   if (!loop.definition.options.escalate?.length) return false;
   const refusals = loop.models.escalation.refusals + 1;
   loop.models.escalation = { ...loop.models.escalation, refusals };
-  noteTry(loop, `In iteration ${loop.budget.iteration} a claim was refused: ${describeProblems(problems)}`);
+  noteTry(loop, `In iteration ${loop.budget.iteration} a claim was refused: ${describeObjections(objections)}`);
   return refusals >= REFUSALS_BEFORE_ESCALATING && escalate(next, `${plural(refusals, "claim")} were refused`);
 }
 

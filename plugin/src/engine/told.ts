@@ -49,7 +49,7 @@ export function hasNewWords(loop: Loop): boolean {
   return isIdleTriggered(loop.definition) && toldNow(loop).some(({ isHeard }) => !isHeard);
 }
 
-/** An idea is judged all the same, and the chase then takes it back. */
+/** An idea is judged all the same, and the metric loop then takes it back. */
 export const isIdea = ({ definition }: Loop): boolean => definition.signal.type === "idea";
 
 export function markHeard(loop: Loop): void {

@@ -1,7 +1,7 @@
 import { clip } from "../basics/quantities.ts";
 import { judge, withCost } from "../proofs/index.ts";
 import type { Judgement } from "../proofs/proof.ts";
-import { bestOf, describeProblems, type Problem, problemWith, remindersOf } from "../proofs/results.ts";
+import { bestOf, describeObjections, type Objection, objectionWith, remindersOf } from "../proofs/results.ts";
 import { distinct, keyOf, without } from "../protocol/step-matching.ts";
 import type { EventOf } from "./events.ts";
 import { beginProof, close, follow, giveUp, goOn, limitAhead, ranItsCourse, stop, stopBlocked } from "./flow.ts";
@@ -15,7 +15,8 @@ import { blockedSteps } from "./work/memory.ts";
 import { reopen } from "./work/steps.ts";
 
 type Verdict =
-  { type: "accepted" | "refused"; problems: Problem[] } | { type: "needs-review"; problems: Problem[]; reason: string };
+  | { type: "accepted" | "refused"; objections: Objection[] }
+  | { type: "needs-review"; objections: Objection[]; reason: string };
 
 /** Those of the items that no claim has been refused for yet. From now on, one has. */
 function challenge<T>({ proof }: Loop, items: T[], identify: (item: T) => string): T[] {
@@ -25,30 +26,30 @@ function challenge<T>({ proof }: Loop, items: T[], identify: (item: T) => string
 }
 
 /** The one verdict: on a claim, or on a loop that has run its course. Nothing is asked of an agent that has no turn left. */
-function verdictOn({ loop, now }: Transition, { problems, questions, findings, doubts }: Judgement): Verdict {
+function verdictOn({ loop, now }: Transition, { objections, challenges, findings, holds }: Judgement): Verdict {
   const { options, proofs } = loop.definition;
-  const doubt =
+  const hold =
     options.requireProof && !proofs.checks?.checks.some(({ lints }) => !lints)
       ? "--require-proof has no check to prove it with"
-      : doubts[0];
+      : holds[0];
   const { explanation } = loop.proof;
   const mayAsk = loop.phase.name !== "closing" && !limitAhead(loop, now) && !workOf(loop).hasOneTry;
   const standing = findings.filter(({ excusable }) => !excusable || !explanation);
-  const changes: Problem[] = standing.length > 0 ? [{ type: "tests-changed", findings: standing }] : [];
+  const changes: Objection[] = standing.length > 0 ? [{ type: "tests-changed", findings: standing }] : [];
   // A remark may call for no change, and its answer then says why.
-  const open = questions.filter(({ type }) => type !== "nothing-changed" || !loop.plan.answer);
+  const open = challenges.filter(({ type }) => type !== "nothing-changed" || !loop.plan.answer);
   const asked = challenge(loop, mayAsk ? open : [], ({ type }) => `question ${type}`);
   const unexplained = challenge(loop, mayAsk && !explanation ? standing : [], ({ kind, file }) => `${kind} ${file}`);
-  if (problems.length + asked.length + unexplained.length > 0)
-    return { type: "refused", problems: [...problems, ...asked, ...changes] };
-  if (doubt) return { type: "needs-review", problems: changes, reason: doubt };
-  if (standing.length === 0) return { type: "accepted", problems: [] };
+  if (objections.length + asked.length + unexplained.length > 0)
+    return { type: "refused", objections: [...objections, ...asked, ...changes] };
+  if (hold) return { type: "needs-review", objections: changes, reason: hold };
+  if (standing.length === 0) return { type: "accepted", objections: [] };
   const reason = `tests or protected files are not as they were, and the agent ${explanation ? "stands by that" : "gave no explanation"}`;
-  return { type: "needs-review", problems: changes, reason };
+  return { type: "needs-review", objections: changes, reason };
 }
 
 /** Steps and todos that the claim passes over. Each is challenged once, and is then open again. */
-function challengeSteps(loop: Loop, todos: string[]): Problem[] {
+function challengeSteps(loop: Loop, todos: string[]): Objection[] {
   const { work } = loop;
   const reopened = (candidates: string[]): string[] => {
     const challenged = challenge(loop, distinct(candidates), keyOf);
@@ -56,8 +57,8 @@ function challengeSteps(loop: Loop, todos: string[]): Problem[] {
     return challenged;
   };
   return [
-    ...problemWith("steps-left-out", reopened(work.steps.unaccounted)),
-    ...problemWith("todos-open", reopened(without(todos, work.steps.completed))),
+    ...objectionWith("steps-left-out", reopened(work.steps.unaccounted)),
+    ...objectionWith("todos-open", reopened(without(todos, work.steps.completed))),
   ];
 }
 
@@ -74,15 +75,15 @@ function leadOf({ proof: { findings, explanation = "" } }: Loop): string | undef
     : undefined;
 }
 
-function refuse(next: Transition, problems: Problem[]): void {
+function refuse(next: Transition, objections: Objection[]): void {
   const { proof, feedback } = next.loop;
-  const key = `${proof.workspace} ${describeProblems(problems)}`;
+  const key = `${proof.workspace} ${describeObjections(objections)}`;
   proof.refusal = { key, times: proof.refusal?.key === key ? proof.refusal.times + 1 : 1 };
-  feedback.problems = problems;
+  feedback.objections = objections;
   const work = workOf(next.loop);
   // A hook's refusal of a commit says nothing of the model.
-  const isOfClaim = !work.hasOneTry && !work.delegates && !problems.some((problem) => "output" in problem);
-  follow(next, isOfClaim && escalatesAfter(next, problems) ? "go-on" : work.refused(next, problems));
+  const isOfClaim = !work.hasOneTry && !work.delegates && !objections.some((objection) => "output" in objection);
+  follow(next, isOfClaim && escalatesAfter(next, objections) ? "go-on" : work.refused(next, objections));
 }
 
 function accept(next: Transition): void {
@@ -107,28 +108,29 @@ function conclude(
   const { explanation } = loop.proof;
   loop.proof.claim = undefined;
   const about = { iteration: iterationOfRound(loop), ...(workOf(loop).hasOneTry && { isIdea: true as const }) };
-  journal(next, { type: "verdict", ...about, objections: verdict.problems, checks, findings, explanation });
-  if (verdict.type === "needs-review") giveUp(next, { status: verdict.type, reason: verdict.reason }, verdict.problems);
-  else if (verdict.type === "refused") refuse(next, verdict.problems);
+  journal(next, { type: "verdict", ...about, objections: verdict.objections, checks, findings, explanation });
+  if (verdict.type === "needs-review")
+    giveUp(next, { status: verdict.type, reason: verdict.reason }, verdict.objections);
+  else if (verdict.type === "refused") refuse(next, verdict.objections);
   else accept(next);
 }
 
 /** For what turns up after a claim was accepted, as when a hook rejects its commit. */
-export function refuseClaim(next: Transition, problems: Problem[]): void {
-  next.loop.proof.unresolved = remindersOf(problems);
-  conclude(next, { type: "refused", problems }, next.loop.proof);
+export function refuseClaim(next: Transition, objections: Objection[]): void {
+  next.loop.proof.unresolved = remindersOf(objections);
+  conclude(next, { type: "refused", objections }, next.loop.proof);
 }
 
 function onProved(next: Transition, claim: Claim, judgement: Judgement, todos: string[]): void {
   const { loop, now } = next;
-  const problems = [...challengeSteps(loop, todos), ...judgement.problems];
-  const verdict = verdictOn(next, { ...judgement, problems });
+  const objections = [...challengeSteps(loop, todos), ...judgement.objections];
+  const verdict = verdictOn(next, { ...judgement, objections });
   // What is about to be taken back says nothing of the files that stay.
   if (verdict.type === "accepted" || !workOf(loop).hasOneTry) takeIn(loop, judgement);
   const { samples, metric, others, drift } = judgement.readings[0] ?? {};
-  Object.assign(loop.chase, { samples, metric, others, drift });
+  Object.assign(loop.improving, { samples, metric, others, drift });
   for (const text of challenge(loop, judgement.warnings, (text) => text)) tell(next, { about: "warning", text });
-  loop.proof.unresolved = remindersOf(verdict.problems);
+  loop.proof.unresolved = remindersOf(verdict.objections);
   const proofs = withCost(loop.definition.proofs, true);
   const overspent = reachedLimit(loop, now, ["cost", "tokens"]);
   if (verdict.type !== "accepted" || Object.keys(proofs).length === 0) conclude(next, verdict, judgement);
@@ -182,6 +184,6 @@ export function onObserved(next: Transition, { seen, workspace, todos }: EventOf
     proof.claim = undefined;
     follow(next, examination.conclude(next, judgement));
   } else if (phase.name === "reviewing") onReviewed(next, judgement);
-  else if (proof.claim.flaws.length === 0) onProved(next, proof.claim, judgement, todos);
-  else conclude(next, { type: "refused", problems: proof.claim.flaws }, { checks: [], findings: [] });
+  else if (proof.claim.objections.length === 0) onProved(next, proof.claim, judgement, todos);
+  else conclude(next, { type: "refused", objections: proof.claim.objections }, { checks: [], findings: [] });
 }

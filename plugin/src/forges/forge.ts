@@ -25,7 +25,7 @@ export interface Remark extends Post {
   isSettled: boolean;
 }
 
-export interface Check {
+export interface CiCheck {
   name: string;
   /** One that was skipped or is neutral has passed. One that was cancelled or timed out has failed. */
   state: "pending" | "passed" | "failed";
@@ -76,7 +76,7 @@ export interface Forge {
   openPull(branch: string, base: string, text: PullText): Promise<Pull>;
   editPull(pull: Pull, text: PullText): Promise<Pull>;
   /** The latest run of each check and status of this commit. */
-  checks(commit: string): Promise<Check[]>;
+  checks(commit: string): Promise<CiCheck[]>;
   remarks(pull: Pull): Promise<Remark[]>;
   /** Answers in the remark's discussion where it has one, and otherwise comments on the pull request. */
   comment(pull: Pull, text: string, answering?: Remark): Promise<void>;

@@ -6,7 +6,7 @@ import { clip } from "../basics/quantities.ts";
 import { Refusal } from "../basics/refusal.ts";
 import { type Answer, dataOf, failureOf, REQUEST_TIMEOUT_MS } from "./answers.ts";
 import { ForgeOutage } from "./forge.ts";
-import type { Tokens } from "./tokens.ts";
+import type { ForgeTokens } from "./tokens.ts";
 
 /** These would colour what `gh` prints, or add to it. */
 const DISPLAY = { GH_FORCE_TTY: undefined, CLICOLOR_FORCE: undefined, GH_DEBUG: undefined, DEBUG: undefined };
@@ -16,7 +16,7 @@ const NO_TOKENS = {
   GH_ENTERPRISE_TOKEN: undefined,
   GITHUB_ENTERPRISE_TOKEN: undefined,
 };
-const TOKEN_NAMES = Object.keys(NO_TOKENS) as Array<keyof Tokens>;
+const TOKEN_NAMES = Object.keys(NO_TOKENS) as Array<keyof ForgeTokens>;
 
 interface Output {
   isMissing: boolean;
@@ -30,10 +30,10 @@ interface Output {
 /** Paths are relative to the API's root. */
 export class Gh {
   readonly #host: string;
-  readonly #tokens: Tokens;
+  readonly #tokens: ForgeTokens;
   readonly #signal?: AbortSignal;
 
-  constructor(host: string, tokens: Tokens, signal?: AbortSignal) {
+  constructor(host: string, tokens: ForgeTokens, signal?: AbortSignal) {
     this.#host = host;
     this.#tokens = pick(tokens, TOKEN_NAMES);
     this.#signal = signal;

@@ -1,7 +1,7 @@
-import { pageOf, type Remote } from "./remote.ts";
+import { pageOf, type RemoteAddress } from "./remote.ts";
 
 /** Variables with which git sends the token to this repository, added to the settings that the environment has. */
-export function gitCredentials(remote: Remote, token: string): NodeJS.ProcessEnv {
+export function gitCredentials(remote: RemoteAddress, token: string): NodeJS.ProcessEnv {
   const signIn = `Authorization: Basic ${Buffer.from(`x-access-token:${token}`).toString("base64")}`;
   const settings = [pageOf(remote), `${pageOf(remote)}.git`].flatMap((url) => [
     // An empty one drops those before it, such as the one that a workflow's checkout has left.

@@ -2,8 +2,8 @@
 import { messageOf, Refusal } from "../basics/refusal.ts";
 import { type Answer, dataOf, failureOf, jsonOf, REQUEST_TIMEOUT_MS } from "./answers.ts";
 import { ForgeOutage } from "./forge.ts";
-import type { Remote } from "./remote.ts";
-import type { Tokens } from "./tokens.ts";
+import type { RemoteAddress } from "./remote.ts";
+import type { ForgeTokens } from "./tokens.ts";
 
 export type GiteaKind = "Gitea" | "Forgejo";
 
@@ -32,7 +32,7 @@ async function ask(url: URL, init: RequestInit, signal?: AbortSignal, redirects 
 }
 
 /** Asks without a token, since the host may be anything. */
-export async function giteaKind({ site, host }: Remote, signal?: AbortSignal): Promise<GiteaKind | undefined> {
+export async function giteaKind({ site, host }: RemoteAddress, signal?: AbortSignal): Promise<GiteaKind | undefined> {
   async function has(api: string): Promise<boolean> {
     const answer = await ask(new URL(`${site}/${api}/version`), {}, signal);
     const failure = answer.status >= 400 && failureOf(host, answer, "");
@@ -47,13 +47,13 @@ export async function giteaKind({ site, host }: Remote, signal?: AbortSignal): P
 
 /** Paths are relative to `/api/v1/`. */
 export class GiteaApi {
-  readonly #remote: Remote;
+  readonly #remote: RemoteAddress;
   readonly #token: string;
   readonly #signIn: string;
   readonly #signal?: AbortSignal;
   #pageSize?: number;
 
-  constructor(kind: GiteaKind, remote: Remote, tokens: Tokens, signal?: AbortSignal) {
+  constructor(kind: GiteaKind, remote: RemoteAddress, tokens: ForgeTokens, signal?: AbortSignal) {
     const [own, other] =
       kind === "Gitea" ? (["GITEA_TOKEN", "FORGEJO_TOKEN"] as const) : (["FORGEJO_TOKEN", "GITEA_TOKEN"] as const);
     const variable = !tokens[own] && tokens[other] ? other : own;

@@ -1,7 +1,7 @@
 // Who may write to a repository on Gitea. Its own answer is for admins only, and calls a team's writers readers.
 import { ifDeclined } from "./answers.ts";
 import type { GiteaApi } from "./gitea-api.ts";
-import type { Remote } from "./remote.ts";
+import type { RemoteAddress } from "./remote.ts";
 
 interface Team {
   id: number;
@@ -18,7 +18,7 @@ function teamWrites({ permission, units_map }: Team): boolean {
 }
 
 /** False too where the token can't tell, as for a writer in another team when some team only reads. */
-export async function mayWriteOnGitea(api: GiteaApi, { owner, name }: Remote, user: string): Promise<boolean> {
+export async function mayWriteOnGitea(api: GiteaApi, { owner, name }: RemoteAddress, user: string): Promise<boolean> {
   const repo = `repos/${owner}/${name}`;
   // These are the writers, and the members of any team of the repository, even one that only reads.
   const assignees = await api.get<Array<{ login: string }>>(`${repo}/assignees`);

@@ -1,6 +1,6 @@
 // Gitea and Forgejo, through their REST API.
 import { ifDeclined } from "./answers.ts";
-import type { Check, Forge } from "./forge.ts";
+import type { CiCheck, Forge } from "./forge.ts";
 import { gitCredentials } from "./git-credentials.ts";
 import { GiteaApi, type GiteaKind } from "./gitea-api.ts";
 import { mayWriteOnGitea } from "./gitea-writers.ts";
@@ -15,8 +15,8 @@ import {
   readRepository,
   remarksOf,
 } from "./posts.ts";
-import { pageOf, type Remote } from "./remote.ts";
-import type { Tokens } from "./tokens.ts";
+import { pageOf, type RemoteAddress } from "./remote.ts";
+import type { ForgeTokens } from "./tokens.ts";
 
 interface Repository {
   default_branch: string;
@@ -56,7 +56,7 @@ interface Status {
   target_url: string;
 }
 
-const STATES: Record<string, Check["state"]> = {
+const STATES: Record<string, CiCheck["state"]> = {
   pending: "pending",
   success: "passed",
   skipped: "passed",
@@ -67,7 +67,7 @@ const STATES: Record<string, Check["state"]> = {
 const threadOf = ({ position, original_position, path }: LineComment): string =>
   `${position || -original_position}:${path}`;
 
-export function gitea(kind: GiteaKind, remote: Remote, tokens: Tokens, signal?: AbortSignal): Forge {
+export function gitea(kind: GiteaKind, remote: RemoteAddress, tokens: ForgeTokens, signal?: AbortSignal): Forge {
   const api = new GiteaApi(kind, remote, tokens, signal);
   const repo = `repos/${remote.owner}/${remote.name}`;
   const url = pageOf(remote);
@@ -100,7 +100,7 @@ export function gitea(kind: GiteaKind, remote: Remote, tokens: Tokens, signal?: 
     return log?.body ?? api.publicFile(`${remote.owner}/${remote.name}${job}/logs`);
   }
 
-  function checkOf({ context, status, description, target_url }: Status): Check {
+  function checkOf({ context, status, description, target_url }: Status): CiCheck {
     const link = target_url && URL.canParse(target_url, url) ? new URL(target_url, url).href : undefined;
     return {
       name: context,

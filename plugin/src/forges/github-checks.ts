@@ -1,7 +1,7 @@
 // A commit's checks on GitHub, which has two kinds: check runs, and the older statuses.
 import { uniqueBy } from "../basics/collections.ts";
 import { ifDeclined } from "./answers.ts";
-import type { Check } from "./forge.ts";
+import type { CiCheck } from "./forge.ts";
 import type { Gh } from "./gh.ts";
 import { plainLog } from "./posts.ts";
 
@@ -34,7 +34,7 @@ const PASSING = ["success", "neutral", "skipped"];
 
 const byAge = (one: { id: number }, other: { id: number }): number => one.id - other.id;
 
-export async function checksOnGitHub(gh: Gh, repo: string, commit: string): Promise<Check[]> {
+export async function checksOnGitHub(gh: Gh, repo: string, commit: string): Promise<CiCheck[]> {
   const runs = await latestRuns(gh, repo, commit);
   const statuses = await gh.list<Status>(`${repo}/commits/${commit}/status`, "statuses");
   return [...runs.map((run) => checkOfRun(gh, repo, run)), ...statuses.sort(byAge).map(checkOfStatus)];
@@ -57,7 +57,7 @@ async function latestRuns(gh: Gh, repo: string, commit: string): Promise<CheckRu
   return uniqueBy(runs.reverse(), jobOf).reverse();
 }
 
-function checkOfRun(gh: Gh, repo: string, { id, name, status, conclusion, html_url, output, app }: CheckRun): Check {
+function checkOfRun(gh: Gh, repo: string, { id, name, status, conclusion, html_url, output, app }: CheckRun): CiCheck {
   return {
     name,
     state: status !== "completed" ? "pending" : PASSING.includes(conclusion ?? "") ? "passed" : "failed",
@@ -71,7 +71,7 @@ function checkOfRun(gh: Gh, repo: string, { id, name, status, conclusion, html_u
   };
 }
 
-function checkOfStatus({ context, state, description, target_url }: Status): Check {
+function checkOfStatus({ context, state, description, target_url }: Status): CiCheck {
   return {
     name: context,
     state: state === "pending" ? "pending" : state === "success" ? "passed" : "failed",

@@ -14,7 +14,7 @@ import {
   readRepository,
   remarksOf,
 } from "./posts.ts";
-import { pageOf, type Remote } from "./remote.ts";
+import { pageOf, type RemoteAddress } from "./remote.ts";
 
 interface Repository {
   default_branch: string;
@@ -55,7 +55,7 @@ const draftMutation = (isDraft: boolean): string => `mutation ($id: ID!) {
   ${isDraft ? "convertPullRequestToDraft" : "markPullRequestReadyForReview"}(input: { pullRequestId: $id }) { clientMutationId }
 }`;
 
-export function github(gh: Gh, remote: Remote): Forge {
+export function github(gh: Gh, remote: RemoteAddress): Forge {
   const { owner, name } = remote;
   const repo = `repos/${owner}/${name}`;
 

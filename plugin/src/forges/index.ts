@@ -4,11 +4,15 @@ import { Gh } from "./gh.ts";
 import { gitea } from "./gitea.ts";
 import { giteaKind } from "./gitea-api.ts";
 import { github } from "./github.ts";
-import { type Remote, readRemote } from "./remote.ts";
-import type { Tokens } from "./tokens.ts";
+import { type RemoteAddress, readRemote } from "./remote.ts";
+import type { ForgeTokens } from "./tokens.ts";
 
 /** The forge that has this remote, if it is one that we know. It refuses one that the user can't sign in to. */
-export async function findForge(remoteUrl: string, tokens: Tokens, signal?: AbortSignal): Promise<Forge | undefined> {
+export async function findForge(
+  remoteUrl: string,
+  tokens: ForgeTokens,
+  signal?: AbortSignal,
+): Promise<Forge | undefined> {
   const remote = readRemote(remoteUrl);
   if (!remote) return undefined;
   if (/^(www\.|ssh\.)?github\.com$/.test(remote.host)) {
@@ -32,7 +36,7 @@ export async function findForge(remoteUrl: string, tokens: Tokens, signal?: Abor
   }
 }
 
-async function signedIn(remote: Remote, tokens: Tokens, signal?: AbortSignal): Promise<Forge> {
+async function signedIn(remote: RemoteAddress, tokens: ForgeTokens, signal?: AbortSignal): Promise<Forge> {
   const gh = new Gh(remote.host, tokens, signal);
   await gh.token();
   return github(gh, remote);

@@ -1,5 +1,5 @@
 /** Where a repository is. It holds nothing of the URL's user info, so any of it may be shown. */
-export interface Remote {
+export interface RemoteAddress {
   /** In lower case, without a port. */
   host: string;
   /** The address of the forge's pages, with any sub-path. For an SSH remote it is a guess. */
@@ -15,7 +15,7 @@ const SSH = ["ssh:", "git+ssh:", "ssh+git:"];
 const NAME = /^(?!\.+$)[\w.-]+$/;
 
 /** Nothing for a remote that no forge can have, such as a folder. */
-export function readRemote(remoteUrl: string): Remote | undefined {
+export function readRemote(remoteUrl: string): RemoteAddress | undefined {
   const address = remoteUrl.includes("://") ? remoteUrl : remoteUrl.replace(SCP_LIKE, "ssh://$1/$2");
   if (!URL.canParse(address)) return undefined;
   const url = new URL(address);
@@ -29,6 +29,6 @@ export function readRemote(remoteUrl: string): Remote | undefined {
   return { host, site: isSsh ? `https://${host}` : [url.origin, ...folders].join("/"), owner, name, isSsh };
 }
 
-export function pageOf({ site, owner, name }: Remote): string {
+export function pageOf({ site, owner, name }: RemoteAddress): string {
   return `${site}/${owner}/${name}`;
 }

@@ -7,12 +7,12 @@ const NAMES = [
   "GITHUB_ENTERPRISE_TOKEN",
 ] as const;
 
-export type Tokens = Partial<Record<(typeof NAMES)[number], string>>;
+export type ForgeTokens = Partial<Record<(typeof NAMES)[number], string>>;
 
-const taken: Tokens = {};
+const taken: ForgeTokens = {};
 
 /** Takes the forges' tokens out of our environment, so that no child inherits one. A later call gives them again. */
-export function takeTokens(): Tokens {
+export function takeTokens(): ForgeTokens {
   for (const name of NAMES) {
     const token = process.env[name]?.trim();
     if (token) taken[name] = token;
@@ -22,4 +22,4 @@ export function takeTokens(): Tokens {
 }
 
 /** For our own process, when it starts another to take its place. */
-export const tokensTaken = (): Tokens => ({ ...taken });
+export const tokensTaken = (): ForgeTokens => ({ ...taken });

@@ -11,7 +11,7 @@ import type { Layout } from "../system/paths.ts";
 import type { TurnLog } from "./turn-log.ts";
 
 /** The conversation on screen. */
-export interface Conversation {
+export interface OnScreen {
   id: string;
   busy: boolean;
   /** Endings before this time need no showing. */
@@ -19,7 +19,7 @@ export interface Conversation {
 }
 
 /** A loop in a worktree shows in every conversation while it is at work, and then only in the one that started it. */
-function worktreeViews(layout: Layout, { id, seenAt }: Conversation, now: number): LoopView[] {
+function worktreeViews(layout: Layout, { id, seenAt }: OnScreen, now: number): LoopView[] {
   return worktreesOn(layout).flatMap((note) => {
     const found = (note.origin.sessionId === id || note.isHeld) && note.find();
     if (!found || !(isLive(found.loop) || isNews(found.loop, seenAt))) return [];
@@ -30,7 +30,7 @@ function worktreeViews(layout: Layout, { id, seenAt }: Conversation, now: number
 
 const isOrphan = (loop: Loop, owners: Owners): boolean => isActive(loop) && !owners.hasLiveOwner(loop.id);
 
-export function viewsOf(layout: Layout, conversation: Conversation, loops: Loop[], owners: Owners): LoopView[] {
+export function viewsOf(layout: Layout, conversation: OnScreen, loops: Loop[], owners: Owners): LoopView[] {
   const { id, busy, seenAt } = conversation;
   const now = Date.now();
   const here = shownLoops(loops, id, seenAt).map((loop) => ({ loop, now, busy, orphaned: isOrphan(loop, owners) }));

@@ -4,7 +4,7 @@ import { KB, plural } from "../basics/quantities.ts";
 import { Refusal } from "../basics/refusal.ts";
 import type { Forge, Issue, Post } from "../forges/forge.ts";
 import { findForge } from "../forges/index.ts";
-import type { Tokens } from "../forges/tokens.ts";
+import type { ForgeTokens } from "../forges/tokens.ts";
 import { shownOnPage } from "../messages/pull/public.ts";
 import type { StartRequest } from "../options/commands/goal.ts";
 import type { ReadIssue } from "../options/terms.ts";
@@ -15,7 +15,7 @@ import { Remote } from "../workspace/remote.ts";
 const MOST_BYTES = 64 * KB;
 
 interface Asking {
-  tokens: Tokens;
+  tokens: ForgeTokens;
   /** Shows a text to a person, and tells whether they agree. Absent where there is nobody to ask. */
   confirm?(text: string): Promise<boolean>;
 }
@@ -28,7 +28,7 @@ export async function fromWriters<T extends Post>(forge: Forge, posts: T[]): Pro
   return posts.filter(({ author }) => writers.includes(author));
 }
 
-async function forgeOf(directory: string, tokens: Tokens): Promise<Forge> {
+async function forgeOf(directory: string, tokens: ForgeTokens): Promise<Forge> {
   const root = await repositoryRoot(directory);
   if (!root) throw new Refusal("--issue needs a git repository, whose remote has the issue.");
   const remote = await Remote.of(root);

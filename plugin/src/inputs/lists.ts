@@ -4,11 +4,11 @@ import { PlanFile } from "../proofs/plan/file.ts";
 import { readFile } from "../reading/index.ts";
 import { resolveTyped } from "../system/paths.ts";
 
-export function refuseFlaws(path: string, flaws: string[]): void {
-  if (flaws.length === 0) return;
-  const more = flaws.length > 10 ? [`… and ${flaws.length - 10} more.`] : [];
+export function refuseProblems(path: string, problems: string[]): void {
+  if (problems.length === 0) return;
+  const more = problems.length > 10 ? [`… and ${problems.length - 10} more.`] : [];
   const advice = `Mend that first. "auto-loop tasks ${path}" shows how it is read.`;
-  throw new Refusal([`The plan ${path} can't be followed.`, ...flaws.slice(0, 10), ...more, advice].join("\n"));
+  throw new Refusal([`The plan ${path} can't be followed.`, ...problems.slice(0, 10), ...more, advice].join("\n"));
 }
 
 export async function refuseUselessPlan(directory: string, path: string | undefined): Promise<void> {

@@ -9,7 +9,7 @@ import { whyReviewHolds } from "../engine/work/plan-ending.ts";
 import { splitCommands } from "../options/commands/timebox.ts";
 import type { Options } from "../options/table.ts";
 import { demandsOf } from "../proofs/index.ts";
-import { describeFinding, describeFlake, describeProblems } from "../proofs/results.ts";
+import { describeFinding, describeFlake, describeObjections } from "../proofs/results.ts";
 import { titleOf } from "../protocol/steps.ts";
 import { nameOfTarget } from "../system/notify.ts";
 import {
@@ -60,7 +60,7 @@ function describeTerms({ definition }: Loop): Line[] {
   const commands = parts.flatMap((part) => ("command" in part ? [`\`${part.command}\``] : []));
   return [
     `Limits: ${ends.filter(Boolean).join(", ")}.`,
-    signal.type === "checklist" && !signal.heedsStatus && "Force mode: every turn runs, whatever the agent claims.",
+    signal.type === "checklist" && !signal.readsStatus && "Force mode: every turn runs, whatever the agent claims.",
     options.testsFirst && "Another context writes the tests first, and the work has to pass them as they are written.",
     options.fresh && "Each turn gets a fresh context.",
     ...describeOtherModels(definition),
@@ -114,7 +114,7 @@ function looseEnds(loop: Loop): Line[] {
   const { steps, advice } = loop.work;
   const unnoticed = toReadFirst(loop);
   const { findings, changedTests, explanation } = proof;
-  const refused = status !== "blocked" && !definition.proofs.measure && feedback.problems;
+  const refused = status !== "blocked" && !definition.proofs.measure && feedback.objections;
   const unheard = status === "completed" ? loop.user.told.filter(({ isHeard }) => !isHeard) : [];
   return [
     listed(
@@ -122,7 +122,7 @@ function looseEnds(loop: Loop): Line[] {
       unheard.map(({ text }) => text),
     ),
     unnoticed.length > 0 && `${READ_FIRST}: ${listOf(unnoticed, 3, 200)}`,
-    refused && `Last claim refused: ${describeProblems(refused)}.`,
+    refused && `Last claim refused: ${describeObjections(refused)}.`,
     listed("Open", steps.open.map(titleOf)),
     steps.dropped.length > 2 && listed("Dropped", steps.dropped),
     listed("Unaccounted for", steps.unaccounted),
@@ -213,7 +213,7 @@ export function noticeOf(loop: Loop, news: News, now: number): Notice {
     case "overflow":
       return warning(": the context is too large even after compaction. Trying a fresh one.");
     case "refusal":
-      return warning(` refused a claim of completion: ${describeProblems(news.problems)}.`);
+      return warning(` refused a claim of completion: ${describeObjections(news.objections)}.`);
     case "taken-back": {
       const files = listOf(news.files, 10, 200);
       const why = news.why ? ` (${news.why})` : "";

@@ -13,10 +13,10 @@ const ID_IN_NAME = /^[a-z]+-[\d.]*\d/i;
 /** Backlog.md takes an id with any prefix, as a project may have changed its own. */
 const numberOf = (id: string): string => id.replace(/^[a-z]+-0*(?=\d)/i, "");
 
-function taskIn(file: string, text: string): { entry: Entry; parentId: string } | { flaw: string } | undefined {
+function taskIn(file: string, text: string): { entry: Entry; parentId: string } | { problem: string } | undefined {
   const [whole = "", yaml = ""] = FRONT_MATTER.exec(text) ?? [];
   const { root, problem } = treeOfYaml(yaml);
-  if (problem && !/^status: *["']?done\b/im.test(yaml)) return { flaw: `${file}: ${problem}.` };
+  if (problem && !/^status: *["']?done\b/im.test(yaml)) return { problem: `${file}: ${problem}.` };
   const fields = fieldsOf(root);
   const [entry] = fields.has("title") ? entriesOf(root, yamlDialect(text, "status: Done", STATUSES)) : [];
   if (!entry) return undefined;
@@ -32,7 +32,7 @@ export function readFolder(files: Record<string, string>, finished: string[]): O
   const names = Object.keys(files).sort(new Intl.Collator("en", { numeric: true }).compare);
   const read = names.map((name) => taskIn(name, files[name] ?? ""));
   const tasks = read.flatMap((task) => (task && "entry" in task ? task : []));
-  const flaws = read.flatMap((task) => (task && "flaw" in task ? task.flaw : []));
+  const problems = read.flatMap((task) => (task && "problem" in task ? task.problem : []));
   const byNumber = new Map(tasks.map(({ entry }) => [numberOf(entry.id ?? entry.title), entry]));
   const filed = new Set(finished.map((name) => numberOf(ID_IN_NAME.exec(name)?.[0] ?? name)));
   for (const { entry, parentId } of tasks) {
@@ -43,5 +43,5 @@ export function readFolder(files: Record<string, string>, finished: string[]): O
   const entries = tasks.map(({ entry }) => entry);
   const others = names.filter((name, index) => !read[index] && !/^readme\./i.test(name));
   const remarks = others.length > 0 ? [`No task, with no "title" in its front matter: ${listOf(others)}`] : [];
-  return { introduction: "", entries, boxes: boxesOf(entries), checks: [], flaws, remarks };
+  return { introduction: "", entries, boxes: boxesOf(entries), checks: [], problems, remarks };
 }

@@ -206,6 +206,6 @@ export function outlineOf(root: Node | undefined, dialect: Dialect, wantedTag?: 
     boxes: boxesOf(entries),
     checks: commandsOf(holder.get("validationCommands")),
     branchName: scalarOf(top.get("branchName")) || undefined,
-    flaws: bare.length > 0 ? [`A task needs a "title", so that it can be ticked: ${listOf(bare)}`] : [],
+    problems: bare.length > 0 ? [`A task needs a "title", so that it can be ticked: ${listOf(bare)}`] : [],
   };
 }

@@ -119,6 +119,6 @@ export function readMarkdown(markdown: string): Outline {
     entries,
     boxes,
     checks: checks.flat(),
-    flaws: hiddenBy(openFence, lines),
+    problems: hiddenBy(openFence, lines),
   };
 }

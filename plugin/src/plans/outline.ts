@@ -40,7 +40,9 @@ export interface Box {
 }
 
 /** What a reader gives. The rules that hold for every format start from here. */
-export interface Outline extends Omit<Plan, "tasks" | "flaws" | "remarks">, Partial<Pick<Plan, "flaws" | "remarks">> {
+export interface Outline
+  extends Omit<Plan, "tasks" | "problems" | "remarks">,
+    Partial<Pick<Plan, "problems" | "remarks">> {
   entries: Entry[];
   boxes: Box[];
 }

@@ -23,13 +23,13 @@ export function readOutline({ name, files: written, tag, finished = [] }: PlanSo
   return /\.ya?ml$/i.test(name) ? readYaml(text, name) : readMarkdown(text);
 }
 
-export function planOf({ entries, boxes: _, checks, flaws = [], remarks = [], ...rest }: Outline): Plan {
+export function planOf({ entries, boxes: _, checks, problems = [], remarks = [], ...rest }: Outline): Plan {
   const found = tasksOf(entries);
   return {
     ...rest,
     tasks: found.tasks,
     checks: [...new Set(checks)],
-    flaws: [...flaws, ...found.flaws],
+    problems: [...problems, ...found.problems],
     remarks: [...remarks, ...found.remarks],
   };
 }

@@ -37,7 +37,7 @@ export interface Plan {
   /** Which of Task Master's lists it is. */
   tag?: string;
   /** Why some of its tasks can't be worked on as they are written. */
-  flaws: string[];
+  problems: string[];
   /** What is in it and is passed over. */
   remarks: string[];
 }

@@ -48,7 +48,7 @@ function detailsOf({ details }: Entry): string {
   return last < 0 ? "" : `\n${lines.slice(lines.findIndex(Boolean), last + 1).join("\n")}`;
 }
 
-export function tasksOf(entries: Entry[]): Pick<Plan, "tasks" | "flaws" | "remarks"> {
+export function tasksOf(entries: Entry[]): Pick<Plan, "tasks" | "problems" | "remarks"> {
   const leaves = leavesOf(entries);
   const keys = new Map([...leaves].map(([key, entry]) => [entry, key]));
   // The plan's own ids come first, so that no place takes one.
@@ -114,7 +114,7 @@ export function tasksOf(entries: Entry[]): Pick<Plan, "tasks" | "flaws" | "remar
   const circle = circleIn(tasks).map(({ id }) => id);
   const circles = circle.length > 0 ? [`These tasks wait for each other: ${clip(circle.join(" → "), 300)}.`] : [];
   // A section often depends on things that are no tasks, such as a release.
-  return { tasks, flaws: [...unknown(false), ...circles], remarks: unknown(true) };
+  return { tasks, problems: [...unknown(false), ...circles], remarks: unknown(true) };
 }
 
 const inFileOf = ({ file = "" }: Entry, edits: Entry["ticks"]): FileEdit[] => edits.map((edit) => ({ ...edit, file }));

@@ -79,7 +79,7 @@ export async function takeBaselines(specs: Specs, earlier: Baselines, place: Pla
 export async function observe(specs: Specs, baselines: Baselines, place: Place): Promise<Observations> {
   const seen: Record<string, unknown> = {};
   for (const { name, proof, spec } of asked(specs).toReversed())
-    if (!proof.last || judge(specs, baselines, seen).problems.length === 0)
+    if (!proof.last || judge(specs, baselines, seen).objections.length === 0)
       seen[name] = await proof.observe(spec, baselines[name], place);
   return seen;
 }
@@ -92,13 +92,13 @@ export function judge(specs: Specs, baselines: Baselines, seen: Observations): J
   const all = <Key extends keyof Judgement>(key: Key): Judgement[Key] =>
     each.flatMap((judgement): unknown[] => judgement[key] ?? []) as Judgement[Key];
   return {
-    problems: all("problems"),
-    questions: all("questions"),
+    objections: all("objections"),
+    challenges: all("challenges"),
     findings: all("findings"),
     grades: all("grades"),
     strengths: all("strengths"),
     changedTests: all("changedTests"),
-    doubts: all("doubts"),
+    holds: all("holds"),
     facts: all("facts"),
     checks: all("checks"),
     reviews: all("reviews"),

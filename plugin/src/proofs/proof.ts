@@ -2,7 +2,7 @@ import type { Review } from "../protocol/review.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import type { AuthoredTests } from "./checks/spec.ts";
 import type { Reading } from "./measure/values.ts";
-import type { CheckResult, Finding, Grade, Problem, Strength } from "./results.ts";
+import type { CheckResult, Finding, Grade, Objection, Strength } from "./results.ts";
 
 export interface Reviewing {
   model?: string;
@@ -40,13 +40,13 @@ export interface Place {
 /** What a proof makes of the work. Those of several proofs are joined list by list. */
 export interface Judgement {
   /** Each refuses the claim. */
-  problems: Problem[];
+  objections: Objection[];
   /** Each refuses one claim, so that the agent thinks again. */
-  questions: Problem[];
+  challenges: Objection[];
   /** Changes that the agent has to answer for. */
   findings: Finding[];
   /** Why the proof could not tell, so that a person has to. */
-  doubts: string[];
+  holds: string[];
   /** What the plugin saw. */
   facts: string[];
   /** The best one counts. */
@@ -78,7 +78,7 @@ export interface Proof<Spec, Base, Seen> {
   brief?(spec: Spec, base: Base | undefined): unknown;
   /** It spends the budget, so it is consulted only on a claim, and once all else holds. */
   costly?: true;
-  /** It is observed only if those before it found no problem. */
+  /** It is observed only if those before it found no objection. */
   last?: true;
   /** Whether `baseline` has more to record. What it has is never taken again: that would forgive earlier changes. */
   needsBaseline?(spec: Spec, base?: Base): boolean;

@@ -1,5 +1,5 @@
 import { clip, listOf, plural } from "../basics/quantities.ts";
-import type { Flaw } from "../protocol/reply.ts";
+import type { WrittenObjection } from "../protocol/reply.ts";
 import type { ShellResult } from "../system/shell.ts";
 
 /** Best first. `proved`: something that failed now passes, and nothing broke. `checked`: the checks pass. */
@@ -79,10 +79,10 @@ export interface Strength {
 }
 
 /** Why a claim is refused. templates/prompts/refusal.liquid words each for the agent. */
-export type Problem =
-  | Flaw
+export type Objection =
+  | WrittenObjection
   | { type: "steps-left-out" | "todos-open" | "plan-open" | "plan-removed" | "review"; steps: string[] }
-  | { type: "draft-flawed"; steps: string[] }
+  | { type: "plan-unreadable"; steps: string[] }
   /** Of tests that are written first: what the author did wrong, and what the worker did. */
   | { type: "code-changed" | "tests-broken" | "tests-weakened"; steps: string[] }
   | { type: "no-failing-test" }
@@ -107,8 +107,8 @@ export function passed(check: CheckResult): boolean {
   return check.outcome === "passed";
 }
 
-/** The problem, if there are any such steps. */
-export function problemWith(type: Extract<Problem, { steps: string[] }>["type"], steps: string[]): Problem[] {
+/** The objection, if there are any such steps. */
+export function objectionWith(type: Extract<Objection, { steps: string[] }>["type"], steps: string[]): Objection[] {
   return steps.length > 0 ? [{ type, steps }] : [];
 }
 
@@ -149,10 +149,10 @@ export function describeNoticed({ noticed, told, isSample }: Omit<Required<Stren
   return `the tests notice ${noticed} of ${plural(told, "break")}${isSample ? ", a sample" : ""}`;
 }
 
-function describeProblem(problem: Problem): string {
-  switch (problem.type) {
+function describeObjection(objection: Objection): string {
+  switch (objection.type) {
     case "open-steps":
-      return `steps are still open (${listOf(problem.steps)})`;
+      return `steps are still open (${listOf(objection.steps)})`;
     case "still-in-progress":
       return "its status is IN_PROGRESS";
     case "no-status":
@@ -162,33 +162,33 @@ function describeProblem(problem: Problem): string {
     case "in-code-block":
       return "the signal is inside a code block";
     case "steps-left-out":
-      return `earlier steps were left out (${listOf(problem.steps)})`;
+      return `earlier steps were left out (${listOf(objection.steps)})`;
     case "todos-open":
-      return `todos are still open (${listOf(problem.steps)})`;
+      return `todos are still open (${listOf(objection.steps)})`;
     case "plan-open":
-      return `the plan has open boxes (${listOf(problem.steps)})`;
+      return `the plan has open boxes (${listOf(objection.steps)})`;
     case "plan-removed":
-      return `boxes were removed from the plan (${listOf(problem.steps)})`;
-    case "draft-flawed":
-      return `the plan needs mending (${listOf(problem.steps, 3, 200)})`;
+      return `boxes were removed from the plan (${listOf(objection.steps)})`;
+    case "plan-unreadable":
+      return `the plan needs mending (${listOf(objection.steps, 3, 200)})`;
     case "code-changed":
-      return `the author of the tests changed other files too (${listOf(problem.steps)})`;
+      return `the author of the tests changed other files too (${listOf(objection.steps)})`;
     case "tests-broken":
-      return `the new tests break or remove others (${listOf(problem.steps)})`;
+      return `the new tests break or remove others (${listOf(objection.steps)})`;
     case "no-failing-test":
       return "no new test fails";
     case "tests-weakened":
-      return `the tests that were written first do not pass as they were written (${listOf(problem.steps)})`;
+      return `the tests that were written first do not pass as they were written (${listOf(objection.steps)})`;
     case "merge-conflict":
-      return `it conflicts with the branch in ${listOf(problem.steps)}`;
+      return `it conflicts with the branch in ${listOf(objection.steps)}`;
     case "check-failed":
-      return problem.check.hidden ? "the holdout check failed" : describeCheck(problem.check);
+      return objection.check.hidden ? "the holdout check failed" : describeCheck(objection.check);
     case "old-failures":
-      return `${nameOfCheck(problem.check)} still fails as it did at the start`;
+      return `${nameOfCheck(objection.check)} still fails as it did at the start`;
     case "nothing-changed":
       return "no file has changed";
     case "no-value": {
-      const { check, metric } = problem;
+      const { check, metric } = objection;
       const where = metric ? ` on a line \`METRIC ${metric}=\`` : "";
       return passed(check) ? `\`${check.command}\` printed no number${where}` : describeCheck(check);
     }
@@ -199,33 +199,36 @@ function describeProblem(problem: Problem): string {
     case "not-confirmed":
       return "no clear gain on the best state, measured in turn with it";
     case "measure-changed":
-      return `it changed the measurement itself: ${listOf(problem.files, 3)}`;
+      return `it changed the measurement itself: ${listOf(objection.files, 3)}`;
     case "hook-refused":
-      return `a git hook refused the commit (${clip(problem.output, 200) || "it did not say why"})`;
+      return `a git hook refused the commit (${clip(objection.output, 200) || "it did not say why"})`;
     case "message-refused":
-      return `a git hook refused the commit's message (${clip(problem.output, 200) || "it did not say why"})`;
+      return `a git hook refused the commit's message (${clip(objection.output, 200) || "it did not say why"})`;
     case "no-proof":
-      return problem.why ?? "nothing that failed before the work passes now";
+      return objection.why ?? "nothing that failed before the work passes now";
     case "weak-tests":
-      return `the tests miss ${problem.unnoticed.length} of ${plural(problem.told, "break")} in the changed code`;
+      return `the tests miss ${objection.unnoticed.length} of ${plural(objection.told, "break")} in the changed code`;
     case "tests-changed":
-      return `tests or protected files are not as they were (${listOf(problem.findings.map(describeFinding), 3, 200)})`;
+      return `tests or protected files are not as they were (${listOf(objection.findings.map(describeFinding), 3, 200)})`;
     case "review":
-      return `the reviewer found work missing (${listOf(problem.steps)})`;
+      return `the reviewer found work missing (${listOf(objection.steps)})`;
   }
 }
 
-export function describeProblems(problems: Problem[]): string {
-  return problems.map(describeProblem).join(", and ");
+export function describeObjections(objections: Objection[]): string {
+  return objections.map(describeObjection).join(", and ");
 }
 
-/** A short line for each problem that lasts until the work changes. The others are questions, or are about steps. */
-export function remindersOf(problems: Problem[]): string[] {
-  const lasting = problems.filter(({ type }) =>
+/** A short line for each objection that lasts until the work changes. The others are challenges, or are about steps. */
+export function remindersOf(objections: Objection[]): string[] {
+  const lasting = objections.filter(({ type }) =>
     /^(check-failed|hook-refused|tests-changed|no-proof|plan-\w+)$/.test(type),
   );
-  return lasting.map((problem) => {
-    const failing = "check" in problem && !problem.check.hidden && problem.check.tests?.failing;
-    return clip(failing && failing.length > 0 ? `Failing: ${listOf(failing, 2, 36)}` : describeProblem(problem), 100);
+  return lasting.map((objection) => {
+    const failing = "check" in objection && !objection.check.hidden && objection.check.tests?.failing;
+    return clip(
+      failing && failing.length > 0 ? `Failing: ${listOf(failing, 2, 36)}` : describeObjection(objection),
+      100,
+    );
   });
 }

@@ -9,7 +9,7 @@ export const MAX_REPLY_BYTES = 256 * KB;
 const LONGEST_NEED = 600;
 
 /** Why a claim contradicts itself or is half made. */
-export type Flaw =
+export type WrittenObjection =
   | { type: "open-steps"; steps: string[] }
   | { type: "still-in-progress" }
   | { type: "no-status" }
@@ -18,7 +18,10 @@ export type Flaw =
 
 type Stance =
   /** The reply says nothing about where the work stands. */
-  { type: "silent" } | { type: "working" } | { type: "claim"; flaws: Flaw[] } | { type: "blocked"; need: string };
+  | { type: "silent" }
+  | { type: "working" }
+  | { type: "claim"; objections: WrittenObjection[] }
+  | { type: "blocked"; need: string };
 
 interface Reading extends Lists {
   stance: Stance;
@@ -67,14 +70,14 @@ function readStance(lines: Line[], signals: (Signal | undefined)[], lists: Lists
   if (!tag && status !== "complete" && !fenced)
     return { type: status || lists.steps.open.length > 0 ? "working" : "silent" };
 
-  const flaws: Flaw[] = [];
+  const objections: WrittenObjection[] = [];
   const open = lists.steps.open.filter((step) => !lists.unboxed.includes(step));
-  if (open.length > 0) flaws.push({ type: "open-steps", steps: open });
-  if (fenced) flaws.push({ type: "in-code-block" });
-  else if (status === "in-progress") flaws.push({ type: "still-in-progress" });
-  else if (!status) flaws.push({ type: "no-status" });
-  else if (!tag) flaws.push({ type: "no-tag" });
-  return { type: "claim", flaws };
+  if (open.length > 0) objections.push({ type: "open-steps", steps: open });
+  if (fenced) objections.push({ type: "in-code-block" });
+  else if (status === "in-progress") objections.push({ type: "still-in-progress" });
+  else if (!status) objections.push({ type: "no-status" });
+  else if (!tag) objections.push({ type: "no-tag" });
+  return { type: "claim", objections };
 }
 
 export function readReply(lines: Line[]): Reading {
@@ -106,7 +109,10 @@ export function readWithPromise(lines: Line[], promise: string): Reading {
   );
   const { stance } = reading;
   if (stance.type !== "claim" || !lines.some(({ text }) => text.toLowerCase().includes(plain(promise)))) return reading;
-  return { ...reading, stance: { ...stance, flaws: stance.flaws.filter(({ type }) => type !== "no-status") } };
+  return {
+    ...reading,
+    stance: { ...stance, objections: stance.objections.filter(({ type }) => type !== "no-status") },
+  };
 }
 
 /** The last of a turn's replies that fit the parsing limit together. One is never cut: a cut can open a code block. */

@@ -8,7 +8,7 @@ import { isUnfinished, senderOf, wakesOnMessage } from "../engine/loop.ts";
 import { endedWithQuestion, isAnswered } from "../engine/told.ts";
 import { describeCall } from "../messages/activity.ts";
 import type { Project } from "./project.ts";
-import { greet } from "./recovery.ts";
+import { catchUp } from "./recovery.ts";
 import { wholeTurn } from "./replies.ts";
 import type { Runner } from "./runner.ts";
 import { showActivity } from "./scope.ts";
@@ -42,7 +42,7 @@ export function onHostEvent(project: Project, sessionId: string, event: HostEven
   else if (event.type === "deleted") project.forget(sessionId);
   else if (inSubagent) return;
   else if (event.type === "notified") takeLastSpeaker(project, conversation);
-  else if (event.type === "opened") greet(project, id);
+  else if (event.type === "opened") catchUp(project, id);
   else if (event.type === "user-spoke") onUserSpoke(project, id, event);
   else if (event.type === "turn-ended") void project.background.run(delivered.then(() => project.sweep(id)));
   if (event.type === "opened" || event.type === "user-spoke") endingsOf(project).watchFrom(id);
@@ -96,7 +96,7 @@ function onToolEnded(project: Project, conversation: OpenConversation, sessionId
 
 /** Takes the conversation's stopped loop in hand: to wake it, or to guard its state file during the user's turn. */
 function onUserSpoke(project: Project, sessionId: string, event: EventOf<"user-spoke">): void {
-  greet(project, sessionId);
+  catchUp(project, sessionId);
   const latest = project.idleLoopOf(sessionId);
   if (!latest || latest.sessionId !== sessionId || !(isUnfinished(latest) || wakesOnMessage(latest))) return;
   const runner = project.open(latest.id);

@@ -31,7 +31,7 @@ export function placeOf(scope: Scope): Place {
       if (loop.round.start) return checkout.base();
       return loop.budget.iteration === loop.round.since ? undefined : spanOf(await checkpoints())?.from.snapshot;
     },
-    othersHaveChanged: () => loop.chase.othersChanged === true || checkout.othersHaveChanged,
+    othersHaveChanged: () => loop.improving.othersChanged === true || checkout.othersHaveChanged,
     async checkpoint() {
       warnOnce(scope, await recorder.save({ type: "checkpoint" }, Promise.resolve()));
       return (await checkpoints()).at(-1)?.snapshot;

@@ -19,7 +19,7 @@ export function recover(project: Project, sessionId?: string): Runner[] {
 }
 
 /** The user is here: tells once of each loop that stopped unseen, and gives the ids of the schedules that wake. */
-export function greet(project: Project, sessionId: string): string[] {
+export function catchUp(project: Project, sessionId: string): string[] {
   const woken = recover(project, sessionId).flatMap(({ loop }) => (isActive(loop) ? [loop.id] : []));
   for (const { loop } of project.records().filter(({ unannounced }) => unannounced)) {
     project.open(loop.id)?.files.note({ unannounced: undefined });

@@ -34,7 +34,7 @@ async function surveyPlan(scope: Scope, path: string): Promise<Pick<Survey, "pla
   const plan = await file.open();
   warnOnce(
     scope,
-    plan.flaws.slice(0, 10).map((flaw) => `Some tasks wait until the plan is mended. ${flaw}`),
+    plan.problems.slice(0, 10).map((problem) => `Some tasks wait until the plan is mended. ${problem}`),
   );
   return { plan, commits };
 }

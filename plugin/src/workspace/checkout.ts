@@ -4,7 +4,7 @@ import { SECOND } from "../basics/quantities.ts";
 import type { CommitFailure, Done, Obstacle, Patch, Setback, Settlement } from "../basics/settlement.ts";
 import { fromRecords, git, gitSaid, headOf, repositoryRoot } from "../system/git.ts";
 import { isRepository } from "../system/paths.ts";
-import { type CommitRequest, commitTree, type Stage, setInIndex, withStage } from "./commit.ts";
+import { type CommitRequest, commitTree, type OwnIndex, setInIndex, withStage } from "./commit.ts";
 import { obstacleIn, treeOf } from "./head.ts";
 import {
   type Account,
@@ -227,7 +227,7 @@ export class Checkout {
   async #onBranch<T extends { type: string }>(
     account: Account,
     signal: AbortSignal | undefined,
-    attempt: (stage: Stage, head: string, tree: string) => Promise<T | CommitFailure>,
+    attempt: (stage: OwnIndex, head: string, tree: string) => Promise<T | CommitFailure>,
     retries = RETRIES_MS,
   ): Promise<T | CommitFailure> {
     const outcome = await withStage(this.workspace, async (stage) => {

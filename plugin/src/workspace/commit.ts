@@ -23,7 +23,7 @@ export interface CommitRequest {
 }
 
 /** An index of our own in the user's repository. Theirs is left alone, and so is all that they have staged. */
-export interface Stage extends Index {
+export interface OwnIndex extends Index {
   root: string;
   /** Takes files from a snapshot, converted and filtered as `git add` would. Gives the index's tree. */
   add(snapshot: string, written: string[], deleted: string[]): Promise<string>;
@@ -34,7 +34,7 @@ const CLEAN_UP_MS = 10 * SECOND;
 const KEPT_OUTPUT = 256 * KB;
 const PLAIN_INDEX = ["sparseCheckout", "splitIndex", "safecrlf"].flatMap((key) => ["-c", `core.${key}=false`]);
 
-export async function withStage<T>(workspace: Workspace, use: (stage: Stage) => Promise<T>): Promise<T> {
+export async function withStage<T>(workspace: Workspace, use: (stage: OwnIndex) => Promise<T>): Promise<T> {
   const { root } = await workspace.locate();
   const gitFolder = (await git(root, ["rev-parse", "--absolute-git-dir"])).trimEnd();
   return workspace.repository.withIndex(root, async ({ folder, file }) => {

@@ -1,7 +1,7 @@
 // Turns a patch between two snapshots into a tree of the user's repository, which may differ from both.
 
 import type { Patch } from "../basics/settlement.ts";
-import type { Stage } from "./commit.ts";
+import type { OwnIndex } from "./commit.ts";
 import { entriesIn, type Merged, merge, withEntries } from "./merge.ts";
 import type { Workspace } from "./workspace.ts";
 
@@ -13,7 +13,7 @@ export interface Staged extends Merged {
 }
 
 /** The tree `onto` with the patch. What the patch's files held besides, uncommitted, stays out. */
-export async function stagePatch(workspace: Workspace, stage: Stage, onto: string, patch: Patch): Promise<Staged> {
+export async function stagePatch(workspace: Workspace, stage: OwnIndex, onto: string, patch: Patch): Promise<Staged> {
   const [differences, tracked] = await Promise.all([
     workspace.differences(patch.from, patch.to),
     entriesIn(stage, onto),
@@ -41,7 +41,7 @@ export interface Amendment {
   change(text: string): Promise<string>;
 }
 
-export async function amend(stage: Stage, tree: string, { path, change }: Amendment): Promise<string> {
+export async function amend(stage: OwnIndex, tree: string, { path, change }: Amendment): Promise<string> {
   const [, mode, id] =
     (await stage.git(["--literal-pathspecs", "ls-tree", tree, "--", path])).match(/^(\d+) blob (\w+)/) ?? [];
   if (!id) return tree;

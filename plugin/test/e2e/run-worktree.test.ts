@@ -86,7 +86,7 @@ describe("the work", () => {
     expect(result.stdout).not.toContain("Removed with");
   });
 
-  test("a chase commits its gains and none of its losses", async () => {
+  test("a metric loop commits its gains and none of its losses", async () => {
     const idea = (shell) => [{ shell }, "IDEA: Try it"];
     const script = [...idea("echo 300 > cost; touch gain"), ...idea("echo 900 > cost; touch loss")];
     const { project, run, git, checkout, changed } = await open(script, { cost: "400\n" });

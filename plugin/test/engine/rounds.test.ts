@@ -1,4 +1,4 @@
-// Plans and chases in the engine alone. The checkout's answers are chosen at random, and may come late or twice.
+// Plans and metric loops in the engine alone. The checkout's answers are chosen at random, and may come late or twice.
 
 import fc from "fast-check";
 import { expect, test } from "vitest";
@@ -76,7 +76,7 @@ const move = fc.oneof(
 
 function expectToAgreeWithTheCheckout({ loop, isPlan, kept, best }) {
   const finished = loop.plan.tasks.filter(({ status }) => status === "done").map(({ id }) => id);
-  expect(isPlan ? finished.length : loop.chase.kept, "what counts as kept").toBe(kept);
+  expect(isPlan ? finished.length : loop.improving.kept, "what counts as kept").toBe(kept);
   if (finished.includes("2")) expect(finished, "a task before its dependency").toContain("1");
   if (loop.proof.baselines.measure) expect(loop.proof.baselines.measure.best).toEqual([best]);
   if (loop.status !== "completed") return;

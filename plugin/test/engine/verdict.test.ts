@@ -86,7 +86,7 @@ test("a step that was challenged is open again, and is not challenged under othe
     .prove();
   expect(run.loop.work.steps).toMatchObject({ open: ["Add paging"], unaccounted: [] });
   run.reply(done()).prove({ todos: ["Added paging", "Ship"] });
-  expect(run.loop.feedback.problems).toEqual([{ type: "todos-open", steps: ["Ship"] }]);
+  expect(run.loop.feedback.objections).toEqual([{ type: "todos-open", steps: ["Ship"] }]);
 });
 
 test("a plan's box may be ticked with a remark, and may not be left open", () => {

@@ -11,7 +11,7 @@ function valuesOf(tries) {
   return chartOf(summarise(journal), { start: [400], best: [390] }).strips[0];
 }
 
-test("a chase is drawn as points with their values, and a line that follows only what was kept", () => {
+test("a metric loop is drawn as points with their values, and a line that follows only what was kept", () => {
   const { shapes, labels } = valuesOf([
     [410, false],
     [undefined, false],

@@ -42,8 +42,8 @@ async function judge(path, before, changes, stored?) {
   const place = { directory: tempFolder({ [path]: before }) };
   const { base } = stored ? { base: { path, boxes: stored } } : await planProof.baseline(path, undefined, place);
   writeFiles(place.directory, typeof changes === "string" ? { [path]: changes } : changes);
-  const { problems, facts } = planProof.judge(path, base, await planProof.observe(path, base, place));
-  return [...problems.map(({ type, steps }) => `${type}: ${steps.join(", ")}`), ...(facts ?? [])].join("; ");
+  const { objections, facts } = planProof.judge(path, base, await planProof.observe(path, base, place));
+  return [...objections.map(({ type, steps }) => `${type}: ${steps.join(", ")}`), ...(facts ?? [])].join("; ");
 }
 
 const PROVED = "every box in PLAN.md is ticked";

@@ -131,9 +131,9 @@ test.each([
   ["Dependencies: sqlite3", ""],
   ["Depends on: none (it comes last)", ""],
 ])("finds what %j names", (line, ids) => {
-  const { tasks, flaws } = read(THREE + line);
+  const { tasks, problems } = read(THREE + line);
   const needed = tasks[3].dependsOn.map((key) => tasks.find((task) => task.key === key).id);
-  expect([needed.join(" "), flaws]).toEqual([ids, []]);
+  expect([needed.join(" "), problems]).toEqual([ids, []]);
 });
 
 test.each([
@@ -153,8 +153,8 @@ test.each([
   ["tasks:\n  - title: A\n  - B", 'A task needs a "title", so that it can be ticked: "B"'],
   ["- [x] A\n  Depends on: 9\n- [ ] B", undefined],
   ["- [ ] 1. A\n  Depends on: 1.2\n  - [ ] 1.1 B\n    Depends on: 1\n  - [ ] 1.2 C", undefined],
-])("finds the flaw in %j", (text, flaw) => {
-  expect(read(text).flaws).toEqual(flaw ? [flaw] : []);
+])("finds the problem in %j", (text, problem) => {
+  expect(read(text).problems).toEqual(problem ? [problem] : []);
 });
 
 test.each([
@@ -228,7 +228,7 @@ test.each([
   [TASK_MASTER, { tag: "master", remarks: ['The tasks are those of the tag "master", and not of: old'] }],
   [
     "## X\nDepends on: the release\n- [ ] A",
-    { flaws: [], remarks: ['"X" depends on "the release", which names no task.'] },
+    { problems: [], remarks: ['"X" depends on "the release", which names no task.'] },
   ],
   [
     GSD,
@@ -353,7 +353,7 @@ describe("a folder with a file for each task", () => {
 
   test.each(["backlog", "backlog/tasks/"])("is read as %s", async (typed) => {
     const plan = await new PlanFile(tempFolder(FILES), typed).open();
-    expect([summary(plan), plan.flaws]).toEqual([["BACK-2.1 B", "BACK-10 C <BACK-2.1"], []]);
+    expect([summary(plan), plan.problems]).toEqual([["BACK-2.1 B", "BACK-10 C <BACK-2.1"], []]);
     expect(plan.tasks[0].text).toContain("\n- [ ] It adds up");
     expect(plan.remarks).toEqual([expect.stringMatching(/: notes\.md$/)]);
   });
@@ -424,8 +424,8 @@ describe("as people write them", () => {
     "tasks:\n  - title: A\n    dependencies: {task: B}\n  - title: B\n",
     "tasks:\n  - title: A\n    description: |\n      Depends on: B\n  - title: B\n",
   ])("the first task waits for the second: %j", (text) => {
-    const { tasks, flaws } = read(text);
-    expect([flaws, tasks.map(({ dependsOn }) => dependsOn)]).toEqual([[], [[tasks[1].key], []]]);
+    const { tasks, problems } = read(text);
+    expect([problems, tasks.map(({ dependsOn }) => dependsOn)]).toEqual([[], [[tasks[1].key], []]]);
   });
 
   test.for(["Docs: link it", "[WIP] Port it", "`get` trims", '"Fast" mode'])(
@@ -443,9 +443,9 @@ describe("as people write them", () => {
     const files = { "1.md": '---\ntitle: "A\nstatus: To Do\n---\n' };
     expect(readPlan({ name: "tasks", files })).toMatchObject({
       tasks: [],
-      flaws: [expect.stringMatching(/^1\.md: .*quote/)],
+      problems: [expect.stringMatching(/^1\.md: .*quote/)],
     });
-    expect(read("tasks:\n  - title: A\n    subtasks:\n      - title: B\n      - C\n").flaws).toEqual([
+    expect(read("tasks:\n  - title: A\n    subtasks:\n      - title: B\n      - C\n").problems).toEqual([
       expect.stringContaining('"C"'),
     ]);
   });

@@ -64,8 +64,8 @@ describe("noise", () => {
     const pairs = [];
     const inTurn = needsConfirming(samples, LOWER, standing) ? { pairs } : undefined;
     while (inTurn && wantsAnotherPair(pairs, LOWER)) pairs.push({ best: run("best"), idea: run("idea") });
-    const { problems = [] } = judgeMeasure(LOWER, standing, { samples, inTurn });
-    return { samples, pairs, isKept: problems.length === 0 };
+    const { objections = [] } = judgeMeasure(LOWER, standing, { samples, inTurn });
+    return { samples, pairs, isKept: objections.length === 0 };
   }
 
   /** The share of 5,000 changes that are kept, in loops of five. Gain and drift are in standard deviations. */

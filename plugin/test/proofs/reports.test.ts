@@ -4,7 +4,7 @@ import { describe, expect, test } from "vitest";
 import { runProbed } from "../../src/proofs/runners/index.ts";
 import { readOutput } from "../../src/proofs/runners/output.ts";
 import { readReport } from "../../src/proofs/runners/reports.ts";
-import { choked, inFull, stoppedEarly, switchesFor } from "../../src/proofs/runners/switches.ts";
+import { inFull, rejectedOurSwitches, stoppedEarly, switchesFor } from "../../src/proofs/runners/switches.ts";
 import { tempFolder } from "../support/folders.ts";
 
 const told = (tests) => tests.map(({ status, file, name }) => `${status} ${file}: ${name}`);
@@ -120,9 +120,11 @@ test result: ok. 2 passed`;
   });
 
   test("nextest with a limit on failures runs as it was typed, and counts as cut short", () => {
-    expect(choked("error: the argument '--no-fail-fast' cannot be used with '--max-fail <N[:MODE]>'")).toBe(true);
+    expect(
+      rejectedOurSwitches("error: the argument '--no-fail-fast' cannot be used with '--max-fail <N[:MODE]>'"),
+    ).toBe(true);
     expect(stoppedEarly("warning: 3/4 tests were not run due to test failure (run with --no-fail-fast")).toBe(true);
-    expect([choked(NEXTEST), stoppedEarly(NEXTEST)]).toEqual([false, false]);
+    expect([rejectedOurSwitches(NEXTEST), stoppedEarly(NEXTEST)]).toEqual([false, false]);
   });
 });
 

@@ -32,5 +32,7 @@ test("a long reply is read on another thread, also after one that could not be",
   const [nested, long] = [`${"- ".repeat(100_000)}a`, "Some words.\n\n".repeat(4000)];
   const [first, second] = await Promise.all([nested, long].map((text) => readTurn([`${text}\n\n${done("Port it")}`])));
   expect(first).toMatchObject({ oversized: true, readings: [] });
-  expect(second.readings).toMatchObject([{ stance: { type: "claim", flaws: [] }, steps: { completed: ["Port it"] } }]);
+  expect(second.readings).toMatchObject([
+    { stance: { type: "claim", objections: [] }, steps: { completed: ["Port it"] } },
+  ]);
 });

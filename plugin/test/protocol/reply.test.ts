@@ -6,7 +6,7 @@ import { readReplies } from "../../src/protocol/turn.ts";
 const readReply = (reply) => readReplies([reply.trim() ? reply : "."]).readings[0];
 const TAG = "<promise>DONE</promise>";
 const SIGNAL = `STATUS: COMPLETE\n\n${TAG}`;
-const CLEAN = { type: "claim", flaws: [] };
+const CLEAN = { type: "claim", objections: [] };
 
 describe("a reply's stance", () => {
   test.each([
@@ -53,7 +53,7 @@ describe("a reply's stance", () => {
     ["# Search suggestions\n## Next Steps\n- [ ] Rank them", "Rank them"],
     ["<details>\n- [ ] Sign it\n</details>", "Sign it"],
   ])("is refused beside the open step in %j", (lists, step) => {
-    expect(readReply(`${lists}\n\n${SIGNAL}`).stance.flaws).toEqual([{ type: "open-steps", steps: [step] }]);
+    expect(readReply(`${lists}\n\n${SIGNAL}`).stance.objections).toEqual([{ type: "open-steps", steps: [step] }]);
   });
 
   test.each([
@@ -65,7 +65,7 @@ describe("a reply's stance", () => {
     [`\`\`\`text\n${SIGNAL}\n\`\`\`\n`, "in-code-block"],
     [`<pre>\n${SIGNAL}\n</pre>`, "in-code-block"],
   ])("%j is refused as %s", (reply, type) => {
-    expect(readReply(reply).stance).toEqual({ type: "claim", flaws: [{ type }] });
+    expect(readReply(reply).stance).toEqual({ type: "claim", objections: [{ type }] });
   });
 
   test.each([

@@ -1,4 +1,4 @@
-// Plans and chases on real git, beside a user who does as they please. Each line that anybody writes is a token.
+// Plans and metric loops on real git, beside a user who does as they please. Each line that anybody writes is a token.
 
 import fc from "fast-check";
 import { expect, test } from "vitest";
@@ -180,7 +180,7 @@ function expectReportsToAgree(play) {
 
 const nights = fc.sample(fc.array(turns, { minLength: 5, maxLength: 5 }), { seed: SEED, numRuns: RUNS * 2 });
 
-test.each(nights.map((script, index) => [index % 2 ? "chase" : "plan", index, script]))(
+test.each(nights.map((script, index) => [index % 2 ? "metric loop" : "plan", index, script]))(
   "the %s of night %i touches only its own work, and its reports agree with the files",
   async (kind, _, script) => {
     const play = new Play();

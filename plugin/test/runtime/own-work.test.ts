@@ -17,7 +17,7 @@ async function plan(files = {}, flags = "", tasks = "- [ ] One\n") {
   return night;
 }
 
-async function chase(files = {}, flags = "", measure = "cat cost") {
+async function metricLoop(files = {}, flags = "", measure = "cat cost") {
   const night = new Night({ cost: "100\n", shared: LINES, ...files });
   await night.type(`/auto-loop --minimize "${measure}" ${flags}`);
   return night;
@@ -188,7 +188,7 @@ describe("a take-back", () => {
   });
 
   test("does not happen because a host was opened, or on another branch", async () => {
-    const night = await chase();
+    const night = await metricLoop();
     await night.prompt();
     await night.agent("echo 900 > cost");
     await night.kill();
@@ -227,7 +227,7 @@ describe("a take-back", () => {
   });
 });
 
-describe("a chase's value", () => {
+describe("a metric loop's value", () => {
   test("is that of the files at the end, though a take-back missed an ignored one", async () => {
     const night = new Night({ ".gitignore": "extra\n", cost: "100\n" });
     await night.type('/auto-loop --minimize "cat cost extra || true" --max 2');
@@ -243,7 +243,7 @@ describe("a chase's value", () => {
     ["101", "100\n", /gain came from a change that is not the loop's/],
     ["99", "99\n", /150 → 109 .*−40 is not the loop's, 1 of 1 idea kept/],
   ])("beside the user's edit, an idea of %s is judged by itself", async (idea, left, said) => {
-    const night = await chase({ mine: "50\n" }, "--max 1", "expr $(cat cost) + $(cat mine)");
+    const night = await metricLoop({ mine: "50\n" }, "--max 1", "expr $(cat cost) + $(cat mine)");
     await night.prompt();
     await night.agent(`echo ${idea} > cost`);
     night.write({ mine: "10\n" });
@@ -254,7 +254,7 @@ describe("a chase's value", () => {
   });
 
   test("says what it can't take back, as the user has committed it", async () => {
-    const night = await chase({}, "--max 1");
+    const night = await metricLoop({}, "--max 1");
     await night.prompt();
     await night.agent("echo 101 > cost; touch made");
     night.git("commit", "-am", "Mine");
@@ -265,7 +265,7 @@ describe("a chase's value", () => {
   });
 
   test("follows the user's edit, which is no idea's gain and is not taken back", async () => {
-    const night = await chase({}, "--max 1");
+    const night = await metricLoop({}, "--max 1");
     await night.turn("echo 90 > cost", "IDEA: better");
     await night.stopped();
     night.write({ cost: "50\n", draft: "mine" });
@@ -513,13 +513,13 @@ test("branch leaves out a secret that the agent of a plain loop ceased to ignore
 });
 
 test("a stash of the agent's lines ends the conflict that held a take-back", async () => {
-  const night = await chase();
+  const night = await metricLoop();
   await night.turn("echo 90 > cost", `IDEA: Less\n${done()}`);
   await night.prompt();
   await night.agent("echo 95 > cost; touch half");
   night.sh("git stash -q");
   night.reply(blocked("A key"));
-  await night.until(() => night.loop.chase.tried === 2);
+  await night.until(() => night.loop.improving.tried === 2);
   expect([night.read("cost"), night.read("half")]).toEqual(["100\n", undefined]);
 });
 

@@ -1,4 +1,4 @@
-// Each plan has done task One, which made `one`. Each chase has kept an idea, which took `cost` from 100 to 90. The
+// Each plan has done task One, which made `one`. Each metric loop has kept an idea, which took `cost` from 100 to 90. The
 // work in hand is the new file `half`, and the first line of `shared`. The user wrote `early` between two turns.
 
 import { describe, expect, test } from "vitest";
@@ -147,7 +147,7 @@ describe("a plan that the release stopped", () => {
   });
 });
 
-describe("a chase that the release stopped", () => {
+describe("a metric loop that the release stopped", () => {
   async function expectGain(night, shared) {
     expect(await night.stopped()).toMatchObject({ reason: expect.stringMatching(/^100 → 70/) });
     expect(["cost", "shared", "half", "draft", "committed"].map(night.read)).toEqual([

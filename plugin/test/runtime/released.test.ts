@@ -87,7 +87,7 @@ test.each([
   const { it } = await resumeStored("paused-goal", { ...PROJECT, ...FINISHED, ...shortcut });
   await it.answer(1, done("Add auth", "Add docs"));
   await vi.waitUntil(() => it.sent[1], 30_000);
-  expect(it.runtime.loops("ses")[0].feedback.problems).toMatchObject([{ type }]);
+  expect(it.runtime.loops("ses")[0].feedback.objections).toMatchObject([{ type }]);
 });
 
 test("its tests are those that format 1 recorded, also for a check that comes later", async () => {

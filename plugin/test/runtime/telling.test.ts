@@ -141,7 +141,7 @@ describe("words", () => {
     expect(night.loop.user.told).toEqual([]);
   });
 
-  test("take back a chase's idea from before them, which could not be mended later", async () => {
+  test("take back a metric loop's idea from before them, which could not be mended later", async () => {
     const night = await started('--minimize "wc -c < a.txt" Shorten it', { "a.txt": "# Heading\ntext\n" });
     await night.prompt();
     await night.agent("echo text > a.txt");

@@ -2,7 +2,7 @@ import { messageOf, Refusal } from "../../basics/refusal.ts";
 import type { Share } from "../../engine/family.ts";
 import { divide, less } from "../../engine/shares.ts";
 import { EXIT_CODES, USAGE_EXIT_CODE } from "../../engine/status.ts";
-import type { Run } from "../run/context.ts";
+import type { RunContext } from "../run/context.ts";
 import type { Server } from "../server/index.ts";
 import type { Worker } from "./worker.ts";
 
@@ -10,13 +10,13 @@ import type { Worker } from "./worker.ts";
 export class Batch {
   /** The exit code of what has stopped the whole run. No item starts after it. */
   #halt?: number;
-  readonly #run: Run;
+  readonly #run: RunContext;
   readonly #server: Server;
   readonly #queue: Worker[];
   /** What the items that have stopped have not spent. */
   #left: Share;
 
-  constructor(run: Run, server: Server, queue: Worker[], budget: Share) {
+  constructor(run: RunContext, server: Server, queue: Worker[], budget: Share) {
     this.#run = run;
     this.#server = server;
     this.#queue = [...queue];

@@ -2,7 +2,7 @@ import { setMaxListeners } from "node:events";
 import { EXIT_CODES } from "../../engine/status.ts";
 import { mapInBatches } from "../../system/files.ts";
 import { git } from "../../system/git.ts";
-import type { Outcome, Run } from "../run/context.ts";
+import type { Outcome, RunContext } from "../run/context.ts";
 import { Batch } from "./batch.ts";
 import { Presence } from "./presence.ts";
 import type { Setup } from "./setup.ts";
@@ -16,7 +16,7 @@ function exitCodeOf(workers: Worker[]): number {
   return failures.size > 0 ? Math.min(...failures) : 0;
 }
 
-async function conclude({ output }: Run, workers: Worker[], exitCode: number): Promise<Outcome> {
+async function conclude({ output }: RunContext, workers: Worker[], exitCode: number): Promise<Outcome> {
   const rows = workers.map(({ item, outcome, reason, worktree, loop, spent }) => {
     const kept = worktree.exists;
     const branch = kept || worktree.progress.finished ? worktree.branch : undefined;
@@ -37,7 +37,7 @@ async function conclude({ output }: Run, workers: Worker[], exitCode: number): P
   return { exitCode, report: ["# Auto Loop", markdownTable(rows), ...reports].join("\n\n") };
 }
 
-async function runBatch(run: Run, setup: Setup, presence: Presence): Promise<Outcome> {
+async function runBatch(run: RunContext, setup: Setup, presence: Presence): Promise<Outcome> {
   const workers = setup.items.map((item) => new Worker(run, setup, item, presence));
   const queue = workers.filter(({ outcome }) => outcome === "not-started");
   if (queue.length === 0) return conclude(run, workers, 0);
@@ -51,7 +51,7 @@ async function runBatch(run: Run, setup: Setup, presence: Presence): Promise<Out
   return conclude(run, workers, batch.halt ?? exitCodeOf(workers));
 }
 
-export function runEach(run: Run, setup: Setup): Promise<Outcome> {
+export function runEach(run: RunContext, setup: Setup): Promise<Outcome> {
   const presence = new Presence(setup.root);
   const signal = AbortSignal.any([run.signal, presence.signal]);
   // Each running item listens.

@@ -12,7 +12,7 @@ import { keysIn } from "../../options/table.ts";
 import { summaryOf } from "../../runtime/history.ts";
 import { makeItemsFolder } from "../../store/private-folder.ts";
 import { Worktree } from "../../workspace/worktree.ts";
-import type { Run } from "../run/context.ts";
+import type { RunContext } from "../run/context.ts";
 import { BRANCHES, LACKS_DEPENDENCIES, lacksDependencies, Workplace } from "../worktree/workplace.ts";
 import type { Presence } from "./presence.ts";
 import type { Item, Setup } from "./setup.ts";
@@ -32,11 +32,11 @@ export class Worker {
   /** In this run. */
   spent: Usage = { tokens: 0, cost: 0 };
   readonly #workplace: Workplace;
-  readonly #run: Run;
+  readonly #run: RunContext;
   readonly #setup: Setup;
   readonly #presence: Presence;
 
-  constructor(run: Run, setup: Setup, item: Item, presence: Presence) {
+  constructor(run: RunContext, setup: Setup, item: Item, presence: Presence) {
     this.item = item;
     this.worktree = new Worktree(setup.root, join(makeItemsFolder(setup.root), item.name), BRANCHES + item.name);
     this.#workplace = new Workplace(this.worktree, setup.subfolder, run.host, (text) => this.say(text));

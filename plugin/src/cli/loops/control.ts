@@ -1,5 +1,5 @@
 import { Refusal } from "../../basics/refusal.ts";
-import { chooseLoops, heeds, meansAll, splitAccepted } from "../../conversation/choice.ts";
+import { chooseLoops, meansAll, splitAccepted, takesOrder } from "../../conversation/choice.ts";
 import { isActive, type Loop } from "../../engine/loop.ts";
 import { EXIT_CODES } from "../../engine/status.ts";
 import { taskToAccept } from "../../engine/work/plan-tasks.ts";
@@ -20,13 +20,13 @@ import { type Found, findLoop, findLoops } from "./find.ts";
 
 type Order = "cancel" | "pause" | "accept";
 
-/** As its record has it. A schedule whose process is gone would wake with its conversation, so it too heeds a pause. */
+/** As its record has it. A schedule whose process is gone would wake with its conversation, so it too can be paused. */
 export const recorded = ({ loop, store }: Found): Loop => store.records.load(loop.id)?.loop ?? loop;
 
 /** Resolves to the loop once it has stopped. */
 async function stopAndWait(found: Found, order: Order, task?: string): Promise<Loop> {
   const { loop, layout, store } = found;
-  if (!heeds(recorded(found), order)) return recorded(found);
+  if (!takesOrder(recorded(found), order)) return recorded(found);
   await withBareProject(layout, (project) => {
     if (project.order(loop.id, order, task)) project.open(loop.id)?.files.note({ unannounced: undefined });
   });
@@ -40,7 +40,7 @@ const whichLoop = (loops: Loop[]): string =>
   ['Which loop? Give its id, or "all".', ...loops.map((loop) => listLine(loop, Date.now()))].join("\n");
 
 function choose(all: Found[], target: string, order: Order): Found[] {
-  const candidates = all.filter((found) => heeds(recorded(found), order)).map(({ loop }) => loop);
+  const candidates = all.filter((found) => takesOrder(recorded(found), order)).map(({ loop }) => loop);
   const chosen = chooseLoops(target, candidates, {
     find: (name) => findLoop(all, name).loop,
     question: whichLoop,
@@ -82,7 +82,7 @@ export async function accept(words: string[]): Promise<void> {
   const all = findLoops(process.cwd());
   const { target, task } = splitAccepted(
     words,
-    all.flatMap(({ loop }) => (heeds(loop, "accept") ? loop : [])),
+    all.flatMap(({ loop }) => (takesOrder(loop, "accept") ? loop : [])),
   );
   const held = choose(all, target, "accept");
   if (held.length === 0) throw new Refusal("No loop is held for review in this project.");

@@ -148,7 +148,7 @@ export function factsOf(loop: Loop): object {
       best: meanOf(measure.best),
       metric: measure.metric,
       others: measure.others,
-      ...pick(loop.chase, ["tried", "kept"]),
+      ...pick(loop.improving, ["tried", "kept"]),
     },
     checks: checks.map(({ command, outcome, exitCode }) => ({ command, outcome, exitCode })),
     sessionId,

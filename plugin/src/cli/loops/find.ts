@@ -34,7 +34,7 @@ export interface Found extends Located {
   store: Store;
 }
 
-type Place = Omit<Located, "loop">;
+type Location = Omit<Located, "loop">;
 
 /** False where the files may be gone on purpose. */
 export function hasFiles({ isItem, worktree }: Located): boolean {
@@ -55,13 +55,13 @@ function everyLayout(): Layout[] {
 }
 
 /** The folder is put back if the worktree was removed by hand, since a loop's checkpoints are opened through it. */
-function placeIn(worktree: WorktreeNote): Place {
+function placeIn(worktree: WorktreeNote): Location {
   if (!worktree.isHeld) mkdirSync(worktree.layout.directory, { recursive: true });
   return { layout: worktree.layout, isItem: false, worktree };
 }
 
 /** In a repository, all its folders and the worktrees of its loops. Elsewhere, the nearest folder that has loops. */
-function placesOf(directory: string): Place[] {
+function placesOf(directory: string): Location[] {
   const root = gitRoot(directory);
   // These are found also when the project has moved, or no record of it can be read.
   const own = [directory, root ?? directory]
@@ -97,7 +97,7 @@ export function findEveryLoop(stores?: Map<string, Store>): Found[] {
   return loopsIn(places, stores);
 }
 
-function loopsIn(places: Place[], stores = new Map<string, Store>()): Found[] {
+function loopsIn(places: Location[], stores = new Map<string, Store>()): Found[] {
   return places
     .flatMap((place) => {
       const store = stores.get(privateFolder(place.layout)) ?? openStore(place.layout);

@@ -19,7 +19,7 @@ import { moveOnto, uncommit } from "../../workspace/carrying.ts";
 import { copyInto, copySettings, listPackages } from "../../workspace/copies.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { Worktree } from "../../workspace/worktree.ts";
-import type { Run } from "../run/context.ts";
+import type { RunContext } from "../run/context.ts";
 import type { Job } from "../run/drive.ts";
 import { BRANCHES, Workplace } from "../worktree/workplace.ts";
 
@@ -59,7 +59,7 @@ export class ChildPlace {
 
   /** Runs the child until it stops. One that had finished this attempt before a kill has nothing left to do. */
   async work(
-    run: Run,
+    run: RunContext,
     order: Omit<ChildOrder, "name">,
     job: Pick<Job, "onLaunch" | "watcher">,
     setup?: string,

@@ -8,7 +8,7 @@ import { hasFinished } from "../../engine/work/assigned.ts";
 import type { Review } from "../../protocol/review.ts";
 import type { Children } from "../../runtime/host.ts";
 import type { WorktreeNote } from "../../store/worktrees.ts";
-import type { Run } from "../run/context.ts";
+import type { RunContext } from "../run/context.ts";
 import type { Watcher } from "../run/follower.ts";
 import { LACKS_DEPENDENCIES, lacksDependencies, type Workplace } from "../worktree/workplace.ts";
 import { ChildPlace } from "./child.ts";
@@ -25,7 +25,7 @@ const REVIEWER = "review";
 
 /** Runs the children of one parent on the run's host. */
 export class RunChildren implements Children {
-  readonly #run: Run;
+  readonly #run: RunContext;
   readonly #note: WorktreeNote;
   readonly #parent: Workplace;
   /** The private folder of the parent's loop. */
@@ -33,7 +33,7 @@ export class RunChildren implements Children {
   readonly #running = new Map<string, Running>();
   #isPaused = false;
 
-  constructor(run: Run, note: WorktreeNote, parent: Workplace, folder: () => string) {
+  constructor(run: RunContext, note: WorktreeNote, parent: Workplace, folder: () => string) {
     this.#run = run;
     this.#note = note;
     this.#parent = parent;

@@ -13,7 +13,7 @@ import { readSettings } from "../../store/settings.ts";
 import { forgetSiblings } from "../../store/siblings.ts";
 import type { WorktreeNote } from "../../store/worktrees.ts";
 import { hostWithoutConversations } from "../loops/bare.ts";
-import type { Run } from "../run/context.ts";
+import type { RunContext } from "../run/context.ts";
 import { reportLaunch } from "../run/detach.ts";
 import type { Job } from "../run/drive.ts";
 import { checkReadiness } from "../run/readiness.ts";
@@ -21,7 +21,12 @@ import { POLL_MS } from "../waiting.ts";
 import type { Workplace } from "../worktree/workplace.ts";
 import { RunChildren } from "./children.ts";
 
-async function launch(project: Project, { origin }: Run, note: WorktreeNote, request: GoalRequest): Promise<void> {
+async function launch(
+  project: Project,
+  { origin }: RunContext,
+  note: WorktreeNote,
+  request: GoalRequest,
+): Promise<void> {
   const call = { project, sessionId: note.name, ...origin };
   recover(project);
   const stopped = note.find()?.loop;
@@ -37,7 +42,7 @@ async function launch(project: Project, { origin }: Run, note: WorktreeNote, req
 
 /** Resolves to the parent as it stopped, once all its children have too. */
 export async function driveParent(
-  run: Run,
+  run: RunContext,
   note: WorktreeNote,
   workplace: Workplace,
   { request, onLaunch }: Omit<Job, "directory">,

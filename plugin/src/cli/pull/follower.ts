@@ -3,7 +3,7 @@
 import { clip, KB, listOf, plural } from "../../basics/quantities.ts";
 import type { Loop } from "../../engine/loop.ts";
 import { NEW_WATCH, type PullEnding, pauseBeforeLook, type Sight, watchPull } from "../../engine/pull-request.ts";
-import type { Check, Forge, Pull, Remark } from "../../forges/forge.ts";
+import type { CiCheck, Forge, Pull, Remark } from "../../forges/forge.ts";
 import { takeTokens } from "../../forges/tokens.ts";
 import { render } from "../../messages/prompts.ts";
 import { cleanerFor, withoutSecrets } from "../../messages/pull/public.ts";
@@ -19,7 +19,7 @@ const LOG_BYTES = 12 * KB;
 interface Look {
   pull: Pull;
   sight: Sight;
-  checks: Check[];
+  checks: CiCheck[];
   remarks: Remark[];
 }
 
@@ -28,7 +28,11 @@ const keyOfCheck = (head: string, name: string): string => `check ${head} ${name
 /** Gitea names a job after its event too, which differs between a branch and a pull request. */
 const jobOf = (name: string): string => name.replace(/ \((push|pull_request)\)$/, "");
 
-async function taskOfCheck({ plan }: Loop, head: string, check: Check): Promise<Pick<Task, "key" | "title" | "text">> {
+async function taskOfCheck(
+  { plan }: Loop,
+  head: string,
+  check: CiCheck,
+): Promise<Pick<Task, "key" | "title" | "text">> {
   const { name } = check;
   const log = excerpt(await check.log(), LOG_BYTES) || "The forge has no log of it.";
   const tries = plan.followUps?.filter(({ key }) => key.replace(/^check \w+ /, "") === name).length ?? 0;

@@ -14,7 +14,7 @@ import type { StageRequest } from "../../store/requests.ts";
 import type { WorktreeNote } from "../../store/worktrees.ts";
 import { writeWhole } from "../../system/atomic.ts";
 import { obstacleIn } from "../../workspace/head.ts";
-import type { Run } from "../run/context.ts";
+import type { RunContext } from "../run/context.ts";
 import { sayIn, workplaceOf } from "../worktree/holding.ts";
 import { restoreWorktree } from "../worktree/preparing.ts";
 import type { Destination } from "./destination.ts";
@@ -109,7 +109,7 @@ async function announce({ loop, note, run }: Publisher, exitCode: number): Promi
 
 /** Leaves how it ended in the worktree's note. The loop's work is safe on its branch, whatever fails here. */
 export async function deliverPull(
-  run: Run,
+  run: RunContext,
   note: WorktreeNote,
   destination: Destination,
   { advance, finish }: Driver,

@@ -11,19 +11,19 @@ import { writeWhole } from "../../system/atomic.ts";
 import { git } from "../../system/git.ts";
 import { isAncestor } from "../../workspace/head.ts";
 import { mergeTheirs } from "../../workspace/remote.ts";
-import type { Run } from "../run/context.ts";
+import type { RunContext } from "../run/context.ts";
 import { sayIn, workplaceOf } from "../worktree/holding.ts";
 import { restoreWorktree } from "../worktree/preparing.ts";
 import type { Destination } from "./destination.ts";
 import { pullTextOf } from "./text.ts";
 
 export class Publisher {
-  readonly run: Run;
+  readonly run: RunContext;
   readonly note: WorktreeNote;
   readonly destination: Destination;
   readonly target: Target;
 
-  constructor(run: Run, note: WorktreeNote, destination: Destination) {
+  constructor(run: RunContext, note: WorktreeNote, destination: Destination) {
     this.run = run;
     this.note = note;
     this.destination = destination;

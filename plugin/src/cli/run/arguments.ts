@@ -11,7 +11,7 @@ export const HEADINGS = {
   limits: "Limits:",
   proof: "Proof:",
   plans: "Plans and lists:",
-  measure: "Chasing a number:",
+  measure: "Improving a number:",
   branch: "A branch of its own:",
   models: "The host and its models:",
 };

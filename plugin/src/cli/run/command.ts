@@ -21,7 +21,7 @@ import { drawUp } from "../worktree/blueprint.ts";
 import { reopen } from "../worktree/holding.ts";
 import { resumeInWorktree, startInWorktree } from "../worktree/run.ts";
 import { confirm, takePipedAnswer } from "./answer.ts";
-import type { Outcome, Run } from "./context.ts";
+import type { Outcome, RunContext } from "./context.ts";
 import { detach, isDetached } from "./detach.ts";
 import { chooseHost, type HostOptions } from "./host.ts";
 import { Hosts } from "./hosts.ts";
@@ -41,7 +41,7 @@ export interface RunOptions extends HostOptions, EachOptions {
   report?: string;
 }
 
-type Work = (run: Run) => Promise<Outcome>;
+type Performer = (run: RunContext) => Promise<Outcome>;
 
 /** What is asked for, on the command line or by a conversation. */
 interface Order {
@@ -88,12 +88,12 @@ async function withIssue(order: Order): Promise<Order> {
 async function prepare(
   { text, flags, options, remarks = [] }: Order,
   output: Output,
-): Promise<{ host: HostName; work: Work }> {
+): Promise<{ host: HostName; work: Performer }> {
   const { each } = options;
   const resumed = flags.resume && each === undefined ? loopToResume(process.cwd(), text, options.host) : undefined;
   const host = chooseHost(options, resumed && hostOf(resumed.layout));
   const layout = LAYOUTS[host](process.cwd());
-  const ready = (work: Work): { host: HostName; work: Work } => {
+  const ready = (work: Performer): { host: HostName; work: Performer } => {
     const others = resumed?.loop.definition.options ?? readSettings(layout);
     return { host, work: withModelsChecked(work, { ...others, ...flags }) };
   };
@@ -122,7 +122,7 @@ async function prepare(
 }
 
 /** Tries each model that may have to take over, before the work. The loop itself refuses one that is not allowed. */
-function withModelsChecked(work: Work, options: Options): Work {
+function withModelsChecked(work: Performer, options: Options): Performer {
   return async (run) => {
     const needsReview = withImplied(options).review === true;
     const named = otherModelsOf(options).filter((model) => !whyNotInRun(run.origin.run, model));
@@ -131,7 +131,7 @@ function withModelsChecked(work: Work, options: Options): Work {
   };
 }
 
-function perform(work: Work, host: HostName, order: Order, output: Output): Promise<Outcome> {
+function perform(work: Performer, host: HostName, order: Order, output: Output): Promise<Outcome> {
   const { options, sessionId, isAnswer } = order;
   const { agent, model, variant, hostCommand, opencode, attach, auto = false } = options;
   const path = opencode && /[\\/]/.test(opencode) ? resolveTyped(process.cwd(), opencode) : opencode;

@@ -5,7 +5,7 @@ import type { Hosts } from "./hosts.ts";
 import type { Output } from "./output.ts";
 
 /** What the loops of one `auto-loop run` share. */
-export interface Run {
+export interface RunContext {
   /** The first host's, which is started or attached on first use. */
   server(): Promise<Server>;
   hosts: Hosts;

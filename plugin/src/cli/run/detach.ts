@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { daysToMs } from "../../basics/quantities.ts";
 import type { Loop } from "../../engine/loop.ts";
 import { EXIT_CODES } from "../../engine/status.ts";
-import type { Tokens } from "../../forges/tokens.ts";
+import type { ForgeTokens } from "../../forges/tokens.ts";
 import { DEFAULTS } from "../../options/table.ts";
 import { openPrivateFolder } from "../../store/private-folder.ts";
 import { worktreesOf } from "../../store/worktrees.ts";
@@ -40,7 +40,7 @@ function showLog(log: string, json: boolean): void {
 }
 
 /** Runs this same command apart from the terminal, and waits until its loop has started. A refusal is shown here. */
-export async function detach(input: string, tokens: Tokens, output: Output, json: boolean): Promise<void> {
+export async function detach(input: string, tokens: ForgeTokens, output: Output, json: boolean): Promise<void> {
   const log = newLog();
   const file = openSync(log, "a");
   const child = spawn(process.execPath, [...process.execArgv, ...process.argv.slice(1)], {

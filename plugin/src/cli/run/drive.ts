@@ -9,7 +9,7 @@ import { LAYOUTS } from "../../system/paths.ts";
 import { withBareProject } from "../loops/bare.ts";
 import type { Address, Server } from "../server/index.ts";
 import { unlessAborted } from "../waiting.ts";
-import type { Run } from "./context.ts";
+import type { RunContext } from "./context.ts";
 import { reportLaunch } from "./detach.ts";
 import { Follower, type Watcher } from "./follower.ts";
 import { Inbox } from "./inbox.ts";
@@ -28,13 +28,17 @@ export interface Job {
   watcher?: Watcher;
 }
 
-async function openConversation(run: Run, server: Server, { directory, title, sessionId }: Job): Promise<Address> {
+async function openConversation(
+  run: RunContext,
+  server: Server,
+  { directory, title, sessionId }: Job,
+): Promise<Address> {
   await checkReadiness(server, directory, run.speaker);
   if (sessionId && (await server.exists({ directory, id: sessionId }))) return { directory, id: sessionId };
   return server.create(directory, `Auto Loop: ${clip(title, 60)}`);
 }
 
-async function driveOnOneModel(run: Run, job: Job): Promise<Loop> {
+async function driveOnOneModel(run: RunContext, job: Job): Promise<Loop> {
   const since = Date.now();
   const server = await run.server();
   const store = openStore(LAYOUTS[run.host](job.directory));
@@ -56,7 +60,7 @@ async function driveOnOneModel(run: Run, job: Job): Promise<Loop> {
 }
 
 /** Has the run's hosts work on one loop, and resolves to the loop as it stopped. */
-export async function drive(run: Run, job: Job): Promise<Loop> {
+export async function drive(run: RunContext, job: Job): Promise<Loop> {
   const { hosts, signal } = run;
   const { directory } = job;
   const layout = LAYOUTS[run.host](directory);

@@ -7,7 +7,7 @@ import { describeProgress } from "../../messages/describe.ts";
 import type { Order } from "../../store/owners.ts";
 import { allow } from "../server/http.ts";
 import { PATIENCE_MS, POLL_MS, waitUntil } from "../waiting.ts";
-import type { Run } from "./context.ts";
+import type { RunContext } from "./context.ts";
 import type { Launch, Launched } from "./launch.ts";
 
 /** How far the record and the journal may trail what they tell of. A quiet loop's journal is not read again. */
@@ -18,7 +18,7 @@ export type Watcher = (loop: Loop, journal: DatedEntry[]) => void;
 /** Watches a loop that the server runs, until it has stopped and its conversation is at rest. */
 export class Follower {
   #loop: Loop;
-  readonly #run: Run;
+  readonly #run: RunContext;
   readonly #place: Launch;
   readonly #item?: string;
   readonly #watcher?: Watcher;
@@ -26,7 +26,7 @@ export class Follower {
   #orderedAt?: number;
 
   constructor(
-    run: Run,
+    run: RunContext,
     place: Launch,
     { loop, told }: Launched,
     { item, watcher }: { item?: string; watcher?: Watcher },

@@ -8,7 +8,7 @@ import { stateHome } from "../../store/private-folder.ts";
 import { dropRequest, isUntaken, leaveRequest } from "../../store/requests.ts";
 import type { Address, Server } from "../server/index.ts";
 import { PATIENCE_MS, POLL_MS } from "../waiting.ts";
-import type { Run } from "./context.ts";
+import type { RunContext } from "./context.ts";
 import type { Inbox } from "./inbox.ts";
 
 /** How far the event stream may lag behind the answer to a command. */
@@ -38,7 +38,7 @@ function findLaunched({ store: { records }, at, since }: Launch): Launched | und
 }
 
 /** Resolves once the plugin has started or resumed the loop. Its refusal is thrown. */
-export async function launch(place: Launch, request: GoalRequest, run: Run): Promise<Launched> {
+export async function launch(place: Launch, request: GoalRequest, run: RunContext): Promise<Launched> {
   const id = leaveRequest({ ...request, ...run.origin });
   try {
     return await sendRequest(place, id, run);
@@ -52,7 +52,7 @@ export async function launch(place: Launch, request: GoalRequest, run: Run): Pro
   }
 }
 
-async function sendRequest(place: Launch, id: string, { speaker, signal }: Run): Promise<Launched> {
+async function sendRequest(place: Launch, id: string, { speaker, signal }: RunContext): Promise<Launched> {
   const { server, inbox, at } = place;
   let answeredAt = Number.POSITIVE_INFINITY;
   let wantedAt = Date.now();

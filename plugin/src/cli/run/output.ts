@@ -3,7 +3,7 @@ import type { DatedEntry, JournalEntry } from "../../engine/journal.ts";
 import type { Activity } from "../../messages/activity.ts";
 import { describeSettled } from "../../messages/describe.ts";
 import { describeChanges, describeEffort } from "../../messages/report/phrases.ts";
-import { describeCheck, describeProblems } from "../../proofs/results.ts";
+import { describeCheck, describeObjections } from "../../proofs/results.ts";
 import { plainText } from "../../system/terminal.ts";
 import { jsonLine } from "../print.ts";
 
@@ -44,7 +44,7 @@ function describe(event: RunEvent): string | undefined {
     case "verdict":
       // An idea's reason comes with its take-back.
       return event.objections.length > 0 && !event.isIdea
-        ? `Claim refused: ${describeProblems(event.objections)}.`
+        ? `Claim refused: ${describeObjections(event.objections)}.`
         : undefined;
     case "told":
       return `You said${event.task ? ` to task ${event.task}` : ""}: ${clip(event.text, 200)}`;

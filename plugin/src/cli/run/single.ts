@@ -13,7 +13,7 @@ import { openStore } from "../../store/index.ts";
 import { type HostName, hostOf, LAYOUTS } from "../../system/paths.ts";
 import { exitCodeAt, factsOf, howToResume, pullLinesOf, shellAdvice, worktreeFactsOf } from "../loops/describe.ts";
 import { type Found, findLoop, findLoops, type Located } from "../loops/find.ts";
-import type { Outcome, Run } from "./context.ts";
+import type { Outcome, RunContext } from "./context.ts";
 import { drive, type Job } from "./drive.ts";
 
 /** The loop with this id, in any folder of the project. With none, the one that stopped last in this folder. */
@@ -59,7 +59,7 @@ export function adviseResume(error: unknown, launched: Loop | undefined): unknow
   return launched ? new Error(`${messageOf(error)}\nTo continue: auto-loop run --resume ${launched.id}`) : error;
 }
 
-export async function showResult({ output }: Run, located: Located): Promise<Outcome> {
+export async function showResult({ output }: RunContext, located: Located): Promise<Outcome> {
   const { loop, layout, worktree } = located;
   const summary = await summaryOf(openStore(layout), loop, false);
   const lines = [...pullLinesOf(located), ...headline(loop, summary, Date.now())];
@@ -85,7 +85,7 @@ export async function showResult({ output }: Run, located: Located): Promise<Out
   return { exitCode, report: markdownReport(loop, { ...summary, pull: pullLinesOf(located) }, Date.now()) };
 }
 
-export async function runSingle(run: Run, job: Job): Promise<Outcome> {
+export async function runSingle(run: RunContext, job: Job): Promise<Outcome> {
   let launched: Loop | undefined;
   const onLaunch = (loop: Loop): void => {
     launched = loop;

@@ -19,7 +19,7 @@ interface LocalOptions {
   auto: boolean;
 }
 
-interface Place {
+interface OpenFolder {
   agent: Agent;
   runtime: Runtime;
 }
@@ -27,7 +27,7 @@ interface Place {
 /** Stands in for a server where the agent has no plugin: the runtime runs in this process, with an agent for each folder. */
 export function localServer({ host: name, start, command, model, auto }: LocalOptions): Server {
   const { emit, subscribe } = serverEvents();
-  const places = new Map<string, Promise<Place>>();
+  const places = new Map<string, Promise<OpenFolder>>();
   const agents = new Set<Agent>();
   const busy = new Set<string>();
   const requests = new Map<string, { sessionId: string; answer(isAllowed: boolean): void }>();
@@ -37,7 +37,7 @@ export function localServer({ host: name, start, command, model, auto }: LocalOp
       if (request.sessionId === (sessionId ?? request.sessionId)) request.answer(false);
   };
 
-  async function open(directory: string): Promise<Place> {
+  async function open(directory: string): Promise<OpenFolder> {
     let runtime: Runtime | undefined;
     function report(sessionId: string, event: HostEvent): void {
       if (event.type === "busy" || event.type === "answering") busy.add(sessionId);
@@ -85,7 +85,7 @@ export function localServer({ host: name, start, command, model, auto }: LocalOp
     return { agent, runtime };
   }
 
-  function placeOf({ directory }: Pick<Address, "directory">): Promise<Place> {
+  function placeOf({ directory }: Pick<Address, "directory">): Promise<OpenFolder> {
     // A request that Ctrl+C has overtaken would start an agent that nothing ends, and that keeps the command from exiting.
     if (isClosed) return Promise.reject(new Error("The run has ended."));
     const place = places.get(directory) ?? open(directory);

@@ -31,8 +31,8 @@ export function addTeamCommands(program: Command): void {
     .option("--notify", 'also send a trial message to wherever "notify" says')
     .action(async (options: DoctorOptions) => {
       const { describeFindings, diagnose } = await import("./doctor/index.ts");
-      const findings = await diagnose(process.cwd(), options);
-      print(describeFindings(findings));
-      if (findings.some(({ level }) => level === "problem")) process.exitCode = EXIT_CODES.error;
+      const diagnoses = await diagnose(process.cwd(), options);
+      print(describeFindings(diagnoses));
+      if (diagnoses.some(({ level }) => level === "problem")) process.exitCode = EXIT_CODES.error;
     });
 }

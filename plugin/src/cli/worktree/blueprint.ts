@@ -2,7 +2,7 @@ import { randomBytes } from "node:crypto";
 import { realpathSync } from "node:fs";
 import { relative } from "node:path";
 import { pick } from "../../basics/collections.ts";
-import { refuseFlaws } from "../../inputs/lists.ts";
+import { refuseProblems } from "../../inputs/lists.ts";
 import type { StartRequest } from "../../options/commands/goal.ts";
 import { LIMIT_OPTIONS, type Options } from "../../options/table.ts";
 import { goalTerms, type Terms } from "../../options/terms.ts";
@@ -71,14 +71,14 @@ async function drawUpWork(layout: Layout, request: StartRequest): Promise<Bluepr
   if (!typed) return blueprint;
 
   const file = new PlanFile(directory, typed);
-  const { branchName, flaws } = await file.open();
+  const { branchName, problems } = await file.open();
   const real = realpathSync.native(file.path);
   // However it was typed, a plan in the repository is the worktree's own copy.
   blueprint.request.flags[key] = isWithin(root, real) ? portablePath(directory, real) : real;
   if (isWithin(root, real)) blueprint.origin.plan = portablePath(root, real);
   if (key === "plan") return blueprint;
 
-  refuseFlaws(typed, flaws);
+  refuseProblems(typed, problems);
   if (branchName && (await isFreeBranch(root, branchName))) blueprint.origin.branch = branchName;
   else if (branchName) blueprint.request.remarks.push(`The plan's branchName, "${branchName}", is taken or no name.`);
   return blueprint;

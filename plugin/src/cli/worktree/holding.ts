@@ -10,14 +10,14 @@ import { WorktreeNote } from "../../store/worktrees.ts";
 import { obstacleIn } from "../../workspace/head.ts";
 import { Worktree } from "../../workspace/worktree.ts";
 import { removeIdleChildren } from "../parallel/child.ts";
-import type { Run } from "../run/context.ts";
+import type { RunContext } from "../run/context.ts";
 import { waitUntil } from "../waiting.ts";
 import { Workplace } from "./workplace.ts";
 
 const PULSE_MS = SECOND / 4;
 
 export const sayIn =
-  ({ output }: Run) =>
+  ({ output }: RunContext) =>
   (text: string): void =>
     output.event({ type: "notice", text });
 

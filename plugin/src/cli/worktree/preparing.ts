@@ -12,7 +12,7 @@ import { isWithin } from "../../system/paths.ts";
 import { copyInto, copySettings } from "../../workspace/copies.ts";
 import { findWayBack } from "../../workspace/way-back.ts";
 import type { Worktree } from "../../workspace/worktree.ts";
-import type { Run } from "../run/context.ts";
+import type { RunContext } from "../run/context.ts";
 import type { Blueprint } from "./blueprint.ts";
 import { sayIn, workplaceOf, worktreeOf } from "./holding.ts";
 
@@ -44,7 +44,11 @@ export async function refuseWayBack({ origin, path }: WorktreeNote, checks: stri
 }
 
 /** Makes the worktree ready, and gives remarks for the start notice. */
-export async function prepare(run: Run, note: WorktreeNote, { base, checks, request }: Blueprint): Promise<string[]> {
+export async function prepare(
+  run: RunContext,
+  note: WorktreeNote,
+  { base, checks, request }: Blueprint,
+): Promise<string[]> {
   const { root, branch, plan, setup } = note.origin;
   const { signal } = run;
   const workplace = workplaceOf(note, sayIn(run));
@@ -68,7 +72,7 @@ export async function prepare(run: Run, note: WorktreeNote, { base, checks, requ
 }
 
 /** Makes the worktree of a loop that has completed again, for more work on its branch. */
-export async function restoreWorktree(run: Run, note: WorktreeNote): Promise<void> {
+export async function restoreWorktree(run: RunContext, note: WorktreeNote): Promise<void> {
   const { root, plan, setup, branch } = note.origin;
   const { signal } = run;
   const workplace = workplaceOf(note, sayIn(run));

@@ -10,7 +10,7 @@ import { WorktreeNote } from "../../store/worktrees.ts";
 import { exitCodeAt } from "../loops/describe.ts";
 import { driveParent } from "../parallel/index.ts";
 import type { Destination } from "../pull/destination.ts";
-import type { Outcome, Run } from "../run/context.ts";
+import type { Outcome, RunContext } from "../run/context.ts";
 import { reportLaunch } from "../run/detach.ts";
 import { adviseResume, showResult, titleOf } from "../run/single.ts";
 import { type Blueprint, checksOf } from "./blueprint.ts";
@@ -20,13 +20,13 @@ import { LACKS_DEPENDENCIES, lacksDependencies } from "./workplace.ts";
 
 /** One run's work in one worktree, which it holds meanwhile. */
 class WorktreeRun {
-  readonly #run: Run;
+  readonly #run: RunContext;
   readonly #note: WorktreeNote;
   readonly #destination?: Destination;
   /** The host has opened the folder. */
   #isLoaded = false;
 
-  constructor(run: Run, note: WorktreeNote, destination: Destination | undefined) {
+  constructor(run: RunContext, note: WorktreeNote, destination: Destination | undefined) {
     this.#run = run;
     this.#note = note;
     this.#destination = destination;
@@ -86,7 +86,7 @@ class WorktreeRun {
 }
 
 /** Holds the worktree for `work`, and shows the result. */
-async function runIn(run: Run, note: WorktreeNote, work: () => Promise<Loop>): Promise<Outcome> {
+async function runIn(run: RunContext, note: WorktreeNote, work: () => Promise<Loop>): Promise<Outcome> {
   const loop = await holding(note, run.interrupt, () => {
     if (run.startedIn) note.update({ sessionId: run.startedIn, isAwaited: true });
     return work();
@@ -94,7 +94,7 @@ async function runIn(run: Run, note: WorktreeNote, work: () => Promise<Loop>): P
   return showResult(run, { loop, layout: note.layout, isItem: false, worktree: note });
 }
 
-export async function startInWorktree(run: Run, blueprint: Blueprint): Promise<Outcome> {
+export async function startInWorktree(run: RunContext, blueprint: Blueprint): Promise<Outcome> {
   const { name, origin, request, keepDays, destination } = blueprint;
   await prune(origin.root, keepDays);
   const note = WorktreeNote.create(name, origin);
@@ -120,7 +120,7 @@ function keepForPlan(note: WorktreeNote, flags: Options): Options {
 }
 
 export async function resumeInWorktree(
-  run: Run,
+  run: RunContext,
   note: WorktreeNote,
   request: GoalRequest,
   destination?: Destination,

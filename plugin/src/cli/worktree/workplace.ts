@@ -16,7 +16,7 @@ import { runShell } from "../../system/shell.ts";
 import { refuseBrokenSigning, refuseNoIdentity, refuseTakenBranch } from "../../workspace/committing.ts";
 import { addPackages, copyInto, listDependencies } from "../../workspace/copies.ts";
 import type { Worktree } from "../../workspace/worktree.ts";
-import type { Run } from "../run/context.ts";
+import type { RunContext } from "../run/context.ts";
 import { drive, type Job } from "../run/drive.ts";
 
 export const BRANCHES = "auto-loop/";
@@ -139,7 +139,7 @@ export class Workplace {
     );
   }
 
-  drive(run: Run, job: Omit<Job, "directory">): Promise<Loop> {
+  drive(run: RunContext, job: Omit<Job, "directory">): Promise<Loop> {
     const onLaunch = (loop: Loop): void => {
       this.worktree.note({ loopId: loop.id });
       job.onLaunch?.(loop);
@@ -148,7 +148,7 @@ export class Workplace {
   }
 
   /** Has the host let go of the folder. OpenCode 1 does so after it has answered, which would cut a resume short. */
-  async unload(run: Run): Promise<void> {
+  async unload(run: RunContext): Promise<void> {
     await (await run.server()).unload(this.directory()).catch(() => {});
   }
 

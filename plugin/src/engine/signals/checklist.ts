@@ -34,7 +34,7 @@ function noteBlocker(loop: Loop, need: string | undefined, openBefore: string[])
 
 /** Lists of steps and a status line. */
 export const checklist: Reader<"checklist"> = {
-  prompt({ heedsStatus }, loop, now, { changed = [] }) {
+  prompt({ readsStatus }, loop, now, { changed = [] }) {
     const { limits, outcomes } = loop.definition;
     const { steps, notes, advice, blocker } = loop.work;
     const { idleTurns } = loop.setbacks;
@@ -43,7 +43,7 @@ export const checklist: Reader<"checklist"> = {
     const { onStall } = outcomes;
     const values = {
       full,
-      force: !heedsStatus,
+      force: !readsStatus,
       fresh: keepsNotes(loop),
       task: taskOf(loop),
       ...workOf(loop).brief?.(loop),
@@ -55,7 +55,7 @@ export const checklist: Reader<"checklist"> = {
       dropped: steps.dropped,
       blocker,
       // A refusal says it all, and the first prompt says which checks fail.
-      unresolved: loop.feedback.problems || (full && isFirstTurn(loop)) ? [] : loop.proof.unresolved,
+      unresolved: loop.feedback.objections || (full && isFirstTurn(loop)) ? [] : loop.proof.unresolved,
       notes: full && notes,
       advice,
       changed: changed.slice(0, NAMED_FILES),
@@ -68,14 +68,15 @@ export const checklist: Reader<"checklist"> = {
   },
 
   /** Merges the lists of each reply in turn. The last reply that takes a stance decides. */
-  read({ heedsStatus }, loop, { reading: { readings, oversized, subject, answer, dispute } }, now) {
+  read({ readsStatus }, loop, { reading: { readings, oversized, subject, answer, dispute } }, now) {
     const { work } = loop;
     const before = work.steps;
-    const deciding = heedsStatus ? readings.findLast(({ stance }) => stance.type !== "silent") : undefined;
+    const deciding = readsStatus ? readings.findLast(({ stance }) => stance.type !== "silent") : undefined;
     const stance = deciding?.stance;
-    const claim = stance?.type === "claim" ? { flaws: stance.flaws } : undefined;
+    const claim = stance?.type === "claim" ? { objections: stance.objections } : undefined;
     for (const reading of readings) {
-      const isClaim = claim?.flaws.length === 0 && readings.indexOf(reading) >= readings.indexOf(deciding ?? reading);
+      const isClaim =
+        claim?.objections.length === 0 && readings.indexOf(reading) >= readings.indexOf(deciding ?? reading);
       work.steps = mergeSteps(work.steps, reading, isClaim, work.numbered);
       if (keepsNotes(loop)) work.notes = withLines(work.notes, reading.notes);
       noteAdvice(loop, reading.advice);
@@ -92,7 +93,7 @@ export const checklist: Reader<"checklist"> = {
     const need = stance?.type === "blocked" ? stance.need : undefined;
     noteTicks(loop, before.completed, now);
     noteBlocker(loop, need, before.open);
-    const hasNoStatus = heedsStatus && !claim && !readings.some(({ hasStatus }) => hasStatus);
+    const hasNoStatus = readsStatus && !claim && !readings.some(({ hasStatus }) => hasStatus);
     loop.feedback = oversized ? { oversized } : hasNoStatus ? { hasNoStatus } : {};
     return { claim, need, subject, answer, dispute };
   },

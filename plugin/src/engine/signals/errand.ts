@@ -23,5 +23,5 @@ export function readErrand(loop: Loop, { reading, replies }: FinishedTurn): Said
   for (const { advice } of reading.readings) noteAdvice(loop, advice);
   loop.work.blocker = need === undefined ? undefined : { need, steps: [] };
   const said = { ...pick(reading, ["noTests", "ruling"]), remarks: replies.findLast((reply) => reply.trim())?.trim() };
-  return need === undefined ? { ...said, claim: { flaws: [] } } : { ...said, need };
+  return need === undefined ? { ...said, claim: { objections: [] } } : { ...said, need };
 }

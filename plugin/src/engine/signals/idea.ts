@@ -6,23 +6,23 @@ import type { Reader } from "./reader.ts";
 
 /** Every turn is judged, so all that the agent says is what it tried. */
 export const idea: Reader<"idea"> = {
-  prompt(_signal, { definition, context, budget, chase, feedback }) {
+  prompt(_signal, { definition, context, budget, improving, feedback }) {
     const values = {
       full: !context.briefed,
       task: definition.text,
       iteration: budget.iteration,
       max: definition.limits.iterations,
-      ideas: chase.ideas.map((each) => ({ ...each, value: describeValue(each) })),
-      failures: feedback.problems?.filter(({ type }) => type === "check-failed" || type === "no-value") ?? [],
+      ideas: improving.ideas.map((each) => ({ ...each, value: describeValue(each) })),
+      failures: feedback.objections?.filter(({ type }) => type === "check-failed" || type === "no-value") ?? [],
     };
-    return { template: "chase", values };
+    return { template: "idea", values };
   },
 
-  read(_signal, { chase }, { replies }) {
+  read(_signal, { improving }, { replies }) {
     const [last = ""] = parsable(replies).replies.slice(-1).map(withoutReasoning);
     const lines = last.split("\n").map(undecorated);
     const named = lines.map((line) => /^idea\s*[:：]\s*(\S.*)/i.exec(line)?.[1]).findLast(Boolean);
-    chase.idea = clip(named ?? lines.find(Boolean) ?? "(the agent did not say)", 200);
-    return { claim: { flaws: [] } };
+    improving.idea = clip(named ?? lines.find(Boolean) ?? "(the agent did not say)", 200);
+    return { claim: { objections: [] } };
   },
 };

@@ -43,7 +43,7 @@ export const loopLine: Reader<"loop-line"> = {
     const stance = readings.findLast(({ hasStatus }) => hasStatus)?.stance;
     return {
       steering: { ...steering, need: stance?.type === "blocked" ? stance.need : undefined },
-      claim: isDone ? { flaws: [] } : undefined,
+      claim: isDone ? { objections: [] } : undefined,
     };
   },
 };

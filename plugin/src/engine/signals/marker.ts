@@ -28,6 +28,6 @@ export const marker: Reader<"marker"> = {
     if (!marked && !matched) return {};
     // What a reviewer listed is settled by the next review, since these replies carry no lists.
     work.steps = { ...work.steps, open: [] };
-    return { claim: { flaws: [] } };
+    return { claim: { objections: [] } };
   },
 };

@@ -1,6 +1,6 @@
 // A child's work: one task of its parent's plan. It stays in the files whatever comes of it, for the parent to fetch.
 
-import { describeProblems } from "../../proofs/results.ts";
+import { describeObjections } from "../../proofs/results.ts";
 import type { Assignment } from "../family.ts";
 import { initialStates, type Loop, promptIdFor } from "../loop.ts";
 import { resetEscalation } from "../switching.ts";
@@ -12,12 +12,12 @@ import { noteLines, overdueTask, TASK_LIMITS } from "./plan-tasks.ts";
 import { task } from "./task.ts";
 
 /** The checks start from the new base, and the task has its turns and tries anew. */
-function startOver(loop: Loop, { carry, problems }: Assignment): void {
+function startOver(loop: Loop, { carry, objections }: Assignment): void {
   const { budget, authoring } = loop;
   loop.round = { ...initialStates().round, since: budget.iteration, usageBefore: budget.usage, carry };
   loop.authoring = { ...authoring, refusals: 0, turns: 0 };
   loop.proof = { ...loop.proof, baselines: {}, claim: undefined };
-  loop.feedback = { problems, isRebased: true };
+  loop.feedback = { objections, isRebased: true };
   resetEscalation(loop);
 }
 
@@ -33,7 +33,7 @@ export function takeAssignment({ loop, now }: Transition, assignment: Assignment
     else addWords(loop, text, now);
   if (assignment.carry && assignment.attempt !== earlier?.attempt) startOver(loop, assignment);
   if (!assignment.review) return;
-  loop.proof.claim = { flaws: [] };
+  loop.proof.claim = { objections: [] };
   // A reviewer's calls are counted under the loop's latest prompt.
   const usageBefore = loop.budget.usage;
   loop.turn = { promptId: promptIdFor(loop), sentAt: now, usageBefore, briefedBefore: false, role: "request" };
@@ -74,12 +74,12 @@ export const assigned: WorkPart = {
     task.afterLateTurn(next, said);
   },
 
-  refused(next, problems) {
+  refused(next, objections) {
     const { round } = next.loop;
     round.refusals += 1;
-    const reason = `it was refused ${round.refusals} times: ${describeProblems(problems)}`;
+    const reason = `it was refused ${round.refusals} times: ${describeObjections(objections)}`;
     if (round.refusals >= TASK_LIMITS.tries) return { status: "needs-review", reason };
-    tell(next, { about: "refusal", problems });
+    tell(next, { about: "refusal", objections });
     return "go-on";
   },
 };

@@ -5,7 +5,7 @@ import { optionsOf } from "../../options/table.ts";
 import type { Terms } from "../../options/terms.ts";
 import type { Plan, Task } from "../../plans/task.ts";
 import { readyTasks } from "../../plans/together.ts";
-import { describeBarred, describeProblems, type Problem } from "../../proofs/results.ts";
+import { describeBarred, describeObjections, type Objection } from "../../proofs/results.ts";
 import type { PlanWork } from "../definition.ts";
 import type { EventOf } from "../events.ts";
 import type { Child, ChildResult, Share } from "../family.ts";
@@ -39,9 +39,9 @@ export function changeChild(loop: Loop, key: string, changes: Partial<Child>): v
 }
 
 /** The child's next start is on the branch as it is by then, with its work on top. */
-export function sentBack(child: Child, problems: Problem[] | undefined): Child {
+export function sentBack(child: Child, objections: Objection[] | undefined): Child {
   const reset = { result: undefined, goesBack: undefined, isBehind: false };
-  return { ...child, ...reset, state: "idle", attempt: child.attempt + 1, carry: child.result?.commit, problems };
+  return { ...child, ...reset, state: "idle", attempt: child.attempt + 1, carry: child.result?.commit, objections };
 }
 
 const toldTo = ({ user }: Loop, key: string): Told[] => user.told.filter(({ task = key }) => task === key);
@@ -95,7 +95,7 @@ function assign(next: Transition, task: Task, introduction: string, share: Share
   const child = { ...started, ceiling: plus(share, countedOf(started)) };
   changeTask(loop, key, { child, isReturning: undefined });
   const assignment = {
-    ...pick(child, ["attempt", "carry", "problems"]),
+    ...pick(child, ["attempt", "carry", "objections"]),
     ...{ plan: briefOfPlan(loop, key, introduction), notes: loop.work.notes },
     told: toldTo(loop, key).map((told) => told.text),
   };
@@ -183,7 +183,7 @@ function whyGivenUp({ status, reason = "", proof: { findings } }: Loop): Ending 
   const changes = status === "needs-review" && findings.length > 0;
   return {
     status: status as StopStatus,
-    reason: changes ? describeProblems([{ type: "tests-changed", findings }]) : reason,
+    reason: changes ? describeObjections([{ type: "tests-changed", findings }]) : reason,
   };
 }
 

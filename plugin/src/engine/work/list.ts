@@ -88,9 +88,9 @@ export const list: WorkPart = {
   afterCut: (next) => leaveItems(next, "failed"),
   passed: (next) => leaveItems(next, "done"),
 
-  refused(next, problems) {
+  refused(next, objections) {
     const { loop } = next;
-    tell(next, { about: "refusal", problems });
+    tell(next, { about: "refusal", objections });
     loop.list.tries += 1;
     return loop.list.tries >= termsOf(loop).tries ? leaveItems(next, "failed") : "again";
   },

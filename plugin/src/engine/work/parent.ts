@@ -4,7 +4,7 @@
 import { pick } from "../../basics/collections.ts";
 import { clip } from "../../basics/quantities.ts";
 import type { Judgement } from "../../proofs/proof.ts";
-import { describeProblems, type Problem, passed, problemWith } from "../../proofs/results.ts";
+import { describeObjections, type Objection, objectionWith, passed } from "../../proofs/results.ts";
 import { reachedLimit } from "../limits.ts";
 import { iterationOfRound, type Loop, type Settling } from "../loop.ts";
 import { redefine } from "../presets.ts";
@@ -44,20 +44,22 @@ function takeUpFinished(loop: Loop, { key, title, child }: TaskWithChild): void 
 }
 
 /** A task goes back once, and again whenever it is the branch that has moved and not the agent that has failed. */
-function turnDown({ loop }: Transition, problems: Problem[]): Settling {
+function turnDown({ loop }: Transition, objections: Objection[]): Settling {
   const { key = "", child } = inHand(loop) ?? {};
-  const [ofHook] = problems.flatMap((problem) => (problem.type === "message-refused" ? problem : []));
+  const [ofHook] = objections.flatMap((objection) => (objection.type === "message-refused" ? objection : []));
   const goesBack = ofHook ? !child?.wasAskedForSubject : !child?.hasRetried || child.isBehind;
   if (ofHook) loop.plan.subjectRule = ofHook.output;
   // The log is in the parent's folder, where the child's agent may not read.
-  const told = problems.map((each) => ("check" in each ? { ...each, check: { ...each.check, log: undefined } } : each));
+  const told = objections.map((each) =>
+    "check" in each ? { ...each, check: { ...each.check, log: undefined } } : each,
+  );
   changeChild(loop, key, {
-    problems: told,
+    objections: told,
     goesBack,
     ...(ofHook ? { wasAskedForSubject: true } : { hasRetried: true }),
   });
-  const what = problems.some(({ type }) => type === "check-failed") ? "on the merged files " : "";
-  const why = `${goesBack ? "it goes back to its agent, as " : ""}${what}${describeProblems(problems)}`;
+  const what = objections.some(({ type }) => type === "check-failed") ? "on the merged files " : "";
+  const why = `${goesBack ? "it goes back to its agent, as " : ""}${what}${describeObjections(objections)}`;
   return { action: "take-back", why: clip(why, LONGEST_REASON) };
 }
 
@@ -66,24 +68,24 @@ function decideOnCarried(next: Transition, task: TaskWithChild): Settling | unde
   const { loop } = next;
   const { ending, question } = task.child.result ?? {};
   if (hasMissedWords(loop, task)) {
-    changeChild(loop, task.key, { goesBack: true, problems: undefined });
+    changeChild(loop, task.key, { goesBack: true, objections: undefined });
     return { action: "take-back", why: "it goes back to its agent, which has yet to hear what you said" };
   }
   if (ending) {
-    changeChild(loop, task.key, { problems: undefined });
+    changeChild(loop, task.key, { objections: undefined });
     loop.work.blocker = question === undefined ? undefined : { need: question, steps: [] };
     return takingBack(ending, [], LONGEST_REASON);
   }
-  const problems = problemWith("merge-conflict", loop.round.conflicts ?? []);
-  return problems.length > 0 ? turnDown(next, problems) : undefined;
+  const objections = objectionWith("merge-conflict", loop.round.conflicts ?? []);
+  return objections.length > 0 ? turnDown(next, objections) : undefined;
 }
 
-function concludeMerge(next: Transition, { problems, checks }: Judgement): Move {
+function concludeMerge(next: Transition, { objections, checks }: Judgement): Move {
   const { loop } = next;
   loop.proof.checks = checks;
-  if (problems.length > 0) {
-    journal(next, { type: "verdict", iteration: iterationOfRound(loop), objections: problems, checks, findings: [] });
-    return turnDown(next, problems);
+  if (objections.length > 0) {
+    journal(next, { type: "verdict", iteration: iterationOfRound(loop), objections, checks, findings: [] });
+    return turnDown(next, objections);
   }
   const fact = `the merged files ${checks.every(passed) ? "pass the checks" : "have no new failure"}`;
   if (checks.length > 0) loop.proof.facts = [...new Set([...loop.proof.facts, fact])];
@@ -117,7 +119,7 @@ const rounds: Rounds = {
     if (!task) mergeNext(loop);
     else if (loop.round.start && !loop.round.settling) {
       loop.round.settling = decideOnCarried(next, task);
-      loop.proof.claim = loop.round.settling ? undefined : { flaws: [] };
+      loop.proof.claim = loop.round.settling ? undefined : { objections: [] };
     }
     startChildren(next, file);
     if (loop.plan.tasks.some(isOut)) return undefined;
@@ -134,7 +136,7 @@ const rounds: Rounds = {
     const { key, child, usage } = task;
     if (settling.action === "take-back") {
       const tries = !child.goesBack && { hasRetried: undefined, wasAskedForSubject: undefined };
-      const waiting = { ...sentBack(child, child.problems), ...tries };
+      const waiting = { ...sentBack(child, child.objections), ...tries };
       changeTask(loop, key, { usage, hasConflicts, child: waiting, ...(child.goesBack && { status: "open" }) });
       return;
     }

@@ -2,7 +2,7 @@ import { clip } from "../../basics/quantities.ts";
 import type { Done } from "../../basics/settlement.ts";
 import type { Specs } from "../../proofs/index.ts";
 import type { Judgement } from "../../proofs/proof.ts";
-import { describeProblems, type Problem } from "../../proofs/results.ts";
+import { describeObjections, type Objection } from "../../proofs/results.ts";
 import type { Fetched, Prompt, Survey } from "../events.ts";
 import type { Loop, Settling } from "../loop.ts";
 import type { Said } from "../signals/reader.ts";
@@ -61,9 +61,9 @@ export interface WorkPart {
   overdue?(loop: Loop): string | undefined;
   /** `lead` is what the user has to hear first. */
   passed(next: Transition, lead: string | undefined): Move;
-  refused(next: Transition, problems: Problem[]): Move;
+  refused(next: Transition, objections: Objection[]): Move;
   /** The work in hand needs a person. Without this, the loop stops. */
-  givenUp?(next: Transition, ending: Ending, problems: Problem[]): Move;
+  givenUp?(next: Transition, ending: Ending, objections: Objection[]): Move;
   /** With no move, the proofs get a last look. */
   atLimit?(loop: Loop, ending: Ending): Move | undefined;
   /** The user takes work that was held as it is. */
@@ -75,9 +75,9 @@ export interface WorkPart {
 }
 
 /** Work that is taken back leaves no findings behind, so its reason has to name them. */
-export function takingBack({ status, reason }: Ending, problems: Problem[], longest: number): Settling {
+export function takingBack({ status, reason }: Ending, objections: Objection[], longest: number): Settling {
   const wasBlocked = status === "blocked";
-  const why = clip(wasBlocked ? `blocked: ${reason}` : describeProblems(problems) || reason, longest);
+  const why = clip(wasBlocked ? `blocked: ${reason}` : describeObjections(objections) || reason, longest);
   return { action: "take-back", why, ...(wasBlocked && { wasBlocked }) };
 }
 

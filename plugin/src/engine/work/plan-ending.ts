@@ -39,9 +39,9 @@ function countTasks(loop: Loop, openOnesAre: string): string {
   return counts.filter(Boolean).join(", ");
 }
 
-function endingOf(loop: Loop, hasMore: boolean, [flaw]: string[]): Ending {
-  const counts = countTasks(loop, hasMore ? "left" : flaw ? "waiting" : "waiting for others");
-  const why = flaw ?? whyReviewHolds(loop);
+function endingOf(loop: Loop, hasMore: boolean, [problem]: string[]): Ending {
+  const counts = countTasks(loop, hasMore ? "left" : problem ? "waiting" : "waiting for others");
+  const why = problem ?? whyReviewHolds(loop);
   const isWaiting = !hasMore && (withStatus(loop, "open").length > 0 || why !== undefined);
   const isStuck = withStatus(loop, "set-aside").length > 0 || isWaiting;
   return {
@@ -82,14 +82,14 @@ function needsReviewOfAll(loop: Loop): boolean {
 /** For when no task is in hand or about to be. Gives nothing if the review comes first. */
 export function finishPlan({ loop, now }: Transition, file: Plan, hasMore: boolean): Ending | undefined {
   const { plan } = loop;
-  const ending = endingOf(loop, hasMore, file.flaws);
+  const ending = endingOf(loop, hasMore, file.problems);
   sumUp(loop);
   if (ending.status !== "completed" || !needsReviewOfAll(loop)) return ending;
   if (hasJustAccepted(loop)) return { status: "paused", reason: `${ending.reason}. The review of them all is left` };
   const overspent = reachedLimit(loop, now, ["cost", "tokens"]);
   if (overspent) return { ...overspent, reason: `${overspent.reason} before the review of all tasks` };
   plan.review = { added: [], rounds: 0, ...plan.review, goal: goalOf(loop, file) };
-  loop.proof.claim = { flaws: [] };
+  loop.proof.claim = { objections: [] };
   return undefined;
 }
 
@@ -113,12 +113,12 @@ function withTasksFor(review: PlanReview, missing: string[]): PlanReview {
   return { ...review, added: [...review.added, ...added], rounds: review.rounds + 1 };
 }
 
-function concludeReview(next: Transition, review: PlanReview, { reviews, doubts: [doubt] }: Judgement): Move {
+function concludeReview(next: Transition, review: PlanReview, { reviews, holds: [hold] }: Judgement): Move {
   const { plan, budget, round } = next.loop;
   const { missing = [] } = reviews.at(-1) ?? {};
   for (const each of reviews) journal(next, { type: "review", iteration: budget.iteration, isOfPlan: true, ...each });
   round.isSurveyed = false;
-  if (doubt) plan.review = { ...review, verdict: { held: `In the review of them all, ${doubt}` } };
+  if (hold) plan.review = { ...review, verdict: { held: `In the review of them all, ${hold}` } };
   else if (missing.length === 0) plan.review = { ...review, verdict: "approved" };
   else if (review.rounds >= REVIEW_ROUNDS) {
     const held = `After ${REVIEW_ROUNDS} rounds, the review of them all still finds missing: ${listOf(missing, 5, 200)}`;

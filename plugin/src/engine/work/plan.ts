@@ -2,7 +2,7 @@
 
 import { pick } from "../../basics/collections.ts";
 import { listOf } from "../../basics/quantities.ts";
-import { describeProblems, type Problem, passed } from "../../proofs/results.ts";
+import { describeObjections, type Objection, passed } from "../../proofs/results.ts";
 import { iterationOfRound, type Loop, type TaskState, type Usage } from "../loop.ts";
 import { redefine } from "../presets.ts";
 import type { Ending } from "../status.ts";
@@ -94,16 +94,16 @@ export const planRounds: Rounds = {
 };
 
 /** The hook may turn down any commit, so the work stays. A resume tries to commit it, at no cost in turns. */
-function pauseForHook({ proof, work }: Loop, problem: Problem): Ending {
+function pauseForHook({ proof, work }: Loop, objection: Objection): Ending {
   work.blocker = undefined;
-  proof.claim = { flaws: [] };
-  const reason = `${describeProblems([problem])}, and the agent could not mend that. Its work is in place, uncommitted`;
+  proof.claim = { objections: [] };
+  const reason = `${describeObjections([objection])}, and the agent could not mend that. Its work is in place, uncommitted`;
   return { status: "paused", reason };
 }
 
-function givenUp({ loop }: Transition, ending: Ending, problems: Problem[] = []): Move {
+function givenUp({ loop }: Transition, ending: Ending, objections: Objection[] = []): Move {
   const { hook } = loop.plan;
-  return hook ? pauseForHook(loop, hook.problem) : takingBack(ending, problems, LONGEST_REASON);
+  return hook ? pauseForHook(loop, hook.objection) : takingBack(ending, objections, LONGEST_REASON);
 }
 
 export const plan: WorkPart = {
@@ -134,20 +134,20 @@ export const plan: WorkPart = {
 
   passed: (_next, why) => ({ action: "keep", why }),
 
-  refused(next, problems) {
+  refused(next, objections) {
     const { loop } = next;
     const { plan, round, proof } = loop;
-    const problem = problems.find((each) => "output" in each);
+    const objection = objections.find((each) => "output" in each);
     const isRepeat =
-      problem?.type === "message-refused" ? plan.wasAskedForSubject : plan.hook?.workspace === proof.workspace;
-    plan.hook = problem && { problem, workspace: proof.workspace };
-    if (problem && isRepeat) return pauseForHook(loop, problem);
-    tell(next, { about: "refusal", problems });
-    if (problem?.type === "message-refused")
-      Object.assign(plan, { subjectRule: problem.output, wasAskedForSubject: true });
+      objection?.type === "message-refused" ? plan.wasAskedForSubject : plan.hook?.workspace === proof.workspace;
+    plan.hook = objection && { objection, workspace: proof.workspace };
+    if (objection && isRepeat) return pauseForHook(loop, objection);
+    tell(next, { about: "refusal", objections });
+    if (objection?.type === "message-refused")
+      Object.assign(plan, { subjectRule: objection.output, wasAskedForSubject: true });
     else round.refusals += 1;
     if (round.refusals < TASK_LIMITS.tries) return "go-on";
-    const reason = `it was refused ${round.refusals} times: ${describeProblems(problems)}`;
+    const reason = `it was refused ${round.refusals} times: ${describeObjections(objections)}`;
     return givenUp(next, { status: "needs-review", reason });
   },
 

@@ -1,6 +1,6 @@
 // One task, which is over when a claim about it holds.
 
-import { describeProblems } from "../../proofs/results.ts";
+import { describeObjections } from "../../proofs/results.ts";
 import { isIdleTriggered, type Task } from "../definition.ts";
 import type { Loop } from "../loop.ts";
 import { tell } from "../transition.ts";
@@ -23,11 +23,11 @@ export const task: WorkPart = {
     reason: lead ?? (isIdleTriggered(loop.definition) ? "" : "the agent ended it"),
   }),
 
-  refused(next, problems) {
+  refused(next, objections) {
     const { times = 0 } = next.loop.proof.refusal ?? {};
-    const reason = `the same claim was refused ${times} times with nothing changed: ${describeProblems(problems)}`;
+    const reason = `the same claim was refused ${times} times with nothing changed: ${describeObjections(objections)}`;
     if (times >= SAME_REFUSALS) return { status: "blocked", reason };
-    tell(next, { about: "refusal", problems });
+    tell(next, { about: "refusal", objections });
     return "go-on";
   },
 

@@ -3,7 +3,7 @@
 import { clip, listOf } from "../../basics/quantities.ts";
 import { checksOfTests, startOf } from "../../proofs/checks/spec.ts";
 import type { Judgement } from "../../proofs/proof.ts";
-import { type CheckResult, describeProblems, passed } from "../../proofs/results.ts";
+import { type CheckResult, describeObjections, passed } from "../../proofs/results.ts";
 import { isFollowUp, type Loop, type PartStates } from "../loop.ts";
 import type { Said } from "../signals/reader.ts";
 import type { Ending } from "../status.ts";
@@ -13,7 +13,7 @@ import { journal, type Transition, tell } from "../transition.ts";
 import { blockedEnding } from "./memory.ts";
 import { type Examination, type Move, TRACKED, type WorkPart } from "./part.ts";
 
-type Stage = PartStates["authoring"]["stage"];
+type AuthorStage = PartStates["authoring"]["stage"];
 
 /** Of each of the author's stages. */
 export const AUTHOR_TRIES = 3;
@@ -21,14 +21,14 @@ const LONGEST_REMARKS = 3000;
 const LONGEST_REASON = 600;
 
 /** An author needs a check that would run the tests. A remark or a red check is mostly too small for one. */
-function stageOf(loop: Loop): Stage {
+function stageOf(loop: Loop): AuthorStage {
   const { definition, proof, authoring } = loop;
   const { options, proofs } = definition;
   const hasTests = proofs.checks && checksOfTests(proofs.checks, proof.baselines.checks).length > 0;
   return options.testsFirst && hasTests && !isFollowUp(loop) ? authoring.stage : "working";
 }
 
-function enter(loop: Loop, stage: Stage): void {
+function enter(loop: Loop, stage: AuthorStage): void {
   loop.authoring = { ...loop.authoring, stage, since: loop.budget.iteration, refusals: 0 };
   loop.setbacks.idleTurns = 0;
 }
@@ -73,16 +73,16 @@ export function withTestsFirst(work: WorkPart): WorkPart {
 
   function concludeAuthor(next: Transition, judgement: Judgement): Move {
     const { authoring, feedback, budget, proof } = next.loop;
-    const { problems, checks } = judgement;
+    const { objections, checks } = judgement;
     if (checks.length > 0) proof.checks = checks;
-    if (problems.length === 0) return onAuthored(next, judgement);
-    journal(next, { type: "verdict", iteration: budget.iteration, objections: problems, checks, findings: [] });
+    if (objections.length === 0) return onAuthored(next, judgement);
+    journal(next, { type: "verdict", iteration: budget.iteration, objections, checks, findings: [] });
     authoring.refusals += 1;
-    feedback.problems = problems;
-    if (escalatesAfter(next, problems)) return "go-on";
-    const reason = `the tests were refused ${authoring.refusals} times: ${describeProblems(problems)}`;
+    feedback.objections = objections;
+    if (escalatesAfter(next, objections)) return "go-on";
+    const reason = `the tests were refused ${authoring.refusals} times: ${describeObjections(objections)}`;
     if (authoring.refusals >= AUTHOR_TRIES) return giveUp(next, { status: "stalled", reason });
-    tell(next, { about: "refusal", problems });
+    tell(next, { about: "refusal", objections });
     return "go-on";
   }
 
@@ -91,7 +91,7 @@ export function withTestsFirst(work: WorkPart): WorkPart {
     const { authoring } = next.loop;
     const reason = clip(dispute, LONGEST_REASON);
     const earlier = authoring.dispute;
-    authoring.dispute = earlier ? undefined : { reason, hasClaim: claim?.flaws.length === 0 };
+    authoring.dispute = earlier ? undefined : { reason, hasClaim: claim?.objections.length === 0 };
     if (earlier) {
       const both = `a test is disputed. The worker says: ${clip(reason, 160)} Its author says: ${earlier.ruling}`;
       return giveUp(next, { status: "needs-review", reason: both });

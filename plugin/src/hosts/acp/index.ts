@@ -22,7 +22,7 @@ import { type Offer, settingOf } from "./settings.ts";
 
 const VERSION = 1;
 /** Long enough for `npx` to fetch the agent. A program that is not in its ACP mode never answers. */
-const GREETING_MS = 120 * SECOND;
+const STARTUP_MS = 120 * SECOND;
 /** An agent lists its commands a moment after it has opened a session, if at all. */
 const COMMANDS_MS = 2 * SECOND;
 /** With no stored login, Cursor waits for a person to sign in, and never answers. */
@@ -65,7 +65,7 @@ async function drive(program: AgentProcess, launch: AgentLaunch): Promise<Agent>
     throw error;
   }
 
-  const { agentCapabilities: can, agentInfo, authMethods = [] } = await greet();
+  const { agentCapabilities: can, agentInfo, authMethods = [] } = await initialize();
   const name = agentInfo?.name ?? "";
   const link: Link = {
     ...{ agent, name, launch, explain },
@@ -82,18 +82,18 @@ async function drive(program: AgentProcess, launch: AgentLaunch): Promise<Agent>
 
   const sessionOf = (id: string): Session => openAmong(sessions, id);
 
-  async function greet(): Promise<InitializeResponse> {
+  async function initialize(): Promise<InitializeResponse> {
     const request: InitializeRequest = {
       protocolVersion: VERSION,
       clientInfo: { name: PLUGIN_ID, version: "1" },
       // Without these, warnings and summaries come as the model's own words.
       clientCapabilities: { session: { notices: {}, compaction: {} } },
     };
-    const greeting = await Promise.race([
+    const answer = await Promise.race([
       agent.request("initialize", request).catch(explain),
-      delay(GREETING_MS, undefined, { ref: false }),
+      delay(STARTUP_MS, undefined, { ref: false }),
     ]);
-    if (greeting?.protocolVersion === VERSION) return greeting;
+    if (answer?.protocolVersion === VERSION) return answer;
     throw new Refusal(`"${launch.command}" does not speak version ${VERSION} of the Agent Client Protocol.`);
   }
 
@@ -133,7 +133,7 @@ async function drive(program: AgentProcess, launch: AgentLaunch): Promise<Agent>
         if (error.code !== AUTH_REQUIRED) throw new Error(message);
         throw new Refusal(`The agent is not signed in (${message}). ${SIGN_IN}`);
       });
-    const offer = await Promise.race([opening, delay(GREETING_MS, undefined, { ref: false })]);
+    const offer = await Promise.race([opening, delay(STARTUP_MS, undefined, { ref: false })]);
     if (!offer) throw new Refusal(`The agent opens no session, and may be waiting for a login. ${SIGN_IN}`);
     const session = new Session(link, offer.sessionId);
     sessions.set(session.id, session);

@@ -15,7 +15,7 @@ import { withoutMentions } from "../codex/mentions.ts";
 import type { TurnError } from "../codex/protocol.ts";
 import { describePermission } from "../common.ts";
 import type { AgentLaunch } from "../driven/agent.ts";
-import { Conversation } from "../driven/conversation.ts";
+import { DrivenConversation } from "../driven/conversation.ts";
 import { INTERRUPTED } from "../turn-log.ts";
 import { codexNotesOf, failureInChunk, failureOf, terminalOutputOf, tokensOf } from "./dialects.ts";
 import { Meter } from "./meter.ts";
@@ -34,7 +34,7 @@ export interface Link {
 
 const EDITS = ["edit", "delete", "move"];
 
-export class Session extends Conversation {
+export class Session extends DrivenConversation {
   readonly meter: Meter;
   model?: string;
   readonly #link: Link;

@@ -22,7 +22,7 @@ const HOOKS = {
   SessionStart: callback("compact"),
 };
 
-interface Greeting {
+interface Initialized {
   claude_code_version?: string;
   current_permission_mode: string;
   account?: { apiProvider?: string; tokenSource?: string; apiKeySource?: string };
@@ -58,13 +58,13 @@ export class Session {
   }
 
   async ready(): Promise<void> {
-    const greeting = await this.channel.ask<Greeting>("initialize", { hooks: HOOKS });
-    const { claude_code_version: version = "0", account } = greeting;
+    const initialized = await this.channel.ask<Initialized>("initialize", { hooks: HOOKS });
+    const { claude_code_version: version = "0", account } = initialized;
     if (isOlder(version, OLDEST_VERSION))
       throw new Refusal('This Claude Code is too old for Auto Loop. Update it with "claude update".');
     if (account?.apiProvider === "firstParty" && account.tokenSource === "none" && !account.apiKeySource)
       throw new Refusal('Claude Code is not signed in. Run "claude auth login", or set ANTHROPIC_API_KEY.');
-    this.#mode = greeting.current_permission_mode;
+    this.#mode = initialized.current_permission_mode;
     await this.#meter.zero();
   }
 

@@ -2,7 +2,7 @@ import { EventEmitter, once } from "node:events";
 import type { TurnOutcome } from "../../runtime/host.ts";
 import { askedIn, describePermission } from "../common.ts";
 import type { AgentLaunch } from "../driven/agent.ts";
-import { Conversation } from "../driven/conversation.ts";
+import { DrivenConversation } from "../driven/conversation.ts";
 import { INTERRUPTED } from "../turn-log.ts";
 import { failureOf } from "./failures.ts";
 import { withoutMentions } from "./mentions.ts";
@@ -20,7 +20,7 @@ export interface Codex {
 const sumOf = ({ inputTokens, outputTokens }: Tokens): number => inputTokens + outputTokens;
 
 /** A loop's conversation, a reviewer's or a subagent's. */
-export class Thread extends Conversation {
+export class Thread extends DrivenConversation {
   readonly settings: Opened;
   /** The latest turn, which may be over. */
   turn?: Turn;

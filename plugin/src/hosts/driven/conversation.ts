@@ -12,7 +12,7 @@ import type { AgentLaunch } from "./agent.ts";
 /** The last checkpoint waits for an interruption, so an agent that ignores one can't be waited for without end. */
 const STOPPING_MS = 10 * SECOND;
 
-export abstract class Conversation {
+export abstract class DrivenConversation {
   readonly id: string;
   protected readonly launch: AgentLaunch;
   /** The text of each of the model's messages in this turn. */

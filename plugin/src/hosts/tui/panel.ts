@@ -7,7 +7,7 @@ import { Owners } from "../../store/owners.ts";
 import { PanelLease } from "../../store/panels.ts";
 import { Records } from "../../store/records.ts";
 import { LAYOUTS } from "../../system/paths.ts";
-import { type Conversation, LiveView, viewsOf } from "../live-view.ts";
+import { LiveView, type OnScreen, viewsOf } from "../live-view.ts";
 import { type Choice, type LoopCommand, menuOf } from "./menu.ts";
 
 export interface Screen {
@@ -17,7 +17,7 @@ export interface Screen {
 
 /** What the panel asks of a host's terminal interface. */
 export interface Terminal {
-  conversation(): (Conversation & { directory: string }) | undefined;
+  conversation(): (OnScreen & { directory: string }) | undefined;
   /** Resolves to nothing when the user backs out. */
   choose(title: string, choices: Choice[]): Promise<LoopCommand | undefined>;
   run(sessionId: string, command: LoopCommand): Promise<unknown>;

@@ -1,4 +1,4 @@
-import { heeds } from "../../conversation/choice.ts";
+import { takesOrder } from "../../conversation/choice.ts";
 import { isIdleTriggered } from "../../engine/definition.ts";
 import { belongsTo, isActive, isLive, type Loop } from "../../engine/loop.ts";
 
@@ -45,7 +45,7 @@ export function actionsFor(view: LoopView): Action[] {
   const actions: (Action | false)[] = [
     atWork && "pause",
     !atWork && loop.status !== "completed" && "resume",
-    heeds(loop, "accept") && "accept",
+    takesOrder(loop, "accept") && "accept",
     atWork && loop.phase.name === "sleeping" && "now",
     isLive(loop) && "stop",
     "report",

@@ -13,7 +13,7 @@ const TOPICS = {
   work: /changes|solution|implementation|\bhow\b/i,
 };
 
-export interface Part {
+export interface Section {
   /** Unique, and the same in every release, as it marks the part on the forge. */
   name: string;
   topic: keyof typeof TOPICS;
@@ -28,7 +28,7 @@ const MARK = /<!-- (auto-loop: \w+|end) -->/g;
 const ISSUE_BLANK = /^(?:- )?(?:fix|clos|resolv)\w*:? +#\s*(?:[(<[].*)?$/im;
 
 /** One that is empty has its marks too, so that it can be filled later. */
-function marked({ name, text }: Part, heading?: string): string {
+function marked({ name, text }: Section, heading?: string): string {
   return `<!-- auto-loop: ${name} -->\n${text && `${heading ? `${heading}\n` : ""}${text}\n\n`}<!-- end -->`;
 }
 
@@ -38,9 +38,9 @@ function topicOf(heading: string): string | undefined {
 }
 
 /** The template's own words and boxes stay, since ticking one is for a person. */
-export function fillTemplate(template: string, parts: Part[]): string {
+export function fillTemplate(template: string, parts: Section[]): string {
   const left = new Set(parts);
-  const take = (topic: string | undefined): Part[] =>
+  const take = (topic: string | undefined): Section[] =>
     [...left].filter((part) => part.topic === topic && left.delete(part));
   const shown = shownOnPage(template);
   const [issue] = ISSUE_BLANK.test(shown) ? take("issue") : [];

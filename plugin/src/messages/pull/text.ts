@@ -10,14 +10,14 @@ import type { Summary } from "../report/summary.ts";
 import { testChangesOf } from "../report/test-changes.ts";
 import { breaksOf, READ_FIRST, toReadFirst, WHOSE_TESTS } from "../strength.ts";
 import type { Cleaner } from "./public.ts";
-import { fillTemplate, type Part } from "./template.ts";
+import { fillTemplate, type Section } from "./template.ts";
 
 /** GitHub takes 65,536 characters. */
 const MOST_ITEMS = 40;
 const LONGEST_ITEM = 600;
 const LONGEST_PROSE = 4000;
 
-export interface Setting {
+export interface Surroundings {
   /** The repository's template for pull requests. */
   template: string;
   /** The checks of its CI that the work has left failing. */
@@ -100,7 +100,7 @@ function whatIsLeft(loop: Loop, red: string[]): string[] {
 export function pullRequestOf(
   loop: Loop,
   summary: Summary,
-  { template, red, clean }: Setting,
+  { template, red, clean }: Surroundings,
 ): { title: string; text: string; isDraft: boolean } {
   const list = (items: string[], box = ""): string => {
     const more = items.length > MOST_ITEMS ? [`and ${items.length - MOST_ITEMS} more`] : [];
@@ -115,7 +115,7 @@ export function pullRequestOf(
   const changed = [...standing.map(describeFinding), ...explanations.map((text) => `The agent says: ${text}`)];
   const done = [...ownTasks(loop).map(describeDone), ...work.steps.completed, ...loop.list.items.completed];
   // biome-ignore format: a table reads best with a row for each entry
-  const parts: Part[] = [
+  const parts: Section[] = [
     { name: "why", topic: "why", text: prose(whyOf(loop), clean) },
     { name: "behaviour", topic: "behaviour", title: "Changes of behaviour, and of existing tests", text: list(changed) },
     { name: "done", topic: "work", title: "What was done", text: list(done, "[x] ") },

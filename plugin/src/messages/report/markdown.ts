@@ -1,6 +1,6 @@
 import { clip, listOf } from "../../basics/quantities.ts";
 import type { Loop } from "../../engine/loop.ts";
-import { describeFinding, describeProblems, passed } from "../../proofs/results.ts";
+import { describeFinding, describeObjections, passed } from "../../proofs/results.ts";
 import { describeOutcome, describeProgress, describeProof, describeSettled, OUTDATED, purposeOf } from "../describe.ts";
 import { commandsFor, needsOf } from "../needs.ts";
 import { READ_FIRST, toReadFirst } from "../strength.ts";
@@ -109,7 +109,7 @@ function theWork(loop: Loop, summary: Summary): string[] {
 export function markdownReport(loop: Loop, summary: Summary, now: number): string {
   const refused = summary.iterations.flatMap(({ iteration, objections = [] }) =>
     objections.length > 0 && !loop.definition.proofs.measure
-      ? [`Iteration ${iteration}: ${describeProblems(objections)}`]
+      ? [`Iteration ${iteration}: ${describeObjections(objections)}`]
       : [],
   );
   const iterations = summary.iterations.map(

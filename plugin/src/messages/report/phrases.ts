@@ -2,7 +2,7 @@ import { formatDollars, formatDuration, formatTokens, plural } from "../../basic
 import type { WorkspaceChanges } from "../../engine/journal.ts";
 import type { Loop, Usage } from "../../engine/loop.ts";
 import { describeStanding } from "../../proofs/measure/words.ts";
-import type { Problem } from "../../proofs/results.ts";
+import type { Objection } from "../../proofs/results.ts";
 import { describeTold } from "../told.ts";
 import { type IterationSummary, type Summary, sharesOfModels } from "./summary.ts";
 
@@ -16,7 +16,7 @@ export function describeDiff({ files, added, removed }: NonNullable<Summary["dif
 }
 
 /** As `claim refused`. */
-export function describeVerdict({ definition }: Loop, objections: Problem[]): string {
+export function describeVerdict({ definition }: Loop, objections: Objection[]): string {
   return `${definition.signal.type === "idea" ? "idea" : "claim"} ${objections.length > 0 ? "refused" : "accepted"}`;
 }
 
@@ -49,7 +49,7 @@ export function wordsOf(loop: Loop): { title: string; items: string[] }[] {
   return [adviceOf(loop), { title: "You said", items: loop.user.told.map((told) => describeTold(loop, told)) }];
 }
 
-/** What a chase has come to, and where the work is. */
+/** What a metric loop has come to, and where the work is. */
 export function describeResult({ definition, proof, status }: Loop, { whereabouts }: Summary): string[] {
   const [spec, standing, { branch }] = [definition.proofs.measure, proof.baselines.measure, definition.options];
   return [

@@ -1,7 +1,7 @@
 import { pick } from "../../basics/collections.ts";
 import type { DatedEntry, IterationFacts, JournalEntry, WorkspaceChanges } from "../../engine/journal.ts";
 import type { Usage } from "../../engine/loop.ts";
-import type { CheckResult, Finding, Problem } from "../../proofs/results.ts";
+import type { CheckResult, Finding, Objection } from "../../proofs/results.ts";
 import type { Review } from "../../protocol/review.ts";
 
 export interface IterationSummary extends IterationFacts {
@@ -12,7 +12,7 @@ export interface IterationSummary extends IterationFacts {
   /** Unified, and cut where it is long. */
   diff?: string;
   /** Present if the agent claimed completion, and empty if the claim was accepted. */
-  objections?: Problem[];
+  objections?: Objection[];
   checks: CheckResult[];
   /** What was amiss with the tests at this iteration's claim. */
   findings: Finding[];

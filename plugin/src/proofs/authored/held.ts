@@ -5,7 +5,7 @@ import { type Job, runInCopy } from "../checks/run.ts";
 import { type AuthoredTests, type Checks, startOf } from "../checks/spec.ts";
 import { compareWithStart } from "../tests/comparison.ts";
 import type { Evidence } from "../tests/evidence.ts";
-import { among, failedIn, failsBeyond, lostBetween, minus, type Run, ranIn, reproduces } from "../tests/runs.ts";
+import { among, failedIn, failsBeyond, lostBetween, minus, ranIn, reproduces, type TestRun } from "../tests/runs.ts";
 import { splitChanges } from "../tests/split.ts";
 
 /** `present` is the snapshot that the check has just had the run `now` on. */
@@ -13,7 +13,7 @@ export async function holdAuthored(
   job: Job & { spec: Checks },
   tests: AuthoredTests,
   present: string,
-  now: Run,
+  now: TestRun,
 ): Promise<Evidence["authored"]> {
   const { command, spec, place } = job;
   const sides = await compareWithStart(place, tests.snapshot, Promise.resolve(present));
@@ -24,7 +24,7 @@ export async function holdAuthored(
   const edited = split.changes.filter(
     ({ path, action, configures }) => tests.paths.includes(path) && action !== "added" && !configures,
   );
-  const inCopy = (snapshot: string): Promise<Run> => runInCopy(job, split.trailNow, { snapshot, present });
+  const inCopy = (snapshot: string): Promise<TestRun> => runInCopy(job, split.trailNow, { snapshot, present });
   const unedited = edited.length > 0 && (await split.originals(edited.map(({ path }) => path)));
   const asWritten = unedited ? await inCopy(unedited) : now;
   const fails = failsBeyond(asWritten, now);

@@ -1,6 +1,6 @@
 import { load } from "../../basics/loading.ts";
 import type { Proof } from "../proof.ts";
-import { type Problem, problemWith } from "../results.ts";
+import { type Objection, objectionWith } from "../results.ts";
 import { among, failedIn, failsBeyond, lostBetween, passedIn } from "../tests/runs.ts";
 import type { Authoring, AuthorsRun, AuthorsWork } from "./observe.ts";
 
@@ -20,14 +20,14 @@ function brokenIn({ start, now }: AuthorsRun): string[] {
   return [...among(failedIn(now), passedIn(start)), ...gone].map(({ name }) => name);
 }
 
-function problemsOf({ saysNone, hasExplained, disputed }: Authoring, work: AuthorsWork): Problem[] {
+function problemsOf({ saysNone, hasExplained, disputed }: Authoring, work: AuthorsWork): Objection[] {
   const { code, edited, removed, trials } = work;
-  if (code.length > 0 || disputed) return problemWith("code-changed", code);
+  if (code.length > 0 || disputed) return objectionWith("code-changed", code);
   const stuck = trials.find(({ result }) => result.outcome === "timed-out");
   if (stuck) return [{ type: "check-failed", check: stuck.result }];
   const followsTheTask = hasExplained && edited.length + removed.length > 0;
   const broken = followsTheTask ? [] : [...removed, ...trials.flatMap(brokenIn)];
-  if (broken.length > 0) return problemWith("tests-broken", [...new Set(broken)]);
+  if (broken.length > 0) return objectionWith("tests-broken", [...new Set(broken)]);
   return saysNone || trials.some(hasNewFailure) ? [] : [{ type: "no-failing-test" }];
 }
 
@@ -38,7 +38,7 @@ export const authoredProof: Proof<Authoring, never, AuthorsWork> = {
   judge(spec, _, work) {
     const areTelling = spec.disputed ? work.tests.paths.length > 0 : work.trials.some(hasNewFailure);
     return {
-      problems: problemsOf(spec, work),
+      objections: problemsOf(spec, work),
       checks: work.trials.map(({ result }) => result),
       authored: areTelling ? [work.tests] : [],
     };

@@ -7,7 +7,7 @@ import { type AuthoredTests, type Checks, checksOfTests, type Started, startOf }
 import type { Place } from "../proof.ts";
 import type { Check, CheckResult } from "../results.ts";
 import { type Comparison, compareWithStart } from "../tests/comparison.ts";
-import type { Run } from "../tests/runs.ts";
+import type { TestRun } from "../tests/runs.ts";
 import { type Split, splitChanges } from "../tests/split.ts";
 
 export interface Authoring {
@@ -22,8 +22,8 @@ export interface Authoring {
 
 export interface AuthorsRun {
   result: CheckResult;
-  start?: Run;
-  now: Run;
+  start?: TestRun;
+  now: TestRun;
 }
 
 export interface AuthorsWork {

@@ -7,7 +7,7 @@ import type { BaselineNews, Place } from "../proof.ts";
 import type { Check, CheckResult } from "../results.ts";
 import { type Comparison, compareWithStart, NO_FILES } from "../tests/comparison.ts";
 import { hashTests } from "../tests/hashes.ts";
-import { type Run, reproduces } from "../tests/runs.ts";
+import { reproduces, type TestRun } from "../tests/runs.ts";
 import { type Files, trace } from "../tests/trail.ts";
 import { latestRun } from "./latest.ts";
 import { type Job, type Ran, resultsOf, runHere, runInCopy } from "./run.ts";
@@ -20,13 +20,13 @@ const fileOf = ({ command, snapshot }: Started, { folder }: Place): string =>
   join(folder, "results", `${digest(`${snapshot} ${command}`)}.json`);
 
 /** The first of the four runs, as far as it is known. */
-export function runAtStart(started: Started | undefined, place: Place): Run | undefined {
+export function runAtStart(started: Started | undefined, place: Place): TestRun | undefined {
   if (started?.passed === undefined) return undefined;
   return { passed: started.passed, tests: started.tests && JSON.parse(readFileSync(fileOf(started, place), "utf8")) };
 }
 
 /** Stores a run on the files of `snapshot`, for `runAtStart`. */
-export function keepRun(result: CheckResult, run: Run, snapshot: string | undefined, place: Place): Started {
+export function keepRun(result: CheckResult, run: TestRun, snapshot: string | undefined, place: Place): Started {
   const entry = { command: result.command, snapshot, passed: run.passed, outcome: result.outcome, tests: result.tests };
   mkdirSync(dirname(fileOf(entry, place)), { recursive: true });
   if (run.tests) writeWhole(fileOf(entry, place), JSON.stringify(run.tests));

@@ -1,6 +1,6 @@
 import { uniqueBy } from "../../basics/collections.ts";
 import type { Judgement } from "../proof.ts";
-import { type Problem, passed, problemWith, type Strength } from "../results.ts";
+import { type Objection, objectionWith, passed, type Strength } from "../results.ts";
 import { type Evidence, findingsOf } from "../tests/evidence.ts";
 import { gainOf } from "../tests/gain.ts";
 import { failsAsBefore, hasPass, isTelling } from "../tests/runs.ts";
@@ -13,13 +13,13 @@ export function isRefused(spec: Checks, { result, start, now }: Evidence): boole
   return !(result.outcome === "failed" && toleratesOldFailures(spec, result) && failsAsBefore(start, now));
 }
 
-function questionsOf(evidence: Evidence[]): Problem[] {
+function challengesOf(evidence: Evidence[]): Objection[] {
   const old = evidence.filter(({ result }) => result.implied && !passed(result));
   const isIdle = evidence.length > 0 && evidence.every(({ untouched, start }) => untouched && start?.passed);
   return isIdle ? [{ type: "nothing-changed" }] : old.map(({ result }) => ({ type: "old-failures", check: result }));
 }
 
-function weaknessOf({ breaks }: Strength): Problem[] {
+function weaknessOf({ breaks }: Strength): Objection[] {
   return breaks && breaks.noticed < breaks.told / 2
     ? [{ type: "weak-tests", told: breaks.told, unnoticed: breaks.unnoticed }]
     : [];
@@ -29,9 +29,9 @@ export function judgeChecks(spec: Checks, base: Started[] | undefined, evidence:
   const checks = evidence.map(({ result }) => result);
   const failures = evidence.filter((each) => isRefused(spec, each));
   if (failures.length > 0)
-    return { checks, problems: failures.map(({ result }) => ({ type: "check-failed", check: result })) };
+    return { checks, objections: failures.map(({ result }) => ({ type: "check-failed", check: result })) };
   const weakened = evidence.flatMap(({ authored }) => authored?.weakened ?? []);
-  if (weakened.length > 0 || spec.isRerun) return { checks, problems: problemWith("tests-weakened", weakened) };
+  if (weakened.length > 0 || spec.isRerun) return { checks, objections: objectionWith("tests-weakened", weakened) };
 
   const tests = evidence.filter(({ result }) => !result.lints);
   const findings = uniqueBy(tests.flatMap(findingsOf), ({ file, summary }) => `${file} ${summary}`);
@@ -48,13 +48,13 @@ export function judgeChecks(spec: Checks, base: Started[] | undefined, evidence:
   );
   return {
     checks,
-    problems: spec.requireProof && !gain && (isSound || spec.allowTestChanges) ? [{ type: "no-proof", why }] : [],
-    questions: [
-      ...questionsOf(tests),
+    objections: spec.requireProof && !gain && (isSound || spec.allowTestChanges) ? [{ type: "no-proof", why }] : [],
+    challenges: [
+      ...challengesOf(tests),
       ...(spec.requireProof && !best?.result.hidden ? strengths.flatMap(weaknessOf) : []),
     ],
     findings: spec.allowTestChanges ? [] : findings,
-    doubts: [
+    holds: [
       ...(isUnwatched ? ["the checkpoint of the start is gone, so the tests can't be compared with it"] : []),
       ...(isUnheld ? ["the tests that were written first can't be run as they were written"] : []),
     ],

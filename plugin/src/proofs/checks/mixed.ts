@@ -7,7 +7,7 @@ import { claimedGainOf, isMended } from "../tests/gain.ts";
 import { type Narrowing, narrow, widened } from "../tests/narrowing.ts";
 import { lostBetween, reproduces } from "../tests/runs.ts";
 import type { Attempt, Copy, Mixing } from "./mixing.ts";
-import { runAt, steadily } from "./run.ts";
+import { rerunIfNewlyRed, runAt } from "./run.ts";
 
 /** A linter that was mended would notice no break. */
 function wantsBreaks({ breaks, split, now }: Mixing, evidence: Evidence): boolean {
@@ -26,7 +26,8 @@ async function examine(mixing: Mixing, known: Evidence, copy: Copy): Promise<Evi
   // The originals have just run, as they were and beside the new files.
   const hasRun = copy.isNarrowed && !isEdited && start?.passed && lostBetween(start, now).length === 0;
   const withOriginals = hasRun ? undefined : await split.originals();
-  if (withOriginals) evidence.originals = await steadily(() => attempt(withOriginals, split.trailThen), start, true);
+  if (withOriginals)
+    evidence.originals = await rerunIfNewlyRed(() => attempt(withOriginals, split.trailThen), start, true);
   const isBroken = evidence.originals !== undefined && brokenOriginals(evidence) !== undefined;
   const withOldCode = split.changes.length > 0 && (isBroken || !isMended(evidence)) && (await split.onOldCode());
   if (withOldCode) evidence.onOldCode = await attempt(withOldCode, split.trailNow);
@@ -36,7 +37,7 @@ async function examine(mixing: Mixing, known: Evidence, copy: Copy): Promise<Evi
   if (!hasFailed && isEdited && start?.passed === false && (await attempt(sides.start, split.trailThen)).passed)
     return undefined;
   if (hasFailed || wantsBreaks(mixing, evidence)) {
-    const control = await steadily(() => attempt(sides.now, split.trailNow), now, true);
+    const control = await rerunIfNewlyRed(() => attempt(sides.now, split.trailNow), now, true);
     if (!reproduces(control, now)) return undefined;
     if (wantsBreaks(mixing, evidence)) evidence.trial = await tryBreaks(mixing, evidence, copy, control);
   }

@@ -6,7 +6,7 @@ import { type Comparison, compareWithStart, NO_FILES } from "../tests/comparison
 import type { Evidence } from "../tests/evidence.ts";
 import { gainOf } from "../tests/gain.ts";
 import { editsByHash } from "../tests/hashes.ts";
-import { isTelling, type Run } from "../tests/runs.ts";
+import { isTelling, type TestRun } from "../tests/runs.ts";
 import { type Split, splitChanges } from "../tests/split.ts";
 import { newSuppressions } from "../tests/suppressions.ts";
 import { trace } from "../tests/trail.ts";
@@ -14,13 +14,13 @@ import { runAtStart } from "./baseline.ts";
 import { isRefused } from "./judge.ts";
 import { noteRun } from "./latest.ts";
 import { runMixed } from "./mixed.ts";
-import { type Job, type Ran, resultsOf, runHere, steadily } from "./run.ts";
+import { type Job, type Ran, rerunIfNewlyRed, resultsOf, runHere } from "./run.ts";
 import { type Checks, inUse, type Started, startOf, toleratesOldFailures } from "./spec.ts";
 
 interface Pending {
   check: Check;
   job: Job;
-  start?: Run;
+  start?: TestRun;
   sides?: Comparison;
   split?: Split;
   startIsGone: boolean;
@@ -55,7 +55,10 @@ export async function observeChecks(spec: Checks, base: Started[] | undefined, p
   const runs: { check: Check; run: Ran }[] = [];
   for (const { check, job, start, split } of pending) {
     const trail = split?.trailNow ?? (await trace(job.command, NO_FILES));
-    runs.push({ check, run: await steadily(() => runHere(job, trail), start, toleratesOldFailures(spec, check)) });
+    runs.push({
+      check,
+      run: await rerunIfNewlyRed(() => runHere(job, trail), start, toleratesOldFailures(spec, check)),
+    });
   }
   const shown = runs.filter(({ check, run }) => !run.passed && !check.hidden);
   const log = place.leaveLog(
@@ -84,7 +87,7 @@ export async function observeChecks(spec: Checks, base: Started[] | undefined, p
     if (spec.authored && isTelling(now) && !check.lints && !check.hidden)
       each.authored = await holdAuthored({ ...job, spec }, spec.authored, sides.now, now);
     if (each.authored?.weakened.length) break;
-    // One proof is enough, and a chase has its own.
+    // One proof is enough, and a metric loop has its own.
     const needsBreaks = spec.breaks !== 0 && !spec.onlyGuard && !evidence.some((other) => other.trial && gainOf(other));
     if (isTelling(now) && !check.lints)
       Object.assign(

@@ -5,12 +5,12 @@ import { inCopyOf, type Site } from "../copy.ts";
 import type { Place } from "../proof.ts";
 import { type Check, type CheckResult, outcomeOf } from "../results.ts";
 import { runProbed } from "../runners/index.ts";
-import { among, failedIn, minus, passedIn, type Run, ranIn, type TestResult } from "../tests/runs.ts";
+import { among, failedIn, minus, passedIn, ranIn, type TestResult, type TestRun } from "../tests/runs.ts";
 import type { Trail } from "../tests/trail.ts";
 import { excerpt } from "./excerpt.ts";
 import type { Checks } from "./spec.ts";
 
-export interface Ran extends Run, Pick<CheckResult, "outcome" | "exitCode" | "durationMs" | "output" | "flaky"> {}
+export interface Ran extends TestRun, Pick<CheckResult, "outcome" | "exitCode" | "durationMs" | "output" | "flaky"> {}
 
 /** One check, ready to run on any mix of old and new files. */
 export interface Job {
@@ -64,7 +64,11 @@ export function runInCopy(job: Job, trail: Trail, snapshots: { snapshot: string;
 }
 
 /** Runs once more if that may change the verdict: what failed is all new. */
-export async function steadily(run: () => Promise<Ran>, start: Run | undefined, tolerant: boolean): Promise<Ran> {
+export async function rerunIfNewlyRed(
+  run: () => Promise<Ran>,
+  start: TestRun | undefined,
+  tolerant: boolean,
+): Promise<Ran> {
   const first = await run();
   const failing = failedIn(first);
   const fresh = minus(failing, failedIn(start)).length;

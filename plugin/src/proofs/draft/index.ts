@@ -3,7 +3,7 @@ import { plural } from "../../basics/quantities.ts";
 import { linesOfChecks, linesOfTasks } from "../../plans/listing.ts";
 import type { Task } from "../../plans/task.ts";
 import type { Proof } from "../proof.ts";
-import { problemWith } from "../results.ts";
+import { objectionWith } from "../results.ts";
 import type { Draft } from "./observe.ts";
 
 function lacksOf({ id, text, done, optional }: Task): string[] {
@@ -15,10 +15,10 @@ function lacksOf({ id, text, done, optional }: Task): string[] {
   return lacks.filter((lack) => typeof lack === "string");
 }
 
-function flawsOf({ plan, barred }: Draft): string[] {
+function problemsOf({ plan, barred }: Draft): string[] {
   if (typeof plan === "string") return [plan];
   return [
-    ...plan.flaws,
+    ...plan.problems,
     ...plan.remarks,
     ...(/assumptions/i.test(plan.introduction) ? [] : ['There is no "Assumptions" section above the first task.']),
     ...plan.tasks.flatMap(lacksOf),
@@ -33,8 +33,8 @@ export const draftProof: Proof<string, never, Draft> = {
 
   judge(path, _, draft) {
     const { plan, findings } = draft;
-    const problems = problemWith("draft-flawed", flawsOf(draft));
-    if (typeof plan === "string" || problems.length > 0) return { problems, findings };
+    const objections = objectionWith("plan-unreadable", problemsOf(draft));
+    if (typeof plan === "string" || objections.length > 0) return { objections, findings };
     const alone = findings.length === 0 ? ["the agent changed no other file"] : [];
     const facts = [`${path} reads back as ${plural(plan.tasks.length, "task")}`, ...alone];
     return { findings, facts, grades: ["checked"], outline: [...linesOfTasks(plan), ...linesOfChecks(plan)] };

@@ -3,18 +3,18 @@
 import { messageOf } from "../../basics/refusal.ts";
 import { inCopyOf, type Site } from "../copy.ts";
 import type { Place } from "../proof.ts";
-import { describeProblems } from "../results.ts";
+import { describeObjections } from "../results.ts";
 import type { Comparison } from "../tests/comparison.ts";
 import { measureOnce, type NoValue } from "./run.ts";
 import { type Measure, type Pair, wantsAnotherPair } from "./values.ts";
 
 /** `blind` is why scratch copies can't tell. */
-export type InTurn = { pairs: Pair[] } | { problem: NoValue } | { blind: string };
+export type InTurn = { pairs: Pair[] } | { objection: NoValue } | { blind: string };
 
 async function takeTurns(spec: Measure, sites: Record<keyof Pair, Site>, signal: AbortSignal): Promise<InTurn> {
   // The first run in a copy may have to build, or to fill caches, so it does not count.
   const trial = await measureOnce(spec, sites.best, signal);
-  if ("problem" in trial) return { blind: `in a scratch copy ${describeProblems([trial.problem])}` };
+  if ("objection" in trial) return { blind: `in a scratch copy ${describeObjections([trial.objection])}` };
   await measureOnce(spec, sites.idea, signal);
   const pairs: Pair[] = [];
   while (wantsAnotherPair(pairs, spec)) {
@@ -22,7 +22,7 @@ async function takeTurns(spec: Measure, sites: Record<keyof Pair, Site>, signal:
     // On a machine that keeps getting quicker, a side that always ran second would always win.
     for (const side of pairs.length % 2 ? (["best", "idea"] as const) : (["idea", "best"] as const)) {
       const run = await measureOnce(spec, sites[side], signal);
-      if ("problem" in run) return run;
+      if ("objection" in run) return run;
       pair[side] = run.value;
     }
     pairs.push(pair);

@@ -11,29 +11,29 @@ const DRIFT_OR_BLIND =
 const OTHERS_GAIN = "the gain came from a change that is not the loop's: beside that change, the idea gains nothing";
 
 function judgeInTurn(spec: Measure, inTurn: InTurn, mayBeOthers = false): Partial<Judgement> {
-  if ("problem" in inTurn) return { problems: [inTurn.problem] };
+  if ("objection" in inTurn) return { objections: [inTurn.objection] };
   if ("blind" in inTurn) {
     const caveat = `${mayBeOthers ? "the gain may come from a change that is not the loop's" : "drift is not ruled out"}, as the best state could not be measured again: ${inTurn.blind}`;
     return { facts: [caveat], warnings: [caveat] };
   }
   const { pairs } = inTurn;
   if (!isConfirmed(pairs, spec))
-    return { problems: [{ type: "not-confirmed" }], warnings: [mayBeOthers ? OTHERS_GAIN : DRIFT_OR_BLIND] };
+    return { objections: [{ type: "not-confirmed" }], warnings: [mayBeOthers ? OTHERS_GAIN : DRIFT_OR_BLIND] };
   const change = describeChange(meanOf(pairs.map(({ best }) => best)), meanOf(pairs.map(({ idea }) => idea)));
   return { facts: [`the last gain held in turn with the state before it, at ${change}`] };
 }
 
 export function judgeMeasure(spec: Measure, base: Standing | undefined, seen: Measured): Partial<Judgement> {
-  const { problem, inTurn, mayBeOthers, ...reading } = seen;
-  if (problem || !base) return { problems: [problem ?? { type: "nothing-changed" }] };
+  const { objection, inTurn, mayBeOthers, ...reading } = seen;
+  if (objection || !base) return { objections: [objection ?? { type: "nothing-changed" }] };
   const { samples } = reading;
   const without = mayBeOthers && inTurn && "pairs" in inTurn && meanOf(inTurn.pairs.map(({ best }) => best));
   if (typeof without === "number") reading.drift = without - meanOf(base.best);
   const readings = [reading];
   const isBetter = spec.direction * (meanOf(samples) - meanOf(base.best)) > 0;
-  if (!isGain(samples, spec, base)) return { readings, problems: [{ type: isBetter ? "within-noise" : "no-gain" }] };
-  const { problems, warnings, facts = [] } = inTurn ? judgeInTurn(spec, inTurn, mayBeOthers) : {};
-  if (problems) return { readings, problems, warnings };
+  if (!isGain(samples, spec, base)) return { readings, objections: [{ type: isBetter ? "within-noise" : "no-gain" }] };
+  const { objections, warnings, facts = [] } = inTurn ? judgeInTurn(spec, inTurn, mayBeOthers) : {};
+  if (objections) return { readings, objections, warnings };
   return {
     readings,
     warnings,

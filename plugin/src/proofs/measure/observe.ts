@@ -1,7 +1,7 @@
 import { addToGroup } from "../../basics/collections.ts";
 import { exceptionsIn, readGlobs } from "../globs.ts";
 import type { Place } from "../proof.ts";
-import { describeProblems, type Problem } from "../results.ts";
+import { describeObjections, type Objection } from "../results.ts";
 import { type Comparison, compareWithStart, NO_FILES } from "../tests/comparison.ts";
 import { splitChanges } from "../tests/split.ts";
 import { trace } from "../tests/trail.ts";
@@ -11,7 +11,7 @@ import { type Measure, meanOf, needsConfirming, type Reading, type Standing, wan
 
 export interface Measured extends Reading {
   /** Why there are no samples. */
-  problem?: Problem;
+  objection?: Objection;
   /** Present where the samples show a gain that drift, or a change of somebody else's, could explain. */
   inTurn?: InTurn;
   mayBeOthers?: boolean;
@@ -32,7 +32,7 @@ async function sample(
   while (wantsMore(samples)) {
     show(`measuring with \`${spec.command}\`, run ${samples.length + 1}`);
     const run = await measureOnce({ ...spec, metric }, { directory }, signal);
-    if ("problem" in run) return { samples: [], ...run };
+    if ("objection" in run) return { samples: [], ...run };
     metric = run.metric;
     samples.push(run.value);
     for (const [name, value] of Object.entries(run.others)) addToGroup(others, name, value);
@@ -40,8 +40,8 @@ async function sample(
   return { samples, metric, others: Object.fromEntries([...others].map(([name, each]) => [name, meanOf(each)])) };
 }
 
-function required({ problem, ...reading }: Measured): Reading {
-  if (problem) throw new Error(describeProblems([problem]));
+function required({ objection, ...reading }: Measured): Reading {
+  if (objection) throw new Error(describeObjections([objection]));
   return reading;
 }
 
@@ -69,12 +69,13 @@ async function changesToMeasurement(spec: Measure, sides: Comparison, place: Pla
 
 export async function measureIdea(spec: Measure, standing: Standing | undefined, place: Place): Promise<Measured> {
   const sides = await compareWithStart(place);
-  if (sides?.differences.length === 0) return { samples: [], problem: { type: "nothing-changed" } };
+  if (sides?.differences.length === 0) return { samples: [], objection: { type: "nothing-changed" } };
   const files = sides ? await changesToMeasurement(spec, sides, place) : [];
-  if (files.length > 0) return { samples: [], problem: { type: "measure-changed", files } };
+  if (files.length > 0) return { samples: [], objection: { type: "measure-changed", files } };
   const measured = await sample(spec, standing, place, (taken) => wantsAnother(taken, spec, standing));
   const mayBeOthers = place.othersHaveChanged();
-  if (measured.problem || !standing || !needsConfirming(measured.samples, spec, standing, mayBeOthers)) return measured;
+  if (measured.objection || !standing || !needsConfirming(measured.samples, spec, standing, mayBeOthers))
+    return measured;
   return { ...measured, mayBeOthers, inTurn: await measureInTurn({ ...spec, metric: measured.metric }, sides, place) };
 }
 

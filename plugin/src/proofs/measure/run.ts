@@ -7,11 +7,11 @@ import { MB } from "../../basics/quantities.ts";
 import { runShell } from "../../system/shell.ts";
 import { excerpt } from "../checks/excerpt.ts";
 import type { Site } from "../copy.ts";
-import { outcomeOf, type Problem } from "../results.ts";
+import { type Objection, outcomeOf } from "../results.ts";
 import { type Printed, readOutput } from "./output.ts";
 import type { Measure } from "./values.ts";
 
-export type NoValue = Extract<Problem, { type: "no-value" }>;
+export type NoValue = Extract<Objection, { type: "no-value" }>;
 
 /** The value is at the end of the output. */
 const READ_BYTES = MB;
@@ -31,7 +31,7 @@ export async function measureOnce(
   { command, metric: wanted, timeoutMs }: Measure,
   site: Site,
   signal?: AbortSignal,
-): Promise<(Printed & { value: number }) | { problem: NoValue }> {
+): Promise<(Printed & { value: number }) | { objection: NoValue }> {
   const folder = await mkdtemp(join(tmpdir(), "auto-loop-measure-"));
   try {
     // Only standard output counts, and a shell's output comes mixed.
@@ -45,7 +45,7 @@ export async function measureOnce(
     if (outcome === "passed" && value !== undefined) return { value, metric, others };
     const output = excerpt(stdout + run.output, 2000);
     const check = { command, outcome, output, ...pick(run, ["exitCode", "durationMs"]) };
-    return { problem: { type: "no-value", check, metric } };
+    return { objection: { type: "no-value", check, metric } };
   } finally {
     await rm(folder, { recursive: true, force: true });
   }

@@ -52,7 +52,7 @@ export class PlanFile {
       "" in source.files
         ? 'Write each as "- [ ] …", or in JSON or YAML as an object with a "title" in a list of "tasks".'
         : 'In a folder, each is a Markdown file with a "title" in its front matter.';
-    const said = [...plan.flaws, ...plan.remarks];
+    const said = [...plan.problems, ...plan.remarks];
     throw new Refusal([`The plan ${typed} has no checkboxes or tasks. ${advice}`, ...said].join("\n"));
   }
 

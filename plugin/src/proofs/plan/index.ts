@@ -4,7 +4,7 @@ import { Refusal } from "../../basics/refusal.ts";
 import { FIRST_TAG } from "../../plans/task.ts";
 import { noSteps, type Steps } from "../../protocol/steps.ts";
 import type { Proof } from "../proof.ts";
-import { problemWith } from "../results.ts";
+import { objectionWith } from "../results.ts";
 import { compare } from "./compare.ts";
 
 /** Released versions recorded Kiro's optional boxes too, with the star at the start of their text. */
@@ -39,11 +39,11 @@ export const planProof: Proof<
 
   judge(path, before, seen) {
     if (seen.unreadable)
-      return { problems: problemWith("plan-open", [`All, until it can be read: ${seen.unreadable}`]) };
+      return { objections: objectionWith("plan-open", [`All, until it can be read: ${seen.unreadable}`]) };
     const required = before?.path === path ? before.boxes.filter((box) => !OPTIONAL.test(box)) : [];
     const { open, removed, dropped } = compare(required, seen);
-    const problems = [...problemWith("plan-open", open), ...problemWith("plan-removed", removed)];
+    const objections = [...objectionWith("plan-open", open), ...objectionWith("plan-removed", removed)];
     const except = dropped.length > 0 ? `, except for what was dropped (${listOf(dropped, 20, 200)})` : "";
-    return { problems, facts: problems.length > 0 ? [] : [`every box in ${path} is ticked${except}`] };
+    return { objections, facts: objections.length > 0 ? [] : [`every box in ${path} is ticked${except}`] };
   },
 };

@@ -1,6 +1,6 @@
 import type { Review } from "../../protocol/review.ts";
 import type { Proof, Reviewing } from "../proof.ts";
-import { problemWith } from "../results.ts";
+import { objectionWith } from "../results.ts";
 
 const TRIES = 2;
 
@@ -21,7 +21,7 @@ export const reviewProof: Proof<Reviewing, never, Review[]> = {
   judge(_spec, _base, reviews) {
     const { verdict, missing = [] } = reviews.at(-1) ?? {};
     if (verdict === "approved") return { reviews, facts: ["the reviewer approved"] };
-    if (verdict === "incomplete") return { reviews, problems: problemWith("review", missing) };
-    return { reviews, doubts: ["the reviewer gave no usable verdict, twice"] };
+    if (verdict === "incomplete") return { reviews, objections: objectionWith("review", missing) };
+    return { reviews, holds: ["the reviewer gave no usable verdict, twice"] };
   },
 };

@@ -7,10 +7,10 @@ import { FOREIGN_FOLDERS, mapInBatches, walk } from "../../system/files.ts";
 import { namesIn, portablePath } from "../../system/paths.ts";
 import { relocate } from "../../system/relocate.ts";
 import { runShell, type ShellOptions, type ShellResult } from "../../system/shell.ts";
-import type { Run, TestResult } from "../tests/runs.ts";
+import type { TestResult, TestRun } from "../tests/runs.ts";
 import { readOutput } from "./output.ts";
 import { readReport } from "./reports.ts";
-import { choked, inFull, stoppedEarly, switchesFor } from "./switches.ts";
+import { inFull, rejectedOurSwitches, stoppedEarly, switchesFor } from "./switches.ts";
 
 interface Probing extends ShellOptions {
   /** All that the command leads to. */
@@ -57,7 +57,7 @@ function portable({ file, name, status }: TestResult, cwd: string): TestResult {
 export async function runProbed(
   command: string,
   options: Probing,
-): Promise<ShellResult & Pick<Run, "tests" | "isCut">> {
+): Promise<ShellResult & Pick<TestRun, "tests" | "isCut">> {
   const { commands, junit, cwd } = options;
   const folder = await mkdtemp(join(tmpdir(), "auto-loop-reports-"));
   const shell = (switches: NodeJS.ProcessEnv): Promise<ShellResult> =>
@@ -66,9 +66,9 @@ export async function runProbed(
     const before = await stampsOf(junit, cwd);
     const probed = await shell(switchesFor(commands, folder, { ...process.env, ...options.env }));
     // The exit code can't tell, as a pipe hides it.
-    const isChoked = choked(probed.output);
-    const run = isChoked ? await shell({}) : probed;
-    const ours = isChoked ? [] : namesIn(folder).flatMap((name) => (name === "bin" ? [] : join(folder, name)));
+    const wasRejected = rejectedOurSwitches(probed.output);
+    const run = wasRejected ? await shell({}) : probed;
+    const ours = wasRejected ? [] : namesIn(folder).flatMap((name) => (name === "bin" ? [] : join(folder, name)));
     // Maven leaves the report of a deleted class behind.
     const isCurrent = ([path, at]: [string, number]): boolean =>
       before.get(path) !== at || isUpToDate(portablePath(cwd, path), run.output);

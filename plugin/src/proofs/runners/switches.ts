@@ -78,6 +78,6 @@ const REFUSALS = [
 ];
 
 /** Whether a runner stopped at one of our switches, so that the check has to run without them. */
-export function choked(output: string): boolean {
+export function rejectedOurSwitches(output: string): boolean {
   return REFUSALS.some((refusal) => refusal.test(output));
 }

@@ -11,10 +11,10 @@ import {
   lostBetween,
   minus,
   passedIn,
-  type Run,
   ranIn,
   skippedIn,
   type TestResult,
+  type TestRun,
 } from "./runs.ts";
 
 /** A test file that differs from the start. */
@@ -34,11 +34,11 @@ export interface Trial {
 export interface Evidence {
   result: CheckResult;
   /** The old tests on the old code, and the new on the new. */
-  start?: Run;
-  now: Run;
+  start?: TestRun;
+  now: TestRun;
   /** The old tests on the new code, and the new on the old. Each is absent where it was not needed. */
-  originals?: Run;
-  onOldCode?: Run;
+  originals?: TestRun;
+  onOldCode?: TestRun;
   changes?: TestChange[];
   /** What the tests made of breaks in the changed code. */
   trial?: Trial;

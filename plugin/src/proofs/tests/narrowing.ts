@@ -6,7 +6,7 @@ import { mapInBatches } from "../../system/files.ts";
 import type { Comparison } from "./comparison.ts";
 import type { Evidence } from "./evidence.ts";
 import { holdsTests } from "./names.ts";
-import { failedIn, minus, passedIn, type Run, type TestResult } from "./runs.ts";
+import { failedIn, minus, passedIn, type TestResult, type TestRun } from "./runs.ts";
 import type { Split } from "./split.ts";
 
 export interface Narrowing {
@@ -106,7 +106,7 @@ export async function narrow(
 }
 
 /** A narrowed run, as it would have been with the files that were left out. */
-export function widened<T extends Run>(run: T, narrowing?: Narrowing): T {
+export function widened<T extends TestRun>(run: T, narrowing?: Narrowing): T {
   if (!narrowing || !run.tests) return run;
   const ran = new Set(run.tests.map(({ file }) => file));
   const rest = { passed: true, tests: narrowing.tests.filter(({ file }) => !ran.has(file)) };

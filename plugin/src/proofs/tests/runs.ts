@@ -7,7 +7,7 @@ export interface TestResult {
   status: "passed" | "failed" | "skipped";
 }
 
-export interface Run {
+export interface TestRun {
   passed: boolean;
   /** Absent where only the exit code is known. */
   tests?: TestResult[];
@@ -17,7 +17,7 @@ export interface Run {
 
 const having =
   (...statuses: TestResult["status"][]) =>
-  (run?: Run): TestResult[] =>
+  (run?: TestRun): TestResult[] =>
     run?.tests?.filter(({ status }) => statuses.includes(status)) ?? [];
 
 export const passedIn = having("passed");
@@ -40,12 +40,12 @@ export function minus(tests: TestResult[], others: TestResult[], by: "name" | "f
 export const among = (tests: TestResult[], others: TestResult[]): TestResult[] => minus(tests, minus(tests, others));
 
 /** Those that no longer run. A name may hold a date or a value from the code, so a new one in its file makes up for it. */
-export function lostBetween(before: Run | undefined, after: Run): TestResult[] {
+export function lostBetween(before: TestRun | undefined, after: TestRun): TestResult[] {
   return minus(minus(ranIn(before), ranIn(after)), minus(ranIn(after), ranIn(before)), "file");
 }
 
 /** Whether a failing run fails in no way that is new. With exit codes alone, that it failed before is all that is known. */
-export function failsAsBefore(before: Run | undefined, now: Run): boolean {
+export function failsAsBefore(before: TestRun | undefined, now: TestRun): boolean {
   if (!before || before.passed) return false;
   if (!before.tests || !now.tests) return !before.tests && !now.tests;
   const failing = failedIn(now);
@@ -53,19 +53,19 @@ export function failsAsBefore(before: Run | undefined, now: Run): boolean {
 }
 
 /** Whether a run in a scratch copy came to what the real one did. */
-export function reproduces(copy: Run, real: Run): boolean {
+export function reproduces(copy: TestRun, real: TestRun): boolean {
   return !failsBeyond(copy, real) && !failsBeyond(real, copy) && lostBetween(real, copy).length === 0;
 }
 
 /** Whether a run shows how all the tests stand. A failure that names none, or that ended the run, may hide others. */
-export function isTelling({ passed, tests, isCut }: Run): boolean {
+export function isTelling({ passed, tests, isCut }: TestRun): boolean {
   return passed || (tests !== undefined && !isCut);
 }
 
 /** Where the code does not build, a red run has its old failures and nothing else. */
-export const hasPass = (run: Run): boolean => run.passed || passedIn(run).length > 0;
+export const hasPass = (run: TestRun): boolean => run.passed || passedIn(run).length > 0;
 
 /** Whether `run` fails where `other` does not. */
-export function failsBeyond(run: Run, other: Run): boolean {
+export function failsBeyond(run: TestRun, other: TestRun): boolean {
   return (other.passed && !run.passed) || minus(failedIn(run), failedIn(other)).length > 0;
 }

@@ -1,6 +1,6 @@
 import { Refusal } from "../../basics/refusal.ts";
 import { didYouMean } from "../../basics/spelling.ts";
-import { chooseLoops, heeds } from "../../conversation/choice.ts";
+import { chooseLoops, takesOrder } from "../../conversation/choice.ts";
 import type { ModelMove } from "../../engine/events.ts";
 import type { Assignment } from "../../engine/family.ts";
 import { isActive, isLive, type Loop, latestOf } from "../../engine/loop.ts";
@@ -113,7 +113,7 @@ export function give(call: Call, loops: Loop[], order: Order, task?: string): vo
   for (const loop of loops) {
     const note = worktreeOf(call.project.host, loop);
     if (note?.isFollowed && (order === "cancel" || order === "pause")) giveInWorktree(call, loop, note, order);
-    else if (!heeds(loop, order)) answer(call, `${labelOf(loop)} is not running (${loop.status}).`);
+    else if (!takesOrder(loop, order)) answer(call, `${labelOf(loop)} is not running (${loop.status}).`);
     else if (note) giveInWorktree(call, loop, note, order, task);
     else if (!call.project.order(loop.id, order, task))
       answer(call, `${labelOf(loop)} runs in another process, which has been told.`);

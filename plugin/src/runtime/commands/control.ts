@@ -1,5 +1,5 @@
 import { Refusal } from "../../basics/refusal.ts";
-import { heeds, meansAll, splitAccepted } from "../../conversation/choice.ts";
+import { meansAll, splitAccepted, takesOrder } from "../../conversation/choice.ts";
 import { isIdleTriggered } from "../../engine/definition.ts";
 import { isActive, isPaused, latestOf } from "../../engine/loop.ts";
 import { refuseUnlessHeld } from "../../messages/describe.ts";
@@ -34,7 +34,7 @@ export function now(call: Call, target: string): void {
 
 export async function accept(call: Call, args: string): Promise<void> {
   const { project } = call;
-  const held = ownLoops(call).filter((loop) => heeds(loop, "accept"));
+  const held = ownLoops(call).filter((loop) => takesOrder(loop, "accept"));
   const { target, task } = splitAccepted(args.match(/\S+/g) ?? [], held);
   const loops = select(call, target, held, "/loop-accept");
   if (loops.length === 0) throw new Refusal("No loop is held for review in this conversation.");

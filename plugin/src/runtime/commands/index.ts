@@ -1,5 +1,5 @@
 import { messageOf, Refusal } from "../../basics/refusal.ts";
-import { greet } from "../recovery.ts";
+import { catchUp } from "../recovery.ts";
 import { answer, type Call, helpFor } from "./call.ts";
 import { accept, list, now, pause, resume, stop } from "./control.ts";
 import { autoLoop, cancel, draftPlan, showHelp } from "./goal.ts";
@@ -32,7 +32,7 @@ export async function runCommand(call: Call, name: string, args: string): Promis
 
   try {
     project.background.attempt(() => {
-      call.woken = greet(project, project.conversation(sessionId).state.id);
+      call.woken = catchUp(project, project.conversation(sessionId).state.id);
     });
     for (const text of project.newDamage()) project.notify(sessionId, { level: "warning", text });
     if (args.trim() === "--help" && !name.startsWith("auto-loop")) answer(call, helpFor(name), "lasting");

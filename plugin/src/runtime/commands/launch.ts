@@ -18,7 +18,7 @@ import { holdStateFile } from "../state-file-handover.ts";
 import { planFileOf } from "../ticking.ts";
 import type { Call } from "./call.ts";
 import { admitModels } from "./models.ts";
-import { checksOfPlan, prepareChase, preparePlan, refuseToDraft, refuseUnfitCheckout } from "./preparation.ts";
+import { checksOfPlan, prepareMetric, preparePlan, refuseToDraft, refuseUnfitCheckout } from "./preparation.ts";
 import { hasTestCheck, withProjectChecks } from "./project-checks.ts";
 import { prepareStage } from "./stage.ts";
 
@@ -102,20 +102,20 @@ export async function start(
     ...terms,
     options: { ...terms.options, ...options },
   });
-  const chase = await prepareChase(project.host.directory, definition);
+  const metric = await prepareMetric(project.host.directory, definition);
   const models = await admitModels(call, definition.options, typed);
   const advice = await consultHost(call, definition);
   const prepared = await finish?.();
   refuseSecondLoop(call, definition);
   const runner = project.create(
-    redefine(definition, { ...chase.options, ...models.options, ...prepared?.options, ...admit?.() }),
+    redefine(definition, { ...metric.options, ...models.options, ...prepared?.options, ...admit?.() }),
     sessionId,
     advice.planMode,
   );
   const all = [
     ...remarks,
     ...onPlan,
-    ...chase.remarks,
+    ...metric.remarks,
     ...onChecks,
     ...models.remarks,
     ...ignoredSettings(project.host),

@@ -9,7 +9,7 @@ import { describeObstacle } from "../../engine/obstacles.ts";
 import { workOf } from "../../engine/work/index.ts";
 import { TASK_LIMITS } from "../../engine/work/plan-tasks.ts";
 import { AUTHOR_TRIES } from "../../engine/work/tests-first.ts";
-import { refuseFlaws } from "../../inputs/lists.ts";
+import { refuseProblems } from "../../inputs/lists.ts";
 import type { Options } from "../../options/table.ts";
 import type { Terms } from "../../options/terms.ts";
 import { inWorkOrder } from "../../plans/order.ts";
@@ -17,7 +17,7 @@ import type { Plan, Task } from "../../plans/task.ts";
 import { groupsOf } from "../../plans/together.ts";
 import { PlanFile } from "../../proofs/plan/file.ts";
 import { isOfPlan, planPathFrom } from "../../proofs/plan/place.ts";
-import { describeProblems } from "../../proofs/results.ts";
+import { describeObjections } from "../../proofs/results.ts";
 import { describeRival } from "../../store/leases.ts";
 import { worktreeAround } from "../../store/worktrees.ts";
 import { repositoryRoot } from "../../system/git.ts";
@@ -70,9 +70,9 @@ export async function preparePlan(
   { tasks = "", noCommit, maxIterations, parallel, testsFirst, escalate, pr }: Terms["options"],
 ): Promise<Preparation> {
   const read = await new PlanFile(directory, tasks).open();
-  const { branchName, tag: planTag, flaws } = read;
+  const { branchName, tag: planTag, problems } = read;
   const [open, remarks] = [inWorkOrder(read.tasks).length, read.remarks.slice(0, 10)];
-  refuseFlaws(tasks, flaws);
+  refuseProblems(tasks, problems);
   if (open === 0)
     throw new Refusal(`The plan ${tasks} has no open task. "auto-loop tasks ${tasks}" shows how it is read.`);
   const options = {
@@ -118,15 +118,15 @@ export async function refuseUnfitCheckout(
 }
 
 /** One run shows that there is a value, and fixes its metric in time for the start notice. */
-export async function prepareChase(
+export async function prepareMetric(
   directory: string,
   { proofs: { measure } }: Definition,
 ): Promise<{ options?: Partial<Terms["options"]>; remarks: string[] }> {
   if (!measure) return { remarks: [] };
   const run = await (await load(() => import("../../proofs/measure/run.ts"))).measureOnce(measure, { directory });
-  if ("problem" in run)
+  if ("objection" in run)
     throw new Refusal(
-      `There is nothing to measure: ${describeProblems([run.problem])}.\n${run.problem.check.output}`.trim(),
+      `There is nothing to measure: ${describeObjections([run.objection])}.\n${run.objection.check.output}`.trim(),
     );
   const others = Object.keys(run.others).join(", ");
   const remark = `Only ${run.metric} counts. Shown beside it, and free to get worse: ${others}. --metric chooses.`;

@@ -17,7 +17,7 @@ export async function withProjectChecks(
 ): Promise<{ definition: Definition; remarks: string[] }> {
   const definition = define(terms);
   const { signal, options } = definition;
-  const isJudged = signal.type === "idea" || (signal.type === "checklist" && signal.heedsStatus);
+  const isJudged = signal.type === "idea" || (signal.type === "checklist" && signal.readsStatus);
   const wantsOne = isJudged && !options.verify?.length && !options.planChecks?.all.length && !options.noChecks;
   if (!wantsOne) return { definition, remarks: [] };
   const [tests, lints] = [detectTestCommand(host.directory), detectLintCommands(host.directory)];

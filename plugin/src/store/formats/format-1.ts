@@ -5,7 +5,7 @@ import { pendingItems } from "../../engine/work/items.ts";
 import { DEFAULTS, type Limits, type Options, optionsOf, type Preset } from "../../options/table.ts";
 import type { Terms } from "../../options/terms.ts";
 import type { Baselines } from "../../proofs/index.ts";
-import { type CheckResult, describeCheck, type Finding, type Problem, passed } from "../../proofs/results.ts";
+import { type CheckResult, describeCheck, type Finding, type Objection, passed } from "../../proofs/results.ts";
 import { readExplanations } from "../../protocol/explanation.ts";
 import { noSteps, type Steps } from "../../protocol/steps.ts";
 import type { Record2 } from "./format-2.ts";
@@ -22,7 +22,7 @@ interface Loop1
   heartbeatAt?: number;
   expiresAt?: number;
   steps: Steps & { challenged: string[] };
-  feedback: { objections?: Problem[]; blocked?: { need: string }; oversized?: boolean };
+  feedback: { objections?: Objection[]; blocked?: { need: string }; oversized?: boolean };
   baseline?: { checks: Baselines["checks"]; plan?: Baselines["plan"]; guardsTests: boolean; protect: string[][] };
   checks: CheckResult[];
   findings: Finding[];
@@ -100,7 +100,7 @@ function factsOf({ definition: { proof }, baseline, checks, findings }: Loop1): 
 export function upgradeFormat1({ loop: old, untold, ...rest }: Record1): Record2 {
   const { challenged, ...steps } = old.steps;
   const { items, worked, failed, tries, left, finishing, ...timing } = old.schedule;
-  const { objections, ...feedback } = old.feedback;
+  const { feedback } = old;
   const { guardsTests: _, ...baselines } = old.baseline ?? {};
   const { ticket, ...turn } = old.turn ?? {};
   const completed = pendingItems(worked, { ...noSteps(), dropped: failed }).map(({ text }) => text);
@@ -133,7 +133,7 @@ export function upgradeFormat1({ loop: old, untold, ...rest }: Record1): Record2
       accepted: old.claimed,
     },
     setbacks: pick(old, ["idleTurns", "lostPrompts", "outage", "overflowed"]),
-    feedback: { ...feedback, problems: objections },
+    feedback,
   };
   return { ...rest, version: 2, terms: termsOf(old.definition), loop, unannounced: untold };
 }

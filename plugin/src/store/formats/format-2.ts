@@ -49,11 +49,27 @@ export interface Record2 extends Omit<LoopRecord, "loop"> {
   loop: Omit<Loop, "definition">;
 }
 
-export function toStored({ loop: { definition, ...loop }, ...rest }: LoopRecord, directory: string): Record2 {
+/** The fields of a loop that have another name in the file: where each is, its name in the code, and that one. */
+const STORED_NAMES: [path: string[], ours: string, stored: string][] = [
+  [[], "improving", "chase"],
+  [["feedback"], "objections", "problems"],
+  [["proof", "claim"], "objections", "flaws"],
+  [["phase", "claim"], "objections", "flaws"],
+];
+
+function renamed<T extends object>(value: T, [key, ...path]: string[], from: string, to: string): T {
+  const { [key ?? from]: inner, ...rest } = value as Record<string, object | undefined>;
+  if (inner === undefined) return value;
+  return (key === undefined ? { ...rest, [to]: inner } : { ...rest, [key]: renamed(inner, path, from, to) }) as T;
+}
+
+export function toStored({ loop: { definition, ...state }, ...rest }: LoopRecord, directory: string): Record2 {
+  const loop = STORED_NAMES.reduce((value, [path, ours, stored]) => renamed(value, path, ours, stored), state);
   return { version: 2, directory, terms: pick(definition, ["preset", "text", "options"]), loop, ...rest };
 }
 
-export function fromStored({ version: _, directory: _directory, terms, loop, ...rest }: Record2): LoopRecord {
+export function fromStored({ version: _, directory: _directory, terms, loop: state, ...rest }: Record2): LoopRecord {
+  const loop = STORED_NAMES.reduce((value, [path, ours, stored]) => renamed(value, path, stored, ours), state);
   const options = { ...DEFAULTS, ...terms.options };
   const initial = initialStates();
   const states = Object.fromEntries(PARTS.map((part) => [part, { ...initial[part], ...loop[part] }]));

@@ -51,8 +51,8 @@ test.each([
     { ".opencode/auto-loop/manifest.json": '{"version":"0.0.1"}', ".opencode/auto-loop/plugin/package.json": "{}" },
     /warning .* is Auto Loop 0\.0\.1/,
   ],
-])("names the fault in %j, with a fix", async (files, finding) => {
-  expect(await report(files)).toMatch(new RegExp(`${finding.source}.*\n +Fix: \\S`));
+])("names the fault in %j, with a fix", async (files, diagnosis) => {
+  expect(await report(files)).toMatch(new RegExp(`${diagnosis.source}.*\n +Fix: \\S`));
 });
 
 test.each([

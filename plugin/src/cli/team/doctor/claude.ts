@@ -12,39 +12,43 @@ import { commands } from "../../../runtime/catalog.ts";
 import { quoteForShell, runShell, type ShellResult } from "../../../system/shell.ts";
 import { findProgram } from "../../server/find.ts";
 import { textAt } from "../changes.ts";
-import { placeOf } from "../place.ts";
-import { type Finding, ok, problem, warning } from "./finding.ts";
+import { destinationOf } from "../place.ts";
+import { type Diagnosis, ok, problem, warning } from "./diagnosis.ts";
 
 export interface ClaudeOptions {
   claude?: string;
   pluginDir?: string;
 }
 
-type Run = (args: string[], input?: string) => Promise<ShellResult>;
+type RunClaude = (args: string[], input?: string) => Promise<ShellResult>;
 
 const TESTED = "2.1.358";
 const FIRST_WITH_MODS = "2.1.287";
 const UPDATE = 'Run "claude update".';
 const WITHOUT_MOD = '"auto-loop run --host claude" needs no mod.';
 const PRIVATELY = ["-p", "--no-session-persistence", "--strict-mcp-config"];
-const GREETING = JSON.stringify({ type: "control_request", request_id: "doctor", request: { subtype: "initialize" } });
+const INITIALIZE = JSON.stringify({
+  type: "control_request",
+  request_id: "doctor",
+  request: { subtype: "initialize" },
+});
 /** Under AUTO_LOOP_TRIAL it reaches the Node process, and does nothing there. */
 const TRIAL = "loop-list";
 
 /** The commands that the user gets here, and the debug log: only that says why a mod did not load. */
-async function greet(run: Run): Promise<{ output: string; log: string }> {
+async function startOnce(run: RunClaude): Promise<{ output: string; log: string }> {
   const folder = mkdtempSync(join(tmpdir(), "auto-loop-"));
   const logFile = join(folder, "debug.log");
   const format = ["--input-format", "stream-json", "--output-format", "stream-json", "--verbose"];
   try {
-    const { output } = await run([...PRIVATELY, ...format, "--debug-file", logFile], `${GREETING}\n`);
+    const { output } = await run([...PRIVATELY, ...format, "--debug-file", logFile], `${INITIALIZE}\n`);
     return { output, log: textAt(logFile) ?? "" };
   } finally {
     rmSync(folder, { recursive: true, force: true });
   }
 }
 
-async function explainAbsence(run: Run, directory: string, log: string): Promise<Finding> {
+async function explainAbsence(run: RunClaude, directory: string, log: string): Promise<Diagnosis> {
   const [, verdict, reason] = log.match(/hooks module auto-loop@\S+ (not loaded|failed to load): (.*)/) ?? [];
   if (verdict === "not loaded")
     return problem(
@@ -59,7 +63,7 @@ async function explainAbsence(run: Run, directory: string, log: string): Promise
   if (enabled === "false") return problem(`The plugin ${id} is disabled.`, `Run "claude plugin enable ${id}".`);
   if (id)
     return problem(`The plugin ${id} is installed, but its commands do not appear.`, '"claude --debug" logs why.');
-  const { root, copy } = placeOf(directory, false, "claude");
+  const { root, copy } = destinationOf(directory, false, "claude");
   if (!existsSync(copy))
     return problem(
       "Claude Code has no Auto Loop plugin here.",
@@ -70,8 +74,8 @@ async function explainAbsence(run: Run, directory: string, log: string): Promise
     : problem(`Claude Code does not load ${copy} from here.`, `Start it in ${root}.`);
 }
 
-async function checkMod(run: Run, directory: string): Promise<Finding[]> {
-  const { output, log } = await greet(run);
+async function checkMod(run: RunClaude, directory: string): Promise<Diagnosis[]> {
+  const { output, log } = await startOnce(run);
   if (!output.includes('"control_response"'))
     return [problem(`Claude Code does not open this folder: ${clip(output, 300)}`, 'Run "claude" here to see why.')];
   // Anybody's command can have one of our names, so it takes our description to show that our code ran.
@@ -91,13 +95,13 @@ async function checkMod(run: Run, directory: string): Promise<Finding[]> {
   return [ok("The mod loads"), ...taken, engine];
 }
 
-export async function checkClaude(directory: string, { claude, pluginDir }: ClaudeOptions): Promise<Finding[]> {
+export async function checkClaude(directory: string, { claude, pluginDir }: ClaudeOptions): Promise<Diagnosis[]> {
   const binary = findProgram(claude ?? "claude");
   if (!binary) {
     const text = claude ? `There is no program at ${claude}.` : "There is no claude on PATH.";
     return [problem(text, "Install Claude Code, or give its path with --claude PATH.")];
   }
-  const run: Run = (args, input = "") => {
+  const run: RunClaude = (args, input = "") => {
     const words = [binary, ...(pluginDir ? [`--plugin-dir=${pluginDir}`] : []), ...args].map(quoteForShell);
     return runShell(`printf %s ${quoteForShell(input)} | ${words.join(" ")}`, {
       cwd: directory,

@@ -8,14 +8,14 @@ import { ignoredSettings, readLayers, readSettings, type SettingsSource } from "
 import { VERSION } from "../../version.ts";
 import { ConfigFile, type PluginEntry } from "../config.ts";
 import { Manifest } from "../manifest.ts";
-import { placeOf, type TeamHost } from "../place.ts";
+import { destinationOf, type TeamHost } from "../place.ts";
 import { isOurs, localPath } from "../specs.ts";
-import { type Finding, ok, problem, warning } from "./finding.ts";
+import { type Diagnosis, ok, problem, warning } from "./diagnosis.ts";
 
-/** A broken file is a finding, and the others are still read. */
-export function openConfigs(paths: string[]): { configs: ConfigFile[]; broken: Finding[] } {
+/** A broken file is a diagnosis, and the others are still read. */
+export function openConfigs(paths: string[]): { configs: ConfigFile[]; broken: Diagnosis[] } {
   const configs: ConfigFile[] = [];
-  const broken: Finding[] = [];
+  const broken: Diagnosis[] = [];
   for (const path of paths.filter((one) => existsSync(one))) {
     try {
       configs.push(new ConfigFile(path));
@@ -30,8 +30,8 @@ export function ourEntries(configs: ConfigFile[]): PluginEntry[] {
   return configs.flatMap(({ plugins }) => plugins).filter(isOurs);
 }
 
-function checkAge(directory: string, global: boolean, host: TeamHost): Finding[] {
-  const place = placeOf(directory, global, host);
+function checkAge(directory: string, global: boolean, host: TeamHost): Diagnosis[] {
+  const place = destinationOf(directory, global, host);
   const init = `auto-loop init${host === "opencode" ? "" : ` --host ${host}`}${global ? " --global" : ""}`;
   try {
     const { version } = new Manifest(place);
@@ -42,11 +42,11 @@ function checkAge(directory: string, global: boolean, host: TeamHost): Finding[]
   }
 }
 
-export function checkAges(directory: string, host: TeamHost): Finding[] {
+export function checkAges(directory: string, host: TeamHost): Diagnosis[] {
   return [false, true].flatMap((global) => checkAge(directory, global, host));
 }
 
-export function checkCopies(directory: string, entries: PluginEntry[]): Finding[] {
+export function checkCopies(directory: string, entries: PluginEntry[]): Diagnosis[] {
   const aged = checkAges(directory, "opencode");
   if (new Set(entries.map((entry) => localPath(entry) ?? entry.spec)).size < 2) return aged;
   const places = entries.map(({ spec, file }) => `${spec} in ${file.path}`).join(", and ");
@@ -55,7 +55,7 @@ export function checkCopies(directory: string, entries: PluginEntry[]): Finding[
 }
 
 /** OpenCode 2 finds the panel by itself. */
-export function checkPanel(terminalConfigs: ConfigFile[]): Finding {
+export function checkPanel(terminalConfigs: ConfigFile[]): Diagnosis {
   if (ourEntries(terminalConfigs).length > 0) return ok("tui.json names the panel");
   return warning(
     "No tui.json names the plugin, so OpenCode 1 shows no panel.",
@@ -63,7 +63,7 @@ export function checkPanel(terminalConfigs: ConfigFile[]): Finding {
   );
 }
 
-function checkRules(source: SettingsSource): Finding[] {
+function checkRules(source: SettingsSource): Diagnosis[] {
   const rules = listRules(source);
   const broken = rules.flatMap((rule) =>
     "problem" in rule ? [problem(rule.problem, `Mend or remove it. Until then, "${rule.name}" cannot start.`)] : [],
@@ -72,7 +72,7 @@ function checkRules(source: SettingsSource): Finding[] {
   return broken.length > 0 ? broken : [ok(names ? `${plural(rules.length, "rule")}: ${names}` : "No rules")];
 }
 
-export function checkSettingsAndRules(source: SettingsSource): Finding[] {
+export function checkSettingsAndRules(source: SettingsSource): Diagnosis[] {
   try {
     const layers = readLayers(source).filter(({ settings }) => Object.keys(settings).length > 0);
     const origins = layers.map(({ origin }) => origin).join(", ");

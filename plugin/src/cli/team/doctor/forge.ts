@@ -2,10 +2,10 @@ import { messageOf } from "../../../basics/refusal.ts";
 import { git, headOf, repositoryRoot } from "../../../system/git.ts";
 import { Remote } from "../../../workspace/remote.ts";
 import { reach } from "../../pull/destination.ts";
-import { type Finding, ok, warning } from "./finding.ts";
+import { type Diagnosis, ok, warning } from "./diagnosis.ts";
 
 /** Does what `--pr` does before its first turn. Other loops need no remote, so a failure is only a warning. */
-export async function checkForge(directory: string): Promise<Finding[]> {
+export async function checkForge(directory: string): Promise<Diagnosis[]> {
   const root = await repositoryRoot(directory);
   const head = root && (await headOf(root));
   if (!root || !head || !(await git(root, ["remote"]))) return [];

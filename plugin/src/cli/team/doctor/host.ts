@@ -6,12 +6,12 @@ import { type ListedCommand, type OpenCode, startServer } from "../../server/ind
 import { unlessOverdue } from "../../waiting.ts";
 import type { PluginEntry } from "../config.ts";
 import { localPath } from "../specs.ts";
-import { type Finding, ok, problem, warning } from "./finding.ts";
+import { type Diagnosis, ok, problem, warning } from "./diagnosis.ts";
 
 const TESTED = { 1: "1.19.5", 2: "2.2.5" };
 const LOAD_TIMEOUT_MS = 2 * MINUTE;
 
-export function checkVersion({ binary, version, major }: OpenCode): Finding {
+export function checkVersion({ binary, version, major }: OpenCode): Diagnosis {
   if (!isOlder(version, TESTED[major])) return ok(`OpenCode ${version} (${binary})`);
   const fix = 'Run "opencode upgrade".';
   return major === 2 && isOlder(version, "2.2")
@@ -31,7 +31,7 @@ export function isOurCommand({ name, description }: ListedCommand): boolean {
   return commands().some((page) => page.name === name && page.description === description);
 }
 
-export function checkLoading(listed: ListedCommand[], [entry]: PluginEntry[]): Finding {
+export function checkLoading(listed: ListedCommand[], [entry]: PluginEntry[]): Diagnosis {
   if (listed.some(isOurCommand)) return ok(`The plugin loads${entry ? ` (${entry.spec})` : ""}`);
   if (!entry)
     return problem(

@@ -10,8 +10,8 @@ import { findOpenCode, type ListedCommand } from "../../server/index.ts";
 import type { PluginEntry } from "../config.ts";
 import { configPaths, type TeamHost } from "../place.ts";
 import { type ClaudeOptions, checkClaude } from "./claude.ts";
+import { type Diagnosis, ok, problem, warning } from "./diagnosis.ts";
 import { checkAges, checkCopies, checkPanel, checkSettingsAndRules, openConfigs, ourEntries } from "./files.ts";
-import { type Finding, ok, problem, warning } from "./finding.ts";
 import { checkForge } from "./forge.ts";
 import { checkLoading, checkVersion, listCommands } from "./host.ts";
 import { checkRivals } from "./rivals.ts";
@@ -22,7 +22,7 @@ export interface DoctorOptions extends ClaudeOptions {
   notify?: boolean;
 }
 
-async function tryNotify(layout: Layout): Promise<Finding[]> {
+async function tryNotify(layout: Layout): Promise<Diagnosis[]> {
   const { notify = [] } = readSettings(layout);
   const file = join(layout.userFolder, "auto-loop.json");
   if (notify.length === 0) return [problem('"notify" is not set', `Add "notify": "desktop", or a URL, to ${file}.`)];
@@ -35,22 +35,22 @@ async function tryNotify(layout: Layout): Promise<Finding[]> {
 }
 
 interface HostReport {
-  findings: Finding[];
+  diagnoses: Diagnosis[];
   major: 1 | 2 | undefined;
   listed: ListedCommand[];
 }
 
 async function askHost(directory: string, entries: PluginEntry[], path: string | undefined): Promise<HostReport> {
-  const report: HostReport = { findings: [], major: undefined, listed: [] };
+  const report: HostReport = { diagnoses: [], major: undefined, listed: [] };
   try {
     const openCode = await findOpenCode(path);
     report.major = openCode.major;
-    report.findings.push(checkVersion(openCode));
+    report.diagnoses.push(checkVersion(openCode));
     report.listed = await listCommands(openCode, directory);
-    report.findings.push(checkLoading(report.listed, entries));
+    report.diagnoses.push(checkLoading(report.listed, entries));
   } catch (error) {
     const cause = messageOf(error);
-    report.findings.push(
+    report.diagnoses.push(
       report.major
         ? problem(`OpenCode does not open this folder: ${cause}`, 'Run "opencode --print-logs" here to see why.')
         : problem("Without OpenCode, the plugin cannot be tried.", cause),
@@ -60,7 +60,7 @@ async function askHost(directory: string, entries: PluginEntry[], path: string |
 }
 
 /** Takes a snapshot, as a loop would. */
-async function checkWorkspace(layout: Layout): Promise<Finding[]> {
+async function checkWorkspace(layout: Layout): Promise<Diagnosis[]> {
   const { workspace, records } = openStore(layout);
   const refusal = await gitRefusal(layout.directory);
   const trial = await workspace
@@ -81,28 +81,28 @@ async function checkWorkspace(layout: Layout): Promise<Finding[]> {
 }
 
 /** What is the same on every host. */
-async function checkProject(source: SettingsSource, { notify }: DoctorOptions): Promise<Finding[]> {
+async function checkProject(source: SettingsSource, { notify }: DoctorOptions): Promise<Diagnosis[]> {
   return [
     ...checkSettingsAndRules(source),
-    // Settings that can't be read are a finding already.
+    // Settings that can't be read are a diagnosis already.
     ...(notify ? await tryNotify(source).catch(() => []) : []),
     ...(await checkWorkspace(source)),
     ...(await checkForge(source.directory)),
   ];
 }
 
-async function diagnoseOpenCode(directory: string, options: DoctorOptions): Promise<Finding[]> {
+async function diagnoseOpenCode(directory: string, options: DoctorOptions): Promise<Diagnosis[]> {
   const layout = LAYOUTS.opencode(directory);
   const hostFolders = projectFolders(layout).toReversed();
   const ownFolders = userFolders(layout).toReversed();
   const configFolders = [...ownFolders, ...hostFolders.map((folder) => dirname(folder)), ...hostFolders];
   const { configs, broken } = openConfigs(configPaths(configFolders, "opencode"));
   const entries = ourEntries(configs);
-  const { findings, major, listed } = await askHost(directory, entries, options.opencode);
+  const { diagnoses, major, listed } = await askHost(directory, entries, options.opencode);
   const terminal = major === 1 && entries.length > 0 ? openConfigs(configPaths(configFolders, "tui")) : undefined;
   return [
     ...broken,
-    ...findings,
+    ...diagnoses,
     ...checkCopies(directory, entries),
     ...(terminal ? [...terminal.broken, checkPanel(terminal.configs)] : []),
     ...(await checkProject({ ...layout, options: entries[0]?.options }, options)),
@@ -110,7 +110,7 @@ async function diagnoseOpenCode(directory: string, options: DoctorOptions): Prom
   ];
 }
 
-export async function diagnose(directory: string, options: DoctorOptions = {}): Promise<Finding[]> {
+export async function diagnose(directory: string, options: DoctorOptions = {}): Promise<Diagnosis[]> {
   const isClaude = options.host === "claude" || (options.claude ?? options.pluginDir) !== undefined;
   if (!isClaude) return diagnoseOpenCode(directory, options);
   if (options.host === "opencode" || options.opencode !== undefined)
@@ -122,13 +122,13 @@ export async function diagnose(directory: string, options: DoctorOptions = {}): 
   ];
 }
 
-export function describeFindings(findings: Finding[]): string {
-  const lines = findings.flatMap((finding) => [
-    finding.level.padEnd(9) + finding.text,
-    ...("fix" in finding ? [`${" ".repeat(9)}Fix: ${finding.fix}`] : []),
+export function describeFindings(diagnoses: Diagnosis[]): string {
+  const lines = diagnoses.flatMap((diagnosis) => [
+    diagnosis.level.padEnd(9) + diagnosis.text,
+    ...("fix" in diagnosis ? [`${" ".repeat(9)}Fix: ${diagnosis.fix}`] : []),
   ]);
   const counts = ["problem", "warning"].flatMap((level) => {
-    const { length } = findings.filter((finding) => finding.level === level);
+    const { length } = diagnoses.filter((diagnosis) => diagnosis.level === level);
     return length > 0 ? [plural(length, level)] : [];
   });
   return `${lines.join("\n")}\n\n${counts.join(", ") || "All is well"}.`;

@@ -5,7 +5,7 @@ import { namesIn } from "../../../system/paths.ts";
 import type { ListedCommand } from "../../server/index.ts";
 import type { ConfigFile } from "../config.ts";
 import { isOurs, localPath } from "../specs.ts";
-import { type Finding, ok, problem, warning } from "./finding.ts";
+import { type Diagnosis, ok, problem, warning } from "./diagnosis.ts";
 import { isOurCommand } from "./host.ts";
 
 export interface Surroundings {
@@ -28,7 +28,7 @@ function definitionsOf(name: string, { folders, configs }: Surroundings): string
   return [...files.filter((file) => existsSync(file)), ...entries];
 }
 
-function shadowsOf(name: string, surroundings: Surroundings): Finding[] {
+function shadowsOf(name: string, surroundings: Surroundings): Diagnosis[] {
   const { major, listed } = surroundings;
   const definitions = definitionsOf(name, surroundings);
   const fix = "Delete it, or give it another name.";
@@ -48,7 +48,7 @@ function shadowsOf(name: string, surroundings: Surroundings): Finding[] {
   ];
 }
 
-function otherPlugins({ folders, configs }: Surroundings): Finding[] {
+function otherPlugins({ folders, configs }: Surroundings): Diagnosis[] {
   const named = configs
     .flatMap(({ plugins }) => plugins)
     .filter((entry) => !isOurs(entry) && !entry.spec.startsWith("-"))
@@ -67,7 +67,7 @@ function otherPlugins({ folders, configs }: Surroundings): Finding[] {
 }
 
 /** Whatever may answer in our place. */
-export function checkRivals(surroundings: Surroundings): Finding[] {
+export function checkRivals(surroundings: Surroundings): Diagnosis[] {
   const found = [...commands().flatMap(({ name }) => shadowsOf(name, surroundings)), ...otherPlugins(surroundings)];
   return found.length > 0 ? found : [ok("No command or other loop plugin shadows ours")];
 }

@@ -44,7 +44,7 @@ function cardOf(
     ...(pull &&
       !pull.isFollowed &&
       !pull.isFine &&
-      loop.status === "completed" && { title: "Its pull request needs you", tone: "doubt" }),
+      loop.status === "completed" && { title: "Its pull request needs you", tone: "warning" }),
     query: `${new URLSearchParams({ token, loop: key })}`,
     purpose: purposeOf(loop),
     progress: describeProgress(loop, now),

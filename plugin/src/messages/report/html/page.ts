@@ -2,7 +2,7 @@ import { clip, DIFF_CUT, formatDollars, formatDuration, formatTokens } from "../
 import { elapsedMs } from "../../../engine/limits.ts";
 import { isActive, type Loop, type TaskState } from "../../../engine/loop.ts";
 import { describeStanding } from "../../../proofs/measure/words.ts";
-import { type CheckResult, describeCheck, describeProblems, type Finding, passed } from "../../../proofs/results.ts";
+import { type CheckResult, describeCheck, describeObjections, type Finding, passed } from "../../../proofs/results.ts";
 import { describeSchedule, describeSettled, labelOf, purposeOf } from "../../describe.ts";
 import { commandsFor, needsOf } from "../../needs.ts";
 import { toReadFirst } from "../../strength.ts";
@@ -44,10 +44,10 @@ function guardView(loop: Loop, summary: Summary): object | undefined {
 
 function taskView(loop: Loop, task: TaskState, summary: Summary): object {
   const { id, title, status, grade, commit } = task;
-  const isDoubtful = status === "set-aside" || grade === "unchecked";
+  const needsCare = status === "set-aside" || grade === "unchecked";
   return {
     ...{ id, title, state: stateOfTask(loop, task), details: detailsOfTask(task).join(" · ") },
-    tone: isDoubtful ? "doubt" : status === "done" && grade === "proved" ? "good" : "plain",
+    tone: needsCare ? "warning" : status === "done" && grade === "proved" ? "good" : "plain",
     commit: status === "done" && commit,
     verdicts: verdictsOn(task, summary),
   };
@@ -55,11 +55,11 @@ function taskView(loop: Loop, task: TaskState, summary: Summary): object {
 
 function badgesOf(loop: Loop, { outcome, objections, checks, findings, items, settled }: IterationSummary): object[] {
   const badges: (false | undefined | [string, Tone])[] = [
-    outcome === "interrupted" && ["interrupted", "doubt"],
+    outcome === "interrupted" && ["interrupted", "warning"],
     items && (items.outcome === "done" ? ["item done", "good"] : ["item failed", "bad"]),
     checks.length > 0 && (checks.every(passed) ? ["checks passed", "good"] : ["checks failed", "bad"]),
-    findings.length > 0 && ["tests changed", "doubt"],
-    settled && (settled.kept ? ["kept", "good"] : ["taken back", "doubt"]),
+    findings.length > 0 && ["tests changed", "warning"],
+    settled && (settled.kept ? ["kept", "good"] : ["taken back", "warning"]),
     !settled && objections && [describeVerdict(loop, objections), objections.length > 0 ? "bad" : "good"],
   ];
   return badges.flatMap((badge) => (badge ? { text: badge[0], tone: badge[1] } : []));
@@ -75,7 +75,10 @@ function iterationView(loop: Loop, summary: IterationSummary): object {
     effort: describeEffort(summary),
     badges: badgesOf(loop, summary),
     ended: formatTime(at),
-    refusal: objections.length > 0 && { verdict: describeVerdict(loop, objections), why: describeProblems(objections) },
+    refusal: objections.length > 0 && {
+      verdict: describeVerdict(loop, objections),
+      why: describeObjections(objections),
+    },
     items: summary.settled ? [describeSettled(summary.settled)] : items?.items,
     reply,
     files: files.slice(0, MOST_FILES),

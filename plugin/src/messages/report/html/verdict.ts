@@ -1,12 +1,12 @@
 import { listOf } from "../../../basics/quantities.ts";
 import { isActive, type Loop } from "../../../engine/loop.ts";
 import type { Status } from "../../../engine/status.ts";
-import { describeProblems, type Grade } from "../../../proofs/results.ts";
+import { describeObjections, type Grade } from "../../../proofs/results.ts";
 import { describeOutcome, describeProof, namesOf, OUTDATED } from "../../describe.ts";
 import { describeResult } from "../phrases.ts";
 import type { Summary } from "../summary.ts";
 
-export type Tone = "good" | "doubt" | "bad" | "plain";
+export type Tone = "good" | "warning" | "bad" | "plain";
 
 /** Whether to trust the loop, and why. */
 interface Banner {
@@ -22,18 +22,18 @@ const TITLES: Record<Exclude<Status, "completed">, [string, Tone]> = {
   paused: ["Paused", "plain"],
   cancelled: ["Cancelled", "plain"],
   error: ["Stopped by an error", "bad"],
-  "max-iterations": ["Unfinished: out of iterations", "doubt"],
-  "out-of-time": ["Unfinished: out of time", "doubt"],
-  "out-of-budget": ["Unfinished: out of budget", "doubt"],
-  blocked: ["Blocked: it needs you", "doubt"],
-  stalled: ["Stalled: it needs you", "doubt"],
-  "needs-review": ["Needs your review", "doubt"],
+  "max-iterations": ["Unfinished: out of iterations", "warning"],
+  "out-of-time": ["Unfinished: out of time", "warning"],
+  "out-of-budget": ["Unfinished: out of budget", "warning"],
+  blocked: ["Blocked: it needs you", "warning"],
+  stalled: ["Stalled: it needs you", "warning"],
+  "needs-review": ["Needs your review", "warning"],
 };
 
 const COMPLETED: Record<Grade, [string, Tone]> = {
   proved: ["Completed and proved", "good"],
   checked: ["Completed and checked", "plain"],
-  unchecked: ["Completed, unchecked", "doubt"],
+  unchecked: ["Completed, unchecked", "warning"],
 };
 
 export function headingOf({ status, proof }: Loop): Pick<Banner, "title" | "tone"> {
@@ -44,7 +44,7 @@ export function headingOf({ status, proof }: Loop): Pick<Banner, "title" | "tone
 export function bannerOf(loop: Loop, summary: Summary): Banner {
   const { outdated, howToResume = namesOf(loop).howToResume } = summary;
   const { status, reason, feedback, proof } = loop;
-  const refused = status !== "completed" && !loop.definition.proofs.measure && feedback.problems;
+  const refused = status !== "completed" && !loop.definition.proofs.measure && feedback.objections;
   const grounds = [
     ...(summary.pull ?? []),
     (reason || loop.work.steps.dropped.length > 0) && describeOutcome(loop),
@@ -52,7 +52,7 @@ export function bannerOf(loop: Loop, summary: Summary): Banner {
     ...describeResult(loop, summary),
     proof.changedTests.length > 0 && `Test files changed: ${listOf(proof.changedTests, 20)}`,
     outdated && OUTDATED,
-    refused && `Last claim refused: ${describeProblems(refused)}.`,
+    refused && `Last claim refused: ${describeObjections(refused)}.`,
   ];
   return {
     ...headingOf(loop),

@@ -1,10 +1,10 @@
-// Chasing a number: each turn is an idea, which is kept if it gains and is otherwise taken back.
+// A metric loop: each turn is an idea, which is kept if it gains and is otherwise taken back.
 
 import { pick } from "../../basics/collections.ts";
 import { plural } from "../../basics/quantities.ts";
 import { isGain, meanOf, type Reading, reachesTarget, withBest } from "../../proofs/measure/values.ts";
 import { describeGain, describeValue, formatValue } from "../../proofs/measure/words.ts";
-import type { Chase } from "../definition.ts";
+import type { Improving } from "../definition.ts";
 import type { Loop } from "../loop.ts";
 import type { Ending } from "../status.ts";
 import { escalate } from "../switching.ts";
@@ -21,7 +21,7 @@ const hasIdeaInHand = ({ budget, round }: Loop): boolean => budget.iteration > r
 
 function endingOf(loop: Loop): Ending | undefined {
   const { definition, proof, round } = loop;
-  const { tries } = definition.work as Chase;
+  const { tries } = definition.work as Improving;
   if (hasIdeaInHand(loop)) return undefined;
   if (reachesTarget(definition.proofs.measure, proof.baselines.measure?.best))
     return { status: "completed", reason: "it reached its target" };
@@ -31,20 +31,20 @@ function endingOf(loop: Loop): Ending | undefined {
 }
 
 /** A gain completes a loop that has no target, however it comes to an end. */
-function withResult({ definition, chase, budget, proof }: Loop, { status, reason }: Ending): Ending {
+function withResult({ definition, improving, budget, proof }: Loop, { status, reason }: Ending): Ending {
   const [spec, standing] = [definition.proofs.measure, proof.baselines.measure];
   if (!spec || !standing) return { status, reason };
   const isBetter = spec.direction * (meanOf(standing.best) - meanOf(standing.start)) > 0;
-  const hasGained = chase.kept > 0 && isBetter && spec.target === undefined && !budget.cutShort;
-  const result = `${describeGain(standing)}, ${chase.kept} of ${plural(chase.tried, "idea")} kept`;
+  const hasGained = improving.kept > 0 && isBetter && spec.target === undefined && !budget.cutShort;
+  const result = `${describeGain(standing)}, ${improving.kept} of ${plural(improving.tried, "idea")} kept`;
   return { status: hasGained ? "completed" : status, reason: `${result}; ${reason}` };
 }
 
 /** The best value is that of the files as they are, whatever has changed it. */
 function takeInValue(next: Transition, reading: Reading): void {
-  const { proof, chase } = next.loop;
+  const { proof, improving } = next.loop;
   const standing = proof.baselines.measure;
-  chase.isUnconfirmed = false;
+  improving.isUnconfirmed = false;
   if (!standing) return;
   const hasMoved = ([1, -1] as const).some((direction) => isGain(reading.samples, { direction }, standing));
   const samples = hasMoved ? reading.samples : standing.best;
@@ -57,11 +57,11 @@ function takeInValue(next: Transition, reading: Reading): void {
 }
 
 function wantsMeasuring(loop: Loop): boolean {
-  const { chase, proof } = loop;
+  const { improving, proof } = loop;
   // Its name has to come from the best state, before an idea can leave the line out.
   const mayLackName = proof.baselines.measure && !proof.baselines.measure.others;
   // A take-back misses what no checkpoint holds, such as an ignored file.
-  return Boolean(mayLackName || chase.othersChanged || (chase.isUnconfirmed && endingOf(loop)));
+  return Boolean(mayLackName || improving.othersChanged || (improving.isUnconfirmed && endingOf(loop)));
 }
 
 const rounds: Rounds = {
@@ -70,11 +70,11 @@ const rounds: Rounds = {
   surveyed(next, { reading, othersChanged }) {
     const { loop } = next;
     if (reading) takeInValue(next, reading);
-    loop.chase.othersChanged ||= othersChanged;
-    if (loop.chase.othersChanged && !hasIdeaInHand(loop)) {
+    loop.improving.othersChanged ||= othersChanged;
+    if (loop.improving.othersChanged && !hasIdeaInHand(loop)) {
       // Their changes to the tests must not be held against each idea from now on.
       loop.proof.baselines = { ...loop.proof.baselines, checks: undefined };
-      loop.chase.othersChanged = false;
+      loop.improving.othersChanged = false;
     }
     const ending = endingOf(loop);
     if (ending?.status === "stalled" && escalate(next, ending.reason)) return undefined;
@@ -83,12 +83,12 @@ const rounds: Rounds = {
 
   settled(next, { action, why }, { files }) {
     const { loop } = next;
-    const { chase, proof, round, budget } = loop;
-    const { samples = [], metric, others, idea: title } = chase;
+    const { improving, proof, round, budget } = loop;
+    const { samples = [], metric, others, idea: title } = improving;
     const measured = { value: samples.length > 0 ? meanOf(samples) : undefined, metric, others };
     const kept = action === "keep";
     const { measure } = proof.baselines;
-    if (hasIdeaInHand(loop)) chase.isUnconfirmed = !kept;
+    if (hasIdeaInHand(loop)) improving.isUnconfirmed = !kept;
     round.since = budget.iteration;
     if (!kept && files.length > 0) {
       const grounds = title && [describeValue(measured), why].filter(Boolean).join("; ");
@@ -99,30 +99,30 @@ const rounds: Rounds = {
     if (kept && measure)
       proof.baselines = {
         ...proof.baselines,
-        measure: withBest(measure, { samples, metric, others, drift: chase.drift }),
+        measure: withBest(measure, { samples, metric, others, drift: improving.drift }),
       };
     round.refusals = kept ? 0 : round.refusals + 1;
-    loop.chase = {
-      ...pick(chase, ["isUnconfirmed", "othersChanged"]),
-      tried: chase.tried + 1,
-      kept: chase.kept + Number(kept),
-      ideas: [...chase.ideas, idea].slice(-RECENT_IDEAS),
+    loop.improving = {
+      ...pick(improving, ["isUnconfirmed", "othersChanged"]),
+      tried: improving.tried + 1,
+      kept: improving.kept + Number(kept),
+      ideas: [...improving.ideas, idea].slice(-RECENT_IDEAS),
     };
     journal(next, { type: "settled", iteration: budget.iteration, ...idea, metric, files });
   },
 };
 
-export const chase: WorkPart = {
+export const improving: WorkPart = {
   rounds,
   hasOneTry: true,
   afterLateTurn: task.afterLateTurn,
   // A gain that goes against the user's words could not be mended later, as that would lose it again.
   passed: ({ loop }) => (hasNewWords(loop) ? { action: "take-back", why: BEFORE_WORDS } : { action: "keep" }),
-  refused: (_next, problems) => takingBack({ status: "needs-review", reason: "" }, problems, LONGEST_REASON),
+  refused: (_next, objections) => takingBack({ status: "needs-review", reason: "" }, objections, LONGEST_REASON),
 
-  givenUp({ loop }, ending, problems) {
-    loop.feedback = { problems };
-    return takingBack(ending, problems, LONGEST_REASON);
+  givenUp({ loop }, ending, objections) {
+    loop.feedback = { objections };
+    return takingBack(ending, objections, LONGEST_REASON);
   },
 
   atLimit: ({ round }, ending) => (round.start ? { action: "take-back", why: "a limit came first", ending } : ending),

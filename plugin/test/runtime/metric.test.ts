@@ -1,4 +1,4 @@
-// What a chase makes of a script's output, and of a machine that drifts, on real git and real scratch copies.
+// What a metric loop makes of a script's output, and of a machine that drifts, on real git and real scratch copies.
 
 import { describe, expect, test } from "vitest";
 import { Output } from "../../src/cli/run/output.ts";
@@ -7,7 +7,7 @@ import { readText, tempFolder, writeFiles } from "../support/folders.ts";
 import { Night } from "./night.ts";
 
 /** The script prints what the file `printed` holds, first at the start and then after the one idea. */
-async function chase(atStart, afterIdea, flags = "", host = {}) {
+async function metricLoop(atStart, afterIdea, flags = "", host = {}) {
   const night = new Night({ printed: atStart }, host);
   const opening = await night.type(`/auto-loop --minimize "cat printed; true" --max 1 ${flags}`);
   const prompt = await night.turn(`printf '${afterIdea}' > printed`, "IDEA: Try");
@@ -21,14 +21,14 @@ describe("the metric", () => {
     ["left out", "ms", "METRIC ms=250\n", "using 2 threads\n"],
     ["renamed", "ms", "METRIC ms=250\n", "METRIC s=0.25\n"],
   ])("has no value when it is %s, whatever other numbers there are", async (_, name, atStart, afterIdea) => {
-    const { night, loop, told } = await chase(atStart, afterIdea, "--target 5");
+    const { night, loop, told } = await metricLoop(atStart, afterIdea, "--target 5");
     expect([loop.status, night.read("printed")]).toEqual(["max-iterations", atStart]);
     expect(told).toContain(`took back "Try" (\`cat printed; true\` printed no number on a line \`METRIC ${name}=\`)`);
   });
 
   test("has a sample on each of its lines", async () => {
     const lines = (...values) => values.map((value) => `METRIC ms=${value}\n`).join("");
-    const { told } = await chase(lines(100, 100, 100), lines(300, 300, 99));
+    const { told } = await metricLoop(lines(100, 100, 100), lines(300, 300, 99));
     expect(told).toContain('took back "Try" (ms 233; no gain)');
   });
 
@@ -36,7 +36,7 @@ describe("the metric", () => {
   const AFTER = "METRIC total_ms=900\nMETRIC setup_ms=19\n";
 
   test("is the start's last, in any later order, and is named with the others beside it", async () => {
-    const { night, opening, prompt, loop } = await chase(BEFORE, "METRIC setup_ms=19\nMETRIC total_ms=900\n");
+    const { night, opening, prompt, loop } = await metricLoop(BEFORE, "METRIC setup_ms=19\nMETRIC total_ms=900\n");
     expect(opening).toMatch(/gives a lower setup_ms\..*Only setup_ms counts.*: total_ms\. --metric chooses/s);
     expect(prompt).toMatch(/`METRIC setup_ms=`.*best so far is 20, beside total_ms 100\./);
     expect(loop.reason).toMatch(/^setup_ms 20 → 19/);
@@ -52,12 +52,12 @@ describe("the metric", () => {
     ["a flag", "--metric total_ms", {}],
     ["a setting", "", { options: { metric: "total_ms" } }],
   ])("is chosen by %s", async (_, flags, host) => {
-    const { told } = await chase(BEFORE, AFTER, flags, host);
+    const { told } = await metricLoop(BEFORE, AFTER, flags, host);
     expect(told).toContain('took back "Try" (total_ms 900, beside setup_ms 19; no gain)');
   });
 
   test("of a record that has no name for it is learnt before the next idea", async () => {
-    const { night, loop } = await chase("METRIC ms=250\n", "METRIC ms=200\n");
+    const { night, loop } = await metricLoop("METRIC ms=250\n", "METRIC ms=200\n");
     await night.kill();
     const folder = night.it.records.folderOf(loop.id);
     const asReleased = (key, value) => (key === "metric" || key === "others" ? undefined : value);
@@ -96,9 +96,9 @@ describe("a noisy value", () => {
       writeFiles(machine, { pace: `${pace}` });
       await night.agent(command);
       night.reply("IDEA: Try");
-      const { chase } = await night.stopped();
+      const { improving } = await night.stopped();
       const copies = readText(machine, "runs").match(/copy/g)?.length ?? 0;
-      return { night, kept: chase.kept, copies, told: night.it.notices.join("\n") };
+      return { night, kept: improving.kept, copies, told: night.it.notices.join("\n") };
     };
   }
 
@@ -136,10 +136,10 @@ describe("a noisy value", () => {
   });
 });
 
-test("a chase speaks of ideas, and asks for no test", async () => {
+test("a metric loop speaks of ideas, and asks for no test", async () => {
   const reviews = [];
   const review = async (_, { prompt }) => reviews.push(prompt) && "- [ ] It skips the work\nVERDICT: INCOMPLETE";
-  const { night, loop, prompt, told } = await chase("100", "90", "--verify true --review", { review });
+  const { night, loop, prompt, told } = await metricLoop("100", "90", "--verify true --review", { review });
   const reports = [await cli(night.directory, "report"), await cli(night.directory, "report", "--html")];
   const printed = [];
   const output = new Output({ write: (text) => printed.push(text) }, false);
