@@ -240,6 +240,17 @@ describe("a loop inside Claude Code", () => {
     await vi.waitFor(() => expect(loops()[0]?.reason).toContain(`retry at ${minute}`), WAIT);
   });
 
+  test.each([CLAUDE_MODELS.other, "haiku"])("--escalate %s takes over until the loop ends", async (other) => {
+    const { model, open } = await setUp([DONE, DONE, { shell: "touch made" }, DONE, "Here I am."]);
+    const terminal = await open();
+    await terminal.submit(`/auto-loop --escalate ${other} --verify "test -f made" Work`);
+    await terminal.shows(COMPLETED);
+    await terminal.submit("Are you there?");
+    await terminal.shows("Here I am.");
+    const [main, haiku] = [CLAUDE_MODELS.main, expect.stringMatching(/^claude-haiku/)];
+    expect(model.requests.map((request) => request.model)).toEqual([main, main, haiku, haiku, main]);
+  });
+
   test("stops at its budget in mid-turn", async () => {
     const { model, open, loops } = await setUp(() => ({ shell: "echo on", usage: { input: 100_000, output: 0 } }));
     const terminal = await open();

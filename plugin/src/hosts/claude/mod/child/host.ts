@@ -28,6 +28,8 @@ export class ClaudeHost implements Host {
   readonly runtime: Runtime;
   readonly session: Session;
   readonly relaunch?: Host["relaunch"];
+  /** Claude Code has no list of its models to look one up in. */
+  readonly models: Host["models"] = { has: async () => true, use: (_, model) => this.#mod.call("useModel", model) };
   readonly #mod: Channel;
   readonly #records: Records;
   /** None under `claude -p`. */

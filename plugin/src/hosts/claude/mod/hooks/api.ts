@@ -81,7 +81,7 @@ type Hook<Name extends keyof Events> = (
   next: (event: Events[Name][0]) => Promise<Events[Name][1]>,
 ) => Events[Name][1] | Promise<Events[Name][1]>;
 
-type StepInput = OfAgent & { turnId: string; index: number };
+type StepInput = OfAgent & { turnId: string; index: number; model: string };
 type Stream = AsyncGenerator<unknown, Step>;
 
 export interface On {

@@ -59,6 +59,8 @@ export interface Mod {
   clear(): Promise<string>;
   abort(): Promise<void>;
   model(): Promise<string>;
+  /** Has the conversation's calls go to this model. Gives the one that they went to. */
+  useModel(model: string): Promise<string>;
   /** Gives the agent's id. */
   startReviewer(request: { prompt: string; model?: string }): Promise<string>;
   stopAgent(agentId: string): Promise<void>;

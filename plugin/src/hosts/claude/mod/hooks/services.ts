@@ -15,6 +15,8 @@ export const markOf = (directory: string): string => `loops in ${directory}`;
 export class Services implements Mod {
   /** The main conversation's turn in progress. */
   turnId?: string;
+  /** A loop's model, in place of the one that the user chose. `/model` would save it as their default. */
+  otherModel?: string;
   /** Agents whose ending must not start a turn. */
   readonly silenced = new Set<string>();
   readonly #claude: Handle;
@@ -50,7 +52,15 @@ export class Services implements Mod {
     return this.#claude.session.model();
   }
 
-  async startReviewer({ prompt, model = "inherit" }: { prompt: string; model?: string }): Promise<string> {
+  async useModel(model: string): Promise<string> {
+    const chosen = await this.model();
+    const before = this.otherModel ?? chosen;
+    this.otherModel = model === chosen ? undefined : model;
+    return before;
+  }
+
+  async startReviewer({ prompt, model: named }: { prompt: string; model?: string }): Promise<string> {
+    const model = named ?? this.otherModel ?? "inherit";
     // A spawn takes only an alias for its model, and a definition takes any name.
     const { agent } = await this.#claude.agent.register({ ...READ_ONLY_REVIEWER, model });
     const call = { subagentType: agent, description: "Review the loop's work", prompt };

@@ -35,7 +35,8 @@ export function followTurns(on: On, relayOf: RelayOf): void {
       const unsent = { turnId, index, answer: "", toolUses: [], stopReason: null, usage: null };
       return unsent;
     }
-    const step = yield* next(event);
+    const model = agentId === undefined ? relay?.services.otherModel : undefined;
+    const step = yield* next(model ? { ...event, model } : event);
     if (!relay?.child) return step;
     const [isFinal, tokens] = [step.stopReason === "end_turn", step.usage ?? undefined];
     relay.note({ type: "model-answered", agentId, text: step.answer, isFinal, tokens, spent: await spentSoFar($) });
