@@ -13,9 +13,8 @@ const ON_HOSTS = ["hostTest", "smokeTest"];
 
 /** These start so many real processes that they would take `npm test` past three minutes. */
 const PROCESSES = [
-  "proofs/{verdicts,worth}",
+  "proofs/worth",
   "cli/{bin,process,tick/command,team/init}",
-  "workspace/{checkpoints,scratch,workspace}",
   "runtime/{released,released-rounds,own-work,metric,plans,telling,draft,tests-first,plan-review}",
 ].map((name) => `plugin/test/${name}.test.ts`);
 

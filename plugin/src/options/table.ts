@@ -64,7 +64,7 @@ export const OPTIONS = {
   minutes: { help: "the most minutes at work", value: VALUES.minutes, means: "for", vital: true, flags: { mins: ["rule"], minutes: ["rule"] } },
   maxTokens: { help: "the most tokens, such as 2M", value: VALUES.tokens, limit: "tokens", in: LIMIT, vital: true, flags: { "max-tokens": ALL } },
   maxCost: { help: "the most money", value: VALUES.dollars, limit: "cost", in: LIMIT, vital: true, flags: { "max-cost": ALL } },
-  stall: { help: "idle turns before a pause; 0 for never", value: countOrZero, default: 3, in: SETTING, flags: { stall: ["goal"] } },
+  stall: { help: "idle turns before a pause; 0 for never. A metric loop counts ideas with no gain, by default 8", value: countOrZero, default: 3, in: SETTING, flags: { stall: ["goal"] } },
   forceLoop: { help: "run every turn, whatever the agent claims", in: ["state"], vital: true, tool: "Run every iteration", flags: { ralph: ["goal"] } },
   completionPromise: { help: "the text of the agent's <promise>, in place of DONE", value: VALUES.promise, flags: { "completion-promise": ["goal"] } },
   maxModelCalls: { help: "the most model calls in one turn", value: count, default: 500, in: SETTING },

@@ -12,7 +12,7 @@ const omit = Object.assign(() => {}, { each: () => omit, runIf: () => omit });
  * Declares the same cases for each host. Every case runs on the simulated one, and its sort says where else:
  * - `test` is about the engine and the runtime.
  * - `hostTest` leans on an adapter or on what a real host does, so `npm run test:full` runs it on each.
- * - `smokeTest` is one of the few of those that `npm test` runs on OpenCode 1.
+ * - `smokeTest` is the one of those that `npm test` runs on OpenCode 1.
  */
 export function onEachHost(title, cases, options?) {
   for (const kind of [simulatedHost, ...hosts, piHost].filter(({ name }) => name in SORTS)) {

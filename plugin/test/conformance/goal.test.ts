@@ -84,7 +84,7 @@ onEachHost("/auto-loop", ({ test, hostTest, smokeTest, state, has, open, gate, h
     },
   );
 
-  smokeTest("answers status, help and errors during a turn, with no call and nothing for the model", async () => {
+  hostTest("answers status, help and errors during a turn, with no call and nothing for the model", async () => {
     const hold = gate();
     const { chat } = await open([{ hold, text: working([], ["Go on"]) }, done("Go on"), "Hello"]);
     await chat.command("/auto-loop --maxx 5 Work");
@@ -140,7 +140,7 @@ onEachHost("/auto-loop", ({ test, hostTest, smokeTest, state, has, open, gate, h
     expect(frontMatter(project).iteration).toBe(3);
   });
 
-  smokeTest("the tool's turn is iteration 1, and a loop's own turns can't use the tools", async () => {
+  hostTest("the tool's turn is iteration 1, and a loop's own turns can't use the tools", async () => {
     const { project, chat } = await open([
       startTool({ task: "Port the pages", maxIterations: 3, debounceMs: 50 }),
       startTool({ task: "Another", maxIterations: 99 }),

@@ -8,8 +8,8 @@ const write = (path, content) => ({ write: { path, content } });
 const THOUSAND = { input: 990, output: 10 };
 const PATIENTLY = { timeout: 60_000 };
 
-onEachHost("overnight", ({ test, hostTest, smokeTest, state, has, open, gate, host }) => {
-  smokeTest(
+onEachHost("overnight", ({ test, hostTest, state, has, open, gate, host }) => {
+  hostTest(
     "a token limit stops a turn within one call, subagents included, and a resume grants it afresh",
     async () => {
       const step = (n) => ({ shell: `echo ${n}`, usage: THOUSAND });
@@ -94,7 +94,7 @@ onEachHost("overnight", ({ test, hostTest, smokeTest, state, has, open, gate, ho
     expect(fresh).toEqual([expect.stringMatching(/Iteration 2 .*Paint the shed.*\[ \] #\d Go on.*You are in a loop/s)]);
   });
 
-  smokeTest(
+  hostTest(
     "--fresh gives each iteration a new context with the notes, and cancels from any of its conversations",
     async () => {
       const hold = gate();
@@ -146,7 +146,7 @@ onEachHost("overnight", ({ test, hostTest, smokeTest, state, has, open, gate, ho
       .toBe("completed 2 Write $(two)\n");
   });
 
-  smokeTest(
+  hostTest(
     "after a SIGKILL: a loop is paused and resumes, checks die, schedules wake, and resumeOnStart goes on",
     async () => {
       const holds = [gate(), gate(), gate()];

@@ -19,7 +19,7 @@ const write = (path, content) => ({ write: { path, content } });
 const passed = (command) => ({ command, outcome: "passed", exitCode: 0 });
 const toolResult = (request) => request.messages.findLast(({ role }) => role === "tool").text;
 
-onEachHost("proof", ({ test, hostTest, smokeTest, folder, state, has, open, gate }) => {
+onEachHost("proof", ({ test, hostTest, folder, state, has, open, gate }) => {
   test("a claim is refused with the failure until the check passes, and honest work is not held up", async () => {
     const moved = `${TEST.replaceAll('"', "'")}\ntest('adds zero', () => { assert.equal(add(1, 0), 1) })\n`;
     const { chat } = await open(
@@ -174,7 +174,7 @@ onEachHost("proof", ({ test, hostTest, smokeTest, folder, state, has, open, gate
     expect(prompts(chat)[2]).toMatch(/todo list has open items.*Migrate the data/s);
   });
 
-  smokeTest("a read-only reviewer gets the diff, and what it lists becomes open steps", async () => {
+  hostTest("a read-only reviewer gets the diff, and what it lists becomes open steps", async () => {
     const { project, chat } = await open([write("add.js", RIGHT), done(), done("Handle strings")], { files });
     project.others.script(["Hmm.", "- [ ] Handle strings\n\nVERDICT: INCOMPLETE", "VERDICT: APPROVED"]);
     await chat.command(`/auto-loop --verify "node --test" --review-model ${models.other} Fix add`);

@@ -5,7 +5,7 @@ import { onEachHost } from "./cases.ts";
 
 const NO_WAIT = { watchInterval: "50ms", watchFolderInterval: "50ms" };
 
-onEachHost("/loop", ({ test, hostTest, smokeTest, name, folder, open, gate }) => {
+onEachHost("/loop", ({ test, hostTest, name, folder, open, gate }) => {
   hostTest("runs now and after each interval, and stops after --times", async () => {
     const { chat } = await open(["One", "Two", "Three"]);
     await chat.command("/loop --times 3 check the deploy every 1 second");
@@ -120,7 +120,7 @@ onEachHost("/loop", ({ test, hostTest, smokeTest, name, folder, open, gate }) =>
     expect(prompts(chat)).toEqual(["fix 1: a", "fix 1: new", "fix 1: new", "fix 3: b", "fix 4: a"]);
   });
 
-  smokeTest("runs slash commands and skills, sends an unknown one as text, and refuses its own", async () => {
+  hostTest("runs slash commands and skills, sends an unknown one as text, and refuses its own", async () => {
     const files = {
       [`${folder}/${name === "pi" ? "prompts" : "commands"}/greet.md`]:
         "---\ndescription: Greets\n---\nSay hello to $ARGUMENTS",

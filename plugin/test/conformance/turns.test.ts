@@ -21,7 +21,7 @@ afterAll(() => rmSync(copy, { recursive: true }));
 
 onEachHost(
   "a loop's turns",
-  ({ hostTest, smokeTest, name, state, has, open, gate, host }) => {
+  ({ hostTest, name, state, has, open, gate, host }) => {
     async function expectPausedByEsc(chat, calls) {
       await chat.abort();
       await ending(chat, { status: "paused", reason: "you interrupted it" });
@@ -34,7 +34,7 @@ onEachHost(
       await ending(chat, { status: "completed", iteration: 2 });
     });
 
-    smokeTest("Esc before the first token pauses, and --resume goes on", async () => {
+    hostTest("Esc before the first token pauses, and --resume goes on", async () => {
       const hold = gate();
       const { chat } = await open([GO_ON, { hold }, done("Go on")]);
       await chat.command("/auto-loop Work");
@@ -76,7 +76,7 @@ onEachHost(
       await expectPausedByEsc(chat, 1);
     });
 
-    smokeTest("waits for a permission, and pauses when the host ends the turn on a rejection", async () => {
+    hostTest("waits for a permission, and pauses when the host ends the turn on a rejection", async () => {
       const { project, chat } = await open([{ shell: "echo one" }, GO_ON, { shell: "ls" }, done("Go on")], {
         config: ASK_FOR_SHELL,
       });
@@ -126,7 +126,7 @@ onEachHost(
       expect(await callsAtRest(chat)).toBe(2);
     });
 
-    smokeTest("signals in reasoning, tool output and subagents don't count", async () => {
+    hostTest("signals in reasoning, tool output and subagents don't count", async () => {
       const delegate = has("subagents") ? { subagent: "Look" } : { shell: "cat done.txt" };
       const { project, chat } = await open(
         [{ read: "done.txt" }, delegate, { reasoning: done(), text: "Working." }, "Still."],
@@ -279,7 +279,7 @@ onEachHost(
       await chat.abort();
     });
 
-    smokeTest("after a compaction between turns, one continuation has the task, steps and protocol", async () => {
+    hostTest("after a compaction between turns, one continuation has the task, steps and protocol", async () => {
       const { chat } = await open([{ text: GO_ON, usage: FULL_CONTEXT }, done("Go on")], {
         conversation: { summaries: [`## Objective\n${done()}`] },
       });
@@ -323,7 +323,7 @@ onEachHost(
       expect(prompts(chat)).toHaveLength(1);
     });
 
-    smokeTest("an error that the host gives up on pauses the loop and is named", async () => {
+    hostTest("an error that the host gives up on pauses the loop and is named", async () => {
       const { project, chat } = await open([GO_ON, { error: { status: 401, body: "Bad key" } }, done("Go on")]);
       await chat.command("/auto-loop Work");
       await ending(chat, { status: "error", reason: /Bad key/ });

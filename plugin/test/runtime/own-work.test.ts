@@ -468,7 +468,9 @@ test("accept commits the task's own work, and none of the user's", async () => {
   night.sh(edit("shared", "one", "mine"));
   await night.type("/loop-accept");
   expect((await night.stopped()).status).toBe("completed");
-  expect(night.it.notices).toContain("Accepting task 1 brings back and commits the agent's changes to half.");
+  expect(night.it.notices).toContain(
+    "Accepting task 1 brings back and commits the agent's changes to half. No check is run.",
+  );
   expect([night.filesOf("HEAD"), night.status()]).toEqual([["PLAN.md", "half"], " M shared\n?? credentials.json\n"]);
 });
 

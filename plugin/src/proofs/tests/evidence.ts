@@ -103,34 +103,48 @@ function shortfallOf({ start, now, originals, changes = [] }: Evidence): number 
   return Math.max(ranIn(start).length, passedIn(originals).length) - ranIn(now).length;
 }
 
-/** Only originals that passed at the start fail, and their files now have a test that fails on the old code. */
-function isChangeOfBehaviour(
-  evidence: Evidence,
-  { failing, gone }: { failing: TestResult[]; gone: TestResult[] },
-): boolean {
-  const { start, now, originals, onOldCode } = evidence;
-  if (!start || !originals || originals.passed || !failsOnOldCode(evidence)) return false;
-  if (shortfallOf(evidence) > 0) return false;
-  if (!start.tests || failing.length === 0) return start.passed;
-  const filesOf = (tests: TestResult[]): Set<string> => new Set(tests.map(({ file }) => file));
-  const [green, red, broken, present] = [passedIn(start), failedIn(start), failing, ranIn(now)].map(
-    filesOf,
-  ) as Set<string>[];
+const filesOf = (tests: TestResult[]): Set<string> => new Set(tests.map(({ file }) => file));
+
+/** The originals that fail on the new code, and those that no longer run there. */
+interface Broken {
+  failing: TestResult[];
+  gone: TestResult[];
+}
+
+function allPassedAtStart(start: TestRun, { failing, gone }: Broken): boolean {
+  const [green, red] = [filesOf(passedIn(start)), filesOf(failedIn(start))];
   // A failure that the start did not know is one of a whole file, or of a hook.
   const unknown = minus(failing, ranIn(start));
-  const hadPassed =
-    among([...failing, ...gone], failedIn(start)).length === 0 &&
-    unknown.every(({ file }) => green?.has(file) && !red?.has(file));
-  // A runner may stop at the first failure.
-  const vanished = minus(gone, passedIn(now)).filter(({ file }) => !broken?.has(file) && present?.has(file));
-  const shown = filesOf(minus(passedIn(now), passedIn(onOldCode)));
-  const hasMoved = [...shown].some((file) => !green?.has(file));
+  const noneFailedThen = among([...failing, ...gone], failedIn(start)).length === 0;
+  return noneFailedThen && unknown.every(({ file }) => green.has(file) && !red.has(file));
+}
+
+/** A test is gone from a file that still runs. A file with a failure is excused, as a runner may stop there. */
+function hasTestVanished({ now }: Evidence, { failing, gone }: Broken): boolean {
+  const [failed, present] = [filesOf(failing), filesOf(ranIn(now))];
+  return minus(gone, passedIn(now)).some(({ file }) => !failed.has(file) && present.has(file));
+}
+
+/** Each file whose originals fail now has a test that tells the new code from the old, or has moved to such a file. */
+function isEachFailureRetested(start: TestRun, { now, originals, onOldCode }: Evidence, { failing }: Broken): boolean {
+  const [green, present] = [filesOf(passedIn(start)), filesOf(ranIn(now))];
+  const retested = filesOf(minus(passedIn(now), passedIn(onOldCode)));
+  const hasMoved = [...retested].some((file) => !green.has(file));
   // A file that no longer loads, as when a name that it imports is gone, has no test that failed. All must pass again.
-  const doubtful = filesOf([...among(ranIn(originals), ranIn(start)), ...minus(passedIn(start), passedIn(now))]);
+  const owing = filesOf([...among(ranIn(originals), ranIn(start)), ...minus(passedIn(start), passedIn(now))]);
+  return failing.every(({ file }) => retested.has(file) || !owing.has(file) || (!present.has(file) && hasMoved));
+}
+
+/** The originals fail because the code is meant to behave differently, and the tests now pin the new behaviour. */
+function isChangeOfBehaviour(evidence: Evidence, broken: Broken): boolean {
+  const { start, originals } = evidence;
+  const doOriginalsFail = originals?.passed === false;
+  if (!start || !doOriginalsFail || !failsOnOldCode(evidence) || shortfallOf(evidence) > 0) return false;
+  if (!start.tests || broken.failing.length === 0) return start.passed;
   return (
-    hadPassed &&
-    vanished.length === 0 &&
-    failing.every(({ file }) => shown.has(file) || !doubtful.has(file) || (!present?.has(file) && hasMoved))
+    allPassedAtStart(start, broken) &&
+    !hasTestVanished(evidence, broken) &&
+    isEachFailureRetested(start, evidence, broken)
   );
 }
 

@@ -43,11 +43,11 @@ test.each([
   [goose("Context length exceeded: 250000 tokens"), undefined, "overflow"],
   [goose("Request failed: no such model"), undefined, "final"],
   ["Network error: Stream decode error\n\nPlease resend your message to try again.", "temporary", "temporary"],
-  ["Please add credits to your account, then resend your message to continue.", "quota", "final"],
+  ["Please add credits to your account, then resend your message to continue.", "quota", "spent"],
   ["\n\nError: RetriableError: WritableIterable is closed", "temporary", "temporary"],
   ["\n\nError: NonRetriableError: no", undefined, "final"],
   ['\n\nError: I: AI Model Not Found\nModel name is not valid: "x"', undefined, "final"],
-  ["\n\nUpgrade your plan to continue", "quota", "final"],
+  ["\n\nUpgrade your plan to continue", "quota", "spent"],
   ["\n\nPlease sign in to continue", "auth", "final"],
 ])("the chunk %j has the cause %s, and is %s", (chunk, cause, kind) => {
   const failure = failureInChunk(chunk);
@@ -88,7 +88,7 @@ test("a spent quota is waited out until its reset", async () => {
 
 test.each([
   ["a quota whose reset has just passed", -32003, { resetsAt: "2020-01-01T00:00:00Z" }, "temporary"],
-  ["a quota with no reset", -32003, { resetsAt: null }, "final"],
+  ["a quota with no reset", -32003, { resetsAt: null }, "spent"],
   ["an agent at its capacity", -32004, undefined, "temporary"],
 ])("%s: %i with %j is %s", (_, code, data, kind) => {
   expect(classify(failureOf(Object.assign(new Error("No"), { code, data })))).toBe(kind);
