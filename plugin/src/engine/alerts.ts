@@ -53,7 +53,7 @@ export function raiseDueAlerts(next: Transition): void {
   }
 }
 
-/** Whether an ending that this event brings is no news to the user. */
+/** Whether the user has caused this event, and so needs no alert about the ending that it brings. */
 export function isUsersDoing(event: LoopEvent, before: Loop): boolean {
   if (event.type === "stop") return event.byUser === true;
   if (event.type === "file-edited") return !event.byAgent;

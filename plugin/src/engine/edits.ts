@@ -48,7 +48,7 @@ function takeUserEdit(next: Transition, file: Editable): void {
   const isStale = file.iteration < loop.budget.iteration || file.stepsRevision < work.stepsRevision;
   onToldInFile(next, file.told ?? [], isStale);
   if (addsWords(loop, file, isStale)) takeAsAnswer(loop);
-  // Every loop has a finite limit, so that one cannot be edited away.
+  // Every loop must have a turn limit, so a file that leaves it out keeps the old one.
   const written = { debounceMs: 0, maxIterations: definition.limits.iterations, ...defined(file.options) };
   const changed = changedKeys(loop, { ...file, options: written });
   const changes = Object.fromEntries(changed.map((key) => [key, (written as Options)[key]]));
@@ -75,7 +75,7 @@ function mergeStale(steps: Steps, saved: Steps): Steps {
   return { ...steps, completed, open: without(distinct([...saved.open, ...steps.open]), completed) };
 }
 
-/** Lower limits hold, whoever wrote them. Gives the changes that don't. */
+/** Of an agent's edit, only a lowered limit is taken in. Names what else it changed, which is then put back. */
 function screenAgentEdit({ loop }: Transition, file: Editable): string[] {
   const isLowered = (key: OptionKey): boolean =>
     "limit" in OPTIONS[key] &&

@@ -65,9 +65,9 @@ type StateEdit = { type: "changed"; file: Editable } | { type: "deleted" } | { t
 export interface FinishedTurn {
   replies: string[];
   reading: TurnReading;
-  /** Whether the plugin saw any. */
+  /** The turn changed a file, or tried something new. */
   progress: boolean;
-  /** Whether one of a marker's patterns did. */
+  /** A reply matched one of the rule's patterns for being done. */
   matched: boolean;
 }
 

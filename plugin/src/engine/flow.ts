@@ -22,7 +22,7 @@ export function refundTurn({ loop }: Transition): void {
   loop.context.briefed &&= loop.turn?.briefedBefore === true;
 }
 
-/** A request is no iteration, so what it changed counts as the first one's. */
+/** A rule's opening request is no iteration, so its changes go into the first iteration's checkpoint. */
 export function checkpointTurn({ loop: { budget }, effects }: Transition): void {
   if (budget.iteration > 0) effects.push({ type: "checkpoint", iteration: budget.iteration });
 }
@@ -98,7 +98,7 @@ export function limitAhead(loop: Loop, now: number): Ending | undefined {
   return owesWrapUp && !(loop.setbacks.outage && ending?.status === "out-of-time") ? undefined : ending;
 }
 
-/** Whether nothing but this limit was ever going to end the loop. A costly proof needs a claim to judge. */
+/** Whether this limit is the loop's planned end, as a time-box's is. Never with a review, which needs a claim. */
 export function ranItsCourse({ definition, budget, setbacks }: Loop, { status }: Ending): boolean {
   const needsClaim = Object.keys(withCost(definition.proofs, true)).length > 0;
   return definition.outcomes.completesAt.includes(status) && !budget.cutShort && !setbacks.outage && !needsClaim;

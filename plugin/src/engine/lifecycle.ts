@@ -17,7 +17,7 @@ import { takeAssignment } from "./work/assigned.ts";
 import { workOf } from "./work/index.ts";
 import { outdateVerdict } from "./work/part.ts";
 
-/** The loop has been away, and what was to end it no longer holds. */
+/** After a pause or a crash the files may have changed, so the last survey and the ending that it led to are dropped. */
 function forgetSurvey(loop: Loop): void {
   const { settling } = loop.round;
   const pending = { settling: settling && { ...settling, ending: undefined }, settled: undefined };
@@ -88,7 +88,7 @@ export function moveTo(loop: Loop, sessionId: string): void {
   loop.sessionId = sessionId;
 }
 
-/** Nothing is granted or forgiven, as it is on the user's resume. If the move has failed, it is back on the first model. */
+/** Unlike the user's resume, a move renews no limit and resets no count. One that has failed is back on the first model. */
 export function onMoved(next: Transition, sessionId: string, { failure }: ModelMove): void {
   const { loop } = next;
   const { models, setbacks, round } = loop;
@@ -205,7 +205,7 @@ export function onBaseline(next: Transition, event: EventOf<"baseline-taken">, i
     (check) => !passed(check) && !check.implied && !check.hidden && !allowOldFailures,
   );
   if (checks) loop.proof.unresolved = remindersOf(failing.map((check) => ({ type: "check-failed", check })));
-  // A parent has passed on the baseline of the child whose work it merges.
+  // A parent's journal has the baseline already, copied from the child whose work it merges.
   if (!workOf(loop).delegates) journal(next, { type: "baseline", checks: loop.proof.checks, warnings });
   if (event.conflicts) onCarried(next, event.conflicts);
   if (inTurn) loop.phase = { name: "working" };

@@ -8,7 +8,7 @@ export const GRACE_MS = 5 * MINUTE;
 
 type Measure = keyof Limits;
 
-/** Spending comes first: of the limits, it alone forbids a last prompt. */
+/** Spending is checked first, as it is the only limit that also forbids a wrap-up prompt. */
 const MEASURES: Record<Measure, { status: StopStatus; format(amount: number): string }> = {
   cost: { status: "out-of-budget", format: formatDollars },
   tokens: { status: "out-of-budget", format: (tokens) => `${formatTokens(tokens)} tokens` },

@@ -15,7 +15,7 @@ export interface Usage {
   cost: number;
 }
 
-/** The agent's request to stop. */
+/** The agent says that the work is done. */
 export interface Claim {
   /** What is wrong with the claim as written. Nothing is run for such a claim. */
   objections: WrittenObjection[];
@@ -93,10 +93,10 @@ export interface TaskState {
 export interface PlanReview {
   /** What the work is held against. */
   goal: string;
-  /** The tasks that came of it, and how often some did. */
+  /** The tasks that the review has added, and how many reviews have added some. */
   added: Task[];
   rounds: number;
-  /** For as long as no task has been taken up since. */
+  /** It is cleared when another task is taken up. */
   verdict?: "approved" | "accepted" | { held: string };
 }
 
@@ -217,7 +217,7 @@ export interface PartStates {
     /** The iteration and the usage before it. */
     since: number;
     usageBefore: Usage;
-    /** Of claims about the task, or of ideas in a row. */
+    /** How many claims about the task were refused, or how many ideas in a row. */
     refusals: number;
     /** The files that it began on, the commit and the branch. */
     start?: { snapshot: string; head: string; branch?: string };
@@ -234,7 +234,7 @@ export interface PartStates {
     /** A commit whose changes are to be the work in hand once the baseline is taken, and the files where they clashed. */
     carry?: string;
     conflicts?: string[];
-    /** The iteration that it goes by, where the turns of other rounds are counted meanwhile. */
+    /** For a merge: the number of its child's last turn. The loop's own count also has the other children's turns. */
     iteration?: number;
   };
   /** For work whose tests are written first. */
@@ -279,7 +279,7 @@ export interface PartStates {
   improving: {
     tried: number;
     kept: number;
-    /** The one that is being judged, what was measured of it, and the latest before it. */
+    /** The idea that is being judged, and what was measured of it. */
     idea?: string;
     samples?: number[];
     metric?: string;
@@ -289,6 +289,7 @@ export interface PartStates {
     isUnconfirmed?: boolean;
     /** Somebody else has changed files while the idea was in hand. */
     othersChanged?: boolean;
+    /** The latest of those that have been judged. */
     ideas: { title: string; kept: boolean; value?: number; others?: Others; why?: string }[];
   };
   proof: {
@@ -327,7 +328,7 @@ export interface PartStates {
     out: Record<string, { why: string; until?: number; tries: number }>;
     /** Since when no model has answered. */
     failingSince?: number;
-    /** Of the task in hand: how often it was escalated, and the refusals since and the turns before the last time. */
+    /** For the task in hand. `level` counts its escalations, and the next two are as of the latest one. */
     escalation: { level: number; refusals: number; turnsBefore: number; tried: string[] };
   };
   setbacks: {

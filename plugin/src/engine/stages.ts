@@ -38,6 +38,6 @@ export function wantsPublishing({ definition, status }: Loop): boolean {
 }
 
 /** The run has more to do for this loop, so it is the run that tells the user when all is over. */
-export function isRunsToEnd(loop: Loop): boolean {
+export function isRunStillAtWork(loop: Loop): boolean {
   return loop.models.moveTo !== undefined || wantsPublishing(loop);
 }

@@ -20,7 +20,7 @@ import { onFailure, onHostRetry, onReviewFailed } from "./outage.ts";
 import { onParent } from "./parenting.ts";
 import { onSettled, onSurveyed } from "./round.ts";
 import { onModelCall, onUnanswered } from "./runaway.ts";
-import { isRunsToEnd } from "./stages.ts";
+import { isRunStillAtWork } from "./stages.ts";
 import { begin, finish, type Transition } from "./transition.ts";
 import { onAborted, onFinished, onGranted, onLostPrompt } from "./turn.ts";
 import { onObserved } from "./verdict.ts";
@@ -37,7 +37,7 @@ export function step(before: Loop, event: LoopEvent, now: number): { loop: Loop;
   const { work } = next.loop;
   deriveStatus(next.loop, now);
   const hasStopped = next.effects.some(({ type }) => type === "stopped");
-  if (hasStopped && !isUsersDoing(event, before) && !isRunsToEnd(next.loop)) next.effects.push({ type: "alert" });
+  if (hasStopped && !isUsersDoing(event, before) && !isRunStillAtWork(next.loop)) next.effects.push({ type: "alert" });
   if (work.steps !== before.work.steps && event.type !== "file-edited") work.stepsRevision += 1;
   return { loop: finish(before, next), effects: next.effects };
 }

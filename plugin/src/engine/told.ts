@@ -44,12 +44,12 @@ export function toldNow({ user, plan }: Loop): Told[] {
   return user.told.filter(({ task }) => task === undefined || task === plan.current?.key);
 }
 
-/** What the agent says of the work can't be final then: it has yet to hear the whole task. */
+/** Whether the user has added words that no prompt has had yet. Until one has, the agent's claims don't count. */
 export function hasNewWords(loop: Loop): boolean {
   return isIdleTriggered(loop.definition) && toldNow(loop).some(({ isHeard }) => !isHeard);
 }
 
-/** An idea is judged all the same, and the metric loop then takes it back. */
+/** An idea is judged even if the user has spoken since, as it has to be either kept or taken back. */
 export const isIdea = ({ definition }: Loop): boolean => definition.signal.type === "idea";
 
 export function markHeard(loop: Loop): void {

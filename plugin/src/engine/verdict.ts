@@ -9,7 +9,7 @@ import { reachedLimit } from "./limits.ts";
 import { type Claim, iterationOfRound, type Loop } from "./loop.ts";
 import type { Ending } from "./status.ts";
 import { escalatesAfter } from "./switching.ts";
-import { journal, type Transition, tell } from "./transition.ts";
+import { journal, type Transition, warn } from "./transition.ts";
 import { workOf } from "./work/index.ts";
 import { blockedSteps } from "./work/memory.ts";
 import { reopen } from "./work/steps.ts";
@@ -18,7 +18,7 @@ type Verdict =
   | { type: "accepted" | "refused"; objections: Objection[] }
   | { type: "needs-review"; objections: Objection[]; reason: string };
 
-/** Those of the items that no claim has been refused for yet. From now on, one has. */
+/** Gives the items that no claim has been refused for yet, and remembers them: each may refuse only one claim. */
 function challenge<T>({ proof }: Loop, items: T[], identify: (item: T) => string): T[] {
   const fresh = items.filter((item) => !proof.challenged.includes(identify(item)));
   proof.challenged = [...proof.challenged, ...fresh.map(identify)];
@@ -38,10 +38,10 @@ function verdictOn({ loop, now }: Transition, { objections, challenges, findings
   const changes: Objection[] = standing.length > 0 ? [{ type: "tests-changed", findings: standing }] : [];
   // A remark may call for no change, and its answer then says why.
   const open = challenges.filter(({ type }) => type !== "nothing-changed" || !loop.plan.answer);
-  const asked = challenge(loop, mayAsk ? open : [], ({ type }) => `question ${type}`);
+  const raised = challenge(loop, mayAsk ? open : [], ({ type }) => `question ${type}`);
   const unexplained = challenge(loop, mayAsk && !explanation ? standing : [], ({ kind, file }) => `${kind} ${file}`);
-  if (objections.length + asked.length + unexplained.length > 0)
-    return { type: "refused", objections: [...objections, ...asked, ...changes] };
+  if (objections.length + raised.length + unexplained.length > 0)
+    return { type: "refused", objections: [...objections, ...raised, ...changes] };
   if (hold) return { type: "needs-review", objections: changes, reason: hold };
   if (standing.length === 0) return { type: "accepted", objections: [] };
   const reason = `tests or protected files are not as they were, and the agent ${explanation ? "stands by that" : "gave no explanation"}`;
@@ -129,7 +129,7 @@ function onProved(next: Transition, claim: Claim, judgement: Judgement, todos: s
   if (verdict.type === "accepted" || !workOf(loop).hasOneTry) takeIn(loop, judgement);
   const { samples, metric, others, drift } = judgement.readings[0] ?? {};
   Object.assign(loop.improving, { samples, metric, others, drift });
-  for (const text of challenge(loop, judgement.warnings, (text) => text)) tell(next, { about: "warning", text });
+  for (const text of challenge(loop, judgement.warnings, (text) => text)) warn(next, text);
   loop.proof.unresolved = remindersOf(verdict.objections);
   const proofs = withCost(loop.definition.proofs, true);
   const overspent = reachedLimit(loop, now, ["cost", "tokens"]);

@@ -1,7 +1,7 @@
 import { messageOf } from "../basics/refusal.ts";
 import type { Effect, LoopEvent, News } from "../engine/events.ts";
 import type { JournalEntry } from "../engine/journal.ts";
-import { isRunsToEnd } from "../engine/stages.ts";
+import { isRunStillAtWork } from "../engine/stages.ts";
 import type { StopStatus } from "../engine/status.ts";
 import { describeOpening, endingNotice, noticeOf, warningsOf } from "../messages/notices.ts";
 import { readModel } from "../options/models.ts";
@@ -64,7 +64,8 @@ export function carryOut(scope: Scope, effect: Exclude<Effect, { type: "send" }>
     case "stopped":
       background.afterwards(recorder.hasRead());
       background.afterwards(scope.checkout.hasLooked());
-      if (!isRunsToEnd(loop)) background.afterwards(runUserCommand("onStop", loop, host.directory, endingNotice(loop)));
+      if (!isRunStillAtWork(loop))
+        background.afterwards(runUserCommand("onStop", loop, host.directory, endingNotice(loop)));
       break;
   }
 }

@@ -54,7 +54,7 @@ export const checklist: Reader<"checklist"> = {
       completed: steps.completed.slice(full ? -RECENT_STEPS * 10 : -RECENT_STEPS),
       dropped: steps.dropped,
       blocker,
-      // A refusal says it all, and the first prompt says which checks fail.
+      // A refusal and a first prompt each name the failing checks already.
       unresolved: loop.feedback.objections || (full && isFirstTurn(loop)) ? [] : loop.proof.unresolved,
       notes: full && notes,
       advice,

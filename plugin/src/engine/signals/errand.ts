@@ -2,7 +2,7 @@
 
 import { pick } from "../../basics/collections.ts";
 import type { FinishedTurn, Prompt } from "../events.ts";
-import { isFirstTurn, type Loop, taskOf } from "../loop.ts";
+import { type Loop, taskOf } from "../loop.ts";
 import { workOf } from "../work/index.ts";
 import { noteAdvice } from "../work/memory.ts";
 import type { Said } from "./reader.ts";
@@ -11,7 +11,7 @@ export function promptOfErrand(loop: Loop, { template, values }: Prompt): Prompt
   const { definition, budget, context, work } = loop;
   const common = {
     ...workOf(loop).brief?.(loop),
-    ...{ task: taskOf(loop), full: !context.briefed, isFirst: isFirstTurn(loop), notes: work.notes },
+    ...{ task: taskOf(loop), full: !context.briefed, notes: work.notes },
     ...{ iteration: budget.iteration, max: definition.limits.iterations, isErrand: true },
   };
   return { template, values: { ...common, ...values } };

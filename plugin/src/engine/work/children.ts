@@ -18,7 +18,7 @@ import type { Ending, StopStatus } from "../status.ts";
 import { journal, type Transition, tell } from "../transition.ts";
 import { hasFinished } from "./assigned.ts";
 import { ADVICE_BYTES, withLines } from "./memory.ts";
-import { briefOfPlan, checksOfTask, isOut, withStatus } from "./plan-tasks.ts";
+import { briefOfPlan, changeTask, checksOfTask, isOut, withStatus } from "./plan-tasks.ts";
 
 export type TaskWithChild = TaskState & { child: Child };
 
@@ -28,10 +28,6 @@ const LIMIT_STATUSES: StopStatus[] = ["max-iterations", "out-of-budget", "out-of
 
 export const tasksWithChild = ({ plan }: Loop): TaskWithChild[] =>
   plan.tasks.filter((task): task is TaskWithChild => task.child !== undefined);
-
-export function changeTask({ plan }: Loop, key: string, changes: Partial<TaskState>): void {
-  plan.tasks = plan.tasks.map((task) => (task.key === key ? { ...task, ...changes } : task));
-}
 
 export function changeChild(loop: Loop, key: string, changes: Partial<Child>): void {
   const { child } = loop.plan.tasks.find((task) => task.key === key) ?? {};

@@ -9,7 +9,7 @@ import type { Loop } from "../loop.ts";
 import type { Ending } from "../status.ts";
 import { escalate } from "../switching.ts";
 import { hasNewWords } from "../told.ts";
-import { journal, type Transition, tell } from "../transition.ts";
+import { journal, type Transition, tell, warn } from "../transition.ts";
 import { type Rounds, takingBack, type WorkPart } from "./part.ts";
 import { task } from "./task.ts";
 
@@ -53,12 +53,12 @@ function takeInValue(next: Transition, reading: Reading): void {
   if (!hasMoved) return;
   const [was, is] = [standing.best, samples].map((values) => formatValue(meanOf(values)));
   const text = `${reading.metric ?? "the value"} went from ${was} to ${is} through a change that is not the loop's`;
-  tell(next, { about: "warning", text });
+  warn(next, text);
 }
 
 function wantsMeasuring(loop: Loop): boolean {
   const { improving, proof } = loop;
-  // Its name has to come from the best state, before an idea can leave the line out.
+  // An older record lacks the metric's name. It is read off the best files, as an idea might drop that line.
   const mayLackName = proof.baselines.measure && !proof.baselines.measure.others;
   // A take-back misses what no checkpoint holds, such as an ignored file.
   return Boolean(mayLackName || improving.othersChanged || (improving.isUnconfirmed && endingOf(loop)));

@@ -11,7 +11,6 @@ import { redefine } from "../presets.ts";
 import { journal, type Transition } from "../transition.ts";
 import {
   changeChild,
-  changeTask,
   hasMissedWords,
   sentBack,
   startChildren,
@@ -22,7 +21,7 @@ import {
 import { type Move, type Rounds, takingBack, type WorkPart } from "./part.ts";
 import { LONGEST_REASON, plan, planRounds } from "./plan.ts";
 import { finishPlan, hasJustAccepted } from "./plan-ending.ts";
-import { followSurvey, isOut, takeUp } from "./plan-tasks.ts";
+import { changeTask, followSurvey, isOut, takeUp } from "./plan-tasks.ts";
 
 const inHand = (loop: Loop): TaskWithChild | undefined =>
   tasksWithChild(loop).find(({ key }) => key === loop.plan.current?.key);
@@ -63,7 +62,7 @@ function turnDown({ loop }: Transition, objections: Objection[]): Settling {
   return { action: "take-back", why: clip(why, LONGEST_REASON) };
 }
 
-/** For work that has just been carried in. With no decision, the checks have the word. */
+/** For work that has just been carried in. If this decides nothing, the checks are run on it. */
 function decideOnCarried(next: Transition, task: TaskWithChild): Settling | undefined {
   const { loop } = next;
   const { ending, question } = task.child.result ?? {};

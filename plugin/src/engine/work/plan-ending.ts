@@ -14,7 +14,7 @@ import type { Examination, Move } from "./part.ts";
 import { withStatus } from "./plan-tasks.ts";
 
 const REVIEW_ROUNDS = 2;
-const MOST_FINDINGS = 10;
+const MOST_ADDED_TASKS = 10;
 const LONGEST_GOAL = 40_000;
 
 /** An accept may come from a shell, where there is no conversation to go on in. */
@@ -68,7 +68,7 @@ function goalOf({ definition, user }: Loop, { introduction, tasks }: Plan): stri
   return [introduction, wordsOfUser(definition), ...listed].filter(Boolean).join("\n\n").slice(0, LONGEST_GOAL);
 }
 
-/** The review of such a plan's one task is held against the goal, and so is that of the whole. */
+/** `ship` has written a plan of one task. That task's review is against the goal, so no review of the whole follows. */
 export const isOneTaskForGoal = ({ plan, definition }: Loop): boolean =>
   definition.options.isOwnPlan === true && plan.tasks.length === 1 && !definition.options.parallel;
 
@@ -94,15 +94,15 @@ export function finishPlan({ loop, now }: Transition, file: Plan, hasMore: boole
 }
 
 function withTasksFor(review: PlanReview, missing: string[]): PlanReview {
-  // So many findings are more than a task each can be spent on.
-  const findings = [...missing.slice(0, MOST_FINDINGS - 1), missing.slice(MOST_FINDINGS - 1).join("\n")];
-  const added = findings.filter(Boolean).map((finding, index): Task => {
+  // The last task takes all that the others have no room for.
+  const gaps = [...missing.slice(0, MOST_ADDED_TASKS - 1), missing.slice(MOST_ADDED_TASKS - 1).join("\n")];
+  const added = gaps.filter(Boolean).map((gap, index): Task => {
     const id = `R${review.added.length + index + 1}`;
-    const text = `${finding}\n\nA review of all the plan's work found this missing.`;
+    const text = `${gap}\n\nA review of all the plan's work found this missing.`;
     return {
       id,
       key: `review ${id}`,
-      title: clip(finding, 100),
+      title: clip(gap, 100),
       text,
       phase: "review",
       done: false,

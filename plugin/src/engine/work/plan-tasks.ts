@@ -27,10 +27,14 @@ export const withStatus = ({ plan }: Loop, status: TaskState["status"]): TaskSta
 export const taskInHand = ({ plan }: Loop): TaskState | undefined =>
   plan.tasks.find(({ key }) => key === plan.current?.key);
 
+export function changeTask({ plan }: Loop, key: string, changes: Partial<TaskState>): void {
+  plan.tasks = plan.tasks.map((task) => (task.key === key ? { ...task, ...changes } : task));
+}
+
 /** A child works on it, or its work waits to be merged. */
 export const isOut = (task: TaskState | undefined): boolean => !!task?.child && task.child.state !== "idle";
 
-/** With no work of its own, what passes now may pass through somebody else's change. */
+/** A task that changed no file is not `proved` if somebody else's change may be what made its checks pass. */
 export function gradeOfTask({ proof, round }: Loop, { files, work }: Done): Grade {
   const isOthers = files.length === 0 && work.from !== round.start?.snapshot;
   return proof.grade === "proved" && isOthers ? "checked" : proof.grade;
@@ -48,7 +52,7 @@ function followCommits({ plan }: Loop, commits: Record<string, string>): TaskSta
   return lost;
 }
 
-/** The file says which tasks there are. What the loop has done to one, it knows better. */
+/** The file says which tasks there are. The status of a task that the loop has worked on comes from the loop. */
 function followFile({ plan, user }: Loop, tasks: Task[]): void {
   const heirs = reworded(plan.tasks, tasks);
   const keyNow = (key: string): string => heirs.get(key)?.key ?? key;

@@ -13,6 +13,7 @@ import { type Move, type Rounds, takingBack, type WorkPart } from "./part.ts";
 import { acceptReviewed, finishPlan, hasJustAccepted, reviewOfPlan, whyReviewHolds } from "./plan-ending.ts";
 import {
   briefOfPlan,
+  changeTask,
   checksOfTask,
   followSurvey,
   gradeOfTask,
@@ -30,7 +31,7 @@ export const LONGEST_REASON = 400;
 function onBroughtBack(next: Transition, conflicts: string[]): void {
   const { plan } = next.loop;
   const task = taskInHand(next.loop);
-  plan.tasks = plan.tasks.map((each) => (each === task ? { ...each, isReturning: undefined } : each));
+  if (task) changeTask(next.loop, task.key, { isReturning: undefined });
   plan.hasEarlierWork = conflicts.length === 0;
   if (plan.hasEarlierWork && task?.authoring)
     next.loop.authoring = { ...task.authoring, since: next.loop.round.since, refusals: 0, turns: 0 };
