@@ -20,7 +20,7 @@ const source = dirname(__dirname);
 const cacheHome = process.env.XDG_CACHE_HOME || join(require("node:os").homedir(), ".cache");
 const cacheFile = join(cacheHome, "auto-loop", source.replace(/\W+/g, "-").slice(-200));
 
-/** An installer can set the time of modification, but not this one. */
+/** The latest ctime at or under `path`. An installer can set a file's mtime, but not its ctime. */
 function changedAt(path) {
   const stats = statSync(path, { throwIfNoEntry: false });
   const inside = stats?.isDirectory() ? readdirSync(path).map((name) => changedAt(`${path}/${name}`)) : [];
@@ -71,7 +71,7 @@ function save(code, script) {
 
 function evaluate(code, cachedData) {
   const script = new Script(code, { filename: "auto-loop", cachedData });
-  // By the end, V8's data has the functions that ran too.
+  // Saved at exit, when V8's data also holds the functions that were compiled during the run.
   if (!cachedData || script.cachedDataRejected) process.once("exit", () => save(code, script));
   const module = {};
   script.runInThisContext()(module, require, __filename);

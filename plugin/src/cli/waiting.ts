@@ -6,7 +6,7 @@ import type { Locks } from "../store/locks.ts";
 /** How often the command looks at what another process keeps on disk. */
 export const POLL_MS = 100;
 
-/** How long another process may take over what it does within a second. */
+/** How long to wait for another process to do what usually takes it under a second. */
 export const PATIENCE_MS = 15 * SECOND;
 
 /** Whether `condition` came to hold in time. */

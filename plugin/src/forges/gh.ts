@@ -90,9 +90,9 @@ export class Gh {
     if (answer && !hasFailed) return answer;
     const isComplaint = answer && (answer.status >= 300 || /^\{.*"errors":.*\}\s*$/s.test(answer.body));
     if (isComplaint) throw failureOf(this.#host, answer, this.#signIn);
-    // A `gh` that was removed or signed out is no outage.
+    // This refuses if `gh` was removed or signed out, which is no outage.
     const token = await this.token();
-    // A download's address may be signed.
+    // Queries are dropped too, since a download's address may have a signature there.
     const said = clip(stderr.replaceAll(token, "…").replace(/\?[^\s"]+/g, ""), 300).replace(/\.$/, "");
     throw new ForgeOutage(`Could not reach ${this.#host}: ${isLate ? "no answer in time" : said}.`);
   }

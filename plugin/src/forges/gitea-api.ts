@@ -31,7 +31,7 @@ async function ask(url: URL, init: RequestInit, signal?: AbortSignal, redirects 
   return staysOnHost ? ask(next, init, signal, redirects - 1) : answer;
 }
 
-/** Asks without a token, since the host may be anything. */
+/** Whether the host is a Gitea or a Forgejo. It asks without a token, since the host may be anything. */
 export async function giteaKind({ site, host }: RemoteAddress, signal?: AbortSignal): Promise<GiteaKind | undefined> {
   async function has(api: string): Promise<boolean> {
     const answer = await ask(new URL(`${site}/${api}/version`), {}, signal);
@@ -64,7 +64,7 @@ export class GiteaApi {
       `Make a token at ${remote.site}/user/settings/applications that may write to repository and issue, ` +
       `and read user and organization, and put it in ${variable}.`;
     if (!this.#token) throw new Refusal(`${remote.host} is a ${kind} server, and there is no token. ${this.#signIn}`);
-    // `fetch` would quote such a header in its error.
+    // `fetch` refuses a header with such characters, and would quote the token in its error.
     if (/[^!-~]/.test(this.#token)) throw new Refusal(`${variable} holds more than a token. ${this.#signIn}`);
   }
 

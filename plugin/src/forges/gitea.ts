@@ -89,7 +89,7 @@ export function gitea(kind: GiteaKind, remote: RemoteAddress, tokens: ForgeToken
     }));
   }
 
-  /** Of a job of the forge's own Actions. Only numbers are taken from the link, which anyone's CI may have set. */
+  /** The log of a job of the forge's own Actions. Any CI may have set the link, so only numbers are taken from it. */
   async function jobLog(link: string): Promise<string | undefined> {
     const [job] = link.match(/\/actions\/runs\/\d+\/jobs\/\d+$/) ?? [];
     if (!job || link.toLowerCase() !== `${url}${job}`.toLowerCase()) return undefined;

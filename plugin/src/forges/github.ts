@@ -61,7 +61,7 @@ export function github(gh: Gh, remote: RemoteAddress): Forge {
 
   const comments = (number: number): Promise<PostData[]> => gh.list(`${repo}/issues/${number}/comments`);
 
-  /** The `node_id` of the first comment of each. */
+  /** The resolved discussions, each as the `node_id` of its first comment. */
   async function resolvedThreads(number: number, after?: string): Promise<Array<string | undefined>> {
     type Data = { repository: { pullRequest: { reviewThreads: Threads } } };
     const { repository } = await gh.graphql<Data>(THREADS, { owner, name, number, after });

@@ -21,5 +21,5 @@ export function takeTokens(): ForgeTokens {
   return { ...taken };
 }
 
-/** For our own process, when it starts another to take its place. */
+/** The tokens taken so far, to hand to the detached process that takes this one's place. */
 export const tokensTaken = (): ForgeTokens => ({ ...taken });

@@ -62,7 +62,7 @@ async function fileContents(path: string, directory: string, maxBytes: number): 
     type: "file",
     name,
     text: contents.kind === "text" && contents.truncated ? text + CUT : text,
-    // Of the whole file: a log grows beyond the part that is shown.
+    // The whole file is hashed, since a log grows beyond the part that is shown.
     fingerprint: await hashFile(path),
   };
 }

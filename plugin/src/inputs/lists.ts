@@ -27,7 +27,7 @@ export async function readWorklist(directory: string, path: string): Promise<str
   return readFile(path, "parseWorklist", source);
 }
 
-/** Items that each start from the same commit and are never merged can't build on each other, and have no checks. */
+/** Refuses a plan that `--each` can't follow: its items can't build on each other, and have no checks of their own. */
 export async function refuseUnlessList(directory: string, path: string): Promise<void> {
   const source = new PlanFile(directory, path).source();
   const why = source && (await readFile(path, "whyNoList", source));

@@ -4,7 +4,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { scriptsOf } from "../proofs/tests/shared.ts";
 
-/** A file, what it has to hold, and the command that it suggests. The first that fits wins. */
+/** A file, the command that it suggests, and what it has to hold. The first that fits wins. */
 type Sign = [file: string, command: string, holds?: RegExp];
 
 const PACKAGE_MANAGERS: Sign[] = [

@@ -71,7 +71,7 @@ function describeTerms({ definition }: Loop): Line[] {
   ];
 }
 
-/** Without the advice, which differs between a conversation and a shell. */
+/** The notice of a start or a resume, without the advice, which differs between a conversation and a shell. */
 export function describeOpening(loop: Loop, news: Extract<News, { remarks: string[] }>, now: number): string {
   const { definition, phase } = loop;
   if (news.cause === "move")

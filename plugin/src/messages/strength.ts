@@ -20,7 +20,7 @@ export function toReadFirst(loop: Loop): string[] {
   });
 }
 
-/** Those of all the loop's proofs together. */
+/** The counts of breaks, summed over all the loop's proofs. */
 export function breaksOf(loop: Loop): { noticed: number; told: number; isSample: boolean } | undefined {
   const all = strengthsOf(loop).flatMap(({ breaks }) => breaks ?? []);
   const sum = (key: "noticed" | "told"): number => all.reduce((total, breaks) => total + breaks[key], 0);
@@ -28,7 +28,7 @@ export function breaksOf(loop: Loop): { noticed: number; told: number; isSample:
   return all.length > 0 ? { noticed: sum("noticed"), told: sum("told"), isSample } : undefined;
 }
 
-/** Over all the tasks of a plan. */
+/** Whose tests proved a plan's tasks, and how many breaks they noticed. */
 export function describeTaskProofs(loop: Loop): string | undefined {
   const strengths = strengthsOf(loop);
   const breaks = breaksOf(loop);

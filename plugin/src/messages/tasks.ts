@@ -21,7 +21,7 @@ export function diffCommandOf({ id }: Loop, task?: TaskState): string {
   return `auto-loop diff ${first === undefined ? "" : first === last ? `${first} ` : `${first}..${last} `}${id}`;
 }
 
-/** For a task that the loop has done, that is its grade. */
+/** A word or two on where a task stands. For one that the loop has done, that is its grade. */
 export function stateOfTask(loop: Loop, { key, status, grade, work, child }: TaskState): string {
   const isInHand = key === loop.plan.current?.key;
   if (child?.state === "finished") return isInHand && isActive(loop) ? "being merged" : "waits to be merged";

@@ -11,7 +11,7 @@ import { Records } from "./records.ts";
 export class Locks {
   readonly #records: Records;
   readonly #owners: Owners;
-  /** Windows has no folder called `aux` or `con`. */
+  /** Goes before each name, since Windows allows no folder called `aux` or `con`. */
   readonly #prefix: string;
 
   constructor(directory: string, kind: "tick" | "batch" | "item" | "worktree") {

@@ -12,7 +12,7 @@ import { formatState } from "./state-format.ts";
 
 export const NOT_SAVED = "its state could not be saved";
 
-/** Apart from `Records`, which every start of a host loads and which only reads. */
+/** Not a method of `Records`, which every start of a host loads, and which therefore only reads. */
 export function saveRecord(records: Records, record: LoopRecord): void {
   const text = JSON.stringify(toStored(record, records.directory));
   writeWhole(join(records.folderOf(record.loop.id), RECORD_FILE), text);
@@ -60,7 +60,7 @@ export class LoopFiles {
     saveRecord(this.#store.records, this.record);
   }
 
-  /** Gives the problem, if there was one. The file comes first, so that after a crash it reads as a harmless edit. */
+  /** Gives why it failed, if it did. The state file comes first, so that after a crash it reads as a harmless edit. */
   save(loop: Loop, withFile: boolean): string | undefined {
     const problems: unknown[] = [];
     this.record = { ...this.record, loop };

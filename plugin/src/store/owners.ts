@@ -24,7 +24,7 @@ export class Owners {
   readonly #records: Records;
   readonly #token = `${process.pid}-${randomBytes(4).toString("hex")}`;
   readonly #held = new Map<string, number>();
-  /** Obeying an order may lead to another look at them. */
+  /** The orders that are being obeyed. Obeying one may call `takeOrders` again, which must pass over it. */
   readonly #taking = new Set<string>();
   #shownAt = 0;
 
@@ -49,7 +49,7 @@ export class Owners {
   /** Whether a live process, this one or another, owns the loop. */
   isDriven(id: string): boolean {
     const { token } = this.#current(id);
-    // In a container, a restarted host often has the same id as the dead one.
+    // Another token with our pid counts as dead: in a container, a restarted host often gets the dead one's pid.
     return token === this.#token || (!token?.startsWith(`${process.pid}-`) && this.hasLiveOwner(id));
   }
 

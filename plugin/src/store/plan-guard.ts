@@ -8,7 +8,7 @@ interface Contents {
   files: Map<string, Buffer>;
 }
 
-/** Keeps the agent's hands off a plan, as is done for the state file: by time, and not by author. */
+/** Undoes the agent's edits to a plan. As with the state file, any edit made while it may write counts as its own. */
 export class PlanGuard {
   readonly #locate: () => string;
   readonly #folder: string;
@@ -25,7 +25,7 @@ export class PlanGuard {
     return { path, files: new Map(filesOfPlan(path).map((file) => [file, readFileSync(join(path, file))])) };
   }
 
-  /** Before the agent may write. */
+  /** Remembers the plan as it stands. Call before the agent may write. */
   note(): void {
     this.#kept = this.#read();
   }

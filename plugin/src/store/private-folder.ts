@@ -35,7 +35,7 @@ export function privateFolder({ directory, projectFolder }: Layout): string {
   return join(stateHome(), `${name.slice(0, 40)}-${digest(join(real, projectFolder))}`);
 }
 
-/** For whoever reads or writes there. A moved project's folder can't follow once there is another in its place. */
+/** Use this to read or write there: it first fetches a moved project's folder, which a new one would shut out. */
 export function openPrivateFolder(layout: Layout): string {
   const root = privateFolder(layout);
   followMove(layout, root);
@@ -47,7 +47,7 @@ export function itemsFolder(root: string): string {
   return join(openPrivateFolder(LAYOUTS.opencode(root)), "each");
 }
 
-/** Its real path. A new one is a link to where checkouts lie, which follows a project that is moved. */
+/** Gives the real path of `itemsFolder`. A new one is a link into `checkoutsHome`, so it moves with its project. */
 export function makeItemsFolder(root: string): string {
   const link = itemsFolder(root);
   if (!existsSync(link)) {

@@ -5,7 +5,7 @@ import type { Owners } from "./owners.ts";
 
 /** What a restart would make of a loop whose process is gone. Saves nothing. */
 export function asItStands({ owners }: { owners: Owners }, loop: Loop): Loop {
-  // Its run is about to resume it, so it has not stopped for anyone who watches.
+  // A loop that moves to another model is about to be resumed by its run, so it shows as waiting.
   if (isMoving(loop, Date.now())) return { ...loop, status: "waiting", phase: { name: "sleeping" } };
   if (!isActive(loop) || owners.isDriven(loop.id)) return loop;
   return { ...step(loop, { type: "restarted", resume: false }, Date.now()).loop, updatedAt: loop.updatedAt };

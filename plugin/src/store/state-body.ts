@@ -4,7 +4,7 @@ import { noSteps } from "../protocol/steps.ts";
 
 type StateBody = Pick<Editable, "task" | "steps" | "notes" | "told">;
 
-/** In the order written. The first two always are, so a task's own `## Completed` is never the last one. */
+/** In their order in the file. The first two are always written, so a task's own `## Completed` is never the last. */
 const SECTIONS = ["Completed", "Next Steps", "Dropped", "Unaccounted", "Notes", "From you"] as const;
 type Section = (typeof SECTIONS)[number];
 

@@ -69,7 +69,7 @@ export class StateFiles {
     writeWhole(this.#path(name), text);
   }
 
-  /** In the project, since a host asks before it lets the agent read elsewhere. The name is one that git is kept from. */
+  /** Saves a check's log under an ignored name in the project, as a host asks before the agent reads elsewhere. */
   leaveLog(loopId: string, text: string | undefined): string {
     const name = `auto-loop-check.${loopId}.local.md.log`;
     if (text === undefined) rmSync(this.#path(name), { force: true });

@@ -52,7 +52,7 @@ const frontMatter = z
   .required({ active: true });
 
 const KEYS = Object.keys(frontMatter.shape);
-/** A slip in one of these would lift a limit or a check. A short name is one letter away from too many words. */
+/** Keys whose typos are refused, as one would lift a limit or a check. Short keys are near too many other words. */
 const LIMIT_KEYS = keysWhere(({ vital, limit, proof }) => vital && (limit || proof)).filter((key) => key.length > 3);
 
 /** Exact, unlike the rounded durations of notices, so that reading it back changes nothing. */

@@ -97,7 +97,7 @@ export class WorktreeNote {
     return WorktreeNote.locks().isHeld(this.name);
   }
 
-  /** Nothing until it has started. Any later loop there is one that the user started by hand. */
+  /** The worktree's own loop, once it has started. Any later loop there is one that the user started by hand. */
   find(): { loop: Loop; records: Records; owners: Owners } | undefined {
     const records = new Records(this.layout);
     const loop = records.list()[0]?.loop;
@@ -153,12 +153,12 @@ export function worktreesOf(directory: string): WorktreeNote[] {
   });
 }
 
-/** Those that this host's commands and displays concern. */
+/** The checkout's worktrees whose loops run on this layout's host. */
 export function worktreesOn(layout: Layout): WorktreeNote[] {
   return worktreesOf(layout.directory).filter(({ origin }) => origin.host === hostOf(layout));
 }
 
-/** The one that `directory` lies in. */
+/** The worktree that `directory` lies in. */
 export function worktreeAround(directory: string): WorktreeNote | undefined {
   const home = checkoutsHome();
   return isWithin(home, directory) ? WorktreeNote.read(relative(home, directory).split(sep)[0] ?? "") : undefined;

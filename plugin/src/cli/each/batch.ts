@@ -13,7 +13,7 @@ export class Batch {
   readonly #run: RunContext;
   readonly #server: Server;
   readonly #queue: Worker[];
-  /** What the items that have stopped have not spent. */
+  /** The run's budget, less what the items have spent in the attempts that are over. */
   #left: Share;
 
   constructor(run: RunContext, server: Server, queue: Worker[], budget: Share) {
@@ -38,7 +38,7 @@ export class Batch {
         running.set(job, share);
       }
     } while (running.size > 0 && (await Promise.race(running.keys())));
-    // Some of these have worked, and waited in vain for another share.
+    // An item that is still queued may have spent one share and got no other, so it may have work to commit.
     for (const worker of this.#queue) await this.#setAside(worker);
   }
 
@@ -60,7 +60,7 @@ export class Batch {
     else await this.#setAside(worker);
   }
 
-  /** At once, and not at the end of a run that may be killed before it. */
+  /** Commits an item's unfinished work as soon as it stops, since the run may be killed before its end. */
   #setAside(worker: Worker): Promise<void> {
     return worker.commitUnfinished().catch((error) => worker.say(messageOf(error)));
   }

@@ -54,7 +54,7 @@ async function runBatch(run: RunContext, setup: Setup, presence: Presence): Prom
 export function runEach(run: RunContext, setup: Setup): Promise<Outcome> {
   const presence = new Presence(setup.root);
   const signal = AbortSignal.any([run.signal, presence.signal]);
-  // Each running item listens.
+  // Each running item listens to the signal, which may be more than Node allows without a warning.
   setMaxListeners(0, signal);
   return runBatch({ ...run, signal }, setup, presence).finally(() => presence.end());
 }

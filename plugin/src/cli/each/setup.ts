@@ -19,7 +19,7 @@ export interface EachOptions {
 export interface Item {
   text: string;
   task: string;
-  /** Follows from the content alone, so it outlasts any edit to the rest of the list. */
+  /** Of its worktree and branch. It follows from the item's content alone, so it outlasts edits to the list. */
   name: string;
 }
 

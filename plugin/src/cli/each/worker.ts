@@ -19,7 +19,7 @@ import type { Item, Setup } from "./setup.ts";
 
 type ItemOutcome = StopStatus | "finished-earlier" | "not-started";
 
-/** The loop remembers the others. A plan is left out too, as it may be gone. */
+/** The flags to pass on at a resume. The loop remembers the others, and the file of `--plan` may be gone. */
 const RESUME_KEYS = keysIn("resume").filter((key) => key !== "plan");
 
 /** One item of a batch: its loop's share of the budget, and its outcome. */
@@ -29,7 +29,7 @@ export class Worker {
   outcome: ItemOutcome;
   reason?: string;
   loop?: Loop;
-  /** In this run. */
+  /** What the item's loop has spent in this run. */
   spent: Usage = { tokens: 0, cost: 0 };
   readonly #workplace: Workplace;
   readonly #run: RunContext;
@@ -99,7 +99,7 @@ export class Worker {
     const { flags } = this.#setup;
     const limits = defined({ maxCost: share.cost, maxTokens: share.tokens });
     if (!before) return goalRequest(this.item.task, { ...flags, ...limits, item: this.item.text });
-    // A new share within one run grants nothing else anew.
+    // The user's flags go only with the run's first resume. A later one renews the share, and no other limit.
     return goalRequest(before.id, { ...(!this.loop && pick(flags, RESUME_KEYS)), ...limits, resume: true });
   }
 
@@ -116,7 +116,7 @@ export class Worker {
       const after = this.#workplace.storedLoop();
       // Also where the server was lost: the loop has worked, and that work is to be committed and reported.
       this.loop &&= after;
-      // Only a limit is held to an assumed price.
+      // An assumed price, for a model that has none, counts only against a cost limit.
       const [now, then] = [after, before].map(
         (loop) => loop && (share.cost === undefined ? loop.budget.usage : countedUsage(loop)),
       );

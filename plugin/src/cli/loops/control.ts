@@ -20,7 +20,7 @@ import { type Found, findLoop, findLoops } from "./find.ts";
 
 type Order = "cancel" | "pause" | "accept";
 
-/** As its record has it. A schedule whose process is gone would wake with its conversation, so it too can be paused. */
+/** The loop as stored, which stays active when its process is gone: a schedule would wake again, so can be paused. */
 export const recorded = ({ loop, store }: Found): Loop => store.records.load(loop.id)?.loop ?? loop;
 
 /** Resolves to the loop once it has stopped. */

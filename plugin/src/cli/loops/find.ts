@@ -36,7 +36,7 @@ export interface Found extends Located {
 
 type Location = Omit<Located, "loop">;
 
-/** False where the files may be gone on purpose. */
+/** False for a loop whose worktree is removed, and for any item of `--each`, whose worktree may be. */
 export function hasFiles({ isItem, worktree }: Located): boolean {
   return worktree ? worktree.whereabouts.path !== undefined : !isItem;
 }
@@ -63,7 +63,7 @@ function placeIn(worktree: WorktreeNote): Location {
 /** In a repository, all its folders and the worktrees of its loops. Elsewhere, the nearest folder that has loops. */
 function placesOf(directory: string): Location[] {
   const root = gitRoot(directory);
-  // These are found also when the project has moved, or no record of it can be read.
+  // Looked up directly, as `everyLayout` misses a project that has moved or has no record that can be read.
   const own = [directory, root ?? directory]
     .flatMap(layoutsOf)
     .filter((layout) => recordsIn(openPrivateFolder(layout)).length > 0);

@@ -24,7 +24,7 @@ export async function follow(found: Found, json: boolean): Promise<void> {
     const entries = store.records.journal(loop.id).slice(told);
     told += entries.length;
     const activity = readActivity(store.records.folderOf(loop.id));
-    // The list begins anew when it has grown long.
+    // By content and not by count, since the activity file starts afresh when it has grown long.
     const unseen = activity.slice(activity.findLastIndex((each) => sameJson(each, lastSeen)) + 1);
     const shown = isFirstLook ? unseen.slice(-PAST_ACTIVITY) : unseen;
     [lastSeen, isFirstLook] = [activity.at(-1), false];

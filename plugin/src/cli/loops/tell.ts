@@ -28,7 +28,7 @@ export async function deliver(found: Found, words: Words): Promise<Loop | undefi
     return !!record && owners.isDriven(loop.id) && (isActive(record.loop) || listensFor(record));
   };
   await waitUntil(() => isTaken() || !isHeard());
-  // Taking a loop in hand reads what was left for it.
+  // No other process has taken the words, so this one opens the stopped loop, which takes them in.
   if (!isTaken() && !isActive(recorded(found))) await withBareProject(layout, (project) => project.open(loop.id));
   return isTaken() ? recorded(found) : undefined;
 }
@@ -43,7 +43,7 @@ async function goesOnInConversation(found: Found, since: number): Promise<boolea
   return hasResumed(found, since);
 }
 
-/** Gives what to tell the user. */
+/** Has a loop that waited for an answer go on where it last ran. Gives what to tell the user. */
 async function setGoing(found: Found, since: number): Promise<string> {
   const { loop, layout, store, isItem, worktree } = found;
   const options = store.records.load(loop.id)?.run;
@@ -61,7 +61,7 @@ async function setGoing(found: Found, since: number): Promise<string> {
     JSON.stringify(handover),
   );
   if (ok) return stdout;
-  // Another answer may have come first.
+  // The resume also fails if another answer has resumed the loop first.
   if (hasResumed(found, since) || isActive(asItStands(store, recorded(found)))) return "It goes on in the background.";
   throw new Error(`${stderr}\nYour words are kept. To continue: ${howToResume(found)}`);
 }

@@ -25,7 +25,7 @@ import { BRANCHES, Workplace } from "../worktree/workplace.ts";
 
 const folderOf = ({ path }: WorktreeNote): string => `${path}.tasks`;
 
-/** A resume gets its limits, and of the rest only what is new, since new checks are told to the agent once more. */
+/** A resumed child gets its limits, and only those other options that changed: given checks are told to it again. */
 function resumeFlags({ options }: Pick<ChildOrder, "options">, { definition }: Loop): Options {
   const keys = [...keysIn("resume"), "taskChecks", "planChecks"] as (keyof Options)[];
   const isWanted = (key: keyof Options): boolean =>

@@ -81,7 +81,7 @@ export class RunChildren implements Children {
     const { setup } = this.#note.origin;
     let last = "";
     const watcher: Watcher = (child, journal) => {
-      // Each event has the parent's record written.
+      // Only a change is reported, since each event makes the parent write its record.
       const state = JSON.stringify([journal.length, child.budget.usage, child.setbacks]);
       if (state !== last) report({ type: "child-seen", name, child, journal });
       last = state;

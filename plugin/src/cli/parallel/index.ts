@@ -66,7 +66,7 @@ export async function driveParent(
     workplace.worktree.note({ loopId: current().id });
     onLaunch?.(current());
     reportLaunch(current());
-    // At once, or the end of a child that Ctrl+C has cut short would pass for a failure.
+    // The parent pauses at Ctrl+C without waiting for a poll, or it would take a child that is cut short for failed.
     if (signal.aborted) pause();
     signal.addEventListener("abort", pause);
     for (let loop = current(); isActive(loop) || children.areAtWork; loop = current()) {

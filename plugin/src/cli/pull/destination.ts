@@ -39,7 +39,7 @@ export async function reach(remote: Remote, commit: string, known?: Target): Pro
   return { remote, forge };
 }
 
-/** For a new loop. Gives what to remember, and a remark for the start notice. */
+/** Finds where a new loop's work is to go. Gives the target to store, and a remark for the start notice. */
 export async function aim(
   root: string,
   commit: string,
@@ -59,7 +59,7 @@ export async function aim(
   };
 }
 
-/** For a resume. */
+/** Checks, at a resume, that the stored target can still be pushed to. */
 export function reachAgain(root: string, target: Target): Promise<Destination> {
   return reach(new Remote(root, target.remote), target.baseCommit, target);
 }

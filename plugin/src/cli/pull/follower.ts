@@ -48,9 +48,9 @@ export class PullFollower {
   readonly #publisher: Publisher;
   readonly #forge: Forge;
   #watch = NEW_WATCH;
-  /** Kept for one round, or each look would ask again about every author. */
+  /** Whether each author may write. Kept for one `follow`, or each look would ask the forge again. */
   readonly #writers = new Map<string, boolean>();
-  /** By the head that they were looked up for. */
+  /** The jobs that fail on the base too, by the pull request's head at the time. */
   readonly #failingOnBase = new Map<string, string[]>();
 
   constructor(publisher: Publisher, forge: Forge) {
@@ -63,7 +63,7 @@ export class PullFollower {
     this.#forge = { ...forge, mayWrite };
   }
 
-  /** On the commit that the work began from, or on the one that it would be merged into. */
+  /** The jobs that fail on the commit that the work began from, or on the one that it would be merged into. */
   async #jobsFailingOnBase(head: string): Promise<string[]> {
     const { target, destination } = this.#publisher;
     const known = this.#failingOnBase.get(head);

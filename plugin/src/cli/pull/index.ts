@@ -1,4 +1,4 @@
-// The rest of the night for a loop with `--pr`, once it has stopped: the push, the pull request, and what that brings.
+// What follows once a loop with `--pr` has stopped: the push, the pull request, and work on its checks and remarks.
 
 import { existsSync, renameSync } from "node:fs";
 import { join } from "node:path";
@@ -30,7 +30,7 @@ interface Driver {
   finish(): Promise<number>;
 }
 
-/** Beside the worktree, where no check and no commit meets it. */
+/** The plan of the later stages. It lies beside the worktree, where no check and no commit meets it. */
 const planOf = ({ note }: Publisher): string => `${note.path}.plan.md`;
 
 async function workThroughDraft(publisher: Publisher, draft: string, advance: Advance): Promise<void> {

@@ -34,7 +34,7 @@ export class Publisher {
     return (this.note.find() as { loop: Loop }).loop;
   }
 
-  /** Where `status --follow` and the report find it too. */
+  /** Shows a notice, and journals it so that `status --follow` has it too. */
   say(text: string): void {
     const { records, loop } = this.note.find() ?? {};
     if (records && loop) appendJournal(records.folderOf(loop.id), { type: "notice", text });

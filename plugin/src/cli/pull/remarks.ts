@@ -19,7 +19,7 @@ const isAnswer = ({ text }: Remark): boolean => text.startsWith(MARK);
 
 export const keyOfRemark = ({ id }: Remark): string => `remark ${id}`;
 
-/** Those of people who may write, and the loop's own answers. No other post goes any further. */
+/** The remarks of people who may write, and the loop's own answers. No other post reaches the agent. */
 export async function trustedRemarks(forge: Forge, pull: Pull): Promise<Remark[]> {
   const all = await forge.remarks(pull);
   const isOwn = (remark: Remark): boolean => isAnswer(remark) && remark.author === pull.author;

@@ -12,7 +12,7 @@ import { fromRecords, git } from "../../system/git.ts";
 const TEMPLATE_FOLDERS = [".forgejo/", ".gitea/", ".github/", "", "docs/"];
 const LONGEST_TEMPLATE = 16 * KB;
 
-/** From a commit, where the agent can't have changed it. */
+/** The repository's template for pull requests, read from a commit so that the agent can't have changed it. */
 async function templateIn(root: string, commit: string): Promise<string> {
   const folders = TEMPLATE_FOLDERS.map((folder) => folder || ".");
   const paths = fromRecords(
@@ -28,7 +28,7 @@ async function templateIn(root: string, commit: string): Promise<string> {
 /** What `--pr` sends and `report --pr` prints. */
 export async function pullTextOf(store: Store, loop: Loop, note?: WorktreeNote, hasFiles = false): Promise<PullText> {
   const { root = (await store.workspace.locate()).root, target, pull } = note?.origin ?? {};
-  // Under --pr, the files also change by what others push.
+  // Under --pr the files also change by what others push, so they are not compared with the verdict's.
   const summary = await summaryOf(store, loop, hasFiles && !target);
   const clean = cleanerFor(loop, [note?.path ?? root, root], "markdown");
   const template = await templateIn(root, target?.baseCommit ?? "HEAD");

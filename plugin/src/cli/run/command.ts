@@ -103,7 +103,7 @@ async function prepare(
     return ready((run) => runEach(run, setup));
   }
   const request = goalRequest(text, flags);
-  // Before any child is started.
+  // The forge's tokens leave the environment before any child process can inherit them.
   if (flags.pr || (resumed?.loop.definition.options ?? flags).issue) takeTokens();
   if (request.type === "start") request.remarks.push(...remarks);
   refuseToDraft(layout.directory, flags);
@@ -186,7 +186,7 @@ export async function runCommand(words: string[], readFlags: () => Options, opti
       `# Auto Loop failed\n\n${inert(messageOf(error), 4000)}`,
       error instanceof Refusal ? undefined : options.report,
     );
-    // A terminal has just shown it, as JSON.
+    // `main` prints what is thrown, which would repeat the error on a terminal that has shown it as JSON.
     if (!(json && process.stdout.isTTY)) throw error;
     process.exitCode = exitCodeOfFailure(error);
   }

@@ -6,10 +6,10 @@ import type { Output } from "./output.ts";
 
 /** What the loops of one `auto-loop run` share. */
 export interface RunContext {
-  /** The first host's, which is started or attached on first use. */
+  /** The first host's server, which is started or attached on first use. */
   server(): Promise<Server>;
   hosts: Hosts;
-  /** The first. Its folders have the loop's files, whichever host does the work. */
+  /** The run's first host. Its folders have the loop's files, whichever host does the work. */
   host: HostName;
   speaker: Speaker;
   /** Approve permissions. */

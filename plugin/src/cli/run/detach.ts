@@ -19,7 +19,7 @@ const MARK = "AUTO_LOOP_DETACHED";
 export const isDetached = process.env[MARK] !== undefined;
 delete process.env[MARK];
 
-/** Lets the command that was typed exit. */
+/** In a detached run, tells the command that was typed that the loop has started, so that it can exit. */
 export function reportLaunch({ id }: Loop): void {
   if (isDetached && process.connected) process.send?.(id, undefined, undefined, () => {});
 }
@@ -49,7 +49,7 @@ export async function detach(input: string, tokens: ForgeTokens, output: Output,
     env: { ...process.env, ...tokens, [MARK]: "1" },
     stdio: ["pipe", file, file, "ipc"],
   });
-  // Standard input can be read only once, and an issue may change once the user has confirmed it.
+  // The child gets the order as read here: standard input is used up, and a confirmed issue may be edited meanwhile.
   child.stdin?.on("error", () => {}).end(input);
   // A set-up may take minutes, and whoever gives up waiting wants no loop.
   const giveUp = (): boolean => child.kill("SIGINT");

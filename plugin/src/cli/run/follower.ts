@@ -73,13 +73,13 @@ export class Follower {
       this.#showProgress();
       const needed = await this.#needsPerson();
       if (needed === "permission") this.#order("block");
-      // The loop may have other work to go on with.
+      // A question does not block the loop outright, as it may have other work to go on with.
       else if (needed) store.owners.order(this.#loop.id, "unanswered");
       await delay(POLL_MS);
     }
   }
 
-  /** A pause from another terminal lets the turn finish. One from here does not. */
+  /** Waits for the last turn to end. A pause from another terminal lets it finish, and one from this run cuts it. */
   async #untilAtRest(): Promise<void> {
     const { server } = this.#place;
     const at = { ...this.#place.at, id: this.#loop.sessionId };

@@ -9,7 +9,7 @@ export class Inbox {
   readonly close: () => void;
   readonly #at: Address;
   readonly #parents = new Map<string, string>();
-  /** Only until the loop has started. From then on its journal tells all. */
+  /** Notices are collected only until the loop has started. From then on its journal has them. */
   #notices?: Notice[] = [];
   readonly #requests: Request[] = [];
 

@@ -19,7 +19,7 @@ export interface Launch {
   store: Store;
   inbox: Inbox;
   at: Address;
-  /** From before the server opened the folder, when `resumeOnStart` resumes a loop by itself. */
+  /** When the launch began: before the server opened the folder, since `resumeOnStart` may resume the loop then. */
   since: number;
 }
 
@@ -67,7 +67,7 @@ async function sendRequest(place: Launch, id: string, { speaker, signal }: RunCo
   );
 
   while (true) {
-    // Before a loss: a loop that has started has to be named, and paused.
+    // Looked for before a lost server is reported, since a loop that has started has to be named and paused.
     const launched = findLaunched(place);
     if (launched) return launched;
     if (server.loss()) throw new Error(server.loss());

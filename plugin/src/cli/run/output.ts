@@ -15,7 +15,7 @@ export interface Screen {
 }
 
 const ERASE_LINE = "\r\x1b[2K";
-/** A line that wrapped could not be erased. */
+/** Turns the terminal's wrapping off for `text`, since a line that wrapped could not be erased. */
 const unwrapped = (text: string): string => `\x1b[?7l${text}\x1b[?7h`;
 
 function describe(event: RunEvent): string | undefined {
@@ -71,7 +71,7 @@ export class Output {
     this.#json = json;
   }
 
-  /** A merge goes by the number of its task's last turn. */
+  /** The task that an event is about. A merge's events name only the iteration of their task's last turn. */
   #taskOf(event: RunEvent): string | undefined {
     const named = "task" in event && event.type !== "told" ? event.task : undefined;
     if (!("iteration" in event)) return named;

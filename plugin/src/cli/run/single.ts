@@ -54,7 +54,7 @@ export function jobOf(directory: string, request: GoalRequest, host: HostName, r
   };
 }
 
-/** For a failure that came after the loop had started. */
+/** Adds how to resume to a failure that came after the loop had started. */
 export function adviseResume(error: unknown, launched: Loop | undefined): unknown {
   return launched ? new Error(`${messageOf(error)}\nTo continue: auto-loop run --resume ${launched.id}`) : error;
 }

@@ -8,7 +8,7 @@ interface TaskSources {
   file?: string;
   /** Whether the run can do without a task, in which case standard input is left alone. */
   optional: boolean;
-  /** The one that was typed, for the examples. */
+  /** The command that was typed, for the example in a refusal. */
   command?: "run" | "plan" | "ship";
 }
 

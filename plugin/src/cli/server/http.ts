@@ -35,7 +35,7 @@ export class Http {
     this.#url = url.replace(/\/+$/, "");
     this.#auth = `${user}:${password}`;
     this.#timeoutMs = timeoutMs;
-    // Each open request listens.
+    // Each open request listens to the signal, which may be more than Node allows without a warning.
     setMaxListeners(0, this.#closing.signal);
   }
 

@@ -76,7 +76,7 @@ export function localServer({ host: name, start, command, model, auto }: LocalOp
     runtime = openRuntime({
       ...agent,
       ...LAYOUTS[name](directory),
-      // Each of these has one conversation open, and a run that takes up an older one says which.
+      // Such an agent has one conversation open. An older one is reached only when a run reopens it by its id.
       reaches: () => false,
       mayRunUnasked: async (sessionId, line) => auto || (await agent.mayRunUnasked?.(sessionId, line)) === true,
       notify: async (sessionId, { text, level }) => emit({ type: "notice", text, level, sessionId }),

@@ -8,7 +8,7 @@ import { namesIn, portablePath } from "../../system/paths.ts";
 import { PACKAGE } from "../version.ts";
 import type { TeamHost } from "./place.ts";
 
-/** As deep as system/package.ts, which finds the package's root from its own place. */
+/** The bundle has to lie as deep as system/package.ts, which finds the package's root from its own place. */
 export const CODE_FOLDER = "plugin/src/bundle";
 
 const READ_AT_RUN_TIME = ["commands", "templates"];
@@ -23,7 +23,7 @@ const GIT_FILES = {
   ".gitattributes": `* text=auto eol=lf linguist-vendored\n${CODE_FOLDER}/* -diff linguist-generated\n`,
 };
 
-/** What the copy has in place of the starts of the command and of the thread that reads Markdown. */
+/** The copy's entry files for the command and for the thread that reads Markdown. They only load the bundle. */
 const STARTS = {
   "plugin/src/cli/bin.cjs": `import("../bundle/command.js").then(({ main }) => main(process.argv.slice(2)));\n`,
   [THREAD_ENTRY]: `import "../bundle/reader.js";\n`,

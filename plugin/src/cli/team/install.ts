@@ -11,11 +11,11 @@ import { configPaths, type Destination, settingsPathOf } from "./place.ts";
 import { isOurs, localPath } from "./specs.ts";
 
 export interface Wanted {
-  /** Stands in for the copy. */
+  /** From `--from`: the config names this git URL, and no copy is made. */
   gitSpec?: string;
-  /** Where another agent looks. */
+  /** Where another agent looks for skills. */
   skillsFolder?: string;
-  /** None in the user's own folder, whose settings hold for every project. */
+  /** The first settings. There are none for the user's own folder, whose settings hold for every project. */
   settings?: object;
 }
 
@@ -68,7 +68,7 @@ function namePlugin(place: Destination, name: keyof typeof SCHEMAS, { gitSpec }:
   return file;
 }
 
-/** OpenCode reads other agents' skill folders too, and has the real /loop. */
+/** Hides the `loop` skill from OpenCode, which reads other agents' skill folders too and has the real /loop. */
 function denyLoopSkill(config: ConfigFile): void {
   const { permission } = config.data as { permission?: string | { skill?: string | { loop?: string } } };
   // A single word stands for a rule about everything. Of several rules, the last that fits wins.

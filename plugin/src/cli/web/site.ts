@@ -23,14 +23,14 @@ export interface Answer {
   status?: number;
   html?: string;
   text?: string;
-  /** Of the page's own scripts. No other runs. */
+  /** Marks the page's own scripts. The browser runs no other. */
   nonce?: string;
 }
 
 const SHOWN_ACTIVITY = 5;
 const DIFF_BYTES = 200 * KB;
 
-/** An id is unique only in its project. */
+/** Names a loop among those of all projects. Its id is unique only in its own. */
 const keyOf = ({ loop, store }: Found): string => `${loop.id}-${digest(store.records.root).slice(0, 8)}`;
 const projectOf = ({ layout, worktree }: Found): string => worktree?.origin.root ?? layout.directory;
 

@@ -32,7 +32,7 @@ export function workplaceOf(note: WorktreeNote, say: (text: string) => void): Wo
 /** Call before a stopped loop goes on, or is accepted. */
 export async function reopen(note: WorktreeNote, loop: Loop): Promise<void> {
   const { whereabouts } = note;
-  // No hook or check that runs from here on is to see them.
+  // No hook or check that runs from here on is to see the forge's tokens.
   if (note.origin.target) takeTokens();
   if (isActive(loop) || whereabouts.isFollowed) throw new Refusal(`${labelOf(loop)} is already running.`);
   if (!isResumable(loop, whereabouts))

@@ -22,7 +22,7 @@ async function updatePlan(note: WorktreeNote, plan: string, { tasks, noCommit }:
   const { root, path } = worktree;
   cpSync(join(root, plan), join(path, plan), { recursive: true });
   if (!tasks || noCommit || (await succeeds(git(path, ["diff", "--quiet"])))) return [];
-  // They would otherwise pass for the first task's work, along with its tick.
+  // Left uncommitted, the user's edits would go into the first task's commit, along with its tick.
   await worktree.commit(`Update ${plan}`, false);
   note.update({ hasPlanEdits: true });
   return [`Your edits to ${plan} are the branch's first commit.`];

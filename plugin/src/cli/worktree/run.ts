@@ -63,7 +63,7 @@ class WorktreeRun {
   async work(request: GoalRequest): Promise<Loop> {
     const [run, note, destination] = [this.#run, this.#note, this.#destination];
     const current = (): Loop => (note.find() as { loop: Loop }).loop;
-    // The user's resume counts for the first stage that runs.
+    // The flags of a resume of a completed loop are kept for the first stage that runs.
     let asked = note.find()?.loop.status === "completed" ? request : undefined;
     if (!asked) await this.#drive(request);
     else if (destination) reportLaunch(current());
@@ -126,7 +126,7 @@ export async function resumeInWorktree(
   destination?: Destination,
 ): Promise<Outcome> {
   const stopped = note.find()?.loop;
-  // A resume may bring other checks, and comes from another shell.
+  // The checks are vetted again, as a resume may bring other ones, and comes from another shell.
   if (stopped && stopped.status !== "completed")
     await refuseWayBack(
       note,

@@ -125,7 +125,7 @@ export class Workplace {
     }
   }
 
-  /** Its files have taken another worktree's changes to `paths`, which may name new dependencies. */
+  /** Updates the dependencies, if one of the `paths` that came from the `other` worktree lists them. */
   async followDependencies(
     other: string,
     paths: string[],
@@ -133,7 +133,7 @@ export class Workplace {
     signal: AbortSignal,
   ): Promise<void> {
     if (!paths.some((path) => LISTS_DEPENDENCIES.test(path))) return;
-    // The checks tell whether a failure matters, and to which task.
+    // A failed install is only reported. The checks then tell whether it matters, and to which task.
     await (setup ? this.#setUp(setup, undefined, signal) : addPackages(this.worktree.path, other)).catch((error) =>
       this.#say(messageOf(error)),
     );
@@ -183,7 +183,7 @@ export class Workplace {
     return undefined;
   }
 
-  /** The worktree stays, for a resume to go on in. A loop with rounds would take what is committed for the user's. */
+  /** The worktree stays, for a resume. A loop with rounds gets no commit, as it would take that for the user's work. */
   async commitUnfinished(loop: Loop): Promise<void> {
     if (!workOf(loop).rounds) await this.worktree.commit(this.#messageFor(UNFINISHED, loop), false);
   }

@@ -6,7 +6,7 @@ import type { LoopView } from "./view.ts";
 
 const SHORTEST_REASON = 12;
 
-/** Without the sidebar, this is all that says that another loop waits for the user. */
+/** As `+2 blocked` or `+2 more`. Without the sidebar, nothing else shows that another loop waits for the user. */
 function moreOf(others: LoopView[]): Part {
   const [first, ...rest] = others.map(stateOf).map((state) => ({ ...state, text: state.text.replace(/ \(.*/, "") }));
   if (!first) return undefined;
@@ -35,7 +35,7 @@ export function lineOf([view, ...others]: LoopView[]): Row[] {
     progressOf(view)?.label,
     ...figuresOf(view),
   ];
-  // The state goes last of all, after the timing.
+  // Parts are dropped from the end until the line fits, then the timing, so that the state stays.
   while (widthOf(around(...parts)) > LINE_WIDTH && parts.length > 1) parts.splice(parts.length > 2 ? -1 : 0, 1);
   const row = around(...parts);
   return [widthOf(row) > LINE_WIDTH ? joined(span(nameOf(loop), "text"), state, moreOf(others)) : row];

@@ -15,10 +15,10 @@ export interface Progress {
   label: Span;
 }
 
-/** An orphan's clock stopped at its last sign of life. */
+/** For a loop whose process is gone, the clock stopped at its last sign of life. */
 const timeSpent = ({ loop, now, orphaned }: LoopView): number => elapsedMs(loop, orphaned ? loop.updatedAt : now);
 
-/** As the user would type it, with how far it has come. */
+/** The loop's command, with its name or else its count of iterations, as `auto-loop 3/10`. */
 export function nameOf(loop: Loop): string {
   const { limits, options } = loop.definition;
   const count = `${loop.budget.iteration}${limits.iterations ? `/${limits.iterations}` : ""}`;

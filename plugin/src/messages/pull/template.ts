@@ -27,7 +27,7 @@ const MARK = /<!-- (auto-loop: \w+|end) -->/g;
 /** As in "Fixes # (issue)". */
 const ISSUE_BLANK = /^(?:- )?(?:fix|clos|resolv)\w*:? +#\s*(?:[(<[].*)?$/im;
 
-/** One that is empty has its marks too, so that it can be filled later. */
+/** A section between hidden marks, by which it is found again. An empty one has them too, to be filled later. */
 function marked({ name, text }: Section, heading?: string): string {
   return `<!-- auto-loop: ${name} -->\n${text && `${heading ? `${heading}\n` : ""}${text}\n\n`}<!-- end -->`;
 }

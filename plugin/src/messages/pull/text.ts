@@ -12,7 +12,7 @@ import { breaksOf, READ_FIRST, toReadFirst, WHOSE_TESTS } from "../strength.ts";
 import type { Cleaner } from "./public.ts";
 import { fillTemplate, type Section } from "./template.ts";
 
-/** GitHub takes 65,536 characters. */
+/** These keep the text short, as GitHub takes at most 65,536 characters. */
 const MOST_ITEMS = 40;
 const LONGEST_ITEM = 600;
 const LONGEST_PROSE = 4000;

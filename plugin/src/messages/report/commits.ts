@@ -15,7 +15,7 @@ const LONGEST_SUBJECT = 72;
 const titleWithValue = ({ title, value }: { title: string; value?: number }): string =>
   value === undefined ? title : `${title} (${formatValue(value)})`;
 
-/** Tells the commit of the decision in hand from any other. */
+/** The last line of a task's commit message, which tells the commit of the present round from any other. */
 export function trailerOf(loop: Loop): string {
   const accepted = loop.round.settling?.action === "accept" ? "accepted after " : "";
   return `Auto-Loop: ${loop.id}, task ${taskInHand(loop)?.id}, ${accepted}iteration ${iterationOfRound(loop)}.`;

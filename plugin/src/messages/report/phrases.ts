@@ -53,7 +53,7 @@ export function wordsOf(loop: Loop): { title: string; items: string[] }[] {
 export function describeResult({ definition, proof, status }: Loop, { whereabouts }: Summary): string[] {
   const [spec, standing, { branch }] = [definition.proofs.measure, proof.baselines.measure, definition.options];
   return [
-    // The proof of one that has completed says the same.
+    // For a loop that has completed, `describeProof` gives the measure already.
     ...(spec && standing && status !== "completed"
       ? [`Measured with \`${spec.command}\`: ${describeStanding(standing)}.`]
       : []),

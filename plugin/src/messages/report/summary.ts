@@ -58,7 +58,7 @@ export function summarise(journal: DatedEntry[]): Summary {
   const byNumber = new Map<number, IterationSummary>();
   for (const entry of journal) {
     const text = describeIncident(entry);
-    // The end of a stage is none of the loop.
+    // A stop that only led to the next stage is no incident.
     if (entry.type === "resumed" && entry.cause === "stage") summary.incidents.pop();
     if (text) summary.incidents.push({ at: entry.at, text });
     if (entry.type === "baseline" && summary.iterations.length === 0) summary.baseline = entry.checks;

@@ -3,9 +3,9 @@ import type { Finding } from "../../proofs/results.ts";
 import type { IterationSummary, Summary } from "./summary.ts";
 
 export interface TestChanges {
-  /** Those that are in the files, or in a commit of the loop's. */
+  /** The findings that are in the files, or in a commit of the loop's. */
   standing: Finding[];
-  /** A claim had them, and they were mended or taken back. */
+  /** The findings of earlier claims that were since mended or taken back. */
   past: Finding[];
   explanations: string[];
 }
@@ -22,7 +22,7 @@ function keptVerdicts({ plan }: Loop, { iterations }: Summary): IterationSummary
 }
 
 export function testChangesOf(loop: Loop, summary: Summary): TestChanges {
-  // Not by line: an edit above a finding moves it.
+  // The key has no line number, since an edit above a finding moves it.
   const byKey = (verdicts: { findings: Finding[] }[]): Map<string, Finding> =>
     new Map(verdicts.flatMap(({ findings }) => findings).map((found) => [`${found.file} ${found.summary}`, found]));
   const kept = [...keptVerdicts(loop, summary), loop.proof];

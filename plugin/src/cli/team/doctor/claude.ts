@@ -32,7 +32,7 @@ const INITIALIZE = JSON.stringify({
   request_id: "doctor",
   request: { subtype: "initialize" },
 });
-/** Under AUTO_LOOP_TRIAL it reaches the Node process, and does nothing there. */
+/** The command to try the mod with. Under AUTO_LOOP_TRIAL it reaches the Node process, and does nothing there. */
 const TRIAL = "loop-list";
 
 /** The commands that the user gets here, and the debug log: only that says why a mod did not load. */
@@ -85,7 +85,7 @@ async function checkMod(run: RunClaude, directory: string): Promise<Diagnosis[]>
     .filter((command) => !output.includes(JSON.stringify(command).slice(1, -1)));
   const taken = absent.map(({ name }) => warning(`/${name} is not ours.`, "Rename the command or skill of that name."));
   if (absent.length === commands().length - 1) return [await explainAbsence(run, directory, log)];
-  // Somebody else's command would call the model.
+  // The trial is skipped if its command is somebody else's, which would call the model.
   if (absent.some(({ name }) => name === TRIAL)) return [ok("The mod loads"), ...taken];
   const trial = await run([`/${TRIAL}`, ...PRIVATELY]);
   const engine =

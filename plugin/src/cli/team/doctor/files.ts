@@ -54,7 +54,7 @@ export function checkCopies(directory: string, entries: PluginEntry[]): Diagnosi
   return [...aged, warning(text, "Keep the copies at one release, or remove all but one.")];
 }
 
-/** OpenCode 2 finds the panel by itself. */
+/** For OpenCode 1 only, since OpenCode 2 finds the panel by itself. */
 export function checkPanel(terminalConfigs: ConfigFile[]): Diagnosis {
   if (ourEntries(terminalConfigs).length > 0) return ok("tui.json names the panel");
   return warning(
@@ -85,7 +85,7 @@ export function checkSettingsAndRules(source: SettingsSource): Diagnosis[] {
       ...checkRules(source),
     ];
   } catch (error) {
-    // Rules may stand in the settings, so they wait too.
+    // Rules may stand in the settings, so they can't be checked either.
     return [problem(messageOf(error), "Mend that setting. Until then no loop starts, and rules are not checked.")];
   }
 }

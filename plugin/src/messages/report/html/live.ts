@@ -72,7 +72,7 @@ function needView({ loop, key }: Listed, need: Need): { isHeld: boolean } & Reco
     id: `${kind}-${boxOf(key, task)}`,
     box: kind !== "waiting" && boxOf(key, task),
     task: task?.id ?? "",
-    // Other work gets another element, which loads its own diff.
+    // The id changes with the held work, so that the page replaces the element and loads the new diff.
     diff: kind === "held" && `${boxOf(key, task)}-${task?.work?.to ?? loop.proof.workspace}`,
   };
 }
