@@ -35,7 +35,7 @@ export async function unlessAborted<T>(signal: AbortSignal, work: Promise<T>): P
 }
 
 /** Ends the wait for `work`, though not the work, after `ms`. */
-export function unlessOverdue<T>(ms: number, work: Promise<T>, problem: () => string): Promise<T> {
-  const overdue = delay(ms, undefined, { ref: false }).then(() => Promise.reject(new Error(problem())));
+export function unlessOverdue<T>(ms: number, work: Promise<T>, describeOverdue: () => string): Promise<T> {
+  const overdue = delay(ms, undefined, { ref: false }).then(() => Promise.reject(new Error(describeOverdue())));
   return Promise.race([work, overdue]);
 }

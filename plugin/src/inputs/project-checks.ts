@@ -27,7 +27,7 @@ const ctestIn = (folder: string): string =>
 /** Where the user has no build folder, one that git ignores by itself. */
 const IN_OWN_FOLDER = `mkdir -p .ctest && echo '*' > .ctest/.gitignore && ${ctestIn(".ctest")}`;
 
-const OTHERS: Sign[] = [
+const TEST_COMMANDS: Sign[] = [
   // Before the Makefile, whose `test` is then often a demo.
   ["CMakeLists.txt", IN_OWN_FOLDER, HAS_CTEST],
   ["Makefile", "make test", /^test\s*:(?!=)/m],
@@ -88,7 +88,7 @@ const pythonCommand = (root: string, command: string): string => `${firstFit(roo
 
 export function detectTestCommand(root: string): string | undefined {
   if (scriptsOf(textOf(root, "package.json")).get("test")?.trim()) return scriptCommand(root, "test");
-  const command = firstFit(root, OTHERS);
+  const command = firstFit(root, TEST_COMMANDS);
   if (command === IN_OWN_FOLDER && existsSync(join(root, "build", "CMakeCache.txt"))) return ctestIn("build");
   return command === "pytest" ? pythonCommand(root, command) : command;
 }

@@ -6,13 +6,13 @@ export interface Activity {
 }
 
 /** What says most about a call, under the names that the hosts' tools have for it. */
-const TELLING = ["command", "cmd", "pattern", "query", "filePath", "file_path", "path", "url", "description"];
+const GIST_FIELDS = ["command", "cmd", "pattern", "query", "filePath", "file_path", "path", "url", "description"];
 
 function gistOf(input: unknown): string {
   if (typeof input === "string") return input;
   if (Array.isArray(input)) return input.map(gistOf).filter(Boolean).join(" ");
   const fields: Record<string, unknown> = Object(input);
-  const found = [...TELLING.map((name) => fields[name]), ...Object.values(fields)];
+  const found = [...GIST_FIELDS.map((name) => fields[name]), ...Object.values(fields)];
   return found.find((value) => typeof value === "string") ?? "";
 }
 

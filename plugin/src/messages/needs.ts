@@ -33,6 +33,7 @@ export function needsOf(loop: Loop): Need[] {
   const about = (task?: TaskState): string => (task ? ` about task ${task.id}, ${task.title}` : "");
   const aside = plan.tasks.filter((task) => task.status === "set-aside" && !task.wasBlocked);
   const answered = plan.tasks.flatMap(({ id, isReturning }) => (isReturning ? id : []));
+  const isHeldWhole = mayAccept && (plan.tasks.length === 0 || !!whyReviewHolds(loop));
   const needs: (Need | false)[] = [
     ...questionsOf(loop).map(
       ({ text, task }): Need => ({ kind: "question", title: `A question${about(task)}`, text, task }),
@@ -46,13 +47,7 @@ export function needsOf(loop: Loop): Need[] {
         mayAccept: mayAccept && !task.hasConflicts,
       };
     }),
-    mayAccept &&
-      (plan.tasks.length === 0 || !!whyReviewHolds(loop)) && {
-        kind: "held",
-        title: "Held for your review",
-        text: describeHold(loop),
-        mayAccept,
-      },
+    isHeldWhole && { kind: "held", title: "Held for your review", text: describeHold(loop), mayAccept },
     !isActive(loop) &&
       answered.length > 0 && {
         kind: "waiting",
@@ -70,7 +65,7 @@ const quoted = (word: string): string => (/^\w[\w.-]*$/.test(word) ? word : quot
 export const tellCommand = ({ id }: Loop, task?: string): string =>
   `auto-loop tell ${task ? `--task ${quoted(task)} ` : ""}"<text>" ${id}`;
 
-const TELLING = { question: "To answer", stall: "To give a hint", held: "To send it back" };
+const TELL_LABELS = { question: "To answer", stall: "To give a hint", held: "To send it back" };
 
 /** What to type in a shell, each with what it is for. */
 export function commandsFor(loop: Loop, { kind, task, mayAccept }: Need): { label: string; command: string }[] {
@@ -78,7 +73,7 @@ export function commandsFor(loop: Loop, { kind, task, mayAccept }: Need): { labe
   const commands = {
     "To look": kind === "held" && diffCommandOf(loop, task),
     "To take it as it is": mayAccept && `auto-loop accept ${loop.id}${task ? ` ${quoted(task.id)}` : ""}`,
-    [TELLING[kind]]: tellCommand(loop, task?.id),
+    [TELL_LABELS[kind]]: tellCommand(loop, task?.id),
   };
   return Object.entries(commands).flatMap(([label, command]) => (command ? { label, command } : []));
 }

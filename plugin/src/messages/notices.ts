@@ -115,6 +115,8 @@ function looseEnds(loop: Loop): Line[] {
   const unnoticed = toReadFirst(loop);
   const { findings, changedTests, explanation } = proof;
   const refused = status !== "blocked" && !definition.proofs.measure && feedback.objections;
+  const hasTestChanges = findings.length + changedTests.length > 0;
+  const isExplanationNew = explanation && !reason?.includes(explanation);
   const unheard = status === "completed" ? loop.user.told.filter(({ isHeard }) => !isHeard) : [];
   return [
     listed(
@@ -128,11 +130,7 @@ function looseEnds(loop: Loop): Line[] {
     listed("Unaccounted for", steps.unaccounted),
     !refused && findings.length > 0 && `Test changes: ${findings.slice(0, 5).map(describeFinding).join("; ")}`,
     !refused && listed("Test files changed", changedTests),
-    !refused &&
-      findings.length + changedTests.length > 0 &&
-      explanation &&
-      !reason?.includes(explanation) &&
-      `The agent says: ${clip(explanation, 400)}`,
+    !refused && hasTestChanges && isExplanationNew && `The agent says: ${clip(explanation, 400)}`,
     advice && `For you, from the agent:\n${advice.replace(/^/gm, "  ")}`,
   ];
 }

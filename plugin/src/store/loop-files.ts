@@ -62,16 +62,16 @@ export class LoopFiles {
 
   /** Gives why it failed, if it did. The state file comes first, so that after a crash it reads as a harmless edit. */
   save(loop: Loop, withFile: boolean): string | undefined {
-    const problems: unknown[] = [];
+    const errors: unknown[] = [];
     this.record = { ...this.record, loop };
     for (const write of [() => withFile && this.#writeFile(), () => this.note({})]) {
       try {
         write();
       } catch (error) {
-        problems.push(error);
+        errors.push(error);
       }
     }
-    return problems.length > 0 ? `${NOT_SAVED} (${messageOf(problems[0])})` : undefined;
+    return errors.length > 0 ? `${NOT_SAVED} (${messageOf(errors[0])})` : undefined;
   }
 
   #writeFile(): void {

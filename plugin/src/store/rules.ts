@@ -9,7 +9,7 @@ import { readJsonFile, readLayers, type SettingsSource } from "./settings.ts";
 
 type FoundRule = { name: string; origin: string } & ({ rule: Rule } | { problem: string });
 
-function found(name: string, origin: string, read: () => unknown): FoundRule {
+function readRule(name: string, origin: string, read: () => unknown): FoundRule {
   try {
     return { name, origin, rule: { ...validate(ruleSchema, read(), origin), name } };
   } catch (error) {
@@ -21,7 +21,7 @@ function rulesIn(hostFolder: string): FoundRule[] {
   const folder = join(hostFolder, "agent-loop");
   return namesIn(folder).flatMap((file) => {
     const name = file.match(/^rule_(.+)\.jsonc?$/i)?.[1];
-    return name ? [found(name, join(folder, file), () => readJsonFile(join(folder, file)))] : [];
+    return name ? [readRule(name, join(folder, file), () => readJsonFile(join(folder, file)))] : [];
   });
 }
 
@@ -32,7 +32,7 @@ function inlineRules(source: SettingsSource): FoundRule[] {
       (settings.rules ?? []).map((data, index): FoundRule => {
         const where = `${origin}, rules[${index}]`;
         const name = (data as Rule | null)?.name;
-        if (typeof name === "string") return found(name, where, () => data);
+        if (typeof name === "string") return readRule(name, where, () => data);
         return { name: `rules[${index}]`, origin: where, problem: `${where}: name is missing.` };
       }),
     );
@@ -52,11 +52,8 @@ export function findRule(source: SettingsSource, name: string): Rule {
   const rules = listRules(source);
   const match = rules.find((rule) => rule.name === name);
   if (!match) {
-    const hint =
-      didYouMean(
-        name,
-        rules.map((rule) => rule.name),
-      ) || " /loop list shows the rules.";
+    const names = rules.map((rule) => rule.name);
+    const hint = didYouMean(name, names) || " /loop list shows the rules.";
     throw new Refusal(`There is no rule "${name}".${hint}`);
   }
   if ("problem" in match) throw new Refusal(match.problem);

@@ -13,7 +13,7 @@ import { summaryOf } from "../../runtime/history.ts";
 import { makeItemsFolder } from "../../store/private-folder.ts";
 import { Worktree } from "../../workspace/worktree.ts";
 import type { RunContext } from "../run/context.ts";
-import { BRANCHES, LACKS_DEPENDENCIES, lacksDependencies, Workplace } from "../worktree/workplace.ts";
+import { BRANCH_PREFIX, LACKS_DEPENDENCIES, lacksDependencies, Workplace } from "../worktree/workplace.ts";
 import type { Presence } from "./presence.ts";
 import type { Item, Setup } from "./setup.ts";
 
@@ -38,7 +38,7 @@ export class Worker {
 
   constructor(run: RunContext, setup: Setup, item: Item, presence: Presence) {
     this.item = item;
-    this.worktree = new Worktree(setup.root, join(makeItemsFolder(setup.root), item.name), BRANCHES + item.name);
+    this.worktree = new Worktree(setup.root, join(makeItemsFolder(setup.root), item.name), BRANCH_PREFIX + item.name);
     this.#workplace = new Workplace(this.worktree, setup.subfolder, run.host, (text) => this.say(text));
     this.outcome = this.worktree.progress.finished ? "finished-earlier" : "not-started";
     this.#run = run;

@@ -45,17 +45,15 @@ function nextMoves(located: Located): (string | false)[] {
   const aside = loop.plan.tasks.filter(({ status }) => status === "set-aside");
   const canGoOn = worktree ? isResumable(loop, worktree.whereabouts) : status !== "completed";
   const isInPlace = !isItem && !worktree && gitRoot(layout.directory) !== undefined;
+  const isPullSettled = status === "completed" && worktree?.origin.pull?.ending?.status === "completed";
+  const isUncommitted = status === "completed" && isInPlace && loop.definition.options.branch === undefined;
   return [
     ...answers,
     `Details: auto-loop report ${id}`,
     !isItem && `Changes: auto-loop diff ${id}`,
     offersAccept(loop) && !isItem && `To take it as it is: auto-loop accept ${id}${aside.length > 1 ? " <task>" : ""}`,
-    canGoOn &&
-      `${worktree?.origin.pull?.ending?.status === status && status === "completed" ? "To take up later remarks" : "To continue"}: ${howToResume(located)}`,
-    status === "completed" &&
-      isInPlace &&
-      loop.definition.options.branch === undefined &&
-      `As commits: auto-loop branch ${id}`,
+    canGoOn && `${isPullSettled ? "To take up later remarks" : "To continue"}: ${howToResume(located)}`,
+    isUncommitted && `As commits: auto-loop branch ${id}`,
   ];
 }
 

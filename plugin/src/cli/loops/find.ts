@@ -132,9 +132,5 @@ export function findLoop(all: Found[], target?: string): Found {
   if (found) return found;
   if (!target) throw new Refusal(noLoop());
   const hint = didYouMean(target, loops.map(handleOf)) || ' "auto-loop status" shows the loops.';
-  throw new Refusal(
-    `There is no loop "${target}" in this project.${hint}${findDamage(process.cwd())
-      .map((text) => `\n${text}`)
-      .join("")}`,
-  );
+  throw new Refusal([`There is no loop "${target}" in this project.${hint}`, ...findDamage(process.cwd())].join("\n"));
 }

@@ -2,7 +2,6 @@ import { setTimeout as delay } from "node:timers/promises";
 import { sameJson } from "../../basics/collections.ts";
 import { isActive } from "../../engine/loop.ts";
 import type { Activity } from "../../messages/activity.ts";
-import { describeProgress } from "../../messages/describe.ts";
 import { readActivity } from "../../store/activity.ts";
 import { asItStands } from "../../store/standing.ts";
 import { Output } from "../run/output.ts";
@@ -17,12 +16,12 @@ export async function follow(found: Found, json: boolean): Promise<void> {
   const { store, worktree } = found;
   const output = new Output(process.stdout, json);
   let { loop } = found;
-  let told = 0;
+  let shownEntries = 0;
   let lastSeen: Activity | undefined;
   let isFirstLook = true;
   const showNews = (): void => {
-    const entries = store.records.journal(loop.id).slice(told);
-    told += entries.length;
+    const entries = store.records.journal(loop.id).slice(shownEntries);
+    shownEntries += entries.length;
     const activity = readActivity(store.records.folderOf(loop.id));
     // By content and not by count, since the activity file starts afresh when it has grown long.
     const unseen = activity.slice(activity.findLastIndex((each) => sameJson(each, lastSeen)) + 1);
@@ -33,7 +32,7 @@ export async function follow(found: Found, json: boolean): Promise<void> {
   };
   // The run of a loop in a worktree has yet to commit once the loop has stopped.
   for (showNews(); isActive(loop) || worktree?.isHeld; showNews()) {
-    output.progress(loop.id, `${loop.reason ?? loop.status} · ${describeProgress(loop, Date.now())}`);
+    output.progressOf(loop);
     await delay(FOLLOW_POLL_MS);
     loop = asItStands(store, store.records.load(loop.id)?.loop ?? loop);
   }

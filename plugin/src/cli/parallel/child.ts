@@ -21,7 +21,7 @@ import type { Workspace } from "../../workspace/workspace.ts";
 import { Worktree } from "../../workspace/worktree.ts";
 import type { RunContext } from "../run/context.ts";
 import type { Job } from "../run/drive.ts";
-import { BRANCHES, Workplace } from "../worktree/workplace.ts";
+import { BRANCH_PREFIX, Workplace } from "../worktree/workplace.ts";
 
 const folderOf = ({ path }: WorktreeNote): string => `${path}.tasks`;
 
@@ -40,7 +40,7 @@ export class ChildPlace {
 
   constructor(note: WorktreeNote, name: string, say: (text: string) => void) {
     const { root, subfolder, host } = note.origin;
-    const worktree = new Worktree(root, join(folderOf(note), name), `${BRANCHES}${note.name}-${name}`);
+    const worktree = new Worktree(root, join(folderOf(note), name), `${BRANCH_PREFIX}${note.name}-${name}`);
     this.workplace = new Workplace(worktree, subfolder, host, say);
     this.#note = note;
     this.#say = say;

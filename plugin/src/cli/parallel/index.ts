@@ -2,7 +2,6 @@
 
 import { setTimeout as delay } from "node:timers/promises";
 import { isActive, type Loop } from "../../engine/loop.ts";
-import { describeProgress } from "../../messages/describe.ts";
 import type { GoalRequest } from "../../options/commands/goal.ts";
 import { goalTerms } from "../../options/terms.ts";
 import { resume, start } from "../../runtime/commands/launch.ts";
@@ -54,10 +53,10 @@ export async function driveParent(
   const children = new RunChildren(run, note, workplace, () => records.folderOf(current().id));
   // The start notice lists the project's own checks. They run only once a child's host has allowed them.
   const project = new Project({ ...hostWithoutConversations(note.layout), children, mayRunUnasked: async () => true });
-  let told = note.find() ? records.journal(current().id).length : 0;
+  let shownEntries = note.find() ? records.journal(current().id).length : 0;
   const showNews = (loop: Loop): void => {
-    const entries = records.journal(loop.id).slice(told);
-    told += entries.length;
+    const entries = records.journal(loop.id).slice(shownEntries);
+    shownEntries += entries.length;
     for (const entry of entries) output.event({ ...entry, loop: loop.id });
   };
   const pause = (): boolean => project.order(current().id, "pause");
@@ -72,7 +71,7 @@ export async function driveParent(
     for (let loop = current(); isActive(loop) || children.areAtWork; loop = current()) {
       if (!isActive(loop)) children.stop(loop.status === "cancelled" ? "interrupt" : "pause");
       showNews(loop);
-      output.progress(loop.id, `${loop.reason ?? loop.status} · ${describeProgress(loop, Date.now())}`);
+      output.progressOf(loop);
       await delay(POLL_MS);
     }
     await project.background.quiet();

@@ -82,10 +82,15 @@ export class PullFollower {
     // A forge may name the earlier commit for a while after a push.
     const head = (await isAncestor(root, pull.head, pushed)) ? pushed : pull.head;
     const [checks, remarks] = [await this.#forge.checks(head), await trustedRemarks(this.#forge, pull)];
-    const old = checks.some(({ state }) => state === "failed") ? await this.#jobsFailingOnBase(head) : [];
+    const failingOnBase = checks.some(({ state }) => state === "failed") ? await this.#jobsFailingOnBase(head) : [];
     const given = new Set(loop.plan.followUps?.map(({ key }) => key));
     const seen = checks.map(({ name, state }) => {
-      return { name, state, failsOnBase: old.includes(jobOf(name)), wasGiven: given.has(keyOfCheck(head, name)) };
+      return {
+        name,
+        state,
+        failsOnBase: failingOnBase.includes(jobOf(name)),
+        wasGiven: given.has(keyOfCheck(head, name)),
+      };
     });
     return { pull, checks, remarks, sight: { head, checks: seen, newRemarks: newRemarks(remarks, loop).length } };
   }

@@ -44,7 +44,11 @@ async function workThroughDraft(publisher: Publisher, draft: string, advance: Ad
   await advance({ plan: planOf(publisher), flags: note.origin.shipFlags, remarks });
 }
 
-async function takeUp(publisher: Publisher, followUps: StageRequest["followUps"], advance: Advance): Promise<void> {
+async function workOnFollowUps(
+  publisher: Publisher,
+  followUps: StageRequest["followUps"],
+  advance: Advance,
+): Promise<void> {
   const { loop, run, note } = publisher;
   const { options, text } = loop.definition;
   const commit = (await publisher.tip()).slice(0, 7);
@@ -86,7 +90,7 @@ async function seeThrough(publisher: Publisher, advance: Advance): Promise<PullE
     await follower.answer(pull);
     if (loop.status !== "completed") return ending("Its CI and remarks are followed once the loop has completed");
     const news = await follower.follow(pull);
-    if (Array.isArray(news)) await takeUp(publisher, news, advance);
+    if (Array.isArray(news)) await workOnFollowUps(publisher, news, advance);
     else {
       publisher.remember({ ending: news });
       if (news.red?.length) await publisher.openOrUpdate(forge);

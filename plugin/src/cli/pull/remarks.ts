@@ -17,7 +17,7 @@ const MARK = "<!-- auto-loop answers ";
 const markOf = ({ id }: Remark, { status }: TaskState): string => `${MARK}${id}: ${status} -->`;
 const isAnswer = ({ text }: Remark): boolean => text.startsWith(MARK);
 
-export const keyOfRemark = ({ id }: Remark): string => `remark ${id}`;
+const keyOfRemark = ({ id }: Remark): string => `remark ${id}`;
 
 /** The remarks of people who may write, and the loop's own answers. No other post reaches the agent. */
 export async function trustedRemarks(forge: Forge, pull: Pull): Promise<Remark[]> {

@@ -6,9 +6,9 @@ import { createInterface } from "node:readline";
 import { SECOND } from "../../basics/quantities.ts";
 import { awaitsAnswer } from "../../engine/told.ts";
 import { describeTelling } from "../../messages/told.ts";
-import { plainText } from "../../system/terminal.ts";
 import type { Found } from "../loops/find.ts";
 import { deliver } from "../loops/tell.ts";
+import { printError } from "../print.ts";
 import type { Output } from "./output.ts";
 import { readInput } from "./task.ts";
 
@@ -33,7 +33,7 @@ export async function takePipedAnswer(found: Found, output: Output): Promise<voi
 
 /** Ctrl+C and Ctrl+D are a no. */
 export async function confirm(text: string): Promise<boolean> {
-  process.stderr.write(`${plainText(text)}\n`);
+  printError(text);
   const terminal = createInterface({ input: process.stdin, output: process.stderr });
   const answer = await new Promise<string>((resolve) => {
     terminal.once("close", () => resolve("")).question("Work on it? [y/N] ", resolve);

@@ -3,7 +3,6 @@ import { clip, SECOND } from "../../basics/quantities.ts";
 import { mustEndLastTurn } from "../../engine/clock.ts";
 import type { DatedEntry } from "../../engine/journal.ts";
 import { isActive, type Loop } from "../../engine/loop.ts";
-import { describeProgress } from "../../messages/describe.ts";
 import type { Order } from "../../store/owners.ts";
 import { allow } from "../server/http.ts";
 import { PATIENCE_MS, POLL_MS, waitUntil } from "../waiting.ts";
@@ -22,19 +21,19 @@ export class Follower {
   readonly #place: Launch;
   readonly #item?: string;
   readonly #watcher?: Watcher;
-  #told: number;
+  #shownEntries: number;
   #orderedAt?: number;
 
   constructor(
     run: RunContext,
     place: Launch,
-    { loop, told }: Launched,
+    { loop, shownEntries }: Launched,
     { item, watcher }: { item?: string; watcher?: Watcher },
   ) {
     this.#loop = loop;
     this.#run = run;
     this.#place = place;
-    this.#told = told;
+    this.#shownEntries = shownEntries;
     this.#item = item;
     this.#watcher = watcher;
   }
@@ -132,9 +131,9 @@ export class Follower {
 
   #showJournal(): void {
     const journal = this.#place.store.records.journal(this.#loop.id);
-    const entries = this.#watcher ? [] : journal.slice(this.#told);
+    const entries = this.#watcher ? [] : journal.slice(this.#shownEntries);
     this.#watcher?.(this.#loop, journal);
-    this.#told += entries.length;
+    this.#shownEntries += entries.length;
     for (const entry of entries) this.#run.output.event({ ...entry, loop: this.#loop.id, item: this.#item });
   }
 
@@ -143,6 +142,6 @@ export class Follower {
     if (Date.now() - loop.updatedAt < RECORD_LAG_MS) this.#showJournal();
     const state = this.#orderedAt ? "stopping" : (loop.reason ?? loop.status);
     const label = this.#item === undefined ? state : clip(this.#item, 20);
-    if (!this.#watcher) this.#run.output.progress(loop.id, `${label} · ${describeProgress(loop, Date.now())}`);
+    if (!this.#watcher) this.#run.output.progressOf(loop, label);
   }
 }

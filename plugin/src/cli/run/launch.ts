@@ -26,15 +26,15 @@ export interface Launch {
 export interface Launched {
   loop: Loop;
   /** How many entries of its journal are from before this launch. */
-  told: number;
+  shownEntries: number;
 }
 
 function findLaunched({ store: { records }, at, since }: Launch): Launched | undefined {
   const loop = records.list().findLast(({ loop }) => belongsTo(loop, at.id) && loop.updatedAt >= since)?.loop;
-  const told = (loop ? records.journal(loop.id) : []).findIndex(
+  const shownEntries = (loop ? records.journal(loop.id) : []).findIndex(
     (entry) => entry.at >= since && (entry.type === "started" || entry.type === "resumed"),
   );
-  return loop && told >= 0 ? { loop, told } : undefined;
+  return loop && shownEntries >= 0 ? { loop, shownEntries } : undefined;
 }
 
 /** Resolves once the plugin has started or resumed the loop. Its refusal is thrown. */

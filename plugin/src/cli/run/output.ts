@@ -1,7 +1,8 @@
 import { clip, formatDuration, plural } from "../../basics/quantities.ts";
 import type { DatedEntry, JournalEntry } from "../../engine/journal.ts";
+import type { Loop } from "../../engine/loop.ts";
 import type { Activity } from "../../messages/activity.ts";
-import { describeSettled } from "../../messages/describe.ts";
+import { describeProgress, describeSettled } from "../../messages/describe.ts";
 import { describeChanges, describeEffort } from "../../messages/report/phrases.ts";
 import { describeCheck, describeObjections } from "../../proofs/results.ts";
 import { plainText } from "../../system/terminal.ts";
@@ -97,6 +98,11 @@ export class Output {
       const lines = plainText(text).replace(/(?<=^\s*:)(?=:)|(?<=##)(?=\[)/gm, " ");
       this.#screen.write(this.#live ? `${ERASE_LINE}${lines}\n${unwrapped(this.#live)}` : `${lines}\n`);
     }
+  }
+
+  /** Puts a loop's state and figures on the live line. */
+  progressOf(loop: Loop, label = loop.reason ?? loop.status): void {
+    this.progress(loop.id, `${label} · ${describeProgress(loop, Date.now())}`);
   }
 
   /** Sets where one of the run's loops stands, or with no `text` takes it off the live line. */

@@ -25,12 +25,9 @@ export function loopToResume(directory: string, id: string, host: string | undef
     const isOpen = worktree
       ? worktree.isFollowed || isResumable(loop, worktree.whereabouts)
       : !isActive(loop) && loop.status !== "completed";
-    return (
-      folders.includes(realpathSync.native(directory)) &&
-      hostOf(layout) === (host ?? hostOf(layout)) &&
-      hasStateFile(loop.definition) &&
-      isOpen
-    );
+    const isHere = folders.includes(realpathSync.native(directory));
+    const isOnHost = host === undefined || hostOf(layout) === host;
+    return isHere && isOnHost && hasStateFile(loop.definition) && isOpen;
   });
   return resumable.length > 0 ? findLoop(resumable) : undefined;
 }

@@ -9,7 +9,7 @@ interface TaskSources {
   /** Whether the run can do without a task, in which case standard input is left alone. */
   optional: boolean;
   /** The command that was typed, for the example in a refusal. */
-  command?: "run" | "plan" | "ship";
+  command: "run" | "plan" | "ship";
 }
 
 export async function readInput(what = "task"): Promise<string> {
@@ -37,7 +37,7 @@ async function readSource({ words: [argument], file, optional }: TaskSources): P
 
 /** The task, from the command line, a file or standard input. */
 export async function readTask(sources: TaskSources): Promise<string> {
-  const { words, file, optional, command = "run" } = sources;
+  const { words, file, optional, command } = sources;
   const example = `For example: auto-loop ${command} ${command === "run" ? '"Fix the failing tests" --verify "npm test"' : '"Add rate limiting"'}`;
   // Joining the words would quietly turn `--verify npm test` into a check of `npm`.
   if (words.length > 1)

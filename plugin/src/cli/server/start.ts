@@ -55,7 +55,7 @@ export async function startServer(options: ServerOptions): Promise<Server & Cata
   const closed = new Promise((resolve) => shell.once("close", resolve).once("error", resolve));
   let output = "";
   let exit: string | undefined;
-  const withOutput = (problem: string): string => [problem, output.trim()].filter(Boolean).join(" It said:\n");
+  const withOutput = (failure: string): string => [failure, output.trim()].filter(Boolean).join(" It said:\n");
 
   async function end(): Promise<void> {
     tree.end();

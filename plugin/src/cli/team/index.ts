@@ -30,9 +30,9 @@ export function addTeamCommands(program: Command): void {
     .option("--plugin-dir <folder>", "what you give Claude Code's flag of that name, if you use it")
     .option("--notify", 'also send a trial message to wherever "notify" says')
     .action(async (options: DoctorOptions) => {
-      const { describeFindings, diagnose } = await import("./doctor/index.ts");
+      const { describeDiagnoses, diagnose } = await import("./doctor/index.ts");
       const diagnoses = await diagnose(process.cwd(), options);
-      print(describeFindings(diagnoses));
+      print(describeDiagnoses(diagnoses));
       if (diagnoses.some(({ level }) => level === "problem")) process.exitCode = EXIT_CODES.error;
     });
 }

@@ -21,10 +21,8 @@ function whyForbidden(
   url: URL,
   token: string,
 ): string | undefined {
-  const [given, wanted] = [url.searchParams.get("token") ?? "", token].map((each) => Buffer.from(each)) as [
-    Buffer,
-    Buffer,
-  ];
+  const given = Buffer.from(url.searchParams.get("token") ?? "");
+  const wanted = Buffer.from(token);
   if (!OWN_HOST.test(host)) return "This page is served only as 127.0.0.1 or localhost.";
   if ((origin !== undefined || method !== "GET") && origin !== `http://${host}`) return "That came from another site.";
   if (given.length !== wanted.length || !timingSafeEqual(given, wanted))

@@ -15,7 +15,7 @@ import { hostOf, isWithin, type Layout, portablePath } from "../../system/paths.
 import { refuseOldGit } from "../../workspace/carrying.ts";
 import { refuseTakenBranch } from "../../workspace/committing.ts";
 import type { Destination } from "../pull/destination.ts";
-import { BRANCHES, findBase, inPlace, slugOf } from "./workplace.ts";
+import { BRANCH_PREFIX, findBase, inPlace, slugOf } from "./workplace.ts";
 
 const OWN_PLAN = "auto-loop-plan.md";
 
@@ -52,14 +52,15 @@ async function drawUpWork(layout: Layout, request: StartRequest): Promise<Bluepr
   const { text, options } = goalTerms(task, flags, readSettings(layout), rule);
   const { root, base } = await findBase(layout.directory, "--worktree");
   const directory = realpathSync.native(layout.directory);
-  const name = `${slugOf(options.readIssue ? `${options.issue} ${options.readIssue.title}` : (options.tasks ?? text), "loop")}-${randomBytes(3).toString("hex")}`;
+  const subject = options.readIssue ? `${options.issue} ${options.readIssue.title}` : (options.tasks ?? text);
+  const name = `${slugOf(subject, "loop")}-${randomBytes(3).toString("hex")}`;
   const blueprint: Blueprint = {
     ...{ name, base, keepDays: options.keepDays },
     origin: {
       root,
       subfolder: relative(root, directory),
       host: hostOf(layout),
-      branch: BRANCHES + name,
+      branch: BRANCH_PREFIX + name,
       setup: options.setup,
     },
     checks: await checksOf(directory, options),
@@ -107,11 +108,8 @@ export async function drawUp(layout: Layout, request: StartRequest, writesPlan =
   if (writesPlan) beginWithPlan(blueprint);
   if (!request.flags.pr) return blueprint;
   const { origin, base } = blueprint;
-  const { target, destination, remark } = await (await import("../pull/destination.ts")).aim(
-    origin.root,
-    base,
-    origin.branch,
-  );
+  const { aim } = await import("../pull/destination.ts");
+  const { target, destination, remark } = await aim(origin.root, base, origin.branch);
   blueprint.request.remarks.push(remark);
   return { ...blueprint, destination, origin: { ...origin, target } };
 }

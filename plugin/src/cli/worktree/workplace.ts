@@ -19,7 +19,7 @@ import type { Worktree } from "../../workspace/worktree.ts";
 import type { RunContext } from "../run/context.ts";
 import { drive, type Job } from "../run/drive.ts";
 
-export const BRANCHES = "auto-loop/";
+export const BRANCH_PREFIX = "auto-loop/";
 const UNFINISHED = "Unfinished: ";
 
 const NOT_INSTALLED =
@@ -58,7 +58,7 @@ export async function findBase(directory: string, flag: string): Promise<{ root:
   const why = `${flag} commits the work on a branch`;
   await refuseNoIdentity(root, why);
   await refuseBrokenSigning(root, why);
-  await refuseTakenBranch(root, BRANCHES);
+  await refuseTakenBranch(root, BRANCH_PREFIX);
   return { root: realpathSync.native(root), base };
 }
 

@@ -10,8 +10,8 @@ const SHORTEST_REASON = 12;
 function moreOf(others: LoopView[]): Part {
   const [first, ...rest] = others.map(stateOf).map((state) => ({ ...state, text: state.text.replace(/ \(.*/, "") }));
   if (!first) return undefined;
-  const isTelling = first.tone !== "info" && rest.every(({ text }) => text === first.text);
-  return isTelling ? span(`+${others.length} ${first.text}`, first.tone) : span(`+${others.length} more`);
+  const areHeldUpAlike = first.tone !== "info" && rest.every(({ text }) => text === first.text);
+  return areHeldUpAlike ? span(`+${others.length} ${first.text}`, first.tone) : span(`+${others.length} more`);
 }
 
 /** The line by the prompt: why a loop is held up if it is, and otherwise as many figures as fit. */

@@ -57,21 +57,17 @@ export function commitMessages(
   { iterations }: Summary,
   tickedIn: (reply: string) => string[],
 ): (iteration: number) => string {
-  const told = new Map<number, string[]>();
+  const doneIn = new Map<number, string[]>();
   let before: string[] = [];
   for (const { iteration, reply, items, settled, ticked: noted } of iterations) {
     // Format 1 journalled only the reply.
     const ticked = noted ?? without(tickedIn(reply).map(titleOf), before);
     before = [...before, ...ticked];
-    told.set(
-      iteration,
-      [...(told.get(iteration) ?? []), ...(items?.items ?? (settled ? [titleWithValue(settled)] : ticked))].map(
-        plainText,
-      ),
-    );
+    const done = items?.items ?? (settled ? [titleWithValue(settled)] : ticked);
+    doneIn.set(iteration, [...(doneIn.get(iteration) ?? []), ...done].map(plainText));
   }
   return (iteration) => {
-    const done = told.get(iteration) ?? [];
+    const done = doneIn.get(iteration) ?? [];
     const subject = done.length > 0 ? done.join("; ") : `${plainText(purposeOf(loop))} (iteration ${iteration})`;
     const list = done.length > 1 || subject.length > LONGEST_SUBJECT ? done.map((step) => `- ${step}\n`).join("") : "";
     return `${clip(subject, LONGEST_SUBJECT)}\n\n${list && `${list}\n`}Auto-Loop: ${loop.id}, iteration ${iteration}\n`;

@@ -39,7 +39,7 @@ export function describeEffort({
   return parts.filter(Boolean).join(" · ");
 }
 
-export function adviceOf({ work: { advice = "" } }: Loop): { title: string; items: string[] } {
+function adviceOf({ work: { advice = "" } }: Loop): { title: string; items: string[] } {
   const lines = advice.split("\n").filter((line) => /[^\s*-]/.test(line));
   return { title: "For you, from the agent", items: lines.map((line) => line.replace(/^\s*[-*] +/, "")) };
 }

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { afterEach, expect, test, vi } from "vitest";
 import { checkLoading, checkVersion } from "../../../src/cli/team/doctor/host.ts";
-import { describeFindings, diagnose } from "../../../src/cli/team/doctor/index.ts";
+import { describeDiagnoses, diagnose } from "../../../src/cli/team/doctor/index.ts";
 import { checkRivals } from "../../../src/cli/team/doctor/rivals.ts";
 import { commands } from "../../../src/runtime/catalog.ts";
 import { tempFolder } from "../../support/folders.ts";
@@ -14,7 +14,7 @@ async function report(files, options = {}) {
   const root = tempFolder(files);
   vi.stubEnv("XDG_CONFIG_HOME", join(root, "home"));
   vi.stubEnv("XDG_STATE_HOME", tempFolder());
-  const text = describeFindings(await diagnose(root, { opencode: join(root, "absent"), ...options }));
+  const text = describeDiagnoses(await diagnose(root, { opencode: join(root, "absent"), ...options }));
   return text.replaceAll(root, "").replaceAll("\\", "/");
 }
 

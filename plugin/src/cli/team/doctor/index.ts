@@ -122,7 +122,7 @@ export async function diagnose(directory: string, options: DoctorOptions = {}): 
   ];
 }
 
-export function describeFindings(diagnoses: Diagnosis[]): string {
+export function describeDiagnoses(diagnoses: Diagnosis[]): string {
   const lines = diagnoses.flatMap((diagnosis) => [
     diagnosis.level.padEnd(9) + diagnosis.text,
     ...("fix" in diagnosis ? [`${" ".repeat(9)}Fix: ${diagnosis.fix}`] : []),

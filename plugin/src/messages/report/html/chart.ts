@@ -83,10 +83,8 @@ function valueStrip({ iterations }: Summary, standing?: Standing): Strip | undef
   const points = tries.flatMap((each, column) =>
     each?.value === undefined ? [] : { value: each.value, kept: each.kept, x: column + 0.5 },
   );
-  const [least, most] = [Math.min, Math.max].map((pick) => pick(...points.map(({ value }) => value))) as [
-    number,
-    number,
-  ];
+  const values = points.map(({ value }) => value);
+  const [least, most] = [Math.min(...values), Math.max(...values)];
   const margin = (most - least) / 4 || 1;
   const [bottom, top] = [least - margin / 2, most + margin];
   const heightOf = (value: number): number => Number((((top - value) / (top - bottom)) * HEIGHT).toFixed(1));

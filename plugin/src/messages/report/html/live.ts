@@ -38,13 +38,11 @@ function cardOf(
 ): Record<string, unknown> {
   const tasks = tasksAtWork(loop).map(({ id, title }) => `Task ${id}, ${title}`);
   const [step] = loop.work.steps.open;
+  const pullNeedsUser = pull && !pull.isFollowed && !pull.isFine && loop.status === "completed";
   return {
     ...{ key, id: loop.id, project, name: basename(project), branch, ...headingOf(loop) },
     ...(pull?.isFollowed && { title: "Following its pull request", tone: "plain" }),
-    ...(pull &&
-      !pull.isFollowed &&
-      !pull.isFine &&
-      loop.status === "completed" && { title: "Its pull request needs you", tone: "warning" }),
+    ...(pullNeedsUser && { title: "Its pull request needs you", tone: "warning" }),
     query: `${new URLSearchParams({ token, loop: key })}`,
     purpose: purposeOf(loop),
     progress: describeProgress(loop, now),
