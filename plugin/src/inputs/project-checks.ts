@@ -4,7 +4,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { scriptsOf } from "../proofs/tests/shared.ts";
 
-/** A file, what it has to hold, and the command that it suggests. The first that fits wins. */
+/** A file, the command that it suggests, and what it has to hold. The first that fits wins. */
 type Sign = [file: string, command: string, holds?: RegExp];
 
 const PACKAGE_MANAGERS: Sign[] = [
@@ -27,7 +27,7 @@ const ctestIn = (folder: string): string =>
 /** Where the user has no build folder, one that git ignores by itself. */
 const IN_OWN_FOLDER = `mkdir -p .ctest && echo '*' > .ctest/.gitignore && ${ctestIn(".ctest")}`;
 
-const OTHERS: Sign[] = [
+const TEST_COMMANDS: Sign[] = [
   // Before the Makefile, whose `test` is then often a demo.
   ["CMakeLists.txt", IN_OWN_FOLDER, HAS_CTEST],
   ["Makefile", "make test", /^test\s*:(?!=)/m],
@@ -88,7 +88,7 @@ const pythonCommand = (root: string, command: string): string => `${firstFit(roo
 
 export function detectTestCommand(root: string): string | undefined {
   if (scriptsOf(textOf(root, "package.json")).get("test")?.trim()) return scriptCommand(root, "test");
-  const command = firstFit(root, OTHERS);
+  const command = firstFit(root, TEST_COMMANDS);
   if (command === IN_OWN_FOLDER && existsSync(join(root, "build", "CMakeCache.txt"))) return ctestIn("build");
   return command === "pytest" ? pythonCommand(root, command) : command;
 }

@@ -19,22 +19,22 @@ export interface Launch {
   store: Store;
   inbox: Inbox;
   at: Address;
-  /** From before the server opened the folder, when `resumeOnStart` resumes a loop by itself. */
+  /** When the launch began: before the server opened the folder, since `resumeOnStart` may resume the loop then. */
   since: number;
 }
 
 export interface Launched {
   loop: Loop;
   /** How many entries of its journal are from before this launch. */
-  told: number;
+  shownEntries: number;
 }
 
 function findLaunched({ store: { records }, at, since }: Launch): Launched | undefined {
   const loop = records.list().findLast(({ loop }) => belongsTo(loop, at.id) && loop.updatedAt >= since)?.loop;
-  const told = (loop ? records.journal(loop.id) : []).findIndex(
+  const shownEntries = (loop ? records.journal(loop.id) : []).findIndex(
     (entry) => entry.at >= since && (entry.type === "started" || entry.type === "resumed"),
   );
-  return loop && told >= 0 ? { loop, told } : undefined;
+  return loop && shownEntries >= 0 ? { loop, shownEntries } : undefined;
 }
 
 /** Resolves once the plugin has started or resumed the loop. Its refusal is thrown. */
@@ -67,7 +67,7 @@ async function sendRequest(place: Launch, id: string, { speaker, signal }: RunCo
   );
 
   while (true) {
-    // Before a loss: a loop that has started has to be named, and paused.
+    // Looked for before a lost server is reported, since a loop that has started has to be named and paused.
     const launched = findLaunched(place);
     if (launched) return launched;
     if (server.loss()) throw new Error(server.loss());

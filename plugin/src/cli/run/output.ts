@@ -1,7 +1,8 @@
 import { clip, formatDuration, plural } from "../../basics/quantities.ts";
 import type { DatedEntry, JournalEntry } from "../../engine/journal.ts";
+import type { Loop } from "../../engine/loop.ts";
 import type { Activity } from "../../messages/activity.ts";
-import { describeSettled } from "../../messages/describe.ts";
+import { describeProgress, describeSettled } from "../../messages/describe.ts";
 import { describeChanges, describeEffort } from "../../messages/report/phrases.ts";
 import { describeCheck, describeObjections } from "../../proofs/results.ts";
 import { plainText } from "../../system/terminal.ts";
@@ -15,7 +16,7 @@ export interface Screen {
 }
 
 const ERASE_LINE = "\r\x1b[2K";
-/** A line that wrapped could not be erased. */
+/** Turns the terminal's wrapping off for `text`, since a line that wrapped could not be erased. */
 const unwrapped = (text: string): string => `\x1b[?7l${text}\x1b[?7h`;
 
 function describe(event: RunEvent): string | undefined {
@@ -71,7 +72,7 @@ export class Output {
     this.#json = json;
   }
 
-  /** A merge goes by the number of its task's last turn. */
+  /** The task that an event is about. A merge's events name only the iteration of their task's last turn. */
   #taskOf(event: RunEvent): string | undefined {
     const named = "task" in event && event.type !== "told" ? event.task : undefined;
     if (!("iteration" in event)) return named;
@@ -97,6 +98,11 @@ export class Output {
       const lines = plainText(text).replace(/(?<=^\s*:)(?=:)|(?<=##)(?=\[)/gm, " ");
       this.#screen.write(this.#live ? `${ERASE_LINE}${lines}\n${unwrapped(this.#live)}` : `${lines}\n`);
     }
+  }
+
+  /** Puts a loop's state and figures on the live line. */
+  progressOf(loop: Loop, label = loop.reason ?? loop.status): void {
+    this.progress(loop.id, `${label} · ${describeProgress(loop, Date.now())}`);
   }
 
   /** Sets where one of the run's loops stands, or with no `text` takes it off the live line. */

@@ -25,12 +25,9 @@ export function loopToResume(directory: string, id: string, host: string | undef
     const isOpen = worktree
       ? worktree.isFollowed || isResumable(loop, worktree.whereabouts)
       : !isActive(loop) && loop.status !== "completed";
-    return (
-      folders.includes(realpathSync.native(directory)) &&
-      hostOf(layout) === (host ?? hostOf(layout)) &&
-      hasStateFile(loop.definition) &&
-      isOpen
-    );
+    const isHere = folders.includes(realpathSync.native(directory));
+    const isOnHost = host === undefined || hostOf(layout) === host;
+    return isHere && isOnHost && hasStateFile(loop.definition) && isOpen;
   });
   return resumable.length > 0 ? findLoop(resumable) : undefined;
 }
@@ -54,7 +51,7 @@ export function jobOf(directory: string, request: GoalRequest, host: HostName, r
   };
 }
 
-/** For a failure that came after the loop had started. */
+/** Adds how to resume to a failure that came after the loop had started. */
 export function adviseResume(error: unknown, launched: Loop | undefined): unknown {
   return launched ? new Error(`${messageOf(error)}\nTo continue: auto-loop run --resume ${launched.id}`) : error;
 }

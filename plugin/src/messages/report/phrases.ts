@@ -39,7 +39,7 @@ export function describeEffort({
   return parts.filter(Boolean).join(" · ");
 }
 
-export function adviceOf({ work: { advice = "" } }: Loop): { title: string; items: string[] } {
+function adviceOf({ work: { advice = "" } }: Loop): { title: string; items: string[] } {
   const lines = advice.split("\n").filter((line) => /[^\s*-]/.test(line));
   return { title: "For you, from the agent", items: lines.map((line) => line.replace(/^\s*[-*] +/, "")) };
 }
@@ -53,7 +53,7 @@ export function wordsOf(loop: Loop): { title: string; items: string[] }[] {
 export function describeResult({ definition, proof, status }: Loop, { whereabouts }: Summary): string[] {
   const [spec, standing, { branch }] = [definition.proofs.measure, proof.baselines.measure, definition.options];
   return [
-    // The proof of one that has completed says the same.
+    // For a loop that has completed, `describeProof` gives the measure already.
     ...(spec && standing && status !== "completed"
       ? [`Measured with \`${spec.command}\`: ${describeStanding(standing)}.`]
       : []),

@@ -38,13 +38,11 @@ function cardOf(
 ): Record<string, unknown> {
   const tasks = tasksAtWork(loop).map(({ id, title }) => `Task ${id}, ${title}`);
   const [step] = loop.work.steps.open;
+  const pullNeedsUser = pull && !pull.isFollowed && !pull.isFine && loop.status === "completed";
   return {
     ...{ key, id: loop.id, project, name: basename(project), branch, ...headingOf(loop) },
     ...(pull?.isFollowed && { title: "Following its pull request", tone: "plain" }),
-    ...(pull &&
-      !pull.isFollowed &&
-      !pull.isFine &&
-      loop.status === "completed" && { title: "Its pull request needs you", tone: "warning" }),
+    ...(pullNeedsUser && { title: "Its pull request needs you", tone: "warning" }),
     query: `${new URLSearchParams({ token, loop: key })}`,
     purpose: purposeOf(loop),
     progress: describeProgress(loop, now),
@@ -72,7 +70,7 @@ function needView({ loop, key }: Listed, need: Need): { isHeld: boolean } & Reco
     id: `${kind}-${boxOf(key, task)}`,
     box: kind !== "waiting" && boxOf(key, task),
     task: task?.id ?? "",
-    // Other work gets another element, which loads its own diff.
+    // The id changes with the held work, so that the page replaces the element and loads the new diff.
     diff: kind === "held" && `${boxOf(key, task)}-${task?.work?.to ?? loop.proof.workspace}`,
   };
 }
