@@ -66,20 +66,22 @@ export async function drive(run: RunContext, job: Job): Promise<Loop> {
   const layout = LAYOUTS[run.host](directory);
   const { records } = openStore(layout);
   // A conversation can go on only with the model that had it.
-  const isOnFirst = records.list().every(({ loop }) => loop.sessionId !== job.sessionId || !loop.models.inUse);
-  const first = await driveOnOneModel(run, isOnFirst ? job : { ...job, sessionId: undefined });
+  const canKeepConversation = records
+    .list()
+    .every(({ loop }) => loop.sessionId !== job.sessionId || !loop.models.inUse);
+  const first = await driveOnOneModel(run, canKeepConversation ? job : { ...job, sessionId: undefined });
   const current = (): Loop => records.load(first.id)?.loop ?? first;
-  const wanted = (): string | undefined => current().models.moveTo;
+  const pendingMove = (): string | undefined => current().models.moveTo;
   let model = FIRST_MODEL;
 
-  async function leave(): Promise<void> {
+  async function unloadHost(): Promise<void> {
     const server = await hosts.serverOf(model).catch(() => undefined);
     // OpenCode 1 lets go of a folder after it has answered, which could cut the next resume short.
     if (!server?.commands) await server?.unload(directory).catch(() => {});
   }
 
   async function moveTo(next: string, move: ModelMove): Promise<void> {
-    await leave();
+    await unloadHost();
     model = next;
     const there = { ...run, server: () => hosts.serverOf(next), speaker: hosts.speakerOf(next) };
     const request = { type: "resume", id: first.id, flags: {} } as const;
@@ -89,18 +91,20 @@ export async function drive(run: RunContext, job: Job): Promise<Loop> {
     );
   }
 
+  async function onFailedMove(error: unknown): Promise<void> {
+    const isMoveOver = pendingMove() === undefined;
+    // A stop from the user clears the pending move, and the resume is then refused.
+    if (signal.aborted || (isMoveOver && error instanceof Refusal)) return;
+    if (isMoveOver || model === FIRST_MODEL) throw error;
+    await moveTo(FIRST_MODEL, { failure: clip(messageOf(error), 300) });
+  }
+
   try {
-    for (let next = wanted(); next !== undefined && !signal.aborted; next = wanted())
-      await moveTo(next, {}).catch((error) => {
-        const hasArrived = wanted() === undefined;
-        // The user has stopped the loop meanwhile.
-        if (signal.aborted || (hasArrived && error instanceof Refusal)) return undefined;
-        if (hasArrived || model === FIRST_MODEL) throw error;
-        return moveTo(FIRST_MODEL, { failure: clip(messageOf(error), 300) });
-      });
+    for (let next = pendingMove(); next !== undefined && !signal.aborted; next = pendingMove())
+      await moveTo(next, {}).catch(onFailedMove);
   } finally {
-    if (model !== FIRST_MODEL) await leave();
-    if (wanted() !== undefined) await withBareProject(layout, (project) => project.order(first.id, "pause"));
+    if (model !== FIRST_MODEL) await unloadHost();
+    if (pendingMove() !== undefined) await withBareProject(layout, (project) => project.order(first.id, "pause"));
   }
   return current();
 }

@@ -21,7 +21,7 @@ export class Hosts {
     this.#output = output;
   }
 
-  /** A model of the first host is started as that is, and each has its `--auto` and no more. */
+  /** A model on the first host inherits that host's options. One on another host inherits only `--auto`. */
   #optionsOf(named: string): HostOptions & { host: HostName } {
     const first = this.#first;
     if (named === FIRST_MODEL) return first;
@@ -49,7 +49,7 @@ export class Hosts {
     return opening;
   }
 
-  /** Refuses a model that could not take over in the night. It makes no model call. */
+  /** Refuses a model that could not take over when needed. It makes no model call. */
   async check(named: string, directory: string, needsReview: boolean): Promise<void> {
     try {
       const server = await this.serverOf(named);
