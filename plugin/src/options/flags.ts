@@ -26,7 +26,7 @@ export function flagsWhere(table: FlagTable, holds: (flag: Flag) => unknown): Fl
   return Object.fromEntries(Object.entries(table).filter(([, flag]) => holds(flag)));
 }
 
-/** Whether it was given without any of the flags that it has to stand beside. */
+/** Whether the flag was given without any of those that it has to stand beside. */
 export function isAlone({ key, beside }: Flag, flags: Options): boolean {
   return key in flags && beside?.every((other) => !(other in flags)) === true;
 }

@@ -4,7 +4,7 @@ import { VALUES, type Value } from "./values.ts";
 
 export type Preset = "goal" | "timebox" | "rule" | "schedule";
 
-/** Those that have flags. `plan` starts a goal loop. */
+/** The commands that have flags. `plan` starts a goal loop. */
 export type Command = Preset | "plan";
 
 /** Ceilings on a loop's totals. An absent one does not apply. */

@@ -22,7 +22,7 @@ export interface ReadIssue {
 
 /** What a command's words or a rule say, and no option does. */
 interface Worded {
-  /** The project's own, where the agent could run it unasked. */
+  /** The project's own test command, if the agent could run it without asking for permission. */
   testCommand?: string;
   lintCommands?: string[];
   /** The checks that a plan named at the start, and those of the task in hand. */
@@ -78,7 +78,7 @@ function optionsOfRule(rule: Rule = {}): Options {
   return defined({ ...pick(rule, keysIn("rule")), ...limits });
 }
 
-/** Weakest first. */
+/** The flags win over the rule, and the rule over the settings. */
 function layered(settings: Settings, rule: Rule | undefined, flags: Options): Settings {
   return { ...settings, ...optionsOfRule(rule), ...withImplied(defined(flags)) };
 }

@@ -42,7 +42,7 @@ export function finderOf(entries: Entry[], shown: Map<Entry, string>): (text: st
     const fitting = [nameOf(`${from.parent?.id}.${name}`), name].flatMap((each) => byName.get(each) ?? []);
     const other = fitting.find((entry) => !lineageOf(from).includes(entry));
     if (other) return lineageOf(other).includes(from) ? [] : [other];
-    // Its own parent asks nothing of it.
+    // A task that names its own parent gets no dependency from that.
     return fitting.length === 0 ? undefined : fitting.every((entry) => entry === from) ? [from] : [];
   }
 

@@ -184,7 +184,7 @@ function chooseTag(top: Fields, wanted = FIRST_TAG): Pick<Outline, "tag" | "rema
   return { tag, remarks: others.length > 0 ? [remark] : [] };
 }
 
-/** Those of some tasks, and of their subtasks, that are only a text. */
+/** The tasks and subtasks that are written as a bare string, and so can't be ticked. */
 function textsAmong(items: Node[]): Node[] {
   return items.flatMap((node) => {
     const fields = fieldsOf(node);

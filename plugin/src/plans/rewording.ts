@@ -14,7 +14,7 @@ export function reworded<New extends Named>(before: Named[], now: New[]): Map<st
     before.flatMap(({ key, id, title }) => {
       const heir = newKeys?.has(key) ? undefined : strangers.get(id);
       const isAlike = heir && distance(title, heir.title.slice(0, 200)) <= Math.max(2, title.length * MOST_CHANGED);
-      // A description that starts with code was once read as a part of the title.
+      // In an older record, a title may run on into a description that starts with code.
       return heir && (isAlike || title.startsWith(`${heir.title} \``)) ? [[key, heir] as const] : [];
     }),
   );

@@ -36,7 +36,7 @@ function entryOf({ source, offset }: PlanLine, block: string): Entry {
     ...{ id, title, name: title, needs: [] },
     details: body.split(/\r?\n/).filter((line) => !/^\s*<name>.*<\/name>\s*$/.test(line)),
     mark: /^(?:done|completed?)$/i.test(status?.[2] ?? "") ? "ticked" : "open",
-    // These wait for a person.
+    // A GSD checkpoint waits for a person, so the loop passes over it.
     optional: attribute("type")?.[2]?.startsWith("checkpoint"),
     checks: check.includes("\n") || EXPECTATION.test(check) ? [] : plainCommand(check),
     ticks: [{ ...edit, content: DONE }],

@@ -51,7 +51,7 @@ function detailsOf({ details }: Entry): string {
 export function tasksOf(entries: Entry[]): Pick<Plan, "tasks" | "problems" | "remarks"> {
   const leaves = leavesOf(entries);
   const keys = new Map([...leaves].map(([key, entry]) => [entry, key]));
-  // The plan's own ids come first, so that no place takes one.
+  // The plan's own ids are given out first, so that a task numbered by its position can't take one of them.
   const uniqueId = numbering();
   const ownIds = [...leaves.values()].map(({ id }) => id && uniqueId(id));
   const ids = new Map([...leaves.values()].map((entry, index) => [entry, ownIds[index] ?? uniqueId(`${index + 1}`)]));
@@ -84,7 +84,7 @@ export function tasksOf(entries: Entry[]): Pick<Plan, "tasks" | "problems" | "re
   const tasks = [...leaves].map(([key, entry]): Task => {
     const { title, parent, mark } = entry;
     const lineage = lineageOf(entry);
-    // Two tasks with one text would be one item of a worklist.
+    // A repeated task gets a label, as a worklist would take two equal texts for one item.
     const repeat = key.slice(pathOf(entry).length);
     const label = entry.id ? `\n\nId: ${entry.id}` : repeat && `\n\nRepeat: ${repeat}`;
     return defined({

@@ -10,7 +10,7 @@ import type { Outline } from "./outline.ts";
 const LINE = /^([ \t]*(?:- +)?[\w-]+: +|[ \t]*- +(?=[@`]))(.+)/gm;
 /** What people write where YAML wants quotes: `Docs: link it`, `[WIP] Port it`, `@name` or a code span. */
 const WANTS_QUOTES = /^(?:[@`]|[^"'[{|>&*!#].*:(?:\s|$)|(?:\[[^\]]*\]|"[^"\\]*") +[^\s#,\]}])/;
-/** Their marks are moved into this private range of Unicode while the text is parsed, so every offset stays. */
+/** The punctuation of such values is moved into this private range of Unicode for parsing, which keeps all offsets. */
 const PRIVATE = 0xe000;
 
 const shifted =

@@ -3,7 +3,7 @@ import picomatch from "picomatch";
 import { isOwnFile } from "../system/files.ts";
 import { isWithin } from "../system/paths.ts";
 
-/** As in the folder `app/(shop)`. Picomatch would read it as a group, which only `(a|b)` and `@(a)` are meant as. */
+/** Parentheses in a name, as in `app/(shop)`, which picomatch would read as a group. Spares `(a|b)` and `@(a)`. */
 const NAME_IN_PARENTHESES = /(?<![@?!+*\\[])\(([^()|]*)\)/g;
 
 export interface Globs {

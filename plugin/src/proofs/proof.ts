@@ -7,7 +7,7 @@ import type { CheckResult, Finding, Grade, Objection, Strength } from "./results
 export interface Reviewing {
   model?: string;
   timeoutMs: number;
-  /** All the work of a plan is held against this, where otherwise one task's is held against that task. */
+  /** Set for the review of a whole plan. Without it, the reviewer judges one task's work against that task. */
   goal?: string;
 }
 
@@ -60,7 +60,7 @@ export interface Judgement {
   authored: AuthoredTests[];
   /** A plan that the agent has written, as it is read. */
   outline: string[];
-  /** The user hears each once. */
+  /** For the user. A warning that repeats is shown only once. */
   warnings: string[];
 }
 
@@ -80,7 +80,7 @@ export interface Proof<Spec, Base, Seen> {
   costly?: true;
   /** It is observed only if those before it found no objection. */
   last?: true;
-  /** Whether `baseline` has more to record. What it has is never taken again: that would forgive earlier changes. */
+  /** Whether `baseline` has more to record. Nothing is recorded twice, as that would forgive earlier changes. */
   needsBaseline?(spec: Spec, base?: Base): boolean;
   baseline?(spec: Spec, earlier: Base | undefined, place: Place): Promise<{ base: Base } & BaselineNews>;
   /** A proof that the user added in the last turn has no `base`. */

@@ -37,7 +37,7 @@ async function lookAtFile(directory: string, path: string, known?: Recorded): Pr
   return { path, stamp, hash };
 }
 
-/** Git only says which folders to stay out of, so nothing in its index or history can hide a file. */
+/** Walks the disk and asks git only for the ignored folders, so that git's index can't hide a file. */
 async function filesUnder(directory: string, { covers, reaches }: Globs, limit?: number): Promise<string[]> {
   const args = ["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"];
   const ignored = new Set(await git(directory, args).then(fromRecords, () => []));

@@ -50,9 +50,9 @@ export interface Finding {
     | "definition"
     | "protected"
     | "suppression";
-  /** An explanation settles it. Any other takes a person. */
+  /** The agent's explanation settles this finding. One without the mark needs a person. */
   excusable?: true;
-  /** Even then, nothing is proved. */
+  /** Even once it is explained, the work can't be graded `proved`. */
   weakens?: true;
   /** Relative to the project folder, with forward slashes. */
   file: string;
@@ -112,7 +112,7 @@ export function objectionWith(type: Extract<Objection, { steps: string[] }>["typ
   return steps.length > 0 ? [{ type, steps }] : [];
 }
 
-/** What is said of a check reaches commits and the state file, which the agent can read. */
+/** A holdout's command is left out, as this name reaches commits and the state file, which the agent can read. */
 export function nameOfCheck({ command, hidden }: Check): string {
   return hidden ? "the holdout check" : `\`${command}\``;
 }

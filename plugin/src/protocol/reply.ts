@@ -43,7 +43,7 @@ export interface TurnReading extends AboutTests {
 export const UNREAD: TurnReading = { readings: [], oversized: true, explanations: [], steering: {} };
 export const SILENCE: TurnReading = { ...UNREAD, oversized: false };
 
-/** As of a reply that says nothing but that the agent is blocked. */
+/** The reading of a reply that says only that the agent is blocked. */
 export function blockedOn(need: string): TurnReading {
   const stance = { type: "blocked", need: need.slice(0, LONGEST_NEED) } as const;
   return { ...SILENCE, readings: [{ ...readLists([]), stance, hasStatus: true }] };

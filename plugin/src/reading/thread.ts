@@ -17,7 +17,7 @@ export interface Answer {
 }
 
 export const THREAD_ENTRY = "plugin/src/reading/start.js";
-/** It keeps what it has parsed, which spares a long plan's next reading. */
+/** How long an idle thread lives. It keeps what it has parsed, which speeds up the next reading of a long plan. */
 const IDLE_MS = 10 * MINUTE;
 
 let worker: Worker | undefined;
@@ -31,7 +31,7 @@ function end(): void {
 
 async function ask(request: Request, limitMs: number): Promise<Answer> {
   if (!worker) {
-    // The host's flags may be none that a thread takes.
+    // The host's Node flags are not passed on, as a thread may reject them.
     worker = new Worker(join(PACKAGE_ROOT, THREAD_ENTRY), { execArgv: [] });
     await once(worker, "message");
   }

@@ -8,7 +8,7 @@ const WAITS_MS = [10, 50, 200];
 /** All or nothing: after a failure the old file is whole. */
 export function writeWhole(path: string, text: string | Buffer, waits = WAITS_MS): void {
   try {
-    // The library takes a short write for a whole one, so it writes nothing, and only flushes and renames.
+    // write-file-atomic misses a short write, so the text is written here, and the library only flushes and renames.
     writeFileAtomic.sync(path, "", { tmpfileCreated: (temporary) => writeFileSync(temporary, text) });
   } catch (error) {
     const { code = "", syscall } = error as NodeJS.ErrnoException;

@@ -31,7 +31,7 @@ function showOnDesktop({ title, text }: Message): Promise<unknown> {
 const withEntities = (text: string): string =>
   text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
 
-/** Their webhooks are known by the path too, which a proxy keeps. */
+/** The body for a Slack or Discord webhook. Each is known by its path too, which a proxy leaves as it is. */
 function jsonFor({ hostname, pathname }: URL, text: string): object | undefined {
   if (/(^|\.)slack\.com$/.test(hostname) || /^\/services\/\w+\/\w+\/|\/slack$/.test(pathname))
     return { text: withEntities(text) };
@@ -61,7 +61,7 @@ async function post(target: string, { title, text }: Message): Promise<void> {
   if (!response.ok) throw new Error(`it answered ${response.status}`);
 }
 
-/** The rest of a webhook's address is its secret. */
+/** Names a webhook by its host alone, as the rest of its address is a secret. */
 export function nameOfTarget(target: string): string {
   return target === "desktop" ? "the desktop" : new URL(target).host;
 }

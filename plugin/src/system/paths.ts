@@ -80,7 +80,7 @@ export function holdsHome(folder: string): boolean {
   return isWithin(folder, home) || (existsSync(home) && isWithin(folder, realpathSync.native(home)));
 }
 
-/** An empty `.git`, which Codex's sandbox can leave behind, makes none. */
+/** An empty `.git`, which Codex's sandbox can leave behind, does not count. */
 export function isRepository(folder: string): boolean {
   const git = join(folder, ".git");
   return existsSync(join(git, "HEAD")) || (existsSync(git) && statSync(git).isFile());

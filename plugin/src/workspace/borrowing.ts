@@ -7,7 +7,7 @@ import { isOwnFile } from "../system/files.ts";
 import { fromRecords, git } from "../system/git.ts";
 import { copyIndex, type Index, type Repository } from "./repository.ts";
 
-/** Git may have changed a file with one of these on its way in. The second kind can only have changed its size. */
+/** Attributes by which git changes a file as it stores it. A change of line endings always shows in the size. */
 const FILTERS = "!filter !ident !working-tree-encoding";
 const LINE_ENDINGS = "!text !eol !crlf";
 

@@ -91,12 +91,12 @@ export class Checkout {
     return this.#ledger.read() !== undefined;
   }
 
-  /** As of the last look, and since the last `news`. */
+  /** Whether somebody else changed a file between the last call of `news` and the last look. */
   get othersHaveChanged(): boolean {
     return this.#ledger.read()?.othersChanged === true;
   }
 
-  /** Nothing that is there now is work. */
+  /** Starts a round: the present files become the base, with no work in hand. */
   begin(): Promise<Look> {
     return this.#inTurn(() => this.#restart());
   }
@@ -135,7 +135,7 @@ export class Checkout {
     await this.#inTurn(() => this.#catchUp(ALL));
   }
 
-  /** Resolves once the files may pass to the other side. Never rejects. */
+  /** Resolves once the look of the last `letWrite` is done, so that the files may change again. Never rejects. */
   async hasLooked(): Promise<void> {
     await this.#looking;
   }
@@ -167,7 +167,7 @@ export class Checkout {
     return this.#ledger.read()?.seen.snapshot;
   }
 
-  /** What has happened since the last asking. `branch` is the one to be on. */
+  /** The work so far, and what others have done since the last call. `branch` should be the one checked out. */
   news(branch?: string): Promise<{ work: Patch; othersChanged: boolean; obstacle?: Obstacle }> {
     return this.#inTurn(async () => {
       const root = await repositoryRoot(this.workspace.directory);

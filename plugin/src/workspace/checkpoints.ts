@@ -62,7 +62,7 @@ export async function addCheckpoint(
   return { ...label, commit, snapshot };
 }
 
-/** Those that a turn began on or left. */
+/** The checkpoints that a turn began on or left. */
 export function ofTurns(checkpoints: Checkpoint[]): Checkpoint[] {
   return checkpoints.filter(({ kind }) => kind === "before" || kind === "iteration" || kind === "settled");
 }

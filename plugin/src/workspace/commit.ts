@@ -91,10 +91,10 @@ async function runCommit(
     try {
       if (child.pid) process.kill(hasGroup ? -child.pid : child.pid, name);
     } catch {
-      // It has ended already.
+      // Git has ended already.
     }
   }
-  // As by Ctrl+C, since a hook may have stashed the user's changes, and has to put them back.
+  // Git is stopped by SIGINT, since a hook may have stashed the user's changes, and has to put them back.
   const ending = AbortSignal.any([AbortSignal.timeout(LONGEST_COMMIT_MS), ...(signal ? [signal] : [])]);
   const interrupt = (): void => send("SIGINT");
   ending.addEventListener("abort", interrupt);

@@ -7,7 +7,7 @@ import { MINUTE } from "../basics/quantities.ts";
 import { Refusal } from "../basics/refusal.ts";
 import { git, gitSaid, succeeds } from "../system/git.ts";
 
-/** CI often names the committer in the environment, of which `git()` passes on no such variable by itself. */
+/** The variables that name the author and the committer. CI often sets them, and `git()` would drop them. */
 export function gitIdentity(): NodeJS.ProcessEnv {
   return Object.fromEntries(Object.entries(process.env).filter(([name]) => /^GIT_(AUTHOR|COMMITTER)_/.test(name)));
 }

@@ -26,7 +26,7 @@ async function list(directory: string, prefix: string): Promise<Old[]> {
     .sort((one, other) => Number(one.byRestore) - Number(other.byRestore) || one.number - other.number);
 }
 
-/** Git changed those files on their way in, so each checkpoint is checked out, and stored again as it came out. */
+/** Format 1 stored files through git's filters, so each checkpoint is checked out, and stored again as it came out. */
 async function bringOver(workspace: Workspace, loopId: string, olds: Old[]): Promise<Checkpoint[]> {
   const { repository } = workspace;
   const { root, prefix } = await workspace.locate();

@@ -17,7 +17,7 @@ export interface Look {
   snapshot: string;
   head: string;
   branch: string;
-  /** No snapshot holds these. */
+  /** The paths that git ignores, which no snapshot holds. */
   ignored: string[];
   staged: string[];
 }

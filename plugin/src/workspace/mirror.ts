@@ -14,7 +14,7 @@ import { entryNow } from "./listing.ts";
 /** A check can't do without these, so they are copied whatever their size. */
 const DEPENDENCIES = /^(node_modules|\.?venv|vendor|\.yarn|\.bundle)$/;
 const MOST_OF_THE_REST = { bytes: 512 * MB, entries: 20_000 };
-/** They hold what was made of other code, or of another path. Inside a package, such a name is the package's own. */
+/** Not copied, as they were made from other code or at another path. Inside a dependency, such a folder is copied. */
 const CACHES = /^(__pycache__|\.\w*_?cache|\.vite.*|\.[tn]ox|\.git)$/;
 /** Where tools note the project's full path, and would follow it back: launchers, editable installs and build rules. */
 const NOTES_A_PATH =

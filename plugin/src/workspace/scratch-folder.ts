@@ -26,7 +26,7 @@ function removeHeld(): void {
     try {
       rmSync(folder, { recursive: true, force: true });
     } catch {
-      // The next process finds it abandoned.
+      // A later process removes the folder, in `removeAbandoned`.
     }
   }
 }

@@ -78,7 +78,7 @@ async function fromUsersIndex(repository: Repository, index: Index, root: string
   const borrowed = await readBorrowed(repository, index, root, await borrowIndex(index, root));
   // Reading every file's mode comes next and takes longer, so git's threads would only take the processor from that.
   const touched = touchedIn(index, ["-c", "core.preloadIndex=false"]);
-  // There is also time for the trees, most of which will stay as they are.
+  // The trees are written in advance too, as most will not change and the final `writeTree` can reuse them.
   return { ...borrowed, touched: inAdvance(touched.finally(() => succeeds(writeTree(index)))) };
 }
 
@@ -192,7 +192,7 @@ export function takeSnapshot(repository: Repository, root: string, options: Snap
 
     const tree = await writeTree(index);
     const stamp = await stampOfIndex(index.file);
-    // Only a cache, and Windows refuses while another process reads it.
+    // The kept index is only a cache, so this may fail, as on Windows while another process reads it.
     await rename(index.file, last).catch(() => {});
     for (const path of removed) trusted.delete(path);
     for (const path of fresh.keys()) trusted.add(path);

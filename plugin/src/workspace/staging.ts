@@ -8,7 +8,7 @@ import type { Workspace } from "./workspace.ts";
 export interface Staged extends Merged {
   /** The files that the patch changes in the tree. */
   files: string[];
-  /** Those that it changes too, and that were there untracked. */
+  /** The files that the patch changes and the tree does not get, as they were there untracked. */
   leftOut: string[];
 }
 

@@ -1,4 +1,4 @@
-// A check that reads the user's folder would judge their files, and not the loop's work.
+// Finds how a check in a worktree could read the user's folder, and so judge their files and not the loop's work.
 
 import { readFile, realpath } from "node:fs/promises";
 import { basename, delimiter, isAbsolute, join } from "node:path";

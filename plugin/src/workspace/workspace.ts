@@ -93,7 +93,7 @@ export class Workspace {
     return this.repository.git(args, { maxBytes });
   }
 
-  /** Those of a loop that has long been paused may have been pruned. */
+  /** Whether the snapshot still exists. Those of a loop that has long been paused may have been pruned. */
   has(snapshot: string): Promise<boolean> {
     return succeeds(this.repository.git(["cat-file", "-e", snapshot]));
   }

@@ -72,7 +72,7 @@ export class Worktree {
       await changeWorktrees(this.root, ["repair", this.path]);
   }
 
-  /** What kept the loop from starting may have been mended in a commit since. git leaves any work alone. */
+  /** Fast-forwards to `base`, where a new commit may mend what kept the loop from starting. No edit is overwritten. */
   async #catchUp(base: string): Promise<void> {
     const head = (): Promise<string> => git(this.path, ["rev-parse", "HEAD"]);
     const before = await head();

@@ -17,7 +17,10 @@ const WORDS = new Map<string, "status" | "help" | "cancel">([
   ["help", "help"],
 ]);
 
-/** A flag that needs another beside it counts if that is named, and then turns out to be a flag too. */
+/**
+ * A flag with `beside` counts only if its partner `isGiven`. If the partner proves to be mere text, this reads
+ * again.
+ */
 function takeFlags(args: string, isGiven: (name: string) => boolean): { flags: Options; task: string; ended: boolean } {
   const all = flagsWhere(GOAL_FLAGS, ({ beside }) => beside?.some(isGiven) ?? true);
   const table = flagsWhere(all, ({ internal }) => !internal);

@@ -1,7 +1,7 @@
 import { type FlagTable, flagsWhere, GOAL_FLAGS } from "../flags.ts";
 import type { OptionKey, Options } from "../table.ts";
 
-/** They name another kind of work than a plan of the loop's own, or keep that from becoming a pull request. */
+/** The options that `ship` does not take: they ask for other work than its own plan, or rule out a pull request. */
 const OF_OTHER_WORK: OptionKey[] = [
   ...(["tasks", "plan", "rule", "forceLoop", "noCommit", "noWorktree"] as const),
   ...(["minimize", "maximize", "target", "metric", "noConfirm"] as const),

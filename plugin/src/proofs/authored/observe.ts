@@ -30,7 +30,7 @@ export interface AuthorsWork {
   tests: AuthoredTests;
   /** The files in which more than tests has changed. */
   code: string[];
-  /** The test files that were there, and that it has changed or removed. */
+  /** The test files that were there, and that the author has changed or removed. */
   edited: string[];
   removed: string[];
   trials: AuthorsRun[];

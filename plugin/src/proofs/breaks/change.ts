@@ -8,7 +8,7 @@ import { testsInside } from "../tests/rust.ts";
 import type { Split } from "../tests/split.ts";
 import { breaksOf, type Candidate, type ChangedFile } from "./making.ts";
 
-/** Tests seldom read these, and nobody would expect them to. */
+/** Documents, settings and data. Tests are not expected to notice a break in these. */
 const BESIDE_THE_CODE =
   /\.(mdx?|rst|adoc|txt|json[c5]?|ya?ml|toml|ini|cfg|xml|svg|csv|css|mod|sum|lock|map|d\.[cm]?ts|pyi)$|(^|\/)(\.[^/]+|docs?\/|examples?\/|bench\w*\/|[A-Z]+$|Makefile$)/;
 const LOCK_FILE = /[.-]lock(\.\w+)?$|\.sum$/;

@@ -59,7 +59,7 @@ function replacing(
 const isBalanced = (code: string): boolean =>
   code.replace(/[^([{]/g, "").length === code.replace(/[^)\]}]/g, "").length;
 
-/** Deleting a function's result does not build in these two, and returning an empty one does. */
+/** For Go and Rust, where a function with its `return` deleted does not build, and one with an empty result does. */
 function returningAtOnce(path: string, line: Line): Alteration | undefined {
   const results =
     path.endsWith(".go") && /^func (?:\(.*?\) )?\w+(?:\[.*?\])?\(.*?\) \(?([^{]*?)\)? ?\{/.exec(line.code)?.[1];

@@ -23,7 +23,7 @@ export interface Candidate {
   context(): string;
 }
 
-/** Whatever is done to these lines only takes a name away. */
+/** Lines of imports and exports. Breaking one only takes a name away, which says nothing about the tests. */
 const IMPORTS =
   /^\s*(import|from|use|pub use|using|package|#include|#!?\[|export (\*|\{|type|interface)|__all__|(pub )?mod )|\brequire\(/;
 const DECLARES =
@@ -64,7 +64,7 @@ function breaksOfFile({ path, text, hunks }: ChangedFile, isNewName: (word: stri
     context: () => withHeadings(texts, at),
   });
   const isCode = ({ code }: Line): boolean => /\w/.test(code) && code.length < LONGEST_LINE && !IMPORTS.test(code);
-  // A test that a name exists would notice that it is gone.
+  // A definition is never deleted: even a test that only checks for the name would notice that.
   const defines = ({ text, code }: Line): boolean =>
     DECLARES.test(code) || isNewName(NAMES_FIRST.exec(text)?.[1] ?? "");
   const bare = (some: Line[]): string =>

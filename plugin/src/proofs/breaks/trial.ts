@@ -50,7 +50,7 @@ export async function tryBreaks(
   const trial: Trial = { noticed: [], unnoticed: [], isSample: false };
   const began = performance.now();
 
-  /** The grade may still rise. */
+  /** Whether another noticed break could still raise the grade. */
   const isOpen = (): boolean => {
     const tried = { ...evidence, trial };
     return !gainOf(tried) || unexcused(tried).length > unexcused(evidence).length;

@@ -19,7 +19,7 @@ const IMPLIED_TIMEOUT_MS = 2 * MINUTE;
 const fileOf = ({ command, snapshot }: Started, { folder }: Place): string =>
   join(folder, "results", `${digest(`${snapshot} ${command}`)}.json`);
 
-/** The first of the four runs, as far as it is known. */
+/** The check's stored run from before the work, if it had one. */
 export function runAtStart(started: Started | undefined, place: Place): TestRun | undefined {
   if (started?.passed === undefined) return undefined;
   return { passed: started.passed, tests: started.tests && JSON.parse(readFileSync(fileOf(started, place), "utf8")) };
@@ -69,7 +69,7 @@ export async function takeBaseline(
   place: Place,
 ): Promise<{ base: Started[] } & BaselineNews> {
   const checks = spec.checks.filter((check) => !startOf(check, earlier));
-  // The loop's first checkpoint has only just read the files, and the agent waits for a second reading too.
+  // Shares the snapshot of the loop's first checkpoint, as a second one would keep the agent waiting.
   const sides = await compareWithStart(place, earlier[0]?.snapshot, place.workspace.currentSnapshot());
   const runs: { check: Check; run: Ran; isOfStart: boolean }[] = [];
   for (const check of spec.perItem ? [] : checks) {

@@ -9,7 +9,7 @@ import { lostBetween, reproduces } from "../tests/runs.ts";
 import type { Attempt, Copy, Mixing } from "./mixing.ts";
 import { rerunIfNewlyRed, runAt } from "./run.ts";
 
-/** A linter that was mended would notice no break. */
+/** Breaks need a check that runs tests: a linter that went from red to green would notice none. */
 function wantsBreaks({ breaks, split, now }: Mixing, evidence: Evidence): boolean {
   const gain = claimedGainOf(evidence);
   const runsTests = now.tests !== undefined || split.trailNow.commands.some((command) => /test|spec/i.test(command));
@@ -23,7 +23,7 @@ async function examine(mixing: Mixing, known: Evidence, copy: Copy): Promise<Evi
   const { attempt } = copy;
   const evidence = { ...known };
   const isEdited = editedIn(split.changes).length > 0;
-  // The originals have just run, as they were and beside the new files.
+  // No original test was edited or lost, so the real run has already tried them on the new code.
   const hasRun = copy.isNarrowed && !isEdited && start?.passed && lostBetween(start, now).length === 0;
   const withOriginals = hasRun ? undefined : await split.originals();
   if (withOriginals)
@@ -32,7 +32,7 @@ async function examine(mixing: Mixing, known: Evidence, copy: Copy): Promise<Evi
   const withOldCode = split.changes.length > 0 && (isBroken || !isMended(evidence)) && (await split.onOldCode());
   if (withOldCode) evidence.onOldCode = await attempt(withOldCode, split.trailNow);
 
-  // A pass in the copy counts if the copy can fail, and a failure if it can pass.
+  // Trust a pass in the copy only if the copy fails as the start did, and a failure only if it matches the real run.
   const hasFailed = isBroken || failsOnOldCode(evidence);
   if (!hasFailed && isEdited && start?.passed === false && (await attempt(sides.start, split.trailThen)).passed)
     return undefined;

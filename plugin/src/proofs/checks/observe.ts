@@ -87,7 +87,7 @@ export async function observeChecks(spec: Checks, base: Started[] | undefined, p
     if (spec.authored && isTelling(now) && !check.lints && !check.hidden)
       each.authored = await holdAuthored({ ...job, spec }, spec.authored, sides.now, now);
     if (each.authored?.weakened.length) break;
-    // One proof is enough, and a metric loop has its own.
+    // No breaks once another check has proved the gain, nor in a metric loop, whose measure is its proof.
     const needsBreaks = spec.breaks !== 0 && !spec.onlyGuard && !evidence.some((other) => other.trial && gainOf(other));
     if (isTelling(now) && !check.lints)
       Object.assign(

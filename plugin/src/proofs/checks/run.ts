@@ -63,7 +63,7 @@ export function runInCopy(job: Job, trail: Trail, snapshots: { snapshot: string;
   return inCopyOf(job.place, snapshots, (site) => runAt(site, job, trail));
 }
 
-/** Runs once more if that may change the verdict: what failed is all new. */
+/** Runs the check, and once more if new failures alone would refuse the claim, as they may be flaky. */
 export async function rerunIfNewlyRed(
   run: () => Promise<Ran>,
   start: TestRun | undefined,

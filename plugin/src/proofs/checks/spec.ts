@@ -3,9 +3,9 @@ import type { Check, CheckResult } from "../results.ts";
 export interface Checks {
   checks: Check[];
   timeoutMs: number;
-  /** They are about a worklist's item, so there is nothing to run before the first. */
+  /** The checks are about a worklist's item, so there is nothing to run before the first item. */
   perItem: boolean;
-  /** Another proof shows the gain, so they only have to keep passing. */
+  /** Another proof shows the gain, so the checks only have to keep passing. */
   onlyGuard?: boolean;
   /** Globs of JUnit reports, and of tests that their names don't give away. */
   junit: string[];
@@ -17,7 +17,7 @@ export interface Checks {
   breaks?: number;
   /** The plan whose tasks are worked through. The loop ticks it between two of them. */
   tasks?: string;
-  /** These count among the originals. */
+  /** The tests of `--tests-first`. They count as original tests, which the work must not weaken. */
   authored?: AuthoredTests;
   /** The work has had its verdict elsewhere, and the checks only have to hold here too. */
   isRerun?: boolean;
@@ -57,7 +57,7 @@ export function whyUnusable(check: Check, { outcome }: Pick<Started, "outcome"> 
   return outcome === "not-found" ? "can't run here" : outcome === "timed-out" ? "takes too long" : undefined;
 }
 
-/** Why each check that is left out is so. */
+/** A line for each check that is left out, with the reason. */
 export function describeUnusable({ checks }: Checks, base?: Started[]): string[] {
   return checks.flatMap((check) => {
     const why = whyUnusable(check, startOf(check, base));
@@ -69,7 +69,7 @@ export function inUse({ checks }: Checks, base?: Started[]): Check[] {
   return checks.filter((check) => !whyUnusable(check, startOf(check, base)));
 }
 
-/** Those that would run a new test, and that the agent may know of. */
+/** The checks that would run a new test, and that the agent may know of. */
 export function checksOfTests(spec: Checks, base?: Started[]): Check[] {
   return inUse(spec, base).filter(({ lints, hidden }) => !lints && !hidden);
 }

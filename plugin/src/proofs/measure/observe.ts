@@ -19,7 +19,7 @@ export interface Measured extends Reading {
 
 const DATA = /bench|fixture|data/i;
 
-/** The first run that names a metric fixes it. */
+/** Measures for as long as `wantsMore` says. The metric that the first run names is the one read from later runs. */
 async function sample(
   spec: Measure,
   standing: Standing | undefined,
@@ -55,7 +55,7 @@ export async function measureStart(spec: Measure, place: Place): Promise<Standin
   return { start: samples, best: samples, metric, others: { start: others, best: others }, guarded };
 }
 
-/** What the command leads to is as much a part of the measurement as its data are. */
+/** The changed files that belong to the measurement: the command's scripts and settings, and its data. */
 async function changesToMeasurement(spec: Measure, sides: Comparison, place: Place): Promise<string[]> {
   const scope = { tests: [...spec.tests, "**/bench*/**"], junit: [] };
   const { changes = [] } = (await splitChanges(sides, spec.command, scope)) ?? {};

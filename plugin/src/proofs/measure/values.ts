@@ -30,7 +30,7 @@ export interface Reading {
 export interface Standing {
   start: number[];
   best: number[];
-  /** How much of the way from the one to the other came from changes that are not the loop's. */
+  /** How much of the way from `start` to `best` came from changes that are not the loop's. */
   drift?: number;
   metric?: string;
   /** Absent in a record from before metrics had names, until its next measurement. */

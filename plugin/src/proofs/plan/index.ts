@@ -7,7 +7,7 @@ import type { Proof } from "../proof.ts";
 import { objectionWith } from "../results.ts";
 import { compare } from "./compare.ts";
 
-/** Released versions recorded Kiro's optional boxes too, with the star at the start of their text. */
+/** An older baseline may hold Kiro's optional boxes, whose text starts with a star. They are not required. */
 const OPTIONAL = /^\\?\*\s/;
 
 /** A plan that is gone has no boxes. */

@@ -65,7 +65,7 @@ export async function runProbed(
   try {
     const before = await stampsOf(junit, cwd);
     const probed = await shell(switchesFor(commands, folder, { ...process.env, ...options.env }));
-    // The exit code can't tell, as a pipe hides it.
+    // Only the output shows that a runner rejected a switch, since a pipe hides the exit code.
     const wasRejected = rejectedOurSwitches(probed.output);
     const run = wasRejected ? await shell({}) : probed;
     const ours = wasRejected ? [] : namesIn(folder).flatMap((name) => (name === "bin" ? [] : join(folder, name)));

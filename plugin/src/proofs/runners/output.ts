@@ -49,7 +49,10 @@ function readCargo(lines: string[]): TestResult[] {
   });
 }
 
-/** Its summary names the failures a second time, and a retry names a test for each try. It can be told to name fewer. */
+/**
+ * nextest repeats names in its summary and on retries, so the last counts. Gives none if it named fewer than it
+ * ran.
+ */
 function readNextest(lines: string[]): TestResult[] {
   const tests = new Map<string, TestResult>();
   for (const line of lines) {

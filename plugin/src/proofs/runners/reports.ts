@@ -50,7 +50,7 @@ function readJest({ name: file, status, assertionResults }: JestFile): TestResul
       status: status === "passed" || status === "failed" ? status : "skipped",
     }),
   );
-  // It did not load, or a hook threw after its tests.
+  // The file did not load, or a hook threw after its tests.
   const failsItself = status === "failed" && !tests.some((test) => test.status === "failed");
   return failsItself ? [...tests, { file, name: file, status }] : tests;
 }

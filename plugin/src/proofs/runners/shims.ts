@@ -26,7 +26,10 @@ exec ${program} "$@"
 `;
 }
 
-/** Each has every test run, and be named. Go's -json would not do, as a later command may read the output. */
+/**
+ * Each shim makes its runner run and name every test. Go gets -v, not -json, as a later command may read the
+ * output.
+ */
 export const SHIMS = {
   go: withArguments("go", "test", "-v", "-failfast"),
   cargo: `[ "$1" = run ] && exec cargo "$@"\n${withArguments("cargo", "t|test|run", "--no-fail-fast", "-q|--quiet|--fail-fast|--no-fail-fast")}`,

@@ -1,4 +1,4 @@
-// What the four runs of one check say about its tests.
+// What a check's four runs (old or new tests, on old or new code) say. The "originals" are the old tests.
 
 import { uniqueBy } from "../../basics/collections.ts";
 import { listOf, plural } from "../../basics/quantities.ts";

@@ -22,7 +22,7 @@ function newTests({ start, now, onOldCode }: Evidence): TestResult[] {
   return old.length < all.length ? minus(all, old) : all;
 }
 
-/** What the four runs show, before any break is tried. */
+/** The gain that the runs in `Evidence` show, before any break is tried. */
 export function claimedGainOf(evidence: Evidence): Gain | undefined {
   const { start, now, originals = now } = evidence;
   if (isMended(evidence)) return { by: "existing", tests: minus(failedIn(start), failedIn(originals)) };

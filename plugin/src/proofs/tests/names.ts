@@ -1,4 +1,4 @@
-// What is a test by its name alone. To take a file for one costs a run, and to miss one costs the proof.
+// Tells test files by name. It errs towards "test": a wrong match costs only a run, and a miss costs the proof.
 
 const FOLDER =
   /(^|\/)(__)?(tests?|specs?|e2e|cypress|test[_-]?(data|utils?|helpers?|support|lib|kit)|fixtures?|mocks|snapshots|golden|expected|[^/]*[._-](tests?|snapshots))(__)?\//i;

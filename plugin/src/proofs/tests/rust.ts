@@ -9,7 +9,7 @@ interface Item {
   to: number;
 }
 
-/** With the attributes before it. */
+/** An attribute that marks a test item, with any attributes before it. */
 const FOR_TESTS = /^([ \t]*)(?:#\[.*\]\s*)*?#\[(?:cfg\((?:all\()?test\b|(?:\w+::)?(?:rs)?test\b)/gm;
 
 /** Where the item that begins at `from` ends: at its semicolon, a field's comma, or the brace that closes it. */

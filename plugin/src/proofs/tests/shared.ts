@@ -71,7 +71,7 @@ const whole = (piece: RegExp): SharedFormat => ({ ...inPieces(piece, () => true)
 const SECTION = /^\[+([^\]\n]+)\].*(?:\n(?!\[).*)*/gm;
 /** A rule with its recipe, or a variable. */
 export const MAKE_PIECE = /^(?:export +|override +)*([^\s:=#][^:=#\n]*?) *[:?+!]*[:=].*(?:(?:(?<=\\)\n|\n+\t).*)*/gm;
-/** Its key is its name and first argument. */
+/** A CMake command. Its key is its name and first argument. */
 const CMAKE_COMMAND =
   /^[ \t]*(?!(?:end|else)?(?:if|foreach|function|macro)\b)(\w+ *\(\s*(?:NAME\s+)?[^\s)]*)(?:"[^"]*"|[^")])*\).*/gm;
 export const MAKEFILE = /(^|\/)((GNU)?[Mm]akefile|[^/]*\.mk)$/;

@@ -10,7 +10,7 @@ const TOKEN = /\$\(|&&|\|\||\d?[<>]+&?|&>|[;&|()`\n]|(?:"(?:\\.|[^"\\])*"|'[^']*
 export function shellCommands(script: string): SimpleCommand[] {
   const commands: SimpleCommand[] = [{ words: [], piped: false }];
   const text = script.replace(/\\\r?\n/g, " ").replace(/(^|\s)#.*/g, "$1");
-  // The usual way to say "beside this script".
+  // `$(dirname …)` is how a script names its own folder, so it is read as ".".
   for (const [token] of text.replace(/\$\(dirname [^)]*\)/g, ".").matchAll(TOKEN)) {
     const current = commands.at(-1) as SimpleCommand;
     current.piped ||= token === "|";

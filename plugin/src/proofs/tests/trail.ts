@@ -1,4 +1,4 @@
-// What a check leads to. No folder is kept track of: a name stands for every file, script or target that has it.
+// Finds the scripts, targets and settings that a check uses. `cd` is not followed: a name matches in any folder.
 
 import { posix } from "node:path";
 import picomatch from "picomatch";
@@ -20,7 +20,7 @@ export interface Trail {
   /** The scripts that are run, and the settings that are read. */
   files: Set<string>;
   uses: Set<string>;
-  /** What the check itself names, and is there. */
+  /** The existing files, scripts and targets that the check's own command names. */
   entries: Set<string>;
 }
 
@@ -191,7 +191,7 @@ class Tracer implements Trail {
     const expand = (text: string): string =>
       text.replace(/\$[({]([\w.-]+)[)}]/g, (_, name: string) => {
         const value = name === "MAKE" ? "make" : piecesOf(name).join(" ");
-        // A list of sources grows with honest work.
+        // A variable that lists source files is no part of the check, as ordinary work adds to it.
         if (!SOURCES.test(value) || /test/i.test(name)) this.uses.add(`make ${name}`);
         return value.slice(0, 2000);
       });
