@@ -75,7 +75,7 @@ export async function walk(
 }
 
 /** A walk that passes over the `skipped` names, and gives whole paths. */
-export async function listFiles(root: string, skipped: ReadonlySet<string>, limit = Infinity): Promise<string[]> {
-  const paths = await walk(root, (_path, { name }) => !skipped.has(name), limit);
+export async function listFiles(root: string, skipped: ReadonlySet<string>): Promise<string[]> {
+  const paths = await walk(root, (_path, { name }) => !skipped.has(name));
   return paths.map((path) => join(root, path));
 }

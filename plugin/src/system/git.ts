@@ -56,6 +56,11 @@ export function git(cwd: string, args: string[], options: GitOptions = {}): Prom
   });
 }
 
+/** What git prints, trimmed. Empty if it fails. */
+export async function gitOrEmpty(cwd: string, args: string[]): Promise<string> {
+  return (await git(cwd, args).catch(() => "")).trim();
+}
+
 export const succeeds = (work: Promise<unknown>): Promise<boolean> => work.then(() => true).catch(() => false);
 
 /** The line of a failure that says why. */
@@ -77,7 +82,7 @@ export async function gitRefusal(directory: string): Promise<string | undefined>
 
 /** The commit that is checked out. Empty before the first, and outside a repository. */
 export async function headOf(root: string): Promise<string> {
-  return gitRoot(root) ? (await git(root, ["rev-parse", "--quiet", "--verify", "HEAD"]).catch(() => "")).trim() : "";
+  return gitRoot(root) ? gitOrEmpty(root, ["rev-parse", "--quiet", "--verify", "HEAD"]) : "";
 }
 
 /** The records in the output of a `-z` command. */

@@ -3,7 +3,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Obstacle } from "../basics/settlement.ts";
-import { fromRecords, git, succeeds } from "../system/git.ts";
+import { fromRecords, git, gitOrEmpty, succeeds } from "../system/git.ts";
 
 const OPERATIONS = {
   "rebase-merge": "rebase",
@@ -47,7 +47,7 @@ export async function treeOf(root: string, commit: string): Promise<string> {
 /** The latest commit since `since` whose message has this line. */
 export async function findCommit(root: string, since: string, line: string): Promise<string | undefined> {
   const args = ["log", "-1", "--format=%h", "--fixed-strings", `--grep=${line}`, since ? `${since}..HEAD` : "HEAD"];
-  return (await git(root, args).catch(() => "")).trim() || undefined;
+  return (await gitOrEmpty(root, args)) || undefined;
 }
 
 /** The paths that differ from HEAD, staged or not. */

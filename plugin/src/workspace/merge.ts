@@ -87,7 +87,7 @@ export async function merge(index: Index, onto: string, patch: Patch): Promise<M
 }
 
 /** Lends `use` an index of the private repository, in which every snapshot so far can be read. */
-export async function withSnapshots<T>(workspace: Workspace, use: (index: Index) => Promise<T>): Promise<T> {
+async function withSnapshots<T>(workspace: Workspace, use: (index: Index) => Promise<T>): Promise<T> {
   await workspace.secure();
   return workspace.repository.withIndex((await workspace.locate()).root, use);
 }

@@ -2,7 +2,7 @@
 
 import { basename, dirname, extname } from "node:path";
 import { Refusal } from "../basics/refusal.ts";
-import { git } from "../system/git.ts";
+import { git, gitOrEmpty } from "../system/git.ts";
 import { refuseTakenBranch } from "./committing.ts";
 import { branchOf } from "./head.ts";
 
@@ -26,22 +26,17 @@ export async function leaveDefaultBranch(
   file: string,
   wanted = nameAfter(file),
 ): Promise<{ branch: string; isNew: boolean }> {
-  const said = (args: string[]): Promise<string> =>
-    git(root, args).then(
-      (text) => text.trim(),
-      () => "",
-    );
   const [current, remote, configured] = await Promise.all([
     branchOf(root),
-    said(["symbolic-ref", "--short", "refs/remotes/origin/HEAD"]),
-    said(["config", "init.defaultBranch"]),
+    gitOrEmpty(root, ["symbolic-ref", "--short", "refs/remotes/origin/HEAD"]),
+    gitOrEmpty(root, ["config", "init.defaultBranch"]),
   ]);
   if (current && ![...USUAL_DEFAULTS, configured, remote.replace("origin/", "")].includes(current))
     return { branch: current, isNew: false };
-  if (wanted.startsWith("-") || !(await said(["check-ref-format", "--normalize", `refs/heads/${wanted}`])))
+  if (wanted.startsWith("-") || !(await gitOrEmpty(root, ["check-ref-format", "--normalize", `refs/heads/${wanted}`])))
     throw new Refusal(`The plan's branchName, "${wanted}", can't be the name of a branch.`);
   let branch = wanted;
-  for (let count = 2; await said(["show-ref", "--verify", `refs/heads/${branch}`]); count++)
+  for (let count = 2; await gitOrEmpty(root, ["show-ref", "--verify", `refs/heads/${branch}`]); count++)
     branch = `${wanted}-${count}`;
   await refuseTakenBranch(root, branch);
   await git(root, ["switch", "--create", branch]);

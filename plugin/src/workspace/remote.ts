@@ -2,18 +2,12 @@
 
 import { listOf, plural } from "../basics/quantities.ts";
 import { messageOf, Refusal } from "../basics/refusal.ts";
-import { fromRecords, git, gitSaid, succeeds } from "../system/git.ts";
+import { fromRecords, git, gitOrEmpty, gitSaid, succeeds } from "../system/git.ts";
 import { gitIdentity } from "./committing.ts";
 import { branchOf, isAncestor } from "./head.ts";
 
 /** The user's own ways of reaching a remote, which other runs of git do without. */
 const TRANSPORT = /^GIT_(SSH|ASKPASS|SSL_|PROXY_|HTTP_)/;
-
-const said = (root: string, args: string[]): Promise<string> =>
-  git(root, args).then(
-    (text) => text.trim(),
-    () => "",
-  );
 
 export class Remote {
   readonly root: string;
@@ -28,8 +22,8 @@ export class Remote {
 
   /** The one that the checked-out branch follows, else `origin`, else the only one. */
   static async of(root: string): Promise<Remote> {
-    const names = (await said(root, ["remote"])).split("\n").filter(Boolean);
-    const followed = await said(root, ["config", `branch.${await branchOf(root)}.remote`]);
+    const names = (await gitOrEmpty(root, ["remote"])).split("\n").filter(Boolean);
+    const followed = await gitOrEmpty(root, ["config", `branch.${await branchOf(root)}.remote`]);
     const name = [followed, "origin"].find((each) => names.includes(each)) ?? (names.length === 1 && names[0]);
     if (name) return new Remote(root, name);
     throw new Refusal(
@@ -40,7 +34,7 @@ export class Remote {
   }
 
   url(): Promise<string> {
-    return said(this.root, ["remote", "get-url", "--push", this.name]);
+    return gitOrEmpty(this.root, ["remote", "get-url", "--push", this.name]);
   }
 
   #git(args: string[], folder = this.root, hooks = false): Promise<string> {
@@ -71,7 +65,7 @@ export class Remote {
   /** The branch that a pull request from `commit` goes to. Refuses if it would carry commits of the user's along. */
   async baseFor(commit: string): Promise<string> {
     const current = await branchOf(this.root);
-    const followed = (await said(this.root, ["config", `branch.${current}.merge`])).replace("refs/heads/", "");
+    const followed = (await gitOrEmpty(this.root, ["config", `branch.${current}.merge`])).replace("refs/heads/", "");
     const usual = (await this.#git(["ls-remote", "--symref", this.name, "HEAD"])).match(/refs\/heads\/(\S+)/)?.[1];
     for (const branch of [current, followed, usual]) {
       const tip = branch && (await this.fetch(branch));

@@ -58,7 +58,7 @@ export async function measureStart(spec: Measure, place: Place): Promise<Standin
 /** The changed files that belong to the measurement: the command's scripts and settings, and its data. */
 async function changesToMeasurement(spec: Measure, sides: Comparison, place: Place): Promise<string[]> {
   const scope = { tests: [...spec.tests, "**/bench*/**"], junit: [] };
-  const { changes = [] } = (await splitChanges(sides, spec.command, scope)) ?? {};
+  const { changes } = await splitChanges(sides, spec.command, scope);
   const named = readGlobs(spec.tests, place.directory);
   return changes
     .filter(

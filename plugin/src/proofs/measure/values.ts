@@ -54,7 +54,7 @@ const CLEAR_GAIN = 3.3;
 const isExact = (samples: number[]): boolean => samples.every((value) => value === samples[0]);
 const sum = (values: number[]): number => values.reduce((total, value) => total + value, 0);
 
-export const isNoisy = ({ start }: Standing): boolean => !isExact(start);
+const isNoisy = ({ start }: Standing): boolean => !isExact(start);
 
 export function meanOf(samples: number[]): number {
   return isExact(samples) ? (samples[0] ?? 0) : sum(samples) / samples.length;

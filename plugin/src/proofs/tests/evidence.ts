@@ -58,12 +58,18 @@ export interface Evidence {
   findings?: Finding[];
 }
 
+/** The originals that fail on the new code, and those that no longer run there. */
+interface Broken {
+  failing: TestResult[];
+  gone: TestResult[];
+}
+
 const MOST_FINDINGS = 10;
 
 export const editedIn = (changes: TestChange[]): TestChange[] => changes.filter(({ action }) => action !== "added");
 
 /** The originals hold when each still runs and passes, or fails as it did and does. */
-export function brokenOriginals(evidence: Evidence): { failing: TestResult[]; gone: TestResult[] } | undefined {
+export function brokenOriginals(evidence: Evidence): Broken | undefined {
   const { start, now, originals = now, changes = [] } = evidence;
   const old = among(failedIn(now), failedIn(start));
   const [failing, gone] = [minus(failedIn(originals), old), minus(lostBetween(start, originals), old)];
@@ -104,12 +110,6 @@ function shortfallOf({ start, now, originals, changes = [] }: Evidence): number 
 }
 
 const filesOf = (tests: TestResult[]): Set<string> => new Set(tests.map(({ file }) => file));
-
-/** The originals that fail on the new code, and those that no longer run there. */
-interface Broken {
-  failing: TestResult[];
-  gone: TestResult[];
-}
 
 function allPassedAtStart(start: TestRun, { failing, gone }: Broken): boolean {
   const [green, red] = [filesOf(passedIn(start)), filesOf(failedIn(start))];
