@@ -111,6 +111,7 @@ export function entriesOf(node: Node, dialect: Dialect, parent?: Entry): Entry[]
   const states = stateKeysOf(fields).map((key) => scalarOf(fields.get(key)).toLowerCase());
   const isDropped = states.some((state) => DROPPED.test(state));
   const mark: Mark = isDropped ? "dropped" : DONE.test(states[0] ?? "") ? "ticked" : "open";
+  const onlyGroups = children.length > 0 && states.length === 0;
   const entry: Entry = {
     id: own && parent?.id && /^\d+$/.test(own) ? `${parent.id}.${own}` : own,
     name: own ?? title,
@@ -123,8 +124,8 @@ export function entriesOf(node: Node, dialect: Dialect, parent?: Entry): Entry[]
     needs: [...linksOf(fields, "blocks"), ...scalarOf(fields.get("description")).split("\n").flatMap(neededIn)],
     checks: commandsOf(fields.get("check")),
     parent,
-    isContainer: scalarOf(fields.get("issue_type")) === "epic" || (children.length > 0 && states.length === 0),
-    ticks: children.length > 0 && states.length === 0 ? [] : ticksOf(node, dialect),
+    isContainer: scalarOf(fields.get("issue_type")) === "epic" || onlyGroups,
+    ticks: onlyGroups ? [] : ticksOf(node, dialect),
     unticks: statesOf(fields, dialect, false),
   };
   return [entry, ...children.flatMap((child) => entriesOf(child, dialect, entry))];

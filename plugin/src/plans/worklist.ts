@@ -20,8 +20,9 @@ function planIn(source: PlanSource): Plan | undefined {
     files: { "": text },
   } = source;
   const hasHeadings = /\.(?:md|markdown)$/i.test(name) && /^##+ /m.test(text ?? "");
+  const isPlainList = text !== undefined && !hasHeadings && !/[[{]|<task|:\s/.test(text) && !isJsonName(name);
   // A long list would take seconds to read as Markdown.
-  if (text !== undefined && !hasHeadings && !/[[{]|<task|:\s/.test(text) && !isJsonName(name)) return undefined;
+  if (isPlainList) return undefined;
   try {
     const outline = readOutline(source);
     return outline.boxes.length > 0 || hasHeadings ? planOf(outline) : undefined;

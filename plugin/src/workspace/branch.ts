@@ -91,7 +91,8 @@ export async function makeBranch(
     for (const [position, checkpoint] of turns.entries()) {
       const { kind, iteration, snapshot } = checkpoint;
       const following = turns[position + 1];
-      if (position <= turns.indexOf(start) || (following?.kind === kind && following.iteration === iteration)) continue;
+      const isSuperseded = following?.kind === kind && following.iteration === iteration;
+      if (position <= turns.indexOf(start) || isSuperseded) continue;
       const differences = await workspace.differences(last.snapshot, snapshot);
       const paths: Record<"written" | "deleted", string[]> = { written: [], deleted: [] };
       const isOthers = kind === "before" || kind === "base";

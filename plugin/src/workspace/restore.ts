@@ -62,10 +62,10 @@ export async function restoreFiles(
       (path) => isOurs(path) && !differing.has(path) && !manifestNow?.leftOut.includes(path),
     );
     for (const [path, entry] of await lookAt(root, [...written, ...unchanged])) {
-      const right = wanted && (Object.hasOwn(wanted.modes, path) ? wanted.modes[path] : usualMode(entry.mode));
-      if (right === undefined || !entry.isFile() || right === (entry.mode & 0o7777) || process.platform === "win32")
-        continue;
-      await chmod(join(root, path), right);
+      const mode = wanted && (Object.hasOwn(wanted.modes, path) ? wanted.modes[path] : usualMode(entry.mode));
+      const hasMode = entry.isFile() && process.platform !== "win32";
+      if (!hasMode || mode === undefined || mode === (entry.mode & 0o7777)) continue;
+      await chmod(join(root, path), mode);
       written.add(path);
     }
 

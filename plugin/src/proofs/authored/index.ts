@@ -20,7 +20,7 @@ function brokenIn({ start, now }: AuthorsRun): string[] {
   return [...among(failedIn(now), passedIn(start)), ...gone].map(({ name }) => name);
 }
 
-function problemsOf({ saysNone, hasExplained, disputed }: Authoring, work: AuthorsWork): Objection[] {
+function objectionsOf({ saysNone, hasExplained, disputed }: Authoring, work: AuthorsWork): Objection[] {
   const { code, edited, removed, trials } = work;
   if (code.length > 0 || disputed) return objectionWith("code-changed", code);
   const stuck = trials.find(({ result }) => result.outcome === "timed-out");
@@ -38,7 +38,7 @@ export const authoredProof: Proof<Authoring, never, AuthorsWork> = {
   judge(spec, _, work) {
     const areTelling = spec.disputed ? work.tests.paths.length > 0 : work.trials.some(hasNewFailure);
     return {
-      objections: problemsOf(spec, work),
+      objections: objectionsOf(spec, work),
       checks: work.trials.map(({ result }) => result),
       authored: areTelling ? [work.tests] : [],
     };

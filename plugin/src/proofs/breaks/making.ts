@@ -78,13 +78,11 @@ function breaksOfFile({ path, text, hunks }: ChangedFile, isNewName: (word: stri
       const [now, old] = [lines.slice(at, at + added), linesOf(path, removed.join("\n"))];
       const isInTests =
         path.endsWith(".rs") && !lines.slice(Math.max(0, at - 1), at + added + 1).some(({ code }) => /\S/.test(code));
-      const brings = (line: Line): boolean =>
+      const bringsName = (line: Line): boolean =>
         IMPORTS.test(line.code) || (defines(line) && (line.text.match(/[\w$]+/g) ?? []).some(isNewName));
-      const mayUndo =
-        !isInTests &&
-        !now.some(brings) &&
-        bare(now) !== bare(old) &&
-        (old.some(isCode) || (now.filter(isCode).length > 1 && added < lines.length - 1));
+      const changesCode = bare(now) !== bare(old);
+      const addsBlockToOldFile = now.filter(isCode).length > 1 && added < lines.length - 1;
+      const mayUndo = !isInTests && !now.some(bringsName) && changesCode && (old.some(isCode) || addsBlockToOldFile);
       const undoing = mayUndo ? [candidate(at, added, removed, "change undone")] : [];
       const ofLines = now.map((line, index) =>
         (isCode(line) ? alterationsOf(path, line, !defines(line)) : []).map(({ text, what }) =>

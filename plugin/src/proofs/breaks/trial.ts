@@ -50,8 +50,7 @@ export async function tryBreaks(
   const trial: Trial = { noticed: [], unnoticed: [], isSample: false };
   const began = performance.now();
 
-  /** Whether another noticed break could still raise the grade. */
-  const isOpen = (): boolean => {
+  const mayGradeRise = (): boolean => {
     const tried = { ...evidence, trial };
     return !gainOf(tried) || unexcused(tried).length > unexcused(evidence).length;
   };
@@ -79,8 +78,11 @@ export async function tryBreaks(
   const { usual, spare } = await candidatesOf(sides, split);
   let left = await tryUntil(hasSample, usual);
   // In a large change, an even sample can miss the few lines that a new test is about.
-  if (left.length > 0 && isOpen())
-    left = await tryUntil(() => !isOpen(), nearestFirst(left.slice(0, MOST_RANKED), await newTestLines(sides, split)));
+  if (left.length > 0 && mayGradeRise())
+    left = await tryUntil(
+      () => !mayGradeRise(),
+      nearestFirst(left.slice(0, MOST_RANKED), await newTestLines(sides, split)),
+    );
   if (left.length === 0) await tryUntil(() => trial.noticed.length > 0, spare, false);
   return { ...trial, isSample: left.length > 0 };
 }

@@ -41,6 +41,7 @@ export function judgeChecks(spec: Checks, base: Started[] | undefined, evidence:
   const gain = best && gainOf(best);
   const strengths = gain ? [strengthOf(best, gain)] : [];
   const why = findings.find(({ weakens }) => weakens)?.summary ?? tests.map(whyNoProof).find(Boolean);
+  const lacksProof = spec.requireProof && !gain && (isSound || spec.allowTestChanges);
   const isUnwatched = !spec.allowTestChanges && evidence.some(({ startIsGone }) => startIsGone);
   const isUnheld = evidence.some(({ authored }) => authored?.isUnknown);
   const facts = evidence.flatMap((each) =>
@@ -48,7 +49,7 @@ export function judgeChecks(spec: Checks, base: Started[] | undefined, evidence:
   );
   return {
     checks,
-    objections: spec.requireProof && !gain && (isSound || spec.allowTestChanges) ? [{ type: "no-proof", why }] : [],
+    objections: lacksProof ? [{ type: "no-proof", why }] : [],
     challenges: [
       ...challengesOf(tests),
       ...(spec.requireProof && !best?.result.hidden ? strengths.flatMap(weaknessOf) : []),

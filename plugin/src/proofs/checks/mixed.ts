@@ -34,8 +34,8 @@ async function examine(mixing: Mixing, known: Evidence, copy: Copy): Promise<Evi
 
   // Trust a pass in the copy only if the copy fails as the start did, and a failure only if it matches the real run.
   const hasFailed = isBroken || failsOnOldCode(evidence);
-  if (!hasFailed && isEdited && start?.passed === false && (await attempt(sides.start, split.trailThen)).passed)
-    return undefined;
+  const mustFailAtStart = !hasFailed && isEdited && start?.passed === false;
+  if (mustFailAtStart && (await attempt(sides.start, split.trailThen)).passed) return undefined;
   if (hasFailed || wantsBreaks(mixing, evidence)) {
     const control = await rerunIfNewlyRed(() => attempt(sides.now, split.trailNow), now, true);
     if (!reproduces(control, now)) return undefined;

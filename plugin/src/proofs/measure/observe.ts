@@ -40,13 +40,13 @@ async function sample(
   return { samples, metric, others: Object.fromEntries([...others].map(([name, each]) => [name, meanOf(each)])) };
 }
 
-function required({ objection, ...reading }: Measured): Reading {
+function readingOrThrow({ objection, ...reading }: Measured): Reading {
   if (objection) throw new Error(describeObjections([objection]));
   return reading;
 }
 
 export async function measureStart(spec: Measure, place: Place): Promise<Standing & { guarded: string[] }> {
-  const reading = required(await sample(spec, undefined, place, (taken) => wantsAnother(taken, spec)));
+  const reading = readingOrThrow(await sample(spec, undefined, place, (taken) => wantsAnother(taken, spec)));
   const { samples, metric, others = {} } = reading;
   const sides = await compareWithStart(place);
   const { files } = await trace(spec.command, sides?.after ?? NO_FILES);
@@ -81,5 +81,5 @@ export async function measureIdea(spec: Measure, standing: Standing | undefined,
 
 /** The value of the files as they are. */
 export async function measureAgain(spec: Measure, standing: Standing, place: Place): Promise<Reading> {
-  return required(await sample(spec, standing, place, (taken) => taken.length < standing.best.length));
+  return readingOrThrow(await sample(spec, standing, place, (taken) => taken.length < standing.best.length));
 }

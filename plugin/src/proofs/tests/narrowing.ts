@@ -93,9 +93,9 @@ export async function narrow(
   const sizes = new Map<string, TestResult[]>();
   for (const test of after) addToGroup(sizes, test.file, test);
   const sizeOf = (path: string): number => sizes.get(groups.get(path)?.[0] ?? "")?.length ?? 0;
-  const passing = new Set(changes.flatMap(({ path, action }) => (action === "changed" ? [] : path)));
+  const addedOrRemoved = new Set(changes.flatMap(({ path, action }) => (action === "changed" ? [] : path)));
   const lasting = [...groups.keys()].filter(
-    (path) => !passing.has(path) && !path.endsWith(".go") && !path.endsWith(".rs"),
+    (path) => !addedOrRemoved.has(path) && !path.endsWith(".go") && !path.endsWith(".rs"),
   );
   lasting.sort((one, other) => sizeOf(one) - sizeOf(other));
   const spared = new Set(oneForEachPackage(lasting, isKept, sides.after.paths));

@@ -82,11 +82,8 @@ export async function splitChanges(
   const changed = await changedTests(sides, [trailThen, trailNow], spec);
   const hadTests = started?.tests || before.paths.some(holdsTests) || trailThen.files.size > 0;
   const isFirst = !hadTests && changed.some(({ configures }) => !configures);
-  const isNew =
-    changed.length > 0 &&
-    (started?.outcome === "not-found" ||
-      isFirst ||
-      [...trailNow.entries].some((entry) => !trailThen.entries.has(entry)));
+  const hasNewEntry = [...trailNow.entries].some((entry) => !trailThen.entries.has(entry));
+  const isNew = changed.length > 0 && (started?.outcome === "not-found" || isFirst || hasNewEntry);
 
   const mix = async (
     base: string,
