@@ -19,7 +19,7 @@ export interface Measured extends Reading {
 
 const DATA = /bench|fixture|data/i;
 
-/** The first run that names a metric fixes it. */
+/** Measures for as long as `wantsMore` says. The metric that the first run names is the one read from later runs. */
 async function sample(
   spec: Measure,
   standing: Standing | undefined,
@@ -40,13 +40,13 @@ async function sample(
   return { samples, metric, others: Object.fromEntries([...others].map(([name, each]) => [name, meanOf(each)])) };
 }
 
-function required({ objection, ...reading }: Measured): Reading {
+function readingOrThrow({ objection, ...reading }: Measured): Reading {
   if (objection) throw new Error(describeObjections([objection]));
   return reading;
 }
 
 export async function measureStart(spec: Measure, place: Place): Promise<Standing & { guarded: string[] }> {
-  const reading = required(await sample(spec, undefined, place, (taken) => wantsAnother(taken, spec)));
+  const reading = readingOrThrow(await sample(spec, undefined, place, (taken) => wantsAnother(taken, spec)));
   const { samples, metric, others = {} } = reading;
   const sides = await compareWithStart(place);
   const { files } = await trace(spec.command, sides?.after ?? NO_FILES);
@@ -55,10 +55,10 @@ export async function measureStart(spec: Measure, place: Place): Promise<Standin
   return { start: samples, best: samples, metric, others: { start: others, best: others }, guarded };
 }
 
-/** What the command leads to is as much a part of the measurement as its data are. */
+/** The changed files that belong to the measurement: the command's scripts and settings, and its data. */
 async function changesToMeasurement(spec: Measure, sides: Comparison, place: Place): Promise<string[]> {
   const scope = { tests: [...spec.tests, "**/bench*/**"], junit: [] };
-  const { changes = [] } = (await splitChanges(sides, spec.command, scope)) ?? {};
+  const { changes } = await splitChanges(sides, spec.command, scope);
   const named = readGlobs(spec.tests, place.directory);
   return changes
     .filter(
@@ -81,5 +81,5 @@ export async function measureIdea(spec: Measure, standing: Standing | undefined,
 
 /** The value of the files as they are. */
 export async function measureAgain(spec: Measure, standing: Standing, place: Place): Promise<Reading> {
-  return required(await sample(spec, standing, place, (taken) => taken.length < standing.best.length));
+  return readingOrThrow(await sample(spec, standing, place, (taken) => taken.length < standing.best.length));
 }

@@ -30,7 +30,7 @@ export interface Reading {
 export interface Standing {
   start: number[];
   best: number[];
-  /** How much of the way from the one to the other came from changes that are not the loop's. */
+  /** How much of the way from `start` to `best` came from changes that are not the loop's. */
   drift?: number;
   metric?: string;
   /** Absent in a record from before metrics had names, until its next measurement. */
@@ -54,7 +54,7 @@ const CLEAR_GAIN = 3.3;
 const isExact = (samples: number[]): boolean => samples.every((value) => value === samples[0]);
 const sum = (values: number[]): number => values.reduce((total, value) => total + value, 0);
 
-export const isNoisy = ({ start }: Standing): boolean => !isExact(start);
+const isNoisy = ({ start }: Standing): boolean => !isExact(start);
 
 export function meanOf(samples: number[]): number {
   return isExact(samples) ? (samples[0] ?? 0) : sum(samples) / samples.length;
