@@ -15,7 +15,7 @@ export function meansAll(target: string): boolean {
   return target.toLowerCase() === "all";
 }
 
-/** A paused loop can still be cancelled, and one that is held accepted. Every other order takes an active one. */
+/** `accept` needs a loop held for review, `cancel` a live one, and any other order one that is active or moving. */
 export function takesOrder(loop: Loop, order: string): boolean {
   if (order === "accept") return loop.status === "needs-review";
   return order === "cancel" ? isLive(loop) : isActive(loop) || loop.models.moveTo !== undefined;

@@ -17,7 +17,7 @@ export function launchedBetween(before: Loop[], after: Loop[]): Loop[] {
   });
 }
 
-/** The agent could read a time-box's deadline from a file in the project. */
+/** False during a time-box, as the agent could read its deadline from a log in the project. */
 export function mayLogNotices(loops: Loop[]): boolean {
   return !loops.some((loop) => isActive(loop) && loop.definition.signal.type === "none");
 }

@@ -1,5 +1,5 @@
 // An agent may start a command in the background, and end its reply to wait for the host's notice of its end.
-// Nothing tells that from a server that it has left running, so the loop waits, but not for long.
+// Such a job looks the same as a server that the agent has left running, so the loop waits only for a limited time.
 
 import { isIdleTriggered } from "../engine/definition.ts";
 import type { EventOf } from "../engine/events.ts";
@@ -21,7 +21,7 @@ export function leftBy(
   return { jobs, replies, hasNewJob: jobs.some((id) => !left?.jobs.includes(id)) };
 }
 
-/** When the waits of a turn are over, however many notices come meanwhile. */
+/** The time at which a turn stops waiting for jobs, however many notices come meanwhile. */
 export function endOfPatience(loop: Loop, now: number): number {
   return Math.min(now + loop.definition.options.jobWaitMs, deadlineOf(loop) ?? Number.POSITIVE_INFINITY);
 }

@@ -1,5 +1,6 @@
 import type { Asked } from "./events.ts";
 
+/** What a turn left behind in the way of background jobs. */
 export interface Left {
   /** The background jobs that still run. */
   jobs: string[];

@@ -50,7 +50,7 @@ export function endTurn(
   if (event.outcome === "aborted" && (!interrupting || cutShort)) {
     const aborted = { type: "turn-aborted", by: event.by } as const;
     deliveries.push(...deliverTo(unanswered, aborted));
-    // Esc asks for the floor, so a loop that would speak again at once stops too.
+    // The user pressed Esc in order to speak, so a loop that would prompt again at once stops too.
     for (const loop of interrupting ? [] : loops.filter(({ definition }) => isIdleTriggered(definition)))
       deliveries.push({ loopId: loop.id, event: { ...aborted, replied: loop === speaker } });
   }

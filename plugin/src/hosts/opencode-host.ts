@@ -29,7 +29,7 @@ export abstract class OpenCodeHost<Session> implements Layout {
   /** The host's name for its shell tool's permission. */
   protected abstract readonly shell: string;
 
-  /** Those of the conversation's agent, then its own. */
+  /** The rules of the conversation's agent, then the conversation's own. */
   protected abstract permissionRules(sessionId: string): Promise<PermissionRule[]>;
 
   async mayRunUnasked(sessionId: string, command: string): Promise<boolean> {

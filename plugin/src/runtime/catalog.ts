@@ -42,7 +42,7 @@ export function skill(layout: Layout): Page | undefined {
 
 export const TOOL_KEYS = keysWhere(({ tool }) => tool !== undefined);
 
-/** Every request carries these, loop or no loop, so each word counts. */
+/** Every model request carries these tools, loop or no loop, so their text is kept short. */
 export const TOOLS = {
   "auto-loop": {
     description: "Start a loop that re-prompts you until the task is done. Only when the user asks for one.",

@@ -80,7 +80,7 @@ async function switchModel({ services, loop, dispatch }: Scope, named: string | 
   }
 }
 
-/** A child has turned its own entries into warnings, and many children give the same ones. */
+/** A child's entry (one with a `task`) was warned of by the child. A notice is kept once, as children repeat them. */
 function keepInJournal(scope: Scope, entry: JournalEntry): void {
   if (entry.type === "notice" && hasHadNotice(scope, entry.text)) return;
   record(scope, entry);

@@ -16,7 +16,7 @@ import type { OpenConversation } from "./services.ts";
 import { holdStateFile } from "./state-file-handover.ts";
 import { endingsOf } from "./worktrees/endings.ts";
 
-/** After these, the floor may pass between the agent and the user, and edits so far belong to whoever had it. */
+/** After these the agent may start or stop writing, so edits to state files are first booked to whoever made them. */
 const HANDOVERS: HostEvent["type"][] = ["tool-ended", "asked", "answered", "turn-ended"];
 
 export function onHostEvent(project: Project, sessionId: string, event: HostEvent): void {
@@ -58,7 +58,7 @@ async function deliver(project: Project, { loopId, event }: Delivery): Promise<v
     runner.dispatch(await wholeTurn(project, runner, event).finally(() => runner.beingRead.delete(event.promptId)));
 }
 
-/** A loop that has stopped is no longer in hand, and has to be, to refuse the model calls that its job's notice causes. */
+/** Takes the last loop to speak in hand, so that even a stopped one can refuse the calls that a job's notice causes. */
 function takeLastSpeaker(project: Project, { state }: OpenConversation): void {
   const loopId = senderOf(state.lastPromptId ?? "");
   if (loopId) project.open(loopId);

@@ -23,7 +23,10 @@ export class Listening {
     if (listensFor(record)) this.#ids.add(record.loop.id);
   }
 
-  /** Tells whether any is left. A command such as `accept` borrows a loop, and words reach only its owner. */
+  /**
+   * Tells whether any loop still waits for an answer. Takes back those that a command such as `accept` has borrowed,
+   * since an answer reaches only a loop's owner.
+   */
   renew(): boolean {
     const { records, owners } = this.#store;
     for (const id of this.#ids) {

@@ -94,7 +94,7 @@ export class Project extends Services implements Owner {
     return runner;
   }
 
-  /** A schedule goes on. Any other loop waits for the user, unless told not to. */
+  /** A schedule goes on. Any other loop waits for the user, unless `resumeOnStart` is set. */
   #takeOver(runner: Runner): void {
     const { definition } = runner.loop;
     // Only `auto-loop run` can have a parent and its children go on together.
@@ -153,13 +153,13 @@ export class Project extends Services implements Owner {
   changed(conversation: OpenConversation): void {
     offerTurn(this, conversation);
     this.background.recheck();
-    // With no pulse, no loop has been at work here.
+    // With no pulse, no loop has run in this process, so there is no answer for it to listen for.
     if (this.onAnswered && this.#pulse)
       for (const { files } of this.runnersIn(conversation.state.id)) this.#listening.note(files.record);
     this.#restIfIdle();
   }
 
-  /** Waiting for an answer keeps no process from exiting. */
+  /** Stops the pulse once no loop is active. While one awaits an answer it goes on, but lets the process exit. */
   #restIfIdle(): void {
     if (this.isRunning()) return;
     if (this.#pulse && this.#listening.renew()) this.#pulse?.unref();

@@ -72,7 +72,7 @@ async function writtenByChecks(
 export function whileChecking<T>(scope: Scope, check: () => Promise<T>): Promise<T> {
   const { loop, checkout, signal } = scope;
   const { proofs, options } = loop.definition;
-  // The checks of two tasks could meet on a port.
+  // Parallel tasks take turns at the checks, which might otherwise want the same port.
   const shared =
     proofs.checks && !options.parallelChecks && (options.parent?.folder ?? (options.parallel && scope.folder));
   const inTurn = (): Promise<T> => (shared ? checkInTurn(shared, signal, check) : check());
@@ -109,7 +109,7 @@ export async function observeWork(scope: Scope, asked: Extract<Effect, { type: "
   // A reviewer runs nothing, and the checks' verdict still has to hold after it.
   const isReview = loop.phase.name === "reviewing";
   const seen = await (isReview ? look() : whileChecking(scope, look));
-  // After the checks, which may write files of their own. Having no checkpoints is no reason to fail.
+  // The snapshot comes after the checks, which may write files. Failing to take one does not fail the claim.
   const justSeen = loop.round.start && !isReview ? scope.checkout.lastSeen() : undefined;
   const workspace = justSeen ?? (await services.store.workspace.snapshot().catch(() => ""));
   return { type: "observed", todos, seen, workspace };

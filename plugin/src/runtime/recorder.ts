@@ -113,7 +113,7 @@ export class Recorder {
     return { snapshot, isFirst: !last };
   }
 
-  /** What no later checkpoint waits for. Copying the borrowed objects can take seconds, and one save answers for it. */
+  /** The slow end of a save, which later ones don't wait for. Only one save at a time copies the borrowed objects. */
   async #finish({ snapshot, isFirst }: Added): Promise<string[]> {
     const workspace = this.#workspace;
     if (!this.#isSecuring) {

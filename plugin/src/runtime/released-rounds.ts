@@ -1,4 +1,4 @@
-// A round from before there were ledgers has only its checkpoints: of each turn's end, and of what came between two.
+// A round stored by a release that kept no ledger. Its work is rebuilt from the checkpoints at and between turns.
 
 import type { Patch } from "../basics/settlement.ts";
 import { hasTurnOut, isActive, type Loop, type TaskState } from "../engine/loop.ts";
@@ -39,7 +39,7 @@ async function momentsOf(
 /** Until when the agent may have written what no checkpoint holds. */
 function writingUntil({ owners }: Store, loop: Loop): number | undefined {
   const { id, turn, updatedAt, reason } = loop;
-  // The next start of the host dated such a record, and not the turn.
+  // After a kill, `updatedAt` is the time of the host's next start, and says nothing about the turn.
   const wasKilled = reason?.startsWith("the host stopped");
   if (turn && (wasKilled || hasTurnOut(loop)))
     return Math.max(wasKilled ? turn.sentAt : updatedAt, owners.lastSignOfOwnerAt(id, turn.sentAt));

@@ -69,7 +69,7 @@ async function withWhatWasSeen(runner: Runner, { promptId, replies }: Exchange):
   const { outcomes, signal, options } = definition;
   const isRead = signal.type === "checklist" || signal.type === "loop-line" || hasProofs(definition);
   const [progress, reading] = await Promise.all([
-    // What can't be seen is not held against the agent.
+    // If the workspace can't be read, the turn counts as progress.
     outcomes.onStall.type === "ignore" || runner.progress.madeSinceLastAsked().catch(() => true),
     isRead ? readTurn(replies, options.completionPromise) : SILENCE,
   ]);

@@ -19,7 +19,7 @@ import { type Scope, tellUser } from "./scope.ts";
 const REVIEWED_DIFF_BYTES = 100 * KB;
 const REVIEWED_FILES = 200;
 
-/** That of the task in hand, or for a `goal` that of all the tasks. */
+/** The changes of the task in hand, or with a `goal` those of the whole loop. */
 async function workToReview({ recorder, checkout }: Scope, { goal }: Reviewing): Promise<Patch> {
   const timeline = await recorder.timeline();
   if (goal !== undefined) return changesOf(timeline, spanOrRefuse(timeline));
@@ -45,7 +45,7 @@ async function promptFor(scope: Scope, request: Reviewing): Promise<string> {
       goal: (isOneTaskForGoal(loop) && wordsOfUser(loop.definition)) || undefined,
     },
     ...{ isIdea: loop.definition.signal.type === "idea", isPlan: request.goal !== undefined },
-    // What the reviewer says goes to the agent.
+    // Hidden checks are left out, as what the reviewer says goes to the agent.
     checks: loop.proof.checks.filter(({ hidden }) => !hidden),
   };
   return render({ template: "review", values });
@@ -76,7 +76,7 @@ export async function askReviewer(scope: Scope, request: Reviewing): Promise<Rev
   const { host } = services;
   const prompt = loop.parent.assignment?.review ?? (await promptFor(scope, request));
   const signal = AbortSignal.any([scope.signal, AbortSignal.timeout(Math.min(request.timeoutMs, LONGEST_TIMER_MS))]);
-  // The reviewer's model is named for the first host.
+  // `--review-model` names a model of the first host, so it is dropped once the loop has moved to another.
   const model = loop.models.inUse && readModel(loop.models.inUse).host ? undefined : request.model;
   try {
     await services.conversation(loop.sessionId).switching;

@@ -207,7 +207,7 @@ export class Runner {
     return effects;
   }
 
-  /** Gives the reason why the loop can't have its folder. Its record is saved by now, so of two at once each sees the other. */
+  /** Gives why the loop can't have its folder. Its record is saved first, so two that start at once see each other. */
   #takeFolder(): string | undefined {
     const { host, background } = this.#owner;
     background.attempt(() => takeLease(host, this.loop.id));

@@ -13,7 +13,7 @@ import type { Services } from "./services.ts";
 /** What an effect may use. */
 export interface Scope {
   services: Services;
-  /** As the step left it, and when. */
+  /** The loop as the engine's step left it at `now`. */
   loop: Loop;
   now: number;
   /** The loop's private folder. */

@@ -16,10 +16,10 @@ import { Recorder } from "./recorder.ts";
 /** A conversation's state, with the work that its next prompt waits for. */
 export interface OpenConversation {
   state: Conversation;
-  /** Grants are made one at a time. */
+  /** Turns are granted to loops one at a time, on this chain. */
   queue: Promise<void>;
   interruption: Promise<void>;
-  /** The change of its model. */
+  /** A change of the conversation's model that is under way. */
   switching?: Promise<void>;
   /** The paths that the edit tools among the running calls have written. */
   edited: string[];
@@ -57,7 +57,7 @@ export class Services {
     return open;
   }
 
-  /** A loop that is resumed at once may have a checkpoint still on its way, which has to come before the next. */
+  /** Shared by a loop's runners: after a quick resume, a checkpoint still on its way has to come before the next. */
   recorderOf(id: string): Recorder {
     const { workspace, records } = this.store;
     const recorder = this.#recorders.get(id)?.deref() ?? new Recorder(workspace, id, records.folderOf(id));
@@ -65,7 +65,7 @@ export class Services {
     return recorder;
   }
 
-  /** The same holds for a commit or a take-back. */
+  /** Shared by a loop's runners, as a commit or a take-back may still be under way at a resume. */
   checkoutOf(id: string): Checkout {
     const { workspace, records } = this.store;
     const checkout =

@@ -97,7 +97,7 @@ async function acceptTask(scope: Scope, path: string, settling: Settling): Promi
   const task = taskInHand(loop);
   const conflict = task && (await checkout.bringBack(await patchOf(scope.services.store, loop, task)));
   const outcome = conflict ?? (await keepTask(scope, path, settling));
-  // The task has that work safe already.
+  // Nothing needs saving first, as the task's record still holds that work.
   if (!conflict && outcome.type !== "done") await checkout.takeBack(async () => {});
   return outcome;
 }

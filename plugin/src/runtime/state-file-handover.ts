@@ -26,7 +26,7 @@ export function adoptFile(project: Project, { file, digest }: { file: StateFile;
   const { holder } = inspectMainFile(project);
   if (holder) project.open(holder.loop.id)?.files.note({ file: undefined });
   const settings = readSettings(project.host);
-  // It may add to the proofs that the settings ask for, and may not relax their checks.
+  // The file may add to the proofs that the settings ask for, and may not relax their checks.
   const { verify = [], protect = [], review, requireProof, ...options } = file.options;
   const ignored = { allowTestChanges: undefined, allowOldFailures: undefined };
   const terms = goalTerms(file.task, { debounceMs: 0, ...options, ...ignored }, settings);
@@ -35,7 +35,7 @@ export function adoptFile(project: Project, { file, digest }: { file: StateFile;
     review: settings.review || review,
     requireProof: settings.requireProof || requireProof,
   };
-  // It has no conversation until it is resumed. With the file's own, a later checkout of that file would pass as an edit.
+  // The loop gets no session id yet. With the file's id, a later `git checkout` of the file would pass as an edit.
   const runner = project.create(redefine(define(terms), added), "", false);
   const { loop } = runner;
   const work = { ...loop.work, ...pick(file, ["steps", "stepsRevision", "notes"]) };

@@ -39,7 +39,7 @@ async function surveyPlan(scope: Scope, path: string): Promise<Pick<Survey, "pla
   return { plan, commits };
 }
 
-/** Only after the task's baseline, which is of the files without that work. */
+/** Restores the work of a task that was set aside, once its baseline has been taken without that work. */
 async function bringBackWork({ loop, services, checkout }: Scope): Promise<Survey["broughtBack"]> {
   const task = taskInHand(loop);
   if (!task?.isReturning || !loop.round.start) return undefined;

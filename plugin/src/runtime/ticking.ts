@@ -19,7 +19,7 @@ export function planFileOf(directory: string, { options }: Definition): PlanFile
 export class Tick {
   readonly #plan: PlanFile;
   readonly #key: string;
-  /** Has the plan's files as they were, until the tick is confirmed or withdrawn. */
+  /** The path of a copy of the plan's files from before the tick, kept until that is confirmed or withdrawn. */
   readonly #note: string;
 
   constructor({ loop, folder, checkout }: Scope) {

@@ -16,7 +16,7 @@ import { handOver, relay, stopPreparing } from "./commands/worktree.ts";
 import type { Project } from "./project.ts";
 import { worktreeOf } from "./worktrees/loops.ts";
 
-/** Stricter than what the model is shown, which is kept small. */
+/** Stricter than the schema that the model is shown, which is kept small. */
 const startInput = z.object({ task: SCHEMAS.text, ...shapeOf(TOOL_KEYS) });
 
 /** A rule that allows `npm *` must not allow what is chained behind npm. */

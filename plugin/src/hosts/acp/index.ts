@@ -59,7 +59,7 @@ async function drive(program: AgentProcess, launch: AgentLaunch): Promise<Agent>
     })
     .connect(ndJsonStream(Writable.toWeb(program.stdin), Readable.toWeb(program.stdout) as ReadableStream));
 
-  /** The connection closes a moment before the process is known to have ended. */
+  /** Throws the agent's exit in place of the error, if that follows: the connection closes a moment before it. */
   async function explain(error: unknown): Promise<never> {
     if (signal.aborted) await Promise.race([whenLost(program), delay(5 * SECOND, undefined, { ref: false })]);
     throw error;
@@ -97,7 +97,7 @@ async function drive(program: AgentProcess, launch: AgentLaunch): Promise<Agent>
     throw new Refusal(`"${launch.command}" does not speak version ${VERSION} of the Agent Client Protocol.`);
   }
 
-  /** If it fails, the agent may have a key all the same. Opening a session shows that. */
+  /** A failure is ignored, as the agent may have an API key. Opening a session shows whether it is signed in. */
   async function authenticate(): Promise<void> {
     const method = authMethods.find(
       (method) => !("type" in method && method.type === "terminal") && STORED_LOGINS.includes(method.id),

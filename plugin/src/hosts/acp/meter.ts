@@ -41,7 +41,7 @@ export class Meter {
     if (!this.isPriced || this.#owed > 0) this.#settle(this.#turn.estimated);
   }
 
-  /** False if the agent has told nothing of this turn. */
+  /** False if the agent has reported no usage for this turn. */
   endTurn(told: number | undefined, isFinished: boolean): boolean {
     const { estimated } = this.#turn;
     const tokens = Math.max(estimated, told ?? estimated + (isFinished ? this.#context : 0));

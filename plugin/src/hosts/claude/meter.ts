@@ -20,7 +20,7 @@ export class Meter {
     this.#report = report;
   }
 
-  /** What a resumed conversation has used so far is counted already. */
+  /** Starts from the present totals, since what a resumed conversation has used was counted before. */
   async zero(): Promise<void> {
     for (const [model, total] of Object.entries(await this.#read())) this.#counted.set(model, usageOf(total));
   }

@@ -9,11 +9,11 @@ import { allows, type Rule } from "./permissions.ts";
 import { describeRequest, mayWrite, QUESTION_TOOL } from "./tools.ts";
 import { Turns } from "./turns.ts";
 
-/** An older one ignores `client_composed`. */
+/** An older Claude Code ignores `client_composed`. */
 const OLDEST_VERSION = "2.1.248";
 const NOBODY = "Nobody is here to answer.";
 
-/** In seconds. A hook that times out lets the call go ahead, and the first snapshot of a large project is slow. */
+/** `timeout` is in seconds. A hook that times out lets the call go ahead, and a first snapshot can be slow. */
 const callback = (matcher?: string): object[] => [{ matcher, hookCallbackIds: ["auto-loop"], timeout: 3600 }];
 const HOOKS = {
   UserPromptSubmit: callback(),

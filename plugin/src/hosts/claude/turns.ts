@@ -10,10 +10,10 @@ export class Turns {
   readonly #report: (sessionId: string, event: HostEvent) => void;
   readonly #calls = new Map<string, { name: string; input: Input }>();
   readonly #subagents = new Set<string>();
-  /** By the turn's latest result. A subagent that returns late causes another. */
+  /** From the turn's latest `result` message. A subagent that returns late causes another such message. */
   #outcome?: TurnOutcome;
   #error?: string;
-  /** It outlasts the turn, as it is told only when it changes. */
+  /** When a spent limit ends. Kept across turns, as Claude Code reports it only when it changes. */
   #resetsAt?: number;
   /** We have asked for this turn to stop. */
   isStopping = false;

@@ -155,7 +155,7 @@ export class Thread extends DrivenConversation {
     else if (item.type === "agentMessage" && item.text) this.replies.push(item.text);
   }
 
-  /** It comes after the call's tools have run, and is repeated when nothing was spent, as after an error. */
+  /** Codex reports usage after a call's tools have run, and repeats it when nothing was spent, as after an error. */
   #onUsage({ total, last }: Record<"total" | "last", Tokens>): void {
     const isNew = this.#spent === undefined ? this.#latest !== undefined : this.#spent !== sumOf(total);
     this.#spent = sumOf(total);

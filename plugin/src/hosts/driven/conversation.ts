@@ -1,4 +1,4 @@
-// The turns of an agent that tells what it does, and waits for no leave before a model call or a tool.
+// The turns of an agent that tells what it does, but can't be made to wait before a model call or a tool.
 
 import { randomUUID } from "node:crypto";
 import { setTimeout as delay } from "node:timers/promises";
@@ -36,7 +36,7 @@ export abstract class DrivenConversation {
     this.launch.runtime.report(this.id, event);
   }
 
-  /** The call may have gone out already. All that can be done is to cut it short. */
+  /** Interrupts the turn if the loop refuses this model call, which may have gone out already. */
   protected noteModelCall(): void {
     if (!this.stopping.signal.aborted && !this.launch.runtime.mayCallModel(this.id)) void this.interrupt();
   }

@@ -22,7 +22,7 @@ const KEPT_CHARACTERS = 4000;
 /** An agent saves its conversation when its input closes. */
 const GRACE_MS = 3 * SECOND;
 
-/** It ends with this process, however that ends, and Ctrl+C does not reach it. `name` is what a person calls it. */
+/** The agent ends with this process, however that ends, and Ctrl+C does not reach it. `name` is for messages. */
 export function startAgentProcess(
   name: string,
   command: string,

@@ -47,7 +47,7 @@ export class OpenCode1Host extends OpenCodeHost<Session> implements Host {
     return (await this.#client.session.get({ path: { id }, ...STRICT })).data as SessionInfo;
   }
 
-  /** After a restart, the host's own memory of the last message has to do. */
+  /** The agent and model to prompt with. After a restart, they come from the host's record of the conversation. */
   async #speaker(id: string): Promise<Speaker> {
     const known = this.session(id).speaker;
     if (known) return known;
@@ -98,7 +98,7 @@ export class OpenCode1Host extends OpenCodeHost<Session> implements Host {
   }
 
   async notify(id: string, notice: Notice): Promise<void> {
-    // A status would be stale by the end of a turn. An ending is not, and help or a report is too long for a toast.
+    // Worth a note after the turn: an ending, or a text too long for a toast. A status would be stale by then.
     const keeps = notice.level !== "info" || notice.text.split("\n").length > TOAST_LINES;
     const session = notice.weight === "lasting" ? this.sessions.get(id) : undefined;
     const noted = session?.isFree === true;

@@ -40,7 +40,7 @@ export class Session {
   error?: HostError;
   rejected = false;
   compacted = false;
-  /** What was added to a message after a compaction. It stays, or the provider's cache of the conversation would not. */
+  /** The briefing added to a message after a compaction. Later requests repeat it, for the provider's cache. */
   briefing?: { messageId: string; text: string };
   revertedTo?: string;
   /** The host is idle, and the turn is held open for a background subagent. */

@@ -21,11 +21,11 @@ import { Session } from "./session.ts";
 export type Context = Plugin.Context;
 export type Emit = (event: "notice" | "follow", data: Record<string, string>) => Promise<void>;
 
-/** The plugin may be set up again in the middle of a turn. */
+/** Kept outside the host object, as the plugin may be set up again in the middle of a turn. */
 export const SESSIONS = perProject<Map<string, Session>>("opencode2");
 
 export class OpenCode2Host extends OpenCodeHost<Session> implements Host {
-  /** Those of this project. The event stream carries the others' too. */
+  /** Only this project's conversations. The event stream carries other projects' too. */
   readonly sessions = SESSIONS.open(this.directory, () => new Map());
   readonly #context: Context;
   readonly #emit: Emit;
@@ -86,7 +86,7 @@ export class OpenCode2Host extends OpenCodeHost<Session> implements Host {
   }
 
   async rivalLoop(sessionID: string): Promise<string | undefined> {
-    // The user may have switched that plugin off.
+    // The call fails if the user has switched the built-in goal plugin off.
     const goal = await this.#context
       .rpc(GOAL)
       .get({ sessionID })

@@ -13,7 +13,7 @@ export class Session {
   idleHookRan = false;
   parentId?: string;
   compacted = false;
-  /** What follows the summary. It stays, or the provider's cache of the conversation would not. */
+  /** The briefing put after a compaction's summary. Later requests repeat it, to keep the provider's cache valid. */
   briefing?: string;
   rejected = false;
   /** The promptId of a slash command that a loop is running. */

@@ -43,7 +43,7 @@ export class Headless {
   tell(text: string): void {
     process.stderr.write(`${text}\n`);
     const loops = this.#host.runtime.isRunning() ? this.#loops() : [];
-    // Every start is told, also one that came from the tool or from a message to a blocked loop.
+    // Every start has a notice, so this also finds loops begun by the tool or by a message to a blocked loop.
     this.#adopt(holdingOpen(loops));
     if (mayLogNotices(loops)) this.#host.log(text);
     this.#notices.emit("told");
@@ -92,7 +92,7 @@ export class Headless {
     const cutShort = this.#ownLoops().flatMap((loop) => (isActive(loop) ? [loop.id] : []));
     runtime.dispose();
     const loops = this.#ownLoops();
-    // The runtime keeps these for the user's next visit, which a script never pays.
+    // The runtime would hold these endings until the user comes back, which a script never does.
     for (const loop of loops)
       if (cutShort.includes(loop.id) && !isActive(loop)) this.tell(plainText(endingNotice(loop)));
     process.off("SIGINT", this.#onCtrlC);

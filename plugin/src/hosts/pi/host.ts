@@ -31,12 +31,12 @@ async function lackOfModel({
 }: Pick<ExtensionContext, "model" | "modelRegistry">): Promise<string | undefined> {
   if (!model) return "Pi has no model selected";
   if (modelRegistry.hasConfiguredAuth(model)) return undefined;
-  // That answer comes from a cache, which a key added since is not in.
+  // `hasConfiguredAuth` reads a cache, which misses a key that was added since.
   const auth = await modelRegistry.getProviderAuth(model.provider).catch(() => undefined);
   return auth ? undefined : `Pi has no API key for ${model.provider}; set one, or use /login`;
 }
 
-/** Pi with one conversation open. It outlives a reload, and nothing else. */
+/** Pi with one conversation open. This object survives `/reload`, but not a change of conversation. */
 export class PiHost implements Host {
   readonly directory: string;
   readonly projectFolder: string;
@@ -117,7 +117,7 @@ export class PiHost implements Host {
     this.widget?.refresh();
   }
 
-  /** No turn runs during a reload. */
+  /** Does not wait for a link, as no turn runs during a reload. */
   async interrupt(sessionId: string): Promise<void> {
     if (!this.reaches(sessionId)) return;
     this.session.expectAbort();
@@ -159,7 +159,7 @@ export class PiHost implements Host {
     },
   };
 
-  /** Pi asks for nothing. */
+  /** Pi has no permission rules, so any command may run while the bash tool is on. */
   async mayRunUnasked(): Promise<boolean> {
     return (await this.#linked()).pi.getActiveTools().includes("bash");
   }

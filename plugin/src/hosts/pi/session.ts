@@ -32,11 +32,11 @@ export class Session {
   readonly report: (event: HostEvent) => void;
   /** A compaction has happened in this turn. */
   compacted = false;
-  /** What follows the summary. It stays, or the provider's cache of the conversation would not. */
+  /** The briefing put after a compaction's summary. Later requests repeat it, to keep the provider's cache valid. */
   briefing?: string;
   /** The context is to start at the loop's next prompt, and Pi's transcript does not say so yet. */
   wantsFreshContext = false;
-  /** What the provider's latest response asked for. */
+  /** The wait that the provider's latest response asked for. */
   retryAfterMs?: number;
   readonly #endings = new EventEmitter();
   #expected: Expected[] = [];

@@ -12,7 +12,7 @@ function terminalOf(api: TuiPluginApi): Terminal {
       if (!session) return undefined;
       const { id, directory } = session;
       const busy = (state.session.status(id)?.type ?? "idle") !== "idle";
-      // Here an ending is written into the transcript.
+      // OpenCode 1 gets an ending as a note in the transcript, so the panel need not keep it in view.
       return { id, directory, busy, seenAt: Number.POSITIVE_INFINITY };
     },
 

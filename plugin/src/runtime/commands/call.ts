@@ -24,13 +24,13 @@ export interface Call extends CommandCall {
   project: Project;
   /** The loops that had lost their process, and that this very command has woken. */
   woken?: string[];
-  /** It comes from `auto-loop run`. */
+  /** Set when the command comes from `auto-loop run`. */
   run?: RunWay;
-  /** It resumes a loop that the user has just answered. */
+  /** The command resumes a loop whose question the user has just answered. */
   isAnswer?: boolean;
-  /** It comes from the loop's parent. */
+  /** Set when a parent starts or resumes this loop as its child. */
   assignment?: Assignment;
-  /** It sets a loop that has completed to further work. */
+  /** Set when the command gives a completed loop further work. */
   stage?: StageRequest;
   move?: ModelMove;
 }

@@ -37,7 +37,7 @@ export function showHelp(call: Call): void {
 
 export function cancel(call: Call): void {
   const live = liveLoops(call).filter(({ definition }) => isIdleTriggered(definition));
-  // One that is at work in this conversation is more plainly meant than one in the background.
+  // A loop at work in this conversation is more likely meant than one in a worktree.
   const loop = live.find((each) => isActive(each) && belongsTo(each, call.sessionId)) ?? latestOf(live);
   if (!(loop && isActive(loop)) && stopPreparing(call)) return;
   if (loop) give(call, [loop], "cancel");

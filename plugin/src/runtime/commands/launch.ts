@@ -40,7 +40,7 @@ function refuseWithoutChecks(definition: Definition): void {
     throw new Refusal(`--tests-first needs a check that runs the tests. ${example}`);
 }
 
-/** What the host has to say before a loop runs. Gives remarks for the notice. */
+/** Refuses a loop that can't run on this host or in this conversation. Gives remarks for the start notice. */
 async function consultHost(call: Call, definition: Definition): Promise<{ planMode: boolean; remarks: string[] }> {
   const { project, sessionId } = call;
   const { host } = project;
@@ -75,7 +75,7 @@ async function consultHost(call: Call, definition: Definition): Promise<{ planMo
 
 interface Launch {
   remarks?: string[];
-  /** The flags, as against the settings. */
+  /** The options that the user typed, without those from the settings. */
   typed?: Options;
   /** The user's prompt whose turn is to be the first iteration. */
   promptId?: string;
@@ -135,7 +135,7 @@ export async function start(
 
 export async function resume(call: Call, loop: Loop, flags: Options = {}): Promise<void> {
   const { project, sessionId } = call;
-  // This very command has woken the loop, and the user has been told of that.
+  // `catchUp` resumed the loop as this command began, and the user has had a notice of that.
   if (call.woken?.includes(loop.id) && Object.keys(flags).length === 0) return;
   if (isActive(loop) && project.store.owners.isDriven(loop.id))
     throw new Refusal(`${labelOf(loop)} is already running.`);

@@ -7,7 +7,7 @@ import type { Terms } from "../../options/terms.ts";
 import { hostOf } from "../../system/paths.ts";
 import type { Call } from "./call.ts";
 
-/** One host's rules can't be put to another, so that gets only what the first has been given outright. */
+/** Permission rules don't carry over between hosts, so a run may change host only if it has every permission. */
 export function whyNotInRun(run: Call["run"], named: string): string | undefined {
   const { host, command } = readModel(named);
   const isOtherHost = command !== undefined || (host !== undefined && host !== run?.host);
@@ -25,8 +25,8 @@ async function whyNotHere({ project: { host }, sessionId }: Call, named: string)
 }
 
 /**
- * Refuses a model that the user has `typed` and that can't take over. Settings serve loops of every kind, so one of
- * theirs is only left out, with a remark.
+ * Refuses a model that the user has `typed` and that can't take over. Settings serve loops of every kind, so such a
+ * model from the settings is only left out, with a remark.
  */
 export async function admitModels(
   call: Call,

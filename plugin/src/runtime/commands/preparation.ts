@@ -35,7 +35,7 @@ interface Preparation {
   finish?(): Promise<{ options: Partial<Terms["options"]>; remarks: string[] }>;
 }
 
-/** Commands come from the plan only here, where the notice lists them. */
+/** A plan's checks are taken only at a start or a resume, whose notice lists them for the user. */
 export function checksOfPlan({ tasks, checks: all }: Plan): Terms["options"]["planChecks"] {
   const withChecks = tasks.filter(({ done, optional, checks }) => !done && !optional && checks.length > 0);
   return { all, byTask: Object.fromEntries(withChecks.map(({ key, checks }) => [key, checks])) };
@@ -50,7 +50,7 @@ function describeTogether(tasks: Task[], atOnce: number): string {
   return `Tasks that may run together, ${atOnce} at a time: ${shown.join("; then ")}.`;
 }
 
-/** For a loop that is to write a plan. */
+/** Refuses an `--out` that a new plan can't be written to. */
 export function refuseToDraft(directory: string, { out, overwrite }: Options): void {
   if (out === undefined) return;
   const path = resolveTyped(directory, out);
@@ -60,7 +60,7 @@ export function refuseToDraft(directory: string, { out, overwrite }: Options): v
     throw new Refusal(`${out} exists already. Name another file with --out, or replace it with --overwrite.`);
 }
 
-/** The limit for so many tasks, where the user has set none. */
+/** The limit on turns for so many tasks, where the user has set none. */
 export function turnsFor(tasks: number, { testsFirst, escalate = [] }: Options): number {
   return tasks * (TASK_LIMITS.turns * (1 + escalate.length) + (testsFirst ? AUTHOR_TRIES : 0));
 }
@@ -86,7 +86,7 @@ export async function preparePlan(
   if (!root) throw new Refusal(`${COMMITS}, so it needs a git repository. --no-commit does without.`);
   const plan = planPathFrom(root, directory, tasks);
   const changed = (await uncommitted(root, "no")).filter((path) => !isOfPlan(plan, path));
-  // In a worktree that was just made for this loop they are the set-up's, such as a lock file that an install rewrote.
+  // In a worktree just made for this loop, changes come from the set-up, such as a lock file that an install rewrote.
   if (changed.length > 0 && !worktreeAround(root)?.isPreparing)
     throw new Refusal(
       `These files have changes that the checks would see and no task's commit would hold: ${listOf(changed)}. Commit or stash them first, or add --worktree.`,
@@ -117,7 +117,7 @@ export async function refuseUnfitCheckout(
   if (why) throw new Refusal(`The loop can't ${loop.id ? "go on" : "start"}: ${why}.`);
 }
 
-/** One run shows that there is a value, and fixes its metric in time for the start notice. */
+/** Runs the measure once, to see that it gives a value and to name its metric in the start notice. */
 export async function prepareMetric(
   directory: string,
   { proofs: { measure } }: Definition,

@@ -95,7 +95,7 @@ export async function startSchedule(call: Call, command: ScheduleCommand, isBare
     if (others.length >= settings.maxLoops)
       throw new Refusal(`This conversation has ${others.length} loops, which is the limit. Stop one first.`);
     if (twin) give(call, twins, "cancel");
-    // Two purposes may begin with the same words.
+    // A default name comes from the prompt's first words, so two different schedules may get the same one.
     const isTaken = others.some((loop) => handleOf(loop) === definition.options.name);
     return isTaken ? { name: `${definition.options.name}-${digest(purposeKey(definition)).slice(0, 4)}` } : {};
   };

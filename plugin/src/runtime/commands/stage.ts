@@ -19,7 +19,7 @@ type Options = Terms["options"];
 
 const NO_PLAN = { minimize: undefined, maximize: undefined, forceLoop: undefined, plan: undefined };
 
-/** The terms of the whole night, which writing the plan did without. */
+/** The options for working through a plan that the loop has just written. The writing stage ran without them. */
 async function afterDraft(
   call: Call,
   { definition }: Loop,

@@ -51,7 +51,7 @@ export async function tell(call: Call, args: string): Promise<void> {
   if (isAnswered(loop)) await resume({ ...call, isAnswer: true }, loop);
 }
 
-/** For an answer that came from a shell or the page. */
+/** Resumes a loop whose question the user has answered other than by `/loop-tell` here. */
 export async function resumeAnswered(project: Project, loop: Loop): Promise<void> {
   const { sessionId } = loop;
   if (project.host.reaches?.(sessionId) === false) return;

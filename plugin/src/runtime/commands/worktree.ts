@@ -70,7 +70,7 @@ export function preparing({ project, sessionId }: Asking): WorktreeNote[] {
   return worktreesOn(project.host).filter((note) => note.origin.sessionId === sessionId && note.isPreparing);
 }
 
-/** Tells whether there was any. Each run says for itself that it has ended. */
+/** Asks those worktrees' runs to stop, and tells whether there was any. Each run reports its own ending. */
 export function stopPreparing(call: Asking): boolean {
   const notes = preparing(call);
   for (const { name } of notes) WorktreeNote.locks().askToStop(name);

@@ -19,7 +19,7 @@ class Endings {
     return this.#timer !== undefined;
   }
 
-  /** The user is in this conversation. It gets the endings so far, and later those whose own is out of reach. */
+  /** The user is here. This conversation gets the endings so far, and later any whose conversation is out of reach. */
   watchFrom(sessionId: string): void {
     if (this.#services.host.relaunch) this.#look(sessionId, true);
   }

@@ -6,7 +6,7 @@ import { type WorktreeNote, worktreesOn } from "../../store/worktrees.ts";
 import type { Layout } from "../../system/paths.ts";
 
 export interface WorktreeLoop {
-  /** As it really stands. */
+  /** Corrected by `asItStands`, as its run may have been killed. */
   loop: Loop;
   note: WorktreeNote;
 }

@@ -78,7 +78,7 @@ export class Channel {
     response.writeHead(result ? 200 : STILL_AT_WORK).end(JSON.stringify(result));
   }
 
-  /** Nothing if it takes long. The same call then comes again. */
+  /** Gives nothing if the call takes long. The mod then asks again under the same id. */
   async #resultOf(engine: Engine, call: Call): Promise<Result | undefined> {
     const work = this.#atWork.get(call.id) ?? carryOut(engine, call);
     this.#atWork.set(call.id, work);

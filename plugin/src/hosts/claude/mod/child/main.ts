@@ -29,7 +29,7 @@ export async function main(): Promise<void> {
     briefing: () => opened().runtime.briefing(opened().session.id),
     beforeTool: (use) => opened().session.tools.begin(use),
     tool: (use) => opened().tool(use),
-    // `auto-loop doctor` only tries the line. A real command would use up the news of loops that stopped unseen.
+    // `auto-loop doctor` only tests the connection. A real command would use up the notices of unseen endings.
     command: async ({ name, args }) =>
       process.env.AUTO_LOOP_TRIAL ? { text: "", exitCode: 0 } : opened().command(name, args),
   };

@@ -18,7 +18,7 @@ export class Session {
   readonly tools: ToolCalls;
   readonly #runtime: Runtime;
   readonly #endings = new EventEmitter();
-  /** How each agent ended that was no part of a turn, as the reviewer is not. */
+  /** The endings of agents that belong to no turn, such as the reviewer. */
   readonly #ended = new Map<string, Of<"turn-over">>();
   /** The subagents of this turn that are still at work. */
   readonly #helpers = new Set<string>();
@@ -176,7 +176,7 @@ export class Session {
     this.#endings.emit(agentId, ending);
   }
 
-  /** Gives their ids, and waits for them no longer. */
+  /** Stops waiting for this turn's subagents, and gives their ids. */
   dismissHelpers(): string[] {
     const helpers = [...this.#helpers];
     this.#helpers.clear();

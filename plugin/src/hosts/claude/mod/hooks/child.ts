@@ -84,7 +84,7 @@ export class Child {
     }
   }
 
-  /** A hook has ten seconds, and only its waits on `$` are free. */
+  /** Polls with the hook's own clock: a hook has ten seconds, and only waits made through its `$` don't count. */
   async #started(line: Line): Promise<void> {
     while (this.#isStarting) await line.clock.sleep(LOOK_EVERY_MS);
   }

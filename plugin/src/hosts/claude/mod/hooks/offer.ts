@@ -8,10 +8,10 @@ import type { RelayOf } from "./relay.ts";
 /** A test keeps this file equal to the catalog, whose schemas need a library. */
 const TOOLS = "plugin/src/hosts/claude/mod/tools.json";
 const REVIEWER_TYPE = "auto-loop:reviewer";
-/** It stands in for /loop on hosts that have none. A plugin's manifest can't leave a skill out. */
+/** This skill is for hosts with no /loop. It is hidden here, as a plugin's manifest can't leave a skill out. */
 const LOOP_SKILL = "auto-loop:loop";
 
-/** Where our other skill is installed it holds this command's name, and what the user types goes to it. */
+/** Where the auto-loop skill is installed, it takes the name /auto-loop, so the command arrives as `MAIN_SKILL`. */
 const MAIN = "auto-loop";
 const MAIN_SKILL = "auto-loop:auto-loop";
 

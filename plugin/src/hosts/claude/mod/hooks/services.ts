@@ -43,7 +43,7 @@ export class Services implements Mod {
     return this.#claude.session.id();
   }
 
-  /** The turn may end by itself meanwhile. */
+  /** A failure is ignored, as the turn may have ended by itself meanwhile. */
   async abort(): Promise<void> {
     if (this.turnId) await this.#claude.turn.abort({ turnId: this.turnId }).catch(() => {});
   }
