@@ -38,13 +38,14 @@ async function promptFor(scope: Scope, request: Reviewing): Promise<string> {
     }))
     .catch(() => ({ diff: "", files: [] }));
   const values = {
-    ...{ task: request.goal ?? taskOf(loop), told: briefOfTold(loop, Date.now()), ...changes },
-    ...{
-      issue: briefOfIssue(loop),
-      answer: loop.plan.answer,
-      goal: (isOneTaskForGoal(loop) && wordsOfUser(loop.definition)) || undefined,
-    },
-    ...{ isIdea: loop.definition.signal.type === "idea", isPlan: request.goal !== undefined },
+    task: request.goal ?? taskOf(loop),
+    told: briefOfTold(loop, Date.now()),
+    ...changes,
+    issue: briefOfIssue(loop),
+    answer: loop.plan.answer,
+    goal: (isOneTaskForGoal(loop) && wordsOfUser(loop.definition)) || undefined,
+    isIdea: loop.definition.signal.type === "idea",
+    isPlan: request.goal !== undefined,
     // Hidden checks are left out, as what the reviewer says goes to the agent.
     checks: loop.proof.checks.filter(({ hidden }) => !hidden),
   };

@@ -189,7 +189,8 @@ export class Runner {
     this.#log(event, effects);
     const [{ parent }, wait] = [loop.definition.options, providerWaitOf(loop)];
     if (parent && wait) this.#owner.background.attempt(() => shareWait(parent.folder, wait.until));
-    const rival = isActive(loop) && (!isActive(before) || event.type === "restarted") && this.#takeFolder();
+    const isStarting = isActive(loop) && (!isActive(before) || event.type === "restarted");
+    const rival = isStarting && this.#takeFolder();
     if (rival) return this.#apply({ type: "stop", status: "paused", reason: rival, interrupt: false });
     if (isActive(before) && !isActive(loop)) this.halt();
     const scope = this.scope(now);

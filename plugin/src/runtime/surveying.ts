@@ -63,9 +63,9 @@ export async function surveyWork(scope: Scope, measures: boolean): Promise<LoopE
   // On another branch, the plan and the value are not the loop's.
   const isElsewhere = obstacle && obstacle.type !== "commits-dropped";
   const ofPlan = tasks && !isElsewhere ? await surveyPlan(scope, tasks) : {};
-  const isDue = (measures || othersChanged) && !obstacle && work.from === work.to;
+  const hasWork = work.from !== work.to;
+  const isDue = (measures || othersChanged) && !obstacle && !hasWork;
   const reading = isDue ? await measureAgain(scope, loop) : undefined;
   const snapshot = reading ? await checkout.workspace.snapshot() : work.to;
-  const hasWork = work.from !== work.to;
   return { type: "surveyed", snapshot, hasWork, othersChanged, obstacle, reading, broughtBack, ...ofPlan };
 }

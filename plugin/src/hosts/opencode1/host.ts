@@ -98,12 +98,12 @@ export class OpenCode1Host extends OpenCodeHost<Session> implements Host {
   }
 
   async notify(id: string, notice: Notice): Promise<void> {
-    // Worth a note after the turn: an ending, or a text too long for a toast. A status would be stale by then.
-    const keeps = notice.level !== "info" || notice.text.split("\n").length > TOAST_LINES;
+    // An ending, or a text too long for a toast, gets its note after the turn. A status would be stale by then.
+    const isWorthKeeping = notice.level !== "info" || notice.text.split("\n").length > TOAST_LINES;
     const session = notice.weight === "lasting" ? this.sessions.get(id) : undefined;
     const noted = session?.isFree === true;
     if (noted) await this.writeNote(id, notice);
-    else if (keeps) session?.heldNotes.push(notice);
+    else if (isWorthKeeping) session?.heldNotes.push(notice);
     // An answer's note is in plain view. An ending's may not be, so a short toast points to it.
     if (noted && notice.level === "info") return;
     const shown: Notice = noted ? { ...notice, text: notice.text.split("\n")[0] ?? "", weight: "routine" } : notice;

@@ -42,10 +42,8 @@ export async function onMessage(host: OpenCode1Host, runtime: Runtime, id: strin
     if (!session.isFree) throw new Error(ANSWERED);
     return;
   }
-  if (
-    (mark.command || texts.some(({ text }) => !mark.promptId && isLoopCommandText(text))) &&
-    (await host.isHeadless(id))
-  ) {
+  const isLoopCommand = mark.command || texts.some(({ text }) => !mark.promptId && isLoopCommandText(text));
+  if (isLoopCommand && (await host.isHeadless(id))) {
     console.error(HEADLESS_REFUSAL);
     throw new Error(HEADLESS_REFUSAL);
   }

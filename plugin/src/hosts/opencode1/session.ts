@@ -1,7 +1,7 @@
 import type { AssistantMessage } from "@opencode-ai/sdk/v2";
 import type { Failure, HostEvent, Notice, OutgoingPrompt, TurnOutcome } from "../../runtime/host.ts";
 import { retryAfterMs } from "../retry-after.ts";
-import { TurnLog } from "../turn-log.ts";
+import { INTERRUPTED, TurnLog } from "../turn-log.ts";
 
 /** Who a prompt is for. The host forgets all three unless each prompt names them. */
 export interface Speaker {
@@ -74,7 +74,7 @@ export class Session {
   outcome(): TurnOutcome {
     const last = this.lastAssistant;
     const error = last?.error ?? (last?.finish ? undefined : this.error);
-    if (error?.name === "MessageAbortedError") return { outcome: "aborted", by: "interrupt" };
+    if (error?.name === "MessageAbortedError") return INTERRUPTED;
     if (error && error.name !== "MessageOutputLengthError") return { outcome: "failed", failure: failureOf(error) };
     const prompted = this.log.promptId !== undefined || (!last && this.log.pendingIds.length > 0);
     if (!prompted || (last?.finish && last.finish !== "tool-calls")) return { outcome: "finished" };

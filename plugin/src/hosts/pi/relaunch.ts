@@ -18,7 +18,8 @@ function extensionsOf(argv: string[], cwd: string): string[] {
 }
 
 /** A worktree is a folder that Pi has never seen, so it is given the trust that the project has. */
-export function relaunchOf({ pi, context }: Link, argv = process.argv): Relaunch {
+export function relaunchOf({ pi, context }: Link): Relaunch {
+  const { argv } = process;
   const { model, cwd } = context;
   const words = [
     ...[process.execPath, ...scriptOf(argv), ...extensionsOf(argv, cwd)],

@@ -74,7 +74,8 @@ function toResume(call: Call): Loop {
   const inWorktrees = worktreeLoops(project.host).filter(({ loop, note }) => isResumable(loop, note.whereabouts));
   const sent = inWorktrees.flatMap(({ loop, note }) => (note.origin.sessionId === sessionId ? loop : []));
   const own = latestOf([...madeBy(project.loopsOf(sessionId), "goal"), ...sent]);
-  if (own && own.status !== "completed" && !(foreign && own.id === holder?.loop.id)) return own;
+  const isOwnFileReplaced = foreign && own?.id === holder?.loop.id;
+  if (own && own.status !== "completed" && !isOwnFileReplaced) return own;
   if (foreign?.type === "unreadable") throw new Refusal(foreign.problem);
   if (foreign?.type === "changed") {
     const { loop } = adoptFile(project, foreign);

@@ -112,7 +112,7 @@ export async function start(
     sessionId,
     advice.planMode,
   );
-  const all = [
+  const allRemarks = [
     ...remarks,
     ...onPlan,
     ...metric.remarks,
@@ -127,7 +127,7 @@ export async function start(
   if (call.run) runner.files.note({ run: call.run });
   runner.attachments = call.attachments ?? [];
   const watching = runner.watch();
-  runner.dispatch({ type: "started", promptId, remarks: all, assignment: call.assignment });
+  runner.dispatch({ type: "started", promptId, remarks: allRemarks, assignment: call.assignment });
   void project.background.run(prune(project));
   await Promise.all([watching, runner.conversation.queue]);
   return runner;
@@ -158,9 +158,9 @@ export async function resume(call: Call, loop: Loop, flags: Options = {}): Promi
   refuseSecondLoop(call, loop.definition);
   const { unconfirmed = [] } = runner.files.record;
   if (unconfirmed.length > 0 && !flags.verify) {
-    const typed = unconfirmed.map((command) => `--verify ${JSON.stringify(command)}`).join(" ");
+    const verifyFlags = unconfirmed.map((command) => `--verify ${JSON.stringify(command)}`).join(" ");
     throw new Refusal(
-      `This state file was not written here, so its checks don't run until you type them:\n/auto-loop --resume ${loop.id} ${typed}`,
+      `This state file was not written here, so its checks don't run until you type them:\n/auto-loop --resume ${loop.id} ${verifyFlags}`,
     );
   }
   const remarks = [...onStage, ...models.remarks, ...advice.remarks, ...holdStateFile(project, runner)];

@@ -37,9 +37,10 @@ export async function admitModels(
   const [barred, remarks]: [string[], string[]] = [[], []];
   for (const named of otherModelsOf(options)) {
     const why = run ? whyNotInRun(run, named) : await whyNotHere(call, named);
-    if (why && otherModelsOf(typed).includes(named)) throw new Refusal(why);
-    if (why) barred.push(named);
-    if (why) remarks.push(`Left out: ${why}`);
+    if (!why) continue;
+    if (otherModelsOf(typed).includes(named)) throw new Refusal(why);
+    barred.push(named);
+    remarks.push(`Left out: ${why}`);
   }
   if (otherModelsOf(options).length === 0) return { options: {}, remarks };
   const usable = (models: string[] = []): string[] => models.filter((named) => !barred.includes(named));

@@ -18,8 +18,8 @@ export async function withProjectChecks(
   const definition = define(terms);
   const { signal, options } = definition;
   const isJudged = signal.type === "idea" || (signal.type === "checklist" && signal.readsStatus);
-  const wantsOne = isJudged && !options.verify?.length && !options.planChecks?.all.length && !options.noChecks;
-  if (!wantsOne) return { definition, remarks: [] };
+  const needsCheck = isJudged && !options.verify?.length && !options.planChecks?.all.length && !options.noChecks;
+  if (!needsCheck) return { definition, remarks: [] };
   const [tests, lints] = [detectTestCommand(host.directory), detectLintCommands(host.directory)];
   const barred: string[] = [];
   for (const command of [tests ?? [], lints].flat())

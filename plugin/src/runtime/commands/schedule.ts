@@ -54,7 +54,8 @@ async function checkSlashCommand({ project }: Call, { text, work }: Definition):
     throw new Refusal(`This host does not let a plugin run /${name}. Say in words what you want done.`);
   if (found === "unknown") return [`/${name} is no command here, so it is sent as plain text.`];
   // The host would expand what it finds in a command's arguments.
-  if (work.type !== "task" || (work.input && /\{(?:contents|file|output|cmd)\}/.test(text))) {
+  const passesFetchedText = work.type !== "task" || (work.input && /\{(?:contents|file|output|cmd)\}/.test(text));
+  if (passesFetchedText) {
     throw new Refusal(
       `Text from a file or command is never passed to /${name}. Say in words what you want done with it.`,
     );

@@ -51,12 +51,8 @@ class Endings {
     if (isActive(loop)) return false;
     note.update({ isAwaited: undefined });
     const { isDelivered, pull } = note.origin;
-    const level =
-      isDelivered && (!pull || pull.ending?.status === "completed")
-        ? "success"
-        : loop.status === "error"
-          ? "error"
-          : "warning";
+    const hasSucceeded = isDelivered && (!pull || pull.ending?.status === "completed");
+    const level = hasSucceeded ? "success" : loop.status === "error" ? "error" : "warning";
     this.#services.notify(sessionId, { level, text: worktreeStatus({ loop, note }), weight: "lasting" });
     return true;
   }

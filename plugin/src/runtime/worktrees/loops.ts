@@ -5,7 +5,7 @@ import { asItStands } from "../../store/standing.ts";
 import { type WorktreeNote, worktreesOn } from "../../store/worktrees.ts";
 import type { Layout } from "../../system/paths.ts";
 
-export interface WorktreeLoop {
+interface WorktreeLoop {
   /** Corrected by `asItStands`, as its run may have been killed. */
   loop: Loop;
   note: WorktreeNote;

@@ -3,7 +3,7 @@ import { EventEmitter, once } from "node:events";
 import { SECOND } from "../../../../basics/quantities.ts";
 import type { Runtime } from "../../../../runtime/api.ts";
 import type { TurnOutcome } from "../../../../runtime/host.ts";
-import { TurnLog } from "../../../turn-log.ts";
+import { INTERRUPTED, TurnLog } from "../../../turn-log.ts";
 import { failureOf } from "../../messages.ts";
 import type { Happening, TokenCounts } from "../hooks/protocol.ts";
 import { ToolCalls } from "./tool-calls.ts";
@@ -143,7 +143,7 @@ export class Session {
 
   #outcomeOf({ reason, resetsAt }: Of<"turn-over">): TurnOutcome {
     if (this.tools.wasRejected) return { outcome: "aborted", by: "rejection" };
-    if (reason === "aborted") return { outcome: "aborted", by: "interrupt" };
+    if (reason === "aborted") return INTERRUPTED;
     if (reason === "answer") return { outcome: "finished" };
     const result = this.#failure?.message ?? (reason === "refusal" ? "the model refused" : undefined);
     const second = resetsAt === undefined ? undefined : Date.parse(resetsAt) / SECOND;
@@ -185,7 +185,7 @@ export class Session {
 
   /** A turn that only waits for its subagents has nothing for Claude Code to abort. */
   endIfWaiting(): void {
-    if (this.log.working && !this.#isInTurn) this.log.end({ outcome: "aborted", by: "interrupt" });
+    if (this.log.working && !this.#isInTurn) this.log.end(INTERRUPTED);
   }
 
   /** The last reply of an agent that the mod has started. */
