@@ -189,7 +189,8 @@ export class Runner {
     this.#log(event, effects);
     const [{ parent }, wait] = [loop.definition.options, providerWaitOf(loop)];
     if (parent && wait) this.#owner.background.attempt(() => shareWait(parent.folder, wait.until));
-    const rival = isActive(loop) && (!isActive(before) || event.type === "restarted") && this.#takeFolder();
+    const isStarting = isActive(loop) && (!isActive(before) || event.type === "restarted");
+    const rival = isStarting && this.#takeFolder();
     if (rival) return this.#apply({ type: "stop", status: "paused", reason: rival, interrupt: false });
     if (isActive(before) && !isActive(loop)) this.halt();
     const scope = this.scope(now);
@@ -207,7 +208,7 @@ export class Runner {
     return effects;
   }
 
-  /** Gives the reason why the loop can't have its folder. Its record is saved by now, so of two at once each sees the other. */
+  /** Gives why the loop can't have its folder. Its record is saved first, so two that start at once see each other. */
   #takeFolder(): string | undefined {
     const { host, background } = this.#owner;
     background.attempt(() => takeLease(host, this.loop.id));

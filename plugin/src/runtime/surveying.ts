@@ -39,7 +39,7 @@ async function surveyPlan(scope: Scope, path: string): Promise<Pick<Survey, "pla
   return { plan, commits };
 }
 
-/** Only after the task's baseline, which is of the files without that work. */
+/** Restores the work of a task that was set aside, once its baseline has been taken without that work. */
 async function bringBackWork({ loop, services, checkout }: Scope): Promise<Survey["broughtBack"]> {
   const task = taskInHand(loop);
   if (!task?.isReturning || !loop.round.start) return undefined;
@@ -63,9 +63,9 @@ export async function surveyWork(scope: Scope, measures: boolean): Promise<LoopE
   // On another branch, the plan and the value are not the loop's.
   const isElsewhere = obstacle && obstacle.type !== "commits-dropped";
   const ofPlan = tasks && !isElsewhere ? await surveyPlan(scope, tasks) : {};
-  const isDue = (measures || othersChanged) && !obstacle && work.from === work.to;
+  const hasWork = work.from !== work.to;
+  const isDue = (measures || othersChanged) && !obstacle && !hasWork;
   const reading = isDue ? await measureAgain(scope, loop) : undefined;
   const snapshot = reading ? await checkout.workspace.snapshot() : work.to;
-  const hasWork = work.from !== work.to;
   return { type: "surveyed", snapshot, hasWork, othersChanged, obstacle, reading, broughtBack, ...ofPlan };
 }

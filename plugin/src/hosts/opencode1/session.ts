@@ -1,7 +1,7 @@
 import type { AssistantMessage } from "@opencode-ai/sdk/v2";
 import type { Failure, HostEvent, Notice, OutgoingPrompt, TurnOutcome } from "../../runtime/host.ts";
 import { retryAfterMs } from "../retry-after.ts";
-import { TurnLog } from "../turn-log.ts";
+import { INTERRUPTED, TurnLog } from "../turn-log.ts";
 
 /** Who a prompt is for. The host forgets all three unless each prompt names them. */
 export interface Speaker {
@@ -40,7 +40,7 @@ export class Session {
   error?: HostError;
   rejected = false;
   compacted = false;
-  /** What was added to a message after a compaction. It stays, or the provider's cache of the conversation would not. */
+  /** The briefing added to a message after a compaction. Later requests repeat it, for the provider's cache. */
   briefing?: { messageId: string; text: string };
   revertedTo?: string;
   /** The host is idle, and the turn is held open for a background subagent. */
@@ -74,7 +74,7 @@ export class Session {
   outcome(): TurnOutcome {
     const last = this.lastAssistant;
     const error = last?.error ?? (last?.finish ? undefined : this.error);
-    if (error?.name === "MessageAbortedError") return { outcome: "aborted", by: "interrupt" };
+    if (error?.name === "MessageAbortedError") return INTERRUPTED;
     if (error && error.name !== "MessageOutputLengthError") return { outcome: "failed", failure: failureOf(error) };
     const prompted = this.log.promptId !== undefined || (!last && this.log.pendingIds.length > 0);
     if (!prompted || (last?.finish && last.finish !== "tool-calls")) return { outcome: "finished" };

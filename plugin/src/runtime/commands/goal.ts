@@ -37,7 +37,7 @@ export function showHelp(call: Call): void {
 
 export function cancel(call: Call): void {
   const live = liveLoops(call).filter(({ definition }) => isIdleTriggered(definition));
-  // One that is at work in this conversation is more plainly meant than one in the background.
+  // A loop at work in this conversation is more likely meant than one in a worktree.
   const loop = live.find((each) => isActive(each) && belongsTo(each, call.sessionId)) ?? latestOf(live);
   if (!(loop && isActive(loop)) && stopPreparing(call)) return;
   if (loop) give(call, [loop], "cancel");
@@ -74,7 +74,8 @@ function toResume(call: Call): Loop {
   const inWorktrees = worktreeLoops(project.host).filter(({ loop, note }) => isResumable(loop, note.whereabouts));
   const sent = inWorktrees.flatMap(({ loop, note }) => (note.origin.sessionId === sessionId ? loop : []));
   const own = latestOf([...madeBy(project.loopsOf(sessionId), "goal"), ...sent]);
-  if (own && own.status !== "completed" && !(foreign && own.id === holder?.loop.id)) return own;
+  const isOwnFileReplaced = foreign && own?.id === holder?.loop.id;
+  if (own && own.status !== "completed" && !isOwnFileReplaced) return own;
   if (foreign?.type === "unreadable") throw new Refusal(foreign.problem);
   if (foreign?.type === "changed") {
     const { loop } = adoptFile(project, foreign);

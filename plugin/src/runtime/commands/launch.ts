@@ -40,7 +40,7 @@ function refuseWithoutChecks(definition: Definition): void {
     throw new Refusal(`--tests-first needs a check that runs the tests. ${example}`);
 }
 
-/** What the host has to say before a loop runs. Gives remarks for the notice. */
+/** Refuses a loop that can't run on this host or in this conversation. Gives remarks for the start notice. */
 async function consultHost(call: Call, definition: Definition): Promise<{ planMode: boolean; remarks: string[] }> {
   const { project, sessionId } = call;
   const { host } = project;
@@ -75,7 +75,7 @@ async function consultHost(call: Call, definition: Definition): Promise<{ planMo
 
 interface Launch {
   remarks?: string[];
-  /** The flags, as against the settings. */
+  /** The options that the user typed, without those from the settings. */
   typed?: Options;
   /** The user's prompt whose turn is to be the first iteration. */
   promptId?: string;
@@ -112,7 +112,7 @@ export async function start(
     sessionId,
     advice.planMode,
   );
-  const all = [
+  const allRemarks = [
     ...remarks,
     ...onPlan,
     ...metric.remarks,
@@ -127,7 +127,7 @@ export async function start(
   if (call.run) runner.files.note({ run: call.run });
   runner.attachments = call.attachments ?? [];
   const watching = runner.watch();
-  runner.dispatch({ type: "started", promptId, remarks: all, assignment: call.assignment });
+  runner.dispatch({ type: "started", promptId, remarks: allRemarks, assignment: call.assignment });
   void project.background.run(prune(project));
   await Promise.all([watching, runner.conversation.queue]);
   return runner;
@@ -135,7 +135,7 @@ export async function start(
 
 export async function resume(call: Call, loop: Loop, flags: Options = {}): Promise<void> {
   const { project, sessionId } = call;
-  // This very command has woken the loop, and the user has been told of that.
+  // `catchUp` resumed the loop as this command began, and the user has had a notice of that.
   if (call.woken?.includes(loop.id) && Object.keys(flags).length === 0) return;
   if (isActive(loop) && project.store.owners.isDriven(loop.id))
     throw new Refusal(`${labelOf(loop)} is already running.`);
@@ -158,9 +158,9 @@ export async function resume(call: Call, loop: Loop, flags: Options = {}): Promi
   refuseSecondLoop(call, loop.definition);
   const { unconfirmed = [] } = runner.files.record;
   if (unconfirmed.length > 0 && !flags.verify) {
-    const typed = unconfirmed.map((command) => `--verify ${JSON.stringify(command)}`).join(" ");
+    const verifyFlags = unconfirmed.map((command) => `--verify ${JSON.stringify(command)}`).join(" ");
     throw new Refusal(
-      `This state file was not written here, so its checks don't run until you type them:\n/auto-loop --resume ${loop.id} ${typed}`,
+      `This state file was not written here, so its checks don't run until you type them:\n/auto-loop --resume ${loop.id} ${verifyFlags}`,
     );
   }
   const remarks = [...onStage, ...models.remarks, ...advice.remarks, ...holdStateFile(project, runner)];

@@ -7,7 +7,7 @@ import type { Terms } from "../../options/terms.ts";
 import { hostOf } from "../../system/paths.ts";
 import type { Call } from "./call.ts";
 
-/** One host's rules can't be put to another, so that gets only what the first has been given outright. */
+/** Permission rules don't carry over between hosts, so a run may change host only if it has every permission. */
 export function whyNotInRun(run: Call["run"], named: string): string | undefined {
   const { host, command } = readModel(named);
   const isOtherHost = command !== undefined || (host !== undefined && host !== run?.host);
@@ -25,8 +25,8 @@ async function whyNotHere({ project: { host }, sessionId }: Call, named: string)
 }
 
 /**
- * Refuses a model that the user has `typed` and that can't take over. Settings serve loops of every kind, so one of
- * theirs is only left out, with a remark.
+ * Refuses a model that the user has `typed` and that can't take over. Settings serve loops of every kind, so such a
+ * model from the settings is only left out, with a remark.
  */
 export async function admitModels(
   call: Call,
@@ -37,9 +37,10 @@ export async function admitModels(
   const [barred, remarks]: [string[], string[]] = [[], []];
   for (const named of otherModelsOf(options)) {
     const why = run ? whyNotInRun(run, named) : await whyNotHere(call, named);
-    if (why && otherModelsOf(typed).includes(named)) throw new Refusal(why);
-    if (why) barred.push(named);
-    if (why) remarks.push(`Left out: ${why}`);
+    if (!why) continue;
+    if (otherModelsOf(typed).includes(named)) throw new Refusal(why);
+    barred.push(named);
+    remarks.push(`Left out: ${why}`);
   }
   if (otherModelsOf(options).length === 0) return { options: {}, remarks };
   const usable = (models: string[] = []): string[] => models.filter((named) => !barred.includes(named));

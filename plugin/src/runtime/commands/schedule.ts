@@ -54,7 +54,8 @@ async function checkSlashCommand({ project }: Call, { text, work }: Definition):
     throw new Refusal(`This host does not let a plugin run /${name}. Say in words what you want done.`);
   if (found === "unknown") return [`/${name} is no command here, so it is sent as plain text.`];
   // The host would expand what it finds in a command's arguments.
-  if (work.type !== "task" || (work.input && /\{(?:contents|file|output|cmd)\}/.test(text))) {
+  const passesFetchedText = work.type !== "task" || (work.input && /\{(?:contents|file|output|cmd)\}/.test(text));
+  if (passesFetchedText) {
     throw new Refusal(
       `Text from a file or command is never passed to /${name}. Say in words what you want done with it.`,
     );
@@ -95,7 +96,7 @@ export async function startSchedule(call: Call, command: ScheduleCommand, isBare
     if (others.length >= settings.maxLoops)
       throw new Refusal(`This conversation has ${others.length} loops, which is the limit. Stop one first.`);
     if (twin) give(call, twins, "cancel");
-    // Two purposes may begin with the same words.
+    // A default name comes from the prompt's first words, so two different schedules may get the same one.
     const isTaken = others.some((loop) => handleOf(loop) === definition.options.name);
     return isTaken ? { name: `${definition.options.name}-${digest(purposeKey(definition)).slice(0, 4)}` } : {};
   };

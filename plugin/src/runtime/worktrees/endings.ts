@@ -19,7 +19,7 @@ class Endings {
     return this.#timer !== undefined;
   }
 
-  /** The user is in this conversation. It gets the endings so far, and later those whose own is out of reach. */
+  /** The user is here. This conversation gets the endings so far, and later any whose conversation is out of reach. */
   watchFrom(sessionId: string): void {
     if (this.#services.host.relaunch) this.#look(sessionId, true);
   }
@@ -51,12 +51,8 @@ class Endings {
     if (isActive(loop)) return false;
     note.update({ isAwaited: undefined });
     const { isDelivered, pull } = note.origin;
-    const level =
-      isDelivered && (!pull || pull.ending?.status === "completed")
-        ? "success"
-        : loop.status === "error"
-          ? "error"
-          : "warning";
+    const hasSucceeded = isDelivered && (!pull || pull.ending?.status === "completed");
+    const level = hasSucceeded ? "success" : loop.status === "error" ? "error" : "warning";
     this.#services.notify(sessionId, { level, text: worktreeStatus({ loop, note }), weight: "lasting" });
     return true;
   }
