@@ -37,7 +37,7 @@ onEachHost("/auto-loop", ({ test, hostTest, smokeTest, state, has, open, gate, h
       sessionId: chat.id,
     });
     expect(project.read(state)).toContain("- [x] Add the schema\n- [x] Add routes\n- [x] Write tests\n");
-    expect(project.git("status", "--porcelain")).not.toContain("auto-loop");
+    expect(project.git("status", "--porcelain", "--untracked-files=all")).not.toContain("local.md");
   });
 
   test("runs exactly N turns, and resumes with its steps and N more", async () => {

@@ -8,6 +8,8 @@ onEachHost("time-boxes and rules", ({ test, hostTest, folder, userFolder, has, o
   const rule = (name, body) => ({
     [`${folder}/agent-loop/rule_${name}.json`]: typeof body === "string" ? body : JSON.stringify(body),
   });
+  /** Ignored or not. `git status` would name only their folder. */
+  const stateFiles = (project) => project.git("ls-files", "--others", `${folder}/auto-loop*.local.md*`);
 
   hostTest("a chronoloop repeats the message alone, past a claim, and leaves no file", async () => {
     const hold = gate();
@@ -16,7 +18,7 @@ onEachHost("time-boxes and rules", ({ test, hostTest, folder, userFolder, has, o
     await hold.reached();
     expect(prompts(chat)).toEqual(Array(3).fill("Improve it\nplease"));
     expect(JSON.stringify(chat.requests[2].messages)).not.toMatch(/\b4[67]m\b|left|STATUS: IN/);
-    expect(project.git("status", "--porcelain", "--ignored")).not.toContain("auto-loop");
+    expect(stateFiles(project)).toBe("");
     await chat.command("/chronoloop stop");
     await ending(chat, { status: "cancelled" });
   });
@@ -32,7 +34,7 @@ onEachHost("time-boxes and rules", ({ test, hostTest, folder, userFolder, has, o
     hold.release();
     await ending(chat, { status: "completed", kind: "timebox" });
     expect([await callsAtRest(chat), project.exists("late.txt")]).toEqual([2, true]);
-    expect(project.git("status", "--porcelain", "--ignored")).not.toContain("auto-loop");
+    expect(stateFiles(project)).toBe("");
   });
 
   hostTest("a chronoloop fills in its commands, refuses a second start, and ends on Esc", async () => {
