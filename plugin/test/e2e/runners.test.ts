@@ -259,7 +259,8 @@ describeRunner("Vitest", vitest, ({ green, red, suite }) => {
   test("a benchmark still runs", async () => {
     const bench = 'import { bench } from "vitest";\nbench("idles", () => {}, { time: 1 });';
     const files = { "a.bench.mjs": bench.replace("vitest", join(PACKAGE_ROOT, "node_modules/vitest/dist/index.js")) };
-    expect(await resultsOf({ check: "vitest bench --run" }, files)).toMatchObject({ exitCode: 0, output: /idles/ });
+    const { exitCode, output } = await resultsOf({ check: "vitest bench --run" }, files);
+    expect([exitCode, output]).toEqual([0, expect.stringContaining("idles")]);
   });
 
   runsInFull(vitest, script("vitest run --globals --bail 1 --no-file-parallelism"));
