@@ -103,7 +103,7 @@ test.each([
         expectToAgreeWithTheCheckout(run);
         reached.add(run.loop.status);
       }
-      expect(run.prompts).toHaveLength(run.of("send").length);
+      expect(run.prompts.join("\n")).not.toMatch(/undefined|NaN|\[object /);
     }),
     { seed: 20_260_105, numRuns: 60 },
   );
