@@ -40,7 +40,8 @@ test("tells a test change that stands from one that was taken back", () => {
 test("does not call a test change undone that the user came to allow", () => {
   const allowing = sampleLoop({ ...stopped("completed"), options: { ...verify, allowTestChanges: true } });
   expect(page(PROVED.loop, PROVED.journal)).toContain("that was undone");
-  expect(page(allowing, PROVED.journal)).not.toMatch(/undone|gone at/);
+  expect(page(allowing, PROVED.journal)).toContain("you allowed it");
+  expect(page(allowing, PROVED.journal)).not.toContain("undone");
 });
 
 test("an iteration's row names the idea or the task that it ended", () => {

@@ -345,7 +345,9 @@ test("the agent can't take the checks out of a loop that has stopped", async () 
   it.report({ type: "turn-ended", outcome: "finished", exchanges: [] });
   await it.runtime.finished("ses");
   it.report(...USER);
-  await it.toolCall(() => writeFileSync(it.statePath, readFileSync(it.statePath, "utf8").replace(/verify:\n.*\n/, "")));
+  const edited = readFileSync(it.statePath, "utf8").replace(/verify:\n.*\n/, "");
+  expect(edited).not.toContain("verify:");
+  await it.toolCall(() => writeFileSync(it.statePath, edited));
   expect(readFileSync(it.statePath, "utf8")).toContain("verify:");
 });
 

@@ -1,4 +1,4 @@
-import { existsSync, lstatSync, realpathSync, statSync, symlinkSync, writeFileSync } from "node:fs";
+import { existsSync, lstatSync, realpathSync, statSync, symlinkSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { copyInto, copySettings, listDependencies } from "../../src/workspace/copies.ts";
@@ -55,10 +55,11 @@ describe("what a worktree is given", () => {
 
   test("a node_modules that is a link becomes a copy, with its files' times", async () => {
     const [root, shared, worktree] = [tempFolder(), tempFolder({ "dep/index.js": "old" }), tempFolder()];
+    const longAgo = new Date(1e12);
+    utimesSync(join(shared, "dep/index.js"), longAgo, longAgo);
     link(shared, root, "node_modules");
     await copyInto(worktree, root, ["node_modules"]);
-    const [original, copy] = [shared, join(worktree, "node_modules")].map((at) => statSync(join(at, "dep/index.js")));
-    expect(copy.mtime).toEqual(original.mtime);
+    expect(statSync(join(worktree, "node_modules/dep/index.js")).mtime).toEqual(longAgo);
     writeFiles(worktree, { "node_modules/dep/index.js": "new" });
     expect(lstatSync(join(worktree, "node_modules")).isDirectory()).toBe(true);
     expect(readText(shared, "dep/index.js")).toBe("old");
