@@ -1,6 +1,6 @@
 import type { HostEvent } from "../runtime/host.ts";
 import { type Layout, layoutOfPlugin } from "../system/paths.ts";
-import { askedAmong, type PermissionRule, verdictOn } from "./opencode.ts";
+import { allowsCommand, askedAmong, type PermissionRule } from "./opencode.ts";
 
 export type Report = (sessionId: string, event: HostEvent) => void;
 type SessionClass<Session> = new (report: (event: HostEvent) => void) => Session;
@@ -33,7 +33,7 @@ export abstract class OpenCodeHost<Session> implements Layout {
   protected abstract permissionRules(sessionId: string): Promise<PermissionRule[]>;
 
   async mayRunUnasked(sessionId: string, command: string): Promise<boolean> {
-    return verdictOn(await this.permissionRules(sessionId), this.shell, command) === "allow";
+    return allowsCommand(await this.permissionRules(sessionId), this.shell, command);
   }
 
   async askedPermissions(sessionId: string): Promise<string[]> {

@@ -1,3 +1,4 @@
+import { withItsParts } from "../basics/command-parts.ts";
 import type { Notice, Usage } from "../runtime/host.ts";
 import { fitsRule, splitModel } from "./common.ts";
 
@@ -12,7 +13,7 @@ export type PermissionRule = readonly [tool: string, pattern: string, verdict: "
 
 const fits = (text: string, pattern: string): boolean => fitsRule(text, pattern, { anyCharacter: true });
 
-export function verdictOn(rules: PermissionRule[], tool: string, subject: string): PermissionRule[2] | undefined {
+function verdictOn(rules: PermissionRule[], tool: string, subject: string): PermissionRule[2] | undefined {
   return rules.findLast(([name, pattern]) => fits(tool, name) && fits(subject, pattern))?.[2];
 }
 
@@ -100,4 +101,8 @@ export function withVariant(providerID: string, modelID: string, variant: string
 export function splitVariant(named: string): { providerID: string; modelID: string; variant?: string } {
   const [model = "", variant] = named.split("#");
   return { ...splitModel(model), variant };
+}
+
+export function allowsCommand(rules: PermissionRule[], shell: string, command: string): boolean {
+  return withItsParts(command).every((part) => verdictOn(rules, shell, part) === "allow");
 }

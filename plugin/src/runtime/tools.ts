@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { withItsParts } from "../basics/command-parts.ts";
 import { Refusal, refuseOversized } from "../basics/refusal.ts";
 import { isActive, isLive, latestOf, senderOf } from "../engine/loop.ts";
 import { define } from "../engine/presets.ts";
@@ -18,12 +19,6 @@ import { worktreeOf } from "./worktrees/loops.ts";
 
 /** Stricter than the schema that the model is shown, which is kept small. */
 const startInput = z.object({ task: SCHEMAS.text, ...shapeOf(TOOL_KEYS) });
-
-/** A rule that allows `npm *` must not allow what is chained behind npm. */
-function withItsParts(command: string): string[] {
-  const parts = command.split(/(?<!>)&|[;|\n`)]|[$<>]?\(/).map((part) => part.trim());
-  return [command, ...parts.filter(Boolean)];
-}
 
 function result(outcome: "refused" | "not-the-user" | "cancelled" | "no-loop" | "stopped", why = ""): string {
   return render({ template: "tool-result", values: { outcome, why } });
