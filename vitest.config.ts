@@ -39,7 +39,7 @@ const projects = [
 export default defineConfig({
   test: {
     // Generous on purpose: tests wait on events, so a timeout only ever reports a hang.
-    testTimeout: 60_000,
+    testTimeout: 120_000,
     maxConcurrency: 2,
     // A host spends much of a case waiting for git and for timers, so more files than cores run at once.
     maxWorkers: 3,

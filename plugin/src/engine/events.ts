@@ -165,7 +165,8 @@ export type EventOf<Type> = Extract<LoopEvent, { type: Type }>;
 
 /** What the user may want to hear of, beside the journal's entries. messages/ has the words. */
 export type News =
-  | { about: "note"; text: string }
+  /** The report lists an incident among the pauses. */
+  | { about: "note"; text: string; isIncident?: true }
   | { about: "started" | "resumed"; remarks: string[]; granted: Limits; cause?: "stage" | "move" }
   | { about: "stopped" | "progress" | "overflow" }
   | { about: "refusal"; objections: Objection[] }

@@ -78,7 +78,7 @@ type Entry =
   | { type: "asking"; what: string }
   | { type: "told"; text: string }
   /** A warning that the user was shown. */
-  | { type: "notice"; text: string }
+  | { type: "notice"; text: string; isIncident?: true }
   | { type: "stopped"; iteration: number; status: StopStatus; reason: string; notice: string };
 
 export type DatedEntry = JournalEntry & { at: number };

@@ -93,6 +93,7 @@ export function onMoved(next: Transition, sessionId: string, { failure }: ModelM
   const { loop } = next;
   const { models, setbacks, round } = loop;
   const { refusal } = loop.proof;
+  if (models.inUse in models.out) loop.feedback.isTakenOver = true;
   Object.assign(models, { inUse: models.moveTo ?? FIRST_MODEL, moveTo: undefined });
   const wanted = nameOfModel(loop, models.inUse);
   if (failure) {

@@ -329,7 +329,7 @@ export interface PartStates {
     /** Since when no model has answered. */
     failingSince?: number;
     /** For the task in hand. `level` counts its escalations, and the next two are as of the latest one. */
-    escalation: { level: number; refusals: number; turnsBefore: number; tried: string[] };
+    escalation: { level: number; refusals: number; turnsBefore: number; tried: string[]; lastReply?: string };
   };
   setbacks: {
     idleTurns: number;
@@ -352,6 +352,8 @@ export interface PartStates {
     cut?: string;
     /** Its work has been put on top of what other tasks have done meanwhile. */
     isRebased?: boolean;
+    /** The model before failed, perhaps in mid-turn, and its host's background jobs have ended. */
+    isTakenOver?: boolean;
   };
 }
 

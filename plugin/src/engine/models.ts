@@ -12,10 +12,11 @@ export function nameOfModel({ definition }: Loop, model: string): string {
   return model || (definition.options.firstModel ?? "the first model");
 }
 
-/** The one that the work calls for, and then those that may stand in for it. */
+/** The one that the work calls for, and then those that may stand in for it: first any that is stronger still. */
 function candidatesOf({ definition: { options }, models }: Loop): string[] {
   const { fallback = [], escalate = [] } = options;
-  return [...new Set([escalate[models.escalation.level - 1] ?? FIRST_MODEL, ...fallback, FIRST_MODEL])];
+  const { level } = models.escalation;
+  return [...new Set([...(level > 0 ? escalate.slice(level - 1) : [FIRST_MODEL]), ...fallback, FIRST_MODEL])];
 }
 
 export const hasStandIn = (loop: Loop): boolean => candidatesOf(loop).length > 1;

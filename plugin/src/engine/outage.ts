@@ -5,8 +5,8 @@ import type { EventOf, Failure } from "./events.ts";
 import { classify, waitOf } from "./failures.ts";
 import { changeModel, proceed, refundTurn, stop } from "./flow.ts";
 import type { Loop } from "./loop.ts";
-import { FIRST_MODEL, hasStandIn, nextModel } from "./models.ts";
-import { markOut, restOfFailing } from "./switching.ts";
+import { FIRST_MODEL, hasStandIn, nameOfModel, nextModel } from "./models.ts";
+import { describeAllOut, markOut, restOfFailing } from "./switching.ts";
 import { begin, journal, type Transition, tell } from "./transition.ts";
 
 const LONGEST_DELAY = 15 * MINUTE;
@@ -113,7 +113,14 @@ export function onFailure(next: Transition, failure: Failure): void {
   if (standIn?.at === now) {
     Object.assign(setbacks, { outage: undefined, alert: undefined });
     proceed(next, now);
-  } else if (standIn) waitOut(next, message, since, standIn.at - now);
+  } else if (standIn)
+    waitOut(
+      next,
+      `${describeAllOut(loop)}, and ${nameOfModel(loop, standIn.model)} is due first`,
+      since,
+      standIn.at - now,
+    );
+  else if (hasLeft) stop(next, { status: "error", reason: describeAllOut(loop) });
   else if (kind === "temporary") waitOut(next, message, since, asked);
   else stop(next, { status: "error", reason: kind === "overflow" ? `the context is too large: ${message}` : message });
 }

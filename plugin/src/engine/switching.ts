@@ -2,12 +2,14 @@
 
 import { clip, formatClock, formatDuration, HOUR, plural } from "../basics/quantities.ts";
 import { describeObjections, type Objection } from "../proofs/results.ts";
+import { withoutReasoning } from "../protocol/lines.ts";
 import { initialStates, type Loop } from "./loop.ts";
 import { FIRST_MODEL, nameOfModel, nextModel } from "./models.ts";
 import { type Transition, tell } from "./transition.ts";
 
 const REFUSALS_BEFORE_ESCALATING = 2;
 const LONGEST_TRY = 400;
+const LONGEST_REPLY = 370;
 const MOST_TRIES = 8;
 /** A model that fails and names no wait is left alone for this many times `fallbackAfter`, and then twice as long. */
 const FIRST_REST = 4;
@@ -52,7 +54,7 @@ export function switchModel(next: Transition): string | undefined {
   const { models, context } = loop;
   const { model = models.inUse } = nextModel(loop, now) ?? {};
   if (model === models.inUse) return undefined;
-  tell(next, { about: "note", text: describeSwitch(loop, model, now) });
+  tell(next, { about: "note", text: describeSwitch(loop, model, now), isIncident: true });
   if (loop.definition.options.firstModel !== undefined) {
     models.moveTo = model;
     return `it is moving to ${nameOfModel(loop, model)}`;
@@ -75,18 +77,37 @@ function noteTry({ models }: Loop, what: string): void {
   models.escalation = { ...escalation, tried: [...escalation.tried, clip(what, LONGEST_TRY)].slice(-MOST_TRIES) };
 }
 
+/** For the model that may take over, which has not seen the conversation. */
+export function noteLastReply({ definition, models }: Loop, replies: string[]): void {
+  if (!definition.options.escalate?.length) return;
+  const lastReply = withoutReasoning(replies.at(-1) ?? "")
+    .trim()
+    .slice(-LONGEST_REPLY);
+  models.escalation = { ...models.escalation, lastReply };
+}
+
+/** Names each model that is out, and why. */
+export function describeAllOut(loop: Loop): string {
+  const reasons = Object.entries(loop.models.out).map(([model, { why }]) => `${nameOfModel(loop, model)}: ${why}`);
+  return `all its models are out (${reasons.join("; ")})`;
+}
+
 /** Gives the work in hand to the next model, with its tries and turns anew. Tells whether there was one. */
 export function escalate(next: Transition, why: string): boolean {
   const { loop } = next;
   const { models, definition, budget, round, authoring } = loop;
-  const model = definition.preset === "goal" && definition.options.escalate?.[models.escalation.level];
+  const { escalate: stronger = [] } = definition.options;
+  // The model in use may be further up the list, as a stand-in for one that was out.
+  const level = models.escalation.level > 0 ? Math.max(models.escalation.level, stronger.indexOf(models.inUse) + 1) : 0;
+  const model = definition.preset === "goal" && stronger[level];
   if (!model) return false;
+  if (models.escalation.lastReply) noteTry(loop, `Its last reply ended: ${models.escalation.lastReply}`);
   noteTry(loop, `${nameOfModel(loop, models.inUse)} gave way, as ${why}`);
   const turnsBefore = budget.iteration - round.since - authoring.turns;
-  models.escalation = { ...models.escalation, level: models.escalation.level + 1, refusals: 0, turnsBefore };
+  models.escalation = { ...models.escalation, level: level + 1, refusals: 0, turnsBefore };
   [round.refusals, authoring.refusals, loop.setbacks.idleTurns] = [0, 0, 0];
   loop.proof.refusal = undefined;
-  tell(next, { about: "note", text: `${model} is to take over, as ${why}` });
+  tell(next, { about: "note", text: `${model} is to take over, as ${why}`, isIncident: true });
   return true;
 }
 

@@ -22,7 +22,7 @@ import { hasTurnOut, type Loop, promptIdFor, type Turn } from "./loop.ts";
 import { nameOfModel } from "./models.ts";
 import { promptOf, readTurn } from "./signals/index.ts";
 import type { Ending } from "./status.ts";
-import { markWorking } from "./switching.ts";
+import { markWorking, noteLastReply } from "./switching.ts";
 import { markHeard } from "./told.ts";
 import { journal, reportFirst, type Transition, tell } from "./transition.ts";
 import { hasStalled } from "./triggers/idle.ts";
@@ -113,6 +113,7 @@ export function recordTurn(next: Transition, outcome: "finished" | "interrupted"
   const { turn, budget, work, definition, models } = next.loop;
   const { iteration, usage } = budget;
   if (!turn) return;
+  const hasOtherModels = otherModelsOf(definition.options.namedModels ?? definition.options).length > 0;
   journal(next, {
     type: "iteration",
     iteration,
@@ -122,7 +123,7 @@ export function recordTurn(next: Transition, outcome: "finished" | "interrupted"
     reply: replies.join("\n\n").trim().slice(-JOURNALLED_REPLY),
     stepsDone: work.steps.completed.length,
     stepsOpen: work.steps.open.length,
-    model: otherModelsOf(definition.options).length > 0 ? nameOfModel(next.loop, models.inUse) : undefined,
+    model: hasOtherModels ? nameOfModel(next.loop, models.inUse) : undefined,
     ticked: work.ticks.at(-1)?.at === next.now ? work.ticks.at(-1)?.steps : [],
   });
   checkpointTurn(next);
@@ -133,6 +134,7 @@ export function afterTurn(next: Transition, finished: FinishedTurn): void {
   const { trigger } = loop.definition;
   loop.setbacks = { idleTurns: finished.progress ? 0 : loop.setbacks.idleTurns + 1, lostPrompts: 0 };
   markWorking(loop);
+  noteLastReply(loop, finished.replies);
   loop.context.asking = undefined;
   loop.work = { ...loop.work, requested: true, wrappedUp: loop.turn?.role === "wrap-up" };
   loop.phase = { name: "sleeping" };

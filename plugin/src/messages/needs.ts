@@ -60,10 +60,10 @@ export function needsOf(loop: Loop): Need[] {
   return needs.filter((need) => need !== false);
 }
 
-const quoted = (word: string): string => (/^\w[\w.-]*$/.test(word) ? word : quoteForShell(word));
+export const shellWord = (word: string): string => (/^\w[\w./-]*$/.test(word) ? word : quoteForShell(word));
 
 export const tellCommand = ({ id }: Loop, task?: string): string =>
-  `auto-loop tell ${task ? `--task ${quoted(task)} ` : ""}"<text>" ${id}`;
+  `auto-loop tell ${task ? `--task ${shellWord(task)} ` : ""}"<text>" ${id}`;
 
 const TELL_LABELS = { question: "To answer", stall: "To give a hint", held: "To send it back" };
 
@@ -72,7 +72,7 @@ export function commandsFor(loop: Loop, { kind, task, mayAccept }: Need): { labe
   if (kind === "waiting") return [];
   const commands = {
     "To look": kind === "held" && diffCommandOf(loop, task),
-    "To take it as it is": mayAccept && `auto-loop accept ${loop.id}${task ? ` ${quoted(task.id)}` : ""}`,
+    "To take it as it is": mayAccept && `auto-loop accept ${loop.id}${task ? ` ${shellWord(task.id)}` : ""}`,
     [TELL_LABELS[kind]]: tellCommand(loop, task?.id),
   };
   return Object.entries(commands).flatMap(([label, command]) => (command ? { label, command } : []));

@@ -36,6 +36,8 @@ interface Worded {
   parent?: { folder: string; task: string };
   /** What to call the first model, where `auto-loop run` drives a loop that has others. */
   firstModel?: string;
+  /** All the models that the user named, where some can't be used in this run. A later run may use them. */
+  namedModels?: Pick<Options, "fallback" | "escalate">;
   readIssue?: ReadIssue;
   /** The plan was made for the loop's text, and is no file of the project's. */
   isOwnPlan?: boolean;

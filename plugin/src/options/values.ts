@@ -55,7 +55,12 @@ export const VALUES = {
     "123",
     /^(#?[1-9]\d{0,9}|https?:\/\/\S+\/issues\/[1-9]\d{0,9}([/?#]\S*)?)$/,
   ),
-  otherModel: text("model", "a model, a host, or host:model", "claude:opus"),
+  otherModel: text(
+    "model",
+    "one model, host or host:model at a time",
+    "claude:opus",
+    /^(?:acp:.*|[^,]*[^,\s][^,]*)$/is,
+  ),
   rule: text("name", "a rule's name", "review"),
   name: text("name", "a name", "check-deploy"),
   metric: text("name", "a metric's name, with no value", "time_ms", /^[^=\n]*[^=\s][^=\n]*$/),

@@ -93,7 +93,8 @@ function announce(scope: Scope, news: News): void {
   const { loop, now } = scope;
   const notice = noticeOf(loop, news, now);
   tellUser(scope, notice);
-  if (news.about === "note" || news.about === "warning") record(scope, { type: "notice", text: notice.text });
+  if (news.about === "note") record(scope, { type: "notice", text: notice.text, isIncident: news.isIncident });
+  if (news.about === "warning") record(scope, { type: "notice", text: notice.text });
   if ("remarks" in news)
     record(scope, { type: news.about, notice: describeOpening(loop, news, now), cause: news.cause });
   if (news.about !== "stopped") return;

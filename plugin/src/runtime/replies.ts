@@ -12,7 +12,7 @@ import { readTurn } from "../reading/index.ts";
 import { search } from "../system/pattern.ts";
 import type { Project } from "./project.ts";
 import type { Runner } from "./runner.ts";
-import { record, tellUser } from "./scope.ts";
+import { record, showActivity, tellUser } from "./scope.ts";
 
 type Finished = EventOf<"turn-finished">;
 
@@ -48,6 +48,7 @@ async function nextRest(
   const text = `Waiting up to ${formatDuration(jobWaitMs)} for the agent's background job.`;
   record(runner.scope(), { type: "notice", text });
   tellUser(runner.scope(), { level: "info", text });
+  background.attempt(() => showActivity(runner.loop, project.store.records.folderOf(runner.loop.id), "check", text));
   let isLate = false;
   const timer = setTimeout(() => {
     isLate = true;

@@ -105,7 +105,30 @@ test("a plan starts on Claude Code, meets its usage limit, goes on in Codex, and
     "half\nwhole\n",
   ]);
   expect(JSON.parse((await cli("status", "--json")).stdout)).toMatchObject([{ host: "claude" }]);
-  expect((await cli("report")).stdout).toMatch(/claude: 3 turns, \d+ tokens, \$.*\n- codex: 1 turn, 220 tokens\n/);
+  expect([result.stdout, onCodex.lastUser]).toEqual([
+    expect.stringContaining("While codex has a turn, any change"),
+    expect.stringContaining("You take over from a model that is unavailable"),
+  ]);
+  const { stdout: report } = await cli("report");
+  expect(report).toMatch(/claude: 3 turns, \d+ tokens, \$.*\n- codex: 1 turn, 220 tokens\n/);
+  expect(report).toMatch(/## Pauses and incidents\n.*goes on with codex, as claude is out/);
+  expect(report).not.toContain("waited for");
+});
+
+test("a resume keeps the model, and a fallback that one run had to leave out", async () => {
+  let isSpent = false;
+  const { run, cli, prompts } = await open((request) =>
+    nameOf(request) === "codex" ? done() : isSpent ? SPENT : working(),
+  );
+  const first = ["--model", models.other, "--auto", "--fallback", "codex", "--max", "1", "Work"];
+  expect((await cli("run", ...first)).stdout).toMatch(/To continue: auto-loop run --resume \w+ --auto\n/);
+  expect((await run("--resume")).stdout).toContain("Left out: codex");
+  expect(prompts().map(({ model }) => model)).toEqual([models.other, models.other]);
+  isSpent = true;
+  expect(await run("--resume", "--auto")).toMatchObject({
+    code: 0,
+    models: [{ model: `opencode:${models.other}`, turns: 2 }, { model: "codex" }],
+  });
 });
 
 test.each([

@@ -67,12 +67,14 @@ describe("--fallback", () => {
       .fail(limit(HOUR))
       .fail(SPENT);
     expect(sim.loop).toMatchObject({ status: "waiting", phase: { until: START + HOUR } });
+    expect(sim.loop.reason).toMatch(/all its models are out \(.*Usage limit.*c: .*balance.*\), and b is due first/);
     expect(sim.wait(HOUR).switches).toEqual(["b at 0", "c at 0", "b at 60"]);
   });
 
   test("ends when none is going to return, and a resume tries the first again", () => {
     const sim = open().fail(SPENT).fail({ status: 401, message: "Bad key" });
     expect([sim.loop.status, sim.switches]).toEqual(["error", ["b at 0", "own at 0"]]);
+    expect(sim.loop.reason).toMatch(/the first model: .*balance is too low; b: 401 Bad key/);
     expect(sim.resume().reply(done()).switches).toHaveLength(2);
   });
 
@@ -97,6 +99,15 @@ describe("--escalate", () => {
     expect(sim.prompts.map((prompt) => prompt.includes("<tried"))).toEqual(
       [...Array(9).keys()].map((turn) => turn === 3 || turn === 6),
     );
+  });
+
+  test("a stronger model that is unusable is passed over for the next, which gets its tries once", () => {
+    const sim = new WithModels("/auto-loop --escalate b --escalate c Work");
+    for (const _ of [1, 2, 3]) sim.reply(`Tried a stub.\n\n${working()}`, { progress: false });
+    sim.fail({ status: 404, message: "No such model" });
+    expect(sim.prompts.at(-1)).toMatch(/<tried.*Its last reply ended: Tried a stub/s);
+    while (sim.speaker) sim.reply(working(), { progress: false });
+    expect([sim.switches, sim.loop.budget.iteration]).toEqual([["b at 0", "c at 0", "own at 0"], 6]);
   });
 
   test("a stronger model that is out leaves the task to the first", () => {

@@ -6,14 +6,15 @@ import { gradeOf, isActive, type Loop, type TaskState } from "../../engine/loop.
 import { EXIT_CODES, exitCodeOf } from "../../engine/status.ts";
 import { questionsOf } from "../../engine/told.ts";
 import { namesOf } from "../../messages/describe.ts";
-import { needsOf, tellCommand } from "../../messages/needs.ts";
+import { needsOf, shellWord, tellCommand } from "../../messages/needs.ts";
 import { statusNotice } from "../../messages/notices.ts";
-import { offersAccept, quotedPath } from "../../messages/tasks.ts";
+import { offersAccept } from "../../messages/tasks.ts";
 import { describeItsPull, describeWhereabouts, isResumable } from "../../messages/worktree.ts";
 import { meanOf } from "../../proofs/measure/values.ts";
 import type { Grade, Strength } from "../../proofs/results.ts";
 import { titleOf } from "../../protocol/steps.ts";
 import { readActivity } from "../../store/activity.ts";
+import { Records } from "../../store/records.ts";
 import type { WorktreeNote } from "../../store/worktrees.ts";
 import { gitRoot, hostOf } from "../../system/paths.ts";
 import type { Found, Located } from "./find.ts";
@@ -24,7 +25,8 @@ export function howToResume(located: Located): string {
   const { loop, isItem } = located;
   if (isItem) return 'repeat its "auto-loop run --each" command.';
   const command = hostOf(located.layout) === "acp" ? ", with its --host-command" : "";
-  if (hasStateFile(loop.definition)) return `auto-loop run --resume ${loop.id}${command}`;
+  const auto = new Records(located.layout).load(loop.id)?.run?.auto ? " --auto" : "";
+  if (hasStateFile(loop.definition)) return `auto-loop run --resume ${loop.id}${auto}${command}`;
   return `${namesOf(loop).howToResume} in its conversation`;
 }
 
@@ -41,7 +43,7 @@ function nextMoves(located: Located): (string | false)[] {
   if (isActive(loop) || worktree?.isFollowed) return [...answers, `To stop it: auto-loop stop ${id}`];
   const { out } = loop.definition.options;
   if (out && status === "completed" && !worktree)
-    return [`Read it, and then run it: auto-loop run --tasks ${quotedPath(out)}`];
+    return [`Read it, and then run it: auto-loop run --tasks ${shellWord(out)}`];
   const aside = loop.plan.tasks.filter(({ status }) => status === "set-aside");
   const canGoOn = worktree ? isResumable(loop, worktree.whereabouts) : status !== "completed";
   const isInPlace = !isItem && !worktree && gitRoot(layout.directory) !== undefined;

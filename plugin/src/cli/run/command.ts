@@ -1,4 +1,5 @@
 import { json as readJson } from "node:stream/consumers";
+import { defined, pick } from "../../basics/collections.ts";
 import { messageOf, Refusal } from "../../basics/refusal.ts";
 import { FIRST_MODEL } from "../../engine/models.ts";
 import { EXIT_CODES } from "../../engine/status.ts";
@@ -84,6 +85,17 @@ async function withIssue(order: Order): Promise<Order> {
   return { ...order, flags, remarks };
 }
 
+/** A resume goes on with the model and the agent of the run before. Permissions are never carried over. */
+function withEarlierModel(order: Order): Order {
+  const { text, flags, options } = order;
+  if (!flags.resume || options.each !== undefined) return order;
+  const resumed = loopToResume(process.cwd(), text, options.host);
+  const earlier = resumed?.store.records.load(resumed.loop.id)?.run;
+  if (!earlier || (options.host ?? earlier.host) !== earlier.host) return order;
+  const kept = pick(earlier, options.model === undefined ? ["agent", "model", "variant"] : ["agent"]);
+  return { ...order, options: { ...kept, ...defined(options) } };
+}
+
 /** Refuses all that can be refused without a server, and gives the work to do. */
 async function prepare(
   { text, flags, options, remarks = [] }: Order,
@@ -95,7 +107,10 @@ async function prepare(
   const layout = LAYOUTS[host](process.cwd());
   const ready = (work: Performer): { host: HostName; work: Performer } => {
     const others = resumed?.loop.definition.options ?? readSettings(layout);
-    return { host, work: withModelsChecked(work, { ...others, ...flags }) };
+    return {
+      host,
+      work: withModelsChecked(work, { ...others, ...resumed?.loop.definition.options.namedModels, ...flags }),
+    };
   };
   if (each !== undefined) {
     const setup = await setUpBatch(layout, text, flags, { ...options, each });
@@ -173,7 +188,7 @@ export async function runCommand(words: string[], readFlags: () => Options, opti
     if (file !== undefined) writeReport(file, report);
   };
   try {
-    const order = await withIssue(await readOrder(words, readFlags(), options));
+    const order = await withIssue(withEarlierModel(await readOrder(words, readFlags(), options)));
     const { host, work } = await prepare(order, output);
     if (options.detach && !isDetached) return await detach(JSON.stringify(order), tokensTaken(), output, json);
     const { exitCode, report } = await perform(work, host, order, output);

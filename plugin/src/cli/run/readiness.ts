@@ -20,7 +20,7 @@ export async function checkReadiness(server: Server, directory: string, { model,
   const wanted = model ?? defaultModel;
   if (wanted !== undefined && !models.includes(wanted)) {
     throw new Refusal(
-      `OpenCode has no model "${wanted}".${didYouMean(wanted, models)} Choose one of "opencode models" with --model, or sign in with "opencode auth login".`,
+      `OpenCode has no model "${wanted}".${didYouMean(wanted, models)} Name one of "opencode models", or sign in with "opencode auth login".`,
     );
   }
   if (agent !== undefined && !agents.includes(agent))

@@ -39,7 +39,7 @@ export function titleOf(request: GoalRequest): string {
     : "resumed";
 }
 
-/** A resumed loop goes on where it left off, with that conversation's context, agent and model. */
+/** A resumed loop goes on where it left off, with that conversation's context. */
 export function jobOf(directory: string, request: GoalRequest, host: HostName, resumed: Found | undefined): Job {
   if (resumed && (resumed.isItem || hostOf(resumed.layout) !== host))
     throw new Refusal(`Loop ${resumed.loop.id} can't be resumed from here. To continue: ${howToResume(resumed)}`);

@@ -55,7 +55,8 @@ export function localServer({ host: name, start, command, model, auto }: LocalOp
     ): Promise<boolean> {
       const requestId = randomUUID();
       const answered = new Promise<boolean>((answer) => requests.set(requestId, { sessionId, answer }));
-      report(sessionId, { type: "asked", requestId, ...asked });
+      // What `--auto` approves at once is no wait for the user.
+      if (!auto || type === "question") report(sessionId, { type: "asked", requestId, ...asked });
       emit({ type, sessionId, requestId, what: asked.what });
       const isAllowed = await answered;
       requests.delete(requestId);

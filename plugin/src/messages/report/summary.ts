@@ -46,7 +46,8 @@ export interface Summary {
 
 function describeIncident(entry: DatedEntry): string | undefined {
   if (entry.type === "stopped") return `${entry.status}${entry.reason ? `: ${entry.reason}` : ""}`;
-  if (entry.type === "resumed") return entry.cause === "move" ? entry.notice : entry.cause ? undefined : "resumed";
+  if (entry.type === "resumed") return entry.cause ? undefined : "resumed";
+  if (entry.type === "notice") return entry.isIncident && entry.text;
   if (entry.type === "outage") return `provider error: ${entry.message}`;
   if (entry.type === "asking") return `waited for ${entry.what}`;
   if (entry.type === "undone") return `the agent ${entry.what.join(" and ")} the state file; undone`;

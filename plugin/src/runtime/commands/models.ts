@@ -17,6 +17,9 @@ export function whyNotInRun(run: Call["run"], named: string): string | undefined
     : undefined;
 }
 
+/** These hosts tell of a tool call too late for the user's edits to be kept apart from the agent's. */
+const seesCallsLate = (host: string | undefined): boolean => host === "codex" || host === "acp";
+
 async function whyNotHere({ project: { host }, sessionId }: Call, named: string): Promise<string | undefined> {
   const { host: other, model } = readModel(named);
   if (!host.models || !model || (other && other !== hostOf(host)))
@@ -30,20 +33,27 @@ async function whyNotHere({ project: { host }, sessionId }: Call, named: string)
  */
 export async function admitModels(
   call: Call,
-  options: Options,
+  options: Partial<Terms["options"]>,
   typed: Options,
 ): Promise<{ options: Partial<Terms["options"]>; remarks: string[] }> {
   const { run } = call;
+  const { fallback = [], escalate = [] } = { ...options, ...options.namedModels, ...typed };
+  const all = otherModelsOf({ fallback, escalate });
+  if (all.length === 0) return { options: {}, remarks: [] };
   const [barred, remarks]: [string[], string[]] = [[], []];
-  for (const named of otherModelsOf(options)) {
+  for (const named of all) {
     const why = run ? whyNotInRun(run, named) : await whyNotHere(call, named);
-    if (!why) continue;
-    if (otherModelsOf(typed).includes(named)) throw new Refusal(why);
-    barred.push(named);
-    remarks.push(`Left out: ${why}`);
+    if (why && otherModelsOf(typed).includes(named)) throw new Refusal(why);
+    if (why) {
+      barred.push(named);
+      remarks.push(`Left out: ${why}`);
+    } else if (seesCallsLate(readModel(named).host) && !seesCallsLate(run?.host))
+      remarks.push(
+        `While ${named} has a turn, any change to the loop's files counts as the agent's, even one of yours.`,
+      );
   }
-  if (otherModelsOf(options).length === 0) return { options: {}, remarks };
-  const usable = (models: string[] = []): string[] => models.filter((named) => !barred.includes(named));
+  const usable = (models: string[]): string[] => models.filter((named) => !barred.includes(named));
   const firstModel = run && [run.host, run.model].filter(Boolean).join(":");
-  return { options: { fallback: usable(options.fallback), escalate: usable(options.escalate), firstModel }, remarks };
+  const namedModels = barred.length > 0 ? { fallback, escalate } : undefined;
+  return { options: { fallback: usable(fallback), escalate: usable(escalate), firstModel, namedModels }, remarks };
 }
