@@ -14,10 +14,12 @@ export class SeenCalls {
   readonly #seen = new Set<string>();
 
   /** True if the call is progress: a new one that works, or an old one with a new result, whether it works or not. */
-  add({ name, input, output = "", ok }: ToolCall): boolean {
+  add({ name, input, output = "", ok, edited }: ToolCall): boolean {
     const key = digest(JSON.stringify([name, input], (key, value) => (COMMENTARY.has(key) ? undefined : value)));
     const isNewCall = addIfNew(this.#seen, key);
-    const isNewResult = addIfNew(this.#seen, digest(key + output.slice(-COMPARED_CHARACTERS).replace(TIMES, "")));
+    // An edit tool only says "created" or "updated", which is no news.
+    const result = ok && edited.length > 0 ? "edited" : output.slice(-COMPARED_CHARACTERS).replace(TIMES, "");
+    const isNewResult = addIfNew(this.#seen, digest(key + result));
     return isNewCall ? ok : isNewResult;
   }
 }

@@ -96,7 +96,7 @@ test.each(["light", "dark"])("it is readable in %s mode", async (colorScheme) =>
   };
   const ground = await luminance("body", "backgroundColor");
   expect(ground > 0.5).toBe(colorScheme === "light");
-  for (const selector of ["body", "h1", ".muted", ".badge.bad", ".badge.doubt"]) {
+  for (const selector of ["body", "h1", ".muted", ".badge.bad", ".badge.warning"]) {
     const ink = await luminance(selector, "color");
     expect(Math.max(ink / ground, ground / ink), selector).toBeGreaterThan(4.5);
   }
