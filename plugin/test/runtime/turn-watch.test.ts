@@ -3,6 +3,7 @@ import { TurnWatch } from "../../src/runtime/turn-watch.ts";
 
 test.each([
   ["the same call", () => ({ output: "same" }), 9],
+  ["the same edit, which first creates its file", (n) => ({ edited: ["a"], output: n ? "Wrote" : "Created" }), 9],
   ["two calls by turns", (n) => ({ input: n % 2 }), 8],
   ["calls that all fail", (n) => ({ input: n, ok: false }), 10],
   [
@@ -17,7 +18,7 @@ test.each([
   const watch = new TurnWatch();
   for (let n = 0; n < 10; n++) {
     watch.count("prompt", "ses");
-    watch.noteCall("ses", { name: "shell", input: "", ok: true, ...callAt(n) });
+    watch.noteCall("ses", { name: "shell", input: "", ok: true, edited: [], ...callAt(n) });
   }
   expect(watch.count("prompt", "ses")).toEqual({ calls: 10, fruitless, cutOff: 0 });
   expect(watch.count("next prompt", "ses")).toEqual({ calls: 0, fruitless: 0, cutOff: 0 });
