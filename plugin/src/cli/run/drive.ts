@@ -66,10 +66,10 @@ export async function drive(run: RunContext, job: Job): Promise<Loop> {
   const layout = LAYOUTS[run.host](directory);
   const { records } = openStore(layout);
   // A conversation can go on only with the model that had it.
-  const canKeepConversation = records
-    .list()
-    .every(({ loop }) => loop.sessionId !== job.sessionId || !loop.models.inUse);
-  const first = await driveOnOneModel(run, canKeepConversation ? job : { ...job, sessionId: undefined });
+  const isOnOtherModel =
+    job.sessionId !== undefined &&
+    records.list().some(({ loop }) => loop.sessionId === job.sessionId && loop.models.inUse);
+  const first = await driveOnOneModel(run, isOnOtherModel ? { ...job, sessionId: undefined } : job);
   const current = (): Loop => records.load(first.id)?.loop ?? first;
   const pendingMove = (): string | undefined => current().models.moveTo;
   let model = FIRST_MODEL;
