@@ -1,4 +1,5 @@
 import { existsSync, mkdirSync, readFileSync } from "node:fs";
+import { rename, rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { writeWhole } from "../system/atomic.ts";
 import { entryAt, FOREIGN_FOLDERS, hashFile, isOwnFile, listFiles, mapInBatches } from "../system/files.ts";
@@ -16,7 +17,7 @@ export interface Progress {
   /** When the worktree was ready for its loop. */
   readyAt?: number;
   loopId?: string;
-  /** The loop completed and its work is committed. */
+  /** For an item of `--each`: the loop completed and its work is committed. */
   finished?: boolean;
 }
 
@@ -28,9 +29,9 @@ const isDisposable = (path: string): boolean =>
 
 let lastChange: Promise<unknown> = Promise.resolve();
 
-/** git fails on a worktree that another git is halfway through adding or removing. */
-function changeWorktrees(root: string, args: string[]): Promise<string> {
-  const change = lastChange.then(() => git(root, ["worktree", ...args]));
+/** For a command that reads every worktree, and so fails on one that another git is halfway through adding or removing. */
+function gitInTurn(root: string, args: string[]): Promise<string> {
+  const change = lastChange.then(() => git(root, args));
   lastChange = change.catch(() => {});
   return change;
 }
@@ -69,7 +70,7 @@ export class Worktree {
   /** A worktree names its repository by path, which a renamed project no longer has. */
   async reconnect(): Promise<void> {
     if (this.exists && !(await succeeds(git(this.path, ["rev-parse", "--git-dir"]))))
-      await changeWorktrees(this.root, ["repair", this.path]);
+      await gitInTurn(this.root, ["worktree", "repair", this.path]);
   }
 
   /** Fast-forwards to `base`, where a new commit may mend what kept the loop from starting. No edit is overwritten. */
@@ -84,9 +85,9 @@ export class Worktree {
     mkdirSync(dirname(this.path), { recursive: true, mode: 0o700 });
     this.note({ prepared: undefined, setUp: undefined, readyAt: undefined, loopId: undefined });
     // git still lists a worktree whose folder was deleted by hand.
-    if (!existsSync(this.path)) await succeeds(changeWorktrees(this.root, ["remove", this.path]));
+    if (!existsSync(this.path)) await this.#unlist();
     const known = await succeeds(git(this.root, ["show-ref", "--verify", `refs/heads/${this.branch}`]));
-    await changeWorktrees(this.root, ["add", this.path, ...(known ? [this.branch] : ["-b", this.branch, base])]);
+    await gitInTurn(this.root, ["worktree", "add", this.path, ...(known ? [this.branch] : ["-b", this.branch, base])]);
   }
 
   /** The changed paths, each with its two letters of `git status`. An untracked or ignored folder is one path. */
@@ -158,18 +159,36 @@ export class Worktree {
     if (outcome.type !== "done") throw new Error(`git commit failed: ${outcome.output.trim()}`);
   }
 
-  /** Removes the worktree and its branch, whatever they hold. Without a worktree, only a merged branch is deleted. */
-  async discard(): Promise<void> {
-    // A second `--force` overrides the lock of a `git worktree add` that was cut short.
-    const wasThere = await succeeds(changeWorktrees(this.root, ["remove", "--force", "--force", this.path]));
-    await succeeds(git(this.root, ["branch", wasThere ? "-D" : "-d", this.branch]));
+  #unlist(...flags: string[]): Promise<boolean> {
+    return succeeds(gitInTurn(this.root, ["worktree", "remove", ...flags, this.path]));
   }
 
   /**
-   * Removes the worktree, unless the loop wrote files that no commit holds and that are not `disposable`. Gives those,
-   * or else what went with it.
+   * The folder is moved aside first, so that a kill leaves it whole or gone: a resume would commit half a deletion as
+   * work. Another call finishes what a kill has cut short. Gives whether git still listed the worktree.
    */
-  async remove(disposable: string[] = []): Promise<{ unsaved: string[]; deleted: string[] }> {
+  async #delete(): Promise<boolean> {
+    const aside = `${this.path}.removed`;
+    const clear = (): Promise<boolean> => succeeds(rm(aside, { recursive: true, force: true }));
+    await clear();
+    if (existsSync(this.path) && !(await succeeds(rename(this.path, aside)))) return false;
+    // A second `--force` overrides the lock of a `git worktree add` that was cut short.
+    const wasListed = await this.#unlist("--force", "--force");
+    await clear();
+    return wasListed;
+  }
+
+  /** Removes the worktree and its branch, whatever they hold. An unmerged branch with no worktree has to be `isSpare`. */
+  async discard(isSpare = false): Promise<void> {
+    const wasListed = await this.#delete();
+    await succeeds(gitInTurn(this.root, ["branch", wasListed || isSpare ? "-D" : "-d", this.branch]));
+  }
+
+  /**
+   * Removes the worktree, unless the user has locked it, or the loop wrote files that no commit holds and that are not
+   * `disposable`. Gives those, or else what went with it. `onDecided` is called once that is known, before any change.
+   */
+  async remove(disposable: string[] = [], onDecided?: () => void): Promise<{ unsaved: string[]; deleted: string[] }> {
     const { readyAt = 0 } = this.progress;
     const loose = (await this.#status("--ignored")).filter(
       ({ path }) => !IN_HOST_FOLDER.test(path) && !isOwnFile(path),
@@ -183,8 +202,9 @@ export class Worktree {
       const entries = await mapInBatches(wanted, entryAt);
       if (entries.some((entry) => entry && entry.ctimeMs > readyAt)) unsaved.push(path);
     }
-    const isRemoved =
-      unsaved.length === 0 && (await succeeds(changeWorktrees(this.root, ["remove", "--force", this.path])));
-    return { unsaved, deleted: isRemoved ? loose.map(({ path }) => path) : [] };
+    const isLocked = existsSync(join((await git(this.path, ["rev-parse", "--absolute-git-dir"])).trimEnd(), "locked"));
+    onDecided?.();
+    if (unsaved.length === 0 && !isLocked) await this.#delete();
+    return { unsaved, deleted: this.exists ? [] : loose.map(({ path }) => path) };
   }
 }

@@ -90,6 +90,13 @@ describe("a worktree", () => {
     expect([existsSync(worktree.path), userGit(root, "show", "auto-loop/item:fresh")]).toEqual([false, "work"]);
   });
 
+  test("stays while the user has it locked", async () => {
+    const { root, worktree } = await open();
+    userGit(root, "worktree", "lock", worktree.path);
+    await worktree.remove();
+    expect(readText(worktree.path, "file")).toBe("one");
+  });
+
   test("keeps what the set-up made out of the commit, unless the agent changed a tracked file again", async () => {
     const { root, worktree } = await open({ lock: "1", config: "1" });
     writeFiles(worktree.path, { ".env": "secret", lock: "set-up", config: "set-up" });
@@ -117,7 +124,7 @@ describe("a worktree", () => {
     const { worktree } = await open({ ".gitignore": "out/\nnode_modules/\n" });
     writeFiles(worktree.path, { "out/made-by-set-up": "" });
     await worktree.noteReady();
-    await vi.waitUntil(() => Date.now() > worktree.progress.readyAt + 20);
+    await vi.waitUntil(() => Date.now() > worktree.progress.readyAt + 20, 30_000);
     writeFiles(worktree.path, { "out/result.csv": "42", "node_modules/a/index.js": "" });
     expect(await worktree.remove()).toEqual({ unsaved: ["out/"], deleted: [] });
     rmSync(`${worktree.path}/out`, { recursive: true });

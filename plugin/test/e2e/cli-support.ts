@@ -6,7 +6,7 @@ import { onTestFinished } from "vitest";
 import { CHECKOUT, type Host } from "./harness/index.ts";
 import { OFFLINE, PROGRAMS } from "./harness/installs.ts";
 
-export { descendantsOf, stillAlive } from "./harness/processes.ts";
+export { descendantsOf, killAll, stillAlive } from "./harness/processes.ts";
 
 const BIN = join(CHECKOUT, "plugin/src/cli/bin.cjs");
 

@@ -212,6 +212,16 @@ test.each(["stop", "kill"])("after a %s, a resume has each task land once", asyn
   ]);
 });
 
+test.each(["worktree remove --force", "branch -D"])(
+  "a resume clears a task away after a kill at git %s",
+  async (at) => {
+    const { killedAt, run, subjects, traces } = await openPlan("- [ ] Add a\n");
+    await killedAt(at, ...PARALLEL);
+    const { code, branch } = await run("--resume");
+    expect([code, subjects(branch), traces()]).toEqual([0, ["Add a"], [branch]]);
+  },
+);
+
 test("what the review of the whole branch finds is done as a task", async () => {
   const verdict = ({ lastUser }) =>
     lastUser.includes("\nPlan:\n") && !lastUser.includes("+c")

@@ -1,5 +1,8 @@
 // For the tests of `auto-loop run` in worktrees. Importing it starts a Pi for the file, as that host starts fastest.
-import { afterAll, beforeAll } from "vitest";
+import { execFileSync } from "node:child_process";
+import { mkdirSync, writeFileSync } from "node:fs";
+import { delimiter, join } from "node:path";
+import { afterAll, beforeAll, expect } from "vitest";
 import { autoLoop, jsonLines } from "./cli-support.ts";
 import { driverOf } from "./harness/headless.ts";
 import { Host } from "./harness/host.ts";
@@ -16,8 +19,8 @@ export async function open(script, files = {}, variables = {}) {
   project.others.script(script);
   const { command, env: ofHost } = headlessPi.prepare(host, project);
   const env = { ...ofHost, ...variables };
-  const startIn = ({ directory }, ...args) =>
-    autoLoop(host, directory, ["run", "--host", "pi", "--host-command", command, "--json", ...args], { env });
+  const runOnPi = ["run", "--host", "pi", "--host-command", command, "--json"];
+  const startIn = ({ directory }, ...args) => autoLoop(host, directory, [...runOnPi, ...args], { env });
   const start = (...args) => startIn(project, ...args);
   const inHost = (name, ...args) =>
     autoLoop(host, project.directory, [name, "--host", "pi", "--host-command", command, ...args], { env });
@@ -26,6 +29,17 @@ export async function open(script, files = {}, variables = {}) {
   return {
     ...{ project, env, start, startIn, inHost, cli, git },
     run: (...args) => resultOf(start(...args)),
+    /** Runs until it starts a git with these words in its command, and is killed in place of that. */
+    async killedAt(words, ...args) {
+      const bin = `${project.directory}-bin`;
+      const real = execFileSync("sh", ["-c", "command -v git"], { encoding: "utf8" }).trim();
+      mkdirSync(bin);
+      const shim = `#!/bin/sh\ncase "$*" in *"${words}"*) kill -9 $PPID; exit 1;; esac\nexec ${real} "$@"\n`;
+      writeFileSync(join(bin, "git"), shim, { mode: 0o755 });
+      const PATH = `${bin}${delimiter}${host.env.PATH}`;
+      const { code } = await autoLoop(host, project.directory, [...runOnPi, ...args], { env: { ...env, PATH } }).ended;
+      expect(code, "the exit code of a killed run").toBeNull();
+    },
     loops: async () => JSON.parse((await cli("status", "--json")).stdout),
     subjects: (branch) => git("log", "--reverse", "--format=%s", `main..${branch}`).split("\n"),
     changed: (branch) => git("diff", "--name-only", `main...${branch}`).split("\n"),

@@ -3,7 +3,7 @@ import { existsSync, readFileSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test, vi } from "vitest";
 import { done, working } from "../support/replies.ts";
-import { descendantsOf, stillAlive } from "./cli-support.ts";
+import { descendantsOf, killAll, stillAlive } from "./cli-support.ts";
 import { host, open, resultOf } from "./run-support.ts";
 
 const WAIT = { timeout: 60_000, interval: 100 };
@@ -229,7 +229,7 @@ describe("work that is not completed", () => {
     const { child } = start("--worktree", "--tasks", "PLAN.md");
     await hold.reached();
     const processes = [child.pid, ...descendantsOf(child.pid)];
-    for (const pid of processes) process.kill(pid, "SIGKILL");
+    killAll(processes);
     await vi.waitFor(() => expect(stillAlive(processes)).toEqual([]), WAIT);
     const [{ id, status, branch, worktree }] = await loops();
     expect([status, readFileSync(join(worktree, "b"), "utf8")]).toEqual(["paused", "b\n"]);
@@ -240,6 +240,15 @@ describe("work that is not completed", () => {
       ["PLAN.md", "a", "b"],
     ]);
     expect(checkout()).toEqual(before);
+  });
+
+  test("is delivered, and no part of its worktree is left to resume, after a kill during the removal", async () => {
+    const { killedAt, cli, loops, changed } = await open(adds("a"));
+    await killedAt("worktree remove --force", "--worktree", "Add a");
+    const [{ id, branch, worktree }] = await loops();
+    expect([worktree, changed(branch)]).toEqual([null, ["a"]]);
+    const told = expect.stringContaining(`git merge ${branch}`);
+    expect(await cli("status", "--follow", id)).toMatchObject({ code: 0, stdout: told });
   });
 
   test("waits in its worktree when the agent left the branch, until a resume can commit it", async () => {

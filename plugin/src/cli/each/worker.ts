@@ -86,7 +86,7 @@ export class Worker {
     if (!this.wantsMore) await workplace.unload(this.#run);
     if (!this.#setup.setup && lacksDependencies(loop)) this.say(LACKS_DEPENDENCIES);
     if (loop.status !== "completed") return;
-    const obstacle = await workplace.deliver(loop);
+    const obstacle = await workplace.deliver(loop, () => this.worktree.note({ finished: true }));
     if (obstacle) {
       this.outcome = "needs-review";
       this.reason = obstacle;

@@ -13,7 +13,7 @@ import type { GoalRequest } from "../../options/commands/goal.ts";
 import { keysIn, OPTIONS, type Options } from "../../options/table.ts";
 import type { WorktreeNote } from "../../store/worktrees.ts";
 import { mapInBatches } from "../../system/files.ts";
-import { git, headOf, succeeds } from "../../system/git.ts";
+import { headOf } from "../../system/git.ts";
 import { namesIn } from "../../system/paths.ts";
 import { moveOnto, uncommit } from "../../workspace/carrying.ts";
 import { copyInto, copySettings, listPackages } from "../../workspace/copies.ts";
@@ -98,13 +98,12 @@ export class ChildPlace {
     const { plan } = this.#note.origin;
     const records = this.workplace.store().records.root;
     const { unsaved } = worktree.exists ? await worktree.remove(plan ? [plan] : []) : { unsaved: [] };
-    rmSync(`${worktree.path}.json`, { force: true });
     rmSync(records, { recursive: true, force: true });
     if (unsaved.length > 0)
       this.#say(`${worktree.path} stays, for the files that no commit holds: ${listOf(unsaved, 10)}`);
-    if (worktree.exists) return;
-    await succeeds(git(worktree.root, ["branch", "-D", worktree.branch]));
-    rmSync(worktree.path, { recursive: true, force: true });
+    if (!worktree.exists) await worktree.discard(true);
+    // This goes last, since it is how `removeIdleChildren` finds a child whose removal was cut short.
+    rmSync(`${worktree.path}.json`, { force: true });
   }
 }
 

@@ -64,10 +64,11 @@ export async function conclude(note: WorktreeNote, loop: Loop, say: (text: strin
   if (loop.status !== "completed") return workplace.commitUnfinished(loop).catch((error) => say(messageOf(error)));
   // A plan that `ship` has written is yet to be worked through, and the user may need the worktree to mend a push.
   if (loop.definition.options.out || note.origin.pull?.ending?.status === "error") return;
-  if (note.origin.isDelivered || loop.definition.options.noCommit) return note.update({ isDelivered: true });
+  const noteDelivered = (): void => note.update({ isDelivered: true, obstacle: undefined });
+  if (note.origin.isDelivered || loop.definition.options.noCommit) return noteDelivered();
   const { plan } = note.origin;
-  const obstacle = await workplace.deliver(loop, plan ? [plan] : []).catch(messageOf);
-  note.update({ obstacle, isDelivered: !obstacle });
+  const obstacle = await workplace.deliver(loop, noteDelivered, plan ? [plan] : []).catch(messageOf);
+  if (obstacle) note.update({ obstacle });
 }
 
 /** For a command such as `accept`, which may complete a loop that no run follows. */

@@ -167,14 +167,14 @@ export class Workplace {
 
   /**
    * Commits the work of a loop that has completed, and removes the worktree. Gives the reason if it does neither.
-   * `disposable` are files that the loop changed and that need not keep the worktree.
+   * `disposable` are files that the loop changed and that need not keep the worktree. `noteDelivered` is called just
+   * before the removal: a kill until then leaves all to a resume, and after it there is no worktree to resume in.
    */
-  async deliver(loop: Loop, disposable: string[] = []): Promise<string | undefined> {
+  async deliver(loop: Loop, noteDelivered: () => void, disposable: string[] = []): Promise<string | undefined> {
     const { worktree } = this;
     const obstacle = await this.commitFinished(loop);
     if (obstacle) return obstacle;
-    worktree.note({ finished: true });
-    const { unsaved, deleted } = await worktree.remove(disposable);
+    const { unsaved, deleted } = await worktree.remove(disposable, noteDelivered);
     if (unsaved.length > 0) this.#say(`Its worktree stays, for the files that no commit holds: ${listOf(unsaved, 10)}`);
     const gone = deleted.filter((path) => !existsSync(join(worktree.root, path)));
     if (gone.length > 0) this.#say(`Removed with its worktree, and in no commit: ${listOf(gone, 10)}`);

@@ -15,3 +15,13 @@ export function descendantsOf(root: number, all = processes()): number[] {
 }
 
 export const stillAlive = (pids: number[]) => processes().filter(({ pid }) => pids.includes(pid));
+
+export function killAll(pids: number[]) {
+  for (const pid of pids) {
+    try {
+      process.kill(pid, "SIGKILL");
+    } catch {
+      // It went with its parent.
+    }
+  }
+}
