@@ -43,8 +43,8 @@ export interface Failure {
   status?: number;
   /** The host's own word for it, where it has one. `temporary` covers rate limits, overload and lost connections. */
   cause?: "auth" | "quota" | "overflow" | "temporary";
-  /** The wait that the provider asked for. */
-  retryAfterMs?: number;
+  /** When the provider said to try again. */
+  retryAt?: number;
 }
 
 /** The part of a loop that its state file lets the user change. */

@@ -14,13 +14,13 @@ const PASSING =
 const STATUS = /(?:^|error \(|"(?:code|status(?:_?code)?)":\s*"?|\b(?:status(?: code)?|HTTP):? )([45]\d\d)\b/i;
 
 /** The wait that the provider asks for, in a header or in words. */
-export function waitOf({ retryAfterMs, message, body = "" }: Failure, now: number): number | undefined {
+export function waitOf({ retryAt, message, body = "" }: Failure, now: number): number | undefined {
   const text = `${message}\n${body}`;
   const field = (name: string): number => Number(new RegExp(`${name}\\W{1,5}(\\d+(?:\\.\\d+)?)`).exec(text)?.[1]);
   const [, words = ""] =
     new RegExp(`(?:retry|try again|resets?) (?:in|after) (?:about )?~?(${DURATION_PATTERN})`, "i").exec(text) ?? [];
   const waits = [
-    retryAfterMs,
+    retryAt && retryAt - now,
     field("resets_in_seconds") * SECOND,
     field("resets_at") * SECOND - now,
     field("retryAfterMs"),
@@ -35,8 +35,8 @@ export function classify(failure: Failure, now = 0): "temporary" | "overflow" | 
   const text = `${message}\n${body}`;
   const status = failure.status ?? Number(STATUS.exec(message)?.[1]);
   if (BALANCE.test(text) || status === 402) return "spent";
-  // Hosts take a subscription's spent window for a quota, or for a refusal.
-  if (WINDOW.test(text) || (cause === "quota" && waitOf(failure, now))) return "temporary";
+  // Hosts take a subscription's spent window for a quota, or for a refusal. Even a past reset shows that it renews.
+  if (WINDOW.test(text) || (cause === "quota" && (failure.retryAt ?? waitOf(failure, now)))) return "temporary";
   if (cause === "auth" || cause === "quota") return cause === "quota" ? "spent" : "final";
   if (cause === "overflow" || (status !== 429 && OVERFLOW.test(message))) return "overflow";
   if (cause === "temporary") return "temporary";

@@ -45,7 +45,7 @@ function wouldSwitch({ loop, now }: Transition, failure: Failure, since: number)
 export function onHostRetry(next: Transition, { until, message }: EventOf<"retrying">): void {
   const { loop, now } = next;
   const since = loop.setbacks.outage?.since ?? loop.setbacks.hostRetry?.since ?? now;
-  const failure = { message, cause: "temporary", retryAfterMs: until - now } as const;
+  const failure = { message, cause: "temporary", retryAt: until } as const;
   loop.setbacks.hostRetry = { until, message: clip(message, 300), isWaiting: true, since };
   noteOutage(next);
   if (!wouldSwitch(next, failure, since)) return;

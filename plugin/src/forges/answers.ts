@@ -1,6 +1,7 @@
 // What a forge's answer means, whether it came by `fetch` or through `gh`.
 import { clip, MINUTE, SECOND } from "../basics/quantities.ts";
 import { Refusal } from "../basics/refusal.ts";
+import { retryTimeIn } from "../basics/retry-after.ts";
 import { plainText } from "../system/terminal.ts";
 import { ForgeOutage } from "./forge.ts";
 
@@ -64,8 +65,6 @@ export function failureOf(host: string, answer: Answer, signIn: string): Error {
 }
 
 function retryTime(headers: Headers): number | undefined {
-  const after = headers.get("retry-after");
-  if (after) return /^\d+$/.test(after) ? Date.now() + Number(after) * SECOND : Date.parse(after) || undefined;
-  if (headers.get("x-ratelimit-remaining") !== "0") return undefined;
-  return Number(headers.get("x-ratelimit-reset")) * SECOND || undefined;
+  const reset = headers.get("x-ratelimit-remaining") === "0" && Number(headers.get("x-ratelimit-reset")) * SECOND;
+  return retryTimeIn(Object.fromEntries(headers), Date.now()) ?? (reset || undefined);
 }

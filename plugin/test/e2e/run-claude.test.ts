@@ -93,18 +93,14 @@ describeAgent(headlessClaude, ({ open, host }) => {
   });
 
   test("a subscription's spent limit is waited out until its reset", async () => {
-    let resetsAt = 0;
-    const { run } = await open(
-      (_, index) => {
-        if (index > 0) return done();
-        resetsAt = Math.ceil(Date.now() / 1000) + 4;
-        return spentUntil(resetsAt);
-      },
-      { settings: { retryDelayMs: 1 } },
-    );
-    const result = await run("Work", ...startedWith("ANTHROPIC_API_KEY= CLAUDE_CODE_OAUTH_TOKEN=dummy"));
-    expect(result).toMatchObject({ code: 0, iteration: 1 });
-    expect(result.events.find(({ type }) => type === "outage").retryAt / 1000).toBeCloseTo(resetsAt, 0);
+    const resetsAt = Math.ceil(Date.now() / 1000) + 3600;
+    const { start, resultOf, run } = await open([spentUntil(resetsAt), done()]);
+    const subscribed = startedWith("ANTHROPIC_API_KEY= CLAUDE_CODE_OAUTH_TOKEN=dummy");
+    const running = start("Work", ...subscribed);
+    running.child.stdout.on("data", (text) => text.includes('"type":"outage"') && running.child.kill("SIGINT"));
+    const { events } = await resultOf(running);
+    expect(events.find(({ type }) => type === "outage").retryAt).toBe(resetsAt * 1000);
+    expect(await run("--resume", ...subscribed)).toMatchObject({ code: 0, iteration: 1 });
   });
 
   test("with no login the run is refused", async () => {

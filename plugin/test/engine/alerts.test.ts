@@ -36,7 +36,7 @@ test("an outage is told of once, after an hour, whoever does the waiting", () =>
     status: "waiting",
     reason: expect.stringMatching(/host will retry at 08:30:00.*Busy/),
   });
-  run.wait(30 * MINUTE).fail({ status: 429, message: "Busy", retryAfterMs: 3 * HOUR });
+  run.wait(30 * MINUTE).fail({ status: 429, message: "Busy", waitMs: 3 * HOUR });
   expect(alerts(run.wait(29 * MINUTE))).toEqual([]);
   expect(alerts(run.wait(2 * HOUR))).toEqual([expect.stringMatching(/failing for an hour.*Busy/)]);
   expect(

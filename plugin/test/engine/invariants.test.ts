@@ -40,7 +40,7 @@ const REPLIES = [
 const FAILURES = [
   { status: 503, message: "Down" },
   { status: 401, message: "No" },
-  { status: 429, message: "Usage limit", retryAfterMs: 600_000 },
+  { status: 429, message: "Usage limit", waitMs: 600_000 },
   { cause: "overflow", message: "Long" },
 ];
 

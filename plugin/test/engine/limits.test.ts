@@ -152,7 +152,7 @@ describe("outages", () => {
     [{ status: 429, message: "Quota. Please retry in 20s." }, 20],
     [{ status: 429, message: "No", body: '{"resets_in_seconds": 259200}' }, 3 * 86_400],
     [{ status: 429, message: "No", body: `{"resets_at":${START / 1000 + 600}}` }, 600],
-    [{ cause: "quota", message: "No", retryAfterMs: 5 * HOUR }, 5 * 3600],
+    [{ cause: "quota", message: "No", waitMs: 5 * HOUR }, 5 * 3600],
   ])("%j is tried again after %i seconds", (failure, seconds) => {
     expect(new Simulation("/auto-loop Work").fail(failure).wait(100 * HOUR).times).toEqual([0, seconds]);
   });
@@ -183,7 +183,7 @@ describe("outages", () => {
   );
 
   test("waits for the provider's reset time, and starts over after a good turn", () => {
-    const run = new Simulation("/auto-loop Work").fail({ ...OVERLOADED, retryAfterMs: 2 * HOUR });
+    const run = new Simulation("/auto-loop Work").fail({ ...OVERLOADED, waitMs: 2 * HOUR });
     expect(run.loop).toMatchObject({ status: "waiting", reason: expect.stringContaining("503 Overloaded") });
     expect(
       run

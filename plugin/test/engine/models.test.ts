@@ -6,7 +6,7 @@ import { check, Simulation, START } from "../support/simulation.ts";
 
 const DOWN = { status: 503, message: "Down" };
 const SPENT = { status: 400, message: "Your credit balance is too low" };
-const limit = (ms) => ({ status: 429, message: "Usage limit", retryAfterMs: ms });
+const limit = (ms) => ({ status: 429, message: "Usage limit", waitMs: ms });
 
 /** A conversation whose host answers each change of model as a real one does. */
 class WithModels extends Simulation {

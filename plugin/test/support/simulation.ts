@@ -144,7 +144,9 @@ export class Simulation {
     return this.send({ type: "turn-finished", promptId: turn.promptId, replies: all, reading, progress, matched }, id);
   }
 
-  fail(failure) {
+  /** `waitMs` is how long from now the provider asks to be left alone. */
+  fail({ waitMs, ...rest }) {
+    const failure = { ...rest, retryAt: waitMs && this.now + waitMs };
     return this.send({ type: "turn-failed", failure }, this.begin().speaker.id);
   }
 

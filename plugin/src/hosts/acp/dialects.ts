@@ -45,11 +45,10 @@ export function failureOf(error: unknown): Failure {
   const message = `${messageOf(error)}${details && details !== "{}" ? ` ${details}` : ""}`;
   if (code === AUTH_REQUIRED) return { message, cause: "auth" };
   if (code === QUOTA_EXCEEDED) {
-    const wait = Date.parse(data?.resetsAt ?? "") - Date.now();
+    const retryAt = Date.parse(data?.resetsAt ?? "");
     // Codex gives its reset only in words.
-    if (Number.isNaN(wait)) return failureOfCodex({ message, codexErrorInfo: "usageLimitExceeded" });
-    // A reset that has just passed still shows that the quota comes back.
-    return { message, cause: "quota", retryAfterMs: Math.max(1, wait) };
+    if (Number.isNaN(retryAt)) return failureOfCodex({ message, codexErrorInfo: "usageLimitExceeded" });
+    return { message, cause: "quota", retryAt };
   }
   if (code === OVERLOADED || PASSING_KINDS.includes(data?.errorKind ?? "")) return { message, cause: "temporary" };
   return { message, status: code >= 400 && code < 600 ? code : undefined };

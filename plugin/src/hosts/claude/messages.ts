@@ -67,7 +67,7 @@ export function failureOf(result: Result, error = "", resetsAt?: number): Failur
     message: result.result || result.errors?.join("\n") || "the turn failed",
     status: result.api_error_status ?? undefined,
     cause: OVERFLOWS.includes(result.terminal_reason ?? "") ? "overflow" : CAUSES[error],
-    retryAfterMs: error === "rate_limit" && resetsAt ? resetsAt * SECOND - Date.now() : undefined,
+    retryAt: error === "rate_limit" && resetsAt ? resetsAt * SECOND : undefined,
   };
 }
 

@@ -35,6 +35,6 @@ export function failureOf({ message, codexErrorInfo: info }: TurnError, limits?:
     return status ? { message, status } : { message, cause: "temporary" };
   }
   // A spent balance has the same code as a spent window, and no time at which it comes back.
-  const reset = /usage limit/i.test(message) ? (resetOf(limits) ?? resetInWords(message)) : undefined;
-  return { message, cause: CAUSES[info ?? ""], retryAfterMs: reset ? reset - Date.now() : undefined };
+  const retryAt = /usage limit/i.test(message) ? (resetOf(limits) ?? resetInWords(message)) : undefined;
+  return { message, cause: CAUSES[info ?? ""], retryAt };
 }

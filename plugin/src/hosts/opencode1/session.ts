@@ -1,6 +1,6 @@
 import type { AssistantMessage } from "@opencode-ai/sdk/v2";
+import { retryTimeIn } from "../../basics/retry-after.ts";
 import type { Failure, HostEvent, Notice, OutgoingPrompt, TurnOutcome } from "../../runtime/host.ts";
-import { retryAfterMs } from "../retry-after.ts";
 import { INTERRUPTED, TurnLog } from "../turn-log.ts";
 
 /** Who a prompt is for. The host forgets all three unless each prompt names them. */
@@ -23,7 +23,7 @@ export function failureOf(error: HostError): Failure {
     body,
     status,
     cause: isRetryable ? "temporary" : undefined,
-    retryAfterMs: retryAfterMs(responseHeaders),
+    retryAt: retryTimeIn(responseHeaders, Date.now()),
   };
 }
 

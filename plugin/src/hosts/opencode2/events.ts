@@ -19,7 +19,8 @@ const CAUSES: Record<string, Failure["cause"]> = {
 
 function failureOf({ type, message, status = 0, retryAfterMs, response }: HostError): Failure {
   const cause = type === "provider.unknown" && status < 400 ? "temporary" : CAUSES[type];
-  return { message, body: response?.body, retryAfterMs, cause, status: status >= 400 ? status : undefined };
+  const retryAt = retryAfterMs ? Date.now() + retryAfterMs : undefined;
+  return { message, body: response?.body, retryAt, cause, status: status >= 400 ? status : undefined };
 }
 
 export function onEvent(host: OpenCode2Host, runtime: Runtime, event: Event): void {

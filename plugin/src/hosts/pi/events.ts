@@ -3,10 +3,10 @@
 // @ts-expect-error Pi supplies this to its extensions. tsconfig.json must not map it, as Bun would follow that path.
 import { isContextOverflow, isRetryableAssistantError } from "@earendil-works/pi-ai";
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
+import { retryTimeIn } from "../../basics/retry-after.ts";
 import type { Failure } from "../../engine/events.ts";
 import { TOOLS } from "../../runtime/catalog.ts";
 import { askedIn, describePermission } from "../common.ts";
-import { retryAfterMs } from "../retry-after.ts";
 import type { HostOf } from "./host.ts";
 import { type MessageOf, usageOf } from "./messages.ts";
 
@@ -32,7 +32,7 @@ export function followTurns(pi: ExtensionAPI, hostOf: HostOf): void {
   });
 
   pi.on("after_provider_response", ({ headers }, context) => {
-    hostOf(context).session.retryAfterMs = retryAfterMs(headers);
+    hostOf(context).session.retryAt = retryTimeIn(headers, Date.now());
   });
 
   // While this handler runs, Pi holds the user's commands back and loses an Esc. Only a headless run may linger.

@@ -36,8 +36,8 @@ export class Session {
   briefing?: string;
   /** The context is to start at the loop's next prompt, and Pi's transcript does not say so yet. */
   wantsFreshContext = false;
-  /** The wait that the provider's latest response asked for. */
-  retryAfterMs?: number;
+  /** When the provider's latest response said to try again. */
+  retryAt?: number;
   readonly #endings = new EventEmitter();
   #expected: Expected[] = [];
   #failure?: Failure;
@@ -74,7 +74,7 @@ export class Session {
     this.#failure = undefined;
     this.#failures = 0;
     this.#abortIsOurs = false;
-    this.retryAfterMs = undefined;
+    this.retryAt = undefined;
   }
 
   expectPrompt(promptId: string, text: string): void {
@@ -137,7 +137,7 @@ export class Session {
   onReply(message: MessageOf<"assistant">, cause?: Failure["cause"], retry: RetrySettings = {}): void {
     const failed = message.stopReason === "error";
     this.#failures = failed ? this.#failures + 1 : 0;
-    this.#failure = failed ? { ...failureOf(message.errorMessage), cause, retryAfterMs: this.retryAfterMs } : undefined;
+    this.#failure = failed ? { ...failureOf(message.errorMessage), cause, retryAt: this.retryAt } : undefined;
     this.report({ type: "usage", usage: usageOf(message.usage) });
     // Pi does not tell an extension that it waits, so that is worked out as Pi does it.
     const { enabled = true, maxRetries = 3, baseDelayMs = 2 * SECOND, maxAgentDelayMs = MINUTE } = retry;

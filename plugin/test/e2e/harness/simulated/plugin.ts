@@ -1,8 +1,9 @@
 // All that the harness knows of plugin/src: the simulated host's adapter, and a loop's facts.
+
+import { retryTimeIn } from "../../../../src/basics/retry-after.ts";
 import { factsOf } from "../../../../src/cli/loops/describe.ts";
 import { findLoops } from "../../../../src/cli/loops/find.ts";
 import { askedIn, describePermission } from "../../../../src/hosts/common.ts";
-import { retryAfterMs } from "../../../../src/hosts/retry-after.ts";
 import { TurnLog } from "../../../../src/hosts/turn-log.ts";
 import { commands, jsonSchemaOf, skill, TOOLS } from "../../../../src/runtime/catalog.ts";
 import type { Host, HostEvent, TurnOutcome } from "../../../../src/runtime/host.ts";
@@ -63,7 +64,10 @@ function outcomeOf(ending: Ending): TurnOutcome {
   if (ending === "finished") return { outcome: "finished" };
   if (typeof ending === "string") return { outcome: "aborted", by: ending };
   const { message, body, status, kind, headers } = ending;
-  return { outcome: "failed", failure: { message, body, status, cause: kind, retryAfterMs: retryAfterMs(headers) } };
+  return {
+    outcome: "failed",
+    failure: { message, body, status, cause: kind, retryAt: retryTimeIn(headers, Date.now()) },
+  };
 }
 
 export function loadPlugin(workspace: Workspace): Plugin {
