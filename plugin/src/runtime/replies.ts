@@ -20,9 +20,9 @@ type Finished = EventOf<"turn-finished">;
 export async function wholeTurn(project: Project, runner: Runner, exchange: Exchange): Promise<Finished> {
   const { promptId } = exchange;
   const { conversation } = runner;
-  const until = endOfPatience(runner.loop, Date.now());
   let { left } = conversation.state;
   let turn = await withWhatWasSeen(runner, exchange);
+  const until = endOfPatience(runner.loop, Date.now());
   let { progress } = turn;
   while (Date.now() < until && waitsForJobs(runner.loop, left, turn, Date.now())) {
     await nextRest(project, runner, promptId, left, until);

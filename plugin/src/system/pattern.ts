@@ -14,7 +14,8 @@ export function search(patterns: { pattern: string; flags: string }[], texts: st
   let timer: NodeJS.Timeout | undefined;
   return new Promise<boolean | "too-slow">((resolve, reject) => {
     worker.once("online", () => {
-      timer = setTimeout(() => resolve("too-slow"), TIME_LIMIT_MS);
+      // If it was this thread that stalled, the answer is waiting, and is taken in before an immediate runs.
+      timer = setTimeout(() => setImmediate(resolve, "too-slow"), TIME_LIMIT_MS);
     });
     worker.once("message", resolve).once("error", reject);
   }).finally(() => {

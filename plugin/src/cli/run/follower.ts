@@ -22,6 +22,7 @@ export class Follower {
   readonly #item?: string;
   readonly #watcher?: Watcher;
   #shownEntries: number;
+  #journalReadAt = 0;
   #orderedAt?: number;
 
   constructor(
@@ -130,6 +131,7 @@ export class Follower {
   }
 
   #showJournal(): void {
+    this.#journalReadAt = Date.now();
     const journal = this.#place.store.records.journal(this.#loop.id);
     const entries = this.#watcher ? [] : journal.slice(this.#shownEntries);
     this.#watcher?.(this.#loop, journal);
@@ -139,7 +141,7 @@ export class Follower {
 
   #showProgress(): void {
     const loop = this.#loop;
-    if (Date.now() - loop.updatedAt < RECORD_LAG_MS) this.#showJournal();
+    if (this.#journalReadAt < loop.updatedAt + RECORD_LAG_MS) this.#showJournal();
     const state = this.#orderedAt ? "stopping" : (loop.reason ?? loop.status);
     const label = this.#item === undefined ? state : clip(this.#item, 20);
     if (!this.#watcher) this.#run.output.progressOf(loop, label);
