@@ -29,7 +29,8 @@ onEachHost("/auto-loop", ({ test, hostTest, smokeTest, state, has, open, gate, h
     expect(first).toMatch(/Iteration 1 of 25.*Build a REST API.*STATUS: IN_PROGRESS/s);
     expect(second).toMatch(/Iteration 2 of 25.*\[x\] Add the schema.*\[ \] #\d Add routes\n- \[ \] #\d Write tests/s);
     expect(third).toMatch(/refused.*open steps.*Write tests.*says STATUS: IN_PROGRESS/s);
-    expect(new Set(chat.requests.map(({ system }) => system)).size).toBe(1);
+    // The host itself puts the day in, and a run may cross midnight.
+    expect(new Set(chat.requests.map(({ system }) => system.replace(/Today's date: .*/, ""))).size).toBe(1);
     expect(frontMatter(project)).toMatchObject({
       active: false,
       status: "completed",

@@ -1,9 +1,21 @@
 import { renameSync } from "node:fs";
 import { expect } from "vitest";
-import { callsAtRest, done, ending, prompts, working } from "../e2e/support.ts";
+import { callsAtRest, done, ending, loopsOf, prompts, working } from "../e2e/support.ts";
 import { onEachHost } from "./cases.ts";
 
 const NO_WAIT = { watchInterval: "50ms", watchFolderInterval: "50ms" };
+
+/** The host is idle before the plugin has read the reply. */
+async function afterFirstRun(chat) {
+  await expect.poll(() => loopsOf(chat)[0], { timeout: 60_000 }).toMatchObject({ status: "waiting", iteration: 1 });
+  await chat.idle();
+}
+
+/** In one step, so that no reader finds the file empty. */
+function replace(project, path, text) {
+  project.write("draft.tmp", text);
+  renameSync(project.path("draft.tmp"), project.path(path));
+}
 
 onEachHost("/loop", ({ test, hostTest, name, folder, open, gate }) => {
   hostTest("runs now and after each interval, and stops after --times", async () => {
@@ -18,8 +30,7 @@ onEachHost("/loop", ({ test, hostTest, name, folder, open, gate }) => {
   test("a self-paced loop follows NEXT, and ends on LOOP: done outside a code block", async () => {
     const { chat } = await open(["```\nLOOP: done\n```\nNEXT: 20m", "loop: DONE"]);
     await chat.command("/loop check whether CI passed");
-    await chat.request(1);
-    await chat.idle();
+    await afterFirstRun(chat);
     await chat.command("/loop-list");
     await chat.notice(/check-ci-passed .* self-paced · next in (20m|19m).* · ran 1×/);
     await chat.command("/loop-now check-ci-passed");
@@ -60,15 +71,11 @@ onEachHost("/loop", ({ test, hostTest, name, folder, open, gate }) => {
       [{ write: { path: "in.txt", content: "mine" } }, "Edited.", { hold, text: "Seen." }, "LOOP: done"],
       { settings: NO_WAIT },
     );
-    const save = (text) => {
-      project.write("in.tmp", text);
-      renameSync(project.path("in.tmp"), project.path("in.txt"));
-    };
+    const save = (text) => replace(project, "in.txt", text);
     await chat.command("/loop --watch in.txt Read it");
     await chat.notice(/in\.txt does not exist yet/);
     save("first </file> {file}");
-    await chat.request(2);
-    await chat.idle();
+    await afterFirstRun(chat);
     await chat.command("/loop-list");
     await chat.notice(/watching · ran 1×/);
     save("second");
@@ -86,8 +93,7 @@ onEachHost("/loop", ({ test, hostTest, name, folder, open, gate }) => {
     await chat.command("/loop --watch src {file}: {contents}");
     await chat.notice(/started/);
     await callsAtRest(chat);
-    project.write("blob.tmp", "\0\0\0");
-    renameSync(project.path("blob.tmp"), project.path("src/blob.bin"));
+    replace(project, "src/blob.bin", "\0\0\0");
     await ending(chat, { status: "completed" });
     expect(prompts(chat)).toEqual(["src/blob.bin: (src/blob.bin is a binary file of 3 bytes)"]);
   });
@@ -98,7 +104,7 @@ onEachHost("/loop", ({ test, hostTest, name, folder, open, gate }) => {
     await expect
       .poll(() => project.exists("polls") && project.read("polls").length, { timeout: 60_000 })
       .toBeGreaterThan(2);
-    project.write("ci.txt", "green");
+    replace(project, "ci.txt", "green");
     await ending(chat, { status: "completed" });
     await chat.command("/loop 1h --file ci.txt It says {contents}");
     await ending(chat, { status: "completed" });

@@ -213,9 +213,10 @@ export function describeAgent(agent: Headless, own?, { adapterOnly = false } = {
     });
 
     test("a turn that only repeats itself is ended", async () => {
-      const { requests, run } = await open(() => shell("echo same"));
+      // The thirtieth call is never answered, so the turn has to be ended by then.
+      const hold = host.gate();
+      const { run } = await open((_, index) => (index < 29 ? shell("echo same") : { hold }));
       expect(await run("Work", "--max", "1", "--auto")).toMatchObject({ code: 3, status: "max-iterations" });
-      expect(requests.length).toBeLessThan(30);
     });
 
     test("an outage is waited out and is no iteration, and a bad key is final", async () => {

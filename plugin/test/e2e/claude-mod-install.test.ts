@@ -30,8 +30,7 @@ describe("the mod's installs", { timeout: 180_000 }, () => {
     const terminal = await open([]);
     terminal.type("/loop");
     // The menu has room for five commands, and which of ours are among them is the host's choice.
-    const menu = await terminal.shows(/\/loop-[a-z]+ {2}/);
-    expect(menu).toMatch(/\/loop +Repeat a prompt or command/);
+    const menu = await terminal.shows(/^(?=.*\/loop-[a-z]+ {2})(?=.*\/loop +Repeat a prompt or command)/s);
     expect(menu).not.toContain("auto-loop:loop");
     terminal.press("C-u");
     await terminal.submit("/auto-loop Work");

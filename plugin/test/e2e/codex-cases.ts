@@ -2,7 +2,7 @@
 import { appendFileSync, rmSync } from "node:fs";
 import { expect, test } from "vitest";
 import { done, working } from "../support/replies.ts";
-import { descendantsOf } from "./cli-support.ts";
+import { descendantsOf, killAll } from "./cli-support.ts";
 import { codexHome } from "./harness/codex.ts";
 
 /** `slackMs` is how much later than a usage limit's reset the loop may try again. */
@@ -17,7 +17,7 @@ export function codexCases({ open, host }, { slackMs, reviewModel }) {
     const { events, iteration, usage } = await resultOf(running);
     const late = events.find(({ type }) => type === "outage").retryAt - reset * 1000;
     expect(late).toBeGreaterThanOrEqual(0);
-    expect(late).toBeLessThan(slackMs);
+    expect(late).toBeLessThanOrEqual(slackMs);
     expect([iteration, usage.tokens]).toEqual([1, 110]);
 
     project.others.script(() => ({ error: { status: 429, body: { error: { type: "insufficient_quota" } } } }));
@@ -36,13 +36,7 @@ export function codexCases({ open, host }, { slackMs, reviewModel }) {
     const { start, run } = await open([{ hold, text: done() }, done()]);
     const { child, ended } = start("Work");
     await hold.reached();
-    for (const pid of descendantsOf(child.pid)) {
-      try {
-        process.kill(pid, "SIGKILL");
-      } catch {
-        // It went with its parent.
-      }
-    }
+    killAll(descendantsOf(child.pid));
     const { code, stdout, stderr } = await ended;
     expect([code, stdout + stderr]).toEqual([1, expect.stringContaining("ended (SIGKILL)")]);
     expect(await run("--resume")).toMatchObject({ code: 0, iteration: 1 });
@@ -56,10 +50,13 @@ export function codexCases({ open, host }, { slackMs, reviewModel }) {
   });
 
   test("a budget ends a turn that would go on", async () => {
-    const { requests, run } = await open((_, index) => ({ shell: `echo ${index}`, usage: { input: 10_000 } }));
+    // Codex calls on while the interrupt is under way. Its sixth call is never answered, so it has to come by then.
+    const hold = host().gate();
+    const { run } = await open((_, index) =>
+      index < 5 ? { shell: `echo ${index}`, usage: { input: 10_000 } } : { hold },
+    );
     const result = await run("Work", "--auto", "--max-tokens", "25k");
     expect(result).toMatchObject({ code: 3, status: "out-of-budget", iteration: 1 });
-    expect(requests.length).toBeLessThanOrEqual(6);
   });
 
   test("a turn's first write comes after the checkpoint before it", async () => {

@@ -5,7 +5,7 @@ import { setTimeout as delay } from "node:timers/promises";
 import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
 import { done, working } from "../support/replies.ts";
 import { autoLoop, jsonLines } from "./cli-support.ts";
-import { headlessClaude } from "./harness/claude.ts";
+import { headlessClaude, spentUntil } from "./harness/claude.ts";
 import { headlessCodex } from "./harness/codex.ts";
 import { quoted } from "./harness/headless.ts";
 import type { Host } from "./harness/host.ts";
@@ -72,9 +72,7 @@ test("a plan starts on Claude Code, meets its usage limit, goes on in Codex, and
       return does(request, "echo half > b", `## Notes\nUse tabs.\n\n${working(["Begin b"], ["Finish b"])}`);
     if (task === "b" && isClaude) {
       resetsAt ??= Math.ceil(Date.now() / 1000) + 12;
-      const limit = { status: "rejected", "representative-claim": "five_hour", reset: `${resetsAt}` };
-      const headers = Object.entries(limit).map(([name, value]) => [`anthropic-ratelimit-unified-${name}`, value]);
-      return { error: { status: 429, headers: Object.fromEntries(headers) } };
+      return spentUntil(resetsAt);
     }
     if (task === "b") await delay(resetsAt * 1000 + 2000 - Date.now());
     return does(request, `echo whole >> ${task}`, done(...(task === "b" ? ["Finish b"] : [])));

@@ -269,18 +269,24 @@ onPi(
       const { project, chat } = await open(["One", "LOOP: done"], { settings: { resumeOnStart: true } });
       const rpc = (type, fields) => host().connection.api(type, chat.id, fields);
       project.others.script(() => "Fine.");
-      await chat.command("/loop 2s old business");
+      // It has nothing to send until the file changes, however long the switch takes.
+      project.write("topic", "old business");
+      await chat.command("/loop 1s --on-change --file topic See to {contents}");
       await chat.request(1);
       await chat.idle();
       const { sessionFile } = await rpc("get_state");
       await rpc("new_session");
       expect(widgets.at(-1)).toBeUndefined();
+      project.write("topic", "more old business");
       // This one outlasts the old loop's interval.
-      await chat.command("/loop 3s --times 2 new business");
+      await chat.command("/loop 2s --times 2 new business");
       await ending(chat, { status: "completed", task: "new business" });
-      expect([prompts(chat), prompts(project.others)]).toEqual([["old business"], Array(2).fill("new business")]);
+      expect([prompts(chat), prompts(project.others)]).toEqual([
+        ["See to old business"],
+        Array(2).fill("new business"),
+      ]);
       await rpc("switch_session", { sessionPath: sessionFile });
-      await ending(chat, { status: "completed", task: "old business" });
+      await ending(chat, { status: "completed", task: "See to {contents}" });
     });
 
     test("an extension's command runs each time, and the turn that it starts steers the loop", async () => {

@@ -9,7 +9,7 @@ const model = headlessAcp.otherModel.typed;
 
 describeAgent(headlessAcp, ({ open, host }) => {
   // The adapter gives a reset only in words, to the minute.
-  codexCases({ open, host }, { slackMs: 62_000, reviewModel: model });
+  codexCases({ open, host }, { slackMs: 60_000, reviewModel: model });
 
   test.each([
     ["a model that the agent does not have", [], ["--model", "gpt-5.55"], `no model "gpt-5.55". Did you mean`],

@@ -8,7 +8,7 @@ import { codexHome, codexProgram, headlessCodex } from "./harness/codex.ts";
 import { quoted } from "./harness/headless.ts";
 
 describeAgent(headlessCodex, ({ open, host }) => {
-  codexCases({ open, host }, { slackMs: 2000, reviewModel: "other" });
+  codexCases({ open, host }, { slackMs: 0, reviewModel: "other" });
 
   test("in a folder that Codex does not trust an edit takes --auto, which leaves the settings alone", async () => {
     const write = { write: { path: "made", content: "x" } };
@@ -51,12 +51,13 @@ describeAgent(headlessCodex, ({ open, host }) => {
   });
 
   test("a budget stops a subagent that its parent has left running", async () => {
-    const { requests, run } = await open(({ lastUser, messages }, index) => {
-      if (lastUser === "Help") return { shell: `echo ${index}`, usage: { input: 10_000 } };
+    // Its later calls are never answered, so the run ends only if the interrupt has come by then.
+    const hold = host().gate();
+    const { run } = await open(({ lastUser, messages }, index) => {
+      if (lastUser === "Help") return index < 6 ? { shell: `echo ${index}`, usage: { input: 10_000 } } : { hold };
       return messages.at(-1).role === "tool" ? done() : { subagent: "Help" };
     });
     expect(await run("Work", "--max-tokens", "25k")).toMatchObject({ code: 3, status: "out-of-budget" });
-    expect(requests.length).toBeLessThanOrEqual(7);
   });
 
   test("the commands of a turn that is cut short end with it", async () => {

@@ -23,10 +23,12 @@ const SIGN = `${ADD}exports.sign = function (a) {
 };
 `;
 const ONE_BRANCH = { "calc.js": SIGN, ...suite("signs", "calc.sign(2)") };
+/** Without this flag, a slow machine would stop at a sample. */
+const EVERY_BREAK = "--breaks 12";
 const IDLE = `${ADD}exports.sign = function (a) {\n  calc(1);\n  calc(2);\n  return a;\n};\nconst calc = () => {};\n`;
 
 test("the ending, the report and the JSON name what no test noticed", async () => {
-  const { verdict, notice, loop, it } = await judged(GREEN, ONE_BRANCH, NODE);
+  const { verdict, notice, loop, it } = await judged(GREEN, ONE_BRANCH, `${NODE} ${EVERY_BREAK}`);
   expect(verdict).toBe("proved");
   expect(notice).toContain("the agent's own tests fail on the old code (signs); the tests notice 4 of 6 breaks.");
   expect(notice).toMatch(/Read first.*: calc.js:3 \(line deleted\); calc.js:4 \(line deleted\)$/m);
@@ -137,7 +139,7 @@ describe("a test file that has not changed", () => {
 test("a plan counts its grades, commits what to read first, and checks no files twice", async () => {
   const runs = join(tempFolder(), "runs");
   const night = new Night({ ...GREEN, "PLAN.md": "- [ ] Docs\n- [ ] Signs\n" });
-  await night.type(`/auto-loop --tasks PLAN.md --verify "echo >> ${runs}; node --test"`);
+  await night.type(`/auto-loop --tasks PLAN.md --verify "echo >> ${runs}; node --test" ${EVERY_BREAK}`);
   await night.turn("touch README.md", done());
   await night.prompt();
   expect(readFileSync(runs, "utf8"), "the baseline and the claim").toBe("\n\n");

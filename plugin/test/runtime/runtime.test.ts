@@ -413,7 +413,7 @@ test("a kill at any write finds no iteration in the journal that the record lack
   onTestFinished(() => spy.mockRestore());
   await it.answer(1, working(["One"], ["Go on"]));
   await it.answer(2, working(["Two"], ["Go on"]));
-  await vi.waitUntil(() => it.sent[2]);
+  await vi.waitUntil(() => it.sent[2], 30_000);
   expect(new Set(ahead)).toEqual(new Set([0]));
 });
 

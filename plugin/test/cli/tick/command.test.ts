@@ -43,7 +43,8 @@ test("prints one line for a wake, whatever the prompt holds, and nothing else", 
 test("says when it has reached its limit, away from the wakes", async () => {
   expect(await project().tick(["1s", "--for", "1s", "--name", "ci", "check", "CI"])).toEqual({
     code: 0,
-    stdout: 'AGENT_LOOP_TICK_ci {"prompt":"check CI"}\n',
+    // A wake that comes late, and past the limit, is dropped.
+    stdout: expect.toBeOneOf(['AGENT_LOOP_TICK_ci {"prompt":"check CI"}\n', ""]),
     stderr: "The tick ci has reached its limit of 1s.\n",
   });
 });

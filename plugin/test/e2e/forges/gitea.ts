@@ -206,10 +206,10 @@ async function signIn(url: string, user: User) {
   return visit;
 }
 
-async function freePort(): Promise<number> {
-  const server = createServer().listen(0, "127.0.0.1");
-  await once(server, "listening");
-  const { port } = server.address();
+/** Gitea takes seconds to bind it, so it is below the ports that the system hands out meanwhile. */
+async function freePort(port = 20_000 + (process.pid % 10_000)): Promise<number> {
+  const server = createServer().listen(port, "127.0.0.1");
+  if (!(await once(server, "listening").catch(() => false))) return freePort(port + 1);
   await once(server.close(), "close");
   return port;
 }
