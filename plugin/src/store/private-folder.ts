@@ -10,7 +10,7 @@ import {
 } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, join } from "node:path";
-import { LAYOUTS, type Layout, namesIn } from "../system/paths.ts";
+import { LAYOUTS, type Layout, namesIn, realPathOf } from "../system/paths.ts";
 import { digest } from "../system/text.ts";
 
 export const RECORD_FILE = "record.json";
@@ -23,14 +23,13 @@ export function stateHome(): string {
 /** Servers and test runners may pass over every file under a folder such as `.local`, so no checkout lies in one. */
 export function checkoutsHome(): string {
   const isHidden = /[\\/]\./.test(stateHome());
-  const home = isHidden ? join(homedir(), "auto-loop-worktrees") : join(stateHome(), "worktrees");
-  return existsSync(home) ? realpathSync.native(home) : home;
+  return realPathOf(isHidden ? join(homedir(), "auto-loop-worktrees") : join(stateHome(), "worktrees"));
 }
 
 /** Where the private folder of one host's loops in one project belongs. */
 export function privateFolder({ directory, projectFolder }: Layout): string {
   // The records of a worktree outlast its folder.
-  const real = existsSync(directory) ? realpathSync.native(directory) : directory;
+  const real = realPathOf(directory);
   const name = basename(real).replace(/[^\w-]/g, "");
   return join(stateHome(), `${name.slice(0, 40)}-${digest(join(real, projectFolder))}`);
 }

@@ -77,7 +77,7 @@ export function isWithin(folder: string, path: string): boolean {
 
 export function holdsHome(folder: string): boolean {
   const home = homedir();
-  return isWithin(folder, home) || (existsSync(home) && isWithin(folder, realpathSync.native(home)));
+  return isWithin(folder, home) || isWithin(folder, realPathOf(home));
 }
 
 /** An empty `.git`, which Codex's sandbox can leave behind, does not count. */
@@ -105,4 +105,13 @@ export function projectFolders({ directory, projectFolder }: Layout): string[] {
 /** The names in a folder that may not exist. */
 export function namesIn(folder: string): string[] {
   return existsSync(folder) ? readdirSync(folder).sort() : [];
+}
+
+/** The path with no links in it, or as it is given if nothing is there. */
+export function realPathOf(path: string): string {
+  try {
+    return realpathSync.native(path);
+  } catch {
+    return path;
+  }
 }

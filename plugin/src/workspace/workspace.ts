@@ -1,8 +1,7 @@
-import { realpathSync } from "node:fs";
 import { join } from "node:path";
 import { DIFF_CUT, MB } from "../basics/quantities.ts";
 import { fromRecords, repositoryRoot, succeeds, toRecords } from "../system/git.ts";
-import { holdsHome, isRepository, portablePath } from "../system/paths.ts";
+import { holdsHome, isRepository, portablePath, realPathOf } from "../system/paths.ts";
 import { firstBytes } from "../system/utf8.ts";
 import { copyBorrowed } from "./borrowing.ts";
 import { type Hunk, readHunks } from "./hunks.ts";
@@ -31,9 +30,9 @@ export class Workspace {
   #underWay?: Promise<string>;
   #previous?: Taken;
 
-  /** `store` is the project's private folder. */
+  /** `store` is the project's private folder. Its snapshots can be read while `directory`, a worktree's, is gone. */
   constructor(directory: string, store: string) {
-    this.directory = realpathSync.native(directory);
+    this.directory = realPathOf(directory);
     this.repository = new Repository(join(store, "checkpoints.git"));
   }
 
@@ -44,7 +43,7 @@ export class Workspace {
   async locate(): Promise<{ root: string; prefix: string }> {
     if (holdsHome(this.directory)) throw new Error("the project's folder is your home folder, or holds it");
     if (isRepository(this.directory)) return { root: this.directory, prefix: "" };
-    const root = realpathSync.native((await repositoryRoot(this.directory)) ?? this.directory);
+    const root = realPathOf((await repositoryRoot(this.directory)) ?? this.directory);
     const inside = portablePath(root, this.directory);
     return { root, prefix: inside && `${inside}/` };
   }

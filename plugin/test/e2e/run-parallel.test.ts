@@ -215,8 +215,8 @@ test.each(["stop", "kill"])("after a %s, a resume has each task land once", asyn
 test.each(["worktree remove --force", "branch -D"])(
   "a resume clears a task away after a kill at git %s",
   async (at) => {
-    const { killedAt, run, subjects, traces } = await openPlan("- [ ] Add a\n");
-    await killedAt(at, ...PARALLEL);
+    const { heldAt, run, subjects, traces } = await openPlan("- [ ] Add a\n");
+    await (await heldAt(at, ...PARALLEL)).kill();
     const { code, branch } = await run("--resume");
     expect([code, subjects(branch), traces()]).toEqual([0, ["Add a"], [branch]]);
   },

@@ -1,8 +1,8 @@
 // For the tests of `auto-loop run` in worktrees. Importing it starts a Pi for the file, as that host starts fastest.
 import { execFileSync } from "node:child_process";
-import { mkdirSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
-import { afterAll, beforeAll, expect } from "vitest";
+import { afterAll, beforeAll, vi } from "vitest";
 import { autoLoop, jsonLines } from "./cli-support.ts";
 import { driverOf } from "./harness/headless.ts";
 import { Host } from "./harness/host.ts";
@@ -29,16 +29,19 @@ export async function open(script, files = {}, variables = {}) {
   return {
     ...{ project, env, start, startIn, inHost, cli, git },
     run: (...args) => resultOf(start(...args)),
-    /** Runs until it starts a git with these words in its command, and is killed in place of that. */
-    async killedAt(words, ...args) {
+    /** Runs until it wants a git with these words in its command. That git never starts, and the run waits for `kill`. */
+    async heldAt(words, ...args) {
       const bin = `${project.directory}-bin`;
       const real = execFileSync("sh", ["-c", "command -v git"], { encoding: "utf8" }).trim();
+      const wait = `touch ${bin}/reached; while kill -0 $PPID; do sleep 0.1; done; exit 1`;
       mkdirSync(bin);
-      const shim = `#!/bin/sh\ncase "$*" in *"${words}"*) kill -9 $PPID; exit 1;; esac\nexec ${real} "$@"\n`;
-      writeFileSync(join(bin, "git"), shim, { mode: 0o755 });
+      writeFileSync(join(bin, "git"), `#!/bin/sh\ncase "$*" in *"${words}"*) ${wait};; esac\nexec ${real} "$@"\n`, {
+        mode: 0o755,
+      });
       const PATH = `${bin}${delimiter}${host.env.PATH}`;
-      const { code } = await autoLoop(host, project.directory, [...runOnPi, ...args], { env: { ...env, PATH } }).ended;
-      expect(code, "the exit code of a killed run").toBeNull();
+      const { child, ended } = autoLoop(host, project.directory, [...runOnPi, ...args], { env: { ...env, PATH } });
+      await vi.waitUntil(() => existsSync(join(bin, "reached")), { timeout: 90_000, interval: 100 });
+      return { kill: () => child.kill("SIGKILL") && ended };
     },
     loops: async () => JSON.parse((await cli("status", "--json")).stdout),
     subjects: (branch) => git("log", "--reverse", "--format=%s", `main..${branch}`).split("\n"),

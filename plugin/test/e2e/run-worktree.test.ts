@@ -242,11 +242,14 @@ describe("work that is not completed", () => {
     expect(checkout()).toEqual(before);
   });
 
-  test("is delivered, and no part of its worktree is left to resume, after a kill during the removal", async () => {
-    const { killedAt, cli, loops, changed } = await open(adds("a"));
-    await killedAt("worktree remove --force", "--worktree", "Add a");
+  test("is delivered and can be read while its worktree is being removed, and after a kill then", async () => {
+    const { heldAt, cli, loops, changed } = await open(adds("a"));
+    const { kill } = await heldAt("worktree remove --force", "--worktree", "Add a");
     const [{ id, branch, worktree }] = await loops();
     expect([worktree, changed(branch)]).toEqual([null, ["a"]]);
+    expect((await cli("diff")).stdout).toContain("+a");
+    expect((await cli("report")).stdout).toContain("1 file changed");
+    await kill();
     const told = expect.stringContaining(`git merge ${branch}`);
     expect(await cli("status", "--follow", id)).toMatchObject({ code: 0, stdout: told });
   });

@@ -18,7 +18,7 @@ import {
 import { Records } from "../../store/records.ts";
 import { asItStands } from "../../store/standing.ts";
 import { everyWorktree, type WorktreeNote, worktreeAround, worktreesOf } from "../../store/worktrees.ts";
-import { gitRoot, isWithin, LAYOUTS, type Layout, namesIn } from "../../system/paths.ts";
+import { gitRoot, isWithin, LAYOUTS, type Layout, namesIn, realPathOf } from "../../system/paths.ts";
 
 export interface Located {
   /** As it really stands: a loop whose process is gone is paused, whatever its record says. */
@@ -47,14 +47,14 @@ const layoutsOf = (directory: string): Layout[] => Object.values(LAYOUTS).map((l
 function layoutOf(folder: string): Layout | undefined {
   const directory = directoryOf(folder);
   if (!directory || !existsSync(directory)) return undefined;
-  return layoutsOf(realpathSync.native(directory)).find((layout) => privateFolder(layout) === folder);
+  return layoutsOf(realPathOf(directory)).find((layout) => privateFolder(layout) === folder);
 }
 
 function everyLayout(): Layout[] {
   return namesIn(stateHome()).flatMap((name) => layoutOf(join(stateHome(), name)) ?? []);
 }
 
-/** The folder is put back if the worktree was removed by hand, since a loop's checkpoints are opened through it. */
+/** The folder is put back if the worktree was removed by hand, for the commands that act on its loop there. */
 function placeIn(worktree: WorktreeNote): Location {
   if (!worktree.isHeld) mkdirSync(worktree.layout.directory, { recursive: true });
   return { layout: worktree.layout, isItem: false, worktree };
