@@ -6,6 +6,7 @@ import { join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import { writeWhole } from "../system/atomic.ts";
 import { isAlive } from "../system/liveness.ts";
+import { namesIn } from "../system/paths.ts";
 
 const [CHECKING, WAITING] = ["checking", "waiting"];
 const POLL_MS = 25;
@@ -19,16 +20,22 @@ function numberIn(path: string): number {
   }
 }
 
-function take(path: string): boolean {
+function create(path: string): boolean {
   try {
     writeFileSync(path, `${process.pid}`, { flag: "wx" });
     return true;
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code !== "EEXIST") throw error;
-    const holder = numberIn(path);
-    if (holder && !isAlive(holder)) rmSync(path, { force: true });
     return false;
   }
+}
+
+function take(path: string): boolean {
+  if (create(path)) return true;
+  const holder = numberIn(path);
+  // Only one waiter clears a dead holder away, or a second could delete the file of the next.
+  if (holder && !isAlive(holder) && create(`${path}.${holder}`) && numberIn(path) === holder) rmSync(path);
+  return false;
 }
 
 /** Runs `check` once no other loop of the run has one running. */
@@ -53,5 +60,6 @@ export function shareWait(folder: string, until: number): void {
 
 /** For the start of a run, when none of its loops is at work yet. */
 export function forgetSiblings(folder: string): void {
-  for (const name of [CHECKING, WAITING]) rmSync(join(folder, name), { force: true });
+  for (const name of namesIn(folder).filter((each) => each.startsWith(CHECKING) || each === WAITING))
+    rmSync(join(folder, name), { force: true });
 }
