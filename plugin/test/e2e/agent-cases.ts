@@ -212,6 +212,11 @@ export function describeAgent(agent: Headless, own?, { adapterOnly = false } = {
       expect(requests.length).toBeLessThanOrEqual(3);
     });
 
+    test("a refusal has the loop's words alone", async () => {
+      const { run } = await open([]);
+      expect(await run("--resume")).toMatchObject({ code: 2, message: expect.stringMatching(/^There is no stopped/) });
+    });
+
     test("a turn that only repeats itself is ended", async () => {
       // The thirtieth call is never answered, so the turn has to be ended by then.
       const hold = host.gate();

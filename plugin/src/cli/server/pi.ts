@@ -5,6 +5,9 @@ import { PACKAGE_ROOT } from "../../system/package.ts";
 import type { Server } from "./api.ts";
 import { serverEvents } from "./events.ts";
 
+/** Pi says this at each start under a new id, which is no part of a refusal. */
+const NEW_SESSION = /^Warning: No project session found.*\n/;
+
 /** Stands in for a server with `pi -p`, which loads the plugin and stays until its loop has ended. */
 export function piServer(command: string, model: string | undefined, env: NodeJS.ProcessEnv): Server {
   const { emit, subscribe } = serverEvents();
@@ -34,7 +37,8 @@ export function piServer(command: string, model: string | undefined, env: NodeJS
       running.set(id, pi);
       const code = await pi.exited;
       running.delete(id);
-      if (code === USAGE_EXIT_CODE) emit({ type: "notice", level: "error", text: pi.said(), sessionId: id });
+      const text = pi.said().replace(NEW_SESSION, "");
+      if (code === USAGE_EXIT_CODE) emit({ type: "notice", level: "error", text, sessionId: id });
       else if (!Object.values<number | null>(EXIT_CODES).includes(code)) loss ??= pi.loss();
       else if (code === EXIT_CODES.error) throw new Error(pi.loss());
     },
