@@ -66,9 +66,18 @@ export class OpenCode1Host extends OpenCodeHost<Session> implements Host {
 
   async send(id: string, prompt: OutgoingPrompt): Promise<void> {
     const session = this.session(id);
-    const { promptId, text, attachments, command } = prompt;
     await session.noteWritten;
     session.expectingPrompt = true;
+    await this.#submit(id, prompt).catch((error) => {
+      // No turn will come, and notes would be held back for it.
+      session.expectingPrompt = false;
+      throw error;
+    });
+  }
+
+  async #submit(id: string, prompt: OutgoingPrompt): Promise<void> {
+    const session = this.session(id);
+    const { promptId, text, attachments, command } = prompt;
     if (session.takeOverMessage && !command && attachments.length === 0) return session.takeOverMessage(prompt);
     const speaker = await this.#speaker(id);
     const files = attachments.map(({ url, name, mime }) => ({ type: "file" as const, url, filename: name, mime }));
