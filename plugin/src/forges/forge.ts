@@ -55,7 +55,6 @@ export interface Access {
   user?: string;
   mayWrite: boolean;
   takesPulls: boolean;
-  defaultBranch: string;
 }
 
 /** One repository. Each list is whole, however many pages it has, and oldest first. */

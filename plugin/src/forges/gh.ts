@@ -1,22 +1,14 @@
 // Requests to GitHub, through the user's `gh`.
 import { execFile } from "node:child_process";
 import { tmpdir } from "node:os";
-import { pick } from "../basics/collections.ts";
 import { clip } from "../basics/quantities.ts";
 import { Refusal } from "../basics/refusal.ts";
 import { type Answer, dataOf, failureOf, REQUEST_TIMEOUT_MS } from "./answers.ts";
 import { ForgeOutage } from "./forge.ts";
-import type { ForgeTokens } from "./tokens.ts";
+import { type ForgeTokens, GITHUB_TOKENS } from "./tokens.ts";
 
 /** These would colour what `gh` prints, or add to it. */
 const DISPLAY = { GH_FORCE_TTY: undefined, CLICOLOR_FORCE: undefined, GH_DEBUG: undefined, DEBUG: undefined };
-const NO_TOKENS = {
-  GH_TOKEN: undefined,
-  GITHUB_TOKEN: undefined,
-  GH_ENTERPRISE_TOKEN: undefined,
-  GITHUB_ENTERPRISE_TOKEN: undefined,
-};
-const TOKEN_NAMES = Object.keys(NO_TOKENS) as Array<keyof ForgeTokens>;
 
 interface Output {
   isMissing: boolean;
@@ -32,10 +24,12 @@ export class Gh {
   readonly #host: string;
   readonly #tokens: ForgeTokens;
   readonly #signal?: AbortSignal;
+  #help?: string;
 
   constructor(host: string, tokens: ForgeTokens, signal?: AbortSignal) {
     this.#host = host;
-    this.#tokens = pick(tokens, TOKEN_NAMES);
+    // Each name is there, so that one without a token hides the environment's.
+    this.#tokens = Object.fromEntries(GITHUB_TOKENS.map((name) => [name, tokens[name]]));
     this.#signal = signal;
   }
 
@@ -46,7 +40,7 @@ export class Gh {
 
   async #run(args: string[], input?: string): Promise<Output> {
     const signal = this.#signal;
-    const env = { ...process.env, ...DISPLAY, ...NO_TOKENS, ...this.#tokens, GH_NO_UPDATE_NOTIFIER: "1" };
+    const env = { ...process.env, ...DISPLAY, ...this.#tokens, GH_NO_UPDATE_NOTIFIER: "1" };
     // Windows looks for a program in the working folder first, and the agent writes to the project's.
     const options = {
       cwd: tmpdir(),
@@ -122,8 +116,8 @@ export class Gh {
   /** A text that may have colours in it, which a newer `gh` prints only with a flag that an older one lacks. */
   async download(path: string): Promise<string> {
     const flag = "--allow-escape-sequences";
-    const { stdout: help } = await this.#run(["api", "--help"]);
-    return (await this.request("GET", path, undefined, help.includes(flag) ? [flag] : [])).body;
+    this.#help ??= (await this.#run(["api", "--help"])).stdout;
+    return (await this.request("GET", path, undefined, this.#help.includes(flag) ? [flag] : [])).body;
   }
 
   async graphql<T>(query: string, variables: object): Promise<T> {

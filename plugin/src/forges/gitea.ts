@@ -19,7 +19,6 @@ import { pageOf, type RemoteAddress } from "./remote.ts";
 import type { ForgeTokens } from "./tokens.ts";
 
 interface Repository {
-  default_branch: string;
   archived: boolean;
   mirror: boolean;
   has_pull_requests: boolean;
@@ -122,7 +121,6 @@ export function gitea(kind: GiteaKind, remote: RemoteAddress, tokens: ForgeToken
         user: user.id > 0 ? user.login : undefined,
         mayWrite: found.permissions?.push === true,
         takesPulls: found.has_pull_requests && !found.archived && !found.mirror,
-        defaultBranch: found.default_branch,
       };
     },
     mayWrite: (user) => mayWriteOnGitea(api, remote, user),

@@ -17,7 +17,6 @@ import {
 import { pageOf, type RemoteAddress } from "./remote.ts";
 
 interface Repository {
-  default_branch: string;
   archived: boolean;
   has_pull_requests?: boolean;
   permissions?: { push: boolean };
@@ -126,7 +125,6 @@ export function github(gh: Gh, remote: RemoteAddress): Forge {
         // GitHub does not say what a workflow's token may do. Only a push tells.
         mayWrite: !user || found.permissions?.push === true,
         takesPulls: !found.archived && found.has_pull_requests !== false,
-        defaultBranch: found.default_branch,
       };
     },
     async mayWrite(user) {

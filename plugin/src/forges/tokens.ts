@@ -1,11 +1,5 @@
-const NAMES = [
-  "GITEA_TOKEN",
-  "FORGEJO_TOKEN",
-  "GH_TOKEN",
-  "GITHUB_TOKEN",
-  "GH_ENTERPRISE_TOKEN",
-  "GITHUB_ENTERPRISE_TOKEN",
-] as const;
+export const GITHUB_TOKENS = ["GH_TOKEN", "GITHUB_TOKEN", "GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN"] as const;
+const NAMES = ["GITEA_TOKEN", "FORGEJO_TOKEN", ...GITHUB_TOKENS] as const;
 
 export type ForgeTokens = Partial<Record<(typeof NAMES)[number], string>>;
 

@@ -17,6 +17,7 @@ import { type HostName, hostOf, LAYOUTS, resolveTyped } from "../../system/paths
 import { runEach } from "../each/index.ts";
 import { type EachOptions, setUpBatch } from "../each/setup.ts";
 import { exitCodeOfFailure } from "../failure.ts";
+import type { Found } from "../loops/find.ts";
 import { refuseUnwritable, writeReport } from "../report-file.ts";
 import { drawUp } from "../worktree/blueprint.ts";
 import { reopen } from "../worktree/holding.ts";
@@ -85,11 +86,13 @@ async function withIssue(order: Order): Promise<Order> {
   return { ...order, flags, remarks };
 }
 
+function resumedBy({ text, flags, options }: Order): Found | undefined {
+  return flags.resume && options.each === undefined ? loopToResume(process.cwd(), text, options.host) : undefined;
+}
+
 /** A resume goes on with the model and the agent of the run before. Permissions are never carried over. */
-function withEarlierModel(order: Order): Order {
-  const { text, flags, options } = order;
-  if (!flags.resume || options.each !== undefined) return order;
-  const resumed = loopToResume(process.cwd(), text, options.host);
+function withEarlierModel(order: Order, resumed: Found | undefined): Order {
+  const { options } = order;
   const earlier = resumed?.store.records.load(resumed.loop.id)?.run;
   if (!earlier || (options.host ?? earlier.host) !== earlier.host) return order;
   const kept = pick(earlier, options.model === undefined ? ["agent", "model", "variant"] : ["agent"]);
@@ -99,10 +102,10 @@ function withEarlierModel(order: Order): Order {
 /** Refuses all that can be refused without a server, and gives the work to do. */
 async function prepare(
   { text, flags, options, remarks = [] }: Order,
+  resumed: Found | undefined,
   output: Output,
 ): Promise<{ host: HostName; work: Performer }> {
   const { each } = options;
-  const resumed = flags.resume && each === undefined ? loopToResume(process.cwd(), text, options.host) : undefined;
   const host = chooseHost(options, resumed && hostOf(resumed.layout));
   const layout = LAYOUTS[host](process.cwd());
   const ready = (work: Performer): { host: HostName; work: Performer } => {
@@ -188,8 +191,10 @@ export async function runCommand(words: string[], readFlags: () => Options, opti
     if (file !== undefined) writeReport(file, report);
   };
   try {
-    const order = await withIssue(withEarlierModel(await readOrder(words, readFlags(), options)));
-    const { host, work } = await prepare(order, output);
+    const given = await withIssue(await readOrder(words, readFlags(), options));
+    const resumed = resumedBy(given);
+    const order = withEarlierModel(given, resumed);
+    const { host, work } = await prepare(order, resumed, output);
     if (options.detach && !isDetached) return await detach(JSON.stringify(order), tokensTaken(), output, json);
     const { exitCode, report } = await perform(work, host, order, output);
     process.exitCode = exitCode;

@@ -9,7 +9,7 @@ import { gitRoot, portablePath, resolveTyped } from "../../system/paths.ts";
 import { VERSION } from "../version.ts";
 import { apply, type Change } from "./changes.ts";
 import { type Installation, prepareInstallation, type Wanted } from "./install.ts";
-import { type Destination, destinationOf, settingsPathOf, type TeamHost } from "./place.ts";
+import { type InstallTarget, installTargetOf, settingsPathOf, type TeamHost } from "./place.ts";
 import { gitSpec } from "./specs.ts";
 
 export interface InitOptions {
@@ -24,7 +24,7 @@ function nearestExisting(path: string): string {
   return existsSync(path) || dirname(path) === path ? path : nearestExisting(dirname(path));
 }
 
-function readOptions(directory: string, place: Destination, { from, skillsDir }: InitOptions): Wanted {
+function readOptions(directory: string, place: InstallTarget, { from, skillsDir }: InitOptions): Wanted {
   if (place.host === "claude" && (from ?? skillsDir) !== undefined)
     throw new Refusal(
       `--${from === undefined ? "skills-dir" : "from"} goes with OpenCode, and not with --host claude.`,
@@ -39,7 +39,7 @@ function readOptions(directory: string, place: Destination, { from, skillsDir }:
 }
 
 /** One line for each file, and one for all that happens to the copy. */
-function listChanges(place: Destination, changes: Change[]): string[] {
+function listChanges(place: InstallTarget, changes: Change[]): string[] {
   const inCopy = changes.filter(({ action, path }) => action !== "keep" && path.startsWith(place.copy));
   const line = (action: string, path: string, note?: string): string =>
     `  ${action.padEnd(7)}${portablePath(place.root, path)}${note ? ` (${note})` : ""}`;
@@ -53,7 +53,7 @@ function listChanges(place: Destination, changes: Change[]): string[] {
   ];
 }
 
-function remarkOnChecks(place: Destination, verify: string | undefined): string[] {
+function remarkOnChecks(place: InstallTarget, verify: string | undefined): string[] {
   const path = settingsPathOf(place);
   const saved = readJsonFile(path) as { verify?: unknown } | undefined;
   if (saved?.verify !== undefined) return [];
@@ -63,7 +63,7 @@ function remarkOnChecks(place: Destination, verify: string | undefined): string[
 }
 
 /** A file that git ignores would be missing from every clone. */
-async function remarkOnGit(place: Destination, changes: Change[]): Promise<string[]> {
+async function remarkOnGit(place: InstallTarget, changes: Change[]): Promise<string[]> {
   if (!gitRoot(place.root)) return ["This folder is not in a git repository, so nothing here is shared yet."];
   const written = changes.filter((change) => "text" in change).map(({ path }) => portablePath(place.root, path));
   const copy = portablePath(place.root, place.copy);
@@ -76,7 +76,7 @@ async function remarkOnGit(place: Destination, changes: Change[]): Promise<strin
   return written.length > 0 ? ["Commit these files, and every clone has /auto-loop."] : [];
 }
 
-function headline({ changes, frozen }: Installation, place: Destination, dryRun = false): string {
+function headline({ changes, frozen }: Installation, place: InstallTarget, dryRun = false): string {
   if (frozen) return `The plugin in ${place.root} stays as it is, because its code was edited.`;
   if (changes.every(({ action }) => action === "keep")) return `Auto Loop ${VERSION} is up to date in ${place.root}.`;
   return `${dryRun ? "Would set" : "Set"} up Auto Loop ${VERSION} in ${place.root}:`;
@@ -84,7 +84,7 @@ function headline({ changes, frozen }: Installation, place: Destination, dryRun 
 
 /** Sets a repository up, or the user's own folder, and returns what to tell the user. */
 export async function init(directory: string, options: InitOptions = {}): Promise<string> {
-  const place = destinationOf(directory, options.global, options.host);
+  const place = installTargetOf(directory, options.global, options.host);
   const verify = options.global ? undefined : detectTestCommand(place.root);
   const settings = options.global ? undefined : { verify };
   const installation = await prepareInstallation(place, { ...readOptions(directory, place, options), settings });

@@ -7,7 +7,7 @@ import { bundlePlugin, CODE_FOLDER } from "./bundle.ts";
 import type { Change } from "./changes.ts";
 import { ConfigFile, readConfigs } from "./config.ts";
 import { Manifest } from "./manifest.ts";
-import { configPaths, type Destination, settingsPathOf } from "./place.ts";
+import { configPaths, type InstallTarget, settingsPathOf } from "./place.ts";
 import { isOurs, localPath } from "./specs.ts";
 
 export interface Wanted {
@@ -28,7 +28,7 @@ export interface Installation {
 /** OpenCode 1 rewrites a config that names no schema. */
 const SCHEMAS = { opencode: "https://opencode.ai/config.json", tui: "https://opencode.ai/tui.json" };
 
-async function prepareCopy(place: Destination, manifest: Manifest, { gitSpec }: Wanted): Promise<Installation> {
+async function prepareCopy(place: InstallTarget, manifest: Manifest, { gitSpec }: Wanted): Promise<Installation> {
   const bundle = gitSpec ? [] : [...(await bundlePlugin(place.host))];
   const files = new Map(bundle.map(([path, text]) => [join(place.copy, path), text]));
   const ours = (await listFiles(place.copy, new Set(["node_modules"]))).filter((path) => manifest.wrote(path));
@@ -39,7 +39,7 @@ async function prepareCopy(place: Destination, manifest: Manifest, { gitSpec }: 
   return { frozen: false, changes: [...written, ...removed] };
 }
 
-function prepareSkills(place: Destination, manifest: Manifest, { skillsFolder }: Wanted): Change[] {
+function prepareSkills(place: InstallTarget, manifest: Manifest, { skillsFolder }: Wanted): Change[] {
   const file = (folder: string, name: string): string => join(folder, name, "SKILL.md");
   const ours = (name: string): string => readFileSync(file(join(PACKAGE_ROOT, "skills"), name), "utf8");
   const teams = file(join(place.hostFolder, "skills"), "auto-loop");
@@ -55,7 +55,7 @@ function prepareSkills(place: Destination, manifest: Manifest, { skillsFolder }:
 }
 
 /** The config file that names the plugin from now on. An entry that is there already keeps its place and options. */
-function namePlugin(place: Destination, name: keyof typeof SCHEMAS, { gitSpec }: Wanted): ConfigFile {
+function namePlugin(place: InstallTarget, name: keyof typeof SCHEMAS, { gitSpec }: Wanted): ConfigFile {
   const files = readConfigs(configPaths([place.root, place.hostFolder], name));
   const entry = files.flatMap(({ plugins }) => plugins).findLast((one) => one.at[0] === "plugin" && isOurs(one));
   const file =
@@ -78,14 +78,14 @@ function denyLoopSkill(config: ConfigFile): void {
   if (typeof skill === "string" || !skill?.loop) config.set(["permission", "skill", "loop"], "deny");
 }
 
-function prepareConfigs(place: Destination, wanted: Wanted): Change[] {
+function prepareConfigs(place: InstallTarget, wanted: Wanted): Change[] {
   const [config, terminalConfig] = [namePlugin(place, "opencode", wanted), namePlugin(place, "tui", wanted)];
   if (wanted.skillsFolder) denyLoopSkill(config);
   return [...config.changes(), ...terminalConfig.changes()];
 }
 
 /** Writes nothing, so a refusal leaves every file as it was. */
-export async function prepareInstallation(place: Destination, wanted: Wanted): Promise<Installation> {
+export async function prepareInstallation(place: InstallTarget, wanted: Wanted): Promise<Installation> {
   const { settings } = wanted;
   const isOpenCode = place.host === "opencode";
   const manifest = new Manifest(place);

@@ -7,7 +7,7 @@ import { portablePath } from "../../system/paths.ts";
 import { digest } from "../../system/text.ts";
 import { VERSION } from "../version.ts";
 import { type Change, plain, textAt, write } from "./changes.ts";
-import type { Destination } from "./place.ts";
+import type { InstallTarget } from "./place.ts";
 
 const schema = z.object({ version: z.string().optional(), files: z.record(z.string(), z.string()).default({}) });
 
@@ -15,10 +15,10 @@ const schema = z.object({ version: z.string().optional(), files: z.record(z.stri
 export class Manifest {
   /** The release that ran `init` last. */
   readonly version: string | undefined;
-  readonly #place: Destination;
+  readonly #place: InstallTarget;
   readonly #hashes: Map<string, string>;
 
-  constructor(place: Destination) {
+  constructor(place: InstallTarget) {
     const { version, files } = validate(schema, readJsonFile(place.manifest) ?? {}, place.manifest);
     this.version = version;
     this.#place = place;

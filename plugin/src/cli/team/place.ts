@@ -5,7 +5,7 @@ import { gitRoot, LAYOUTS, settingsFolders } from "../../system/paths.ts";
 export type TeamHost = "opencode" | "claude";
 
 /** Where the plugin is set up: in a repository, or in the user's own folder. */
-export interface Destination {
+export interface InstallTarget {
   host: TeamHost;
   root: string;
   /** The host's folder there. */
@@ -15,7 +15,7 @@ export interface Destination {
   manifest: string;
 }
 
-export function destinationOf(directory: string, global = false, host: TeamHost = "opencode"): Destination {
+export function installTargetOf(directory: string, global = false, host: TeamHost = "opencode"): InstallTarget {
   const { userFolder, projectFolder } = LAYOUTS[host](directory);
   const root = global ? userFolder : (gitRoot(directory) ?? directory);
   const hostFolder = global ? root : join(root, projectFolder);
@@ -27,7 +27,7 @@ export function destinationOf(directory: string, global = false, host: TeamHost 
 }
 
 /** A repository's settings file. One that another host's set-up has left serves this host too. */
-export function settingsPathOf({ host, root, hostFolder }: Destination): string {
+export function settingsPathOf({ host, root, hostFolder }: InstallTarget): string {
   const paths = settingsFolders(LAYOUTS[host](root)).map((folder) => join(folder, "auto-loop.json"));
   return paths.find((path) => existsSync(path)) ?? join(hostFolder, "auto-loop.json");
 }

@@ -51,7 +51,7 @@ export function describeContract(name: string, rig: () => Rig): void {
     test("says what the token may do", async () => {
       const { repo, forge } = await fresh();
       expect(forge).toMatchObject({ name, url: repo.cloneUrl.replace(/\.git$/, "") });
-      expect(await forge.access()).toEqual({ user: "loop", mayWrite: true, takesPulls: true, defaultBranch: "main" });
+      expect(await forge.access()).toEqual({ user: "loop", mayWrite: true, takesPulls: true });
       const asReader = await forgeOf(rig(), repo, rig().tokens.reader);
       expect(await asReader.access()).toMatchObject({ user: "reader", mayWrite: false });
       await repo.archive();

@@ -87,7 +87,7 @@ describe("an Actions job", () => {
     const forge = await forgeOf(gitea, repo, (await gitea.startJob(repo)).token);
     expect
       .soft(await forge.access().catch(String))
-      .toEqual({ user: undefined, mayWrite: true, takesPulls: true, defaultBranch: "main" });
+      .toEqual({ user: undefined, mayWrite: true, takesPulls: true });
     expect([await forge.mayWrite("colleague"), await forge.mayWrite("reader")]).toEqual([true, false]);
   });
 

@@ -92,7 +92,7 @@ test("reads what gh prints, however the user has set it to print", async () => {
 
 test("works with a workflow's token, which has no user", async () => {
   const forge = await forgeOf(github, await github.createRepo(), github.tokens.workflow);
-  expect(await forge.access()).toEqual({ user: undefined, mayWrite: true, takesPulls: true, defaultBranch: "main" });
+  expect(await forge.access()).toEqual({ user: undefined, mayWrite: true, takesPulls: true });
 });
 
 test("takes nobody for a writer when the token may not ask", async () => {

@@ -12,7 +12,7 @@ import { commands } from "../../../runtime/catalog.ts";
 import { quoteForShell, runShell, type ShellResult } from "../../../system/shell.ts";
 import { findProgram } from "../../server/find.ts";
 import { textAt } from "../changes.ts";
-import { destinationOf } from "../place.ts";
+import { installTargetOf } from "../place.ts";
 import { type Diagnosis, ok, problem, warning } from "./diagnosis.ts";
 
 export interface ClaudeOptions {
@@ -63,7 +63,7 @@ async function explainAbsence(run: RunClaude, directory: string, log: string): P
   if (enabled === "false") return problem(`The plugin ${id} is disabled.`, `Run "claude plugin enable ${id}".`);
   if (id)
     return problem(`The plugin ${id} is installed, but its commands do not appear.`, '"claude --debug" logs why.');
-  const { root, copy } = destinationOf(directory, false, "claude");
+  const { root, copy } = installTargetOf(directory, false, "claude");
   if (!existsSync(copy))
     return problem(
       "Claude Code has no Auto Loop plugin here.",

@@ -8,7 +8,7 @@ import { ignoredSettings, readLayers, readSettings, type SettingsSource } from "
 import { VERSION } from "../../version.ts";
 import { ConfigFile, type PluginEntry } from "../config.ts";
 import { Manifest } from "../manifest.ts";
-import { destinationOf, type TeamHost } from "../place.ts";
+import { installTargetOf, type TeamHost } from "../place.ts";
 import { isOurs, localPath } from "../specs.ts";
 import { type Diagnosis, ok, problem, warning } from "./diagnosis.ts";
 
@@ -31,7 +31,7 @@ export function ourEntries(configs: ConfigFile[]): PluginEntry[] {
 }
 
 function checkAge(directory: string, global: boolean, host: TeamHost): Diagnosis[] {
-  const place = destinationOf(directory, global, host);
+  const place = installTargetOf(directory, global, host);
   const init = `auto-loop init${host === "opencode" ? "" : ` --host ${host}`}${global ? " --global" : ""}`;
   try {
     const { version } = new Manifest(place);
