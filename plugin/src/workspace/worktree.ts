@@ -53,6 +53,10 @@ export class Worktree {
     return existsSync(join(this.path, ".git"));
   }
 
+  get #aside(): string {
+    return `${this.path}.removed`;
+  }
+
   get progress(): Progress {
     return existsSync(`${this.path}.json`) ? JSON.parse(readFileSync(`${this.path}.json`, "utf8")) : {};
   }
@@ -165,17 +169,21 @@ export class Worktree {
 
   /**
    * The folder is moved aside first, so that a kill leaves it whole or gone: a resume would commit half a deletion as
-   * work. Another call finishes what a kill has cut short. Gives whether git still listed the worktree.
+   * work. Gives whether git still listed the worktree.
    */
   async #delete(): Promise<boolean> {
-    const aside = `${this.path}.removed`;
-    const clear = (): Promise<boolean> => succeeds(rm(aside, { recursive: true, force: true }));
+    const clear = (): Promise<boolean> => succeeds(rm(this.#aside, { recursive: true, force: true }));
     await clear();
-    if (existsSync(this.path) && !(await succeeds(rename(this.path, aside)))) return false;
+    if (existsSync(this.path) && !(await succeeds(rename(this.path, this.#aside)))) return false;
     // A second `--force` overrides the lock of a `git worktree add` that was cut short.
     const wasListed = await this.#unlist("--force", "--force");
     await clear();
     return wasListed;
+  }
+
+  /** Deletes what a kill has left of a removed worktree. */
+  async finishRemoval(): Promise<void> {
+    if (!this.exists && existsSync(this.#aside)) await this.#delete();
   }
 
   /** Removes the worktree and its branch, whatever they hold. An unmerged branch with no worktree has to be `isSpare`. */

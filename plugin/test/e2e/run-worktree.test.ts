@@ -243,7 +243,7 @@ describe("work that is not completed", () => {
   });
 
   test("is delivered and can be read while its worktree is being removed, and after a kill then", async () => {
-    const { heldAt, cli, loops, changed } = await open(adds("a"));
+    const { heldAt, run, cli, loops, changed, traces } = await open([...adds("a"), ...adds("b")]);
     const { kill } = await heldAt("worktree remove --force", "--worktree", "Add a");
     const [{ id, branch, worktree }] = await loops();
     expect([worktree, changed(branch)]).toEqual([null, ["a"]]);
@@ -252,6 +252,15 @@ describe("work that is not completed", () => {
     await kill();
     const told = expect.stringContaining(`git merge ${branch}`);
     expect(await cli("status", "--follow", id)).toMatchObject({ code: 0, stdout: told });
+    const next = await run("--worktree", "Add b");
+    expect(traces()).toEqual([branch, next.branch]);
+  });
+
+  test("leaves no worktree of a finished item, once a killed --each has run again", async () => {
+    const { heldAt, run, changed, traces } = await open(adds("a"), { list: "a\n" });
+    await (await heldAt("worktree remove --force", "--each", "list")).kill();
+    const { code, items } = await run("--each", "list");
+    expect([code, traces(), changed(items[0].branch)]).toEqual([0, [items[0].branch], ["a"]]);
   });
 
   test("waits in its worktree when the agent left the branch, until a resume can commit it", async () => {

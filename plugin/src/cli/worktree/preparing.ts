@@ -100,9 +100,10 @@ export async function discard(note: WorktreeNote): Promise<void> {
   note.forget();
 }
 
-/** Clears away what a run that was killed early has left, and the records of worktrees that are long gone. */
+/** Clears away what a killed run has left, and the records of worktrees that are long gone. */
 export async function prune(root: string, keepDays: number): Promise<void> {
   for (const note of worktreesOf(root).filter(({ isHeld }) => !isHeld)) {
+    await worktreeOf(note).finishRemoval();
     const loop = note.find()?.loop;
     if (loop && !note.whereabouts.path && loop.updatedAt < Date.now() - daysToMs(keepDays)) note.forget();
     else if (!loop && !worktreeOf(note).progress.loopId) await discard(note);
