@@ -29,8 +29,11 @@ interface SessionInfo {
   permission?: Agent["permission"];
 }
 
+/** For every call. `opencode serve` drops a connection after six idle seconds, with any request that is just using it. */
+const UNPOOLED = { headers: { connection: "close" } };
+
 /** Without this, the client reports an HTTP error as a success with no data. */
-const STRICT = { throwOnError: true } as const;
+const STRICT = { ...UNPOOLED, throwOnError: true } as const;
 
 const TOAST_LINES = 10;
 
@@ -87,7 +90,9 @@ export class OpenCode1Host extends OpenCodeHost<Session> implements Host {
       const model = speaker.model && `${speaker.model.providerID}/${speaker.model.modelID}`;
       const body = { ...speaker, model, command: name, arguments: command.args };
       // This call lasts for the whole turn.
-      this.#client.session.command({ path: { id }, body }).catch((error) => this.log(`/${command.name}: ${error}`));
+      this.#client.session
+        .command({ path: { id }, body, ...UNPOOLED })
+        .catch((error) => this.log(`/${command.name}: ${error}`));
       return;
     }
     const parts = [{ type: "text" as const, text, metadata: { [PLUGIN_ID]: { promptId } } }, ...files];
@@ -96,7 +101,7 @@ export class OpenCode1Host extends OpenCodeHost<Session> implements Host {
 
   /** Never rejects. */
   async reportUndo(id: string, messageID: string): Promise<void> {
-    const message = await this.#client.session.message({ path: { id, messageID } }).catch(() => undefined);
+    const message = await this.#client.session.message({ path: { id, messageID }, ...UNPOOLED }).catch(() => undefined);
     if (message?.data) this.report(id, { type: "undone", since: message.data.info.time.created });
   }
 
@@ -125,7 +130,11 @@ export class OpenCode1Host extends OpenCodeHost<Session> implements Host {
     const session = this.session(id);
     const parts = [{ type: "text" as const, text, ignored: true, metadata: { [PLUGIN_ID]: { note: level } } }];
     const write = async (): Promise<unknown> =>
-      this.#client.session.prompt({ path: { id }, body: { ...(await this.#speaker(id)), noReply: true, parts } });
+      this.#client.session.prompt({
+        path: { id },
+        body: { ...(await this.#speaker(id)), noReply: true, parts },
+        ...UNPOOLED,
+      });
     session.noteWritten = session.noteWritten
       .then(write)
       .catch((error) => this.log(`a note was not written: ${error}`));
@@ -134,7 +143,7 @@ export class OpenCode1Host extends OpenCodeHost<Session> implements Host {
 
   log(message: string): void {
     this.#client.app
-      .log({ body: { service: PLUGIN_ID, level: "info", message: `${PLUGIN_ID}: ${message}` } })
+      .log({ body: { service: PLUGIN_ID, level: "info", message: `${PLUGIN_ID}: ${message}` }, ...UNPOOLED })
       .catch(() => {});
   }
 
@@ -198,7 +207,7 @@ export class OpenCode1Host extends OpenCodeHost<Session> implements Host {
     this.session(data.id).speaker = speaker;
     this.session(id).expectingPrompt = false;
     const follow = { type: "tui.session.select", properties: { sessionID: data.id } };
-    await this.#client.tui.publish({ body: follow as never });
+    await this.#client.tui.publish({ body: follow as never, ...UNPOOLED });
     return data.id;
   }
 
