@@ -6,7 +6,8 @@ import { openRuntime } from "../../plugin/src/runtime/index.ts";
 import type { Folder } from "../../plugin/test/e2e/harness/folder.ts";
 import { atMost, type Figure, median, ms, reply, timed, times } from "./measure.ts";
 
-const CPU_WINDOW_MS = 20_000;
+const CPU_WINDOW_MS = 10_000;
+const CPU_WINDOWS = 7;
 
 /** The real runtime and real files behind a host that takes no time, so that only the plugin's own time shows. */
 export function openWithInstantHost(folder: Folder): { runtime: Runtime; nextSent(): Promise<OutgoingPrompt> } {
@@ -58,6 +59,13 @@ async function timeIterations(folder: Folder, count: number): Promise<number[]> 
   return spent;
 }
 
+async function cpuPercent(): Promise<number> {
+  const before = process.cpuUsage();
+  await sleep(CPU_WINDOW_MS);
+  const { user, system } = process.cpuUsage(before);
+  return (user + system) / 10 / CPU_WINDOW_MS;
+}
+
 export async function measureRuntime(newRepository: () => Folder): Promise<Figure[]> {
   // Otherwise iteration 10 would be timed on cold code, which would flatter the ratio.
   await timeIterations(newRepository(), 100);
@@ -70,10 +78,9 @@ export async function measureRuntime(newRepository: () => Folder): Promise<Figur
   const hour = (new Date().getHours() + 12) % 24;
   for (let index = 0; index < 50; index++)
     await runtime.command("loop", `--at ${hour}:00 Digest ${index}`, { sessionId: "bench" });
-  await sleep(2000);
-  const before = process.cpuUsage();
-  await sleep(CPU_WINDOW_MS);
-  const { user, system } = process.cpuUsage(before);
+  // One or two of the windows hold the collection of what the iterations above have left in the heap.
+  const shares: number[] = [];
+  while (shares.length < CPU_WINDOWS) shares.push(await cpuPercent());
   await runtime.command("loop-stop", "all", { sessionId: "bench" });
   await runtime.finished("bench");
   const timersLeft = timers() - timersBefore;
@@ -87,7 +94,7 @@ export async function measureRuntime(newRepository: () => Folder): Promise<Figur
       times,
       `${ms(late)} against ${ms(early)}`,
     ),
-    atMost("CPU with 50 waiting schedules", (user + system) / 10 / CPU_WINDOW_MS, 1, (share) => `${share.toFixed(2)}%`),
+    atMost("CPU with 50 waiting schedules", median(shares), 1, (share) => `${share.toFixed(2)}%`),
     atMost("timers with no loop", timersLeft, 0, String),
   ];
 }
