@@ -85,9 +85,7 @@ describe("an Actions job", () => {
   test("has a token with no user", async () => {
     const repo = await gitea.createRepo({ ".gitea/workflows/ci.yml": workflow });
     const forge = await forgeOf(gitea, repo, (await gitea.startJob(repo)).token);
-    expect
-      .soft(await forge.access().catch(String))
-      .toEqual({ user: undefined, mayWrite: true, takesPulls: true });
+    expect.soft(await forge.access().catch(String)).toEqual({ user: undefined, mayWrite: true, takesPulls: true });
     expect([await forge.mayWrite("colleague"), await forge.mayWrite("reader")]).toEqual([true, false]);
   });
 
