@@ -7,17 +7,17 @@ import type { EventOf } from "../engine/events.ts";
 import { isUnfinished, senderOf, wakesOnMessage } from "../engine/loop.ts";
 import { endedWithQuestion, isAnswered } from "../engine/told.ts";
 import { describeCall } from "../messages/activity.ts";
+import { holdStateFile } from "./main-state-file.ts";
 import type { Project } from "./project.ts";
 import { catchUp } from "./recovery.ts";
 import { wholeTurn } from "./replies.ts";
 import type { Runner } from "./runner.ts";
 import { showActivity } from "./scope.ts";
 import type { OpenConversation } from "./services.ts";
-import { holdStateFile } from "./state-file-handover.ts";
 import { endingsOf } from "./worktrees/endings.ts";
 
 /** After these the agent may start or stop writing, so edits to state files are first booked to whoever made them. */
-const HANDOVERS: HostEvent["type"][] = ["tool-ended", "asked", "answered", "turn-ended"];
+const WRITER_CHANGES: HostEvent["type"][] = ["tool-ended", "asked", "answered", "turn-ended"];
 
 export function onHostEvent(project: Project, sessionId: string, event: HostEvent): void {
   if (event.type === "spawned") {
@@ -27,14 +27,14 @@ export function onHostEvent(project: Project, sessionId: string, event: HostEven
   const conversation = project.conversation(sessionId);
   const { id } = conversation.state;
   const inSubagent = sessionId !== id;
-  if (HANDOVERS.includes(event.type)) for (const runner of project.runners()) runner.takeEdits();
+  if (WRITER_CHANGES.includes(event.type)) for (const runner of project.runners()) runner.takeEdits();
   const loops =
     event.type === "deleted" || event.type === "undone"
       ? project.loops().filter((loop) => loop.sessionId === id)
       : project.loopsInHand(id);
   const deliveries = deliveriesOf(conversation.state, loops, event, inSubagent);
   conversation.state = advance(conversation.state, event, inSubagent);
-  for (const { handovers, loop } of project.runnersIn(id)) handovers?.hear(loop, conversation.state, event);
+  for (const { writeWatch, loop } of project.runnersIn(id)) writeWatch?.hear(loop, conversation.state, event);
   const delivered = project.background.run(Promise.all(deliveries.map((delivery) => deliver(project, delivery))));
 
   if (event.type === "tool-ended") onToolEnded(project, conversation, sessionId, event);

@@ -171,7 +171,7 @@ export class Project extends Services implements Owner {
     const beat = (): void => {
       this.noteSleep();
       this.store.owners.renew();
-      for (const { handovers, conversation } of this.runners()) handovers?.noteAlive(conversation.state);
+      for (const { writeWatch, conversation } of this.runners()) writeWatch?.noteAlive(conversation.state);
       this.#listening.renew();
       this.obeyOrders();
       this.#restIfIdle();

@@ -18,7 +18,6 @@ import type { FileReading } from "../store/state-files.ts";
 import { resolveTyped } from "../system/paths.ts";
 import type { Checkout } from "../workspace/checkout.ts";
 import { carryOut } from "./effects.ts";
-import { Handovers } from "./handovers.ts";
 import type { Attachment } from "./host.ts";
 import { Progress } from "./progress.ts";
 import type { Recorder } from "./recorder.ts";
@@ -27,6 +26,7 @@ import { type Scope, tellUser, warnOnce } from "./scope.ts";
 import { send } from "./send.ts";
 import type { OpenConversation, Services } from "./services.ts";
 import { TurnWatch } from "./turn-watch.ts";
+import { WriteWatch } from "./write-watch.ts";
 
 /** Timers stand still while a laptop sleeps, so a long wait is checked against the clock now and then. */
 const CLOCK_CHECK_MS = 30 * SECOND;
@@ -57,7 +57,7 @@ export class Runner {
   /** The latest prompt on its way to the host. */
   sending: Promise<void> = Promise.resolve();
   readonly #owner: Owner;
-  readonly #handovers: Handovers;
+  readonly #writeWatch: WriteWatch;
   #planGuard?: PlanGuard;
   #work = new AbortController();
   #timer?: NodeJS.Timeout;
@@ -68,14 +68,14 @@ export class Runner {
     this.recorder = owner.recorderOf(record.loop.id);
     this.progress = new Progress(this.recorder);
     this.checkout = owner.checkoutOf(record.loop.id);
-    this.#handovers = new Handovers(this.checkout, owner.background);
+    this.#writeWatch = new WriteWatch(this.checkout, owner.background);
     if (record.loop.round.start && !this.checkout.hasBegun)
       void owner.background.run(recallWork(owner.store, this.checkout, record.loop));
   }
 
   /** Only work that goes in rounds has to be told from other people's changes. A further stage may begin such work. */
-  get handovers(): Handovers | undefined {
-    return workOf(this.loop).rounds && this.#handovers;
+  get writeWatch(): WriteWatch | undefined {
+    return workOf(this.loop).rounds && this.#writeWatch;
   }
 
   get planGuard(): PlanGuard | undefined {

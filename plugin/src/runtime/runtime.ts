@@ -74,7 +74,7 @@ export class ProjectRuntime implements Runtime {
     );
     for (const runner of project.runners()) project.background.attempt(() => runner.takeEdits());
     conversation.state = { ...conversation.state, writing: [...conversation.state.writing, callId] };
-    await Promise.all(runners.map(({ handovers, loop }) => handovers?.follow(loop, conversation.state)));
+    await Promise.all(runners.map(({ writeWatch, loop }) => writeWatch?.follow(loop, conversation.state)));
   }
 
   async afterTool(sessionId: string): Promise<void> {

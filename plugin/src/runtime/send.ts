@@ -8,7 +8,7 @@ import type { Scope } from "./scope.ts";
 
 type Send = Extract<Effect, { type: "send" }>;
 
-async function handOver(scope: Scope, { promptId, prompt, fresh, mentions }: Send): Promise<void> {
+async function sendOrThrow(scope: Scope, { promptId, prompt, fresh, mentions }: Send): Promise<void> {
   const { services, loop, signal } = scope;
   const { text, work } = loop.definition;
   const mentioned = findMentions(mentions, services.host.directory);
@@ -28,7 +28,7 @@ async function handOver(scope: Scope, { promptId, prompt, fresh, mentions }: Sen
 
 /** Hands a loop's prompt to the host, with its files, and in a fresh context if it asks for one. Never rejects. */
 export function send(scope: Scope, effect: Send): Promise<void> {
-  return handOver(scope, effect).catch((error) =>
+  return sendOrThrow(scope, effect).catch((error) =>
     scope.dispatch({ type: "not-sent", promptId: effect.promptId, message: messageOf(error) }),
   );
 }

@@ -123,7 +123,7 @@ async function bookFiles(workspace: Workspace, account: Account, now: string, sh
 }
 
 /** Those of the paths that are as the branch has them become the user's, whoever wrote them. */
-async function handOver(workspace: Workspace, account: Account, now: string, paths: string[]): Promise<Account> {
+async function bookToUser(workspace: Workspace, account: Account, now: string, paths: string[]): Promise<Account> {
   if (paths.length === 0) return account;
   const dirty = new Set(await uncommitted((await workspace.locate()).root, "all"));
   const theirs = paths.filter((path) => ![path, ...parents(path)].some((each) => dirty.has(each)));
@@ -146,7 +146,7 @@ async function bookCommits(workspace: Workspace, account: Account, now: Look, by
   };
   if (byAgent) return { ...anchored, beforeCommits: [...new Map([...before, ...account.beforeCommits])] };
   const beforeCommits = account.beforeCommits.filter(([path]) => !before.has(path));
-  const after = await handOver(workspace, { ...anchored, beforeCommits }, now.snapshot, [...before.keys()]);
+  const after = await bookToUser(workspace, { ...anchored, beforeCommits }, now.snapshot, [...before.keys()]);
   return { ...after, swept: [...(account.swept ?? []), ...(await changedPaths(workspace, account.base, after.base))] };
 }
 
@@ -165,7 +165,7 @@ export async function book(
   // A stash or a restore ends a conflict, as a commit does.
   const tangled =
     now.head && now.branch === branch ? await changedPaths(workspace, withCommits.worked, now.snapshot) : [];
-  const account = await handOver(workspace, withCommits, now.snapshot, tangled);
+  const account = await bookToUser(workspace, withCommits, now.snapshot, tangled);
   const withOthers = (earlier: string[], list: "ignored" | "staged"): string[] => {
     const known = new Set(before.seen[list]);
     return share === ALL ? earlier : [...new Set([...earlier, ...now[list].filter((path) => !known.has(path))])];

@@ -14,7 +14,7 @@ import { takeRequest } from "../../store/requests.ts";
 import { findRule } from "../../store/rules.ts";
 import { readSettings } from "../../store/settings.ts";
 import { MAIN_STATE_FILE } from "../../store/state-files.ts";
-import { adoptFile, inspectMainFile } from "../state-file-handover.ts";
+import { adoptFile, inspectMainFile } from "../main-state-file.ts";
 import { worktreeLoops, worktreeOf } from "../worktrees/loops.ts";
 import {
   answer,

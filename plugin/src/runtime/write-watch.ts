@@ -8,7 +8,7 @@ import type { Background } from "./background.ts";
 const MOVES_THE_BRANCH = /\bgit\b[^;&|]*\b(?:commit|merge|cherry-pick|revert|pull|rebase|am|reset)\b/;
 
 /** Tells a checkout when its files pass between the agent and everybody else. */
-export class Handovers {
+export class WriteWatch {
   readonly #checkout: Checkout;
   readonly #background: Background;
   #isWriting = false;
