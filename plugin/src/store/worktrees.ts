@@ -36,7 +36,7 @@ export interface Origin {
   /** For the worktrees that are made later: those of a parallel plan's tasks, and this one again for late remarks. */
   setup?: string;
   target?: Target;
-  /** `pushed` is the commit that the loop last left on the remote, and `wantsDraft` what it last asked for. */
+  /** `pushed` is the remote's commit that the loop last pushed or merged, and `wantsDraft` what it last asked for. */
   pull?: PullStanding & { pushed?: string; wantsDraft?: boolean };
   /** For `ship`, the flags that go with its plan once that is written. */
   shipFlags?: Options;
@@ -45,7 +45,9 @@ export interface Origin {
   isAwaited?: boolean;
   /** The loop completed, and nothing is left to commit. */
   isDelivered?: boolean;
-  /** What stood in the way of that. */
+  /** Where the branch stood then. */
+  deliveredTip?: string;
+  /** What stood in the way of delivering it. */
   obstacle?: string;
 }
 

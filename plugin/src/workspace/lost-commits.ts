@@ -1,6 +1,8 @@
 // Follows a loop's commits through what people do to a branch: a rebase, a squash, a reset.
 
-import { git, headOf } from "../system/git.ts";
+import { join } from "node:path";
+import { fromRecords, git, headOf } from "../system/git.ts";
+import { isWithin } from "../system/paths.ts";
 import { withStage } from "./commit.ts";
 import { findCommit, treeOf } from "./head.ts";
 import { merge } from "./merge.ts";
@@ -16,7 +18,9 @@ function hasChangesOf(workspace: Workspace, commit: string, except: string): Pro
       treeOf(root, commit),
     ]);
     const { tree } = await merge(stage, head, { from, to });
-    return !(await git(root, ["diff-tree", "-r", "--name-only", head, tree, "--", `:(exclude,literal)${except}`]));
+    // Not a pathspec, which git refuses for a plan outside the repository.
+    const lacking = fromRecords(await git(root, ["diff-tree", "-r", "-z", "--name-only", head, tree]));
+    return lacking.every((path) => isWithin(join(root, except), join(root, path)));
   });
 }
 

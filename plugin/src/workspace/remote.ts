@@ -89,10 +89,14 @@ export class Remote {
   }
 }
 
-/** Brings what others have pushed into a worktree's branch. `pushed` is where the loop last left that on the remote. */
-export async function mergeTheirs(worktree: string, tip: string, pushed: string | undefined): Promise<void> {
-  if (pushed && !(await isAncestor(worktree, pushed, tip)))
-    throw new Error(`Somebody has rewritten the branch on the remote. Reset it to ${tip.slice(0, 7)} in ${worktree}.`);
+/** The latest commit of `own` that the remote's branch had when it was at `seen`, if it has lost that at `now`. */
+export async function droppedCommit(root: string, own: string, seen: string, now: string): Promise<string | undefined> {
+  const shared = await gitOrEmpty(root, ["merge-base", own, seen]);
+  return shared && !(await isAncestor(root, shared, now)) ? shared : undefined;
+}
+
+/** Brings what others have pushed into a worktree's branch. */
+export async function mergeTheirs(worktree: string, tip: string): Promise<void> {
   const args = ["merge", "--quiet", "--ff", "--no-edit", "-m", "Merge the commits that others have pushed", tip];
   await git(worktree, args, { env: gitIdentity() }).catch(async (error) => {
     const clashing = fromRecords(await git(worktree, ["diff", "--name-only", "-z", "--diff-filter=U"]));

@@ -65,6 +65,10 @@ export class Worktree {
     writeWhole(`${this.path}.json`, JSON.stringify({ ...this.progress, ...progress }));
   }
 
+  async tip(): Promise<string> {
+    return (await git(this.root, ["rev-parse", `refs/heads/${this.branch}`])).trim();
+  }
+
   /** Takes the worktree of an earlier run, and otherwise checks the branch out, new from `base` if need be. */
   async open(base: string): Promise<void> {
     await (this.exists ? this.reconnect() : this.#add(base));

@@ -44,6 +44,10 @@ export async function openClone(rig: Rig, turns, { files = {}, settings = {} } =
       await fetch();
       return it.git("show", `origin/${branch}:${path}`);
     },
+    forcePush(commit, branch) {
+      const url = repo.cloneUrl.replace("://", `://colleague:${rig.tokens.colleague}@`);
+      return start(host, it.project.directory, ["git", "push", "--force", url, `${commit}:refs/heads/${branch}`]).ended;
+    },
     waitsFor: (what) => vi.waitUntil(async () => (await it.cli("status")).stdout.includes(`waits for ${what}`), WAIT),
     /** Has `judge` report on each new head of the pull request, given how many came before it. */
     runCi(judge) {

@@ -1,4 +1,5 @@
 // `ship`, `--pr` and `--issue`, on a real Gitea.
+import { execSync } from "node:child_process";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, beforeEach, describe, expect, test, vi } from "vitest";
@@ -162,6 +163,49 @@ describe("--pr", () => {
       "ours",
       2,
     ]);
+  });
+
+  test("follows a branch that somebody has rewound, and puts back nothing that they dropped", async () => {
+    const turns = [[/\nAdd b\n<\/remark/, does("touch b")], [/\nAdd c\n<\/remark/, does("touch c")], ADD_A];
+    const { repo, run, git, firstPull, pushed, forcePush } = await openClone(gitea, turns, NO_CI);
+    const { id, branch } = await run("--pr", "Add a");
+    const { head: first } = await firstPull();
+    const secret = await repo.commit("colleague", branch, { secret: "key\n" });
+    await repo.comment("colleague", 1, "Add b");
+    await run("--resume", id);
+    expect(git("rev-parse", `${branch}^`)).toBe(secret);
+
+    await forcePush(first, branch);
+    await repo.comment("colleague", 1, "Add c");
+    const { code, stdout, pullRequest } = await run("--resume", id);
+    expect([code, stdout, git("ls-remote", "origin", branch)]).toEqual([
+      1,
+      expect.stringContaining(`Following the checks of ${first.slice(0, 7)}`),
+      expect.stringContaining(first),
+    ]);
+
+    execSync(pullRequest.reason.match(/`(git .*)`/)[1], { stdio: "ignore" });
+    const resumed = await run("--resume", id);
+    expect([resumed.code, resumed.stdout]).toEqual([0, expect.stringContaining("so task P1 is open again")]);
+    await pushed(branch, "a");
+    expect(git("diff", "--name-only", "main", `origin/${branch}`)).toBe("a\nb\nc");
+  });
+
+  test("leaves the user's later commit for them to push, and takes it for none of its own", async () => {
+    const { repo, run, git, forcePush } = await openClone(gitea, [[/<remark/, does("touch b")], ADD_A], NO_CI);
+    const { id, branch } = await run("--pr", "Add a");
+    const own = git("rev-parse", branch);
+    git("branch", "--force", branch, git("commit-tree", "-p", own, "-m", "Not for pushing", `${own}^{tree}`));
+    const { code, pullRequest } = await run("--resume", id);
+    expect([code, pullRequest.reason, git("ls-remote", "origin", branch)]).toEqual([
+      1,
+      expect.stringMatching(/^You have 1 commit on .* that origin lacks/),
+      expect.stringContaining(own),
+    ]);
+
+    await forcePush(branch, branch);
+    await repo.comment("colleague", 1, "Add b");
+    expect(await run("--resume", id)).toMatchObject({ code: 0, tasks: [{ commit: own.slice(0, 7) }, { id: "P1" }] });
   });
 
   test("says what is in its way: a base that conflicts, and a branch that the user has checked out", async () => {

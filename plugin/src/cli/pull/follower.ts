@@ -75,12 +75,18 @@ export class PullFollower {
     return failing;
   }
 
+  /** A forge may name an earlier commit for a while after a push. Only git can tell that from a rewound branch. */
+  async #headOf({ head }: Pull): Promise<string> {
+    const { note, destination } = this.#publisher;
+    const { root, branch, pull: { pushed = head } = {} } = note.origin;
+    const isEarlier = head !== pushed && (await isAncestor(root, head, pushed));
+    return (isEarlier && (await destination.remote.tipOf(branch))) || head;
+  }
+
   async #look(number: number): Promise<Look> {
-    const { loop, note } = this.#publisher;
-    const { root, pull: { pushed = "" } = {} } = note.origin;
+    const { loop } = this.#publisher;
     const pull = await this.#forge.pull(number);
-    // A forge may name the earlier commit for a while after a push.
-    const head = (await isAncestor(root, pull.head, pushed)) ? pushed : pull.head;
+    const head = await this.#headOf(pull);
     const [checks, remarks] = [await this.#forge.checks(head), await trustedRemarks(this.#forge, pull)];
     const failingOnBase = checks.some(({ state }) => state === "failed") ? await this.#jobsFailingOnBase(head) : [];
     const given = new Set(loop.plan.followUps?.map(({ key }) => key));

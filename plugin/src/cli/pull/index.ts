@@ -9,11 +9,12 @@ import type { PullEnding } from "../../engine/pull-request.ts";
 import { wantsPublishing } from "../../engine/stages.ts";
 import { describeOutcome } from "../../messages/describe.ts";
 import { describePull } from "../../messages/pull/standing.ts";
+import { markOfWork } from "../../messages/report/commits.ts";
 import { notifyUser, runUserCommand } from "../../runtime/telling.ts";
 import type { StageRequest } from "../../store/requests.ts";
 import type { WorktreeNote } from "../../store/worktrees.ts";
 import { writeWhole } from "../../system/atomic.ts";
-import { obstacleIn } from "../../workspace/head.ts";
+import { findCommit, obstacleIn } from "../../workspace/head.ts";
 import type { RunContext } from "../run/context.ts";
 import { sayIn, workplaceOf } from "../worktree/holding.ts";
 import { restoreWorktree } from "../worktree/preparing.ts";
@@ -49,12 +50,14 @@ async function workOnFollowUps(
   followUps: StageRequest["followUps"],
   advance: Advance,
 ): Promise<void> {
-  const { loop, run, note } = publisher;
+  const { loop, run, note, target } = publisher;
   const { options, text } = loop.definition;
-  const commit = (await publisher.tip()).slice(0, 7);
+  const delivered = note.origin.deliveredTip ?? (await publisher.tip());
   if (!options.tasks) writeWhole(planOf(publisher), `- [x] ${clip(options.readIssue?.title ?? text, 72)}\n`);
   await restoreWorktree(run, note);
   await publisher.catchUp();
+  // The agent may have committed all its work by itself.
+  const commit = (await findCommit(note.path, target.baseCommit, markOfWork(loop))) ?? delivered.slice(0, 7);
   const remarks = followUps?.map(({ id, title }) => `New task ${id}: ${title}`) ?? [];
   await advance({ plan: planOf(publisher), commit, followUps, remarks });
 }

@@ -1,7 +1,7 @@
 // Pushes a loop's branch, and keeps its pull request up to date. Each step looks first, so it is safe to repeat.
 
 import { setTimeout as delay } from "node:timers/promises";
-import { formatClock, SECOND } from "../../basics/quantities.ts";
+import { formatClock, plural, SECOND } from "../../basics/quantities.ts";
 import type { Loop } from "../../engine/loop.ts";
 import { type Forge, ForgeOutage, type Pull, type PullText } from "../../forges/forge.ts";
 import { hasParts, withoutMarks, withPartsOf } from "../../messages/pull/template.ts";
@@ -9,10 +9,11 @@ import { appendJournal } from "../../store/journal.ts";
 import type { Origin, Target, WorktreeNote } from "../../store/worktrees.ts";
 import { writeWhole } from "../../system/atomic.ts";
 import { git } from "../../system/git.ts";
+import { quoteForShell } from "../../system/shell.ts";
 import { isAncestor } from "../../workspace/head.ts";
-import { mergeTheirs } from "../../workspace/remote.ts";
+import { droppedCommit, mergeTheirs } from "../../workspace/remote.ts";
 import type { RunContext } from "../run/context.ts";
-import { sayIn, workplaceOf } from "../worktree/holding.ts";
+import { sayIn, workplaceOf, worktreeOf } from "../worktree/holding.ts";
 import { restoreWorktree } from "../worktree/preparing.ts";
 import type { Destination } from "./destination.ts";
 import { pullTextOf } from "./text.ts";
@@ -69,18 +70,41 @@ export class Publisher {
     }
   }
 
-  async tip(): Promise<string> {
-    return (await git(this.note.origin.root, ["rev-parse", `refs/heads/${this.note.origin.branch}`])).trim();
+  tip(): Promise<string> {
+    return worktreeOf(this.note).tip();
   }
 
-  /** Brings in what others have pushed to the branch. */
+  /** Brings in what others have pushed to the branch, and never puts back what they have taken off it. */
   async catchUp(): Promise<void> {
     const { root, branch, pull } = this.note.origin;
     const theirs = await this.destination.remote.fetch(branch);
-    if (!theirs || (await isAncestor(root, theirs, await this.tip()))) return;
+    if (!theirs) return;
+    const own = await this.tip();
+    const dropped = pull?.pushed && (await droppedCommit(root, own, pull.pushed, theirs));
+    if (!dropped && (await isAncestor(root, theirs, own))) return;
     await restoreWorktree(this.run, this.note);
-    await mergeTheirs(this.note.path, theirs, pull?.pushed);
+    if (dropped) {
+      const rebase = `git -C ${quoteForShell(this.note.path)} rebase --onto ${theirs.slice(0, 7)} ${dropped.slice(0, 7)}`;
+      throw new Error(
+        `Somebody has rewritten the branch on the remote, and a push would undo that. Run \`${rebase}\` to go on from their version, and resume`,
+      );
+    }
+    this.remember({ pushed: theirs });
+    await mergeTheirs(this.note.path, theirs);
     this.say(`Merged what others have pushed to the branch, up to ${theirs.slice(0, 7)}.`);
+  }
+
+  /** What is committed on the branch after the loop has left it is the user's, and theirs to publish. */
+  async #refuseUsersCommits(own: string): Promise<void> {
+    const { remote } = this.destination;
+    const { root, branch, deliveredTip } = this.note.origin;
+    if (!deliveredTip || own === deliveredTip) return;
+    const known = [deliveredTip, await remote.fetch(branch)].filter(Boolean);
+    const count = Number(await git(root, ["rev-list", "--count", own, "--not", ...known]));
+    if (count > 0)
+      throw new Error(
+        `You have ${plural(count, "commit")} on ${branch} that ${remote.name} lacks, and the loop publishes only its own work. Push yours or take it off the branch, and resume`,
+      );
   }
 
   /** Tells whether the branch has anything that its base lacks. */
@@ -90,6 +114,7 @@ export class Publisher {
     const own = await this.tip();
     if (own === this.target.baseCommit) return false;
     if (own === pull?.pushed) return true;
+    await this.#refuseUsersCommits(own);
     await this.catchUp();
     const pushed = await this.tip();
     if (pushed !== (await remote.tipOf(branch))) {

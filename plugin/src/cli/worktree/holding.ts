@@ -68,7 +68,7 @@ export async function conclude(note: WorktreeNote, loop: Loop, say: (text: strin
   if (note.origin.isDelivered || loop.definition.options.noCommit) return noteDelivered();
   const { plan } = note.origin;
   const obstacle = await workplace.deliver(loop, noteDelivered, plan ? [plan] : []).catch(messageOf);
-  if (obstacle) note.update({ obstacle });
+  note.update(obstacle ? { obstacle } : { deliveredTip: await workplace.worktree.tip() });
 }
 
 /** For a command such as `accept`, which may complete a loop that no run follows. */

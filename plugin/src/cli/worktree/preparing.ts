@@ -86,7 +86,7 @@ export async function restoreWorktree(run: RunContext, note: WorktreeNote): Prom
     throw new Error(
       `There is more to do on ${branch}, which you have checked out. Switch to another branch in ${other}, and resume`,
     );
-  note.update({ isDelivered: undefined });
+  note.update({ isDelivered: undefined, deliveredTip: undefined });
   // The empty folders that `status` needs would stand in git's way.
   if (!worktree.exists && (await listFiles(note.path, new Set())).length === 0)
     rmSync(note.path, { recursive: true, force: true });

@@ -6,6 +6,7 @@ import type { Loop } from "../../engine/loop.ts";
 import { workOf } from "../../engine/work/index.ts";
 import { describeOutcome, describeProof, purposeOf } from "../../messages/describe.ts";
 import { publicMessage } from "../../messages/pull/public.ts";
+import { markOfWork } from "../../messages/report/commits.ts";
 import type { Options } from "../../options/table.ts";
 import { passed } from "../../proofs/results.ts";
 import { openStore, type Store } from "../../store/index.ts";
@@ -189,7 +190,8 @@ export class Workplace {
   }
 
   #messageFor(prefix: string, loop: Loop): string {
-    const lines = [clip(prefix + purposeOf(loop), 72), "", describeOutcome(loop), describeProof(loop)];
+    const trailer = `${markOfWork(loop)} ${loop.budget.iteration}.`;
+    const lines = [clip(prefix + purposeOf(loop), 72), "", describeOutcome(loop), describeProof(loop), "", trailer];
     return publicMessage(loop, this.worktree.path, lines.join("\n"));
   }
 }

@@ -21,6 +21,9 @@ export function trailerOf(loop: Loop): string {
   return `Auto-Loop: ${loop.id}, task ${taskInHand(loop)?.id}, ${accepted}iteration ${iterationOfRound(loop)}.`;
 }
 
+/** How the last line begins in a commit of a loop's work that is no task of a plan. */
+export const markOfWork = ({ id }: Loop): string => `Auto-Loop: ${id}, iteration`;
+
 /** Hooks that check a message often limit its lines. */
 function wrapped(text: string): string {
   return text.replace(/(?![^\n]{1,72}$)([^\n]{1,72})[ ]/gm, "$1\n  ");
@@ -70,6 +73,6 @@ export function commitMessages(
     const done = doneIn.get(iteration) ?? [];
     const subject = done.length > 0 ? done.join("; ") : `${plainText(purposeOf(loop))} (iteration ${iteration})`;
     const list = done.length > 1 || subject.length > LONGEST_SUBJECT ? done.map((step) => `- ${step}\n`).join("") : "";
-    return `${clip(subject, LONGEST_SUBJECT)}\n\n${list && `${list}\n`}Auto-Loop: ${loop.id}, iteration ${iteration}\n`;
+    return `${clip(subject, LONGEST_SUBJECT)}\n\n${list && `${list}\n`}${markOfWork(loop)} ${iteration}\n`;
   };
 }
