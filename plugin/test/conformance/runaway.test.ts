@@ -106,11 +106,16 @@ onEachHost("it never runs away", ({ test, hostTest, name, state, userFolder, has
       { files: { [state]: "---\nactive: true\nmaxCost: 1000\n---\nWork\n" } },
       /loosened .* by the state file/,
     ],
+    [
+      "/auto-loop Work",
+      { settings: { stall: 0, maxModelCalls: 5000 } },
+      /"stall": 2 in .* loosened to "stall": 0 by .*\n.*"maxModelCalls": 50 in .* loosened to "maxModelCalls": 5000/,
+    ],
     ["/auto-loop --max-cost 1000 Work", { settings: { maxCost: 1000 } }, /^(?!.*loosened)/s],
     ["/auto-loop Work", { settings: { maxCost: 0.04 } }, /^(?!.*loosened)/s],
   ])("%s with %j says whether the user's own limit is loosened", async (command, options, said) => {
     const own = `${userFolder}/auto-loop.json`;
-    host().home.write(own, JSON.stringify({ maxCost: 0.05 }));
+    host().home.write(own, JSON.stringify({ maxCost: 0.05, stall: 2, maxModelCalls: 50 }));
     const { chat } = await open([done()], options);
     await chat.command(command);
     await chat.notice(/Auto Loop (started|resumed)/).finally(() => host().home.delete(own));

@@ -257,10 +257,17 @@ describe("work that is not completed", () => {
   });
 
   test("leaves no worktree of a finished item, once a killed --each has run again", async () => {
-    const { heldAt, run, changed, traces } = await open(adds("a"), { list: "a\n" });
+    const { heldAt, run, loops, changed, traces } = await open(adds("a"), { list: "a\n" });
     await (await heldAt("worktree remove --force", "--each", "list")).kill();
     const { code, items } = await run("--each", "list");
     expect([code, traces(), changed(items[0].branch)]).toEqual([0, [items[0].branch], ["a"]]);
+    expect(await loops()).toMatchObject([{ status: "completed" }]);
+  });
+
+  test("has a remark on its settings name the user's file, and not the worktree's copy", async () => {
+    const { project, run } = await open(adds("a"), { ".pi/auto-loop.json": '{ "notify": "desktop" }' });
+    const { stdout } = await run("--worktree", "Add a");
+    expect(stdout).toContain(`in ${project.directory}/.pi/auto-loop.json is ignored`);
   });
 
   test("waits in its worktree when the agent left the branch, until a resume can commit it", async () => {

@@ -39,7 +39,7 @@ async function conclude({ output }: RunContext, workers: Worker[], exitCode: num
 
 async function runBatch(run: RunContext, setup: Setup, presence: Presence): Promise<Outcome> {
   const workers = setup.items.map((item) => new Worker(run, setup, item, presence));
-  for (const { worktree } of workers) await worktree.finishRemoval();
+  for (const worker of workers) await worker.finishRemoval();
   const queue = workers.filter(({ outcome }) => outcome === "not-started");
   if (queue.length === 0) return conclude(run, workers, 0);
 

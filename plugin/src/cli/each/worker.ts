@@ -61,6 +61,12 @@ export class Worker {
     this.reason = messageOf(error);
   }
 
+  /** After a kill, `status` needs the empty folder that a whole removal leaves. */
+  async finishRemoval(): Promise<void> {
+    await this.worktree.finishRemoval();
+    if (this.outcome === "finished-earlier") this.#workplace.directory();
+  }
+
   /** Gets the worktree ready. False if another run has finished the item meanwhile. */
   async prepare(): Promise<boolean> {
     const isOurs = this.#presence.acquire(this.item.name);

@@ -12,6 +12,7 @@ import { type Options, ROWS } from "../../options/table.ts";
 import { type Terms, withImplied } from "../../options/terms.ts";
 import { withoutBaseline } from "../../proofs/index.ts";
 import { ignoredSettings } from "../../store/settings.ts";
+import { worktreeAround } from "../../store/worktrees.ts";
 import { holdStateFile } from "../main-state-file.ts";
 import { prune } from "../recovery.ts";
 import type { Runner } from "../runner.ts";
@@ -21,6 +22,15 @@ import { admitModels } from "./models.ts";
 import { checksOfPlan, prepareMetric, preparePlan, refuseToDraft, refuseUnfitCheckout } from "./preparation.ts";
 import { hasTestCheck, withProjectChecks } from "./project-checks.ts";
 import { prepareStage } from "./stage.ts";
+
+/** A worktree's settings are copies, so the remarks name the files that the user would edit. */
+function remarksOnSettings({ project: { host } }: Call, options: Options, typed: Options): string[] {
+  const loosened = loosenedLimits(host, options, typed, options.rule && `the rule "${options.rule}"`);
+  const worktree = worktreeAround(host.directory);
+  return [...ignoredSettings(host), ...loosened].map((text) =>
+    worktree ? text.replaceAll(worktree.path, () => worktree.origin.root) : text,
+  );
+}
 
 export function refuseSecondLoop({ project, sessionId }: Call, definition: Definition): void {
   const running = project.idleLoopOf(sessionId);
@@ -118,8 +128,7 @@ export async function start(
     ...metric.remarks,
     ...onChecks,
     ...models.remarks,
-    ...ignoredSettings(project.host),
-    ...loosenedLimits(project.host, terms.options, typed, terms.options.rule && `the rule "${terms.options.rule}"`),
+    ...remarksOnSettings(call, terms.options, typed),
     ...(prepared?.remarks ?? []),
     ...advice.remarks,
     ...holdStateFile(project, runner),
