@@ -14,7 +14,7 @@ export interface Done {
   commit?: string;
   /** Files in the work that were there untracked, and so are in no commit. */
   leftOut?: string[];
-  /** Files whose part of the work went into a commit of the user's, and so was not taken back. */
+  /** Files whose part of the work went into a commit of the user's, and so was neither committed nor taken back. */
   swept?: string[];
 }
 

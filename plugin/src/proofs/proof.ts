@@ -23,6 +23,8 @@ export interface Place {
   workspace: Workspace;
   /** The snapshot that the work began on. This and `checkpoint` give nothing where there are no checkpoints. */
   origin(): Promise<string | undefined>;
+  /** In a round, the files as they would be without its work, and so with all that others have changed since. */
+  withoutWork(): Promise<string | undefined>;
   /** Whether somebody else has changed files since the work began. */
   othersHaveChanged(): boolean;
   /** Gives a snapshot of the files that is kept as long as the loop is. */

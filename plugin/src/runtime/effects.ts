@@ -92,9 +92,9 @@ function keepInJournal(scope: Scope, entry: JournalEntry): void {
 function announce(scope: Scope, news: News): void {
   const { loop, now } = scope;
   const notice = noticeOf(loop, news, now);
-  tellUser(scope, notice);
+  // The verdict has an entry of its own.
+  tellUser(scope, notice, news.about === "refusal");
   if (news.about === "note") record(scope, { type: "notice", text: notice.text, isIncident: news.isIncident });
-  if (news.about === "warning") record(scope, { type: "notice", text: notice.text });
   if ("remarks" in news)
     record(scope, { type: news.about, notice: describeOpening(loop, news, now), cause: news.cause });
   if (news.about !== "stopped") return;

@@ -1,5 +1,6 @@
 import { join, posix } from "node:path";
 import { pick } from "../basics/collections.ts";
+import { listOf } from "../basics/quantities.ts";
 import type { Effect, LoopEvent } from "../engine/events.ts";
 import { workOf } from "../engine/work/index.ts";
 import { taskInHand } from "../engine/work/plan-tasks.ts";
@@ -31,6 +32,7 @@ export function placeOf(scope: Scope): Place {
       if (loop.round.start) return checkout.base();
       return loop.budget.iteration === loop.round.since ? undefined : spanOf(await checkpoints())?.from.snapshot;
     },
+    withoutWork: async () => loop.round.start && checkout.base(),
     othersHaveChanged: () => loop.improving.othersChanged === true || checkout.othersHaveChanged,
     async checkpoint() {
       warnOnce(scope, await recorder.save({ type: "checkpoint" }, Promise.resolve()));
@@ -102,6 +104,13 @@ export async function takeBaseline(scope: Scope): Promise<LoopEvent> {
   return { type: "baseline-taken", ...taken, start, conflicts: carrying?.conflicts };
 }
 
+/** The agent can't know why its files are gone, and the user may not know that the loop goes on without them. */
+function tellOfLostWork(scope: Scope): void {
+  const { takenOut } = scope.checkout;
+  if (takenOut.length > 0)
+    warnOnce(scope, [`Somebody has taken out the agent's changes, as a stash does, in: ${listOf(takenOut, 10, 200)}`]);
+}
+
 export async function observeWork(scope: Scope, asked: Extract<Effect, { type: "observe" }>): Promise<LoopEvent> {
   const { services, loop } = scope;
   const todos = (asked.todos && (await services.host.openTodos?.(loop.sessionId))) || [];
@@ -109,6 +118,7 @@ export async function observeWork(scope: Scope, asked: Extract<Effect, { type: "
   // A reviewer runs nothing, and the checks' verdict still has to hold after it.
   const isReview = loop.phase.name === "reviewing";
   const seen = await (isReview ? look() : whileChecking(scope, look));
+  if (loop.round.start) tellOfLostWork(scope);
   // The snapshot comes after the checks, which may write files. Failing to take one does not fail the claim.
   const justSeen = loop.round.start && !isReview ? scope.checkout.lastSeen() : undefined;
   const workspace = justSeen ?? (await services.store.workspace.snapshot().catch(() => ""));

@@ -50,7 +50,8 @@ export function showActivity({ definition }: Loop, folder: string, type: Activit
 }
 
 /** A warning also goes into the journal, where a run in a shell finds it. An ending has an entry of its own. */
-export function tellUser(scope: Scope, notice: Notice): void {
-  if (notice.level !== "info" && notice.weight !== "lasting") record(scope, { type: "notice", text: notice.text });
+export function tellUser(scope: Scope, notice: Notice, hasEntry = false): void {
+  if (notice.level !== "info" && notice.weight !== "lasting" && !hasEntry)
+    record(scope, { type: "notice", text: notice.text });
   if (!scope.muted) scope.services.notify(scope.loop.sessionId, notice);
 }

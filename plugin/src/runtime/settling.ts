@@ -115,7 +115,8 @@ export async function settleRound(scope: Scope): Promise<LoopEvent> {
   const event = { type: "settled", action: settling.action, iteration: iterationOfRound(loop) } as const;
   const outcome = await carryOut(scope, settling);
   if (outcome.type !== "done") return { ...event, outcome };
-  warnOnce(scope, named(outcome.swept, "Not taken back, as a commit of yours has the agent's changes to"));
+  const notDone = settling.action === "take-back" ? "Not taken back" : "Not committed by the loop";
+  warnOnce(scope, named(outcome.swept, `${notDone}, as a commit of yours has the agent's changes to`));
   if (settling.action !== "take-back" || outcome.files.length === 0) await recorder.note("base", outcome.work.from);
   await recorder.save({ type: "checkpoint", iteration: event.iteration, settled: true }, Promise.resolve());
   return { ...event, outcome };

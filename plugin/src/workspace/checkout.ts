@@ -96,6 +96,11 @@ export class Checkout {
     return this.#ledger.read()?.othersChanged === true;
   }
 
+  /** The files of this round's work that somebody else had put back as they were, as of the last look. */
+  get takenOut(): string[] {
+    return this.#ledger.read()?.takenOut ?? [];
+  }
+
   /** Starts a round: the present files become the base, with no work in hand. */
   begin(): Promise<Look> {
     return this.#inTurn(() => this.#restart());
@@ -269,7 +274,7 @@ export class Checkout {
       // A hook that formats the files and then fails has added to the work.
       else if (outcome.type === "hook-refused" || outcome.type === "message-refused")
         await this.#catchUp((changed) => changed.filter((path) => files.includes(path)));
-      return outcome;
+      return outcome.type === "done" ? { ...outcome, swept: account.swept } : outcome;
     });
   }
 

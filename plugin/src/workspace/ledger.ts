@@ -40,6 +40,8 @@ export interface Account {
   dropped?: string;
   /** Files whose part of the work has gone into a commit of somebody else's. */
   swept?: string[];
+  /** Files whose part of the work somebody else has undone, as by a stash. */
+  takenOut?: string[];
   /** The agent has been free to write since the latest look. */
   isOpen?: boolean;
   /** Somebody else has changed a file, or one of those in the work, since that was last asked. */
@@ -150,6 +152,14 @@ async function bookCommits(workspace: Workspace, account: Account, now: Look, by
   return { ...after, swept: [...(account.swept ?? []), ...(await changedPaths(workspace, account.base, after.base))] };
 }
 
+/** The paths that have left the work between two accounts, other than by a commit. */
+async function leftTheWork(workspace: Workspace, before: Account, after: Account): Promise<string[]> {
+  if (before.seen.snapshot === after.seen.snapshot) return [];
+  const workOf = ({ base, worked }: Account): Promise<string[]> => changedPaths(workspace, base, worked);
+  const held = new Set([...(await workOf(after)), ...(after.swept ?? [])]);
+  return (await workOf(before)).filter((path) => !held.has(path));
+}
+
 /** The account after a look. With `hasCommitted`, the commits since the last one are the agent's. */
 export async function book(
   workspace: Workspace,
@@ -170,12 +180,14 @@ export async function book(
     const known = new Set(before.seen[list]);
     return share === ALL ? earlier : [...new Set([...earlier, ...now[list].filter((path) => !known.has(path))])];
   };
-  return {
+  const after = {
     ...account,
     seen: { ...now, branch, head: hasMoved ? now.head : head },
     othersIgnored: withOthers(account.othersIgnored, "ignored"),
     othersStaged: withOthers(account.othersStaged, "staged"),
   };
+  const gone = share === NONE ? await leftTheWork(workspace, before, after) : [];
+  return gone.length > 0 ? { ...after, takenOut: [...new Set([...(before.takenOut ?? []), ...gone])] } : after;
 }
 
 /** An account on disk. It outlives a kill, and the file's time tells how long the agent was known to be at work. */

@@ -141,6 +141,17 @@ describe("a task's commit", () => {
     expect([night.filesOf("HEAD"), night.status()]).toEqual([["PLAN.md", "made"], ""]);
   });
 
+  test("lacks what the user has committed of the work, which is named and still counts as a change", async () => {
+    const night = await plan();
+    await night.prompt();
+    await night.agent(edit("shared", "one", "agent"));
+    night.git("commit", "-am", "Mine");
+    night.reply(done());
+    await night.stopped();
+    await night.it.told(/Not committed by the loop, as a commit of yours .*: shared$/);
+    expect(night.it.notices.at(-1)).not.toMatch(/changed no file/i);
+  });
+
   test("is the first of a repository that has none, unless the work is in files that were there", async () => {
     const night = new Night();
     night.write({ "PLAN.md": "- [ ] One\n", old: "0" });
@@ -264,6 +275,21 @@ describe("a metric loop's value", () => {
     expect(night.it.notices.join("\n")).toMatch(/Not taken back, as a commit of yours .*: cost$/m);
   });
 
+  test("has each warning in the journal once, and the take-back of an idea that a kill cut short", async () => {
+    const night = await metricLoop({ mine: "50\n" }, "--max 2", "expr $(cat cost) + $(cat mine)");
+    await night.prompt();
+    await night.agent("touch half");
+    await night.kill();
+    night.write({ mine: "10\n" });
+    night.reopen();
+    await night.resume();
+    await night.turn("touch idle", "IDEA: idle");
+    await night.stopped();
+    const { stdout } = await cli(night.directory, "status", "--follow");
+    expect(stdout).toMatch(/^Taken back: an unfinished idea .*, in half$/m);
+    expect(stdout.match(/went from 150 to 110/g)).toHaveLength(1);
+  });
+
   test("follows the user's edit, which is no idea's gain and is not taken back", async () => {
     const night = await metricLoop({}, "--max 1");
     await night.turn("echo 90 > cost", "IDEA: better");
@@ -314,6 +340,43 @@ describe("a verdict", () => {
     night.git("stash");
     hold.release();
     expect(await night.prompt()).toContain("was refused");
+  });
+
+  test("does not take the user's changes for work, and tells of a stash that took the work along", async () => {
+    const night = await plan({ other: "0" }, "--verify true");
+    await night.prompt();
+    await night.agent(edit("shared", "one", "agent"));
+    night.git("stash");
+    night.write({ other: "mine" });
+    night.reply(done());
+    expect(await night.prompt()).toMatch(/no file has changed/i);
+    await night.it.told(/taken out the agent's changes, as a stash does, in: shared$/);
+  });
+
+  test.each([
+    [
+      "the user's test is not the agent's own",
+      "echo 'grep -q agent shared' > b.test.sh",
+      { grade: "proved", strength: { tests: "existing" } },
+    ],
+    ["the user's change to a test is not held against the agent", "echo true > a.test.sh", { grade: "checked" }],
+  ])("in a turn, %s", async (_, users, task) => {
+    const check = "for each in *.test.sh; do sh $each || exit 1; done\n";
+    const night = await plan({ "check.sh": check, "a.test.sh": "grep -q one shared\n" }, '--verify "sh check.sh"');
+    await night.prompt();
+    await night.agent(edit("shared", "seven", "agent"));
+    night.sh(users);
+    night.reply(done());
+    expect(await night.stopped()).toMatchObject({ status: "completed", plan: { tasks: [task] } });
+  });
+
+  test("gives the agent no credit for a check that the user has mended in its turn", async () => {
+    const night = await plan({}, '--verify "test -f mine"');
+    await night.prompt();
+    await night.agent("touch made");
+    night.write({ mine: "" });
+    night.reply(done());
+    expect(await night.stopped()).toMatchObject({ status: "completed", proof: { grade: "checked" } });
   });
 
   test("does not blame the agent for tests that the user changed in a pause", async () => {

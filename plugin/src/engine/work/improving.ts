@@ -15,6 +15,7 @@ import { task } from "./task.ts";
 
 const RECENT_IDEAS = 10;
 const LONGEST_REASON = 200;
+const UNFINISHED = "an unfinished idea";
 const BEFORE_WORDS = "a gain, but from before the user's latest words: it may be tried again if it fits them";
 
 const hasIdeaInHand = ({ budget, round }: Loop): boolean => budget.iteration > round.since;
@@ -92,7 +93,9 @@ const rounds: Rounds = {
     round.since = budget.iteration;
     if (!kept && files.length > 0) {
       const grounds = title && [describeValue(measured), why].filter(Boolean).join("; ");
-      tell(next, { about: "taken-back", title: title ?? "an unfinished idea", files, why: grounds });
+      tell(next, { about: "taken-back", title: title ?? UNFINISHED, files, why: grounds });
+      if (title === undefined)
+        journal(next, { type: "settled", iteration: budget.iteration, title: UNFINISHED, kept, why, files });
     }
     if (title === undefined) return;
     const idea = { title, kept, why, ...pick(measured, ["value", "others"]) };

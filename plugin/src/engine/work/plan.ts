@@ -80,7 +80,7 @@ export const planRounds: Rounds = {
       ...(!kept && next.loop.definition.options.testsFirst && { authoring: next.loop.authoring }),
       status: kept ? "done" : "set-aside",
       commit: kept ? commit : undefined,
-      isEmpty: (kept && files.length === 0) || undefined,
+      isEmpty: (kept && files.length === 0 && !done.swept?.length) || undefined,
       usage: { tokens: spent("tokens"), cost: spent("cost") },
       work: action === "accept" ? task.work : { ...patch, iterations: [round.iteration ?? round.since + 1, iteration] },
     };

@@ -25,6 +25,30 @@ export function runAtStart(started: Started | undefined, place: Place): TestRun 
   return { passed: started.passed, tests: started.tests && JSON.parse(readFileSync(fileOf(started, place), "utf8")) };
 }
 
+/**
+ * What a claim is compared with. What others have changed in a round is neither the agent's merit nor its fault, so
+ * the check is run again on their changes alone, in a scratch copy.
+ */
+export async function startOfClaim(
+  job: Job & { spec: Checks },
+  started: Started | undefined,
+  snapshot: string | undefined,
+): Promise<{ snapshot?: string; start?: TestRun }> {
+  const { command, spec, place } = job;
+  const start = runAtStart(started, place);
+  // A metric loop's checks start from before all its kept ideas.
+  const base = spec.onlyGuard ? undefined : await place.withoutWork();
+  if (!base || !snapshot || base === snapshot || !(await place.workspace.has(snapshot))) return { snapshot, start };
+  const runOn = async (files: string): Promise<TestRun | undefined> => {
+    const sides = await compareWithStart(place, files);
+    return sides && runInCopy(job, await trace(command, sides.before), { snapshot: files, present: sides.now });
+  };
+  const isAsAtStart = (run: TestRun | undefined): boolean => !!run && !!start && reproduces(run, start);
+  const moved = start && (await runOn(base));
+  const isCopyTrue = moved && (isAsAtStart(moved) || isAsAtStart(await runOn(snapshot)));
+  return { snapshot: base, start: isCopyTrue ? moved : start };
+}
+
 /** Stores a run on the files of `snapshot`, for `runAtStart`. */
 export function keepRun(result: CheckResult, run: TestRun, snapshot: string | undefined, place: Place): Started {
   const entry = { command: result.command, snapshot, passed: run.passed, outcome: result.outcome, tests: result.tests };

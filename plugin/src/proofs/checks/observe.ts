@@ -10,7 +10,7 @@ import { isTelling, type TestRun } from "../tests/runs.ts";
 import { type Split, splitChanges } from "../tests/split.ts";
 import { newSuppressions } from "../tests/suppressions.ts";
 import { trace } from "../tests/trail.ts";
-import { runAtStart } from "./baseline.ts";
+import { startOfClaim } from "./baseline.ts";
 import { isRefused } from "./judge.ts";
 import { noteRun } from "./latest.ts";
 import { runMixed } from "./mixed.ts";
@@ -33,14 +33,14 @@ async function prepare(spec: Checks, base: Started[] | undefined, place: Place):
   for (const check of inUse(spec, base)) {
     const { command } = check;
     const started = startOf(check, base);
-    const snapshot = (started ?? base?.[0])?.snapshot;
+    const job = { command, item: place.items[0], spec, place };
+    const { snapshot, start } = await startOfClaim(job, started, (started ?? base?.[0])?.snapshot);
     if (!comparisons.has(snapshot)) comparisons.set(snapshot, await compareWithStart(place, snapshot));
     const sides = comparisons.get(snapshot);
     const split = sides && (await splitChanges(sides, command, spec, started));
     const startIsGone = !sides && snapshot !== undefined && !(await place.workspace.has(snapshot));
-    const start = runAtStart(started, place);
     for (const item of place.items.length > 0 ? place.items : [undefined])
-      pending.push({ check, job: { command, item, spec, place }, start, sides, split, startIsGone });
+      pending.push({ check, job: { ...job, item }, start, sides, split, startIsGone });
   }
   return pending;
 }
