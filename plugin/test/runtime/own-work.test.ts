@@ -356,15 +356,16 @@ describe("a verdict", () => {
   test.each([
     [
       "the user's test is not the agent's own",
+      "seven",
       "echo 'grep -q agent shared' > b.test.sh",
       { grade: "proved", strength: { tests: "existing" } },
     ],
-    ["the user's change to a test is not held against the agent", "echo true > a.test.sh", { grade: "checked" }],
-  ])("in a turn, %s", async (_, users, task) => {
+    ["the user's change to a test is not held against the agent", "one", "echo true > a.test.sh", { grade: "checked" }],
+  ])("in a turn, %s", async (_, replaced, users, task) => {
     const check = "for each in *.test.sh; do sh $each || exit 1; done\n";
     const night = await plan({ "check.sh": check, "a.test.sh": "grep -q one shared\n" }, '--verify "sh check.sh"');
     await night.prompt();
-    await night.agent(edit("shared", "seven", "agent"));
+    await night.agent(edit("shared", replaced, "agent"));
     night.sh(users);
     night.reply(done());
     expect(await night.stopped()).toMatchObject({ status: "completed", plan: { tasks: [task] } });
