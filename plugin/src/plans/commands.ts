@@ -19,7 +19,8 @@ export function commandOrNone(text: string): string[] {
 
 /** For running text, where a command has backticks, a well-known program or a shell's syntax. */
 export function plainCommand(text: string): string[] {
-  const isPlain = QUOTED.test(text) || PROGRAMS.includes(text.split(" ", 1)[0] ?? "") || SHELL_SYNTAX.test(text);
+  const [program = ""] = text.replace(/^(?:[A-Z_]+=\S* )+/, "").split(" ", 1);
+  const isPlain = QUOTED.test(text) || PROGRAMS.includes(program) || SHELL_SYNTAX.test(text);
   return isPlain ? commandOrNone(text) : [];
 }
 

@@ -1,21 +1,33 @@
 // The `<task>` blocks of a GSD plan. They only look like XML: code in them is not escaped.
 
-import { plainCommand } from "./commands.ts";
+import { listOf } from "../basics/quantities.ts";
+import { commandsOfScript, plainCommand } from "./commands.ts";
 import { boxesOf } from "./json.ts";
 import type { PlanLine } from "./markdown-lines.ts";
-import { splitId } from "./markdown-syntax.ts";
+import { neededIn, splitId } from "./markdown-syntax.ts";
 import type { Entry, Outline } from "./outline.ts";
 
 const OPENING = /^\s*<task(?:\s[^<>]*)?(?=>)/;
 const CLOSING = "</task>";
 const DONE = ' status="done"';
 /** What is expected of a command is often written after it. */
-const EXPECTATION = /\s(?:returns|shows|prints|outputs|succeeds|exits|contains|finds|matches)\b/;
+const EXPECTATION =
+  /\s(?:returns|shows|prints|outputs|succeeds|completes|runs|builds|compiles|reports|exits|contains|finds|matches)\b/;
 const ENTITIES: Record<string, string> = { "&amp;": "&", "&lt;": "<", "&gt;": ">", "&quot;": '"' };
 
 function inside(tag: string, text: string): string | undefined {
   const content = new RegExp(`<${tag}>(.*?)</${tag}>`, "s").exec(text)?.[1];
   return content?.trim().replace(/&(?:amp|lt|gt|quot);/g, (entity) => ENTITIES[entity] ?? entity);
+}
+
+const verifyOf = (block: string): string => inside("automated", block) ?? inside("verify", block) ?? "";
+
+/** All of a `<verify>` or none of it, as a sentence among its lines may say what the commands are to show. */
+function checksOf(block: string): string[] {
+  const lines = verifyOf(block).match(/\S.*/g) ?? [];
+  const commands = lines.flatMap((line) => (EXPECTATION.test(line) ? [] : plainCommand(line.trim())));
+  if (commands.length < lines.length) return [];
+  return commands.length > 1 ? commandsOfScript(commands.join("\n")) : commands;
 }
 
 function entryOf({ source, offset }: PlanLine, block: string): Entry {
@@ -29,16 +41,17 @@ function entryOf({ source, offset }: PlanLine, block: string): Entry {
     body.replace(/<[^<>]*>/g, "").trim()
   ).split(/\r?\n/, 1);
   const { id = attribute("id")?.[2], title } = splitId(named);
-  const check = inside("automated", body) ?? inside("verify", body) ?? "";
+  const listed = inside("depends_on", body) ?? attribute("depends_on")?.[2];
+  const needs = [listed?.replace(/[[\]]/g, "") ?? [], body.split(/<\/?\w+>|\r?\n/).flatMap(neededIn)].flat();
   const status = attribute("status");
   const edit = { offset: offset + (status?.index ?? tag.length), length: status?.[0].length ?? 0 };
   return {
-    ...{ id, title, name: title, needs: [] },
+    ...{ id, title, name: title, needs },
     details: body.split(/\r?\n/).filter((line) => !/^\s*<name>.*<\/name>\s*$/.test(line)),
     mark: /^(?:done|completed?)$/i.test(status?.[2] ?? "") ? "ticked" : "open",
     // A GSD checkpoint waits for a person, so the loop passes over it.
     optional: attribute("type")?.[2]?.startsWith("checkpoint"),
-    checks: check.includes("\n") || EXPECTATION.test(check) ? [] : plainCommand(check),
+    checks: checksOf(body),
     ticks: [{ ...edit, content: DONE }],
     unticks: [{ ...edit, content: "" }],
   };
@@ -63,5 +76,12 @@ export function readTaskBlocks(text: string, lines: PlanLine[]): Outline | undef
   const remarks = entries.flatMap(({ optional, mark, title }) =>
     optional && mark === "open" ? `A checkpoint is left to you, and the loop does not wait for it: ${title}` : [],
   );
+  const unrun = entries.filter(
+    ({ mark, checks, details }) => mark === "open" && checks.length === 0 && verifyOf(details.join("\n")),
+  );
+  if (unrun.length > 0)
+    remarks.push(
+      `The loop runs no <verify> that is more than commands, as in: ${listOf(unrun.map(({ title }) => title))}`,
+    );
   return { introduction, entries, boxes: boxesOf(entries), checks: [], remarks };
 }

@@ -116,6 +116,23 @@ Return a Promise<Cart> if a < b.
 
 - [ ] It builds
 `;
+
+test.each([
+  ["<action>Add it. Depends on 2</action>", { dependsOn: [expect.any(String)] }],
+  ["<action>\n  Add it.\n  Depends on: 2\n</action>", { dependsOn: [expect.any(String)] }],
+  ["<depends_on>[2]</depends_on>", { dependsOn: [expect.any(String)] }],
+  ["<verify>\n  npm test\n  npm run lint\n</verify>", { checks: ["npm test", "npm run lint"] }],
+  ["<verify>CI=1 npx mocha a.js</verify>", { checks: ["CI=1 npx mocha a.js"] }],
+  ["<verify>npm run lint completes cleanly</verify>", { checks: [] }],
+  ["<verify>\n  npm start\n  The page loads\n</verify>", { checks: [] }],
+])("reads %j in a task block, and names a <verify> that it won't run", (part, task) => {
+  const { tasks, remarks } = read(`<task>\n<name>1. A</name>\n${part}\n</task>\n<task>\n<name>2. B</name>\n</task>\n`);
+  expect([tasks[0], remarks]).toMatchObject([
+    task,
+    task.checks?.length === 0 ? [expect.stringMatching(/no <verify>.*: A$/)] : [],
+  ]);
+});
+
 const THREE = "- [ ] Add totals, in cents\n- [ ] Tax\n- [ ] Ship\n- [ ] D\n  ";
 
 test.each([
