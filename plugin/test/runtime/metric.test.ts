@@ -148,3 +148,18 @@ test("a metric loop speaks of ideas, and asks for no test", async () => {
   expect(all).toMatch(/one idea of many.*Idea refused/s);
   expect(all).not.toMatch(/claim|new test|task is (really )?done/i);
 });
+
+test.each([
+  ["data/sizes.txt", false],
+  ["database.sh", true],
+])("an idea that changes %s, which the script names, is kept: %s", async (file, kept) => {
+  const files = {
+    "bench.sh": "cat data/sizes.txt database.sh | wc -c\n",
+    "data/sizes.txt": "1 2 3",
+    "database.sh": "slow",
+  };
+  const night = new Night(files);
+  await night.type('/auto-loop --minimize "sh bench.sh" --max 1');
+  await night.turn(`echo > ${file}`, "IDEA: Try");
+  expect((await night.stopped()).improving.ideas).toMatchObject([{ kept }]);
+});

@@ -1,3 +1,4 @@
+import { posix } from "node:path";
 import { addToGroup } from "../../basics/collections.ts";
 import { exceptionsIn, readGlobs } from "../globs.ts";
 import type { Place } from "../proof.ts";
@@ -18,6 +19,7 @@ export interface Measured extends Reading {
 }
 
 const DATA = /bench|fixture|data/i;
+const HOLDS_NO_CODE = /\.(txt|[ct]sv|(nd)?jsonl?|xml|ya?ml|html|log|dat|bin|gz|parquet)$/i;
 
 /** Measures for as long as `wantsMore` says. The metric that the first run names is the one read from later runs. */
 async function sample(
@@ -55,9 +57,18 @@ export async function measureStart(spec: Measure, place: Place): Promise<Standin
   return { start: samples, best: samples, metric, others: { start: others, best: others }, guarded };
 }
 
+/** The changed files that look like data, and that one of the measuring scripts names. */
+async function changedData({ command }: Measure, sides: Comparison): Promise<string[]> {
+  const { files } = await trace(command, sides.before);
+  const scripts = (await Promise.all([...files].map(sides.before.read))).join("\n");
+  return sides.differences
+    .map(({ path }) => sides.shown(path))
+    .filter((file) => DATA.test(file) && HOLDS_NO_CODE.test(file) && scripts.includes(posix.basename(file)));
+}
+
 /** The changed files that belong to the measurement: the command's scripts and settings, and its data. */
 async function changesToMeasurement(spec: Measure, sides: Comparison, place: Place): Promise<string[]> {
-  const scope = { tests: [...spec.tests, "**/bench*/**"], junit: [] };
+  const scope = { tests: [...spec.tests, "**/bench*/**", ...(await changedData(spec, sides))], junit: [] };
   const { changes } = await splitChanges(sides, spec.command, scope);
   const named = readGlobs(spec.tests, place.directory);
   return changes
