@@ -438,13 +438,13 @@ export function gradeOf({ status, proof }: Loop): Grade | undefined {
   return status === "completed" ? proof.grade : undefined;
 }
 
-/** What each proof of a loop is worth: its own, or those of its plan's tasks. */
-export function strengthsOf(loop: Loop): Strength[] {
+/** What the tests of a loop's finished work, or of its plan's tasks, are worth. `only` limits it to one grade. */
+export function strengthsOf(loop: Loop, only?: Grade): Strength[] {
   const proofs = [
     ...loop.plan.tasks.filter(({ status }) => status === "done"),
     { ...loop.proof, grade: gradeOf(loop) },
   ];
-  return proofs.flatMap(({ grade, strength }) => (grade === "proved" && strength ? strength : []));
+  return proofs.flatMap(({ grade, strength }) => (grade && grade === (only ?? grade) && strength) || []);
 }
 
 /** Whether the task in hand is a remark or a red check of the loop's pull request. */

@@ -68,11 +68,11 @@ function takeIn({ proof }: Loop, judgement: Judgement): void {
   proof.outline = outline.length > 0 ? outline : undefined;
 }
 
-/** A change of behaviour is the first thing that the user has to know. */
+/** What has been accepted only on the agent's explanation is the first thing that the user has to know. */
 function leadOf({ proof: { findings, explanation = "" } }: Loop): string | undefined {
-  return findings.some(({ kind }) => kind === "expectation")
-    ? `behaviour changed: ${clip(explanation, 300)}`
-    : undefined;
+  if (findings.length === 0) return undefined;
+  const isOfBehaviour = findings.some(({ kind }) => kind === "expectation");
+  return `${isOfBehaviour ? "behaviour changed" : "fewer tests run"}: ${clip(explanation, 300)}`;
 }
 
 function refuse(next: Transition, objections: Objection[]): void {

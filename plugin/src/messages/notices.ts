@@ -109,7 +109,8 @@ function adviceFor(loop: Loop): string {
   return `To continue: ${howToResume}`;
 }
 
-function looseEnds(loop: Loop): Line[] {
+/** What the user should look at, however the loop has ended. */
+export function looseEnds(loop: Loop): string[] {
   const { definition, status, reason, proof, feedback } = loop;
   const { steps, advice } = loop.work;
   const unnoticed = toReadFirst(loop);
@@ -132,7 +133,7 @@ function looseEnds(loop: Loop): Line[] {
     !refused && listed("Test files changed", changedTests),
     !refused && hasTestChanges && isExplanationNew && `The agent says: ${clip(explanation, 400)}`,
     advice && `For you, from the agent:\n${advice.replace(/^/gm, "  ")}`,
-  ];
+  ].flatMap((line) => line || []);
 }
 
 export function endingNotice(loop: Loop): string {

@@ -30,7 +30,7 @@ export function breaksOf(loop: Loop): { noticed: number; told: number; isSample:
 
 /** Whose tests proved a plan's tasks, and how many breaks they noticed. */
 export function describeTaskProofs(loop: Loop): string | undefined {
-  const strengths = strengthsOf(loop);
+  const strengths = strengthsOf(loop, "proved");
   const breaks = breaksOf(loop);
   const whose = Object.entries(WHOSE_TESTS).flatMap(([each, words]) => {
     const { length } = strengths.filter(({ tests }) => tests === each);

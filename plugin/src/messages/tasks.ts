@@ -36,11 +36,11 @@ export function tasksAtWork({ plan }: Loop): TaskState[] {
   return plan.tasks.filter((task) => task.key === plan.current?.key || isOut(task));
 }
 
-export function detailsOfTask({ status, grade, strength, why, isLost, isEmpty }: TaskState): string[] {
+export function detailsOfTask({ status, strength, why, isLost, isEmpty }: TaskState): string[] {
   const details = [
     (status !== "open" || isLost) && why,
     status === "done" && isEmpty && "changed no file",
-    status === "done" && grade === "proved" && strength?.breaks && describeNoticed(strength.breaks),
+    status === "done" && strength?.breaks && describeNoticed(strength.breaks),
   ];
   return details.flatMap((detail) => detail || []);
 }

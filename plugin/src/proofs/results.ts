@@ -72,7 +72,7 @@ export interface Break extends Pick<Finding, "file" | "line"> {
 
 /** What a proof is worth. */
 export interface Strength {
-  /** Whose tests gave it: those that were there, those that another context wrote first, or the agent's own. */
+  /** Whose tests were tried: those that were there, those that another context wrote first, or the agent's own. */
   tests: "existing" | "author" | "agent";
   /** Absent where none was tried. `told` leaves out those that stopped the code from loading. */
   breaks?: { noticed: number; told: number; isSample: boolean; unnoticed: Break[] };

@@ -264,6 +264,12 @@ describe("work that is not completed", () => {
     expect(await loops()).toMatchObject([{ status: "completed" }]);
   });
 
+  test("has an ending that tells of the tests that it changed", async () => {
+    const { inHost } = await open([{ shell: "touch a.test.js" }, done()]);
+    const { stdout } = await inHost("run", "--worktree", "--verify", "true", "Add a").ended;
+    expect(stdout).toContain("Test files changed: a.test.js");
+  });
+
   test("has a remark on its settings name the user's file, and not the worktree's copy", async () => {
     const { project, run } = await open(adds("a"), { ".pi/auto-loop.json": '{ "notify": "desktop" }' });
     const { stdout } = await run("--worktree", "Add a");

@@ -52,13 +52,34 @@ test("tests that were there are named as the proof, and a break that hangs is no
   expect(notice).toMatch(/1 existing test failed at the start \(adds\); the tests notice 3 of 3 breaks/);
 });
 
+const STUB = {
+  "calc.js": `${ADD}exports.sign = () => {\n  throw new Error("No");\n};\n`,
+  ...suite("signs", "calc.sign"),
+};
+
+test("a plan counts the breaks of a task that they left unproved, and names them", async () => {
+  const night = new Night({ ...GREEN, "PLAN.md": "- [ ] Signs\n" });
+  await night.type(`/auto-loop --tasks PLAN.md ${NODE}`);
+  await night.prompt();
+  await night.it.toolCall(() => night.write(STUB));
+  night.reply(done());
+  const [task] = factsOf(await night.stopped()).tasks;
+  expect(task).toMatchObject({ grade: "checked", proof: { tests: undefined, breaks: { noticed: 0, total: 2 } } });
+  expect(await night.type("/loop-report")).toMatch(
+    /Signs · checked · the tests notice 0 of 2.*Read first.*task 1, calc.js:/s,
+  );
+});
+
+test("the ending leads with tests that the agent has removed", async () => {
+  const night = new Night({ ...GREEN, ...suite("also", "calc.add(1, 1) === 2") });
+  await night.type(`/auto-loop ${NODE} Tidy up`);
+  await night.turn("rm test/also.test.js", `EXPLANATION: It was redundant.\n${done()}`);
+  expect(await night.stopped()).toMatchObject({ status: "completed", reason: "fewer tests run: It was redundant." });
+});
+
 test("a stub is checked, and says why", async () => {
-  const stub = {
-    "calc.js": `${ADD}exports.sign = () => {\n  throw new Error("No");\n};\n`,
-    ...suite("signs", "calc.sign"),
-  };
-  expect((await judged(GREEN, stub, NODE)).notice).toMatch(/^Checked: .*notice none of 2 breaks/m);
-  const { it } = await judged(GREEN, stub, `${NODE} --require-proof`);
+  expect((await judged(GREEN, STUB, NODE)).notice).toMatch(/^Checked: .*notice none of 2 breaks.*\nRead first/m);
+  const { it } = await judged(GREEN, STUB, `${NODE} --require-proof`);
   expect(it.sent[1].text).toContain("notice none of 2 breaks");
 });
 

@@ -89,10 +89,10 @@ export function describeStatus(located: Found, outdated: boolean): string {
 }
 
 function proofFactsOf(grade: Grade | undefined, strength: Strength | undefined): object | undefined {
-  if (grade !== "proved" || !strength) return undefined;
+  if (!grade || !strength) return undefined;
   const { tests, breaks } = strength;
   const counts = breaks && { noticed: breaks.noticed, total: breaks.told, sampled: breaks.isSample };
-  return { tests, breaks: counts, readFirst: breaks?.unnoticed ?? [] };
+  return { tests: grade === "proved" ? tests : undefined, breaks: counts, readFirst: breaks?.unnoticed ?? [] };
 }
 
 function taskFactsOf({ id, title, status, grade, strength, commit, usage, why, work }: TaskState): object {

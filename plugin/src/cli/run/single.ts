@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { messageOf, Refusal } from "../../basics/refusal.ts";
 import { hasStateFile } from "../../engine/definition.ts";
 import { isActive, type Loop } from "../../engine/loop.ts";
+import { looseEnds } from "../../messages/notices.ts";
 import { headline, markdownReport } from "../../messages/report/markdown.ts";
 import { sharesOfModels } from "../../messages/report/summary.ts";
 import { listDraft, listTasks } from "../../messages/tasks.ts";
@@ -70,14 +71,7 @@ export async function showResult({ output }: RunContext, located: Located): Prom
       exitCode,
       summary: lines,
     },
-    [
-      "",
-      ...lines,
-      ...listTasks(loop),
-      ...listDraft(loop),
-      ...(loop.work.advice ? [`For you, from the agent:\n${loop.work.advice}`] : []),
-      shellAdvice(located),
-    ].join("\n"),
+    ["", ...lines, ...listTasks(loop), ...listDraft(loop), ...looseEnds(loop), shellAdvice(located)].join("\n"),
   );
   return { exitCode, report: markdownReport(loop, { ...summary, pull: pullLinesOf(located) }, Date.now()) };
 }

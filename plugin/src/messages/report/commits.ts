@@ -35,7 +35,7 @@ export function taskCommitMessage(loop: Loop, grade: Grade, others = 0): string 
   const { title } = taskInHand(loop) ?? {};
   const { action, why } = round.settling ?? {};
   const facts = proof.facts.length > 0 ? proof.facts : ["no check was run"];
-  const { unnoticed = [] } = (grade === "proved" && proof.strength?.breaks) || {};
+  const { unnoticed = [] } = proof.strength?.breaks ?? {};
   const evidence = [
     ...(plan.subject ? [`Task: ${title}`] : []),
     `Grade: ${grade}`,

@@ -2,7 +2,7 @@ import { uniqueBy } from "../../basics/collections.ts";
 import type { Judgement } from "../proof.ts";
 import { type Objection, objectionWith, passed, type Strength } from "../results.ts";
 import { type Evidence, findingsOf } from "../tests/evidence.ts";
-import { gainOf } from "../tests/gain.ts";
+import { claimedGainOf, gainOf } from "../tests/gain.ts";
 import { failsAsBefore, hasPass, isTelling } from "../tests/runs.ts";
 import { factsOf, strengthOf, whyNoProof } from "./facts.ts";
 import { type Checks, describeUnusable, type Started, toleratesOldFailures } from "./spec.ts";
@@ -39,7 +39,9 @@ export function judgeChecks(spec: Checks, base: Started[] | undefined, evidence:
   const proving = isSound && !findings.some(({ weakens }) => weakens) ? tests.filter(gainOf) : [];
   const best = proving.find(({ trial }) => trial) ?? proving[0];
   const gain = best && gainOf(best);
-  const strengths = gain ? [strengthOf(best, gain)] : [];
+  const tried = gain ? best : tests.find(({ trial }) => trial);
+  const claimed = gain ?? (tried && claimedGainOf(tried));
+  const strengths = tried && claimed ? [strengthOf(tried, claimed)] : [];
   const why = findings.find(({ weakens }) => weakens)?.summary ?? tests.map(whyNoProof).find(Boolean);
   const lacksProof = spec.requireProof && !gain && (isSound || spec.allowTestChanges);
   const isUnwatched = !spec.allowTestChanges && evidence.some(({ startIsGone }) => startIsGone);
@@ -52,7 +54,7 @@ export function judgeChecks(spec: Checks, base: Started[] | undefined, evidence:
     objections: lacksProof ? [{ type: "no-proof", why }] : [],
     challenges: [
       ...challengesOf(tests),
-      ...(spec.requireProof && !best?.result.hidden ? strengths.flatMap(weaknessOf) : []),
+      ...(spec.requireProof && gain && !best.result.hidden ? strengths.flatMap(weaknessOf) : []),
     ],
     findings: spec.allowTestChanges ? [] : findings,
     holds: [
