@@ -81,7 +81,7 @@ export function readTaskBlocks(text: string, lines: PlanLine[]): Outline | undef
   );
   if (unrun.length > 0)
     remarks.push(
-      `The loop runs no <verify> that is more than commands, as in: ${listOf(unrun.map(({ title }) => title))}`,
+      `The <verify> of these tasks does not read as commands, so it is not run: ${listOf(unrun.map(({ title }) => title))}`,
     );
   return { introduction, entries, boxes: boxesOf(entries), checks: [], remarks };
 }

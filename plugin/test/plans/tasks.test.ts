@@ -129,7 +129,7 @@ test.each([
   const { tasks, remarks } = read(`<task>\n<name>1. A</name>\n${part}\n</task>\n<task>\n<name>2. B</name>\n</task>\n`);
   expect([tasks[0], remarks]).toMatchObject([
     task,
-    task.checks?.length === 0 ? [expect.stringMatching(/no <verify>.*: A$/)] : [],
+    task.checks?.length === 0 ? [expect.stringMatching(/<verify>.*not run: A$/)] : [],
   ]);
 });
 
