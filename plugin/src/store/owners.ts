@@ -10,6 +10,7 @@ import type { Records } from "./records.ts";
 
 /** A process id alone proves little after a reboot, so an owner also has to have shown itself this recently. */
 const LEASE_MS = MINUTE;
+const RENEWAL_MS = LEASE_MS / 6;
 
 const ORDERS = ["cancel", "pause", "block", "unanswered", "now", "accept"] as const;
 export type Order = (typeof ORDERS)[number];
@@ -75,6 +76,23 @@ export class Owners {
     const { generation, token } = this.#current(id);
     if (token !== this.#token && active && this.isDriven(id)) return false;
     if (active) this.renew();
+    return this.#succeed(id, generation, token);
+  }
+
+  /** Takes a stopped loop back once its borrower is done. One that has only just taken it has no lease yet. */
+  takeBack(id: string): void {
+    const { generation, token } = this.#current(id);
+    const pid = Number.parseInt(token ?? "", 10);
+    const isJustTaken =
+      !!token &&
+      pid !== process.pid &&
+      isAlive(pid) &&
+      Date.now() - statSync(this.#path(id, generation)).mtimeMs < RENEWAL_MS;
+    if (!isJustTaken && !this.isDriven(id)) this.#succeed(id, generation, token);
+  }
+
+  /** Follows the owner of that generation. False if another process has done so first. */
+  #succeed(id: string, generation: number, token: string | undefined): boolean {
     try {
       if (token !== this.#token) writeFileSync(this.#path(id, generation + 1), this.#token, { flag: "wx" });
     } catch (error) {
@@ -92,7 +110,7 @@ export class Owners {
 
   /** Call at least every few seconds while a loop is active. */
   renew(): void {
-    if (Math.abs(Date.now() - this.#shownAt) < LEASE_MS / 6) return;
+    if (Math.abs(Date.now() - this.#shownAt) < RENEWAL_MS) return;
     mkdirSync(join(this.#records.root, "processes"), { recursive: true });
     writeFileSync(this.#lease(this.#token), `${Date.now()}`);
     this.#shownAt = Date.now();
