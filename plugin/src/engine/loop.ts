@@ -444,7 +444,7 @@ export function strengthsOf(loop: Loop, only?: Grade): Strength[] {
     ...loop.plan.tasks.filter(({ status }) => status === "done"),
     { ...loop.proof, grade: gradeOf(loop) },
   ];
-  return proofs.flatMap(({ grade, strength }) => (grade && grade === (only ?? grade) && strength) || []);
+  return proofs.filter(({ grade }) => (only ? grade === only : grade)).flatMap(({ strength }) => strength ?? []);
 }
 
 /** Whether the task in hand is a remark or a red check of the loop's pull request. */

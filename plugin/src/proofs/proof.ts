@@ -23,8 +23,8 @@ export interface Place {
   workspace: Workspace;
   /** The snapshot that the work began on. This and `checkpoint` give nothing where there are no checkpoints. */
   origin(): Promise<string | undefined>;
-  /** In a round, the files as they would be without its work, and so with all that others have changed since. */
-  withoutWork(): Promise<string | undefined>;
+  /** In a round, `origin` is the files without its work, and so has all that others have changed since it began. */
+  isInRound: boolean;
   /** Whether somebody else has changed files since the work began. */
   othersHaveChanged(): boolean;
   /** Gives a snapshot of the files that is kept as long as the loop is. */

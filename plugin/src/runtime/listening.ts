@@ -32,7 +32,7 @@ export class Listening {
     for (const id of this.#ids) {
       const record = records.load(id);
       if (!record || record.run || !(isActive(record.loop) || listensFor(record))) this.#ids.delete(id);
-      else if (!isActive(record.loop)) owners.takeBack(id);
+      else if (!isActive(record.loop)) owners.reclaim(id);
     }
     return this.#ids.size > 0;
   }

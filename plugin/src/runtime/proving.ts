@@ -1,6 +1,5 @@
 import { join, posix } from "node:path";
 import { pick } from "../basics/collections.ts";
-import { listOf } from "../basics/quantities.ts";
 import type { Effect, LoopEvent } from "../engine/events.ts";
 import { workOf } from "../engine/work/index.ts";
 import { taskInHand } from "../engine/work/plan-tasks.ts";
@@ -13,7 +12,7 @@ import { type Carrying, planCarry } from "../workspace/carrying.ts";
 import { type Checkpoint, spanOf } from "../workspace/checkpoints.ts";
 import { inScratchCopy } from "../workspace/scratch.ts";
 import { askReviewer } from "./reviewing.ts";
-import { type Scope, showActivity, warnOnce } from "./scope.ts";
+import { named, type Scope, showActivity, warnOnce } from "./scope.ts";
 
 export function placeOf(scope: Scope): Place {
   const { services, loop, folder, signal, recorder, checkout } = scope;
@@ -32,7 +31,7 @@ export function placeOf(scope: Scope): Place {
       if (loop.round.start) return checkout.base();
       return loop.budget.iteration === loop.round.since ? undefined : spanOf(await checkpoints())?.from.snapshot;
     },
-    withoutWork: async () => loop.round.start && checkout.base(),
+    isInRound: loop.round.start !== undefined,
     othersHaveChanged: () => loop.improving.othersChanged === true || checkout.othersHaveChanged,
     async checkpoint() {
       warnOnce(scope, await recorder.save({ type: "checkpoint" }, Promise.resolve()));
@@ -104,13 +103,6 @@ export async function takeBaseline(scope: Scope): Promise<LoopEvent> {
   return { type: "baseline-taken", ...taken, start, conflicts: carrying?.conflicts };
 }
 
-/** The agent can't know why its files are gone, and the user may not know that the loop goes on without them. */
-function tellOfLostWork(scope: Scope): void {
-  const { takenOut } = scope.checkout;
-  if (takenOut.length > 0)
-    warnOnce(scope, [`Somebody has taken out the agent's changes, as a stash does, in: ${listOf(takenOut, 10, 200)}`]);
-}
-
 export async function observeWork(scope: Scope, asked: Extract<Effect, { type: "observe" }>): Promise<LoopEvent> {
   const { services, loop } = scope;
   const todos = (asked.todos && (await services.host.openTodos?.(loop.sessionId))) || [];
@@ -118,7 +110,8 @@ export async function observeWork(scope: Scope, asked: Extract<Effect, { type: "
   // A reviewer runs nothing, and the checks' verdict still has to hold after it.
   const isReview = loop.phase.name === "reviewing";
   const seen = await (isReview ? look() : whileChecking(scope, look));
-  if (loop.round.start) tellOfLostWork(scope);
+  if (loop.round.start)
+    warnOnce(scope, named(scope.checkout.takenOut, "Somebody has taken out the agent's changes, as a stash does, in"));
   // The snapshot comes after the checks, which may write files. Failing to take one does not fail the claim.
   const justSeen = loop.round.start && !isReview ? scope.checkout.lastSeen() : undefined;
   const workspace = justSeen ?? (await services.store.workspace.snapshot().catch(() => ""));

@@ -1,3 +1,4 @@
+import { listOf } from "../basics/quantities.ts";
 import type { LoopEvent } from "../engine/events.ts";
 import type { JournalEntry } from "../engine/journal.ts";
 import type { Loop } from "../engine/loop.ts";
@@ -37,6 +38,11 @@ export function record({ services, folder }: Scope, entry: JournalEntry): void {
 
 export function hasHadNotice({ folder }: Scope, text: string): boolean {
   return readJournal(folder).some((entry) => entry.type === "notice" && entry.text === text);
+}
+
+/** A warning about these files, if there are any. */
+export function named(paths: string[] | undefined, title: string): string[] {
+  return paths?.length ? [`${title}: ${listOf(paths, 10, 200)}`] : [];
 }
 
 export function warnOnce(scope: Scope, texts: string[]): void {

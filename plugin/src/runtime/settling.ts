@@ -1,6 +1,5 @@
 // Carries out what the engine has decided about a round. Each part is safe to do twice, as a kill may come anywhere.
 
-import { listOf } from "../basics/quantities.ts";
 import type { Done, Patch, Settlement } from "../basics/settlement.ts";
 import type { LoopEvent } from "../engine/events.ts";
 import { iterationOfRound, type Settling } from "../engine/loop.ts";
@@ -15,12 +14,8 @@ import { findCommit, treeOf, uncommitted } from "../workspace/head.ts";
 import { changedPaths } from "../workspace/ledger.ts";
 import { takeFiles } from "../workspace/merge.ts";
 import { patchOf } from "./released-rounds.ts";
-import { type Scope, warnOnce } from "./scope.ts";
+import { named, type Scope, warnOnce } from "./scope.ts";
 import { Tick } from "./ticking.ts";
-
-function named(paths: string[] | undefined, title: string): string[] {
-  return paths?.length ? [`${title}: ${listOf(paths, 10, 200)}`] : [];
-}
 
 /** What others have changed in this round and not committed. The checks saw it, and the commit will not have it. */
 async function othersChanges(

@@ -80,7 +80,7 @@ export class Owners {
   }
 
   /** Takes a stopped loop back once its borrower is done. One that has only just taken it has no lease yet. */
-  takeBack(id: string): void {
+  reclaim(id: string): void {
     const { generation, token } = this.#current(id);
     const pid = Number.parseInt(token ?? "", 10);
     const isJustTaken =

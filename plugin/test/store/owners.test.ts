@@ -14,6 +14,6 @@ test.each([
   const takenAt = Date.now() / 1000 - age;
   utimesSync(join(root, "loop/owner.1"), takenAt, takenAt);
   const owners = new Owners({ root, folderOf: (id) => join(root, id) });
-  owners.takeBack("loop");
+  owners.reclaim("loop");
   expect(owners.holds("loop")).toBe(isTakenBack);
 });

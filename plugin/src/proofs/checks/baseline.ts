@@ -37,7 +37,7 @@ export async function startOfClaim(
   const { command, spec, place } = job;
   const start = runAtStart(started, place);
   // A metric loop's checks start from before all its kept ideas.
-  const base = spec.onlyGuard ? undefined : await place.withoutWork();
+  const base = place.isInRound && !spec.onlyGuard && (await place.origin());
   if (!base || !snapshot || base === snapshot || !(await place.workspace.has(snapshot))) return { snapshot, start };
   const runOn = async (files: string): Promise<TestRun | undefined> => {
     const sides = await compareWithStart(place, files);

@@ -59,11 +59,12 @@ export async function measureStart(spec: Measure, place: Place): Promise<Standin
 
 /** The changed files that look like data, and that one of the measuring scripts names. */
 async function changedData({ command }: Measure, sides: Comparison): Promise<string[]> {
+  const changed = sides.differences.map(({ path }) => sides.shown(path));
+  const data = changed.filter((file) => DATA.test(file) && HOLDS_NO_CODE.test(file));
+  if (data.length === 0) return [];
   const { files } = await trace(command, sides.before);
   const scripts = (await Promise.all([...files].map(sides.before.read))).join("\n");
-  return sides.differences
-    .map(({ path }) => sides.shown(path))
-    .filter((file) => DATA.test(file) && HOLDS_NO_CODE.test(file) && scripts.includes(posix.basename(file)));
+  return data.filter((file) => scripts.includes(posix.basename(file)));
 }
 
 /** The changed files that belong to the measurement: the command's scripts and settings, and its data. */
