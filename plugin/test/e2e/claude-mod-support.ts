@@ -18,6 +18,30 @@ export const FROM_CHECKOUT = ["--plugin-dir", CHECKOUT];
 export const enginesOf = ({ pid }): number[] =>
   descendantsOf(pid).filter((id) => spawnSync("ps", ["-o", "args=", "-p", `${id}`]).stdout.includes("mod/start.js"));
 
+const BYSTANDER = `export function register(on) {
+  on("turn.step", async function* ($, event, next) {
+    const isHeld = async () => (await $.fs.list(await $.session.root())).some(({ name }) => name === "held");
+    if (await isHeld()) $.ui.log("The call is held");
+    while (await isHeld()) await $.clock.sleep(50);
+    return yield* next(event);
+  });
+  on("turn.complete", ($, event, next) => {
+    $.ui.log("The turn is over: " + event.reason);
+    return next(event);
+  });
+}`;
+
+/**
+ * The arguments for another mod before ours, as Claude Code itself neither shows nor waits at these moments.
+ * It says how each turn ended, and holds each model call back while the project has the file `held`.
+ */
+export function withBystander({ home }: Host): string[] {
+  home.write("bystander/.claude-plugin/plugin.json", JSON.stringify({ name: "bystander" }));
+  home.write("bystander/hooks/hooks.json", JSON.stringify({ modules: ["./register.ts"] }));
+  home.write("bystander/hooks/register.ts", BYSTANDER);
+  return ["--plugin-dir", home.path("bystander"), ...FROM_CHECKOUT];
+}
+
 /** A project in a home of its own. All its conversations and subagents share `script`. */
 export async function setUp(script: Script = [], { files = {}, allow = ["Bash", "Write"], summaries = [] } = {}) {
   const timeoutMs = Number(process.env.E2E_TIMEOUT_MS) || undefined;

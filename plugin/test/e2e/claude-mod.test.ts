@@ -1,8 +1,9 @@
+import { rmSync } from "node:fs";
 import { delimiter, dirname } from "node:path";
 import { beforeEach, describe, expect, test, vi } from "vitest";
 import { formatClock } from "../../src/basics/quantities.ts";
 import { UNTIL_GO, WAITING } from "../support/jobs.ts";
-import { enginesOf, FROM_CHECKOUT, setUp } from "./claude-mod-support.ts";
+import { enginesOf, FROM_CHECKOUT, setUp, withBystander } from "./claude-mod-support.ts";
 import { stillAlive } from "./cli-support.ts";
 import { CLAUDE_MODELS, claudeProgram, inBackground, spentUntil } from "./harness/claude.ts";
 import { needs, TMUX } from "./screens/programs.ts";
@@ -145,6 +146,36 @@ describe("a loop inside Claude Code", () => {
     expect(model.requests).toHaveLength(3);
   });
 
+  test("reads a reply as its own when a message has just missed that call", async () => {
+    const { host, project, model, open } = await setUp();
+    model.script([{ shell: "touch held" }, working([], ["Polish the brass"]), "Noted.", done("Polish the brass")]);
+    const terminal = await open(withBystander(host));
+    await terminal.submit("/auto-loop Work");
+    await terminal.shows("The call is held");
+    await terminal.submit("Use tabs");
+    await terminal.shows(/queued/i);
+    rmSync(project.path("held"));
+    expect((await model.request(3)).lastUser).toContain("Use tabs");
+    expect(model.requests[1].raw).not.toContain("Use tabs");
+    expect((await model.request(4)).lastUser).toMatch(/Iteration 2.*Polish the brass/s);
+    await terminal.shows(COMPLETED);
+  });
+
+  test("reads no reply as its own once a message has joined the turn", async () => {
+    const { host, model, open } = await setUp();
+    const hold = host.gate();
+    model.script([{ shell: "echo on", hold }, working([], ["Polish the brass"]), DONE]);
+    const terminal = await open();
+    await terminal.submit("/auto-loop Work");
+    await hold.reached();
+    await terminal.submit("What would you do next?");
+    await terminal.shows(/queued/i);
+    hold.release();
+    await terminal.shows(COMPLETED);
+    expect(model.requests[1].raw).toContain("What would you do next?");
+    expect(model.requests[2].lastUser).not.toContain("Polish the brass");
+  });
+
   test("waits for a permission, and pauses when one is rejected", async () => {
     const { host, project, open, loops } = await setUp([{ shell: "touch one" }, { shell: "touch two" }], { allow: [] });
     const terminal = await open();
@@ -191,12 +222,13 @@ describe("a loop inside Claude Code", () => {
     const hold = host.gate();
     const own = [{ subagent: "Look around" }, "I wait for the helper.", "Here I am."];
     model.script(({ parentId }) => (parentId ? { shell: "echo on", hold } : own.shift()));
-    const terminal = await open();
+    const terminal = await open(withBystander(host));
     await terminal.submit("/auto-loop Work");
     await terminal.shows("I wait for the helper.");
     await hold.reached();
     await terminal.submit("/cancel-auto-loop");
     await terminal.shows("Auto Loop cancelled");
+    await terminal.shows("The turn is over: aborted");
     hold.release();
     await terminal.submit("Are you there?");
     await terminal.shows("Here I am.");
@@ -216,14 +248,15 @@ describe("a loop inside Claude Code", () => {
   });
 
   test("a background job's notice sets nobody to work after a cancel", async () => {
-    const { project, model, open } = await setUp([inBackground(UNTIL_GO), GO_ON, "Here I am."]);
-    const terminal = await open();
+    const { host, project, model, open } = await setUp([inBackground(UNTIL_GO), GO_ON, "Here I am."]);
+    const terminal = await open(withBystander(host));
     await terminal.submit("/auto-loop Work");
     await terminal.shows(WAITING);
     await terminal.submit("/cancel-auto-loop");
     await terminal.shows("Auto Loop cancelled");
     project.write(".git/go", "");
-    await terminal.shows(/Background command.*completed/s);
+    // Once the user has spoken, the conversation is theirs, and so is the notice.
+    await terminal.shows(/Background command.*completed.*The turn is over/s);
     await terminal.submit("Are you there?");
     await terminal.shows("Here I am.");
     expect(model.requests.slice(2)).toMatchObject([{ lastUser: expect.stringContaining("Are you there?") }]);

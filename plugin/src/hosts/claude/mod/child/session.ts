@@ -22,6 +22,8 @@ export class Session {
   readonly #ended = new Map<string, Of<"turn-over">>();
   /** The subagents of this turn that are still at work. */
   readonly #helpers = new Set<string>();
+  /** What the user has typed since this turn began, by the id that the log knows it by. */
+  readonly #typed = new Map<string, string>();
   #ours?: { promptId: string; text: string };
   /** A prompt has come that is neither the user's nor a loop's, such as a subagent's report. */
   #foreign?: Of<"prompted">;
@@ -61,19 +63,18 @@ export class Session {
   }
 
   mayCallModel(agentId?: string): boolean {
-    if (agentId === undefined) {
-      this.tools.wasRejected = false;
-      // What the user types in mid-turn goes with the next model call.
-      if (this.#isInTurn) this.log.answer(this.#usersPrompts);
-    }
+    if (agentId === undefined) this.tools.wasRejected = false;
     return this.#runtime.mayCallModel(agentId ?? this.id);
   }
 
   note(happening: Happening): void {
     switch (happening.type) {
       case "prompted":
-        if (happening.byUser) this.log.admit(randomUUID(), undefined, happening.text);
+        if (happening.byUser) this.#admit(happening.text);
         else this.#foreign = happening;
+        break;
+      case "joined":
+        this.#join(happening.text);
         break;
       case "turn-began":
         if (happening.agentId === undefined) this.#begin(happening);
@@ -112,6 +113,18 @@ export class Session {
     }
   }
 
+  #admit(typed: string): void {
+    const id = randomUUID();
+    this.#typed.set(id, typed.trim());
+    this.log.admit(id, undefined, typed);
+  }
+
+  /** A message that is typed while a call is being made ready misses that call, and may get a turn of its own. */
+  #join(attached: string): void {
+    const joined = [...this.#typed].filter(([, typed]) => attached.includes(typed));
+    if (this.#isInTurn) this.log.answer(joined.map(([id]) => id));
+  }
+
   #begin({ text, spent }: Of<"turn-began">): void {
     if (!this.log.working || spent < this.#spent) this.#spent = spent;
     const [ours, users] = [this.#ours, this.#usersPrompts];
@@ -120,6 +133,7 @@ export class Session {
     if (isOurs) this.#ours = undefined;
     this.#isInTurn = true;
     this.#failure = undefined;
+    this.#typed.clear();
     this.log.answer(isOurs ? [ours.promptId] : users);
     if (this.#foreign?.isNotice) this.log.noteNotice();
     this.#foreign = undefined;

@@ -60,7 +60,7 @@ interface Events {
   "command.run": [{ command: string; args: string; origin: { kind: string } }, { text?: string; exitCode?: number }];
   "command.describe": [{ command: string; description: string; isHidden: boolean }, unknown];
   "prompt.submit": [{ text: string; origin: { kind: string; name?: string } }, { drop?: string }];
-  "prompt.attachment": [{ type: string; text: string }, unknown];
+  "prompt.attachment": [OfAgent & { type: string; text: string }, unknown];
   "turn.start": [OfAgent & { turnId: string; text: string }, unknown];
   "turn.complete": [OfAgent & { answer: string; reason: "answer" | "aborted" | "refusal" | "error" }, unknown];
   "tool.call": [ToolCall, { result?: unknown; text?: string; isError?: true; deny?: string }];

@@ -16,6 +16,8 @@ export interface Opening {
 /** `spent` is the dollars of the whole conversation so far, which is all that Claude Code tells. */
 export type Happening = { agentId?: string } & (
   | { type: "prompted"; byUser: boolean; isNotice?: boolean; text: string }
+  /** A prompt that came in mid-turn goes with the next model call. `text` has Claude Code's own words around it. */
+  | { type: "joined"; text: string }
   | { type: "turn-began"; text: string; spent: number }
   | { type: "model-answered"; text: string; isFinal: boolean; tokens?: TokenCounts; spent: number }
   | { type: "model-failed"; error: string; message: string }

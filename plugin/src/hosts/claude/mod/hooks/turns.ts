@@ -19,6 +19,11 @@ export function followTurns(on: On, relayOf: RelayOf): void {
     return next(event);
   });
 
+  on("prompt.attachment", { type: "queued_command" }, (_, event, next) => {
+    if (event.agentId === undefined) relayOf()?.note({ type: "joined", text: event.text });
+    return next(event);
+  });
+
   on("turn.start", async ($, event, next) => {
     const relay = relayOf();
     const { agentId, turnId, text } = event;
