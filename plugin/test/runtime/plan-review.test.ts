@@ -28,7 +28,9 @@ test("the reviewer gets the goal and all the work, and what it finds becomes tas
   expect(prompts[0]).toMatch(/All are wanted.*Task 2: Add b\nThe user has added: Use lower case.*\+a\n.*\+b\n/s);
   expect(night.subjects()).toEqual(["Start", "Add a", "Add b", "Add c", "Add d"]);
   expect(night.it.notices.at(-1)).toContain("A reviewer approved all the tasks together.");
-  expect(await night.type("/loop-report")).toContain("All tasks together: found it incomplete: Add c; Add d");
+  expect(await night.type("/loop-report")).toMatch(
+    /All tasks together, up to iteration 2: found it incomplete: Add c; Add d\n.*up to iteration 4: approved/,
+  );
 });
 
 test("after two rounds the rest is the user's to accept", async () => {

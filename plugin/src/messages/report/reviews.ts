@@ -18,7 +18,10 @@ export function describeReviews({ plan }: Loop, { iterations, planReviews = [] }
     const { review, iteration, task: id = plan.tasks.find((task) => isOf(task, each))?.id } = each;
     return review ? `${id ? `Task ${id}, iteration` : "Iteration"} ${iteration}: ${describeReview(review)}` : [];
   });
-  return [...ofTasks, ...planReviews.map((review) => `All tasks together: ${describeReview(review)}`)];
+  const ofAll = planReviews.map(
+    (each) => `All tasks together, up to iteration ${each.iteration}: ${describeReview(each)}`,
+  );
+  return [...ofTasks, ...ofAll];
 }
 
 export function verdictsOn(task: TaskState, { iterations }: Summary): string[] {

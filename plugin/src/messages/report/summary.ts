@@ -27,8 +27,8 @@ export interface IterationSummary extends IterationFacts {
 export interface Summary {
   baseline: CheckResult[];
   iterations: IterationSummary[];
-  /** Those of all a plan's tasks together. */
-  planReviews?: Review[];
+  /** Those of all a plan's tasks together, as they stood after that iteration. */
+  planReviews?: (Review & { iteration: number })[];
   /** The size of the diff from the start to the last checkpoint. */
   diff?: { files: number; added: number; removed: number };
   /** The files that differ between those two. */
